@@ -10,6 +10,7 @@ struct IoContext {
   Notices& notices;
   const StopFlag& stop;
   int threads = 0;  // for decoders and encoders; 0 is all cores
+  bool follows_links = false;
 };
 
 }  // namespace headrace
