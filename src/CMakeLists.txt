@@ -39,7 +39,10 @@ add_library(headrace_engine STATIC
   engine/opening.cc
   engine/pipeline.cc
   engine/slot_pool.cc
-  engine/statistics.cc)
+  engine/statistics.cc
+  engine/surface_importer.cc)
+headrace_add_gpu_module(headrace_engine kSurfaceModule
+  engine/surface_layout.h engine/surface_importer.cl)
 target_link_libraries(headrace_engine PUBLIC headrace_backend)
 
 add_library(headrace_ops STATIC

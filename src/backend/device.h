@@ -70,9 +70,19 @@ struct Launch {
   std::span<const std::byte> parameters;
 };
 
-// One thread at a time calls a device, except host_wait(), which any thread may call. Commands may
-// return before they run: host memory given to one stays untouched until a later event completes.
-// Sizes and extents are never zero. Failures throw Error.
+// A CUDA stream for a library, such as a video decoder, that works on a thread of its own.
+class SideQueue : public Resource {
+ public:
+  virtual void* context() const = 0;
+  virtual void* stream() const = 0;
+  // From an address in the device's memory.
+  virtual void copy(Address to, const void* from, size_t bytes) = 0;
+  virtual void finish() = 0;
+};
+
+// One thread at a time calls a device, except that any thread may allocate, open a side queue and
+// call host_wait(). Commands may return before they run: host memory given to one stays untouched
+// until a later event completes. Sizes and extents are never zero. Failures throw Error.
 class Device {
  public:
   explicit Device(DeviceInfo info) : info_(std::move(info)) {}
@@ -85,6 +95,8 @@ class Device {
   virtual std::unique_ptr<Buffer> allocate(size_t bytes) = 0;
   virtual std::unique_ptr<PinnedMemory> allocate_pinned(size_t bytes) = 0;
   virtual std::unique_ptr<Kernel> load(const KernelCode& code) = 0;
+  // Null on any device but a CUDA one.
+  virtual std::unique_ptr<SideQueue> open_side_queue() { return nullptr; }
 
   // On Queue::upload and Queue::download.
   virtual void upload(Address to, std::span<const std::byte> from) = 0;

@@ -53,7 +53,7 @@ void ContentSurvey::find_constant_rate(deinterlace::Options& options) {
 // The run proper will meet the same damage, and report it.
 void ContentSurvey::read_again(const std::function<void(Source&)>& use) {
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
-  const VideoInput input = open_video(name_, false, {unheard, job_.io().stop, job_.io().threads});
+  const VideoInput input = open_video(name_, false, job_.io().reporting_to(unheard));
   use(*input.source);
 }
 

@@ -53,7 +53,7 @@ Job::Job(const JobOptions& options, std::vector<std::string> inputs,
     : options_(options),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
       stop_(stop_on_signals()),
-      io_{notices_, stop_, options.device.threads},
+      io_{notices_, stop_, options.device.threads, options.follows_links},
       policy_{options.overwrite, std::move(inputs)},
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});

@@ -24,6 +24,7 @@ struct JobOptions {
   std::string trace_path;
   bool quiet = false;
   bool overwrite = false;
+  bool follows_links = false;
 };
 
 // What guides the choice of a device.

@@ -65,6 +65,10 @@ void add_job_options(CLI::App& command, JobOptions& options) {
   command.add_option("--trace", options.trace_path, "Write a timeline that Perfetto opens")
       ->type_name("FILE.json")
       ->group(kRunningGroup);
+  command
+      .add_flag("--follow-links", options.follows_links,
+                "Let a playlist or an HDF5 file open the files and URLs that it names")
+      ->group(kRunningGroup);
 
   const std::string tuning = "Tuning (never changes the output)";
   Buffering& buffering = options.buffering;

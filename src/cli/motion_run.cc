@@ -100,8 +100,8 @@ class MotionRun {
     InputNotices notices(job_.io().notices);
     VideoInput input;
     try {
-      input = open_video(name, !options.clip_prefix.empty(),
-                         {notices.notices(), job_.io().stop, job_.io().threads});
+      input =
+          open_video(name, !options.clip_prefix.empty(), job_.io().reporting_to(notices.notices()));
     } catch (const Error& error) {
       return {.error = error.what()};
     }

@@ -157,6 +157,7 @@ void Chain::allocate() {
 Lease Chain::acquire() {
   Lease slot = (staging_ ? staging_ : links_.front().pool)->acquire();
   if (const EventPtr last_use = std::move(slot->last_use)) device_.host_wait(*last_use);
+  slot->surfaces.clear();
   return slot;
 }
 
@@ -177,6 +178,12 @@ Lease Chain::upload(Slot& staged) {
   Lease slot = links_.front().pool->acquire();
   slot->count = staged.count;
   slot->info = std::move(staged.info);
+  if (!staged.surfaces.empty()) {
+    if (!importer_)
+      importer_ = std::make_unique<SurfaceImporter>(device_, timer_, links_.front().format);
+    importer_->import(staged, *slot);
+    return slot;
+  }
   const size_t bytes = bytes_in_use(staged, links_.front().format);
   if (bytes == 0) return slot;
   if (slot->last_use) device_.queue_wait(Queue::upload, slot->last_use);

@@ -10,6 +10,7 @@
 #include "engine/measuring_line.h"
 #include "engine/operator.h"
 #include "engine/slot_pool.h"
+#include "engine/surface_importer.h"
 
 namespace headrace {
 
@@ -84,6 +85,7 @@ class Chain {
   // Where readers put frames for a device with memory of its own. History holds none of these, so
   // a long one pins no memory.
   std::unique_ptr<SlotPool> staging_;
+  std::unique_ptr<SurfaceImporter> importer_;  // once a surface has come
   std::vector<Link> links_;
   std::vector<Step> steps_;
   bool in_sequence_ = false;

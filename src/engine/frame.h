@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "engine/format.h"
 
@@ -32,6 +33,11 @@ struct FrameInfo {
   bool is_damaged = false;
   // Input was damaged or lost since the frame before, so any gap there is not the camera's.
   bool follows_loss = false;
+  // It lies outside the range that was asked for, and only gives operators their context. No sink
+  // gets a picture that is marked so.
+  bool is_margin = false;
+  // The input's own time for it, if `time` was evened out. It is the same wherever reading starts.
+  std::optional<Time> stated_time;
   std::shared_ptr<const Attachment> attachment;
   // When several frames come from one, they share its attachment: this is `part` of `parts`.
   int part = 0;

@@ -10,7 +10,10 @@ ReadResult Replay::read(const ReadRequest& request) {
   Kept kept = std::move(kept_.front());
   kept_.pop_front();
   std::copy(kept.samples.begin(), kept.samples.end(), request.frame(0).begin());
-  return {.count = 1, .info = {std::move(kept.info)}, .discontinuity = kept.discontinuity};
+  return {.count = 1,
+          .info = {std::move(kept.info)},
+          .discontinuity = kept.discontinuity,
+          .surfaces = std::move(kept.surface)};
 }
 
 ReadResult Replay::read_and_keep(ReadRequest request) {
@@ -21,9 +24,14 @@ ReadResult Replay::read_and_keep(ReadRequest request) {
   if (result.complete) result.complete();
   result.complete = nullptr;
   for (size_t i = 0; i < result.count; ++i) {
-    const auto samples = request.frame(i).first(format().frame_bytes());
-    kept_.push_back(
-        {{samples.begin(), samples.end()}, result.info[i], i == 0 && result.discontinuity});
+    Kept& kept = kept_.emplace_back(
+        Kept{.info = result.info[i], .discontinuity = i == 0 && result.discontinuity});
+    if (result.surfaces.empty()) {
+      const auto samples = request.frame(i).first(format().frame_bytes());
+      kept.samples.assign(samples.begin(), samples.end());
+    } else {
+      kept.surface = {result.surfaces[i]};
+    }
   }
   return result;
 }

@@ -47,6 +47,7 @@ class Replay final : public Source {
     std::vector<std::byte> samples;
     FrameInfo info;
     bool discontinuity = false;
+    std::vector<Surface> surface;  // in place of the samples
   };
 
   ReadResult read_and_keep(ReadRequest request);

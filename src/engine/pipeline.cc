@@ -22,6 +22,20 @@ Buffering with_readers(const Pipeline& pipeline, const Device& device) {
   return buffering;
 }
 
+int64_t wanted_frames(const Slot& slot) {
+  return slot.count - std::ranges::count(slot.info, true, &FrameInfo::is_margin);
+}
+
+// Margins lie only at the two ends of a stream.
+HostBatch without_margins(const Slot& slot, const StreamFormat& format) {
+  const auto first = static_cast<size_t>(
+      std::ranges::find(slot.info, false, &FrameInfo::is_margin) - slot.info.begin());
+  const auto count = static_cast<size_t>(wanted_frames(slot));
+  return {slot.host.subspan(first * format.frame_stride()), format.frame_stride(),
+          format.frame_bytes(), count,
+          std::span(slot.info).subspan(first, slot.info.empty() ? 0 : count)};
+}
+
 // The part of a run that has one input format: its readers, its writer, and the calling thread,
 // which submits.
 class Segment {
@@ -107,7 +121,8 @@ class Segment {
       result = pipeline_.source->read(
           {slot->host, input_.frame_stride(), static_cast<size_t>(chain_.buffering().batch_frames),
            pipeline_.latency, device_.info().is_gpu ? Consumer::bus : Consumer::cores,
-           !slot->pinned && input_.kind == FrameKind::picture, delay_});
+           !slot->pinned && input_.kind == FrameKind::picture, delay_,
+           slot->pinned ? &device_ : nullptr});
     }
     if (result.count == 0) {
       source_ended_ = true;
@@ -119,13 +134,14 @@ class Segment {
     lock.unlock();
 
     slot->lent->loan = std::move(result.loan);
+    slot->surfaces = std::move(result.surfaces);
     if (result.complete) result.complete();
     const Time duration = Clock::now() - start;
     slot->count = static_cast<int64_t>(result.count);
     slot->info = std::move(result.info);
     statistics_.add({Stage::read, lane, start, duration, result.count * input_.frame_bytes(),
                      std::max(in_order, duration / chain_.buffering().readers)},
-                    slot->count);
+                    wanted_frames(*slot));
     arrival.set_value({std::move(slot), result.discontinuity, start + duration});
     return true;
   }
@@ -134,7 +150,7 @@ class Segment {
     while (auto pending = to_submit_.pop()) {
       Arrival arrival = pending->get();
       if (arrival.discontinuity) chain_.drain();
-      frames_pushed_ += arrival.slot->count;
+      frames_pushed_ += wanted_frames(*arrival.slot);
       latest_read_ = arrival.read_at;
       chain_.push(std::move(arrival.slot));
       // Steps that give no result would show no progress.
@@ -153,13 +169,14 @@ class Segment {
     while (const auto departure = to_write_.pop()) {
       const Slot& slot = *departure->slot;
       device_.host_wait(*slot.last_use);
-      const HostBatch batch{slot.host, format.frame_stride(), format.frame_bytes(),
-                            static_cast<size_t>(slot.count), slot.info};
+      const HostBatch batch = without_margins(slot, format);
       const Clock::time_point start = Clock::now();
-      for (Sink* sink : pipeline_.sinks) sink->write(batch);
+      for (Sink* sink : pipeline_.sinks) {
+        if (batch.count > 0) sink->write(batch);
+      }
       const Time duration = Clock::now() - start;
       statistics_.add({Stage::write, 0, start, duration, batch.count * batch.frame_bytes, duration},
-                      slot.count);
+                      wanted_frames(slot));
       delay_ = start + duration - departure->read_at;
       statistics_.set_frames_done(departure->frames_pushed);
     }

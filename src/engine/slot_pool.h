@@ -7,6 +7,7 @@
 #include "backend/device.h"
 #include "engine/channel.h"
 #include "engine/frame.h"
+#include "engine/surface.h"
 
 namespace headrace {
 
@@ -25,6 +26,10 @@ struct Slot {
   std::span<std::byte> host;
   // While it holds a loan, the frames are there and not in `buffer`.
   std::unique_ptr<LentBuffer> lent = std::make_unique<LentBuffer>();
+  // While a reader's slot holds these, the frames are there and not in `host`. Those in pinned
+  // memory land in its `buffer`.
+  std::vector<Surface> surfaces;
+  size_t landing_bytes = 0;
 
   int64_t count = 0;
   std::vector<FrameInfo> info;

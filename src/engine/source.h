@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/frame.h"
+#include "engine/surface.h"
 
 namespace headrace {
 
@@ -28,6 +29,9 @@ struct ReadRequest {
   bool accepts_loan = false;
   // How long the latest frames to be written had been in the pipeline.
   Time delay{};
+  // If set, pictures may come as surfaces of this device. It is the same in all of a source's
+  // requests, and outlives the source.
+  Device* device = nullptr;
 
   std::span<std::byte> frame(size_t index) const { return memory.subspan(index * stride, stride); }
 };
@@ -38,6 +42,7 @@ struct ReadResult {
   bool discontinuity = false;      // these frames do not follow on from the ones before
   std::function<void()> complete;  // if set, the frames are in memory once this has run
   Loan loan;                       // if set, the frames are there and not in the request's memory
+  std::vector<Surface> surfaces;   // likewise, one a frame
 };
 
 // Calls come from one thread at a time. The `complete` functions run side by side with each other
@@ -51,6 +56,10 @@ class Source {
   virtual ReadResult read(const ReadRequest& request) = 0;
   // Called after read() gave nothing. True if the stream goes on, in the new format().
   virtual bool next_format() { return false; }
+
+  // Before the first read: only the pictures from `start` to `end` matter. It may pass over some
+  // that come before, and need not report damage outside.
+  virtual void narrow(Time /*start*/, Time /*end*/) {}
 
   // It has frames that it read earlier, and that are to be delivered even if the run is stopped.
   virtual bool has_frames_in_hand() const { return false; }

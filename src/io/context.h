@@ -11,6 +11,9 @@ struct IoContext {
   const StopFlag& stop;
   int threads = 0;  // for decoders and encoders; 0 is all cores
   bool follows_links = false;
+
+  // For a second reading, whose messages would repeat those of the first.
+  IoContext reporting_to(Notices& other) const { return {other, stop, threads, follows_links}; }
 };
 
 }  // namespace headrace

@@ -29,6 +29,8 @@ class Context {
     return cuda_;
   }
 
+  CUcontext handle() const { return context_; }
+
   int architecture() const {
     int major = 0;
     int minor = 0;
@@ -88,6 +90,48 @@ CUdeviceptr pointer(Address address) {
 
 CUevent handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle; }
 
+// The driver's own waits either spin a core that the readers need, or wake up to a millisecond
+// late, by when the queues have run dry.
+template <class Query>
+CUresult poll(const Query& query) {
+  std::chrono::microseconds pause(20);
+  // The shortest sleep is several times longer than a small command.
+  const auto sleeps_from = std::chrono::steady_clock::now() + pause;
+  CUresult status = query();
+  for (; status == CUDA_ERROR_NOT_READY; status = query()) {
+    if (std::chrono::steady_clock::now() < sleeps_from) continue;
+    std::this_thread::sleep_for(pause);
+    pause = std::min(pause + pause / 8, std::chrono::microseconds(1000));
+  }
+  return status;
+}
+
+class CudaSideQueue final : public SideQueue {
+ public:
+  explicit CudaSideQueue(const Context& context) : context_(context), stream_(context) {
+    const CudaDriver& cuda = context_.enter();
+    cuda.check(cuda.stream_create(&stream_.handle, CU_STREAM_NON_BLOCKING), "create a stream");
+  }
+
+  void* context() const override { return context_.handle(); }
+  void* stream() const override { return stream_.handle; }
+
+  void copy(Address to, const void* from, size_t bytes) override {
+    const CudaDriver& cuda = context_.enter();
+    cuda.check(cuda.copy(pointer(to), reinterpret_cast<CUdeviceptr>(from), bytes, stream_.handle),
+               "copy a decoded picture");
+  }
+
+  void finish() override {
+    const CudaDriver& cuda = context_.enter();
+    cuda.check(poll([&] { return cuda.stream_query(stream_.handle); }), "finish decoding");
+  }
+
+ private:
+  const Context& context_;
+  Stream stream_;
+};
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const DeviceInfo& info) : Device(info), context_(info.index) {
@@ -129,6 +173,10 @@ class CudaDevice final : public Device {
                fmt::format("find the kernel {}", code.gpu_name));
     kernel->group = code.gpu_group;
     return kernel;
+  }
+
+  std::unique_ptr<SideQueue> open_side_queue() override {
+    return std::make_unique<CudaSideQueue>(context_);
   }
 
   void upload(Address to, std::span<const std::byte> from) override {
@@ -193,20 +241,9 @@ class CudaDevice final : public Device {
     cuda.check(cuda.stream_wait(stream(queue), handle_of(*event), 0), "order its streams");
   }
 
-  // The driver's own waits either spin a core that the readers need, or wake up to a millisecond
-  // late, by when the queues have run dry.
   void host_wait(const Event& event) override {
     const CudaDriver& cuda = context_.enter();
-    std::chrono::microseconds pause(20);
-    // The shortest sleep is several times longer than a small command.
-    const auto sleeps_from = std::chrono::steady_clock::now() + pause;
-    CUresult status = cuda.event_query(handle_of(event));
-    for (; status == CUDA_ERROR_NOT_READY; status = cuda.event_query(handle_of(event))) {
-      if (std::chrono::steady_clock::now() < sleeps_from) continue;
-      std::this_thread::sleep_for(pause);
-      pause = std::min(pause + pause / 8, std::chrono::microseconds(1000));
-    }
-    cuda.check(status, "finish its work");
+    cuda.check(poll([&] { return cuda.event_query(handle_of(event)); }), "finish its work");
   }
 
   std::chrono::nanoseconds elapsed(const Event& from, const Event& to) override {

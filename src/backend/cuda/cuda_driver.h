@@ -37,6 +37,7 @@ struct CudaDriver {
   HEADRACE_IMPORT(stream_create, cuStreamCreate);
   HEADRACE_IMPORT(stream_destroy, cuStreamDestroy);
   HEADRACE_IMPORT(stream_wait, cuStreamWaitEvent);
+  HEADRACE_IMPORT(stream_query, cuStreamQuery);
   HEADRACE_IMPORT(allocate, cuMemAlloc);
   HEADRACE_IMPORT(free, cuMemFree);
   HEADRACE_IMPORT(allocate_host, cuMemHostAlloc);

@@ -138,6 +138,7 @@ class Series final : public Source {
 
   ReadResult read_across_files(ReadRequest request) {
     request.accepts_loan = false;
+    request.device = nullptr;
     size_t count = 0;
     std::vector<std::pair<std::shared_ptr<Source>, std::function<void()>>> parts;
     while (request.capacity > 0 && !context_.stop) {

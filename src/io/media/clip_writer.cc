@@ -75,8 +75,8 @@ void ClipWriter::forget_before(Time time) {
 
 void ClipWriter::open(const std::string& path, Time start) {
   forget_before(start);
-  const IoContext context{std::exchange(has_opened_, true) ? unheard_ : context_.notices,
-                          context_.stop, context_.threads};
+  const IoContext context =
+      context_.reporting_to(std::exchange(has_opened_, true) ? unheard_ : context_.notices);
   auto file = std::make_unique<OutputFile>(path, target_.policy);
   naming(path, [&] {
     Clip& clip = clips_.emplace_back(Clip{Muxer(target_.container, path, std::move(file))});
