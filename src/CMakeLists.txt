@@ -174,7 +174,17 @@ add_library(headrace_io STATIC
   io/media/avi_times.cc
   io/media/clip_writer.cc
   io/media/container.cc
-  io/media/damage_trail.cc
+  io/media/decoding/bitstream.cc
+  io/media/decoding/block_pool.cc
+  io/media/decoding/damage_trail.cc
+  io/media/decoding/decoding.cc
+  io/media/decoding/gpu_decoder.cc
+  io/media/decoding/packet_log.cc
+  io/media/decoding/picture_memory.cc
+  io/media/decoding/piece.cc
+  io/media/decoding/seams.cc
+  io/media/decoding/splitter.cc
+  io/media/decoding/video_decoder.cc
   io/media/demuxer.cc
   io/media/dv_date.cc
   io/media/libav.cc
@@ -191,7 +201,6 @@ add_library(headrace_io STATIC
   io/media/track.cc
   io/media/track_queue.cc
   io/media/video_codec.cc
-  io/media/video_decoder.cc
   io/media/video_encoder.cc
   io/pictures/canvas.cc
   io/pictures/lettering.cc

@@ -105,6 +105,7 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
       "RATE");
   add_video_options(command, output.target);
   add_job_options(command, options.job);
+  add_decoder_options(command, options.job);
 }
 
 std::vector<std::string> ArrayJob::files_read(const std::vector<std::string>& inputs,

@@ -27,6 +27,8 @@ void add_devices_command(CLI::App& app);
 void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help);
 // Those, the reports and the tuning.
 void add_job_options(CLI::App& command, JobOptions& options);
+// For jobs that read compressed video.
+void add_decoder_options(CLI::App& command, JobOptions& options);
 // The format, the codec and its options.
 void add_video_options(CLI::App& command, VideoOutputOptions& options);
 void add_field_order_option(CLI::App& command, deinterlace::FieldOrder& order);

@@ -27,7 +27,7 @@ void ContentSurvey::look_at_opening(deinterlace::Options& options) {
   if (!options.needs_measurements()) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
   if (can_read_twice_) {
-    read_again([&](Source& source) {
+    read_again(Job::Rehearsal::brief, [&](Source& source) {
       Opening opening(source, [&] { return surveyor.has_seen_opening(); });
       job_.rehearse(opening, surveyor, Job::Rehearsal::brief);
     });
@@ -46,14 +46,17 @@ void ContentSurvey::find_constant_rate(deinterlace::Options& options) {
   look_at_opening(options);
   if (!can_read_twice_ || options.output_rate == OutputRate::video) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
-  read_again([&](Source& source) { job_.rehearse(source, surveyor, Job::Rehearsal::whole); });
+  read_again(Job::Rehearsal::whole,
+             [&](Source& source) { job_.rehearse(source, surveyor, Job::Rehearsal::whole); });
   options.output_rate = surveyor.constant_rate();
 }
 
 // The run proper will meet the same damage, and report it.
-void ContentSurvey::read_again(const std::function<void(Source&)>& use) {
+void ContentSurvey::read_again(Job::Rehearsal length, const std::function<void(Source&)>& use) {
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
-  const VideoInput input = open_video(name_, false, job_.io().reporting_to(unheard));
+  IoContext context = job_.io().reporting_to(unheard);
+  if (length == Job::Rehearsal::brief) context.decoders = 1;
+  const VideoInput input = open_video(name_, false, context);
   use(*input.source);
 }
 

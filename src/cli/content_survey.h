@@ -26,7 +26,7 @@ class ContentSurvey {
   Source& source() { return replay_ ? *replay_ : source_; }
 
  private:
-  void read_again(const std::function<void(Source&)>& use);
+  void read_again(Job::Rehearsal length, const std::function<void(Source&)>& use);
 
   Job& job_;
   std::string name_;

@@ -150,6 +150,7 @@ void add_deinterlace_command(CLI::App& app, ExitStatus& status) {
              "If the picture size changes: rescale, or start another file", "Output");
 
   add_job_options(command, arguments->job);
+  add_decoder_options(command, arguments->job);
   command.callback([arguments, &status] { status = run_deinterlace(*arguments); });
 }
 

@@ -136,6 +136,7 @@ void add_inspect_command(CLI::App& app, ExitStatus& status) {
       ->type_name("");
   command.add_flag("--json", arguments->is_json, "Print JSON instead of a table");
   add_job_options(command, arguments->job);
+  add_decoder_options(command, arguments->job);
   command.callback([arguments, &status] { status = run_inspect(*arguments); });
 }
 

@@ -53,7 +53,8 @@ Job::Job(const JobOptions& options, std::vector<std::string> inputs,
     : options_(options),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
       stop_(stop_on_signals()),
-      io_{notices_, stop_, options.device.threads, options.follows_links},
+      io_{notices_,        stop_,           options.device.threads, options.follows_links,
+          options.decoder, options.decoders},
       policy_{options.overwrite, std::move(inputs)},
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
@@ -74,7 +75,8 @@ void Job::open_device(const Source& source, const Workload& workload) {
   if (device_) return;
   const std::optional<int64_t> frames = source.expected_frames();
   DeviceRequest request = options_.device;
-  if (frames) {
+  // Without a cost, any GPU is taken.
+  if (frames && options_.decoder != DecoderChoice::gpu) {
     const auto count = static_cast<double>(*frames);
     request.cost = {count * workload.cpu_seconds_per_frame,
                     count * static_cast<double>(source.format().frame_bytes()),

@@ -25,6 +25,8 @@ struct JobOptions {
   bool quiet = false;
   bool overwrite = false;
   bool follows_links = false;
+  DecoderChoice decoder = DecoderChoice::automatic;
+  int decoders = 0;
 };
 
 // What guides the choice of a device.

@@ -4,6 +4,7 @@ namespace headrace::cli {
 namespace {
 
 constexpr const char* kRunningGroup = "Running";
+constexpr const char* kTuningGroup = "Tuning (never changes the output)";
 
 template <class Value>
 void add_count(CLI::App& command, const std::string& flag, Value& value, int least, int most,
@@ -55,6 +56,16 @@ void add_device_options(CLI::App& command, JobOptions& options, const std::strin
       ->group(kRunningGroup);
 }
 
+void add_decoder_options(CLI::App& command, JobOptions& options) {
+  add_choice(command, "--decoder", options.decoder,
+             {{"auto", DecoderChoice::automatic},
+              {"gpu", DecoderChoice::gpu},
+              {"cpu", DecoderChoice::cpu}},
+             "Where to decode; auto uses both where they give the same pictures", kRunningGroup);
+  add_count(command, "--decoders", options.decoders, 1, 64, "Pieces of a video decoded at once",
+            kTuningGroup);
+}
+
 void add_job_options(CLI::App& command, JobOptions& options) {
   add_device_options(command, options, "Where to compute; auto picks the fastest for the job");
   command
@@ -70,12 +81,13 @@ void add_job_options(CLI::App& command, JobOptions& options) {
                 "Let a playlist or an HDF5 file open the files and URLs that it names")
       ->group(kRunningGroup);
 
-  const std::string tuning = "Tuning (never changes the output)";
   Buffering& buffering = options.buffering;
-  add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time", tuning);
+  add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time",
+            kTuningGroup);
   add_count(command, "--queue-depth", buffering.depth, 1, 32, "Batches in flight at each end",
-            tuning);
-  add_count(command, "--readers", buffering.readers, 1, 32, "Threads that read the input", tuning);
+            kTuningGroup);
+  add_count(command, "--readers", buffering.readers, 1, 32, "Threads that read the input",
+            kTuningGroup);
 }
 
 }  // namespace headrace::cli

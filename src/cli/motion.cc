@@ -106,6 +106,7 @@ void add_motion_command(CLI::App& app, ExitStatus& status) {
   add_motion_rules(command, *arguments);
   add_motion_outputs(command, *arguments);
   add_job_options(command, arguments->job);
+  add_decoder_options(command, arguments->job);
   command.callback([arguments, &status] { status = run_motion(*arguments); });
 }
 

@@ -16,7 +16,10 @@ class Opening final : public Source {
 
   const StreamFormat& format() const override { return source_.format(); }
   ReadResult read(const ReadRequest& request) override {
-    return is_enough_() ? ReadResult{} : source_.read(request);
+    // Surfaces would take longer to set up than they save.
+    ReadRequest plain = request;
+    plain.device = nullptr;
+    return is_enough_() ? ReadResult{} : source_.read(plain);
   }
   bool next_format() override { return !is_enough_() && source_.next_format(); }
 

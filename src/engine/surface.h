@@ -21,7 +21,7 @@ struct Surface {
   std::shared_ptr<const void> owner;  // keeps the memory unchanged
   // One of these holds it.
   std::span<const std::byte> pinned;
-  Buffer* buffer = nullptr;
+  Address device;
   std::array<Samples, 4> planes;
   int shift = 0;  // the unused low bits of a 16-bit sample
 };

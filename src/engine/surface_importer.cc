@@ -29,7 +29,7 @@ void SurfaceImporter::import(Slot& staged, const Slot& pictures) {
     Address landed = staged.address();
     Address to = pictures.address();
     for (const Surface& surface : staged.surfaces) {
-      pack(surface, surface.buffer != nullptr ? Address{surface.buffer} : landed, to);
+      pack(surface, surface.pinned.empty() ? surface.device : landed, to);
       landed = landed + landing_bytes(surface);
       to = to + format_.frame_stride();
     }

@@ -5,15 +5,21 @@
 
 namespace headrace {
 
+enum class DecoderChoice { automatic, gpu, cpu };
+
 // What sources and sinks share with the job that they belong to.
 struct IoContext {
   Notices& notices;
   const StopFlag& stop;
   int threads = 0;  // for decoders and encoders; 0 is all cores
   bool follows_links = false;
+  DecoderChoice decoder = DecoderChoice::automatic;
+  int decoders = 0;  // at work on one video at once; 0 is as many as pay
 
   // For a second reading, whose messages would repeat those of the first.
-  IoContext reporting_to(Notices& other) const { return {other, stop, threads, follows_links}; }
+  IoContext reporting_to(Notices& other) const {
+    return {other, stop, threads, follows_links, decoder, decoders};
+  }
 };
 
 }  // namespace headrace

@@ -9,6 +9,9 @@
 namespace headrace::media {
 namespace {
 
+// How far outside a range its sound and subtitles may begin.
+constexpr Time kTrackReach = std::chrono::seconds(10);
+
 int read_pipe(void* input, uint8_t* buffer, int size) {
   try {
     const size_t count =
@@ -65,10 +68,16 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input, bool
   for (AVStream* stream : std::span(container_->streams, known_streams_)) {
     if (stream != video_ && !(keeps_tracks && is_track(*stream))) stream->discard = AVDISCARD_ALL;
   }
+  start_clocks();
+}
 
+Time Demuxer::start_time() const {
   const int64_t start = container_->start_time;
-  clocks_.emplace(start == AV_NOPTS_VALUE ? Time::zero() : to_time(start, {1, AV_TIME_BASE}),
-                  (container_->iformat->flags & AVFMT_TS_DISCONT) != 0);
+  return start == AV_NOPTS_VALUE ? Time::zero() : to_time(start, {1, AV_TIME_BASE});
+}
+
+void Demuxer::start_clocks() {
+  clocks_.emplace(start_time(), (container_->iformat->flags & AVFMT_TS_DISCONT) != 0);
 }
 
 void Demuxer::open(const std::string& name) {
@@ -153,6 +162,33 @@ bool Demuxer::is_live() const {
   return container_->pb == nullptr || (container_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0;
 }
 
+// Packets are decoded a little before their pictures are shown.
+bool Demuxer::is_in_range(Time time) const {
+  return time + std::chrono::milliseconds(200) >= range_.first && time < range_.second;
+}
+
+// Where the clock may jump, a time is only known by reading all that comes before it.
+bool Demuxer::can_seek() const {
+  return !is_live() && (container_->iformat->flags & AVFMT_TS_DISCONT) == 0;
+}
+
+bool Demuxer::seek(Time time) {
+  const int64_t ticks = to_ticks(start_time() + time, video_->time_base);
+  const int status = avformat_seek_file(container_.get(), video_->index, INT64_MIN, ticks,
+                                        time > Time::zero() ? ticks : INT64_MAX, 0);
+  take_demuxer_error();
+  if (status < 0) return false;
+  start_clocks();
+  tracks_.take_before(Time::max());
+  latest_video_.reset();
+  has_lost_data_ = false;
+  return true;
+}
+
+bool Demuxer::may_read_ahead() {
+  return !tracks_.is_half_full() && position_ - kTrackReach < range_.second;
+}
+
 Demuxer::VideoPacket Demuxer::next_video_packet() {
   while (Packet packet = next_packet()) {
     AVStream& stream = *container_->streams[packet->stream_index];
@@ -175,17 +211,17 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
     const bool is_partial = is_incomplete(*packet);
     if (is_partial) report_damage("a packet is incomplete");
     if (&stream != video_) {
-      tracks_.push(reading.time, std::move(packet));
+      if (reading.time + kTrackReach >= range_.first) tracks_.push(reading.time, std::move(packet));
       continue;
     }
-    if (reading.jump) {
+    if (reading.jump && is_in_range(reading.time)) {
       context_.notices.warn(
           fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
                       seconds(*reading.jump), clock_text(reading.time)));
     }
     place_early_damage(reading.time, is_partial);
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
-            is_partial};
+            is_partial, reading.time};
   }
   if (avi_times_ && avi_times_->ends_early() && !context_.stop) {
     has_lost_data_ = true;
@@ -229,7 +265,7 @@ Packet Demuxer::next_packet() {
 }
 
 void Demuxer::report_damage(const std::string& cause) {
-  if (context_.stop) return;
+  if (context_.stop || !is_in_range(position_)) return;
   if (last_damage_ && std::chrono::abs(position_ - *last_damage_) < std::chrono::seconds(1)) return;
   last_damage_ = position_;
   context_.notices.damage(

@@ -21,6 +21,7 @@ class Demuxer {
     bool after_jump = false;
     bool follows_loss = false;
     bool is_incomplete = false;
+    Time time{};  // of decoding
   };
 
   // Reads `input` if there is one, and the URL `name` if not. Without `keeps_tracks`, the other
@@ -41,6 +42,15 @@ class Demuxer {
   // Zero if the file does not say.
   Time stated_length() const;
 
+  // Nothing far outside these times is queued, read ahead or reported.
+  void narrow(Time start, Time end) { range_ = {start, end}; }
+  bool is_in_range(Time time) const;
+  bool can_seek() const;
+  // To a key frame near `time`, if the container can. The queued tracks are dropped.
+  bool seek(Time time);
+  // Whether packets may be read before a decoder needs them.
+  bool may_read_ahead();
+
   // Queues the other tracks' packets on the way.
   VideoPacket next_video_packet();
 
@@ -58,6 +68,8 @@ class Demuxer {
   void open(const std::string& name);
   void scan_for_late_tracks();
   void choose_video();
+  Time start_time() const;
+  void start_clocks();
   void place_early_damage(Time time, bool is_partial);
   Packet next_packet();
   void report_damage(const std::string& cause);
@@ -71,6 +83,7 @@ class Demuxer {
   AVStream* video_ = nullptr;
   unsigned known_streams_ = 0;
   std::optional<StreamClocks> clocks_;
+  std::pair<Time, Time> range_{Time::min(), Time::max()};
   Time position_{};
   std::optional<Time> last_damage_;
   bool has_lost_data_ = false;  // since the latest video packet

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "io/media/damage_trail.h"
+#include "io/media/decoding/damage_trail.h"
 
 namespace headrace::media {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/clock_text.h"
 #include "base/error.h"
@@ -15,6 +16,10 @@ namespace {
 
 // Enough to measure the rate and to see a pulldown cadence.
 constexpr size_t kOpeningFrames = 8;
+
+bool has_field_flags(const AVFrame& frame) {
+  return is_interlaced(frame) || frame.repeat_pict != 0;
+}
 
 std::shared_ptr<const Attachment> captions_of(const AVFrame& frame) {
   const AVFrameSideData* side_data = av_frame_get_side_data(&frame, AV_FRAME_DATA_A53_CC);
@@ -30,14 +35,14 @@ MediaSource::MediaSource(const std::string& name, std::unique_ptr<ByteInput> inp
                          bool keeps_tracks, const IoContext& context)
     : context_(context),
       demuxer_(name, std::move(input), keeps_tracks, context),
-      decoder_(demuxer_, context) {
+      decoding_(demuxer_, context) {
   start_format();
   origin_ = {.demuxer = &demuxer_,
              .frame_rate = format_.rate,
              .has_captions = std::any_of(
                  ahead_.begin(), ahead_.end(),
                  [](const Decoded& picture) { return captions_of(*picture.frame) != nullptr; }),
-             .recording_date = decoder_.recording_date()};
+             .recording_date = decoding_.recording_date()};
 
   const int64_t duration = demuxer_.container().duration;
   if (duration > 0) {
@@ -48,13 +53,13 @@ MediaSource::MediaSource(const std::string& name, std::unique_ptr<ByteInput> inp
 }
 
 std::optional<Time> MediaSource::lost_until() const {
-  if (!decoder_.ends_in_loss() && !is_last_damaged_) return std::nullopt;
+  if (!decoding_.ends_in_loss() && !is_last_damaged_) return std::nullopt;
   return demuxer_.stated_length();
 }
 
 bool MediaSource::look_ahead(size_t count) {
   while (ahead_.size() < count && !ended_) {
-    VideoDecoder::Picture picture = decoder_.next();
+    DecodedPicture picture = decoding_.next();
     ended_ = !picture.frame;
     if (!ended_) ahead_.push_back({std::move(picture), std::nullopt});
   }
@@ -74,7 +79,7 @@ void MediaSource::start_format() {
   has_soft_pulldown_ = is_progressive && repeats > 0 && 2 * repeats + 2 >= stamps.size();
   AVStream& stream = demuxer_.video();
   const Rational guess = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
-  const std::array rates{guess, decoder_.coded_rate(), from_libav(stream.avg_frame_rate),
+  const std::array rates{guess, decoding_.coded_rate(), from_libav(stream.avg_frame_rate),
                          guess * Rational{1, 2}, guess * Rational{5, 4}};
 
   AVFrame& first = *ahead_.front().frame;
@@ -93,12 +98,37 @@ bool MediaSource::next_format() {
   return true;
 }
 
+void MediaSource::narrow(Time start, Time end) {
+  if (expected_frames_ && end != Time::max()) {
+    wanted_frames_ =
+        std::llround(seconds(end - std::max(start, Time::zero())) * format_.rate.value());
+  }
+  // What the opening shows holds for the rest.
+  const bool has_flags = std::ranges::any_of(
+      ahead_, [](const Decoded& picture) { return has_field_flags(*picture.frame); });
+  if (!decoding_.narrow(start, end)) return;
+  saw_field_flags_ = has_flags;
+  start_afresh();
+  if (look_ahead(1) && !has_current_format(*ahead_.front().frame)) start_format();
+}
+
+void MediaSource::start_afresh() {
+  ahead_.clear();
+  ended_ = false;
+}
+
 ReadResult MediaSource::read(const ReadRequest& request) {
+  if (!std::exchange(has_started_, true) &&
+      decoding_.start(request.device, wanted_frames_ ? wanted_frames_ : expected_frames_)) {
+    start_afresh();
+  }
   // libav cannot say whether the next picture of a live stream is near.
   const size_t capacity = demuxer_.is_live() ? 1 : request.capacity;
   ReadResult result;
   auto frames = std::make_shared<std::vector<Frame>>();
   while (result.count < capacity && look_ahead(1) && has_current_format(*ahead_.front().frame)) {
+    // A batch is all surfaces, or has none.
+    if (result.count > 0 && ahead_.front().surface.has_value() == result.surfaces.empty()) break;
     if (ahead_.front().after_jump) {
       if (result.count > 0) break;
       result.discontinuity = true;
@@ -109,10 +139,12 @@ ReadResult MediaSource::read(const ReadRequest& request) {
       info_of(ahead_[1]).follows_loss = true;
     is_last_damaged_ = info.is_damaged;
     Frame frame = std::move(ahead_.front().frame);
+    if (ahead_.front().surface) result.surfaces.push_back(std::move(*ahead_.front().surface));
     ahead_.pop_front();
 
     // Interlaced video has a steady rate, so a gap in it is worth a word; it may be lost data.
-    if (info.gap_after > Time::zero() && info.scan != Scan::progressive) {
+    if (info.gap_after > Time::zero() && info.scan != Scan::progressive &&
+        demuxer_.is_in_range(info.time)) {
       context_.notices.warn(fmt::format("{}: has no pictures for {:.2f} s from {}", demuxer_.name(),
                                         seconds(info.gap_after),
                                         clock_text(info.time + info.duration)));
@@ -127,6 +159,7 @@ ReadResult MediaSource::read(const ReadRequest& request) {
     result.info.push_back(std::move(info));
     ++result.count;
   }
+  if (!result.surfaces.empty()) return result;
   result.complete = [frames, request, format = format_] {
     for (size_t i = 0; i < frames->size(); ++i) unpack(*(*frames)[i], format, request.frame(i));
   };
@@ -150,7 +183,7 @@ Stamp MediaSource::stamp_of(const AVFrame& frame) const {
 }
 
 Scan MediaSource::scan_of(const AVFrame& frame) {
-  saw_field_flags_ = saw_field_flags_ || is_interlaced(frame) || frame.repeat_pict != 0;
+  saw_field_flags_ = saw_field_flags_ || has_field_flags(frame);
   if (is_interlaced(frame)) return is_top_first(frame) ? Scan::top_first : Scan::bottom_first;
   if (saw_field_flags_ || has_soft_pulldown_) return Scan::progressive;
   // Many capture codecs have no flags, and leave the field order to the container.
@@ -175,6 +208,7 @@ FrameInfo& MediaSource::info_of(Decoded& picture) {
                     .fields = stamp.fields,
                     .is_damaged = picture.damage.is_damaged,
                     .follows_loss = picture.damage.follows_loss,
+                    .stated_time = stamp.time,
                     .attachment = captions_of(frame)};
     timeline_.place(stamp, *picture.info);
   }

@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "engine/source.h"
+#include "io/media/decoding/decoding.h"
 #include "io/media/origin.h"
 #include "io/media/timeline.h"
-#include "io/media/video_decoder.h"
 
 namespace headrace::media {
 
@@ -20,19 +20,21 @@ class MediaSource final : public Source {
   const StreamFormat& format() const override { return format_; }
   ReadResult read(const ReadRequest& request) override;
   bool next_format() override;
-  // One decodes while the others unpack.
-  int useful_readers() const override { return 3; }
+  void narrow(Time start, Time end) override;
+  // One gathers pictures while the others unpack.
+  int useful_readers() const override { return 4; }
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }
   std::optional<Time> lost_until() const override;
 
  private:
-  struct Decoded : VideoDecoder::Picture {
+  struct Decoded : DecodedPicture {
     std::optional<FrameInfo> info;  // once it has its place on the timeline
   };
 
   // Whether `count` pictures are waiting, after decoding as many as that takes.
   bool look_ahead(size_t count);
   void start_format();
+  void start_afresh();
   bool has_current_format(const AVFrame& frame) const;
   Stamp stamp_of(const AVFrame& frame) const;
   Scan scan_of(const AVFrame& frame);
@@ -41,9 +43,10 @@ class MediaSource final : public Source {
 
   IoContext context_;
   Demuxer demuxer_;
-  VideoDecoder decoder_;
+  Decoding decoding_;
   Timeline timeline_;
   std::deque<Decoded> ahead_;
+  bool has_started_ = false;
   bool ended_ = false;
   bool is_last_damaged_ = false;
   // The format opens with film frames whose repeat-field flags stretch four of them over five.
@@ -54,6 +57,7 @@ class MediaSource final : public Source {
   StreamFormat format_;
   Origin origin_;
   std::optional<int64_t> expected_frames_;
+  std::optional<int64_t> wanted_frames_;  // of a range
 };
 
 }  // namespace headrace::media

@@ -84,6 +84,24 @@ void unpack_row(const AVFrame& frame, const AVPixFmtDescriptor& pixels, int inde
 
 }  // namespace
 
+bool has_whole_samples(const AVFrame& frame) {
+  const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(shape_of(frame).format);
+  return layout_of(pixels, frame.width, frame.height) &&
+         std::all_of(pixels.comp, pixels.comp + pixels.nb_components,
+                     [&](const auto& component) { return is_plain(pixels, component); });
+}
+
+std::array<Surface::Samples, 4> samples_of(const AVFrame& frame, const uint8_t* start) {
+  const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(shape_of(frame).format);
+  std::array<Surface::Samples, 4> planes;
+  for (int index = 0; index < pixels.nb_components; ++index) {
+    const AVComponentDescriptor& component = pixels.comp[component_in_plane(pixels, index)];
+    planes.at(index) = {static_cast<size_t>(frame.data[component.plane] + component.offset - start),
+                        frame.linesize[component.plane], component.step};
+  }
+  return planes;
+}
+
 VideoFormat video_format_of(const AVFrame& frame) {
   const auto format = static_cast<AVPixelFormat>(frame.format);
   const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(format);

@@ -2,11 +2,30 @@
 
 // Between libav's pixel formats and the engine's planar frames.
 
+#include <array>
 #include <span>
 
+#include "engine/surface.h"
 #include "io/media/libav.h"
 
 namespace headrace::media {
+
+struct PictureShape {
+  int width = 0;
+  int height = 0;
+  AVPixelFormat format = AV_PIX_FMT_NONE;
+
+  bool operator==(const PictureShape&) const = default;
+};
+
+inline PictureShape shape_of(const AVFrame& frame) {
+  return {frame.width, frame.height, static_cast<AVPixelFormat>(frame.format)};
+}
+
+// Whether a surface can describe it.
+bool has_whole_samples(const AVFrame& frame);
+// Where each of the engine's planes is in such a frame, counted from `start`.
+std::array<Surface::Samples, 4> samples_of(const AVFrame& frame, const uint8_t* start);
 
 // The planar format that holds the frame without loss. Throws Error if there is none.
 VideoFormat video_format_of(const AVFrame& frame);

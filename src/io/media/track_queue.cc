@@ -3,6 +3,8 @@
 namespace headrace::media {
 namespace {
 
+constexpr size_t kMostQueuedBytes = size_t{64} << 20;
+
 size_t footprint(const AVPacket& packet) {
   constexpr size_t kBookkeeping = 256;
   return packet.size + kBookkeeping;
@@ -11,13 +13,17 @@ size_t footprint(const AVPacket& packet) {
 }  // namespace
 
 void TrackQueue::push(Time time, Packet packet) {
-  constexpr size_t kMostBytes = size_t{64} << 20;
   std::unique_lock lock(mutex_);
   bytes_ += footprint(*packet);
   packets_.emplace(time, std::move(packet));
-  const bool overflows = bytes_ > kMostBytes;
+  const bool overflows = bytes_ > kMostQueuedBytes;
   lock.unlock();
   if (overflows && relief_) relief_();
+}
+
+bool TrackQueue::is_half_full() {
+  const std::lock_guard lock(mutex_);
+  return bytes_ > kMostQueuedBytes / 2;
 }
 
 std::vector<Packet> TrackQueue::take_before(Time time) {

@@ -16,6 +16,7 @@ class TrackQueue {
   void push(Time time, Packet packet);
   // Removes the packets before `time`, and gives them in order.
   std::vector<Packet> take_before(Time time);
+  bool is_half_full();
 
   // Where sound runs on without pictures, nothing would empty the queue. push() then calls
   // `relief`, which must. Set it while no other thread uses the queue.

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "io/media/libav.h"
+#include "io/media/decoding/picture_memory.h"
 
 namespace headrace::media {
 
@@ -21,8 +21,9 @@ class DamageTrail {
     bool may_follow_loss = false;
   };
 
-  // Before the decoder is opened. This object must outlive it.
-  void watch(AVCodecContext& decoder);
+  // Before the decoder is opened. This object must outlive it. It sees each picture being made,
+  // which is then in `memory` if there is one.
+  void watch(AVCodecContext& decoder, PictureMemory* memory);
 
   // Before each packet is sent.
   void expect(const AVPacket& packet, bool follows_loss, bool is_incomplete);
@@ -33,6 +34,8 @@ class DamageTrail {
 
   // For each picture, as it comes out.
   Verdict judge(AVFrame& frame);
+  // Whether any picture that has yet to come out may be damaged.
+  bool has_faults();
   // Whether something was lost after the last picture.
   bool ends_in_loss();
 
@@ -45,6 +48,7 @@ class DamageTrail {
   static int make_picture(AVCodecContext* decoder, AVFrame* frame, int flags);
   void number(AVFrame& frame);
 
+  PictureMemory* memory_ = nullptr;
   std::mutex mutex_;
   // Pictures have even places in the order of decoding, and losses the odd places between them.
   int64_t latest_place_ = 0;

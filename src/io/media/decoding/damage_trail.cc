@@ -1,4 +1,4 @@
-#include "io/media/damage_trail.h"
+#include "io/media/decoding/damage_trail.h"
 
 #include <bit>
 
@@ -15,7 +15,8 @@ thread_local PictureInHand picture_in_hand;
 
 }  // namespace
 
-void DamageTrail::watch(AVCodecContext& decoder) {
+void DamageTrail::watch(AVCodecContext& decoder, PictureMemory* memory) {
+  memory_ = memory;
   decoder.opaque = this;
   decoder.get_buffer2 = make_picture;
   allow_callbacks_on_any_thread(decoder);
@@ -28,7 +29,8 @@ int DamageTrail::make_picture(AVCodecContext* decoder, AVFrame* frame, int flags
     trail.number(*frame);
     picture_in_hand = {&trail, trail.latest_place_};
   }
-  return avcodec_default_get_buffer2(decoder, frame, flags);
+  return trail.memory_ != nullptr ? trail.memory_->provide(*decoder, *frame, flags)
+                                  : avcodec_default_get_buffer2(decoder, frame, flags);
 }
 
 void DamageTrail::number(AVFrame& frame) {
@@ -75,6 +77,11 @@ DamageTrail::Verdict DamageTrail::judge(AVFrame& frame) {
     faults_.erase(faults_.begin(), faults_.lower_bound(place));
   verdict.is_damaged = !faults_.empty() && *faults_.begin() <= place;
   return verdict;
+}
+
+bool DamageTrail::has_faults() {
+  const std::lock_guard lock(mutex_);
+  return suspicion_ || !faults_.empty();
 }
 
 bool DamageTrail::ends_in_loss() {

@@ -1,0 +1,246 @@
+#include "io/media/decoding/decoding.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "backend/cpu/cpu_device.h"
+#include "base/clock_text.h"
+#include "base/error.h"
+#include "io/media/dv_date.h"
+#include "io/media/versions.h"
+
+namespace headrace::media {
+namespace {
+
+// Every piece that fails is work done twice.
+constexpr int kMostFailedPiecesInARow = 16;
+
+// Whether two decoders agree on all that they derive from a picture's surroundings.
+bool agree(const AVFrame& a, const AVFrame& b, bool has_timestamps) {
+  const auto look = [&](const AVFrame& frame) {
+    return std::tuple(has_timestamps ? frame.best_effort_timestamp : 0, is_key_frame(frame),
+                      is_interlaced(frame), is_top_first(frame), frame.repeat_pict,
+                      from_libav(frame.sample_aspect_ratio));
+  };
+  return is_key_frame(a) && look(a) == look(b);
+}
+
+CodecParameters copy_of(const AVCodecParameters& parameters) {
+  CodecParameters copy(allocated(avcodec_parameters_alloc()));
+  check(avcodec_parameters_copy(copy.get(), &parameters), "cannot set up a decoder");
+  return copy;
+}
+
+}  // namespace
+
+Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
+    : demuxer_(demuxer),
+      context_(context),
+      parameters_(copy_of(*demuxer.video().codecpar)),
+      log_(demuxer, *parameters_),
+      setup_{parameters_.get(), demuxer.video().time_base, context.threads} {
+  open_decoder(0, false);
+}
+
+bool Decoding::narrow(Time start, Time end) {
+  demuxer_.narrow(start, end);
+  has_skipped_ = log_.skip_to(start);
+  if (has_skipped_) start_afresh();
+  return has_skipped_;
+}
+
+bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
+  is_started_ = true;
+  setup_.memory = &memory_.emplace(device, context_.notices);
+  DecoderSetup for_pieces = setup_;
+  if (chooses_gpu(device, expected_frames)) {
+    for_pieces.gpu = device;
+    for_pieces.gpu_memory = &gpu_memory_.emplace(size_t{128} << 20, [device](size_t bytes) {
+      std::shared_ptr<Buffer> buffer = device->allocate(bytes);
+      return Block{.device = {buffer.get()}, .slab = buffer};
+    });
+  }
+  const bool is_all_on_gpu = for_pieces.gpu != nullptr && context_.decoder == DecoderChoice::gpu;
+  if (is_all_on_gpu) setup_ = for_pieces;
+  // A live stream's pictures must not wait for later packets.
+  if (log_.can_have_seams() && !demuxer_.is_live() && context_.decoders != 1) {
+    splitter_.emplace(log_,
+                      Splitter::Means{for_pieces, is_all_on_gpu ? 0 : cores(), context_.decoders,
+                                      demuxer_.has_timestamps(), expected_frames});
+  }
+  if (device == nullptr) return false;
+  // A decoder cannot change to other memory on its way.
+  start_afresh();
+  return true;
+}
+
+int Decoding::cores() const {
+  constexpr int kMostCores = 32;
+  return std::max(std::min(usable_threads(context_.threads), kMostCores), context_.decoders);
+}
+
+bool Decoding::chooses_gpu(Device* device, std::optional<int64_t> expected_frames) {
+  // About twenty seconds of HD. The cores are through less before the GPU's decoders have started.
+  constexpr double kLeastSamples = 1e9;
+  if (context_.decoder == DecoderChoice::cpu) return false;
+  if (context_.decoder == DecoderChoice::automatic) {
+    const double samples =
+        static_cast<double>(expected_frames.value_or(0)) * parameters_->width * parameters_->height;
+    // MPEG-2 leaves rounding to the decoder, so the output would depend on the machine.
+    if (device == nullptr || device->info().backend != Backend::cuda || samples < kLeastSamples ||
+        is_mpeg2(parameters_->codec_id) || demuxer_.is_live()) {
+      return false;
+    }
+  }
+  const std::string obstacle = device != nullptr ? obstacle_to_gpu_decoding(*device, *parameters_)
+                                                 : "that needs the cuda back end";
+  if (!obstacle.empty()) do_without_gpu(obstacle);
+  return obstacle.empty();
+}
+
+void Decoding::do_without_gpu(const std::string& cause) {
+  const std::string text =
+      fmt::format("{}: is decoded on the CPU, and not on the GPU: {}", demuxer_.name(), cause);
+  if (context_.decoder == DecoderChoice::gpu) {
+    context_.notices.warn(text);
+  } else {
+    context_.notices.note(text);
+  }
+  setup_.gpu = nullptr;
+  if (splitter_) splitter_->do_without_gpu(cores());
+}
+
+void Decoding::start_afresh() {
+  has_picture_ = false;
+  open_decoder(log_.begin(), false);
+}
+
+void Decoding::open_decoder(int64_t first, bool joins_at_seam) {
+  next_packet_ = first;
+  setup_.joins_at_seam = joins_at_seam;
+  const auto feed = [this] {
+    SharedPacket entry = log_.at(next_packet_++);
+    if (entry->packet && parameters_->codec_id == AV_CODEC_ID_DVVIDEO && recording_date_.empty())
+      recording_date_ = dv_recording_date(bytes_of(*entry->packet));
+    // The opening may be decoded again.
+    if (has_picture_ ? !is_started_ : !log_.is_full()) return entry;
+    // A piece can take over only while the picture of its seam has yet to come out.
+    const int64_t passed = next_packet_ - (splitter_ || !has_picture_ ? Piece::kOverlap : 0);
+    if (splitter_) splitter_->drop_before(passed);
+    log_.forget_before(passed);
+    return entry;
+  };
+  try {
+    naming(demuxer_.name(), [&] { decoder_.emplace(setup_, feed); });
+  } catch (const Error& error) {
+    if (setup_.gpu == nullptr) throw;
+    do_without_gpu(error.what());
+    open_decoder(first, joins_at_seam);
+  }
+}
+
+DecodedPicture Decoding::next() {
+  if (at_seam_) hand_over(*std::exchange(at_seam_, nullptr));
+  if (splitter_) splitter_->advance(decoder_ ? next_packet_ : seam_);
+  std::optional<DecodedPicture> picture;
+  if (is_in_piece_) picture = next_from_piece();
+  if (!picture) picture = next_in_sequence();
+  if (!picture->frame) return {};
+
+  if (picture->is_from_gpu() && !std::exchange(has_used_gpu_, true))
+    context_.notices.note(fmt::format("{}: is decoded on the GPU", demuxer_.name()));
+  ++since_seam_;
+  if (const std::optional<int64_t> seam = seam_of(*picture->frame); seam && splitter_) {
+    seam_ = *seam;
+    since_seam_ = 0;
+    if (!decoder_) log_.forget_before(seam_);
+    at_seam_ = make_frame();
+    check(av_frame_copy_props(at_seam_.get(), picture->frame.get()), "cannot copy a picture");
+    if (decoder_) splitter_->expect(shape_of(*picture->frame), decoder_->delay());
+  }
+  return std::move(*picture);
+}
+
+// The picture at a seam comes from the decoder before it, and the next piece must agree on it.
+void Decoding::hand_over(const AVFrame& at_seam) {
+  if (is_in_piece_ && splitter_->current().plan().last != seam_) return;
+  if (is_in_piece_) failed_pieces_in_a_row_ = 0;
+  is_in_piece_ = false;
+  if (decoder_ && decoder_->has_faults()) return splitter_->drop_before(seam_ + 1);
+  if (seam_ < log_.begin() || !splitter_->turn_to(seam_)) return;
+  is_in_piece_ = true;
+  const std::optional<DecodedPicture> first = next_from_piece();
+  if (!first) return;
+  if (agree(at_seam, *first->frame, demuxer_.has_timestamps())) return decoder_.reset();
+  leave_piece();
+}
+
+std::optional<DecodedPicture> Decoding::next_from_piece() {
+  std::optional<DecodedPicture> picture = splitter_->take();
+  if (!picture) {
+    const std::string failure = splitter_->current().gpu_failure();
+    leave_piece();
+    if (!failure.empty()) do_without_gpu(failure);
+  } else if (picture->frame) {
+    report(*picture);
+  }
+  return picture;
+}
+
+void Decoding::leave_piece() {
+  is_in_piece_ = false;
+  splitter_->drop_before(seam_ + 1);
+  if (++failed_pieces_in_a_row_ == kMostFailedPiecesInARow) splitter_.reset();
+}
+
+DecodedPicture Decoding::next_in_sequence() {
+  if (!decoder_) {
+    open_decoder(seam_, true);
+    for (int64_t delivered = 0; delivered <= since_seam_; ++delivered) report(decoder_->next());
+  }
+  DecodedPicture picture = decoder_->next();
+  if (!picture.frame && !has_picture_ && !has_skipped_) {
+    const std::string& cause = decoder_->first_failure();
+    throw Error("{}: holds no picture that can be decoded{}", demuxer_.name(),
+                cause.empty() ? "" : " (" + cause + ")");
+  }
+  if (picture.frame && setup_.gpu != nullptr && !picture.is_from_gpu()) {
+    do_without_gpu("the hardware refuses it");
+    // The decoder has only one thread.
+    if (!has_picture_) {
+      start_afresh();
+      return next_in_sequence();
+    }
+  }
+  report(picture);
+  coded_rate_ = decoder_->coded_rate();
+  setup_.delay = std::max(setup_.delay, decoder_->delay());
+  if (!picture.frame) ends_in_loss_ = decoder_->ends_in_loss();
+  return picture;
+}
+
+void Decoding::report(const DecodedPicture& picture) {
+  if (picture.lost_before > 0 && has_picture_) {
+    report_damage("cannot be decoded, and is left out");
+  } else if (picture.lost_before > 0 && !has_skipped_) {
+    context_.notices.note(
+        fmt::format("{}: starts between key frames, so its first {} pictures cannot be decoded",
+                    demuxer_.name(), picture.lost_before));
+  }
+  if (!picture.frame) return;
+  has_picture_ = true;
+  if (picture.frame->best_effort_timestamp != AV_NOPTS_VALUE)
+    position_ = to_time(picture.frame->best_effort_timestamp, setup_.time_base);
+  if (picture.damage.was_patched) report_damage("is damaged, and was patched");
+}
+
+void Decoding::report_damage(std::string_view what) {
+  if (context_.stop || !demuxer_.is_in_range(position_)) return;
+  if (last_damage_ && std::chrono::abs(position_ - *last_damage_) < std::chrono::seconds(1)) return;
+  last_damage_ = position_;
+  context_.notices.damage(
+      fmt::format("{}: a picture near {} {}", demuxer_.name(), clock_text(position_), what));
+}
+
+}  // namespace headrace::media

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/media/decoding/splitter.h"
+
+namespace headrace::media {
+
+// The demuxer's pictures in order, from as many decoders as can be used. One decoder on the calling
+// thread takes the opening, and whatever no piece covers. It reports what is damaged or lost.
+class Decoding {
+ public:
+  Decoding(Demuxer& demuxer, const IoContext& context);
+
+  // These two come after a look at the opening, in this order. Each returns whether the pictures
+  // start afresh.
+  bool narrow(Time start, Time end);
+  // The device, if there is one, can fetch surfaces.
+  bool start(Device* device, std::optional<int64_t> expected_frames);
+
+  DecodedPicture next();
+  // After the last picture.
+  bool ends_in_loss() const { return ends_in_loss_; }
+
+  // At the opening, and where the format changes. As the bitstream states it; 0 if it does not.
+  Rational coded_rate() const { return coded_rate_; }
+  // When a DV recording was made, in ISO 8601; otherwise empty.
+  const std::string& recording_date() const { return recording_date_; }
+
+ private:
+  bool chooses_gpu(Device* device, std::optional<int64_t> expected_frames);
+  void do_without_gpu(const std::string& cause);
+  int cores() const;
+  void start_afresh();
+  void open_decoder(int64_t first, bool joins_at_seam);
+  DecodedPicture next_in_sequence();
+  std::optional<DecodedPicture> next_from_piece();
+  void hand_over(const AVFrame& at_seam);
+  void leave_piece();
+  void report(const DecodedPicture& picture);
+  void report_damage(std::string_view what);
+
+  Demuxer& demuxer_;
+  IoContext context_;
+  CodecParameters parameters_;
+  PacketLog log_;
+  std::optional<PictureMemory> memory_;
+  std::optional<BlockPool> gpu_memory_;
+  DecoderSetup setup_;
+  std::optional<Splitter> splitter_;
+  // At most one of these holds.
+  std::optional<VideoDecoder> decoder_;
+  bool is_in_piece_ = false;
+
+  int64_t next_packet_ = 0;  // for `decoder_`
+  // The latest seam whose picture was delivered, and how many have been since.
+  int64_t seam_ = 0;
+  int64_t since_seam_ = 0;
+  Frame at_seam_;  // its properties, until the next picture is asked for
+  int failed_pieces_in_a_row_ = 0;
+
+  bool is_started_ = false;
+  bool has_skipped_ = false;
+  bool has_picture_ = false;
+  bool has_used_gpu_ = false;
+  bool ends_in_loss_ = false;
+  Time position_{};
+  std::optional<Time> last_damage_;
+  Rational coded_rate_;
+  std::string recording_date_;
+};
+
+}  // namespace headrace::media

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "io/media/decoding/seams.h"
+#include "io/media/demuxer.h"
+
+namespace headrace::media {
+
+struct LoggedPacket : Demuxer::VideoPacket, SeamFinder::Finding {
+  bool has_incident() const { return after_jump || follows_loss || is_incomplete; }
+};
+using SharedPacket = std::shared_ptr<const LoggedPacket>;
+
+// The number of the seam that a decoded picture came from, if it did.
+std::optional<int64_t> seam_of(const AVFrame& frame);
+
+// The video packets that have been read and may still be needed, numbered from the first.
+class PacketLog {
+ public:
+  // Both must outlive this object.
+  PacketLog(Demuxer& demuxer, const AVCodecParameters& parameters)
+      : demuxer_(demuxer), finder_(parameters) {}
+
+  int64_t begin() const { return begin_; }
+  int64_t end() const { return begin_ + static_cast<int64_t>(packets_.size()); }
+  const std::set<int64_t>& seams() const { return seams_; }
+  bool can_have_seams() const { return finder_.knows_codec(); }
+  // Its last entry is then the one that has no packet.
+  bool is_complete() const { return is_complete_; }
+  bool is_full() const;
+  // For reading further than a decoder has come.
+  bool has_room() const;
+
+  void read_one();
+  // Reads as far as that takes.
+  SharedPacket at(int64_t number);
+  void forget_before(int64_t number);
+  // Makes it begin where a decoder can start and has every picture from `time` on. Returns whether
+  // that is a later place than before. Nothing has been forgotten yet.
+  bool skip_to(Time time);
+
+ private:
+  bool scan_to(Time time);
+
+  Demuxer& demuxer_;
+  SeamFinder finder_;
+  std::deque<SharedPacket> packets_;
+  std::set<int64_t> seams_;
+  int64_t begin_ = 0;
+  size_t bytes_ = 0;
+  bool is_complete_ = false;
+};
+
+}  // namespace headrace::media

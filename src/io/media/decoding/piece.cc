@@ -1,0 +1,75 @@
+#include "io/media/decoding/piece.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace headrace::media {
+namespace {
+
+struct BreakOff {};
+
+}  // namespace
+
+Piece::Piece(const Plan& plan, std::vector<SharedPacket> packets)
+    : plan_(plan),
+      packets_(std::move(packets)),
+      thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+std::optional<DecodedPicture> Piece::take() {
+  ++taken_;
+  return pictures_.pop();
+}
+
+// A failure that is not this piece's own will come again, to a decoder that can report it.
+void Piece::work(const std::stop_token& stop) {
+  try {
+    decode(stop);
+  } catch (const BreakOff&) {
+  } catch (const std::exception& error) {
+    if (is_on_gpu()) gpu_failure_ = error.what();
+  }
+  pictures_.close();
+  packets_.clear();
+  is_working_ = false;
+}
+
+void Piece::decode(const std::stop_token& stop) {
+  size_t fed = 0;
+  VideoDecoder decoder(plan_.setup, [&] {
+    if (stop.stop_requested() || fed == packets_.size() || packets_[fed]->has_incident())
+      throw BreakOff();
+    return std::exchange(packets_[fed++], nullptr);
+  });
+  const int delay = decoder.delay();
+  for (bool is_first = true;; is_first = false) {
+    DecodedPicture picture = decoder.next();
+    if (!picture.frame) {
+      if (!is_first && picture.lost_before == 0 && !decoder.ends_in_loss()) pictures_.push({});
+      return;
+    }
+    if (is_on_gpu() && !picture.is_from_gpu()) {
+      const std::string cause = take_logged_error();
+      throw Error("the hardware refuses it{}", cause.empty() ? "" : " (" + cause + ")");
+    }
+    const std::optional<int64_t> seam = seam_of(*picture.frame);
+    // A delay that grows has been learnt by putting a picture out of order.
+    if (!is_regular(picture) || decoder.delay() > delay || (is_first && seam != plan_.first) ||
+        (seam && (*seam > plan_.last || decoder.has_faults()))) {
+      return;
+    }
+    pictures_.push(std::move(picture));
+    if (seam == plan_.last) return;
+  }
+}
+
+bool Piece::is_regular(const DecodedPicture& picture) const {
+  const AVFrame& frame = *picture.frame;
+  // libav's choice between two stamps depends on how each has behaved since the start.
+  const bool has_plain_time = !plan_.has_timestamps || frame.pts == AV_NOPTS_VALUE ||
+                              frame.pts == frame.best_effort_timestamp;
+  return has_plain_time && shape_of(frame) == plan_.shape && picture.lost_before == 0 &&
+         !picture.damage.is_damaged && !picture.damage.follows_loss;
+}
+
+}  // namespace headrace::media

@@ -1,0 +1,186 @@
+#include "io/media/decoding/splitter.h"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+
+namespace headrace::media {
+namespace {
+
+constexpr int64_t kHostBytesPerCore = int64_t{128} << 20;
+constexpr int64_t kMostGpuBytes = int64_t{12} << 30;
+// Longer pieces gain nothing, and small pictures then take less memory.
+constexpr int64_t kLongestUsualPiece = 256;
+constexpr int64_t kLongestPiece = 4096;
+
+}  // namespace
+
+void Splitter::expect(PictureShape shape, int delay) {
+  if (shape == shape_ && delay <= means_.setup.delay) return;
+  shape_ = shape;
+  means_.setup.delay = std::max(means_.setup.delay, delay);
+  plan_lengths();
+}
+
+void Splitter::do_without_gpu(int cores) {
+  means_.setup.gpu = nullptr;
+  means_.cores = cores;
+  plan_lengths();
+}
+
+// CUDA does not tell how many decoders a chip has, but they go with its size. A few more sessions
+// than that keep them busy.
+int Splitter::gpu_sessions() const {
+  if (means_.setup.gpu == nullptr) return 0;
+  if (means_.cores == 0 && means_.most_pieces > 0) return means_.most_pieces;
+  return static_cast<int>(std::clamp<uint64_t>(means_.setup.gpu->info().memory_bytes >> 33, 2, 10));
+}
+
+void Splitter::plan_lengths() {
+  drop_before(INT64_MAX);
+  uncut_ = resumes_at_ = position_ + 1;
+  const int64_t bytes =
+      std::max(av_image_get_buffer_size(shape_.format, shape_.width, shape_.height, 64), 1);
+  const auto lengths = [&](int64_t memory, int workers) {
+    if (workers < 2) return Lengths();
+    const int64_t in_all = memory / bytes;
+    // Some of the memory holds pieces that are finished, and wait for their turn.
+    const int64_t share = std::min(in_all * 3 / 4, means_.expected_frames.value_or(INT64_MAX) / 8);
+    return Lengths{std::clamp<int64_t>(share / workers, 1, kLongestUsualPiece),
+                   std::min(in_all / 2, kLongestPiece), in_all};
+  };
+  on_cores_ = lengths(kHostBytesPerCore * means_.cores, means_.cores);
+  const Device* gpu = means_.setup.gpu;
+  const auto gpu_memory = static_cast<int64_t>(gpu != nullptr ? gpu->info().memory_bytes : 0);
+  on_gpu_ = lengths(std::min(gpu_memory / 4, kMostGpuBytes), gpu_sessions());
+}
+
+void Splitter::advance(int64_t position) {
+  position_ = position;
+  uncut_ = std::max(uncut_, position);
+  dropped_.remove_if([](const Piece& piece) { return !piece.is_working(); });
+  // Reading a few packets for each picture gets ahead without holding any up for long.
+  for (int steps = 0; steps < 4 && step();) ++steps;
+}
+
+bool Splitter::turn_to(int64_t seam) {
+  drop_before(seam);
+  was_starved_ = std::exchange(is_starved_, false);
+  position_ = seam;
+  // A piece that is only started now is still worth having for those that follow it.
+  while (pieces_.empty() && uncut_ <= seam && step()) {
+  }
+  return !pieces_.empty() && pieces_.front().plan().first == seam;
+}
+
+void Splitter::drop_before(int64_t number) {
+  while (!pieces_.empty() && pieces_.front().plan().first < number) {
+    pieces_.front().cancel();
+    dropped_.splice(dropped_.end(), pieces_, pieces_.begin());
+  }
+  uncut_ = std::max(uncut_, number);
+}
+
+std::optional<DecodedPicture> Splitter::take() {
+  Piece& piece = pieces_.front();
+  for (Time patience{}; !piece.is_ready(patience);) {
+    is_starved_ = true;
+    patience = step() ? Time::zero() : std::chrono::milliseconds(1);
+  }
+  return piece.take();
+}
+
+Splitter::Load Splitter::load(bool on_gpu) const {
+  Load sum;
+  for (const Piece& piece : pieces_) {
+    if (piece.is_on_gpu() != on_gpu) continue;
+    sum.pictures += piece.backlog();
+    sum.pieces += piece.is_working() ? 1 : 0;
+    sum.threads += piece.is_working() ? piece.plan().setup.threads : 0;
+  }
+  return sum;
+}
+
+bool Splitter::step() {
+  const int64_t longest = std::max(on_gpu_.most, on_cores_.most);
+  if (position_ < resumes_at_ || longest == 0) return false;
+  const std::set<int64_t>& seams = log_.seams();
+  const auto first = seams.lower_bound(uncut_);
+  if (first == seams.end()) {
+    if (!log_.has_room() || log_.end() > position_ + longest) return false;
+    log_.read_one();
+    return true;
+  }
+  const auto second = std::next(first);
+  const int64_t usual = *first + std::max(on_gpu_.usual, on_cores_.usual);
+  const int64_t reach = second != seams.end() ? std::max(*second, usual) : *first + longest;
+  if (log_.end() < reach + Piece::kOverlap && !log_.is_complete()) {
+    if (log_.has_room()) {
+      log_.read_one();
+      return true;
+    }
+    // Room comes as the earlier pieces are used up.
+    if (!pieces_.empty()) return false;
+  }
+  return start_piece(*first);
+}
+
+bool Splitter::start_piece(int64_t first) {
+  const std::optional<int64_t> gpu_last = cut(first, on_gpu_);
+  const std::optional<int64_t> cores_last = cut(first, on_cores_);
+  if (!gpu_last && !cores_last) {
+    uncut_ = first + 1;
+    resumes_at_ = first;
+    return false;
+  }
+  const Load gpu = load(true);
+  const Load cores = load(false);
+  if (means_.most_pieces > 0 && gpu.pieces + cores.pieces >= means_.most_pieces) return false;
+  DecoderSetup setup = means_.setup;
+  setup.joins_at_seam = true;
+  if (gpu_last && gpu.pieces < gpu_sessions() &&
+      gpu.pictures + *gpu_last - first <= on_gpu_.in_all) {
+    launch(first, *gpu_last, setup);
+    return true;
+  }
+  // While the GPU keeps up, the cores are left to the encoder.
+  if (!cores_last || (gpu_last && !is_starved_ && !was_starved_)) return false;
+  // A piece that takes the memory of several cores gets their threads too.
+  const int64_t length = *cores_last - first;
+  setup.gpu = nullptr;
+  setup.threads = static_cast<int>(divide_up(length * means_.cores, on_cores_.in_all));
+  if (cores.threads + setup.threads > means_.cores || cores.pictures + length > on_cores_.in_all)
+    return false;
+  launch(first, *cores_last, setup);
+  return true;
+}
+
+// Where the piece from `first` ends: within the usual length if it can.
+std::optional<int64_t> Splitter::cut(int64_t first, Lengths lengths) const {
+  const int64_t furthest = std::min(first + lengths.most,
+                                    log_.is_complete() ? log_.end() : log_.end() - Piece::kOverlap);
+  std::optional<int64_t> last;
+  for (auto seam = log_.seams().upper_bound(first); first < furthest; ++seam) {
+    const bool is_end = seam == log_.seams().end();
+    const int64_t place = is_end ? log_.end() : *seam;
+    if (place > furthest || (last && place > first + lengths.usual)) break;
+    last = place;
+    if (is_end) break;
+  }
+  return last;
+}
+
+void Splitter::launch(int64_t first, int64_t last, const DecoderSetup& setup) {
+  std::vector<SharedPacket> packets;
+  for (int64_t number = first; number < std::min(last + Piece::kOverlap, log_.end()); ++number)
+    packets.push_back(log_.at(number));
+  pieces_.emplace_back(Piece::Plan{first, last, setup, shape_, means_.has_timestamps},
+                       std::move(packets));
+  uncut_ = last;
+}
+
+}  // namespace headrace::media

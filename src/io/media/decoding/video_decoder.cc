@@ -1,0 +1,127 @@
+#include "io/media/decoding/video_decoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace headrace::media {
+namespace {
+
+Packet with_preamble(const LoggedPacket& entry) {
+  Packet packet = make_packet();
+  check(av_new_packet(packet.get(), static_cast<int>(entry.preamble.size()) + entry.packet->size),
+        "cannot allocate a packet");
+  check(av_packet_copy_props(packet.get(), entry.packet.get()), "cannot copy a packet");
+  std::ranges::copy(bytes_of(*entry.packet), std::ranges::copy(entry.preamble, packet->data).out);
+  return packet;
+}
+
+}  // namespace
+
+VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket()> feed)
+    : feed_(std::move(feed)), framing_(*setup.parameters), joins_at_seam_(setup.joins_at_seam) {
+  const AVCodecParameters& parameters = *setup.parameters;
+  if (parameters.width > 0) {
+    // Refuses an absurd size before a decoder allocates for it.
+    make_video_format({.layout = {parameters.width, parameters.height}}, {1, 1});
+  }
+  decoder_ = make_decoder(parameters, setup.time_base);
+  trail_.watch(*decoder_, setup.memory);
+  if (setup.gpu != nullptr) gpu_.emplace(*setup.gpu, *setup.gpu_memory).attach(*decoder_);
+  decoder_->thread_count = gpu_ ? 1 : setup.threads;
+  decoder_->has_b_frames = std::max(decoder_->has_b_frames, setup.delay);
+  decoder_->max_pixels = int64_t{kMostPictureSide} * kMostPictureSide;
+  // Otherwise a crop on the left is rounded down.
+  decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
+  check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its video cannot be decoded");
+  if (is_mpeg2(parameters.codec_id)) {
+    parser_.reset(allocated(av_parser_init(parameters.codec_id)));
+    parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    parser_state_ = make_decoder(parameters, setup.time_base);
+  }
+}
+
+DecodedPicture VideoDecoder::next() {
+  // While draining, a failing decoder has no new packet to move it on.
+  constexpr int kMostErrorsInARow = 1000;
+  Frame frame = make_frame();
+  for (int errors = 0; errors < kMostErrorsInARow;) {
+    const int status = avcodec_receive_frame(decoder_.get(), frame.get());
+    if (status == AVERROR(EAGAIN)) {
+      errors = 0;
+      feed();
+    } else if (status == AVERROR_EOF && held_) {
+      avcodec_flush_buffers(decoder_.get());
+      starts_after_jump_ = held_->after_jump;
+    } else if (status == AVERROR_EOF) {
+      break;
+    } else if (status < 0) {
+      ++errors;
+      lose_picture(status);
+    } else if (has_started_ || !joins_at_seam_ || seam_of(*frame)) {
+      return finish(std::move(frame));
+    }
+  }
+  return {.lost_before = std::exchange(lost_, 0)};
+}
+
+DecodedPicture VideoDecoder::finish(Frame frame) {
+  // What is shown before a seam may refer to pictures that this decoder never had.
+  if (!std::exchange(has_started_, true) && joins_at_seam_) lost_ = 0;
+  DecodedPicture picture{.after_jump = std::exchange(starts_after_jump_, false),
+                         .damage = trail_.judge(*frame),
+                         .lost_before = std::exchange(lost_, 0)};
+  if (gpu_) picture.surface = gpu_->take(*decoder_, *frame);
+  if (!picture.surface) picture.surface = PictureMemory::surface_of(*frame);
+  picture.frame = std::move(frame);
+  return picture;
+}
+
+void VideoDecoder::feed() {
+  if (held_) return send(*std::exchange(held_, nullptr));
+  SharedPacket entry = feed_();
+  // The B pictures that lead a group would hand their captions on to the next picture.
+  if (joins_at_seam_ && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
+  if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump) return send(*entry);
+  // Draining lets all the pictures before a break come out.
+  ends_in_loss_ = entry->follows_loss && !entry->packet;
+  if (entry->packet) held_ = std::move(entry);
+  const int status = avcodec_send_packet(decoder_.get(), nullptr);
+  if (status < 0) lose_picture(status);
+}
+
+void VideoDecoder::send(const LoggedPacket& entry) {
+  const AVPacket& packet = *entry.packet;
+  // An empty packet marks a dropped frame in AVI, but would tell the decoder that the stream ends.
+  if (packet.size == 0) return;
+  // The GPU's decoders patch what they cannot read, and do not say so.
+  const bool has_units =
+      decoder_->codec_id != AV_CODEC_ID_VP8 && decoder_->codec_id != AV_CODEC_ID_VP9;
+  const bool is_blanked = gpu_ && has_units && framing_.has_blank_stretch(bytes_of(packet));
+  trail_.expect(packet, entry.follows_loss, entry.is_incomplete || is_blanked);
+  const bool needs_preamble = packets_sent_++ == 0 && !entry.preamble.empty();
+  const int status =
+      avcodec_send_packet(decoder_.get(), needs_preamble ? with_preamble(entry).get() : &packet);
+  if (status < 0) lose_picture(status);
+}
+
+// libav's MPEG-2 decoder drops the picture that it holds back when the size changes.
+bool VideoDecoder::changes_size(const AVPacket& packet) {
+  if (!parser_ || packet.size == 0) return false;
+  const std::pair before(parser_->width, parser_->height);
+  uint8_t* data = nullptr;
+  int size = 0;
+  av_parser_parse2(parser_.get(), parser_state_.get(), &data, &size, packet.data, packet.size,
+                   packet.pts, packet.dts, packet.pos);
+  return before.first != 0 && before != std::pair(parser_->width, parser_->height);
+}
+
+void VideoDecoder::lose_picture(int status) {
+  if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (has_started_) trail_.note_lost_picture();
+  if (first_failure_.empty()) first_failure_ = describe(status);
+  ++lost_;
+}
+
+}  // namespace headrace::media
