@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: all configure packages test demo lint clean
+.PHONY: all configure packages test demo lint fuzz clean
 
 all: configure
 	cmake --build $(BUILD) --target headrace
@@ -24,6 +24,13 @@ demo: packages all
 
 lint:
 	scripts/lint
+
+FUZZ_SECONDS ?= 60
+fuzz:
+	scripts/install-packages build fuzz
+	cmake --preset fuzz --log-level=NOTICE
+	cmake --build build/fuzz
+	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 clean:
 	rm -rf build

@@ -188,6 +188,7 @@ add_library(headrace_io STATIC
   io/media/demuxer.cc
   io/media/dv_date.cc
   io/media/libav.cc
+  io/media/link_guard.cc
   io/media/media_source.cc
   io/media/media_writer.cc
   io/media/metadata.cc

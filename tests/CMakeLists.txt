@@ -40,8 +40,9 @@ else()
 endif()
 if(HEADRACE_COMMAND)
   target_sources(headrace_tests PRIVATE
+    fuzz/findings_test.cc fuzz/seeds.cc fuzz/targets.cc
     bench/contest_test.cc io/byte_input_test.cc io/media_test.cc io/timing_test.cc io/y4m_test.cc)
-  target_link_libraries(headrace_tests PRIVATE headrace_bench headrace_io)
+  target_link_libraries(headrace_tests PRIVATE headrace_bench headrace_io PkgConfig::FrameFiles)
 endif()
 
 # PoCL's kernel cache is not safe between processes, so each test has its own.

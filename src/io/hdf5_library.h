@@ -39,17 +39,38 @@ class Handle {
 
 // Network file systems often refuse locks.
 Handle access_without_locks();
-// For reading, without locks.
-Handle open_file(const std::string& path);
 
 hid_t native_type(SampleType type);
 std::optional<SampleType> sample_type_of(hid_t dataset);
 std::vector<int64_t> dimensions_of(hid_t dataset);
 
-// The path of the file's one dataset that has the most dimensions, counting three and more alike.
-// Throws Error, with the choices, if there is not just one.
-std::string find_main_dataset(hid_t file);
-// For messages.
-std::string list_datasets(hid_t file);
+// A file that is open for reading. Without `follows_links`, nothing in it can open another file.
+class InputFile {
+ public:
+  InputFile(const std::string& path, bool follows_links);
+
+  // Throws Error, with the choices, if there is no such dataset. `cache_bytes` is for its chunks.
+  Handle open_dataset(const std::string& name, std::optional<size_t> cache_bytes = {}) const;
+  // The path of the one dataset that has the most dimensions, counting three and more alike.
+  // Throws Error, with the choices, if there is not just one.
+  std::string find_main_dataset() const;
+
+ private:
+  struct Opened {
+    Handle dataset;  // not valid on failure
+    bool is_refused = false;
+  };
+  struct Found {
+    std::string path;
+    std::vector<int64_t> dimensions;
+  };
+
+  Opened try_to_open(const std::string& name, std::optional<size_t> cache_bytes = {}) const;
+  std::vector<Found> find_datasets() const;
+  std::string list_datasets() const;
+
+  Handle file_;
+  bool follows_links_;
+};
 
 }  // namespace headrace::hdf5

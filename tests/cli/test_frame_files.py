@@ -150,7 +150,7 @@ def test_hdf5_layouts(frames, options):
     with h5py.File("master.h5", "w") as file:
         file["data"] = h5py.ExternalLink("in.nxs", "entry/frames")
     assert_same(read("in.nxs").frames, frames)
-    assert_same(read("master.h5", "--dataset data").frames, frames)
+    assert_same(read("master.h5", "--dataset data --follow-links").frames, frames)
 
 
 def test_hdf5_lists_its_datasets_when_it_is_not_clear(frames):
@@ -274,11 +274,13 @@ def test_hdf5_that_is_spread_over_files(frames):
                 layout[part] = h5py.VirtualSource(file["d"])
             master[f"data{number}"] = h5py.ExternalLink(f"part{number}.h5", "d")
         virtual.create_virtual_dataset("d", layout)
-    assert "/data0 (2, 21, 34), /data1 (5, 21, 34)" in copy("master.h5 null", status=1).messages
+    assert "/data1 (needs --follow-links), /flat" in copy("master.h5 null", status=1).messages
+    listing = copy("master.h5 null --follow-links", status=1).messages
+    assert "/data0 (2, 21, 34), /data1 (5, 21, 34)" in listing
     assert_same(np.load(io.BytesIO(copy("part*.h5:/d - --format npy").stdout)), frames)
-    assert_same(read("virtual.h5").frames, frames)
+    assert_same(read("virtual.h5", "--follow-links").frames, frames)
     Path("part1.h5").unlink()
-    assert "part1.h5 is missing" in copy("virtual.h5 null", status=3).messages
+    assert "part1.h5 is missing" in copy("virtual.h5 null --follow-links", status=3).messages
 
 
 def test_arrays_appended_to_an_npy_file_are_not_lost_silently(frames):

@@ -58,12 +58,11 @@ class DecodedRecording final : public Recording {
 
 class AcoularRecording final : public Recording {
  public:
-  explicit AcoularRecording(const std::string& path) {
+  AcoularRecording(const std::string& path, bool follows_links) : file_(path, follows_links) {
     constexpr std::string_view kFailure =
         "is not Acoular's HDF5, which has /time_data and its sample_freq";
     const auto lock = hdf5::enter();
-    file_ = hdf5::open_file(path);
-    dataset_ = {H5Dopen2(file_, "/time_data", H5P_DEFAULT), kFailure};
+    dataset_ = file_.open_dataset("/time_data");
     const hdf5::Handle attribute(H5Aopen(dataset_, "sample_freq", H5P_DEFAULT), kFailure);
     const hdf5::Handle space(H5Aget_space(attribute), kFailure);
     const std::vector<int64_t> shape = hdf5::dimensions_of(dataset_);
@@ -95,7 +94,7 @@ class AcoularRecording final : public Recording {
   }
 
  private:
-  hdf5::Handle file_;
+  hdf5::InputFile file_;
   hdf5::Handle dataset_;
   hsize_t done_ = 0;
 };
@@ -193,7 +192,7 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const RawOpti
   if (has_header && is_stream)
     throw Error("{}: only PCM, raw or in WAV, can be read from a pipe", input->name());
   if (start == frames::kHdf5Signature)
-    return naming(name, [&] { return std::make_unique<AcoularRecording>(name); });
+    return naming(name, [&] { return std::make_unique<AcoularRecording>(name, context.follows_links); });
   const std::string extension = extension_of(name);
   if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm"))
     return std::make_unique<DecodedRecording>(name, context);

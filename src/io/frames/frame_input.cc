@@ -181,6 +181,7 @@ Array read_all(Source& source) {
   const Plane shape = format.planes.front();
   Array array{.shape = {0, shape.rows, shape.columns},
               .precision = real_type_for(format.sample_type)};
+  checked_table_size({source.expected_frames().value_or(1), shape.rows, shape.columns});
   std::vector<std::byte> frame(format.frame_stride());
   for (ReadResult result; (result = source.read({frame, frame.size(), 1})).count > 0;
        ++array.shape[0]) {
@@ -213,7 +214,7 @@ Array load_table(const std::string& name, const IoContext& context) {
           ? read_all(*open_file(name, {}, context))
           : naming(input.name(), [&] {
               return is_hdf5
-                         ? read_hdf5_array(parts.file, parts.dataset)
+                         ? read_hdf5_array(parts.file, parts.dataset, context.follows_links)
                          : read_npy_array([&](std::span<std::byte> to) { return input.read(to); });
             });
   array.name = name;

@@ -32,21 +32,14 @@ void check_virtual_parts(hid_t creation, const std::string& path, Notices& notic
   }
 }
 
-hdf5::Handle open_dataset(hid_t file, const std::string& name) {
-  const hid_t id = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
-  if (id < 0) throw Error("has no dataset {}; {}", name, hdf5::list_datasets(file));
-  return {id, kCannotRead};
-}
-
 class Hdf5Source final : public Source {
  public:
   Hdf5Source(std::string path, const InputOptions& options, const IoContext& context)
-      : path_(std::move(path)), context_(context) {
+      : path_(std::move(path)), context_(context), file_(path_, context.follows_links) {
     const auto lock = hdf5::enter();
-    file_ = hdf5::open_file(path_);
     const std::string name =
-        options.dataset.empty() ? hdf5::find_main_dataset(file_) : options.dataset;
-    dataset_ = open_dataset(file_, name);
+        options.dataset.empty() ? file_.find_main_dataset() : options.dataset;
+    dataset_ = file_.open_dataset(name);
     if (options.dataset.empty())
       context.notices.note(fmt::format("reading the HDF5 dataset {}", name));
     const std::optional<SampleType> type = hdf5::sample_type_of(dataset_);
@@ -119,11 +112,8 @@ class Hdf5Source final : public Source {
       bytes *= static_cast<double>(is_in_frame ? round_up<hsize_t>(dimensions_[i], chunk.at(i))
                                                : chunk.at(i));
     }
-    const hdf5::Handle access(H5Pcreate(H5P_DATASET_ACCESS), kCannotRead);
-    constexpr size_t kCacheSlots = 100'003;
-    H5Pset_chunk_cache(access, kCacheSlots, static_cast<size_t>(std::min(bytes, 0x1p30)), 0);
     dataset_ = {};
-    dataset_ = {H5Dopen2(file_, name.c_str(), access), kCannotRead};
+    dataset_ = file_.open_dataset(name, static_cast<size_t>(std::min(bytes, 0x1p30)));
   }
 
   void read_frame(std::span<std::byte> to) const {
@@ -146,7 +136,7 @@ class Hdf5Source final : public Source {
 
   std::string path_;
   IoContext context_;
-  hdf5::Handle file_;
+  hdf5::InputFile file_;
   hdf5::Handle dataset_;
   std::vector<int64_t> dimensions_;
   size_t frame_rank_ = 2;
@@ -226,11 +216,11 @@ std::unique_ptr<Source> open_hdf5(std::unique_ptr<ByteInput> input, const InputO
   return open_raw(std::move(input), layout, source->expected_frames(), context);
 }
 
-Array read_hdf5_array(const std::string& path, const std::string& name) {
+Array read_hdf5_array(const std::string& path, const std::string& name, bool follows_links) {
   const auto lock = hdf5::enter();
-  const hdf5::Handle file = hdf5::open_file(path);
+  const hdf5::InputFile file(path, follows_links);
   const hdf5::Handle dataset =
-      open_dataset(file, name.empty() ? hdf5::find_main_dataset(file) : name);
+      file.open_dataset(name.empty() ? file.find_main_dataset() : name);
   const hdf5::Handle type(H5Dget_type(dataset), kCannotRead);
   const bool fits_f32 = H5Tget_size(type) < 4 || hdf5::sample_type_of(dataset) == SampleType::f32;
   Array array{.shape = hdf5::dimensions_of(dataset),

@@ -16,7 +16,7 @@ std::unique_ptr<Source> open_hdf5(std::unique_ptr<ByteInput> input, const InputO
                                   const IoContext& context);
 
 // A whole dataset of any shape; with no name, the main one. Errors do not name the file.
-Array read_hdf5_array(const std::string& path, const std::string& name);
+Array read_hdf5_array(const std::string& path, const std::string& name, bool follows_links);
 
 // One dataset of the shape (frames, rows, columns), with a chunk for each frame.
 std::unique_ptr<Sink> make_hdf5_sink(std::unique_ptr<OutputFile> file, const std::string& dataset);

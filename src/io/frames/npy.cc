@@ -12,6 +12,7 @@ namespace headrace::frames {
 namespace {
 
 constexpr size_t kMostHeaderBytes = 1 << 16;
+constexpr size_t kMostDimensions = 64;
 
 [[noreturn]] void refuse_header() { throw Error("its NPY header is damaged"); }
 
@@ -39,6 +40,8 @@ std::vector<int64_t> parse_shape(std::string_view text) {
     const auto [end, failure] =
         std::from_chars(&text[at], text.data() + text.size(), shape.emplace_back());
     if (failure != std::errc() || shape.back() < 0) refuse_header();
+    if (shape.size() > kMostDimensions)
+      throw Error("has more than {} dimensions", kMostDimensions);
     at = end - text.data();
   }
   return shape;

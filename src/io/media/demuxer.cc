@@ -4,6 +4,7 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
+#include "io/media/link_guard.h"
 #include "io/names.h"
 
 namespace headrace::media {
@@ -101,7 +102,7 @@ void Demuxer::open(const std::string& name) {
   if (!input_ && (url.starts_with("udp:") || url.starts_with("rtsp")))
     options.set("timeout", kMostSilentMicroseconds);
   take_logged_error();
-  const int status = avformat_open_input(&container, url.c_str(), nullptr, options.address());
+  const int status = open_input(container, url, options, context_.follows_links);
   container_.reset(container);
   const bool is_unrecognised = status == AVERROR_INVALIDDATA || status == AVERROR_EOF;
   if (is_unrecognised) {

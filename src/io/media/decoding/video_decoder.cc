@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/media/declared_size.h"
 
 namespace headrace::media {
 namespace {
@@ -22,10 +23,7 @@ Packet with_preamble(const LoggedPacket& entry) {
 VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket()> feed)
     : feed_(std::move(feed)), framing_(*setup.parameters), joins_at_seam_(setup.joins_at_seam) {
   const AVCodecParameters& parameters = *setup.parameters;
-  if (parameters.width > 0) {
-    // Refuses an absurd size before a decoder allocates for it.
-    make_video_format({.layout = {parameters.width, parameters.height}}, {1, 1});
-  }
+  check_declared_size(parameters);
   decoder_ = make_decoder(parameters, setup.time_base);
   trail_.watch(*decoder_, setup.memory);
   if (setup.gpu != nullptr) gpu_.emplace(*setup.gpu, *setup.gpu_memory).attach(*decoder_);

@@ -1,0 +1,38 @@
+# The `fuzz` preset's only program. It takes the parsers' sources and not their libraries, whose
+# kernels are long to compile.
+set(parsers
+  base/notices.cc
+  engine/format.cc
+  io/audio/microphones.cc
+  io/audio/number_table.cc
+  io/audio/pcm_recording.cc
+  io/audio/recording.cc
+  io/byte_input.cc
+  io/frames/frame_layout.cc
+  io/frames/npy.cc
+  io/frames/npy_source.cc
+  io/frames/raw_source.cc
+  io/frames/sparse_file.cc
+  io/hdf5_library.cc
+  io/json_input.cc
+  io/mapped_file.cc
+  io/names.cc
+  io/region_input.cc
+  io/scene_input.cc
+  io/y4m/header.cc
+  io/y4m/source.cc
+  ops/apply/calls.cc
+  ops/apply/declarations.cc
+  ops/apply/expressions.cc
+  ops/apply/program.cc
+  ops/apply/statements.cc
+  ops/apply/tokens.cc
+  ops/apply/value.cc
+  ops/motion/regions.cc)
+list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/src/")
+
+add_executable(headrace_fuzzer fuzzer.cc seeds.cc targets.cc ${parsers})
+headrace_add_gpu_module(headrace_fuzzer kApplyRuntimeModule TEXT_ONLY ../../src/ops/apply/runtime.cl)
+target_include_directories(headrace_fuzzer PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(headrace_fuzzer PRIVATE
+  fmt::fmt nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles)

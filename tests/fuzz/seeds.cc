@@ -1,0 +1,134 @@
+#include "fuzz/seeds.h"
+
+#include <fmt/core.h>
+
+namespace headrace::fuzz {
+namespace {
+
+std::string little_endian(uint64_t number, int bytes) {
+  std::string text;
+  for (int i = 0; i < bytes; ++i) text += static_cast<char>(number >> 8 * i);
+  return text;
+}
+
+std::string riff_chunk(std::string_view name, std::string_view content) {
+  return fmt::format("{}{}{}", name, little_endian(content.size(), 4), content);
+}
+
+}  // namespace
+
+std::string npy_file(std::string_view descr, std::string_view shape, std::string_view values,
+                     bool is_fortran_order) {
+  const std::string text = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n",
+                                       descr, is_fortran_order ? "True" : "False", shape);
+  return fmt::format("\x93NUMPY{}{}{}{}", little_endian(1, 2), little_endian(text.size(), 2), text,
+                     values);
+}
+
+std::string npz_member(std::string_view name, std::string_view shape,
+                       const std::vector<int8_t>& values) {
+  return fmt::format("{}{}:{}", kMemberMark, name,
+                     npy_file("|i1", shape, std::string(values.begin(), values.end())));
+}
+
+std::string npz_start(std::string_view format, int8_t rows, int8_t columns) {
+  return fmt::format("{}format:{}{}", kMemberMark, npy_file("|S3", "", format),
+                     npz_member("shape", "2,", {rows, columns}));
+}
+
+std::string wave_file(std::string_view chunks, std::string_view samples) {
+  const std::string layout = little_endian(1, 2) + little_endian(2, 2) + little_endian(8000, 4) +
+                             little_endian(32'000, 4) + little_endian(4, 2) + little_endian(16, 2);
+  return riff_chunk("RIFF", fmt::format("WAVE{}{}{}", riff_chunk("fmt ", layout), chunks,
+                                        riff_chunk("data", samples)));
+}
+
+std::vector<std::string> y4m_seeds() {
+  return {"YUV4MPEG2 W2 H2 F30000:1001 It A10:11 C420mpeg2\nFRAME\nabcdefFRAME\nghijkl",
+          "YUV4MPEG2 W1 H2 Im Cmono12 XCOLORRANGE=FULL\nFRAME ITii\nabcdFRAME I1pp\nefgh",
+          "YUV4MPEG2 W1 H1 F25:1 C444alpha\nFRAME\nabcdlostFRAME\nefghFRAME\nijkl"};
+}
+
+std::vector<std::string> npy_seeds() {
+  const std::string values = "abcdefghijklmnopqrstuvwx";
+  return {npy_file("<u2", "2, 3, 2", values), npy_file(">f4", "3L, 1L, 2L", values, true),
+          npy_file("|b1", "4, 6", values), npy_file("<f8", "1, 3", values, true)};
+}
+
+std::vector<std::string> npz_seeds() {
+  const std::string data = npz_member("data", "3,", {5, 6, 7});
+  const std::string lines =
+      npz_member("indptr", "3,", {0, 1, 3}) + npz_member("indices", "3,", {1, 0, 1});
+  return {npz_start("csr", 2, 3) + data + lines,
+          npz_start("csc", 3, 2) + data + lines,
+          npz_start("bsr", 2, 4) + npz_member("data", "3, 1, 2", {1, 2, 3, 4, 5, 6}) + lines,
+          npz_start("coo", 2, 3) + data + npz_member("coords", "2, 3", {0, 1, 1, 2, 0, 1}),
+          npz_start("coo", 2, 3) + data + npz_member("row", "3,", {0, 1, 1}) +
+              npz_member("col", "3,", {2, 0, 1}),
+          npz_start("dia", 2, 2) + npz_member("data", "2, 2", {1, 2, 3, 4}) +
+              npz_member("offsets", "2,", {0, -1})};
+}
+
+std::vector<std::string> wave_seeds() {
+  return {wave_file("", "abcdefgh"), wave_file(riff_chunk("JUNK", "none"), "abcdefghijkl")};
+}
+
+std::vector<std::string> geometry_seeds() {
+  return {"0.5,0,0\n-0.5,1e-1,0\n", "My array\r\nName;X (mm);Y (mm)\r\nleft;\"1,5\";2\r\nb;3;4\r\n",
+          "# n x y z\n1 0 0 0\n2\t1\t0\t0\n", "channel,z,y,pos_x_cm\n1,0,0,1\n2,0,1,0\n",
+          R"(<?xml version="1.0"?><MicArray><pos x="1" y="0,5" Z="0"/></MicArray>)"};
+}
+
+std::vector<std::string> calibration_seeds() {
+  return {"0.98\n1.02\n", "1;0,5\n2;1,5\n3;1\n", "1 2 3",
+          R"(<Calib><pos Name="a" factor="2"/></Calib>)"};
+}
+
+std::vector<std::string> preset_seeds() {
+  return {"line:4:0.1", "circle:8:1e-1", "grid:2x3:0.05", "respeaker"};
+}
+
+std::vector<std::string> region_file_seeds() {
+  return {R"({"version": 1, "size": [64, 48], "watch": [[[3, 1], [60, 1.5], [40, 48]]]})",
+          "// mine\n"
+          R"({"Ignore": [[[0, 0], [20, 6]]], "watch": []})"};
+}
+
+std::vector<std::string> region_flag_seeds() {
+  return {"10,20 30,20 30,40.5", "[(2; 3), (4e1; +30)]"};
+}
+
+std::vector<std::string> scene_seeds() {
+  return {R"({"version": 1, "time_step": 0.01, "viscosity": 1, "lid_speed": 1, "walls": "no-slip",
+              "buoyancy": 1, "weight": 0, "confinement": 2, "fading": 0, "cooling": 1, "swirl": 0})",
+          R"({"emitters": [{"position": [0.3, 0.1], "radius": 0.05, "velocity": [0.4, 0.6, 0],
+                            "density": 1, "heat": -1, "flicker": 0, "until": 2}],
+              "obstacles": [{"size": [0.3, 0.04]}]})"};
+}
+
+std::vector<std::string> expression_seeds() {
+  return {"(in(x,y) - dark(x,y)) * gain + past(2,x,y) ** 2",
+          "x % 2 == 0 && !isnan(bilinear(in, x / 2.f, y)) ? clamp(frame << 3, 0, 0xFFL) : -pi",
+          "where(y >= height, linear(ramp, 1e-1), (long)pow(abs(~x | 5), min(1, inf)))"};
+}
+
+std::vector<std::string> kernel_seeds() {
+  return {R"(param int reach = 1; param real gain; history 3; state real mean[2] = in(x, y);
+const real w[][2] = {{1, 2}, {3, 4}}; /* weights */
+void swap(real v[], int i) { real t = v[i]; v[i] = v[i + 1]; v[i + 1] = t; }
+real pixel(int x, int y) {
+  real v[2 * reach + 1] = {0};
+  for (int k = 0; k <= 2; ++k) v[k] += past(k, x, y) * w[k][1];
+  if (v[0] > v[1]) swap(v, 0); else mean[1] /= 2;
+  return v[0];  // the least
+})",
+          R"(static double half(const long n) { return n >> 1; }
+float pixel() {
+  int i = 9, j; bool is_odd = false;
+  do { i--; if (i & 1) continue; } while (i > 0);
+  while (true) { j ^= 3; break; }
+  return half(j);
+})"};
+}
+
+}  // namespace headrace::fuzz

@@ -1,0 +1,246 @@
+#include "fuzz/targets.h"
+
+#include <fmt/format.h>
+#include <zip.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/number_text.h"
+#include "fuzz/memory_file.h"
+#include "fuzz/seeds.h"
+#include "io/audio/microphones.h"
+#include "io/audio/recording.h"
+#include "io/frames/npy.h"
+#include "io/frames/npy_source.h"
+#include "io/frames/sparse_file.h"
+#include "io/region_input.h"
+#include "io/scene_input.h"
+#include "io/y4m/source.h"
+#include "ops/apply/program.h"
+#include "ops/motion/regions.h"
+
+namespace headrace::fuzz {
+namespace {
+
+struct QuietJob {
+  Notices notices{[](Severity, const std::string&) {}};
+  StopFlag stop = false;
+  IoContext io{notices, stop};
+};
+
+// Files and pipes take different paths through a reader. This gives the file's result.
+template <class Read>
+std::string from_pipe_and_file(std::string_view bytes, const Read& read) {
+  try {
+    read(MemoryFile(bytes, MemoryFile::Kind::pipe).path());
+  } catch (const Error&) {
+    // The file may still be read, or be refused in its own way.
+  }
+  return read(MemoryFile(bytes).path());
+}
+
+std::string read_every_frame(Source& source) {
+  const StreamFormat& format = source.format();
+  // No input holds a frame this large, and making room for one would only slow the search.
+  if (format.frame_bytes() > 1 << 20) return describe(format);
+  constexpr size_t kBatch = 3;
+  std::vector<std::byte> memory(kBatch * format.frame_stride());
+  size_t frames = 0;
+  Time latest{};
+  for (ReadResult result;
+       (result = source.read({memory, format.frame_stride(), kBatch})).count > 0;) {
+    require(result.count <= kBatch && result.info.size() == result.count, "frames fit the request");
+    if (result.complete) result.complete();
+    frames += result.count;
+    for (const FrameInfo& info : result.info) {
+      require(info.time >= latest, "time goes forwards");
+      latest = info.time;
+    }
+  }
+  return fmt::format("{} of {}", frames, describe(format));
+}
+
+std::string read_y4m(std::string_view bytes) {
+  if (!bytes.starts_with(y4m::kSignature)) throw Error("is not Y4M");
+  return from_pipe_and_file(bytes, [](const std::string& path) {
+    QuietJob job;
+    y4m::Y4mSource source(std::make_unique<ByteInput>(path, job.stop), job.io);
+    const StreamFormat again =
+        y4m::parse_header(trimmed(y4m::format_header(source.format()))).format;
+    require(again.planes == source.format().planes && again.rate == source.format().rate,
+            "a written header reads back");
+    return read_every_frame(source);
+  });
+}
+
+std::string read_npy_frames(std::string_view bytes) {
+  return from_pipe_and_file(bytes, [](const std::string& path) {
+    QuietJob job;
+    return read_every_frame(
+        *frames::open_npy(std::make_unique<ByteInput>(path, job.stop), {}, job.io));
+  });
+}
+
+std::string read_npy_table(std::string_view bytes) {
+  const Array array = frames::read_npy_array([&](std::span<std::byte> to) {
+    const size_t count = bytes.copy(reinterpret_cast<char*>(to.data()), to.size());
+    bytes.remove_prefix(count);
+    return count;
+  });
+  require(array.values.size() == checked_table_size(array.shape), "the values fill the shape");
+  return fmt::format("{}: {}", shape_text(array.shape), fmt::join(array.values, " "));
+}
+
+std::string zip_of(std::string_view members) {
+  const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> buffer(
+      zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+  zip_source_keep(buffer.get());
+  zip_t* archive = zip_open_from_source(buffer.get(), ZIP_TRUNCATE, nullptr);
+  constexpr int kMostMembers = 8;
+  for (int i = 0; i < kMostMembers && members.starts_with(kMemberMark); ++i) {
+    members.remove_prefix(kMemberMark.size());
+    const std::string_view member = members.substr(0, members.find(kMemberMark));
+    members.remove_prefix(member.size());
+    const std::string name = std::string(member.substr(0, member.find(':'))) + ".npy";
+    const std::string_view content = member.substr(member.find(':') + 1);
+    zip_source_t* source = zip_source_buffer(archive, content.data(), content.size(), 0);
+    const zip_int64_t index = zip_file_add(archive, name.c_str(), source, 0);
+    if (index < 0) zip_source_free(source);
+    if (index >= 0) zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+  }
+  require(zip_close(archive) == 0, "the members can be packed");
+  zip_stat_t status{};
+  if (zip_source_stat(buffer.get(), &status) != 0 || zip_source_open(buffer.get()) != 0) return "";
+  std::string packed(status.size, '\0');
+  zip_source_read(buffer.get(), packed.data(), packed.size());
+  zip_source_close(buffer.get());
+  return packed;
+}
+
+std::string read_npz(std::string_view members) {
+  const SparseMatrix matrix = frames::load_sparse_matrix(MemoryFile(zip_of(members)).path());
+  require(std::ranges::is_sorted(matrix.row_starts) &&
+              static_cast<size_t>(matrix.row_starts.back()) == matrix.entry_values.size(),
+          "the rows share out the entries");
+  for (const int32_t column : matrix.entry_columns)
+    require(column >= 0 && column < matrix.columns, "each entry is inside the matrix");
+  return fmt::format("{}x{}: {}", matrix.rows(), matrix.columns,
+                     fmt::join(matrix.entry_values, " "));
+}
+
+// libsndfile parses the header, but through Headrace's own view of a pipe.
+std::string read_piped_wave(std::string_view bytes) {
+  QuietJob job;
+  const auto recording =
+      audio::open_recording(MemoryFile(bytes, MemoryFile::Kind::pipe).path(), {}, job.io);
+  constexpr size_t kPacket = 16;
+  std::vector<float> samples(kPacket * recording->channels);
+  size_t length = 0;
+  for (audio::Recording::Part part; (part = recording->read({.capacity = kPacket})).count > 0;) {
+    part.decode(samples.data());
+    length += part.count;
+  }
+  return fmt::format("{} of {} channels at {} Hz", length, recording->channels, recording->rate);
+}
+
+std::string read_microphones(const std::string& name) {
+  QuietJob job;
+  const std::vector<Point> points = audio::load_microphones(name, job.io);
+  require(!points.empty() && points.size() <= audio::kMostChannels, "the count is in range");
+  std::string text;
+  for (const Point point : points) {
+    require(std::isfinite(point.length()), "distances are finite");
+    text += fmt::format("({:g} {:g} {:g})", point.x, point.y, point.z);
+  }
+  return text;
+}
+
+std::string read_geometry(std::string_view bytes) {
+  return read_microphones(MemoryFile(bytes).path());
+}
+
+std::string read_preset(std::string_view text) {
+  // Other text would be taken for the name of a file.
+  const bool has_form = text.find(':') != std::string_view::npos || text == "respeaker";
+  if (!has_form || text.find_first_of({"/\0", 2}) != std::string_view::npos)
+    throw Error("is no preset");
+  return read_microphones(std::string(text));
+}
+
+std::string read_calibration(std::string_view bytes) {
+  QuietJob job;
+  const std::vector<double> factors = audio::load_calibration(MemoryFile(bytes).path(), job.io);
+  require(!factors.empty(), "there is a factor");
+  for (const double factor : factors)
+    require(std::abs(factor) <= std::numeric_limits<float>::max(), "a factor fits a float");
+  return fmt::format("{}", fmt::join(factors, " "));
+}
+
+std::string count_watched(const Regions& regions) {
+  return fmt::format("{} pixels",
+                     std::ranges::count(motion::watched_cells(regions, {64, 48}, 1), 1));
+}
+
+std::string read_region_file(std::string_view bytes) {
+  return count_watched(read_regions(MemoryFile(bytes).path(), QuietJob().stop));
+}
+
+std::string read_region_flag(std::string_view text) {
+  return count_watched({parse_region(text, "--watch", false)});
+}
+
+std::string read_scene_file(std::string_view bytes) {
+  const smoke::Scene scene = read_scene(MemoryFile(bytes).path(), QuietJob().stop);
+  require(scene.time_step > 0 && scene.viscosity >= 0, "the flow can be stepped");
+  for (const smoke::Body& body : scene.obstacles)
+    require((body.radius > 0) != body.size.has_value(), "a body is a ball or a block");
+  return fmt::format("{} emitters, {} obstacles", scene.emitters.size(), scene.obstacles.size());
+}
+
+template <bool kIsExpression>
+std::string translate_text(std::string_view text) {
+  const apply::Program program{.origin = "text",
+                               .text = std::string(text),
+                               .is_expression = kIsExpression,
+                               .parameters = {{"gain", 0.5}},
+                               .tables = {{"dark", {"dark", {2, 2}, {1, 2, 3, 4}, SampleType::f32}},
+                                          {"ramp", {"ramp", {2}, {0, 1}, SampleType::f32}}}};
+  const apply::Translation translation =
+      apply::translate(program, make_array_format(SampleType::u16, {6, 4}));
+  require(translation.history >= 0 && translation.history <= apply::kMostHistory,
+          "the history is in range");
+  require(std::isfinite(translation.work) && translation.work > 0, "the work is a positive number");
+  return fmt::format("history {}", translation.history);
+}
+
+constexpr std::array kTargets{
+    Target{"y4m", read_y4m, y4m_seeds},
+    Target{"npy_frames", read_npy_frames, npy_seeds},
+    Target{"npy_table", read_npy_table, npy_seeds},
+    Target{"npz", read_npz, npz_seeds},
+    Target{"wave", read_piped_wave, wave_seeds},
+    Target{"geometry", read_geometry, geometry_seeds},
+    Target{"preset", read_preset, preset_seeds},
+    Target{"calibration", read_calibration, calibration_seeds},
+    Target{"region_file", read_region_file, region_file_seeds},
+    Target{"region_flag", read_region_flag, region_flag_seeds},
+    Target{"scene", read_scene_file, scene_seeds},
+    Target{"expression", translate_text<true>, expression_seeds},
+    Target{"kernel", translate_text<false>, kernel_seeds},
+};
+
+}  // namespace
+
+std::span<const Target> targets() { return kTargets; }
+
+const Target& target_named(std::string_view name) {
+  const auto* found = std::find_if(kTargets.begin(), kTargets.end(),
+                                   [&](const Target& target) { return target.name == name; });
+  if (found == kTargets.end())
+    throw std::invalid_argument(fmt::format("there is no fuzzing target '{}'", name));
+  return *found;
+}
+
+}  // namespace headrace::fuzz
