@@ -154,6 +154,7 @@ add_library(headrace_io STATIC
   io/audio/audio_input.cc
   io/audio/audio_output.cc
   io/audio/channel_watch.cc
+  io/audio/decoded_recording.cc
   io/audio/microphones.cc
   io/audio/number_table.cc
   io/audio/pcm_recording.cc

@@ -81,6 +81,12 @@ if(OCLGRIND_DRIVER AND NOT HEADRACE_SANITIZE)
 endif()
 
 if(HEADRACE_COMMAND)
+  # The command's tests look for it beside the program.
+  add_library(faulty_opencl MODULE support/faulty_opencl.cc)
+  target_include_directories(faulty_opencl PRIVATE "${OPENCL_INCLUDE_DIR}")
+  set_target_properties(faulty_opencl PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
   find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
   headrace_add_test(command
     COMMAND "${PYTEST}" -q -rs -n auto -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/cli"

@@ -135,7 +135,9 @@ ExitStatus Job::finish(const std::string& findings, Product product, const Figur
   const Totals totals = statistics_.totals();
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
-  if (was_interrupted()) notices_.warn("interrupted; the output holds what was done until then");
+  // Not a notice, which a flood of them would hide.
+  if (was_interrupted())
+    show(Severity::warning, interruption_text() + "; the output holds what was done until then");
   if (statistics_file_) {
     statistics_file_->write(statistics_json(totals, device, whole_run, figures));
     statistics_file_->commit();

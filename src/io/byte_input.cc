@@ -21,8 +21,9 @@ constexpr size_t kLeastMappedBytes = 1 << 18;
 
 ByteInput::ByteInput(const std::string& path, const StopFlag& stop)
     : name_(path == kPipeName ? "standard input" : path), stop_(stop) {
+  // A blocking open would wait for a named pipe's writer, and not see `stop`.
   file_.reset(path == kPipeName ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+                                : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file_.is_open() || fstat(file_.get(), &status) != 0) {
     throw Error("{}: cannot be opened: {}", name_, system_message(errno));

@@ -1,11 +1,14 @@
 #include "io/output_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 #include <random>
+#include <set>
 
 #include "base/error.h"
 #include "io/names.h"
@@ -14,6 +17,32 @@ namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
+
+struct Uncommitted {
+  static Uncommitted& get() {
+    static Uncommitted all;
+    return all;
+  }
+
+  void add(const OutputFile* file) {
+    const std::lock_guard lock(mutex);
+    files.insert(file);
+  }
+  void remove(const OutputFile* file) {
+    const std::lock_guard lock(mutex);
+    files.erase(file);
+  }
+
+  // Recursive, because the thread that abandons the files may have failed while it held this.
+  std::recursive_mutex mutex;
+  std::set<const OutputFile*> files;
+};
+
+// False if `milliseconds` pass first.
+bool wait_for_room(int descriptor, int milliseconds) {
+  pollfd request{.fd = descriptor, .events = POLLOUT};
+  return poll(&request, 1, milliseconds) != 0;
+}
 
 void refuse_if_input(const std::string& path, const std::string& name, const OutputPolicy& policy) {
   for (const std::string& input : policy.inputs) {
@@ -31,6 +60,7 @@ OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy)
   refuse_if_input(path == kPipeName ? "/dev/stdout" : path, name_, policy);
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
+  std::unique_lock creation(Uncommitted::get().mutex, std::defer_lock);
   if (path == kPipeName) {
     file_.reset(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (fs::exists(status) && !fs::is_regular_file(status)) {
@@ -44,10 +74,12 @@ OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy)
     final_ = fs::exists(status) ? fs::canonical(path) : fs::path(path);
     const fs::path partial =
         final_.parent_path() / fmt::format("headrace-{:08x}.partial", std::random_device()());
+    creation.lock();
     file_.reset(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file_.is_open()) partial_ = partial;
   }
   if (!file_.is_open()) fail(errno);
+  Uncommitted::get().add(this);
   if (fs::is_regular_file(status) && !partial_.empty()) {
     fs::permissions(partial_, status.permissions(), ignored);
   }
@@ -55,6 +87,7 @@ OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy)
 
 OutputFile::~OutputFile() {
   if (!partial_.empty()) unlink(partial_.c_str());
+  Uncommitted::get().remove(this);
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -66,6 +99,9 @@ void OutputFile::write(std::span<const std::byte> bytes) {
     const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
     if (count >= 0) {
       bytes = bytes.subspan(count);
+    } else if (errno == EAGAIN) {
+      // Some parents hand down a pipe that does not block.
+      wait_for_room(file_.get(), -1);
     } else if (errno != EINTR) {
       fail(errno);
     }
@@ -73,6 +109,7 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::commit() {
+  Uncommitted::get().remove(this);
   if (!file_.reset(-1)) fail(errno);
   if (partial_.empty()) return;
   // From here on the finished work is kept, whatever happens.
@@ -86,6 +123,26 @@ void OutputFile::commit() {
   if (failure) {
     throw Error("{}: cannot be created: {}; the result is in {}", name_, failure.message(),
                 partial.string());
+  }
+}
+
+std::optional<std::string> OutputFile::find_full_pipe(std::chrono::milliseconds patience) {
+  std::unique_lock lock(Uncommitted::get().mutex);
+  for (const OutputFile* file : Uncommitted::get().files) {
+    if (wait_for_room(file->descriptor(), 0)) continue;
+    std::string name = file->name();
+    const int descriptor = file->descriptor();
+    lock.unlock();
+    if (wait_for_room(descriptor, static_cast<int>(patience.count()))) break;
+    return name;
+  }
+  return std::nullopt;
+}
+
+void OutputFile::abandon_all() {
+  Uncommitted::get().mutex.lock();
+  for (const OutputFile* file : Uncommitted::get().files) {
+    if (!file->partial_.empty()) unlink(file->partial_.c_str());
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +35,12 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
+
+  // These two act on all the process's outputs that are not yet committed, from any thread.
+  // The name of a pipe that has no room for the whole of `patience`.
+  static std::optional<std::string> find_full_pipe(std::chrono::milliseconds patience);
+  // For a process that is to end without unwinding. No file can be begun or committed afterwards.
+  static void abandon_all();
 
  private:
   [[noreturn]] void fail(int code) const;

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from jobs import make_inputs
 from media import REAL_FOOTAGE, TOP_FIRST, backends, ffmpeg, pattern
 from scenes import TWO_THINGS, film
 
@@ -31,6 +32,14 @@ def two_things(tmp_path_factory):
     path = tmp_path_factory.mktemp("yard") / "yard.y4m"
     film(path, *TWO_THINGS)
     return path
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """The folder of the inputs of jobs.py."""
+    folder = tmp_path_factory.mktemp("data")
+    make_inputs(folder)
+    return folder
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@
 #include "backend/cpu/native_module.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/memory_text.h"
 
 namespace headrace {
 namespace {
@@ -30,7 +31,7 @@ class HostMemory final : public Buffer, public PinnedMemory {
     const size_t alignment = size >= kHugePage ? kHugePage : kCacheLine;
     void* address = nullptr;
     if (posix_memalign(&address, alignment, size) != 0) {
-      throw Error("cannot allocate {} MiB of memory", size >> 20);
+      throw Error("cannot allocate {} of memory", memory_text(static_cast<double>(size)));
     }
     data_.reset(static_cast<std::byte*>(address));
     // A kernel walks many rows of several frames at once, more than the TLB holds in small pages.

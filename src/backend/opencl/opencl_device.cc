@@ -8,6 +8,7 @@
 
 #include "backend/opencl/opencl_loader.h"
 #include "base/arithmetic.h"
+#include "base/memory_text.h"
 
 namespace headrace {
 namespace {
@@ -30,6 +31,10 @@ struct OpenClBuffer final : Buffer {
   Memory memory;
 };
 
+std::string pinning_text(size_t bytes) {
+  return fmt::format("pin {} of host memory", memory_text(static_cast<double>(bytes)));
+}
+
 // Drivers page-lock a host-allocated buffer, and copy at full speed from its mapped pointer.
 class OpenClPinnedMemory final : public PinnedMemory {
  public:
@@ -38,7 +43,7 @@ class OpenClPinnedMemory final : public PinnedMemory {
     cl_int status = CL_SUCCESS;
     void* mapped = cl().map(queue_, memory_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
                             nullptr, nullptr, &status);
-    check(status, fmt::format("pin {} MiB of host memory", size >> 20));
+    check(status, pinning_text(size));
     bytes_ = {static_cast<std::byte*>(mapped), size};
   }
   ~OpenClPinnedMemory() override {
@@ -232,7 +237,10 @@ class OpenClDevice final : public Device {
   Memory create_memory(cl_mem_flags flags, size_t bytes) {
     cl_int status = CL_SUCCESS;
     Memory memory(cl().buffer_create(context_.get(), flags, bytes, nullptr, &status));
-    check(status, fmt::format("allocate {} MiB", bytes >> 20));
+    check(status,
+          (flags & CL_MEM_ALLOC_HOST_PTR) != 0
+              ? pinning_text(bytes)
+              : fmt::format("allocate {} on the device", memory_text(static_cast<double>(bytes))));
     return memory;
   }
 

@@ -22,6 +22,13 @@ struct OpenClLoader {
       case CL_MEM_OBJECT_ALLOCATION_FAILURE:
       case CL_OUT_OF_HOST_MEMORY:
       case CL_INVALID_BUFFER_SIZE: throw Error("OpenCL could not {}: out of memory", action);
+      case CL_MAP_FAILURE: throw Error("OpenCL could not {}: the memory cannot be mapped", action);
+      case CL_OUT_OF_RESOURCES:
+        throw Error("OpenCL could not {}: the device failed, or is out of resources", action);
+      case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+        throw Error("OpenCL could not {}: an earlier command failed on the device", action);
+      case CL_DEVICE_NOT_AVAILABLE:
+        throw Error("OpenCL could not {}: the device is busy or gone", action);
       default: throw Error("OpenCL could not {}: error {}", action, result);
     }
   }

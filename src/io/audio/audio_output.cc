@@ -28,6 +28,56 @@ class RawSoundSink final : public Sink {
   std::unique_ptr<OutputFile> file_;
 };
 
+// Writes for libsndfile, which overlooks the errors of its own writes as it closes a file.
+class SoundOutlet {
+ public:
+  explicit SoundOutlet(OutputFile& file) : file_(file) {}
+
+  SNDFILE* open(SF_INFO& info) {
+    SF_VIRTUAL_IO calls{[](void* self) { return static_cast<SoundOutlet*>(self)->size_; },
+                        [](sf_count_t offset, int origin, void* self) {
+                          return static_cast<SoundOutlet*>(self)->seek(offset, origin);
+                        },
+                        nullptr,
+                        [](const void* from, sf_count_t count, void* self) {
+                          return static_cast<SoundOutlet*>(self)->write(from, count);
+                        },
+                        [](void* self) { return static_cast<SoundOutlet*>(self)->position_; }};
+    return sf_open_virtual(&calls, SFM_WRITE, &info, this);
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  sf_count_t seek(sf_count_t offset, int origin) {
+    position_ = offset + (origin == SEEK_SET ? 0 : origin == SEEK_CUR ? position_ : size_);
+    // On a pipe, FLAC's header must stay as it was first written.
+    is_out_of_reach_ = lseek(file_.descriptor(), position_, SEEK_SET) < 0 && position_ != size_;
+    return position_;
+  }
+
+  sf_count_t write(const void* from, sf_count_t count) {
+    try {
+      if (!is_out_of_reach_)
+        file_.write({static_cast<const std::byte*>(from), static_cast<size_t>(count)});
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+      return 0;
+    }
+    position_ += count;
+    size_ = std::max(size_, position_);
+    return count;
+  }
+
+  OutputFile& file_;
+  sf_count_t position_ = 0;
+  sf_count_t size_ = 0;
+  bool is_out_of_reach_ = false;
+  std::exception_ptr failure_;
+};
+
 class SoundFileSink final : public Sink {
  public:
   SoundFileSink(std::unique_ptr<OutputFile> file, bool is_flac, const IoContext& context)
@@ -41,8 +91,10 @@ class SoundFileSink final : public Sink {
     if (is_flac_ && info.channels > 8)
       throw UsageError("{}: FLAC holds 8 channels, not {}; write a .wav file", file_->name(),
                        info.channels);
-    sound_.reset(sf_open_fd(file_->descriptor(), SFM_WRITE, &info, SF_FALSE));
-    if (!sound_) fail();
+    if (!is_flac_ && lseek(file_->descriptor(), 0, SEEK_CUR) < 0)
+      throw UsageError("{}: WAV cannot be written to a pipe; use flac, raw or -", file_->name());
+    sound_.reset(outlet_.open(info));
+    check(sound_ != nullptr);
     sf_command(sound_.get(), is_flac_ ? SFC_SET_CLIPPING : SFC_RF64_AUTO_DOWNGRADE, nullptr,
                SF_TRUE);
   }
@@ -56,22 +108,28 @@ class SoundFileSink final : public Sink {
           "{}: samples beyond full scale are clipped; a .wav file keeps them", file_->name()));
     }
     const auto count = static_cast<sf_count_t>(batch.count);
-    if (sf_writef_float(sound_.get(), samples.data(), count) != count) fail();
+    check(sf_writef_float(sound_.get(), samples.data(), count) == count);
+    is_empty_ = false;
   }
 
   void finish() override {
-    if (sf_close(sound_.release()) != 0) fail();
+    if (is_empty_) throw Error("{}: there was no sound to write", file_->name());
+    check(sf_close(sound_.release()) == 0);
     file_->commit();
   }
 
  private:
-  [[noreturn]] void fail() const {
-    throw Error("{}: cannot be written: {}", file_->name(), sf_strerror(sound_.get()));
+  void check(bool succeeded) const {
+    outlet_.rethrow_failure();
+    if (!succeeded)
+      throw Error("{}: cannot be written: {}", file_->name(), sf_strerror(sound_.get()));
   }
 
   std::unique_ptr<OutputFile> file_;
   bool is_flac_;
+  bool is_empty_ = true;
   IoContext context_;
+  SoundOutlet outlet_{*file_};
   std::unique_ptr<SNDFILE, decltype(&sf_close)> sound_{nullptr, sf_close};
 };
 

@@ -41,6 +41,7 @@ class PcmRecording final : public Recording {
         context_(context),
         encoding_(layout.encoding),
         stride_(layout.channels * bytes_of(encoding_)),
+        declared_(layout.length),
         left_(layout.length.value_or(INT64_MAX)) {
     name = input_->name();
     channels = layout.channels;
@@ -98,7 +99,11 @@ class PcmRecording final : public Recording {
           Clock::now() < deadline ? waiting_.size() - got : stride_ - got % stride_;
       more = input_->read_some(std::span(waiting_).subspan(got, wanted));
     }
-    if (got % stride_ != 0 && !context_.stop) {
+    if (declared_ && got < stride_ && !context_.stop) {
+      context_.notices.damage(fmt::format("{}: is cut off after {} of its {} samples", name,
+                                          *declared_ - left_, *declared_));
+    }
+    if (!declared_ && got % stride_ != 0 && !context_.stop) {
       context_.notices.damage(
           fmt::format("{}: ends {} bytes into a sample of {} channels; is that their number?", name,
                       got % stride_, channels));
@@ -134,6 +139,7 @@ class PcmRecording final : public Recording {
   IoContext context_;
   Pcm encoding_;
   size_t stride_;
+  std::optional<int64_t> declared_;
   uint64_t left_;
   std::vector<std::byte> waiting_;
   std::optional<Clock::time_point> last_read_;

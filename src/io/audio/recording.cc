@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/number_text.h"
+#include "io/audio/decoded_recording.h"
 #include "io/audio/pcm_recording.h"
 #include "io/frames/hdf5_frames.h"
 #include "io/hdf5_library.h"
@@ -15,50 +15,10 @@
 namespace headrace::audio {
 namespace {
 
-using SoundFile = std::unique_ptr<SNDFILE, decltype(&sf_close)>;
-
-Recording::Part already_decoded(std::vector<float> samples, int channels) {
-  const size_t count = samples.size() / channels;
-  return {count, [samples = std::move(samples)](float* to) {
-            std::copy(samples.begin(), samples.end(), to);
-          }};
-}
-
-class DecodedRecording final : public Recording {
- public:
-  DecodedRecording(const std::string& path, const IoContext& context) : context_(context) {
-    SF_INFO info{};
-    file_.reset(sf_open(path.c_str(), SFM_READ, &info));
-    if (!file_) throw Error("{}: cannot be read as sound: {}", path, sf_strerror(nullptr));
-    name = path;
-    channels = info.channels;
-    rate = info.samplerate;
-    length = info.frames;
-  }
-
-  Part read(const ReadRequest& request) override {
-    const size_t most = request.capacity;
-    std::vector<float> samples(most * channels);
-    const sf_count_t count =
-        sf_readf_float(file_.get(), samples.data(), static_cast<sf_count_t>(most));
-    done_ += count;
-    if (static_cast<size_t>(count) < most && done_ < length && length != SF_COUNT_MAX) {
-      context_.notices.damage(fmt::format("{}: is damaged or cut off after {} of its {} samples",
-                                          name, done_, *length));
-    }
-    samples.resize(count * channels);
-    return already_decoded(std::move(samples), channels);
-  }
-
- private:
-  IoContext context_;
-  SoundFile file_{nullptr, sf_close};
-  int64_t done_ = 0;
-};
-
 class AcoularRecording final : public Recording {
  public:
-  AcoularRecording(const std::string& path, bool follows_links) : file_(path, follows_links) {
+  AcoularRecording(const std::string& path, const IoContext& context)
+      : context_(context), file_(path, context.follows_links) {
     constexpr std::string_view kFailure =
         "is not Acoular's HDF5, which has /time_data and its sample_freq";
     const auto lock = hdf5::enter();
@@ -75,25 +35,48 @@ class AcoularRecording final : public Recording {
   }
 
   Part read(const ReadRequest& request) override {
-    const size_t most = request.capacity;
-    const std::array<hsize_t, 2> start{done_, 0};
-    const std::array<hsize_t, 2> count{std::min<hsize_t>(most, *length - done_),
-                                       static_cast<hsize_t>(channels)};
-    if (count[0] == 0) return {};
-    std::vector<float> samples(count[0] * channels);
+    const hsize_t count = std::min<hsize_t>(request.capacity, *length - done_);
+    if (count == 0) return {};
+    std::vector<float> samples(count * channels);
+    if (!read_rows(done_, count, samples.data())) salvage(count, samples.data());
+    done_ += count;
+    return already_decoded(std::move(samples), channels);
+  }
+
+ private:
+  bool read_rows(hsize_t first, hsize_t rows, float* to) const {
+    const std::array<hsize_t, 2> start{first, 0};
+    const std::array<hsize_t, 2> count{rows, static_cast<hsize_t>(channels)};
     const auto lock = hdf5::enter();
     const std::string failure = name + ": cannot be read";
     const hdf5::Handle in_file(H5Dget_space(dataset_), failure);
     const hdf5::Handle in_memory(H5Screate_simple(2, count.data(), nullptr), failure);
     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-    hdf5::check(
-        H5Dread(dataset_, H5T_NATIVE_FLOAT, in_memory, in_file, H5P_DEFAULT, samples.data()),
-        failure);
-    done_ += count[0];
-    return already_decoded(std::move(samples), channels);
+    return H5Dread(dataset_, H5T_NATIVE_FLOAT, in_memory, in_file, H5P_DEFAULT, to) >= 0;
   }
 
- private:
+  // Reads chunk by chunk, so that only the damaged ones are lost.
+  void salvage(hsize_t count, float* to) const {
+    const auto lock = hdf5::enter();
+    const hdf5::Handle creation(H5Dget_create_plist(dataset_), name + ": cannot be read");
+    std::array<hsize_t, 2> chunk{};
+    if (H5Pget_chunk(creation, 2, chunk.data()) != 2 || chunk[0] == 0 ||
+        H5Pall_filters_avail(creation) <= 0) {
+      throw Error("{}: cannot be read: it is damaged, or needs a filter from HDF5_PLUGIN_PATH",
+                  name);
+    }
+    for (hsize_t row = done_, rows = 0; row < done_ + count; row += rows, to += rows * channels) {
+      const hsize_t first = row - row % chunk[0];
+      const hsize_t end = std::min<hsize_t>(first + chunk[0], *length);
+      rows = std::min(end, done_ + count) - row;
+      if (read_rows(row, rows, to)) continue;
+      std::fill_n(to, rows * channels, 0.0F);
+      report_silenced(*this, static_cast<int64_t>(first), static_cast<int64_t>(end),
+                      context_.notices);
+    }
+  }
+
+  IoContext context_;
   hdf5::InputFile file_;
   hdf5::Handle dataset_;
   hsize_t done_ = 0;
@@ -155,15 +138,7 @@ std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
   const auto plain = kPlain.find(info.format & SF_FORMAT_SUBMASK);
   if (plain == kPlain.end()) return std::nullopt;
 
-  // Only its log says that the data chunk passes the end of the file.
-  std::array<char, 4096> log{};
-  sf_command(file.get(), SFC_GET_LOG_INFO, log.data(), log.size());
-  for (const std::string_view line : split(log.data(), "\n")) {
-    if (line.starts_with("data : ") && line.find("should be") != std::string_view::npos &&
-        !line.starts_with("data : 4294967295")) {
-      notices.damage(fmt::format("{}: is cut off after {} samples", input.name(), info.frames));
-    }
-  }
+  report_if_cut_off(file.get(), input.name(), info.frames, notices);
   sf_seek(file.get(), 0, SEEK_SET);
   // A recorder writes a header before it knows the length, and puts a huge one there.
   const bool has_length =
@@ -192,10 +167,10 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const RawOpti
   if (has_header && is_stream)
     throw Error("{}: only PCM, raw or in WAV, can be read from a pipe", input->name());
   if (start == frames::kHdf5Signature)
-    return naming(name, [&] { return std::make_unique<AcoularRecording>(name, context.follows_links); });
+    return naming(name, [&] { return std::make_unique<AcoularRecording>(name, context); });
   const std::string extension = extension_of(name);
   if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm"))
-    return std::make_unique<DecodedRecording>(name, context);
+    return open_decoded(name, context);
 
   static const std::map<std::string, Pcm> kEncodings{{"s16", Pcm::s16},
                                                      {"s24", Pcm::s24},

@@ -82,6 +82,26 @@ std::unique_ptr<Source> open_file(const std::string& name, const InputOptions& o
   return source;
 }
 
+// Stands in for a file that cannot be read.
+class BlankFrames final : public Source {
+ public:
+  BlankFrames(StreamFormat format, int64_t count) : format_(std::move(format)), count_(count) {}
+
+  const StreamFormat& format() const override { return format_; }
+  std::optional<int64_t> expected_frames() const override { return count_; }
+
+  ReadResult read(const ReadRequest& request) override {
+    if (count_ == 0) return {};
+    --count_;
+    std::ranges::fill(request.frame(0).first(format_.frame_bytes()), std::byte{0});
+    return untimed_frames(1);
+  }
+
+ private:
+  StreamFormat format_;
+  int64_t count_;
+};
+
 // The frames of several files, up to a limit.
 class Series final : public Source {
  public:
@@ -91,7 +111,9 @@ class Series final : public Source {
         context_(context),
         current_(open_file(files_.front(), options, context)),
         format_(current_->format()),
+        has_a_file_a_frame_(current_->expected_frames() == 1),
         left_(options.most_frames.value_or(INT64_MAX)) {
+    options_.is_shape_proven = true;
     if (const auto frames = count_frames()) expected_frames_ = std::min(left_, *frames);
   }
 
@@ -119,16 +141,31 @@ class Series final : public Source {
  private:
   // Files of one frame come in thousands, and are not all opened. Stacks are few, and differ.
   std::optional<int64_t> count_frames() const {
+    if (has_a_file_a_frame_) return files_.size();
     std::optional<int64_t> total = current_->expected_frames();
-    if (total == 1) return files_.size();
     for (const std::string& file : std::span(files_).subspan(1)) {
       std::error_code ignored;
       if (!total || std::filesystem::is_other(file, ignored) || file == kPipeName || is_url(file))
         return std::nullopt;
-      const std::optional<int64_t> more = open_file(file, options_, context_)->expected_frames();
+      const std::optional<int64_t> more = open_later_file(file)->expected_frames();
       total = more ? std::optional(*total + *more) : std::nullopt;
     }
     return total;
+  }
+
+  // The first file has shown that the options fit, so one that fails now is damaged.
+  std::unique_ptr<Source> open_later_file(const std::string& file) const {
+    try {
+      return open_file(file, options_, context_);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (access(split_dataset(file).file.c_str(), R_OK) != 0) throw;
+      context_.notices.damage(fmt::format(
+          "{}; {}", error.what(),
+          has_a_file_a_frame_ ? "its frame is taken as zeros" : "its frames are left out"));
+      return std::make_unique<BlankFrames>(format_, has_a_file_a_frame_ ? 1 : 0);
+    }
   }
 
   [[noreturn]] void refuse_change() const {
@@ -159,7 +196,7 @@ class Series final : public Source {
   bool open_next() {
     if (index_ + 1 == files_.size()) return false;
     next_format();
-    current_ = open_file(files_[++index_], options_, context_);
+    current_ = open_later_file(files_[++index_]);
     if (current_->format().planes != format_.planes ||
         current_->format().sample_type != format_.sample_type)
       refuse_change();
@@ -172,6 +209,7 @@ class Series final : public Source {
   size_t index_ = 0;
   std::shared_ptr<Source> current_;
   StreamFormat format_;
+  bool has_a_file_a_frame_;
   int64_t left_;
   std::optional<int64_t> expected_frames_;
 };

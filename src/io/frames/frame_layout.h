@@ -19,6 +19,7 @@ struct InputOptions {
   uint64_t file_header = 0;
   uint64_t frame_header = 0;
   uint64_t frame_trailer = 0;
+  bool is_shape_proven = false;  // by another file, so bytes that are left over are damage
 };
 
 struct Stack {

@@ -104,6 +104,28 @@ class PngSink final : public Sink {
   size_t written_ = 0;
 };
 
+// A run that is interrupted early may give no frame, and most formats cannot be empty.
+class FilledSink final : public Sink {
+ public:
+  FilledSink(std::unique_ptr<Sink> sink, std::string name)
+      : sink_(std::move(sink)), name_(std::move(name)) {}
+
+  void begin(const StreamFormat& format) override { sink_->begin(format); }
+  void write(const HostBatch& batch) override {
+    is_empty_ = false;
+    sink_->write(batch);
+  }
+  void finish() override {
+    if (is_empty_) throw Error("{}: there was no frame to write", name_);
+    sink_->finish();
+  }
+
+ private:
+  std::unique_ptr<Sink> sink_;
+  std::string name_;
+  bool is_empty_ = true;
+};
+
 std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
                                      const OutputPolicy& policy,
                                      std::optional<int64_t> expected_frames, bool is_single,
@@ -243,6 +265,8 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
     sink = open_file_sink(kind, name, target.policy, options.is_single ? 1 : expected_frames,
                           options.is_single, options.shape);
   }
+  sink = std::make_unique<FilledSink>(std::move(sink),
+                                      name.file == kPipeName ? "standard output" : name.file);
   if (kind != FileKind::png || options.are_pictures) return sink;
   if (options.plot) return pictures::make_level_plots(std::move(sink), *options.plot, false);
   return make_display(std::move(sink), {options.levels, options.rate}, context);

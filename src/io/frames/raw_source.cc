@@ -64,7 +64,11 @@ class RawSource final : public Source {
       throw Error("{}: has {} bytes of data, less than one frame of {}", input_->name(), bytes,
                   describe_frame());
     }
-    if (!count_ && bytes % record_bytes_ != 0 && !has_enough) {
+    if (!count_ && bytes % record_bytes_ != 0 && !has_enough && layout_.is_shape_proven) {
+      context_.notices.damage(
+          fmt::format("{}: is cut off: after {} whole frames of {}, {} bytes are left over",
+                      input_->name(), whole, describe_frame(), bytes % record_bytes_));
+    } else if (!count_ && bytes % record_bytes_ != 0 && !has_enough) {
       throw Error(
           "{}: its {} bytes are not a whole number of frames of {}: they make {} frames, and {} "
           "bytes are left over; check --shape, --dtype and the headers, or take those with "

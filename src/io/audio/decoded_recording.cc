@@ -1,0 +1,141 @@
+#include "io/audio/decoded_recording.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/number_text.h"
+
+namespace headrace::audio {
+namespace {
+
+// For a line of libsndfile's log, such as "data : 8000 (should be 500)".
+bool tells_of_missing_data(std::string_view line) {
+  constexpr std::array<std::string_view, 5> kSizes{"data", "SSND", "Data Size", "riff",
+                                                   "Riff size"};
+  constexpr std::string_view kCorrection = "(should be";
+  const size_t colon = line.find(':');
+  const size_t correction = line.find(kCorrection, colon);
+  if (correction == std::string_view::npos ||
+      std::ranges::count(kSizes, trimmed(line.substr(0, colon))) == 0)
+    return false;
+  const auto stated = parse_number<int64_t>(trimmed(line.substr(colon, correction - colon), " :"));
+  const auto found =
+      parse_number<int64_t>(trimmed(line.substr(correction + kCorrection.size()), " )"));
+  // A header that was written to a pipe has the largest number.
+  return stated && found && *stated > *found && *stated != UINT32_MAX;
+}
+
+class DecodedRecording final : public Recording {
+ public:
+  DecodedRecording(const std::string& path, const IoContext& context) : context_(context) {
+    SF_INFO info{};
+    file_.reset(sf_open(path.c_str(), SFM_READ, &info));
+    if (!file_) throw Error("{}: cannot be read as sound: {}", path, sf_strerror(nullptr));
+    name = path;
+    channels = info.channels;
+    rate = info.samplerate;
+    length = info.frames;
+    container_ = info.format & SF_FORMAT_TYPEMASK;
+    report_if_cut_off(file_.get(), name, info.frames, context.notices);
+  }
+
+  Part read(const ReadRequest& request) override {
+    std::vector<float> samples(request.capacity * channels);
+    const int64_t first = done_;
+    const int64_t end = first + static_cast<int64_t>(request.capacity);
+    while (done_ < end && (file_ || done_ < silent_until_)) {
+      if (done_ < silent_until_) {
+        done_ = std::min(silent_until_, end);
+        continue;
+      }
+      done_ += sf_readf_float(file_.get(), &samples[(done_ - first) * channels], end - done_);
+      if (done_ < end || sf_error(file_.get()) != 0) go_on_or_end();
+    }
+    samples.resize((done_ - first) * channels);
+    return already_decoded(std::move(samples), channels);
+  }
+
+ private:
+  void go_on_or_end() {
+    const bool has_length = length != SF_COUNT_MAX;
+    // An Ogg file's length is on its last page.
+    const bool is_whole =
+        has_length ? done_ >= length : sf_error(file_.get()) == 0 && container_ != SF_FORMAT_OGG;
+    file_.reset();
+    if (is_whole) return;
+    // Only in FLAC does the decoder stop where the damage is, and seek to the sample.
+    if (container_ == SF_FORMAT_FLAC) pass_damage();
+    if (file_) return report_silenced(*this, done_, silent_until_, context_.notices);
+    context_.notices.damage(
+        has_length ? fmt::format("{}: is damaged or cut off after {} of its {} samples", name,
+                                 done_, *length)
+                   : fmt::format("{}: is damaged or cut off after {} samples", name, done_));
+  }
+
+  // Looks ever further ahead for good samples, and then back for the first of them.
+  void pass_damage() {
+    constexpr int64_t kLongestGapSeconds = 3600;
+    const int64_t last =
+        std::min(*length - 1, done_ + static_cast<int64_t>(rate) * kLongestGapSeconds);
+    int64_t bad = done_;
+    int64_t good = done_;
+    for (int64_t step = 256; !file_; step += step / 2) {
+      bad = good;
+      if (bad >= last || context_.stop) return;
+      good = std::min(bad + step, last);
+      file_ = open_at(good);
+    }
+    while (good - bad > 1) {
+      const int64_t middle = bad + (good - bad) / 2;
+      SoundFile there = open_at(middle);
+      (there ? good : bad) = middle;
+      if (there) file_ = std::move(there);
+    }
+    silent_until_ = good;
+  }
+
+  // None if that sample is damaged. A decoder that has failed once is of no more use.
+  SoundFile open_at(int64_t sample) const {
+    SF_INFO info{};
+    SoundFile file(sf_open(name.c_str(), SFM_READ, &info), sf_close);
+    if (!file || info.channels != channels || sf_seek(file.get(), sample, SEEK_SET) != sample)
+      file.reset();
+    return file;
+  }
+
+  IoContext context_;
+  SoundFile file_{nullptr, sf_close};  // none after the end
+  int container_ = 0;
+  int64_t done_ = 0;
+  int64_t silent_until_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext& context) {
+  return std::make_unique<DecodedRecording>(path, context);
+}
+
+Recording::Part already_decoded(std::vector<float> samples, int channels) {
+  const size_t count = samples.size() / channels;
+  return {count, [samples = std::move(samples)](float* to) {
+            std::copy(samples.begin(), samples.end(), to);
+          }};
+}
+
+// The library shortens the length, and says so only in its log.
+void report_if_cut_off(SNDFILE* file, const std::string& name, int64_t length, Notices& notices) {
+  std::array<char, 4096> log{};
+  sf_command(file, SFC_GET_LOG_INFO, log.data(), log.size());
+  if (std::ranges::any_of(split(log.data(), "\n"), tells_of_missing_data))
+    notices.damage(fmt::format("{}: is cut off after {} samples", name, length));
+}
+
+void report_silenced(const Recording& recording, int64_t first, int64_t end, Notices& notices) {
+  notices.damage(fmt::format(
+      "{}: is damaged from {:.3f} to {:.3f} s, and is taken as silence there", recording.name,
+      static_cast<double>(first) / recording.rate, static_cast<double>(end) / recording.rate));
+}
+
+}  // namespace headrace::audio
