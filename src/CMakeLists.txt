@@ -32,7 +32,9 @@ endif()
 add_library(headrace_engine STATIC
   engine/chain.cc
   engine/compute.cc
+  engine/counted_excerpt.cc
   engine/device_timer.cc
+  engine/excerpt.cc
   engine/format.cc
   engine/history.cc
   engine/measuring_line.cc
@@ -40,7 +42,8 @@ add_library(headrace_engine STATIC
   engine/pipeline.cc
   engine/slot_pool.cc
   engine/statistics.cc
-  engine/surface_importer.cc)
+  engine/surface_importer.cc
+  engine/time_range.cc)
 headrace_add_gpu_module(headrace_engine kSurfaceModule
   engine/surface_layout.h engine/surface_importer.cl)
 target_link_libraries(headrace_engine PUBLIC headrace_backend)
@@ -70,6 +73,7 @@ add_library(headrace_ops STATIC
   ops/deinterlace/content/findings.cc
   ops/deinterlace/content/kernels/cpu_kernels.cc
   ops/deinterlace/content/kernels/kernels.cc
+  ops/deinterlace/content/rivals.cc
   ops/deinterlace/content/schedule.cc
   ops/deinterlace/content/surveyor.cc
   ops/deinterlace/cpu_kernels.cc
@@ -248,7 +252,9 @@ add_executable(headrace
   cli/motion_outputs.cc
   cli/motion_run.cc
   cli/progress.cc
+  cli/range_options.cc
   cli/remap.cc
+  cli/second_reading.cc
   cli/signals.cc
   cli/smoke.cc
   cli/sound_job.cc

@@ -4,6 +4,7 @@ add_executable(headrace_tests
   backend/device_test.cc
   backend/registry_test.cc
   engine/digest_operator.cc
+  engine/excerpt_test.cc
   engine/failure_test.cc
   engine/opening_test.cc
   engine/ordering_test.cc

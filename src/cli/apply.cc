@@ -59,7 +59,9 @@ ExitStatus run_apply(const ApplyArguments& arguments) {
   const StreamFormat output = translation.output;
   const bool needs_float64 = translation.real == SampleType::f64;
   apply::UserKernel kernel(std::move(translation), job.input());
-  return job.run({&kernel}, output, {kernel.cpu_seconds_per_frame(), needs_float64, true});
+  const int64_t lead_in = std::min(kernel.lead_in(), job.first_frame());
+  kernel.start_at(job.first_frame() - lead_in);
+  return job.run({&kernel}, output, {kernel.cpu_seconds_per_frame(), needs_float64, true}, lead_in);
 }
 
 }  // namespace

@@ -85,9 +85,10 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
      "BYTES");
   in(command.add_option("--dataset", input.dataset, "In an HDF5 file; or write FILE:/PATH"),
      "PATH");
-  in(command.add_option("--frames", input.most_frames, "Read only the first N")
+  in(command.add_option("--frames", input.most_frames, "Read only N, from --start")
          ->check(CLI::Range(int64_t{1}, INT64_MAX).description("")),
      "N");
+  add_range_options(command, options.bounds);
 
   frames::OutputOptions& output = options.output;
   const auto out = [](CLI::Option* option, const std::string& type) {
@@ -120,18 +121,29 @@ ArrayJob::ArrayJob(ArrayOptions options, const std::vector<std::string>& tables)
     : inputs_(frames::expand_names(input_names(options.names))),
       job_(options.job, files_read(inputs_.files, tables), {options.names.back()}) {
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
+  // The source counts from its own first frame. Only video has times, and it needs no limit.
+  const std::optional<int64_t> most_frames = std::exchange(options.input.most_frames, {});
+  const auto end_after = [&](int64_t first) {
+    return first + std::min(*most_frames, INT64_MAX - first);
+  };
+  if (const auto* first = std::get_if<int64_t>(&options.bounds.start);
+      first != nullptr && most_frames)
+    options.input.most_frames = end_after(*first);
   source_ = frames::open_frames(inputs_.files, options.input, io());
+  range_ = options.bounds.at(input().rate);
+  if (most_frames) range_.end = std::min(range_.end, end_after(range_.first));
   frames::OutputOptions& output = options.output;
   output.target.path = options.names.back();
   output.target.policy = job_.policy();
   if (!output.levels && input().video && input().sample_type == SampleType::u8)
     output.levels = frames::Levels();
-  sink_ = frames::open_frame_output(output, source_->expected_frames(), io());
+  sink_ = frames::open_frame_output(output, range_.count_in(source_->expected_frames()), io());
 }
 
 ExitStatus ArrayJob::run(std::vector<Operator*> operators, const StreamFormat& output,
-                         const Workload& workload) {
-  job_.run({.source = source_.get(), .operators = std::move(operators), .sinks = {sink_.get()}},
+                         const Workload& workload, int64_t lead_in) {
+  CountedExcerpt excerpt(*source_, range_, lead_in, 0, name_of_all(inputs_.files), io().stop);
+  job_.run({.source = &excerpt, .operators = std::move(operators), .sinks = {sink_.get()}},
            workload);
   return job_.finish(fmt::format("{} to {}", describe(input()), describe(output)));
 }

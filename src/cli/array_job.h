@@ -3,6 +3,7 @@
 // What the jobs on streams of arrays, remap and apply, have in common.
 
 #include "cli/commands.h"
+#include "cli/range_options.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/frame_output.h"
@@ -13,6 +14,7 @@ namespace headrace::cli {
 struct ArrayOptions {
   std::vector<std::string> names;  // the inputs, and then the output
   frames::InputOptions input;
+  FrameBounds bounds;
   frames::OutputOptions output;
   std::optional<Plane> output_shape;
   std::optional<SampleType> output_type;
@@ -31,9 +33,12 @@ class ArrayJob {
 
   const IoContext& io() const { return job_.io(); }
   const StreamFormat& input() const { return source_->format(); }
+  // The number of the range's first frame.
+  int64_t first_frame() const { return range_.first; }
 
+  // The operators are also given the `lead_in` frames before that one.
   ExitStatus run(std::vector<Operator*> operators, const StreamFormat& output,
-                 const Workload& workload);
+                 const Workload& workload, int64_t lead_in);
 
  private:
   static std::vector<std::string> files_read(const std::vector<std::string>& inputs,
@@ -42,6 +47,7 @@ class ArrayJob {
   frames::FileList inputs_;
   Job job_;
   std::unique_ptr<Source> source_;
+  FrameRange range_;
   std::unique_ptr<Sink> sink_;
 };
 

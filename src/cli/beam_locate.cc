@@ -127,7 +127,7 @@ ExitStatus run_locate(const LocateArguments& arguments) {
   const beam::Directions directions(job.microphones(), highest, arguments.resolution);
   tell_limits(directions, job.io().notices);
   beam::SpectralMap map({job.microphones(), directions.targets(), directions.shape(), job.rate(),
-                         arguments.windows.window(job)},
+                         arguments.windows.window(job), job.first_sample()},
                         options);
   BearingPrinter printer(directions, arguments);
   return job.run(map, printer, map.cpu_seconds_per_frame(job.length().value_or(INT64_MAX)));

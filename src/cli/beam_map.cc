@@ -58,7 +58,8 @@ beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const So
   beam::Survey survey{.microphones = job.microphones(),
                       .shape = {grid.y.count, grid.x.count},
                       .rate = job.rate(),
-                      .window = arguments.windows.window(job)};
+                      .window = arguments.windows.window(job),
+                      .first_sample = job.first_sample()};
   for (int i = 0; i < grid.x.count; ++i) {
     for (int j = 0; j < grid.y.count; ++j)
       survey.targets.push_back({{grid.x.at(i), grid.y.at(j), grid.z}});

@@ -56,7 +56,8 @@ ExitStatus run_beams(SoundJob& job, Beams beams, Sink& sink) {
   job.io().notices.note(fmt::format(
       "the latency is {} samples ({:.2f} ms), plus a packet; the output is aligned with the input",
       beams.latency_samples(), 1000 * static_cast<double>(beams.latency_samples()) / job.rate()));
-  return job.run(beams, sink, beams.cpu_seconds_per_frame());
+  return job.run_filter(beams, sink, beams.cpu_seconds_per_frame(), beams.lead_in(),
+                        beams.latency_samples());
 }
 
 ExitStatus run_steer(const SteerArguments& arguments) {

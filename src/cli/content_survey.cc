@@ -1,9 +1,7 @@
 #include "cli/content_survey.h"
 
-#include <filesystem>
-
+#include "cli/second_reading.h"
 #include "io/names.h"
-#include "io/video_input.h"
 #include "ops/deinterlace/content/surveyor.h"
 
 namespace headrace::cli {
@@ -12,11 +10,6 @@ namespace {
 // About a minute of a file, and a second of a pipe.
 constexpr int64_t kMostOpeningFrames = 1500;
 constexpr int64_t kMostReplayedFrames = 25;
-
-bool is_plain_file(const std::string& name) {
-  std::error_code ignored;
-  return name != kPipeName && !is_url(name) && std::filesystem::is_regular_file(name, ignored);
-}
 
 }  // namespace
 
@@ -27,7 +20,7 @@ void ContentSurvey::look_at_opening(deinterlace::Options& options) {
   if (!options.needs_measurements()) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
   if (can_read_twice_) {
-    read_again(Job::Rehearsal::brief, [&](Source& source) {
+    read_again(name_, Job::Rehearsal::brief, job_.io(), [&](Source& source) {
       Opening opening(source, [&] { return surveyor.has_seen_opening(); });
       job_.rehearse(opening, surveyor, Job::Rehearsal::brief);
     });
@@ -46,18 +39,30 @@ void ContentSurvey::find_constant_rate(deinterlace::Options& options) {
   look_at_opening(options);
   if (!can_read_twice_ || options.output_rate == OutputRate::video) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
-  read_again(Job::Rehearsal::whole,
+  read_again(name_, Job::Rehearsal::whole, job_.io(),
              [&](Source& source) { job_.rehearse(source, surveyor, Job::Rehearsal::whole); });
   options.output_rate = surveyor.constant_rate();
 }
 
-// The run proper will meet the same damage, and report it.
-void ContentSurvey::read_again(Job::Rehearsal length, const std::function<void(Source&)>& use) {
-  Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
-  IoContext context = job_.io().reporting_to(unheard);
-  if (length == Job::Rehearsal::brief) context.decoders = 1;
-  const VideoInput input = open_video(name_, false, context);
-  use(*input.source);
+// A still is whatever came before it, so no fixed lead-in is enough.
+Margins ContentSurvey::margins_for(const TimeRange& range, const deinterlace::Options& options) {
+  Margins margins{.lead_in = can_read_twice_ ? kMostTrackSkew : Margins::kFromTheStart,
+                  .frames_after = deinterlace::Analysis::kLookAhead};
+  while (!margins.reach_the_start(range) && !job_.io().stop && !settles_in(margins, range, options))
+    margins.lead_in *= 4;
+  return margins;
+}
+
+bool ContentSurvey::settles_in(const Margins& margins, const TimeRange& range,
+                               const deinterlace::Options& options) {
+  deinterlace::Surveyor surveyor(options, 1);
+  read_again(name_, Job::Rehearsal::brief, job_.io(), [&](Source& source) {
+    Excerpt excerpt(source, range, shown_name(name_), job_.io().stop);
+    excerpt.set_margins(margins);
+    Opening lead_in(excerpt, [&] { return excerpt.has_begun(); });
+    job_.rehearse(lead_in, surveyor, Job::Rehearsal::brief);
+  });
+  return surveyor.has_settled();
 }
 
 }  // namespace headrace::cli

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/job.h"
+#include "engine/excerpt.h"
 #include "engine/opening.h"
 #include "ops/deinterlace/options.h"
 
@@ -21,12 +22,17 @@ class ContentSurvey {
   // The same, but with a rate that holds every picture of the whole input.
   void find_constant_rate(deinterlace::Options& options);
 
+  // After those: what must be read round `range` for its frames to be judged, and their pictures
+  // made, as in a whole run.
+  Margins margins_for(const TimeRange& range, const deinterlace::Options& options);
+
   bool can_read_twice() const { return can_read_twice_; }
   // The input from its start.
   Source& source() { return replay_ ? *replay_ : source_; }
 
  private:
-  void read_again(Job::Rehearsal length, const std::function<void(Source&)>& use);
+  bool settles_in(const Margins& margins, const TimeRange& range,
+                  const deinterlace::Options& options);
 
   Job& job_;
   std::string name_;

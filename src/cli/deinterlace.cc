@@ -5,6 +5,8 @@
 #include "cli/commands.h"
 #include "cli/content_survey.h"
 #include "cli/content_text.h"
+#include "cli/range_options.h"
+#include "cli/second_reading.h"
 #include "io/names.h"
 #include "io/video_input.h"
 #include "io/video_output.h"
@@ -20,6 +22,7 @@ struct Arguments {
   std::string input;
   VideoOutputOptions output;
   Options method;
+  TimeRange range;
   JobOptions job;
 };
 
@@ -47,6 +50,18 @@ void plan_constant_rate(ContentSurvey& survey, Options& options, VideoOutput& ou
   output.be_patient(is_sure ? 2 * Surveyor::kMostBacklog : Time::max());
 }
 
+Margins plan_margins(ContentSurvey& survey, const TimeRange& range, const Options& options,
+                     const std::optional<VideoOutput>& output) {
+  // Which of evenly spaced film pictures a constant rate repeats depends on every edit before.
+  const bool needs_all = output && output->has_constant_rate() &&
+                         options.content != Content::video && !options.keeps_field_times;
+  Margins margins =
+      needs_all ? Margins{.lead_in = Margins::kFromTheStart, .frames_after = Analysis::kLookAhead}
+                : survey.margins_for(range, options);
+  if (output && output->takes_tracks()) margins.lead_out = kMostTrackSkew;
+  return margins;
+}
+
 ExitStatus run_deinterlace(Arguments arguments) {
   if (arguments.method.preset != Preset::normal && arguments.method.method != Method::mc)
     throw UsageError("--preset slow is for --method mc");
@@ -62,7 +77,9 @@ ExitStatus run_deinterlace(Arguments arguments) {
 
   Options& options = arguments.method;
   const Workload workload{Deinterlacer::cpu_seconds_per_frame(input.source->format(), options)};
-  job.open_device(*input.source, workload);
+  const std::string name = shown_name(arguments.input);
+  const TimeRange& range = arguments.range;
+  job.open_device(Excerpt(*input.source, range, name, job.io().stop), workload);
   ContentSurvey survey(job, arguments.input, *input.source);
   const bool has_constant_rate = output && output->has_constant_rate();
   if (has_constant_rate) {
@@ -71,13 +88,17 @@ ExitStatus run_deinterlace(Arguments arguments) {
     survey.look_at_opening(options);
   }
 
-  const std::string name = shown_name(arguments.input);
+  const Margins margins = plan_margins(survey, range, options, output);
+  Excerpt excerpt(survey.source(), range, name, job.io().stop);
+  excerpt.set_margins(margins);
+  if (output) output->set_range(range, margins.reach_the_start(range));
+
   Deinterlacer deinterlacer(options, [&](const Section& section) {
     if (options.field_order == FieldOrder::automatic)
       warn_of_wrong_order(section, name, job.io().notices);
   });
   NullSink discard;
-  job.run({.source = &survey.source(),
+  job.run({.source = &excerpt,
            .operators = {&deinterlacer},
            .sinks = {output ? static_cast<Sink*>(&*output) : &discard}},
           workload);
@@ -140,6 +161,7 @@ void add_deinterlace_command(CLI::App& app, ExitStatus& status) {
              {{"ffmpeg5", BwdifEdges::ffmpeg5}, {"ffmpeg9", BwdifEdges::ffmpeg9}},
              "Which FFmpeg to match in the outermost rows, above 8 bits");
 
+  add_range_options(command, arguments->range);
   add_video_options(command, arguments->output);
   command
       .add_flag("--constant-rate", arguments->output.is_constant_rate,

@@ -8,6 +8,8 @@
 #include "cli/commands.h"
 #include "cli/content_survey.h"
 #include "cli/content_text.h"
+#include "cli/range_options.h"
+#include "cli/second_reading.h"
 #include "io/names.h"
 #include "io/video_input.h"
 #include "ops/deinterlace/content/surveyor.h"
@@ -22,6 +24,7 @@ constexpr int kInspectionVersion = 1;
 struct InspectArguments {
   std::string input;
   deinterlace::Options options;
+  TimeRange range;
   bool is_json = false;
   JobOptions job;
 };
@@ -90,26 +93,32 @@ ExitStatus run_inspect(InspectArguments arguments) {
   const VideoInput input = open_video(arguments.input, false, job.io());
   const StreamFormat format = input.source->format();
   const Workload workload{deinterlace::Surveyor::cpu_seconds_per_frame(format)};
-  job.open_device(*input.source, workload);
+  const std::string name = shown_name(arguments.input);
+  const TimeRange& range = arguments.range;
+  job.open_device(Excerpt(*input.source, range, name, job.io().stop), workload);
   ContentSurvey survey(job, arguments.input, *input.source);
   survey.look_at_opening(arguments.options);
+  Excerpt excerpt(survey.source(), range, name, job.io().stop);
+  set_margins_and_numbers(excerpt, range, survey.margins_for(range, arguments.options),
+                          arguments.input, job.io());
 
   // The table grows as sections end, so that a stream can be watched.
   auto sections = nlohmann::ordered_json::array();
   if (!arguments.is_json)
     out.write(section_row("start", "end", "frames", "pictures", "content", "order", "remarks"));
-  deinterlace::Surveyor surveyor(arguments.options, 1, [&](const Section& section) {
+  deinterlace::Surveyor surveyor(arguments.options, 1, [&](Section section) {
+    section.first_frame += excerpt.first_number();
     if (arguments.is_json) return sections.push_back(section_record(section));
     out.write(section_row(section));
   });
   NullSink discard;
-  job.run({.source = &survey.source(), .operators = {&surveyor}, .sinks = {&discard}}, workload);
+  job.run({.source = &excerpt, .operators = {&surveyor}, .sinks = {&discard}}, workload);
   surveyor.findings().finish();
 
   if (arguments.is_json) {
     const nlohmann::ordered_json report{
         {"version", kInspectionVersion},
-        {"file", shown_name(arguments.input)},
+        {"file", name},
         {"width", format.video->layout.width},
         {"height", format.video->layout.height},
         {"frame_rate", fmt::format("{}/{}", format.rate.numerator, format.rate.denominator)},
@@ -135,6 +144,7 @@ void add_inspect_command(CLI::App& app, ExitStatus& status) {
       ->required()
       ->type_name("");
   command.add_flag("--json", arguments->is_json, "Print JSON instead of a table");
+  add_range_options(command, arguments->range);
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);
   command.callback([arguments, &status] { status = run_inspect(*arguments); });

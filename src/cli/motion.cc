@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/motion_run.h"
+#include "cli/range_options.h"
 #include "io/region_input.h"
 
 namespace headrace::cli {
@@ -104,6 +105,7 @@ void add_motion_command(CLI::App& app, ExitStatus& status) {
       ->required()
       ->type_name("");
   add_motion_rules(command, *arguments);
+  add_range_options(command, arguments->outputs.range);
   add_motion_outputs(command, *arguments);
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);

@@ -52,10 +52,12 @@ MotionOutputs::MotionOutputs(MotionOutputOptions options, const motion::Detector
     mask_.emplace(VideoOutputOptions{.path = options_.mask, .is_exact = true, .policy = policy},
                   context);
   if (!options_.overlay.path.empty()) overlay_.emplace(options_.overlay, context);
+  if (mask_) mask_->set_range(options_.range);
+  if (overlay_) overlay_->set_range(options_.range);
   if (!options_.clip_prefix.empty()) clip_target_ = clip_target(options_);
 }
 
-void MotionOutputs::follow(const std::string& name, const Source& source,
+void MotionOutputs::follow(const std::string& name, const Excerpt& source,
                            const media::Origin& origin) {
   name_ = name;
   source_ = &source;
@@ -89,9 +91,14 @@ void MotionOutputs::begin(const StreamFormat& /*format*/) {
 
 void MotionOutputs::write(const HostBatch& batch) {
   is_writing_ = true;
+  if (finder_.frames() == 0) finder_.start_at(options_.range.start, source_->first_number());
   for (size_t i = 0; i < batch.count; ++i) take(batch.frame(i), batch.info[i]);
   if (boxes_) boxes_->write(std::exchange(box_lines_, {}));
   is_writing_ = false;
+}
+
+void MotionOutputs::pass_margins(std::span<const FrameInfo> margins) {
+  if (clips_ && finder_.frames() == 0) clips_->skip_to(margins.back().time);
 }
 
 void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
@@ -130,7 +137,7 @@ void MotionOutputs::hold_for_clips(std::span<const std::byte> picture, FrameInfo
 void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) {
   for (const auto& [object, box] : sightings) {
     fmt::format_to(std::back_inserter(box_lines_), "{},{},{},{},{},{},1,-1,-1,-1\n",
-                   finder_.frames(), object, box.left, box.top, box.width, box.height);
+                   finder_.frame_number(), object, box.left, box.top, box.width, box.height);
   }
 }
 

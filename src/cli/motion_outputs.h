@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/motion_listing.h"
+#include "engine/excerpt.h"
 #include "io/media/clip_writer.h"
 #include "io/video_output.h"
 #include "ops/motion/detector.h"
@@ -18,6 +19,7 @@ struct MotionOutputOptions {
   VideoOutputOptions overlay;  // its codec is the clips' too
   std::string clip_prefix;     // the path up to the event's number
   std::string clip_format;
+  TimeRange range;
   motion::EventRules rules;
   bool announces_events = false;
 };
@@ -30,10 +32,11 @@ class MotionOutputs final : public Sink, private motion::Listener {
                 MotionListing& listing, const IoContext& context);
 
   // Before begin(). Both must outlive this object.
-  void follow(const std::string& name, const Source& source, const media::Origin& origin);
+  void follow(const std::string& name, const Excerpt& source, const media::Origin& origin);
 
   void begin(const StreamFormat& format) override;
   void write(const HostBatch& batch) override;
+  void pass_margins(std::span<const FrameInfo> margins) override;
   void finish() override;
 
   const motion::EventFinder& finder() const { return finder_; }
@@ -61,7 +64,7 @@ class MotionOutputs final : public Sink, private motion::Listener {
   MotionListing& listing_;
   IoContext context_;
   std::string name_;
-  const Source* source_ = nullptr;
+  const Excerpt* source_ = nullptr;
   motion::ReportFormat format_;
   motion::EventFinder finder_;
   motion::Tracker tracker_;

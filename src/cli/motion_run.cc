@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "cli/second_reading.h"
 #include "cli/signals.h"
 #include "io/names.h"
 #include "io/region_input.h"
@@ -73,15 +74,23 @@ class InputNotices {
   explicit InputNotices(Notices& job) : job_(job) {}
 
   Notices& notices() { return own_; }
+  // From now on, damage in its margins does not count.
+  void follow(const Excerpt& excerpt, const TimeRange& range) {
+    is_in_range_ = [&excerpt, range] {
+      return (excerpt.has_begun() || !range.has_start()) && !excerpt.has_ended();
+    };
+  }
   const std::string& first_damage() const { return first_damage_; }
 
  private:
   Notices& job_;
   std::string first_damage_;
+  std::function<bool()> is_in_range_ = [] { return true; };
   Notices own_{[this](Severity severity, const std::string& text) {
     if (severity == Severity::note) job_.note(text);
     if (severity == Severity::warning) job_.warn(text);
-    if (severity == Severity::damage && first_damage_.empty()) first_damage_ = text;
+    if (severity == Severity::damage && first_damage_.empty() && is_in_range_())
+      first_damage_ = text;
   }};
 };
 
@@ -110,20 +119,20 @@ class MotionRun {
     if (arguments_.deinterlaces)
       cost += deinterlace::Deinterlacer::cpu_seconds_per_frame(format, arguments_.deinterlacing);
     const Workload workload{cost * static_cast<double>(arguments_.inputs.size())};
-    job_.open_device(*input.source, workload);
-
-    std::error_code ignored;
-    options.announces_events =
-        arguments_.is_json || !std::filesystem::is_regular_file(name, ignored);
     const std::string shown = shown_name(name);
+    Excerpt excerpt(*input.source, options.range, shown, job_.io().stop);
+    notices.follow(excerpt, options.range);
+    job_.open_device(excerpt, workload);
+
+    options.announces_events = arguments_.is_json || !is_plain_file(name);
     MotionOutputs outputs(options, detector_, listing_, job_.io());
-    outputs.follow(shown, *input.source, input.origin);
+    outputs.follow(shown, excerpt, input.origin);
     deinterlace::Deinterlacer deinterlacer(arguments_.deinterlacing);
     std::vector<Operator*> operators{&detector_};
     if (arguments_.deinterlaces) operators.insert(operators.begin(), &deinterlacer);
     try {
-      job_.run({.source = input.source.get(), .operators = operators, .sinks = {&outputs}},
-               workload);
+      set_margins_and_numbers(excerpt, options.range, margins_for(name), name, job_.io());
+      job_.run({.source = &excerpt, .operators = operators, .sinks = {&outputs}}, workload);
     } catch (const Error& error) {
       if (outputs.has_failed()) throw;
       const std::string cause = error.what();
@@ -139,6 +148,15 @@ class MotionRun {
   }
 
  private:
+  Margins margins_for(const std::string& name) const {
+    // What rests at the start of the lead-in is background at once, as it would be by its end.
+    constexpr Time kTimeToLearn = std::chrono::seconds(10);
+    return {.lead_in = is_plain_file(name) ? arguments_.detector.stop + kTimeToLearn
+                                           : Margins::kFromTheStart,
+            .lead_out = arguments_.clips.empty() ? Time::zero() : kMostTrackSkew,
+            .frames_after = arguments_.deinterlaces ? deinterlace::Analysis::kLookAhead : 0};
+  }
+
   const MotionArguments& arguments_;
   Job& job_;
   MotionListing& listing_;

@@ -19,7 +19,8 @@ struct MotionArguments {
   // A frame for each frame, so that they keep their numbers.
   deinterlace::Options deinterlacing{.method = deinterlace::Method::bwdif,
                                      .rate = deinterlace::Rate::frame,
-                                     .content = deinterlace::Content::video};
+                                     .content = deinterlace::Content::video,
+                                     .makes_margins = true};
   motion::DetectorOptions detector;
   MotionOutputOptions outputs;
   JobOptions job;

@@ -59,8 +59,10 @@ ExitStatus run_remap(RemapArguments arguments) {
   for (const std::string& warning : plan.warnings) job.io().notices.warn(warning);
   std::vector<Operator*> operators;
   for (const auto& op : plan.operators) operators.push_back(op.get());
+  // The tables' turns start with the first one.
+  const int64_t lead_in = job.first_frame() % std::ssize(tables);
   return job.run(std::move(operators), plan.output,
-                 {plan.cpu_seconds_per_frame, plan.real == SampleType::f64});
+                 {plan.cpu_seconds_per_frame, plan.real == SampleType::f64}, lead_in);
 }
 
 }  // namespace

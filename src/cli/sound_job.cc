@@ -104,6 +104,7 @@ void add_sound_options(CLI::App& command, SoundOptions& options) {
                      "Samples taken at a time; never changes the output")
          ->check(CLI::Range(1, 1 << 20).description("")),
      "N");
+  add_range_options(command, options.range);
   add_job_options(command, options.job);
 }
 
@@ -116,13 +117,34 @@ SoundJob::SoundJob(const SoundOptions& options, const std::vector<std::string>& 
     : inputs_(frames::expand_names(inputs)),
       job_(options.job, files_read(inputs_.files, options), {output}),
       microphones_(load_microphones(options.microphones, io())),
-      source_(open_sound(inputs_.files, options, microphones_, io())) {
+      source_(open_sound(inputs_.files, options, microphones_, io())),
+      range_(samples_in(options.range, source_->format().rate)) {
+  if (const std::optional<int64_t> total = source_->expected_frames())
+    require_start_within(range_, *total, source_->format(), name_of_all(inputs_.files));
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
 }
 
+std::optional<int64_t> SoundJob::length() const {
+  const std::optional<int64_t> total = source_->expected_frames();
+  return range_.count_in(total || range_.end == FrameRange::kNoEnd ? total : range_.end);
+}
+
 ExitStatus SoundJob::run(Operator& step, Sink& sink, double cpu_seconds_per_frame) {
-  job_.run({.source = source_.get(), .operators = {&step}, .sinks = {&sink}},
-           {cpu_seconds_per_frame});
+  CountedExcerpt excerpt(*source_, range_, 0, 0, name_of_all(inputs_.files), io().stop);
+  return run_on(excerpt, step, sink, cpu_seconds_per_frame);
+}
+
+ExitStatus SoundJob::run_filter(Operator& step, Sink& sink, double cpu_seconds_per_frame,
+                                int64_t before, int64_t after) {
+  CountedExcerpt excerpt(*source_, range_, before, after, name_of_all(inputs_.files), io().stop);
+  const int64_t first = excerpt.first_given();
+  TrimmedSink trimmed(sink, {range_.first - first, range_.end - first});
+  return run_on(excerpt, step, trimmed, cpu_seconds_per_frame);
+}
+
+ExitStatus SoundJob::run_on(Source& source, Operator& step, Sink& sink,
+                            double cpu_seconds_per_frame) {
+  job_.run({.source = &source, .operators = {&step}, .sinks = {&sink}}, {cpu_seconds_per_frame});
   source_->report_faults();
   return job_.finish(fmt::format("{} channels at {} Hz", microphones_.places.size(), rate()));
 }

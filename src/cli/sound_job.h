@@ -3,6 +3,7 @@
 // What the `beam` subcommands have in common.
 
 #include "cli/commands.h"
+#include "cli/range_options.h"
 #include "io/audio/audio_input.h"
 #include "io/frames/file_names.h"
 #include "ops/beam/acoustics.h"
@@ -19,6 +20,7 @@ struct SoundOptions {
   audio::RawOptions raw;
   std::vector<int> channels;
   std::string calibration;
+  TimeRange range;
   JobOptions job;
 };
 
@@ -37,16 +39,24 @@ class SoundJob {
   const OutputPolicy& policy() const { return job_.policy(); }
   const beam::Microphones& microphones() const { return microphones_; }
   double rate() const { return source_->format().rate.value(); }
-  // In samples; none for a pipe.
-  std::optional<int64_t> length() const { return source_->expected_frames(); }
+  // Of the range, in samples. A pipe has no length unless --end gives it one.
+  int64_t first_sample() const { return range_.first; }
+  std::optional<int64_t> length() const;
 
+  // For a step that is given the range alone.
   ExitStatus run(Operator& step, Sink& sink, double cpu_seconds_per_frame);
+  // For one that gives a sample for each sample, and reads so many before and after it.
+  ExitStatus run_filter(Operator& step, Sink& sink, double cpu_seconds_per_frame, int64_t before,
+                        int64_t after);
 
  private:
+  ExitStatus run_on(Source& source, Operator& step, Sink& sink, double cpu_seconds_per_frame);
+
   frames::FileList inputs_;
   Job job_;
   beam::Microphones microphones_;
   std::unique_ptr<audio::AudioSource> source_;
+  FrameRange range_;
 };
 
 // An option for a number from `least` to `most`.

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "engine/format.h"
+#include "io/names.h"
 
 namespace headrace::cli {
 
@@ -18,6 +19,11 @@ inline std::vector<std::string> input_names(const std::vector<std::string>& name
   if (names.empty()) throw UsageError("IN and OUT are required");
   if (names.size() == 1) throw UsageError("OUT is required; it is the last name, and may be null");
   return {names.begin(), names.end() - 1};
+}
+
+// For messages about the stream that the files make together.
+inline std::string name_of_all(const std::vector<std::string>& files) {
+  return files.size() == 1 ? shown_name(files.front()) : "the input";
 }
 
 // As in 30000/1001.

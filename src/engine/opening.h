@@ -40,6 +40,7 @@ class Replay final : public Source {
   const StreamFormat& format() const override { return source_.format(); }
   ReadResult read(const ReadRequest& request) override;
   bool next_format() override { return is_rewound_ && source_.next_format(); }
+  void confirm_frames() const override { source_.confirm_frames(); }
   bool has_frames_in_hand() const override { return is_rewound_ && !kept_.empty(); }
   int useful_readers() const override { return source_.useful_readers(); }
   std::optional<int64_t> expected_frames() const override { return source_.expected_frames(); }

@@ -46,7 +46,7 @@ class Window {
 };
 
 // Hands out room for results in stream order, each frame a frame_stride() after the one before. The
-// operator must write all that it takes.
+// operator must write all that it takes, except margins that no other operator will read.
 class Output {
  public:
   virtual ~Output() = default;

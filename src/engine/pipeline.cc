@@ -26,10 +26,13 @@ int64_t wanted_frames(const Slot& slot) {
   return slot.count - std::ranges::count(slot.info, true, &FrameInfo::is_margin);
 }
 
+size_t leading_margins(const Slot& slot) {
+  return std::ranges::find(slot.info, false, &FrameInfo::is_margin) - slot.info.begin();
+}
+
 // Margins lie only at the two ends of a stream.
 HostBatch without_margins(const Slot& slot, const StreamFormat& format) {
-  const auto first = static_cast<size_t>(
-      std::ranges::find(slot.info, false, &FrameInfo::is_margin) - slot.info.begin());
+  const size_t first = leading_margins(slot);
   const auto count = static_cast<size_t>(wanted_frames(slot));
   return {slot.host.subspan(first * format.frame_stride()), format.frame_stride(),
           format.frame_bytes(), count,
@@ -171,8 +174,12 @@ class Segment {
       device_.host_wait(*slot.last_use);
       const HostBatch batch = without_margins(slot, format);
       const Clock::time_point start = Clock::now();
+      const auto before = std::span(slot.info).first(leading_margins(slot));
+      const auto after = std::span(slot.info).subspan(before.size() + batch.info.size());
       for (Sink* sink : pipeline_.sinks) {
+        if (!before.empty()) sink->pass_margins(before);
         if (batch.count > 0) sink->write(batch);
+        if (!after.empty()) sink->pass_margins(after);
       }
       const Time duration = Clock::now() - start;
       statistics_.add({Stage::write, 0, start, duration, batch.count * batch.frame_bytes, duration},

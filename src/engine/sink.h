@@ -27,6 +27,8 @@ class Sink {
   // Before the first frames, and again whenever the format changes.
   virtual void begin(const StreamFormat& format) = 0;
   virtual void write(const HostBatch& batch) = 0;
+  // Pictures that are left out as margins, in their turn.
+  virtual void pass_margins(std::span<const FrameInfo> /*info*/) {}
   virtual void finish() = 0;
 };
 

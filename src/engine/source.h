@@ -56,6 +56,11 @@ class Source {
   virtual ReadResult read(const ReadRequest& request) = 0;
   // Called after read() gave nothing. True if the stream goes on, in the new format().
   virtual bool next_format() { return false; }
+  // In place of that, if no more is wanted. Throws Error if frames on loan could not be read.
+  virtual void confirm_frames() const {}
+
+  // Passes over up to `most` frames if that is cheaper than to read them, and says how many.
+  virtual int64_t skip(int64_t /*most*/) { return 0; }
 
   // Before the first read: only the pictures from `start` to `end` matter. It may pass over some
   // that come before, and need not report damage outside.

@@ -73,6 +73,12 @@ VideoOutput::VideoOutput(VideoOutputOptions options, const IoContext& context)
   }
 }
 
+void VideoOutput::set_range(const TimeRange& range, bool has_all_before) {
+  range_ = range;
+  has_all_before_ = has_all_before;
+  end_ = range.start;
+}
+
 void VideoOutput::begin(const StreamFormat& format) {
   if (!format.video) throw Error("{}: only video can be written to it", options_.path);
   incoming_ = format;
@@ -96,12 +102,13 @@ void VideoOutput::open(const std::string& path, std::unique_ptr<OutputFile> file
   format_ = format;
   start_ = end_;
   pacer_.reset();
+  first_paced_.reset();
   written_ = repeated_ = dropped_ = 0;
   ++files_;
   if (target_) {
     target_->path = path;
     writer_ = std::make_unique<media::MediaWriter>(*target_, std::move(file), format, origin_,
-                                                   start_, context_);
+                                                   range_, start_, context_);
   } else {
     writer_ = std::make_unique<y4m::Y4mWriter>(std::move(file), format);
     warn_of_losses();
@@ -122,6 +129,13 @@ void VideoOutput::warn_of_losses() const {
 }
 
 void VideoOutput::split(const StreamFormat& format) {
+  if (files_ == 1 && written_ == 0) {
+    // The size changed before the range.
+    writer_.reset();
+    files_ = 0;
+    return open(options_.path, std::make_unique<OutputFile>(options_.path, options_.policy),
+                format);
+  }
   const std::string path = with_extension(
       options_.path,
       fmt::format("{}{}", files_ + 1, std::filesystem::path(options_.path).extension().string()));
@@ -138,13 +152,26 @@ void VideoOutput::write(const HostBatch& batch) {
     captions_.insert(captions_.end(), share.begin(), share.end());
     end_ = info.time + info.duration + info.gap_after;
     if (!has_constant_rate()) {
-      emit(conform(batch.frame(i)), info.time - start_, info.duration);
+      emit(conform(batch.frame(i)), time_in_file(info.time), info.duration);
     } else if (options_.is_exact) {
       emit(conform(batch.frame(i)), time_of_frame(written_, format_.rate),
            time_of_frame(1, format_.rate));
     } else {
       write_paced(conform(batch.frame(i)), info);
     }
+  }
+}
+
+// A range's first picture may be due a little before its start.
+Time VideoOutput::time_in_file(Time time) const {
+  return range_.has_start() ? std::max(time - start_, Time::zero()) : time - start_;
+}
+
+void VideoOutput::pass_margins(std::span<const FrameInfo> margins) {
+  if (!has_constant_rate() || options_.is_exact || written_ > 0) return;
+  for (const FrameInfo& info : margins) {
+    if (!pacer_) start_pacer(has_all_before_ && is_from_zero() ? Time::zero() : info.time);
+    naming(name_, [&] { return pacer_->frames_until(info.time + info.duration + info.gap_after); });
   }
 }
 
@@ -155,17 +182,19 @@ std::span<const std::byte> VideoOutput::conform(std::span<const std::byte> sampl
 }
 
 void VideoOutput::write_paced(std::span<const std::byte> samples, const FrameInfo& info) {
-  if (!pacer_) {
-    const bool from_zero = writer_->timing() == VideoWriter::Timing::constant_rate_from_zero;
-    pacer_.emplace(format_.rate, from_zero ? start_ : info.time, patience_);
+  if (!first_paced_) {
+    // Where a range starts in a gap, the sound would otherwise be out of step.
+    constexpr Time kMostSlip = std::chrono::milliseconds(100);
+    if (!pacer_ || (is_from_zero() && info.time - start_ > kMostSlip))
+      start_pacer(is_from_zero() ? start_ : info.time);
     const bool has_timestamps = writer_->timing() == VideoWriter::Timing::timestamps;
-    first_paced_ = has_timestamps ? info.time - start_ : Time::zero();
+    first_paced_ = has_timestamps ? time_in_file(info.time) : Time::zero();
   }
   const int64_t frames = naming(name_, [&] { return pacer_->frames_until(end_); });
   repeated_ += std::max<int64_t>(frames - 1, 0);
   dropped_ += frames == 0 ? 1 : 0;
   for (int64_t i = 0; i < frames; ++i) {
-    emit(samples, first_paced_ + time_of_frame(written_, format_.rate),
+    emit(samples, *first_paced_ + time_of_frame(written_, format_.rate),
          time_of_frame(1, format_.rate));
   }
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/sink.h"
+#include "engine/time_range.h"
 #include "io/media/media_writer.h"
 #include "io/pacer.h"
 
@@ -48,9 +49,13 @@ class VideoOutput final : public Sink {
   void be_patient(Time patience) { patience_ = patience; }
   // Before begin(). The origin must outlive this object.
   void carry_over(const media::Origin& origin) { origin_ = origin; }
+  // Before begin(): the file is of this part of the input. With `has_all_before`, the margin is
+  // every picture before it, and a constant rate then repeats the same ones as in a whole run.
+  void set_range(const TimeRange& range, bool has_all_before = false);
 
   void begin(const StreamFormat& format) override;
   void write(const HostBatch& batch) override;
+  void pass_margins(std::span<const FrameInfo> margins) override;
   void finish() override;
 
  private:
@@ -59,6 +64,11 @@ class VideoOutput final : public Sink {
   void split(const StreamFormat& format);
   void warn_of_losses() const;
   std::span<const std::byte> conform(std::span<const std::byte> samples);
+  Time time_in_file(Time time) const;
+  bool is_from_zero() const {
+    return writer_->timing() == VideoWriter::Timing::constant_rate_from_zero;
+  }
+  void start_pacer(Time start) { pacer_.emplace(format_.rate, start, patience_); }
   void write_paced(std::span<const std::byte> samples, const FrameInfo& info);
   void emit(std::span<const std::byte> samples, Time time, Time duration);
 
@@ -69,6 +79,8 @@ class VideoOutput final : public Sink {
   std::unique_ptr<OutputFile> first_file_;
   int files_ = 0;
   Time patience_{};
+  TimeRange range_;
+  bool has_all_before_ = false;
 
   // The file being written.
   std::string name_;
@@ -76,7 +88,7 @@ class VideoOutput final : public Sink {
   StreamFormat format_;
   Time start_{};  // in the input's time
   std::optional<Pacer> pacer_;
-  Time first_paced_{};  // in the file's time
+  std::optional<Time> first_paced_;  // in the file's time
   int64_t written_ = 0;
   int64_t repeated_ = 0;
   int64_t dropped_ = 0;

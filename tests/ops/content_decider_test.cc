@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "ops/deinterlace/content/decider.h"
+#include "ops/deinterlace/content/rivals.h"
 
 namespace headrace::test {
 namespace {
@@ -189,6 +189,45 @@ TEST(Decider, JoinsNoFieldsAcrossAGap) {
   const auto readings = decide(frames);
   EXPECT_TRUE(readings[9].joins_previous && readings[11].joins_previous);
   EXPECT_FALSE(readings[10].joins_previous);
+}
+
+// A decider that joins at frame `first`: how many frames it takes its rivals to agree with it, and
+// what it decides.
+std::pair<std::optional<size_t>, std::vector<Reading>> join_at(std::vector<Observation> frames,
+                                                               size_t first) {
+  frames.erase(frames.begin(), frames.begin() + first);
+  frames.front().evidence = {};
+  Decider decider({});
+  decider.restart(kVotingBlocks);
+  Rivals rivals;
+  std::deque<Reading> readings;
+  std::optional<size_t> agreed_after;
+  for (size_t i = 0; i < frames.size() && !agreed_after; ++i) {
+    decider.add(frames[i], readings);
+    rivals.add(frames[i], decider);
+    if (rivals.have_agreed()) agreed_after = i + 1;
+  }
+  return {agreed_after, decide(frames)};
+}
+
+TEST(Rivals, AgreeOnlyOnceTheStartNoLongerMatters) {
+  const std::vector<int> still(160, 0);
+  std::vector<int> fields = cadence({2, 3}, 120);
+  for (const auto& part :
+       {still, cadence({1}, 80), still, cadence({2}, 80, 1), cadence({2, 3}, 120, 3)})
+    fields = spliced(fields, part);
+  const std::vector<Observation> frames = observe(fields, true, Scan::progressive);
+  const std::vector<Reading> whole = decide(frames);
+  for (size_t first = 1; first + 50 < frames.size(); first += 7) {
+    const auto [agreed_after, readings] = join_at(frames, first);
+    ASSERT_TRUE(agreed_after) << "from " << first;
+    const size_t sure = agreed_after.value_or(0);
+    EXPECT_TRUE(std::equal(readings.begin() + sure, readings.end(), whole.begin() + first + sure))
+        << "from " << first;
+  }
+  // Nothing in the first still, from frame 60 to 140, can tell them.
+  EXPECT_GT(join_at(frames, 62).first, 140U - 62);
+  EXPECT_LT(join_at(frames, 2).first, 40U);
 }
 
 }  // namespace

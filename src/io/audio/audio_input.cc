@@ -56,6 +56,21 @@ AudioSource::AudioSource(std::vector<std::unique_ptr<Recording>> recordings,
       std::make_unique<ChannelWatch>(channels_, factors, first.rate, !length_, context.notices);
 }
 
+int64_t AudioSource::skip(int64_t most) {
+  // A little at a time, so that a job can be stopped meanwhile.
+  most = std::min<int64_t>(most, 1 << 22);
+  int64_t longest = 0;
+  for (const auto& recording : recordings_) {
+    int64_t done = 0;
+    for (int64_t count = 1; count > 0 && done < most; done += count)
+      count = recording->skip(most - done);
+    longest = std::max(longest, done);
+  }
+  skipped_ += longest;
+  watch_->start_at(skipped_);
+  return longest;
+}
+
 ReadResult AudioSource::read(const ReadRequest& request) {
   std::vector<Recording::Part> parts;
   size_t count = 0;
@@ -64,7 +79,7 @@ ReadResult AudioSource::read(const ReadRequest& request) {
   }
   const int64_t position = samples_;
   samples_ += static_cast<int64_t>(count);
-  if (samples_ == 0) throw Error("{}: holds no samples", recordings_.front()->name);
+  if (skipped_ + samples_ == 0) throw Error("{}: holds no samples", recordings_.front()->name);
   return {.count = count,
           .complete = [this, parts = std::move(parts), position, count,
                        to = reinterpret_cast<float*>(request.memory.data())] {

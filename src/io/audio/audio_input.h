@@ -21,6 +21,8 @@ class AudioSource final : public Source {
 
   const StreamFormat& format() const override { return format_; }
   ReadResult read(const ReadRequest& request) override;
+  // Before the first read only.
+  int64_t skip(int64_t most) override;
   int useful_readers() const override { return length_ ? 16 : 1; }
   std::optional<int64_t> expected_frames() const override { return length_; }
 
@@ -35,7 +37,8 @@ class AudioSource final : public Source {
   StreamFormat format_;
   std::optional<int64_t> length_;
   bool is_plain_ = false;  // one recording, with all its channels in order
-  int64_t samples_ = 0;
+  int64_t skipped_ = 0;
+  int64_t samples_ = 0;  // after those
   std::unique_ptr<ChannelWatch> watch_;
 };
 

@@ -81,9 +81,8 @@ void ChannelWatch::add(int64_t stretch, const Survey& part) {
 }
 
 void ChannelWatch::judge_next(const Survey& survey) {
-  const double start = static_cast<double>(judged_ * stretch_samples_) / rate_;
-  const std::string when =
-      judged_ == 0 ? "" : " from " + clock_text(Time(std::llround(start * 1e9)));
+  const double start = static_cast<double>(first_sample_ + judged_ * stretch_samples_) / rate_;
+  const std::string when = start == 0 ? "" : " from " + clock_text(Time(std::llround(start * 1e9)));
   if (is_live_ && replaced_ == 0 && survey.replaced > 0)
     notices_.damage(fmt::format("the input has samples that are not numbers{}", when));
   replaced_ += survey.replaced;

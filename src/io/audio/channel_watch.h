@@ -18,6 +18,8 @@ class ChannelWatch {
   ChannelWatch(std::vector<int> numbers, const std::vector<double>& factors, double rate,
                bool is_live, Notices& notices);
 
+  // Where position 0 is in the input, for messages.
+  void start_at(int64_t sample) { first_sample_ = sample; }
   // For the `count` samples from `position` on. Several threads may call it, in any order.
   void condition(float* samples, int64_t position, int64_t count);
   void finish();
@@ -43,6 +45,7 @@ class ChannelWatch {
   int64_t stretch_samples_;
   bool is_live_;
   Notices& notices_;
+  int64_t first_sample_ = 0;
 
   std::mutex mutex_;
   std::map<int64_t, Survey> stretches_;  // those not yet judged

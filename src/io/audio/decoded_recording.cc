@@ -40,6 +40,17 @@ class DecodedRecording final : public Recording {
     report_if_cut_off(file_.get(), name, info.frames, context.notices);
   }
 
+  // After a seek, a lossy codec's samples may differ.
+  int64_t skip(int64_t most) override {
+    const bool can_seek = container_ == SF_FORMAT_FLAC && file_ && done_ >= silent_until_ &&
+                          length != SF_COUNT_MAX && done_ + most < length;
+    SoundFile there = can_seek ? open_at(done_ + most) : SoundFile(nullptr, sf_close);
+    if (!there) return Recording::skip(most);
+    file_ = std::move(there);
+    done_ += most;
+    return most;
+  }
+
   Part read(const ReadRequest& request) override {
     std::vector<float> samples(request.capacity * channels);
     const int64_t first = done_;

@@ -34,6 +34,12 @@ class AcoularRecording final : public Recording {
     channels = static_cast<int>(shape[1]);
   }
 
+  int64_t skip(int64_t most) override {
+    const auto count = std::min<hsize_t>(most, *length - done_);
+    done_ += count;
+    return static_cast<int64_t>(count);
+  }
+
   Part read(const ReadRequest& request) override {
     const hsize_t count = std::min<hsize_t>(request.capacity, *length - done_);
     if (count == 0) return {};
@@ -151,6 +157,14 @@ std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
 }
 
 }  // namespace
+
+// A part that is not decoded costs a plain file nothing.
+int64_t Recording::skip(int64_t most) {
+  constexpr int64_t kMostAtOnce = 1 << 14;
+  const ReadRequest request{.capacity = static_cast<size_t>(std::min(most, kMostAtOnce)),
+                            .latency = std::chrono::milliseconds(10)};
+  return static_cast<int64_t>(read(request).count);
+}
 
 std::unique_ptr<Recording> open_recording(const std::string& name, const RawOptions& raw,
                                           const IoContext& context) {

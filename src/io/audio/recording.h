@@ -29,6 +29,8 @@ class Recording {
 
   // A file gives fewer than the request's capacity only at its end. Its memory is not used.
   virtual Part read(const ReadRequest& request) = 0;
+  // Passes over up to `most` samples, and says how many: none only at the end.
+  virtual int64_t skip(int64_t most);
 
   std::string name;
   int channels = 0;

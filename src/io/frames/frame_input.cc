@@ -137,6 +137,13 @@ class Series final : public Source {
     if (current_->next_format() && left_ > 0) refuse_change();
     return false;
   }
+  void confirm_frames() const override { current_->confirm_frames(); }
+
+  int64_t skip(int64_t most) override {
+    const int64_t count = current_->skip(std::min(most, left_));
+    left_ -= count;
+    return count;
+  }
 
  private:
   // Files of one frame come in thousands, and are not all opened. Stacks are few, and differ.

@@ -71,6 +71,12 @@ class Hdf5Source final : public Source {
     return is_plain ? std::optional(offset) : std::nullopt;
   }
 
+  int64_t skip(int64_t most) override {
+    const int64_t count = std::min(most, stack_.frames - next_);
+    next_ += count;
+    return count;
+  }
+
   ReadResult read(const ReadRequest& request) override {
     ReadResult result = untimed_frames(std::min<size_t>(request.capacity, stack_.frames - next_));
     for (size_t i = 0; i < result.count; ++i, ++next_) {

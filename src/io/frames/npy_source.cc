@@ -36,6 +36,14 @@ class FortranSource final : public Source {
   int useful_readers() const override { return 4; }
   std::optional<int64_t> expected_frames() const override { return frames_; }
 
+  // Whole blocks only, since a block is loaded at its first frame.
+  int64_t skip(int64_t most) override {
+    const int64_t count = std::min(most, frames_ - next_) / block_frames_ * block_frames_;
+    if (next_ % block_frames_ != 0) return 0;
+    next_ += count;
+    return count;
+  }
+
   ReadResult read(const ReadRequest& request) override {
     if (next_ == frames_) return {};
     const int64_t first = next_ % block_frames_;

@@ -48,6 +48,13 @@ class RawSource final : public Source {
     input_->confirm_loans();
     return false;
   }
+  void confirm_frames() const override { input_->confirm_loans(); }
+
+  int64_t skip(int64_t most) override {
+    const int64_t count = input_->size() ? std::min(most, count_.value_or(0) - frames_) : 0;
+    frames_ += count;
+    return count;
+  }
 
  private:
   std::string describe_frame() const {

@@ -73,6 +73,10 @@ void ClipWriter::forget_before(Time time) {
   }
 }
 
+void ClipWriter::skip_to(Time time) {
+  if (demuxer_ != nullptr) demuxer_->tracks().take_before(time);
+}
+
 void ClipWriter::open(const std::string& path, Time start) {
   forget_before(start);
   const IoContext context =

@@ -23,6 +23,8 @@ class ClipWriter {
   void begin(const StreamFormat& format, Time most_held);
   void hold(std::span<const std::byte> samples, const FrameInfo& info);
   void forget_before(Time time);
+  // Before the first picture: no clip will start before `time`.
+  void skip_to(Time time);
 
   void open(const std::string& path, Time start);
   void write_until(Time end);

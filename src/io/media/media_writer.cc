@@ -9,10 +9,11 @@
 namespace headrace::media {
 
 MediaWriter::MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
-                         const StreamFormat& format, const Origin& origin, Time start,
-                         const IoContext& context)
+                         const StreamFormat& format, const Origin& origin, const TimeRange& range,
+                         Time start, const IoContext& context)
     : target_(target),
       origin_(origin),
+      range_(range),
       start_(start),
       context_(context),
       name_(file ? file->name() : target.path) {
@@ -47,7 +48,7 @@ VideoCodec MediaWriter::choose_codec() const {
 
 void MediaWriter::add_streams() {
   copy_tags(muxer_->context(), video_->stream(), origin_);
-  if (start_ == Time::zero()) copy_time_marks(muxer_->context(), video_->stream(), origin_);
+  if (start_ == range_.start) copy_time_marks(muxer_->context(), video_->stream(), origin_, range_);
   const AVFormatContext& input = origin_.demuxer->container();
   for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
     if (stream != &origin_.demuxer->video()) add_stream(*stream);
@@ -148,6 +149,7 @@ void MediaWriter::write_tracks_before(Time time) {
     const auto found = routes_.find(packet->stream_index);
     if (found == routes_.end()) continue;
     const Route& route = found->second;
+    if (!range_.holds(to_time(packet->pts, route.time_base))) continue;
     packet->pts = packet->dts = packet->pts - to_ticks(start_, route.time_base);
     route.track->write(std::move(packet));
   }

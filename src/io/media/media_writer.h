@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "engine/time_range.h"
 #include "io/media/origin.h"
 #include "io/media/track.h"
 #include "io/media/video_encoder.h"
@@ -23,10 +24,10 @@ struct MediaTarget {
 // Writes pictures through libav, together with everything else that their input held.
 class MediaWriter final : public VideoWriter {
  public:
-  // `file` is null for a URL. The file starts at `start` in the input's time. No thread may read
-  // the origin's demuxer during construction or destruction.
+  // `file` is null for a URL. The file is of the input's `range`, from `start` on. No thread may
+  // read the origin's demuxer during construction or destruction.
   MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
-              const StreamFormat& format, const Origin& origin, Time start,
+              const StreamFormat& format, const Origin& origin, const TimeRange& range, Time start,
               const IoContext& context);
   MediaWriter(const MediaWriter&) = delete;
   MediaWriter& operator=(const MediaWriter&) = delete;
@@ -53,6 +54,7 @@ class MediaWriter final : public VideoWriter {
 
   MediaTarget target_;
   Origin origin_;
+  TimeRange range_;
   Time start_;
   IoContext context_;
   std::string name_;

@@ -1,5 +1,9 @@
 #include "io/media/metadata.h"
 
+extern "C" {
+#include <libavutil/timecode.h>
+}
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -36,24 +40,49 @@ std::string find_timecode(const Demuxer& demuxer) {
   return timecode;
 }
 
-void copy_chapters(AVFormatContext& to, const AVFormatContext& from) {
+void copy_chapters(AVFormatContext& to, const AVFormatContext& from, const TimeRange& range) {
   if (from.nb_chapters == 0) return;
   to.chapters =
       static_cast<AVChapter**>(allocated(av_calloc(from.nb_chapters, sizeof(AVChapter*))));
   const int64_t start = from.start_time == AV_NOPTS_VALUE ? 0 : from.start_time;
   for (const AVChapter* chapter : std::span(from.chapters, from.nb_chapters)) {
+    const AVRational base = chapter->time_base;
+    const int64_t shift =
+        av_rescale_q(start, {1, AV_TIME_BASE}, base) + to_ticks(range.start, base);
+    const int64_t length = range.has_end() ? to_ticks(range.end - range.start, base) : INT64_MAX;
+    const bool is_over = range.has_start() && chapter->start < shift && chapter->end <= shift;
+    if (is_over || chapter->start - shift >= length) continue;
     auto* copy = static_cast<AVChapter*>(allocated(av_mallocz(sizeof(AVChapter))));
     to.chapters[to.nb_chapters++] = copy;
-    const int64_t shift = av_rescale_q(start, {1, AV_TIME_BASE}, chapter->time_base);
     copy->id = chapter->id;
-    copy->time_base = chapter->time_base;
+    copy->time_base = base;
     copy->start = std::max<int64_t>(chapter->start - shift, 0);
-    copy->end = std::max(chapter->end - shift, copy->start);
+    copy->end = std::clamp(chapter->end - shift, copy->start, std::max(length, copy->start));
     av_dict_copy(&copy->metadata, chapter->metadata, 0);
   }
 }
 
+// A timecode is that of the first picture, which may come after the start of the sound.
+int64_t frames_left_out(const Origin& origin, Time start) {
+  const AVStream& video = origin.demuxer->video();
+  const int64_t zero = origin.demuxer->container().start_time;
+  if (video.start_time != AV_NOPTS_VALUE && zero != AV_NOPTS_VALUE)
+    start -= to_time(video.start_time, video.time_base) - to_time(zero, {1, AV_TIME_BASE});
+  return std::max<int64_t>(frames_before(start, origin.frame_rate), 0);
+}
+
 }  // namespace
+
+std::string advance_timecode(const std::string& timecode, int64_t frames, Rational rate) {
+  AVTimecode counter{};
+  if (av_timecode_init_from_string(&counter, to_libav(rate), timecode.c_str(), nullptr) < 0 ||
+      frames > INT32_MAX / 2 || counter.start < 0 || counter.start > INT32_MAX / 4) {
+    return "";
+  }
+  counter.flags |= AV_TIMECODE_FLAG_24HOURSMAX;
+  std::array<char, AV_TIMECODE_STR_SIZE> text{};
+  return av_timecode_make_string(&counter, text.data(), static_cast<int>(frames));
+}
 
 std::string convert_timecode(const std::string& timecode, Rational from, Rational to) {
   std::array<int, 4> fields{};
@@ -122,10 +151,13 @@ void copy_tags(AVFormatContext& to, AVStream& video, const Origin& origin) {
     av_dict_set(&to.metadata, "creation_time", date.c_str(), AV_DICT_DONT_OVERWRITE);
 }
 
-void copy_time_marks(AVFormatContext& to, AVStream& video, const Origin& origin) {
-  copy_chapters(to, origin.demuxer->container());
-  const std::string timecode = convert_timecode(find_timecode(*origin.demuxer), origin.frame_rate,
-                                                from_libav(video.avg_frame_rate));
+void copy_time_marks(AVFormatContext& to, AVStream& video, const Origin& origin,
+                     const TimeRange& range) {
+  copy_chapters(to, origin.demuxer->container(), range);
+  std::string timecode = find_timecode(*origin.demuxer);
+  if (range.has_start() && !timecode.empty())
+    timecode = advance_timecode(timecode, frames_left_out(origin, range.start), origin.frame_rate);
+  timecode = convert_timecode(timecode, origin.frame_rate, from_libav(video.avg_frame_rate));
   if (timecode.empty()) return;
   av_dict_set(&to.metadata, "timecode", timecode.c_str(), 0);
   av_dict_set(&video.metadata, "timecode", timecode.c_str(), 0);

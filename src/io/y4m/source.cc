@@ -80,6 +80,7 @@ std::optional<FrameInfo> Y4mSource::read_frame_line() {
     while (!info && frames_ > 0 && skip_to_next_frame()) info = next_line();
     const uint64_t step = kFrameMarker.size() + 1 + format().frame_bytes();
     const auto lost = static_cast<int64_t>((input_->position() - start + step / 2) / step);
+    const Time lost_from = reached();
     fields_ += 2 * lost;
     if (!info) {
       end_early(is_cut ? "the file is cut off" : "a FRAME marker is missing");
@@ -87,8 +88,11 @@ std::optional<FrameInfo> Y4mSource::read_frame_line() {
       return std::nullopt;
     }
     info->follows_loss = true;
-    context_.notices.damage(fmt::format("{}: is damaged after frame {}, and {} frames are left out",
-                                        input_->name(), frames_, lost));
+    if (reached() >= wanted_.start && lost_from < wanted_.end) {
+      context_.notices.damage(
+          fmt::format("{}: is damaged after frame {}, and {} frames are left out", input_->name(),
+                      frames_, lost));
+    }
   }
   info->time = time_of_frame(fields_, field_rate);
   fields_ += info->fields;
@@ -111,11 +115,13 @@ bool Y4mSource::skip_to_next_frame() {
   return false;
 }
 
+Time Y4mSource::reached() const { return time_of_frame(fields_, format().rate * Rational{2, 1}); }
+
 void Y4mSource::end_early(std::string_view cause) {
   ended_ = true;
   lost_until_ = Time::zero();
   if (frames_ == 0) throw Error("{}: holds no whole frame: {}", input_->name(), cause);
-  if (context_.stop) return;
+  if (context_.stop || reached() > wanted_.end) return;
   context_.notices.damage(
       fmt::format("{}: {} after frame {}; the output ends there", input_->name(), cause, frames_));
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/source.h"
+#include "engine/time_range.h"
 #include "io/byte_input.h"
 #include "io/context.h"
 #include "io/y4m/header.h"
@@ -18,6 +19,8 @@ class Y4mSource final : public Source {
   const StreamFormat& format() const override { return header_.format; }
   ReadResult read(const ReadRequest& request) override;
   bool next_format() override;
+  void confirm_frames() const override { input_->confirm_loans(); }
+  void narrow(Time start, Time end) override { wanted_ = {start, end}; }
   int useful_readers() const override;
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }
   std::optional<Time> lost_until() const override { return lost_until_; }
@@ -25,6 +28,7 @@ class Y4mSource final : public Source {
  private:
   std::optional<FrameInfo> read_frame_line();
   bool skip_to_next_frame();
+  Time reached() const;
   void end_early(std::string_view cause);
 
   std::unique_ptr<ByteInput> input_;
@@ -32,6 +36,7 @@ class Y4mSource final : public Source {
   Header header_;
   std::optional<int64_t> expected_frames_;
   std::optional<Time> lost_until_;
+  TimeRange wanted_;
   int64_t frames_ = 0;
   int64_t fields_ = 0;
   bool ended_ = false;

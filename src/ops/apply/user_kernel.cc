@@ -47,6 +47,8 @@ void UserKernel::process(const Window& input, Output& output, Compute& compute) 
                         static_cast<int>(frames_ % (translation_.history + 1))};
     if (translation_.history > 0)
       compute.copy(ring_ + moment.newest * frame_bytes, input[i], frame_bytes);
+    // Without state, a margin only fills the ring.
+    if (input.info(i).is_margin && translation_.state_bytes == 0) continue;
     compute.launch(*kernel_, {static_cast<size_t>(shape.columns), static_cast<size_t>(shape.rows)},
                    {input[i], ring_, constants_, input[std::min(i + 1, input.size() - 1)]},
                    {state_, output.add_picture(input.info(i))}, moment);

@@ -15,8 +15,15 @@ class UserKernel final : public Operator {
   // Roughly what one frame costs one CPU core.
   double cpu_seconds_per_frame() const;
 
+  // How many frames before a range it must be given, to make what it would in a whole run.
+  int64_t lead_in() const {
+    return translation_.state_bytes > 0 ? INT64_MAX : translation_.history;
+  }
+  // The number of the first frame that it will get.
+  void start_at(int64_t frame) { first_frame_ = frame; }
+
   Contract prepare(const StreamFormat& input, Compute& compute) override;
-  void reset(Compute& /*compute*/) override { frames_ = 0; }
+  void reset(Compute& /*compute*/) override { frames_ = first_frame_; }
   void process(const Window& input, Output& output, Compute& compute) override;
 
  private:
@@ -26,6 +33,7 @@ class UserKernel final : public Operator {
   Address ring_;
   Address constants_;
   Address state_;
+  int64_t first_frame_ = 0;
   int64_t frames_ = 0;
 };
 

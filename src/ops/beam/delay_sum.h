@@ -31,6 +31,8 @@ class DelaySum final : public Operator {
 
   // How far ahead of an output sample it reads.
   int64_t latency_samples() const { return future_; }
+  // And how far before it.
+  int64_t lead_in() const { return past_; }
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const { return 3e-9 * static_cast<double>(paths_.size()); }
 

@@ -23,6 +23,8 @@ class MvdrBeams final : public Operator {
             const MvdrOptions& options);
 
   int64_t latency_samples() const { return 2 * hop_ - 1; }
+  // The weights never quite forget a sample.
+  static int64_t lead_in() { return INT64_MAX; }
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const;
 

@@ -68,11 +68,13 @@ void WindowedMap::drain(Output& output, Compute& /*compute*/) {
 }
 
 void WindowedMap::give_map(Output& output, int64_t end) {
-  const Time start = time_of_frame(window_start_, rate_);
+  const auto time_of = [&](int64_t sample) {
+    return time_of_frame(survey_.first_sample + sample, rate_);
+  };
+  const Time start = time_of(window_start_);
   const Address map = finish(blocks_);
-  kernels().compute().copy(
-      output.add_picture({.time = start, .duration = time_of_frame(end, rate_) - start}), map,
-      survey_.shape.samples() * sizeof(float));
+  kernels().compute().copy(output.add_picture({.time = start, .duration = time_of(end) - start}),
+                           map, survey_.shape.samples() * sizeof(float));
   window_start_ = end;
   blocks_ = 0;
 }

@@ -15,6 +15,7 @@ struct Survey {
   Plane shape;
   double rate = 0;
   std::optional<int64_t> window;  // in samples; none is the whole sound
+  int64_t first_sample = 0;       // where the sound starts in its recording, for the maps' times
 };
 
 // Throws Error for more points than the limit, which is lower for many microphones.

@@ -54,6 +54,7 @@ void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& out
   std::optional<Address> second;
   for (Planned& planned : verdict.pictures) {
     const Address picture = output.add_picture(std::move(planned.info));
+    if (input.info(frame).is_margin && !options_.makes_margins) continue;
     switch (planned.recipe) {
       case Recipe::first_field: first = picture; break;
       case Recipe::second_field: second = picture; break;

@@ -51,6 +51,8 @@ struct Options {
   std::optional<Kind> opening;
   // Film frames start with their first fields, and are not spaced evenly.
   bool keeps_field_times = false;
+  // The pictures of margins are made too, for another operator to read.
+  bool makes_margins = false;
 
   int passes() const { return preset == Preset::slow ? 2 : 1; }
   bool needs_measurements() const {

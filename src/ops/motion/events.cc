@@ -24,6 +24,11 @@ bool is_moving(const Blob& blob) {
 
 }  // namespace
 
+void EventFinder::start_at(Time time, int64_t frames) {
+  start_ = time;
+  frames_ = frames_left_out_ = frames;
+}
+
 void EventFinder::add(FrameInfo info, const Report& report) {
   ++frames_;
   // With a gap on both sides, the camera has slowed down, and the frame stands for a longer time.
@@ -32,7 +37,7 @@ void EventFinder::add(FrameInfo info, const Report& report) {
   const Time end = info.time + info.duration;
   if (info.is_damaged || info.follows_loss) {
     interrupt();
-    unread_ = {examined_ ? examined_->end : Time::zero(), info.is_damaged ? end : info.time};
+    unread_ = {examined_ ? examined_->end : start_, info.is_damaged ? end : info.time};
   }
   if (info.is_damaged) return;
   if (!unread_ && examined_ && info.time - examined_->end > kLongestFrame) pass_gap(info.time);
@@ -135,7 +140,7 @@ void EventFinder::interrupt() {
 void EventFinder::finish(std::optional<Time> lost_until) {
   interrupt();
   if (!unread_ && !lost_until) return;
-  const Time start = examined_ ? examined_->end : Time::zero();
+  const Time start = examined_ ? examined_->end : start_;
   const Time reached = unread_ ? unread_->end : start;
   // A length that is barely past the last picture may only have been worked out from it.
   const bool is_known = lost_until > reached + 500ms;

@@ -57,6 +57,8 @@ class EventFinder {
  public:
   EventFinder(const EventRules& rules, Listener& listener) : rules_(rules), listener_(listener) {}
 
+  // Before the first frame, if the scan leaves out the input's first `frames`, up to `time`.
+  void start_at(Time time, int64_t frames);
   void add(FrameInfo info, const Report& report);
   // Ends what is going on, as at the end of the input. More frames may follow.
   void interrupt();
@@ -70,7 +72,9 @@ class EventFinder {
   Time earliest_start(Time now) const;
   // Of the frames that were examined; none before the first.
   const std::optional<Stretch>& examined() const { return examined_; }
-  int64_t frames() const { return frames_; }
+  int64_t frames() const { return frames_ - frames_left_out_; }
+  // The latest frame's, from 1.
+  int64_t frame_number() const { return frames_; }
 
  private:
   // Movement with no more than short pauses.
@@ -91,6 +95,8 @@ class EventFinder {
 
   EventRules rules_;
   Listener& listener_;
+  Time start_{};
+  int64_t frames_left_out_ = 0;
   int64_t frames_ = 0;
   int64_t events_ = 0;
   std::optional<Stretch> examined_;

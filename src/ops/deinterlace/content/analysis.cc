@@ -16,7 +16,9 @@ Contract Analysis::prepare(const StreamFormat& input, Compute& compute) {
 }
 
 void Analysis::reset() {
-  decider_.restart(kernels_ ? kernels_->blocks() : 0);
+  const int blocks = kernels_ ? kernels_->blocks() : 0;
+  decider_.restart(blocks);
+  rivals_.restart(blocks);
   schedule_.restart(rate_);
   observed_ = 0;
   readings_.clear();
@@ -30,6 +32,10 @@ Analysis::Verdict Analysis::judge(const Window& input, int64_t frame) {
   }
   Verdict verdict{readings_.front(), schedule_.plan(input, frame, readings_)};
   readings_.pop_front();
+  if (input.info(frame).is_margin) {
+    lead_in_frames_ += findings_.frames() == 0 ? 1 : 0;
+    return verdict;
+  }
 
   const auto is_orphan = [&](const Planned& picture) {
     return verdict.reading.kind.footage != Footage::video &&
@@ -41,10 +47,18 @@ Analysis::Verdict Analysis::judge(const Window& input, int64_t frame) {
   return verdict;
 }
 
+bool Analysis::has_settled() const {
+  // No method reaches further back than the analysis does ahead.
+  return lead_in_frames_ >= kLookAhead && (!kernels_ || rivals_.have_agreed());
+}
+
 // Always to the same distance, however much more the window holds.
 void Analysis::read_ahead(const Window& input, int64_t frame) {
   for (int64_t next = observed_ - input.position(); next <= frame + kLookAhead; ++next) {
-    if (!input.has(next)) return decider_.end(readings_);
+    if (!input.has(next)) {
+      rivals_.end();
+      return decider_.end(readings_);
+    }
     const FrameInfo& info = input.info(next);
     Observation observation{
         .scan = info.scan,
@@ -52,6 +66,8 @@ void Analysis::read_ahead(const Window& input, int64_t frame) {
         .follows_gap = observed_ > 0 && input.info(next - 1).gap_after > Time::zero()};
     std::memcpy(&observation.evidence, input.measurements(next).data(), sizeof(Evidence));
     decider_.add(observation, readings_);
+    is_in_lead_in_ = is_in_lead_in_ && info.is_margin;
+    if (is_in_lead_in_) rivals_.add(observation, decider_);
     ++observed_;
   }
 }

@@ -5,6 +5,7 @@
 #include "ops/deinterlace/content/decider.h"
 #include "ops/deinterlace/content/findings.h"
 #include "ops/deinterlace/content/kernels/kernels.h"
+#include "ops/deinterlace/content/rivals.h"
 #include "ops/deinterlace/content/schedule.h"
 
 namespace headrace::deinterlace {
@@ -12,6 +13,9 @@ namespace headrace::deinterlace {
 // The part of an operator that finds out what each frame is, and which pictures it holds.
 class Analysis {
  public:
+  // A frame's pictures depend on no more than this many frames after it.
+  static constexpr int kLookAhead = Decider::kDelay + Schedule::kLookAhead;
+
   struct Verdict {
     Reading reading;
     std::vector<Planned> pictures;
@@ -28,15 +32,20 @@ class Analysis {
 
   // There are none if the options leave nothing to find out.
   const FieldKernels& kernels() const { return kernels_.value(); }
+  // Of all frames but the margins.
   Findings& findings() { return findings_; }
+  // Whether the margin before the first wanted frame was long enough: the verdicts from there on
+  // are those of a run from the start of the stream.
+  bool has_settled() const;
 
  private:
-  static constexpr int kLookAhead = Decider::kDelay + Schedule::kLookAhead;
-
   void read_ahead(const Window& input, int64_t frame);
 
   Options options_;
   Decider decider_;
+  Rivals rivals_;
+  bool is_in_lead_in_ = true;
+  int64_t lead_in_frames_ = 0;
   Schedule schedule_;
   Findings findings_;
   std::optional<FieldKernels> kernels_;

@@ -109,6 +109,23 @@ void Decider::end(std::deque<Reading>& decided) {
   while (!stages_.empty()) decided.push_back(decide_oldest());
 }
 
+std::vector<Decider> Decider::in_each_state() const {
+  std::vector<Decider> copies;
+  for (int state = 0; state < kStates; ++state) {
+    if (!allows(state)) continue;
+    Decider& copy = copies.emplace_back(*this);
+    copy.costs_.fill(kNever / 2);
+    copy.costs_[state] = 0;
+    copy.expected_ = kCadenceStates[state].kind;
+  }
+  return copies;
+}
+
+bool Decider::will_agree_with(const Decider& other) const {
+  return decided_state_ && decided_state_ == other.decided_state_ && costs_ == other.costs_ &&
+         stages_ == other.stages_;
+}
+
 bool Decider::allows(int state) const {
   const Kind kind = kCadenceStates[state].kind;
   if (options_.content != Content::automatic &&

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <vector>
 
 #include "engine/frame.h"
 #include "ops/deinterlace/content/costs.h"
@@ -35,6 +36,11 @@ class Decider {
   void add(const Observation& observation, std::deque<Reading>& decided);
   void end(std::deque<Reading>& decided);
 
+  // Copies that are each certain of one state for the latest frame that was weighed.
+  std::vector<Decider> in_each_state() const;
+  // Whether it will decide all frames as `other` does, which was given the same ones of late.
+  bool will_agree_with(const Decider& other) const;
+
   // Progressive, then for each order: video, shifted, and the five frames of 3:2.
   static constexpr int kStates = 15;
 
@@ -42,12 +48,16 @@ class Decider {
   struct Arrival {
     int8_t from = 0;
     bool joins_previous = false;
+
+    bool operator==(const Arrival&) const = default;
   };
   struct Stage {
     std::array<Arrival, kStates> arrivals;
     bool has_evidence = false;
     bool is_clean = false;
     bool has_pulldown_flags = false;
+
+    bool operator==(const Stage&) const = default;
   };
 
   bool allows(int state) const;

@@ -34,7 +34,7 @@ void Surveyor::process(const Window& input, Output& output, Compute& /*compute*/
       at_frame_rate_.add(frame_period_, available);
     }
     // It holds nothing, and shows the progress.
-    output.add_picture({});
+    output.add_picture({.is_margin = input.info(frame).is_margin});
   }
 }
 

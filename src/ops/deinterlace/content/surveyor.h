@@ -35,6 +35,7 @@ class Surveyor final : public Operator {
   OutputRate opening_rate() const;
   // The content's own rate if that holds every picture so far, or else the rate for video.
   OutputRate constant_rate() const;
+  bool has_settled() const { return analysis_.has_settled(); }
   Findings& findings() { return analysis_.findings(); }
 
  private:

@@ -1,0 +1,116 @@
+#include "engine/excerpt.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/clock_text.h"
+#include "base/error.h"
+
+namespace headrace {
+
+Excerpt::Excerpt(Source& source, TimeRange range, std::string name, const StopFlag& stop)
+    : source_(source),
+      range_(range),
+      name_(std::move(name)),
+      stop_(stop),
+      rate_(source.format().rate) {}
+
+void Excerpt::set_margins(const Margins& margins) {
+  margins_ = margins;
+  if (is_whole()) return;
+  is_skipping_ = !margins.reach_the_start(range_);
+  // A frame with a repeated field is half as long again.
+  const Time lead_out =
+      std::max(margins.lead_out, time_of_frame(margins.frames_after, rate_) * 3 / 2);
+  const Time start = range_.start - margins.lead_in - rounding_slack(rate_);
+  source_.narrow(is_skipping_ ? std::max(start, Time::zero()) : Time::zero(),
+                 range_.has_end() ? range_.end + lead_out : Time::max());
+}
+
+ReadResult Excerpt::read(const ReadRequest& request) {
+  if (is_whole()) return source_.read(request);
+  if (has_lead_out()) return {};
+  if (is_skipping_) return read_first(request);
+  ReadResult result = source_.read(request);
+  size_t count = 0;
+  for (; count < result.count && !has_lead_out(); ++count)
+    mark(result.info[count], take(result.info[count]));
+  result.count = count;
+  result.info.resize(count);
+  if (!result.surfaces.empty()) result.surfaces.resize(count);
+  return result;
+}
+
+// A frame at a time, since a batch cannot start in its middle. A dropped frame is never completed,
+// so a file's samples are not read.
+ReadResult Excerpt::read_first(ReadRequest request) {
+  request.capacity = 1;
+  request.accepts_loan = false;
+  while (!stop_) {
+    ReadResult result = source_.read(request);
+    if (result.count == 0) break;
+    const Time time = take(result.info.front());
+    if (time < range_.start - margins_.lead_in) continue;
+    is_skipping_ = false;
+    mark(result.info.front(), time);
+    return result;
+  }
+  return {};
+}
+
+// Counts the frame, and gives the time by which it is judged.
+Time Excerpt::take(const FrameInfo& info) {
+  if (!reached_ && first_time_)
+    next_number_ = std::llround(seconds(time_in_input(info) - *first_time_) * rate_.value());
+  ++next_number_;
+  const Time time = time_in_input(info) + rounding_slack(rate_);
+  reached_ = time + info.duration + info.gap_after;
+  return time;
+}
+
+// Only the first crossing of each bound counts, so that stray times cannot break a range up.
+void Excerpt::mark(FrameInfo& info, Time time) {
+  if (time >= range_.end) has_ended_ = true;
+  if (!has_begun_ && has_ended_) {
+    throw Error("{}: no frame starts from {} to {}", name_, clock_text(range_.start),
+                clock_text(range_.end));
+  }
+  if (!has_begun_ && range_.holds(time)) {
+    first_number_ = next_number_ - 1;
+    has_begun_ = true;
+  }
+  frames_after_ += has_ended_ ? 1 : 0;
+  info.is_margin = !has_begun_ || has_ended_;
+}
+
+bool Excerpt::has_lead_out() const {
+  return has_ended_ && frames_after_ >= margins_.frames_after &&
+         *reached_ - range_.end >= margins_.lead_out;
+}
+
+bool Excerpt::next_format() {
+  // Operators start afresh in a new format, so it is no context for the frames before it.
+  if (has_begun_ && reached_ >= range_.end) has_ended_ = true;
+  if (has_ended_) {
+    source_.confirm_frames();
+    return false;
+  }
+  if (source_.next_format()) return true;
+  if (has_begun_ || !range_.has_start() || stop_) return false;
+  throw Error("{}: has no frame from {} on{}", name_, clock_text(range_.start),
+              reached_ ? "; it ends at " + clock_text(*reached_ - rounding_slack(rate_)) : "");
+}
+
+std::optional<int64_t> Excerpt::expected_frames() const {
+  std::optional<int64_t> end = source_.expected_frames();
+  if (range_.has_end()) end = std::min(end.value_or(INT64_MAX), frames_before(range_.end, rate_));
+  if (!end || !range_.has_start()) return end;
+  return std::max<int64_t>(*end - frames_before(range_.start, rate_), 0);
+}
+
+std::optional<Time> Excerpt::lost_until() const {
+  const std::optional<Time> lost = has_ended_ ? std::nullopt : source_.lost_until();
+  return lost ? std::optional(std::min(*lost, range_.end)) : std::nullopt;
+}
+
+}  // namespace headrace

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "engine/source.h"
+#include "engine/time_range.h"
+
+namespace headrace {
+
+// What operators must see round a range of pictures to give what they would in a whole run.
+struct Margins {
+  static constexpr Time kFromTheStart = Time::max();
+
+  Time lead_in{};
+  // The lead-out lasts at least this long, and has at least this many frames.
+  Time lead_out{};
+  int64_t frames_after = 0;
+
+  bool reach_the_start(const TimeRange& range) const { return lead_in >= range.start; }
+};
+
+// The pictures of another source that start in a range of time, between margins that are marked as
+// such. Ranges that meet share no picture and miss none. It throws Error if the range has none.
+class Excerpt final : public Source {
+ public:
+  // `source` has a rate, and is yet to be read. `name` is for messages.
+  Excerpt(Source& source, TimeRange range, std::string name, const StopFlag& stop);
+
+  // Once, before the first read. Only this lets the source seek.
+  void set_margins(const Margins& margins);
+  // Frames that the source passes over are counted by its rate, from its first picture's `time`.
+  void count_from(Time time) { first_time_ = time; }
+
+  // Whether reading has come to the range, and whether it has left it. Any thread may ask.
+  bool has_begun() const { return has_begun_; }
+  bool has_ended() const { return has_ended_; }
+  // Of the range's first frame in the whole stream, from 0, once it has begun.
+  int64_t first_number() const { return first_number_; }
+
+  const StreamFormat& format() const override { return source_.format(); }
+  ReadResult read(const ReadRequest& request) override;
+  bool next_format() override;
+  bool has_frames_in_hand() const override { return source_.has_frames_in_hand(); }
+  int useful_readers() const override { return source_.useful_readers(); }
+  // Without the margins.
+  std::optional<int64_t> expected_frames() const override;
+  std::optional<Time> lost_until() const override;
+
+ private:
+  bool is_whole() const { return !range_.has_start() && !range_.has_end(); }
+  bool has_lead_out() const;
+  ReadResult read_first(ReadRequest request);
+  Time take(const FrameInfo& info);
+  void mark(FrameInfo& info, Time time);
+
+  Source& source_;
+  TimeRange range_;
+  std::string name_;
+  const StopFlag& stop_;
+  Rational rate_;
+  Margins margins_;
+  std::optional<Time> first_time_;
+
+  bool is_skipping_ = false;
+  int64_t next_number_ = 0;
+  std::optional<Time> reached_;  // where the next frame is due
+  int64_t frames_after_ = 0;
+  std::atomic<int64_t> first_number_ = 0;
+  std::atomic<bool> has_begun_ = false;
+  std::atomic<bool> has_ended_ = false;
+};
+
+// What decides the range that a picture is in.
+inline Time time_in_input(const FrameInfo& info) { return info.stated_time.value_or(info.time); }
+
+}  // namespace headrace
