@@ -28,8 +28,8 @@ std::string json_text(const nlohmann::ordered_json& value) {
 std::string csv_cell(const nlohmann::ordered_json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   auto text = value.get<std::string>();
-  // A spreadsheet would run it as a formula, or show 1.264 or 12-27 as a number or a date. With this
-  // it still names the same file.
+  // A spreadsheet would run it as a formula, or show 1.264 or 12-27 as a number or a date. With
+  // this it still names the same file.
   const bool is_figures = text.find_first_of("0123456789") == 0 &&
                           text.find_first_not_of("0123456789.,:/+-eE% ") == std::string::npos;
   if (is_figures || text.find_first_of("=+-@ \t\r\n") == 0) text.insert(0, "./");

@@ -86,8 +86,7 @@ std::vector<int64_t> dimensions_of(hid_t dataset) {
   return {lengths.begin(), lengths.begin() + rank};
 }
 
-InputFile::InputFile(const std::string& path, bool follows_links)
-    : follows_links_(follows_links) {
+InputFile::InputFile(const std::string& path, bool follows_links) : follows_links_(follows_links) {
   const auto lock = enter();
   file_ = {H5Fopen(path.c_str(), H5F_ACC_RDONLY, access_without_locks()), kNotHdf5};
 }
@@ -111,8 +110,10 @@ InputFile::Opened InputFile::try_to_open(const std::string& name,
 Handle InputFile::open_dataset(const std::string& name, std::optional<size_t> cache_bytes) const {
   Opened opened = try_to_open(name, cache_bytes);
   if (opened.is_refused) {
-    throw Error("{} is a link, or keeps its data elsewhere; if you trust the file, add "
-                "--follow-links", name);
+    throw Error(
+        "{} is a link, or keeps its data elsewhere; if you trust the file, add "
+        "--follow-links",
+        name);
   }
   if (opened.dataset < 0) throw Error("has no dataset {}; {}", name, list_datasets());
   return std::move(opened.dataset);

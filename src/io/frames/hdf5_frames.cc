@@ -37,8 +37,7 @@ class Hdf5Source final : public Source {
   Hdf5Source(std::string path, const InputOptions& options, const IoContext& context)
       : path_(std::move(path)), context_(context), file_(path_, context.follows_links) {
     const auto lock = hdf5::enter();
-    const std::string name =
-        options.dataset.empty() ? file_.find_main_dataset() : options.dataset;
+    const std::string name = options.dataset.empty() ? file_.find_main_dataset() : options.dataset;
     dataset_ = file_.open_dataset(name);
     if (options.dataset.empty())
       context.notices.note(fmt::format("reading the HDF5 dataset {}", name));
@@ -225,8 +224,7 @@ std::unique_ptr<Source> open_hdf5(std::unique_ptr<ByteInput> input, const InputO
 Array read_hdf5_array(const std::string& path, const std::string& name, bool follows_links) {
   const auto lock = hdf5::enter();
   const hdf5::InputFile file(path, follows_links);
-  const hdf5::Handle dataset =
-      file.open_dataset(name.empty() ? file.find_main_dataset() : name);
+  const hdf5::Handle dataset = file.open_dataset(name.empty() ? file.find_main_dataset() : name);
   const hdf5::Handle type(H5Dget_type(dataset), kCannotRead);
   const bool fits_f32 = H5Tget_size(type) < 4 || hdf5::sample_type_of(dataset) == SampleType::f32;
   Array array{.shape = hdf5::dimensions_of(dataset),

@@ -40,8 +40,7 @@ std::vector<int64_t> parse_shape(std::string_view text) {
     const auto [end, failure] =
         std::from_chars(&text[at], text.data() + text.size(), shape.emplace_back());
     if (failure != std::errc() || shape.back() < 0) refuse_header();
-    if (shape.size() > kMostDimensions)
-      throw Error("has more than {} dimensions", kMostDimensions);
+    if (shape.size() > kMostDimensions) throw Error("has more than {} dimensions", kMostDimensions);
     at = end - text.data();
   }
   return shape;
