@@ -192,6 +192,7 @@ add_library(headrace_io STATIC
   io/media/decoding/video_decoder.cc
   io/media/demuxer.cc
   io/media/dv_date.cc
+  io/media/encoder_pool.cc
   io/media/libav.cc
   io/media/link_guard.cc
   io/media/media_source.cc

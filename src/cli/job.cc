@@ -53,8 +53,13 @@ Job::Job(const JobOptions& options, std::vector<std::string> inputs,
     : options_(options),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
       stop_(stop_on_signals()),
-      io_{notices_,        stop_,           options.device.threads, options.follows_links,
-          options.decoder, options.decoders},
+      io_{notices_,
+          stop_,
+          options.device.threads,
+          options.follows_links,
+          options.decoder,
+          options.decoders,
+          &decoded_},
       policy_{options.overwrite, std::move(inputs)},
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
@@ -131,7 +136,7 @@ void Job::report_failed_input(const std::string& error) {
   if (was_interrupted()) stop_ = true;
 }
 
-ExitStatus Job::finish(const std::string& findings, Product product, const Figures& figures) {
+ExitStatus Job::finish(const std::string& findings, Product product, Figures figures) {
   const Totals totals = statistics_.totals();
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
@@ -139,6 +144,10 @@ ExitStatus Job::finish(const std::string& findings, Product product, const Figur
   if (was_interrupted())
     show(Severity::warning, interruption_text() + "; the output holds what was done until then");
   if (statistics_file_) {
+    if (const auto all = static_cast<double>(decoded_.all); all > 0) {
+      figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_pieces) / all;
+      figures["decoded_on_gpu"] = static_cast<double>(decoded_.on_gpu) / all;
+    }
     statistics_file_->write(statistics_json(totals, device, whole_run, figures));
     statistics_file_->commit();
   }

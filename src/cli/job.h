@@ -60,7 +60,7 @@ class Job {
   void report_failed_input(const std::string& error);
   // Prints the summary, with the job's own `findings` in it, and writes the reports.
   ExitStatus finish(const std::string& findings, Product product = Product::frames,
-                    const Figures& figures = {});
+                    Figures figures = {});
 
  private:
   void show(Severity severity, const std::string& text);
@@ -70,6 +70,7 @@ class Job {
   Console console_;
   Notices notices_;
   StopFlag& stop_;
+  DecodingTally decoded_;
   IoContext io_;
   OutputPolicy policy_;
   std::optional<OutputFile> statistics_file_;

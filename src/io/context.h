@@ -1,11 +1,20 @@
 #pragma once
 
+#include <atomic>
+
 #include "base/notices.h"
 #include "engine/source.h"
 
 namespace headrace {
 
 enum class DecoderChoice { automatic, gpu, cpu };
+
+// Counts of the pictures that libav has decoded.
+struct DecodingTally {
+  std::atomic<int64_t> all = 0;
+  std::atomic<int64_t> in_pieces = 0;
+  std::atomic<int64_t> on_gpu = 0;
+};
 
 // What sources and sinks share with the job that they belong to.
 struct IoContext {
@@ -15,6 +24,7 @@ struct IoContext {
   bool follows_links = false;
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;  // at work on one video at once; 0 is as many as pay
+  DecodingTally* tally = nullptr;
 
   // For a second reading, whose messages would repeat those of the first.
   IoContext reporting_to(Notices& other) const {

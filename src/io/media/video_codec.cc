@@ -35,6 +35,7 @@ CodecOptions quality_options(std::string_view encoder, const AVCodecContext& pic
   if (encoder == "libx264") return {{"crf", "16"}};
   if (encoder == "libx265") return {{"crf", "18"}};
   if (encoder == "libvpx-vp9") return {{"crf", "20"}, {"b", "0"}};
+  if (encoder.ends_with("_nvenc")) return {{"cq", "19"}, {"b", "0"}};
   if (encoder == "vc2") {
     // A third of the raw rate.
     const double raw_rate = av_get_bits_per_pixel(av_pix_fmt_desc_get(picture.pix_fmt)) *
@@ -60,7 +61,8 @@ CodecOptions VideoCodec::options(const AVCodecContext& picture, const CodecOptio
   // A merge never replaces, so the order is that of precedence.
   CodecOptions all = chosen;
   if (lossless) all.emplace("qp", "0");
-  const bool has_quality = all.contains("b") || all.contains("crf") || all.contains("qp");
+  const bool has_quality =
+      all.contains("b") || all.contains("crf") || all.contains("qp") || all.contains("cq");
   if (!has_quality) all.merge(quality_options(encoder->name, picture));
   all.merge(format_options(encoder->name, picture));
   if (carries_captions()) all.emplace("a53cc", "1");

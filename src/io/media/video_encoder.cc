@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/media/pixels.h"
@@ -28,6 +29,13 @@ auto conversion_cost(AVPixelFormat to, AVPixelFormat from) {
                     av_get_bits_per_pixel(&target));
 }
 
+bool takes_only_surfaces(const AVCodec& codec) {
+  const auto formats = pixel_formats(codec);
+  return !formats.empty() && std::ranges::all_of(formats, [](AVPixelFormat format) {
+    return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_HWACCEL) != 0;
+  });
+}
+
 AVPixelFormat choose_pixel_format(const AVCodec& codec, const AVFrame& source) {
   const auto own = static_cast<AVPixelFormat>(source.format);
   std::vector<AVPixelFormat> formats;
@@ -42,6 +50,11 @@ AVPixelFormat choose_pixel_format(const AVCodec& codec, const AVFrame& source) {
         (has_whole_chroma || !needs_whole_chroma)) {
       formats.push_back(format);
     }
+  }
+  if (formats.empty() && takes_only_surfaces(codec)) {
+    throw UsageError(
+        "the {} encoder takes pictures only in its own device's memory; pipe Y4M to ffmpeg for it",
+        codec.name);
   }
   if (formats.empty()) return own;
   return *std::min_element(formats.begin(), formats.end(), [&](AVPixelFormat a, AVPixelFormat b) {
@@ -87,7 +100,7 @@ AVColorSpace matrix_for_vc2(const AVFrame& frame) {
 
 VideoEncoder::VideoEncoder(Muxer& muxer, const VideoCodec& codec, const CodecOptions& options,
                            const StreamFormat& format, const IoContext& context)
-    : format_(format), encoder_(make_encoder(*codec.encoder, *muxer.container().format)) {
+    : format_(format) {
   const Frame source = view_of({}, format);
   const Frame target = view_of({}, format);
   const AVPixelFormat pixel_format = choose_pixel_format(*codec.encoder, *source);
@@ -112,23 +125,20 @@ VideoEncoder::VideoEncoder(Muxer& muxer, const VideoCodec& codec, const CodecOpt
         "{}: cannot be tagged as full range, so players will show too much contrast; .mkv can",
         muxer.name()));
   }
-  if (narrows || pixel_format != source->format) scaler_.emplace(*source, *target);
+  const auto make_scaler = [&]() -> std::optional<Scaler> {
+    if (!narrows && pixel_format == source->format) return std::nullopt;
+    return Scaler(*source, *target);
+  };
+  encoder_ = open(codec, options, muxer, *target, context.threads);
   AVCodecContext& encoder = *encoder_;
-  encoder.width = target->width;
-  encoder.height = target->height;
-  encoder.pix_fmt = pixel_format;
-  encoder.sample_aspect_ratio = target->sample_aspect_ratio;
-  encoder.color_range = target->color_range;
-  encoder.color_primaries = target->color_primaries;
-  encoder.color_trc = target->color_trc;
-  encoder.colorspace =
-      codec.encoder->id == AV_CODEC_ID_DIRAC ? matrix_for_vc2(*target) : target->colorspace;
-  encoder.chroma_sample_location = target->chroma_location;
-  encoder.field_order = AV_FIELD_PROGRESSIVE;
-  encoder.framerate = to_libav(format.rate);
-  encoder.time_base = av_inv_q(encoder.framerate);
-  encoder.thread_count = context.threads;
-  open(codec, options);
+  const EncoderPool::Size size = EncoderPool::size_for(encoder, usable_threads(context.threads));
+  if (size.encoders > 1 && !options.contains("threads")) {
+    pool_.emplace();
+    for (int i = 0; i < size.encoders; ++i)
+      pool_->add(open(codec, options, muxer, *target, size.threads_each), make_scaler());
+  } else {
+    scaler_ = make_scaler();
+  }
 
   const bool is_mxf = muxer.container().is("mxf");
   // The MXF muxer needs the profile, which the ProRes encoders keep to themselves.
@@ -151,13 +161,30 @@ VideoEncoder::VideoEncoder(Muxer& muxer, const VideoCodec& codec, const CodecOpt
   }
 }
 
-void VideoEncoder::open(const VideoCodec& codec, const CodecOptions& options) {
+CodecContext VideoEncoder::open(const VideoCodec& codec, const CodecOptions& options,
+                                const Muxer& muxer, const AVFrame& pattern, int threads) const {
+  CodecContext opened = make_encoder(*codec.encoder, *muxer.container().format);
+  AVCodecContext& encoder = *opened;
+  encoder.width = pattern.width;
+  encoder.height = pattern.height;
+  encoder.pix_fmt = static_cast<AVPixelFormat>(pattern.format);
+  encoder.sample_aspect_ratio = pattern.sample_aspect_ratio;
+  encoder.color_range = pattern.color_range;
+  encoder.color_primaries = pattern.color_primaries;
+  encoder.color_trc = pattern.color_trc;
+  encoder.colorspace =
+      codec.encoder->id == AV_CODEC_ID_DIRAC ? matrix_for_vc2(pattern) : pattern.colorspace;
+  encoder.chroma_sample_location = pattern.chroma_location;
+  encoder.field_order = AV_FIELD_PROGRESSIVE;
+  encoder.framerate = to_libav(format_.rate);
+  encoder.time_base = av_inv_q(encoder.framerate);
+  encoder.thread_count = threads;
+
   const char* name = codec.encoder->name;
-  for (const auto& [key, value] : codec.options(*encoder_, options)) {
+  for (const auto& [key, value] : codec.options(encoder, options)) {
     take_logged_error();
     // An encoder's own option comes before a general one of the same name, such as "profile".
-    const int status =
-        av_opt_set(encoder_.get(), key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN);
+    const int status = av_opt_set(&encoder, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN);
     if (status == AVERROR_OPTION_NOT_FOUND) {
       throw UsageError("the {} encoder has no option '{}'; `ffmpeg -h encoder={}` lists them", name,
                        key, name);
@@ -166,14 +193,17 @@ void VideoEncoder::open(const VideoCodec& codec, const CodecOptions& options) {
       throw UsageError("the {} encoder refuses {}={}: {}", name, key, value, describe(status));
     }
   }
-  const int status = avcodec_open2(encoder_.get(), nullptr, nullptr);
+  const int status = avcodec_open2(&encoder, nullptr, nullptr);
   if (status < 0) {
     const char* remedy = options.empty() ? "try another --codec" : "check the -x options";
+    if ((codec.encoder->capabilities & (AV_CODEC_CAP_HARDWARE | AV_CODEC_CAP_HYBRID)) != 0)
+      remedy = "it needs hardware that has such an encoder, and its driver";
     const bool is_dv = codec.encoder->id == AV_CODEC_ID_DVVIDEO;
     throw Error("the {} encoder cannot write {}x{} at {:.5g} frames/s with these options ({}); {}",
-                name, encoder_->width, encoder_->height, format_.rate.value(), describe(status),
+                name, encoder.width, encoder.height, format_.rate.value(), describe(status),
                 is_dv ? "DV needs its own picture size and --rate frame" : remedy);
   }
+  return opened;
 }
 
 std::vector<Packet> VideoEncoder::encode(const Picture& picture) {
@@ -193,15 +223,19 @@ std::vector<Packet> VideoEncoder::encode(const Picture& picture) {
 
 std::vector<Packet> VideoEncoder::send(const AVFrame* frame) {
   std::vector<Packet> packets;
-  media::encode(*encoder_, frame, [&](Packet packet) {
+  if (pool_) {
+    packets = pool_->encode(frame);
+  } else {
+    media::encode(*encoder_, frame, [&](Packet packet) { packets.push_back(std::move(packet)); });
+  }
+  for (const Packet& packet : packets) {
     const int64_t decoded = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
     const Timing timing = timing_of(packet->pts);
     packet->pts = timing.time.count();
     packet->duration = timing.duration.count();
     packet->dts = timing_of(decoded).time.count();
     for (; first_number_ < decoded && timings_.size() > 1; ++first_number_) timings_.pop_front();
-    packets.push_back(std::move(packet));
-  });
+  }
   return packets;
 }
 

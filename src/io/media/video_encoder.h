@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "io/context.h"
+#include "io/media/encoder_pool.h"
 #include "io/media/muxer.h"
-#include "io/media/scaler.h"
 #include "io/media/video_codec.h"
 #include "io/video_writer.h"
 
@@ -29,13 +29,16 @@ class VideoEncoder {
     Time duration;
   };
 
-  void open(const VideoCodec& codec, const CodecOptions& options);
+  CodecContext open(const VideoCodec& codec, const CodecOptions& options, const Muxer& muxer,
+                    const AVFrame& pattern, int threads) const;
   std::vector<Packet> send(const AVFrame* frame);
   Timing timing_of(int64_t number) const;
 
   StreamFormat format_;
   CodecContext encoder_;
   std::optional<Scaler> scaler_;
+  // If there is one, it does the work, and `encoder_` only describes the stream.
+  std::optional<EncoderPool> pool_;
   AVStream* stream_ = nullptr;
   // Many encoders need a constant rate, so all are given numbers for times. These are the real
   // times of the pictures from `first_number_` on.

@@ -150,6 +150,11 @@ DecodedPicture Decoding::next() {
 
   if (picture->is_from_gpu() && !std::exchange(has_used_gpu_, true))
     context_.notices.note(fmt::format("{}: is decoded on the GPU", demuxer_.name()));
+  if (DecodingTally* tally = context_.tally) {
+    ++tally->all;
+    tally->in_pieces += is_in_piece_ ? 1 : 0;
+    tally->on_gpu += picture->is_from_gpu() ? 1 : 0;
+  }
   ++since_seam_;
   if (const std::optional<int64_t> seam = seam_of(*picture->frame); seam && splitter_) {
     seam_ = *seam;

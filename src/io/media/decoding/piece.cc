@@ -18,7 +18,9 @@ Piece::Piece(const Plan& plan, std::vector<SharedPacket> packets)
 
 std::optional<DecodedPicture> Piece::take() {
   ++taken_;
-  return pictures_.pop();
+  const std::unique_ptr<DecodedPicture> picture = pictures_.pop().value_or(nullptr);
+  if (!picture) return std::nullopt;
+  return std::move(*picture);
 }
 
 // A failure that is not this piece's own will come again, to a decoder that can report it.
@@ -45,7 +47,8 @@ void Piece::decode(const std::stop_token& stop) {
   for (bool is_first = true;; is_first = false) {
     DecodedPicture picture = decoder.next();
     if (!picture.frame) {
-      if (!is_first && picture.lost_before == 0 && !decoder.ends_in_loss()) pictures_.push({});
+      if (!is_first && picture.lost_before == 0 && !decoder.ends_in_loss())
+        pictures_.push(std::make_unique<DecodedPicture>());
       return;
     }
     if (is_on_gpu() && !picture.is_from_gpu()) {
@@ -58,7 +61,7 @@ void Piece::decode(const std::stop_token& stop) {
         (seam && (*seam > plan_.last || decoder.has_faults()))) {
       return;
     }
-    pictures_.push(std::move(picture));
+    pictures_.push(std::make_unique<DecodedPicture>(std::move(picture)));
     if (seam == plan_.last) return;
   }
 }

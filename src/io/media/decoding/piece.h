@@ -51,7 +51,7 @@ class Piece {
 
   Plan plan_;
   std::vector<SharedPacket> packets_;
-  Channel<DecodedPicture> pictures_;
+  Channel<std::unique_ptr<DecodedPicture>> pictures_;
   int64_t taken_ = 0;
   std::string gpu_failure_;
   std::atomic<bool> is_working_ = true;

@@ -1,0 +1,176 @@
+"""Pieces of a video that are decoded side by side give the pictures of one decoder."""
+
+import hashlib
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from field_pictures import write_h264
+from media import (
+    MPEG2,
+    TOP_FIRST,
+    backends,
+    deinterlace_fast,
+    ffmpeg,
+    pattern,
+    pictures,
+    sound,
+    times,
+    tone,
+)
+
+SOURCE = f"{pattern('96x64', seconds=12)} -vf {TOP_FIRST}"
+H264 = "-c:v libx264 -flags +ildct+ilme -g 12 -x264-params"
+OPEN_H264 = f"{H264} open-gop=1:bframes=3:b-adapt=0:scenecut=0"
+OPEN_MPEG2 = f"{MPEG2} -g 12 -bf 2"
+RECIPES = {
+    "closed.mp4": f"{H264} bframes=3",
+    "open.mp4": OPEN_H264,
+    "open.mkv": OPEN_H264,
+    "open.ts": OPEN_H264,
+    "open.h264": OPEN_H264,
+    "mpeg2.ts": OPEN_MPEG2,
+    "mpeg2.vob": OPEN_MPEG2,
+    "mpeg2.m2v": OPEN_MPEG2,
+    "mpeg2.avi": OPEN_MPEG2,
+    "hevc.mkv": "-c:v libx265 -preset ultrafast -x265-params keyint=12:min-keyint=12:log-level=0",
+    "vp9.mkv": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 12",
+}
+ENCODERS = ffmpeg("-encoders").decode()
+needs_cuda = pytest.mark.skipif("cuda" not in backends(), reason="needs an NVIDIA GPU")
+
+
+def make(name):
+    if RECIPES[name].split()[1] not in ENCODERS:
+        pytest.skip("this ffmpeg lacks the encoder")
+    ffmpeg(SOURCE, RECIPES[name], name)
+    return Path(name)
+
+
+def decode(path, options, status=0):
+    """A digest of the output, the warnings, and the statistics."""
+    fixed = "--content video --field-order tff --quiet --overwrite --stats stats.json"
+    result = deinterlace_fast(path, "-", fixed, options, status=status)
+    stats = json.loads(Path("stats.json").read_text())
+    return hashlib.md5(result.stdout).hexdigest(), result.messages, stats
+
+
+def compare(path, options="--backend cpu", status=0):
+    """Returns the statistics of the run in pieces."""
+    *alone, stats_alone = decode(path, f"{options} --decoders 1", status)
+    *split, stats = decode(path, f"{options} --decoders 4", status)
+    assert stats_alone["decoded_in_pieces"] == 0
+    assert split == alone
+    return stats
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_pieces_give_the_pictures_of_one_decoder(name):
+    stats = compare(make(name))
+    assert stats["frames_in"] == 300
+    assert stats["decoded_in_pieces"] > 0.8
+
+
+def test_pieces_give_ffmpegs_pictures_on_every_back_end(backend):
+    source = make("open.ts")
+    deinterlace_fast(source, "out.y4m --content video --decoders 3", backend)
+    assert pictures("out.y4m") == pictures(source, "bwdif")
+
+
+def test_h264_field_pictures():
+    source = Path("fields.h264")
+    write_h264(source, groups=30, frames_each=6)
+    assert len(set(pictures(source))) == 180
+    stats = compare(source)
+    assert stats["frames_in"] == 180
+    assert stats["decoded_in_pieces"] > 0.8
+
+
+def test_mpeg2_field_pictures():
+    frames = ffmpeg(SOURCE, "-chroma_sample_location left -f yuv4mpegpipe -")
+    command = "mpeg2enc -v 0 -f 3 -b 2000 -a 1 -I 2 -R 2 -g 12 -G 12 -s -o fields.m2v"
+    subprocess.run(command.split(), input=frames, check=True)
+    assert compare(Path("fields.m2v"))["decoded_in_pieces"] > 0.8
+
+
+@pytest.mark.parametrize("name", ["dvd_ntsc_tff.vob", "h264_mbaff_bff.mkv", "telecine_soft.ts"])
+def test_real_footage(real, name):
+    assert compare(real / name, status=(0, 3))["frames_in"] > 0
+
+
+def test_a_stream_that_never_refreshes_at_once_is_not_split():
+    ffmpeg(SOURCE, H264, "intra-refresh=1", "refresh.ts")
+    assert compare(Path("refresh.ts"))["decoded_in_pieces"] == 0
+
+
+@pytest.mark.parametrize("name", ["open.ts", "mpeg2.ts"])
+def test_damage_is_patched_and_reported_as_by_one_decoder(name):
+    source = make(name)
+    whole = source.read_bytes()
+    middle = len(whole) // 188 // 2 * 188
+    source.write_bytes(whole[:middle] + whole[middle + 20 * 188 :])
+    assert compare(source, status=3)["decoded_in_pieces"] > 0.6
+
+
+@pytest.mark.parametrize("codec", [OPEN_H264, OPEN_MPEG2])
+def test_a_change_of_size_and_a_jump_in_time(codec):
+    parts = [
+        ffmpeg(pattern(size, seconds=6), "-vf", TOP_FIRST, codec, "-f mpegts -")
+        for size in ("96x64", "64x48")
+    ]
+    source = Path("joined.ts")
+    source.write_bytes(b"".join(parts))
+    stats = compare(source, status=(0, 3))
+    assert stats["frames_in"] == 300
+    assert stats["decoded_in_pieces"] > 0.6
+
+
+def test_reading_ahead_leaves_the_sound_and_the_times_alone():
+    ffmpeg(tone(12), SOURCE, OPEN_H264, "-c:a mp2 in.ts")
+    for count in (1, 4):
+        deinterlace_fast(f"in.ts {count}.mkv --backend cpu --decoders {count}")
+    assert times("4.mkv") == times("1.mkv")
+    assert times("4.mkv", "a:0") == times("1.mkv", "a:0")
+    assert sound("4.mkv") == sound("1.mkv")
+
+
+def test_the_cpu_stands_in_for_a_gpu_decoder_and_says_so():
+    source = make("open.mp4")
+    digest, warnings, _ = decode(source, "--backend cpu --decoder gpu")
+    assert "is decoded on the CPU, and not on the GPU: that needs the cuda back end" in warnings
+    assert digest == decode(source, "--backend cpu")[0]
+
+
+@needs_cuda
+@pytest.mark.parametrize("name", RECIPES)
+def test_gpu_decoders_agree_with_each_other_and_with_exact_codecs(name):
+    source = make(name)
+    stats = compare(source, "--backend cuda --decoder gpu")
+    assert stats["decoded_on_gpu"] > 0.95
+    assert stats["decoded_in_pieces"] > 0.8
+    if "mpeg2" not in name:
+        on_gpu = decode(source, "--backend cuda --decoder gpu")
+        assert on_gpu[:2] == decode(source, "--backend cpu")[:2]
+
+
+@needs_cuda
+def test_gpu_decoders_take_field_pictures():
+    source = Path("fields.h264")
+    write_h264(source, groups=30, frames_each=6)
+    digest, _, stats = decode(source, "--backend cuda --decoder gpu")
+    assert stats["decoded_on_gpu"] > 0.9
+    assert digest == decode(source, "--backend cpu")[0]
+
+
+@needs_cuda
+@pytest.mark.parametrize(
+    "options, cause", [("-pix_fmt yuv422p", "yuv422p"), ("-s 32x16", "hardware refuses")]
+)
+def test_what_the_gpu_cannot_decode_goes_to_the_cpu(options, cause):
+    source = Path("in.mkv")
+    ffmpeg(SOURCE, OPEN_H264, options, source)
+    digest, warnings, _ = decode(source, "--backend cuda --decoder gpu")
+    assert "is decoded on the CPU" in warnings
+    assert cause in warnings
+    assert digest == decode(source, "--backend cpu")[0]
