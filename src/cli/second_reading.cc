@@ -16,6 +16,7 @@ void read_again(const std::string& name, Job::Rehearsal length, const IoContext&
                 const std::function<void(Source&)>& use) {
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
   IoContext quiet = context.reporting_to(unheard);
+  quiet.tally = nullptr;
   if (length == Job::Rehearsal::brief) quiet.decoders = 1;
   const VideoInput input = open_video(name, false, quiet);
   use(*input.source);

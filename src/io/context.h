@@ -26,9 +26,8 @@ struct IoContext {
   int decoders = 0;  // at work on one video at once; 0 is as many as pay
   DecodingTally* tally = nullptr;
 
-  // For a second reading, whose messages would repeat those of the first.
   IoContext reporting_to(Notices& other) const {
-    return {other, stop, threads, follows_links, decoder, decoders};
+    return {other, stop, threads, follows_links, decoder, decoders, tally};
   }
 };
 

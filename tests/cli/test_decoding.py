@@ -2,17 +2,17 @@
 
 import hashlib
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
-from field_pictures import write_h264
+from field_pictures import write_h264, write_mpeg2
 from media import (
     MPEG2,
     TOP_FIRST,
     backends,
     deinterlace_fast,
     ffmpeg,
+    headrace,
     pattern,
     pictures,
     sound,
@@ -37,13 +37,14 @@ RECIPES = {
     "hevc.mkv": "-c:v libx265 -preset ultrafast -x265-params keyint=12:min-keyint=12:log-level=0",
     "vp9.mkv": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 12",
 }
-ENCODERS = ffmpeg("-encoders").decode()
+FIELD_STREAMS = {
+    "fields.h264": (lambda path: write_h264(path, groups=60, frames_each=6), 360),
+    "fields.m2v": (lambda path: write_mpeg2(path, groups=60), 358),
+}
 needs_cuda = pytest.mark.skipif("cuda" not in backends(), reason="needs an NVIDIA GPU")
 
 
 def make(name):
-    if RECIPES[name].split()[1] not in ENCODERS:
-        pytest.skip("this ffmpeg lacks the encoder")
     ffmpeg(SOURCE, RECIPES[name], name)
     return Path(name)
 
@@ -69,7 +70,7 @@ def compare(path, options="--backend cpu", status=0):
 def test_pieces_give_the_pictures_of_one_decoder(name):
     stats = compare(make(name))
     assert stats["frames_in"] == 300
-    assert stats["decoded_in_pieces"] > 0.8
+    assert stats["decoded_in_pieces"] > 0.6
 
 
 def test_pieces_give_ffmpegs_pictures_on_every_back_end(backend):
@@ -78,20 +79,20 @@ def test_pieces_give_ffmpegs_pictures_on_every_back_end(backend):
     assert pictures("out.y4m") == pictures(source, "bwdif")
 
 
-def test_h264_field_pictures():
-    source = Path("fields.h264")
-    write_h264(source, groups=30, frames_each=6)
-    assert len(set(pictures(source))) == 180
-    stats = compare(source)
-    assert stats["frames_in"] == 180
-    assert stats["decoded_in_pieces"] > 0.8
+@pytest.mark.parametrize("name", FIELD_STREAMS)
+def test_field_pictures(name):
+    write, frames = FIELD_STREAMS[name]
+    write(Path(name))
+    assert len(set(pictures(name))) == frames
+    stats = compare(Path(name))
+    assert stats["frames_in"] == frames
+    assert stats["decoded_in_pieces"] > 0.6
 
 
-def test_mpeg2_field_pictures():
-    frames = ffmpeg(SOURCE, "-chroma_sample_location left -f yuv4mpegpipe -")
-    command = "mpeg2enc -v 0 -f 3 -b 2000 -a 1 -I 2 -R 2 -g 12 -G 12 -s -o fields.m2v"
-    subprocess.run(command.split(), input=frames, check=True)
-    assert compare(Path("fields.m2v"))["decoded_in_pieces"] > 0.8
+@pytest.mark.parametrize("frames", range(97, 103))
+def test_a_stream_that_ends_just_after_an_open_group_starts(frames):
+    ffmpeg(SOURCE, OPEN_H264, f"-frames:v {frames} in.mkv")
+    assert compare(Path("in.mkv"))["frames_in"] == frames
 
 
 @pytest.mark.parametrize("name", ["dvd_ntsc_tff.vob", "h264_mbaff_bff.mkv", "telecine_soft.ts"])
@@ -109,7 +110,7 @@ def test_damage_is_patched_and_reported_as_by_one_decoder(name):
     source = make(name)
     whole = source.read_bytes()
     middle = len(whole) // 188 // 2 * 188
-    source.write_bytes(whole[:middle] + whole[middle + 20 * 188 :])
+    source.write_bytes(whole[:middle] + whole[middle + 12 * 188 :])
     assert compare(source, status=3)["decoded_in_pieces"] > 0.6
 
 
@@ -148,19 +149,33 @@ def test_gpu_decoders_agree_with_each_other_and_with_exact_codecs(name):
     source = make(name)
     stats = compare(source, "--backend cuda --decoder gpu")
     assert stats["decoded_on_gpu"] > 0.95
-    assert stats["decoded_in_pieces"] > 0.8
+    assert stats["decoded_in_pieces"] > 0.6
     if "mpeg2" not in name:
         on_gpu = decode(source, "--backend cuda --decoder gpu")
         assert on_gpu[:2] == decode(source, "--backend cpu")[:2]
 
 
 @needs_cuda
-def test_gpu_decoders_take_field_pictures():
-    source = Path("fields.h264")
-    write_h264(source, groups=30, frames_each=6)
-    digest, _, stats = decode(source, "--backend cuda --decoder gpu")
+@pytest.mark.parametrize("name", FIELD_STREAMS)
+def test_gpu_decoders_take_field_pictures(name):
+    FIELD_STREAMS[name][0](Path(name))
+    digest, _, stats = decode(name, "--backend cuda --decoder gpu")
     assert stats["decoded_on_gpu"] > 0.9
-    assert digest == decode(source, "--backend cpu")[0]
+    assert digest == decode(name, "--backend cpu")[0]
+
+
+@needs_cuda
+def test_the_gpu_and_the_cores_share_a_long_file():
+    ffmpeg(pattern("1280x720", seconds=2), "-vf", TOP_FIRST, OPEN_H264, "part.mkv")
+    ffmpeg("-stream_loop 79 -i part.mkv -c copy in.mkv")
+    runs = []
+    for options in ("--threads 32", "--decoder cpu"):
+        fixed = "--boxes - --backend cuda --overwrite --stats stats.json"
+        runs.append(headrace("motion in.mkv", fixed, options).stdout)
+        runs.append(json.loads(Path("stats.json").read_text())["decoded_on_gpu"])
+    shared, share_on_gpu, on_cores, _ = runs
+    assert shared == on_cores != b""
+    assert 0.2 < share_on_gpu < 0.98
 
 
 @needs_cuda

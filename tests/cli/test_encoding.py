@@ -16,10 +16,10 @@ def encode(clip, name, codec, threads):
 @pytest.mark.parametrize("codec", ["ffv1", "prores"])
 def test_several_encoders_write_the_packets_of_one(clip, codec):
     for threads in (1, 3):
-        encode(clip, f"{threads}.mov", codec, threads)
-    alone, pooled = (ffmpeg(f"-i {n}.mov -c copy -f framemd5 -") for n in (1, 3))
+        encode(clip, f"{threads}.mkv", codec, threads)
+    alone, pooled = (ffmpeg(f"-i {n}.mkv -c copy -f framemd5 -") for n in (1, 3))
     assert pooled == alone
-    assert len(pictures("3.mov")) == 20
+    assert len(pictures("3.mkv")) == 20
 
 
 def test_vc2_pictures_are_numbered_in_order(clip):

@@ -79,7 +79,7 @@ def y4m(parameters):
 VIDEO = "deinterlace in null"
 FRAMES = "apply in null --expr 1"
 TABLE = "apply good.npy null --expr 1 --table t=in"
-MATRIX = "remap good.npy null --matrix in"
+MATRIX = "remap good.npy null --weights in"
 SOUND = "beam steer in null --array line:2:0.1 --azimuth 0"
 ARRAY = "beam simulate null --direction 0,0 --array in"
 REGIONS = "motion good.y4m --regions in"

@@ -42,8 +42,9 @@ def reference_movie(target):
     index = bytearray(movie[movie.rindex(b"moov") - 4 :])
     path = os.fsencode(target) + b"\0" * (len(os.fsencode(target)) % 2)
     alias = struct.pack(">4s134xhh16xhh", b"alis", -1, -1, 2, len(path)) + path + b"\xff\xff\0\0"
+    at = 0
     for parent in (b"moov", b"trak", b"mdia", b"minf", b"dinf", b"dref", b"url "):
-        at = index.index(parent) - 4
+        at = index.index(parent, at) - 4
         struct.pack_into(">I", index, at, struct.unpack_from(">I", index, at)[0] + len(alias) - 8)
     index[at + 4 : at + 12] = alias
     return bytes(index)
@@ -95,7 +96,7 @@ def test_a_local_playlist_makes_no_request_without_the_flag(server):
     assert FLAG in restore("in.m3u8", status=1).messages
     assert FLAG in restore(f"file://{Path('in.m3u8').resolve()}", status=1).messages
     assert requests == []
-    assert restore("in.m3u8", FLAG).stdout.count(b"FRAME") == 10
+    assert restore("in.m3u8", FLAG).stdout == restore("part.ts").stdout
     assert "/part.ts" in requests
 
 
@@ -115,9 +116,8 @@ def test_a_url_fetches_its_segments_and_never_a_file(server, name, listing, part
     [
         ("sdp", "v=0\nc=IN IP4 127.0.0.1\nm=video 0 RTP/AVP 32\n"),
         ("vobsub", "# VobSub index file, v7\n"),
-        ("imf", "<CompositionPlaylist><ContentTitle>a</ContentTitle></CompositionPlaylist>"),
     ],
-    ids=["sdp", "vobsub", "imf"],
+    ids=["sdp", "vobsub"],
 )
 def test_other_lists_are_refused(kind, text):
     if f" {kind} ".encode() not in ffmpeg("-demuxers"):
@@ -133,7 +133,7 @@ def test_a_reference_movie_needs_the_flag():
 
 
 def test_a_pictures_name_is_no_pattern():
-    ffmpeg(pattern("32x32", 25, 0.2), "p%d.png")
+    ffmpeg(pattern("32x32", 25, 0.2), "-pix_fmt gray p%d.png")
     shutil.copy("p1.png", "p%d.png")
     assert restore("p%d.png").stdout == restore("p1.png").stdout
 

@@ -56,13 +56,13 @@ def test_csv_keeps_a_name_as_text(two_things):
     ]
 
 
-def test_csv_keeps_the_names_of_failed_files_as_text_in_every_column():
+def test_csv_keeps_the_names_of_failed_files_as_text_in_every_column(two_things):
     names = ["+1", "@a", "\t=1", "1.264", "12-27", '"=1"', "a\n=1", "a;=1"]
-    headrace("motion", names, "--events found.csv", status=(1, 3))
+    headrace("motion", names, two_things, "--events found.csv", status=3)
     with open("found.csv", newline="") as file:
-        rows = list(csv.DictReader(file))
+        rows = list(csv.DictReader(file))[: len(names)]
     assert [Path(row["file"]) for row in rows] == [Path(name) for name in names]
-    assert {cell[:1] for row in rows for cell in row.values()} == {".", '"', "a", "f", "0", ""} - {"0"}
+    assert not any(cell.startswith(tuple("=+-@\t\r")) for row in rows for cell in row.values())
 
 
 def test_boxes_in_mot_columns(two_things):

@@ -93,13 +93,13 @@ class TestDeinterlace:
         assert b"".join(parts) == y4m_frames("in.y4m", options)
 
     def test_every_phase_of_a_cadence_and_a_still(self, mixed):
-        cuts = (4.004, 4.037, 4.071, 4.104, 4.137, 4.95, 10.5)
+        cuts = (4.004, 4.071, 4.137, 4.204, 4.271, 4.95, 10.5)
         assert_parts_make_the_whole(mixed, cuts, extension="nut", options="--codec rawvideo")
 
     @pytest.mark.parametrize("options", ["", "--rate frame", "--content film"])
     def test_a_constant_rate_repeats_the_same_pictures(self, mixed, options):
         options += " --method bwdif"
-        parts = [y4m_frames(mixed, options, bounds) for bounds in ranges(1.1, 4.07, 4.1, 11.3)]
+        parts = [y4m_frames(mixed, options, bounds) for bounds in ranges(1.1, 4.07, 4.17, 11.3)]
         assert b"".join(parts) == y4m_frames(mixed, options)
 
     def test_a_pipe(self, mixed):

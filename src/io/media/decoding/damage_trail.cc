@@ -41,6 +41,16 @@ void DamageTrail::number(AVFrame& frame) {
   suspicion_.reset();
 }
 
+void DamageTrail::restart() {
+  const std::lock_guard lock(mutex_);
+  place_at_restart_ = furthest_judged_ = latest_place_;
+}
+
+bool DamageTrail::predates_restart(const AVFrame& frame) {
+  const std::lock_guard lock(mutex_);
+  return frame.opaque != nullptr && std::bit_cast<intptr_t>(frame.opaque) <= place_at_restart_;
+}
+
 void DamageTrail::expect(const AVPacket& packet, bool follows_loss, bool is_incomplete) {
   const std::lock_guard lock(mutex_);
   if (!suspicion_ && (follows_loss || is_incomplete)) suspicion_ = {latest_pts_, is_incomplete};

@@ -25,6 +25,10 @@ class DamageTrail {
   // which is then in `memory` if there is one.
   void watch(AVCodecContext& decoder, PictureMemory* memory);
 
+  // The pictures that have been made so far are no longer wanted.
+  void restart();
+  bool predates_restart(const AVFrame& frame);
+
   // Before each packet is sent.
   void expect(const AVPacket& packet, bool follows_loss, bool is_incomplete);
   // The decoder gave an error in place of a picture.
@@ -52,6 +56,7 @@ class DamageTrail {
   std::mutex mutex_;
   // Pictures have even places in the order of decoding, and losses the odd places between them.
   int64_t latest_place_ = 0;
+  int64_t place_at_restart_ = 0;
   int64_t furthest_judged_ = 0;
   int64_t latest_place_at_loss_ = -1;
   std::set<int64_t> faults_;

@@ -7,7 +7,7 @@ namespace headrace::media {
 namespace {
 
 constexpr const char* kSeamTag = "headrace.seam";
-constexpr size_t kMostLoggedBytes = size_t{256} << 20;
+constexpr size_t kMostLoggedBytes = size_t{512} << 20;
 
 // libav copies these tags to the picture, however it is reordered.
 void tag_as_seam(AVPacket& packet, int64_t number) {

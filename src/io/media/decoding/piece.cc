@@ -26,7 +26,9 @@ std::optional<DecodedPicture> Piece::take() {
 // A failure that is not this piece's own will come again, to a decoder that can report it.
 void Piece::work(const std::stop_token& stop) {
   try {
-    decode(stop);
+    std::unique_ptr<VideoDecoder> decoder = obtain_decoder(stop);
+    if (decode(*decoder) && plan_.spares && decoder->can_rejoin())
+      plan_.spares->put(std::move(decoder));
   } catch (const BreakOff&) {
   } catch (const std::exception& error) {
     if (is_on_gpu()) gpu_failure_ = error.what();
@@ -36,20 +38,26 @@ void Piece::work(const std::stop_token& stop) {
   is_working_ = false;
 }
 
-void Piece::decode(const std::stop_token& stop) {
-  size_t fed = 0;
-  VideoDecoder decoder(plan_.setup, [&] {
+std::unique_ptr<VideoDecoder> Piece::obtain_decoder(const std::stop_token& stop) {
+  const auto feed = [this, stop, fed = size_t{0}]() mutable {
     if (stop.stop_requested() || fed == packets_.size() || packets_[fed]->has_incident())
       throw BreakOff();
     return std::exchange(packets_[fed++], nullptr);
-  });
+  };
+  std::unique_ptr<VideoDecoder> spare = plan_.spares ? plan_.spares->take() : nullptr;
+  if (!spare) return std::make_unique<VideoDecoder>(plan_.setup, feed);
+  spare->rejoin(*packets_.front(), feed);
+  return spare;
+}
+
+bool Piece::decode(VideoDecoder& decoder) {
   const int delay = decoder.delay();
   for (bool is_first = true;; is_first = false) {
     DecodedPicture picture = decoder.next();
     if (!picture.frame) {
       if (!is_first && picture.lost_before == 0 && !decoder.ends_in_loss())
         pictures_.push(std::make_unique<DecodedPicture>());
-      return;
+      return false;
     }
     if (is_on_gpu() && !picture.is_from_gpu()) {
       const std::string cause = take_logged_error();
@@ -59,10 +67,10 @@ void Piece::decode(const std::stop_token& stop) {
     // A delay that grows has been learnt by putting a picture out of order.
     if (!is_regular(picture) || decoder.delay() > delay || (is_first && seam != plan_.first) ||
         (seam && (*seam > plan_.last || decoder.has_faults()))) {
-      return;
+      return false;
     }
     pictures_.push(std::make_unique<DecodedPicture>(std::move(picture)));
-    if (seam == plan_.last) return;
+    if (seam == plan_.last) return true;
   }
 }
 

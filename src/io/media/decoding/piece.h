@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/channel.h"
-#include "io/media/decoding/video_decoder.h"
+#include "io/media/decoding/spare_decoders.h"
 #include "io/media/pixels.h"
 
 namespace headrace::media {
@@ -25,6 +25,8 @@ class Piece {
     DecoderSetup setup;
     PictureShape shape;
     bool has_timestamps = false;
+    // If there are any, its decoder comes from them and goes back to them.
+    std::shared_ptr<SpareDecoders> spares;
   };
 
   // The packets are those from the first seam until kOverlap after the last.
@@ -46,7 +48,9 @@ class Piece {
 
  private:
   void work(const std::stop_token& stop);
-  void decode(const std::stop_token& stop);
+  std::unique_ptr<VideoDecoder> obtain_decoder(const std::stop_token& stop);
+  // Returns whether it got to the last seam.
+  bool decode(VideoDecoder& decoder);
   bool is_regular(const DecodedPicture& picture) const;
 
   Plan plan_;

@@ -94,7 +94,10 @@ SeamFinder::Finding SeamFinder::inspect_h264(Bytes packet) {
   for (Bytes unit; !(unit = framing_.next_unit(packet)).empty();) {
     const int type = unit[0] & 31;
     if (type >= kSlice && type <= kIdrSlice) {
-      if (!found) found = finding(type == kIdrSlice || (can_recover && is_intra_slice(unit)));
+      if (!found) {
+        found = finding(type == kIdrSlice || (can_recover && is_intra_slice(unit)));
+        found->is_h264_idr = type == kIdrSlice;
+      }
       // libav's parser starts a new packet at any header that follows.
       if (framing_.has_start_codes()) break;
       continue;

@@ -16,6 +16,7 @@ class SeamFinder {
   struct Finding {
     bool is_seam = false;
     bool is_mpeg2_b_picture = false;
+    bool is_h264_idr = false;
     // At a seam: the earlier headers that a new decoder needs in front of the packet.
     std::vector<uint8_t> preamble;
   };

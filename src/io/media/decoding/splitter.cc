@@ -14,8 +14,12 @@ namespace {
 constexpr int64_t kHostBytesPerCore = int64_t{128} << 20;
 constexpr int64_t kMostGpuBytes = int64_t{12} << 30;
 // Longer pieces gain nothing, and small pictures then take less memory.
-constexpr int64_t kLongestUsualPiece = 256;
+constexpr int64_t kUsualPiece = 96;
+// For a piece that has to open one of the GPU's decoders, which takes as long as 200 pictures do.
+constexpr int64_t kLongestUsualPiece = 384;
 constexpr int64_t kLongestPiece = 4096;
+// A piece on one core would take so long that the GPU had to wait for it.
+constexpr int kPiecesBesideGpu = 2;
 
 }  // namespace
 
@@ -32,31 +36,35 @@ void Splitter::do_without_gpu(int cores) {
   plan_lengths();
 }
 
-// CUDA does not tell how many decoders a chip has, but they go with its size. A few more sessions
-// than that keep them busy.
+// CUDA does not tell how many decoders a chip has, but they go with its size. Two sessions for each
+// keep them busy.
 int Splitter::gpu_sessions() const {
   if (means_.setup.gpu == nullptr) return 0;
   if (means_.cores == 0 && means_.most_pieces > 0) return means_.most_pieces;
-  return static_cast<int>(std::clamp<uint64_t>(means_.setup.gpu->info().memory_bytes >> 33, 2, 10));
+  constexpr uint64_t kBytesPerSession = uint64_t{5} << 30;
+  return static_cast<int>(
+      std::clamp<uint64_t>(means_.setup.gpu->info().memory_bytes / kBytesPerSession, 2, 14));
 }
 
 void Splitter::plan_lengths() {
   drop_before(INT64_MAX);
+  spares_ = std::make_shared<SpareDecoders>();
   uncut_ = resumes_at_ = position_ + 1;
   const int64_t bytes =
       std::max(av_image_get_buffer_size(shape_.format, shape_.width, shape_.height, 64), 1);
-  const auto lengths = [&](int64_t memory, int workers) {
+  const auto lengths = [&](int64_t memory, int workers, int64_t longest) {
     if (workers < 2) return Lengths();
     const int64_t in_all = memory / bytes;
     // Some of the memory holds pieces that are finished, and wait for their turn.
-    const int64_t share = std::min(in_all * 3 / 4, means_.expected_frames.value_or(INT64_MAX) / 8);
-    return Lengths{std::clamp<int64_t>(share / workers, 1, kLongestUsualPiece),
+    const int64_t share = std::min(in_all * 3 / 4, means_.expected_frames.value_or(INT64_MAX) / 4);
+    return Lengths{std::clamp<int64_t>(share / workers, 1, longest),
                    std::min(in_all / 2, kLongestPiece), in_all};
   };
-  on_cores_ = lengths(kHostBytesPerCore * means_.cores, means_.cores);
   const Device* gpu = means_.setup.gpu;
+  const int workers = gpu != nullptr ? std::min(means_.cores, kPiecesBesideGpu) : means_.cores;
+  on_cores_ = lengths(kHostBytesPerCore * means_.cores, workers, kUsualPiece);
   const auto gpu_memory = static_cast<int64_t>(gpu != nullptr ? gpu->info().memory_bytes : 0);
-  on_gpu_ = lengths(std::min(gpu_memory / 4, kMostGpuBytes), gpu_sessions());
+  on_gpu_ = lengths(std::min(gpu_memory / 4, kMostGpuBytes), gpu_sessions(), kLongestUsualPiece);
 }
 
 void Splitter::advance(int64_t position) {
@@ -64,7 +72,7 @@ void Splitter::advance(int64_t position) {
   uncut_ = std::max(uncut_, position);
   dropped_.remove_if([](const Piece& piece) { return !piece.is_working(); });
   // Reading a few packets for each picture gets ahead without holding any up for long.
-  for (int steps = 0; steps < 4 && step();) ++steps;
+  for (int steps = 0; steps < (pieces_.empty() ? 32 : 4) && step();) ++steps;
 }
 
 bool Splitter::turn_to(int64_t seam) {
@@ -130,7 +138,10 @@ bool Splitter::step() {
 }
 
 bool Splitter::start_piece(int64_t first) {
-  const std::optional<int64_t> gpu_last = cut(first, on_gpu_);
+  Lengths on_gpu = on_gpu_;
+  if (means_.setup.parameters->codec_id != AV_CODEC_ID_H264 || log_.at(first)->is_h264_idr)
+    on_gpu.usual = std::min(on_gpu.usual, kUsualPiece);
+  const std::optional<int64_t> gpu_last = cut(first, on_gpu);
   const std::optional<int64_t> cores_last = cut(first, on_cores_);
   if (!gpu_last && !cores_last) {
     uncut_ = first + 1;
@@ -147,12 +158,19 @@ bool Splitter::start_piece(int64_t first) {
     launch(first, *gpu_last, setup);
     return true;
   }
-  // While the GPU keeps up, the cores are left to the encoder.
-  if (!cores_last || (gpu_last && !is_starved_ && !was_starved_)) return false;
+  // While the GPU keeps up, the cores are left to the encoder. If they are few beside its decoders,
+  // they gain less than pinning their memory costs.
+  const bool are_cores_wanted = (is_starved_ || was_starved_) && means_.cores >= 2 * gpu_sessions();
+  if (!cores_last || (gpu_last && !are_cores_wanted)) return false;
   // A piece that takes the memory of several cores gets their threads too.
   const int64_t length = *cores_last - first;
   setup.gpu = nullptr;
   setup.threads = static_cast<int>(divide_up(length * means_.cores, on_cores_.in_all));
+  if (means_.setup.gpu != nullptr) {
+    if (cores.pieces >= kPiecesBesideGpu) return false;
+    // A quarter of the cores are left to feed the GPU.
+    setup.threads = std::max(setup.threads, means_.cores * 3 / 4 / kPiecesBesideGpu);
+  }
   if (cores.threads + setup.threads > means_.cores || cores.pictures + length > on_cores_.in_all)
     return false;
   launch(first, *cores_last, setup);
@@ -178,7 +196,8 @@ void Splitter::launch(int64_t first, int64_t last, const DecoderSetup& setup) {
   std::vector<SharedPacket> packets;
   for (int64_t number = first; number < std::min(last + Piece::kOverlap, log_.end()); ++number)
     packets.push_back(log_.at(number));
-  pieces_.emplace_back(Piece::Plan{first, last, setup, shape_, means_.has_timestamps},
+  pieces_.emplace_back(Piece::Plan{first, last, setup, shape_, means_.has_timestamps,
+                                   setup.gpu != nullptr ? spares_ : nullptr},
                        std::move(packets));
   uncut_ = last;
 }

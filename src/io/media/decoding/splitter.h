@@ -70,6 +70,7 @@ class Splitter {
   // The GPU's decoders alone have made the reader wait, in the current piece or the one before.
   bool is_starved_ = false;
   bool was_starved_ = false;
+  std::shared_ptr<SpareDecoders> spares_;
   std::list<Piece> pieces_;
   std::list<Piece> dropped_;  // until their threads have ended
 };

@@ -40,6 +40,15 @@ VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket
   }
 }
 
+void VideoDecoder::rejoin(const LoggedPacket& seam, std::function<SharedPacket()> feed) {
+  // A flush makes libav open the hardware's H.264 decoder anew, and an IDR picture needs none.
+  if (!seam.is_h264_idr) avcodec_flush_buffers(decoder_.get());
+  trail_.restart();
+  feed_ = std::move(feed);
+  packets_sent_ = 0;
+  has_started_ = false;
+}
+
 DecodedPicture VideoDecoder::next() {
   // While draining, a failing decoder has no new packet to move it on.
   constexpr int kMostErrorsInARow = 1000;
@@ -50,6 +59,7 @@ DecodedPicture VideoDecoder::next() {
       errors = 0;
       feed();
     } else if (status == AVERROR_EOF && held_) {
+      decoder_->flags &= ~AV_CODEC_FLAG_OUTPUT_CORRUPT;
       avcodec_flush_buffers(decoder_.get());
       starts_after_jump_ = held_->after_jump;
     } else if (status == AVERROR_EOF) {
@@ -57,7 +67,8 @@ DecodedPicture VideoDecoder::next() {
     } else if (status < 0) {
       ++errors;
       lose_picture(status);
-    } else if (has_started_ || !joins_at_seam_ || seam_of(*frame)) {
+    } else if (has_started_ || !joins_at_seam_ ||
+               (seam_of(*frame) && !trail_.predates_restart(*frame))) {
       return finish(std::move(frame));
     }
   }
@@ -84,6 +95,10 @@ void VideoDecoder::feed() {
   if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump) return send(*entry);
   // Draining lets all the pictures before a break come out.
   ends_in_loss_ = entry->follows_loss && !entry->packet;
+  // libav 5 takes the H.264 pictures that it holds just after a recovery point for unrecovered.
+  if (joins_at_seam_ && !is_drained_ && decoder_->codec_id == AV_CODEC_ID_H264)
+    decoder_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
+  is_drained_ = true;
   if (entry->packet) held_ = std::move(entry);
   const int status = avcodec_send_packet(decoder_.get(), nullptr);
   if (status < 0) lose_picture(status);

@@ -44,8 +44,12 @@ class VideoDecoder {
   // `feed` gives the packets in order, and then an entry that has none.
   VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket()> feed);
 
+  // Makes a decoder that joined at a seam go on at another, which `feed` starts with.
+  void rejoin(const LoggedPacket& seam, std::function<SharedPacket()> feed);
+
   DecodedPicture next();
 
+  bool can_rejoin() { return !is_drained_ && !has_faults(); }
   bool has_faults() { return trail_.has_faults(); }
   // After the last picture.
   bool ends_in_loss() { return ends_in_loss_ || trail_.ends_in_loss(); }
@@ -73,6 +77,7 @@ class VideoDecoder {
   bool joins_at_seam_;
   int64_t packets_sent_ = 0;
   bool has_started_ = false;
+  bool is_drained_ = false;  // ever
   bool starts_after_jump_ = false;
   bool ends_in_loss_ = false;
   int64_t lost_ = 0;
