@@ -3,6 +3,7 @@
 set(parsers
   base/notices.cc
   engine/format.cc
+  io/audio/decoded_recording.cc
   io/audio/microphones.cc
   io/audio/number_table.cc
   io/audio/pcm_recording.cc

@@ -1,5 +1,6 @@
 #include "io/audio/number_table.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -56,6 +57,13 @@ bool is_remark(std::string_view line) {
   return word.starts_with('#') && !word.ends_with('!') && !word.ends_with('?') && word != "#N/A";
 }
 
+bool is_summary(const std::vector<std::string>& cells) {
+  return std::ranges::any_of(cells, [](const std::string& cell) {
+    const std::string word = lower_case(std::string(trimmed(cell, ":")));
+    return word == "total" || word == "sum" || word == "mean" || word == "average";
+  });
+}
+
 // A comma is the separator only where no other one parts the numbers, as it may be a decimal one.
 char choose_separator(const std::vector<Line>& lines) {
   const auto lines_parted_by = [&](char separator) {
@@ -100,6 +108,8 @@ NumberTable parse_number_table(std::string_view text) {
       continue;
     }
     if (is_comment) continue;
+    if (is_summary(cells))
+      throw Error("line {} sums up the others; remove it, or start it with #", line.number);
     if (table.rows.empty()) {
       for (size_t i = 0; i < cells.size(); ++i) {
         if (!number_in(cells[i])) continue;
