@@ -79,6 +79,7 @@ ExitStatus run_deinterlace(Arguments arguments) {
   const Workload workload{Deinterlacer::cpu_seconds_per_frame(input.source->format(), options)};
   const std::string name = shown_name(arguments.input);
   const TimeRange& range = arguments.range;
+  if (input.source->varies_with_device()) job.open_device(*input.source, workload);
   job.open_device(Excerpt(*input.source, range, name, job.io().stop), workload);
   ContentSurvey survey(job, arguments.input, *input.source);
   const bool has_constant_rate = output && output->has_constant_rate();

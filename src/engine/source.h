@@ -71,6 +71,8 @@ class Source {
 
   // How many threads can usefully run `complete` functions at once.
   virtual int useful_readers() const { return 1; }
+  // Its samples may differ with the device, so every part of it needs the device of the whole.
+  virtual bool varies_with_device() const { return false; }
   // Of the whole stream; may be an estimate.
   virtual std::optional<int64_t> expected_frames() const { return std::nullopt; }
   // After the last frame: if the input was cut off, the time that it should have reached, or zero

@@ -117,7 +117,7 @@ class TestDeinterlace:
         ],
     )
     def test_compressed_video_with_sound(self, name, codecs):
-        ffmpeg(pattern("96x64", FIELDS, 6), tone(6), "-vf", TOP_FIRST, codecs, "-top 1", name)
+        ffmpeg(pattern("96x64", FIELDS, 6), tone(6), "-vf", TOP_FIRST, codecs, name)
         whole = assert_parts_make_the_whole(name, (1.001, "0:04.71"))
         assert {track for track, _ in whole} == {0, 1}
         # The range's start is time zero for both.
@@ -125,6 +125,11 @@ class TestDeinterlace:
             late = times("3.mkv", track)
             assert 0 <= late[0] < 0.04
             assert late[-1] - late[0] == pytest.approx(6 - 4.71, abs=0.1)
+
+    @pytest.mark.parametrize("name", ["in.h264", "in.hevc", "in.m2v", "-f m4v in.m4v"])
+    def test_a_bare_bitstream_is_counted_from_its_start(self, name):
+        ffmpeg(pattern("64x48", seconds=8), "-vf", TOP_FIRST, "-preset ultrafast -g 12", name)
+        assert_parts_make_the_whole(name.split()[-1], (6.5,), "--content video --field-order tff")
 
     def test_subtitles_chapters_and_timecode(self):
         Path("in.srt").write_text(
@@ -150,7 +155,7 @@ class TestDeinterlace:
 
     def test_a_range_after_a_change_of_size(self):
         parts = [
-            ffmpeg(pattern(size), "-vf", TOP_FIRST, MPEG2, "-top 1 -f mpeg2video -")
+            ffmpeg(pattern(size), "-vf", TOP_FIRST, MPEG2, "-f mpeg2video -")
             for size in ("96x64", "64x48")
         ]
         Path("in.m2v").write_bytes(b"".join(parts))

@@ -5,6 +5,7 @@
 #include "base/clock_text.h"
 #include "base/error.h"
 #include "io/media/link_guard.h"
+#include "io/media/versions.h"
 #include "io/names.h"
 
 namespace headrace::media {
@@ -139,10 +140,7 @@ void Demuxer::choose_video() {
   video_ = container_->streams[index];
 }
 
-bool Demuxer::has_timestamps() const {
-  return (container_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0 && !is_format("mpegvideo") &&
-         !is_format("dirac");
-}
+bool Demuxer::has_timestamps() const { return !is_bare_bitstream(*container_->iformat); }
 
 Time Demuxer::stated_length() const {
   if (avi_times_) return avi_times_->stated_length();

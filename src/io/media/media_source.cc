@@ -99,7 +99,7 @@ bool MediaSource::next_format() {
 }
 
 void MediaSource::narrow(Time start, Time end) {
-  if (expected_frames_ && end != Time::max()) {
+  if (expected_frames_ && end != Time::max() && !varies_with_device()) {
     wanted_frames_ =
         std::llround(seconds(end - std::max(start, Time::zero())) * format_.rate.value());
   }

@@ -23,6 +23,9 @@ class MediaSource final : public Source {
   void narrow(Time start, Time end) override;
   // One gathers pictures while the others unpack.
   int useful_readers() const override { return 4; }
+  bool varies_with_device() const override {
+    return !decoding_.is_exact() && decoding_.wants_gpu(expected_frames_);
+  }
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }
   std::optional<Time> lost_until() const override;
 

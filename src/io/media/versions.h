@@ -3,6 +3,7 @@
 // Everything that differs between FFmpeg 5.1 and later releases.
 
 #include <span>
+#include <string_view>
 
 #include "io/media/libav.h"
 
@@ -26,6 +27,13 @@ inline void allow_callbacks_on_any_thread([[maybe_unused]] AVCodecContext& decod
 #if LIBAVCODEC_VERSION_MAJOR < 60
   AV_NOWARN_DEPRECATED(decoder.thread_safe_callbacks = 1;)
 #endif
+}
+
+// libav 5 flags only some of them.
+inline bool is_bare_bitstream(const AVInputFormat& format) {
+  const std::string_view family = format.priv_class != nullptr ? format.priv_class->class_name : "";
+  return (format.flags & AVFMT_NOTIMESTAMPS) != 0 || family == "generic raw video demuxer" ||
+         family.ends_with("OBU demuxer");
 }
 
 // What an encoder accepts. An empty list means anything.

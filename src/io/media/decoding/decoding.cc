@@ -61,7 +61,8 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
       return Block{.device = {buffer.get()}, .slab = buffer};
     });
   }
-  const bool is_all_on_gpu = for_pieces.gpu != nullptr && context_.decoder == DecoderChoice::gpu;
+  const bool is_all_on_gpu =
+      for_pieces.gpu != nullptr && (context_.decoder == DecoderChoice::gpu || !is_exact());
   if (is_all_on_gpu) setup_ = for_pieces;
   // A live stream's pictures must not wait for later packets.
   if (log_.can_have_seams() && !demuxer_.is_live() && context_.decoders != 1) {
@@ -80,19 +81,21 @@ int Decoding::cores() const {
   return std::max(std::min(usable_threads(context_.threads), kMostCores), context_.decoders);
 }
 
-bool Decoding::chooses_gpu(Device* device, std::optional<int64_t> expected_frames) {
+bool Decoding::is_exact() const { return !is_mpeg2(parameters_->codec_id); }
+
+bool Decoding::wants_gpu(std::optional<int64_t> frames) const {
   // About twenty seconds of HD. The cores are through less before the GPU's decoders have started.
   constexpr double kLeastSamples = 1e9;
-  if (context_.decoder == DecoderChoice::cpu) return false;
-  if (context_.decoder == DecoderChoice::automatic) {
-    const double samples =
-        static_cast<double>(expected_frames.value_or(0)) * parameters_->width * parameters_->height;
-    // MPEG-2 leaves rounding to the decoder, so the output would depend on the machine.
-    if (device == nullptr || device->info().backend != Backend::cuda || samples < kLeastSamples ||
-        is_mpeg2(parameters_->codec_id) || demuxer_.is_live()) {
-      return false;
-    }
-  }
+  if (context_.decoder != DecoderChoice::automatic) return context_.decoder == DecoderChoice::gpu;
+  const double samples =
+      static_cast<double>(frames.value_or(0)) * parameters_->width * parameters_->height;
+  return samples >= kLeastSamples && !demuxer_.is_live();
+}
+
+bool Decoding::chooses_gpu(Device* device, std::optional<int64_t> expected_frames) {
+  const bool has_cuda = device != nullptr && device->info().backend == Backend::cuda;
+  if (!wants_gpu(expected_frames) || (!has_cuda && context_.decoder != DecoderChoice::gpu))
+    return false;
   const std::string obstacle = device != nullptr ? obstacle_to_gpu_decoding(*device, *parameters_)
                                                  : "that needs the cuda back end";
   if (!obstacle.empty()) do_without_gpu(obstacle);

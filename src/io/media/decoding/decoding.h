@@ -19,6 +19,11 @@ class Decoding {
   // The device, if there is one, can fetch surfaces.
   bool start(Device* device, std::optional<int64_t> expected_frames);
 
+  // Whether all decoders give the same pictures. MPEG-2 leaves some rounding to them.
+  bool is_exact() const;
+  // Whether so many frames would go to the GPU's decoders, if there are any.
+  bool wants_gpu(std::optional<int64_t> frames) const;
+
   DecodedPicture next();
   // After the last picture.
   bool ends_in_loss() const { return ends_in_loss_; }

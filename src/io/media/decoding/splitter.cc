@@ -20,6 +20,8 @@ constexpr int64_t kLongestUsualPiece = 384;
 constexpr int64_t kLongestPiece = 4096;
 // A piece on one core would take so long that the GPU had to wait for it.
 constexpr int kPiecesBesideGpu = 2;
+// With those that are finished and wait. Small pictures would otherwise fill all the memory.
+constexpr int64_t kPiecesPerWorker = 3;
 
 }  // namespace
 
@@ -151,6 +153,7 @@ bool Splitter::start_piece(int64_t first) {
   const Load gpu = load(true);
   const Load cores = load(false);
   if (means_.most_pieces > 0 && gpu.pieces + cores.pieces >= means_.most_pieces) return false;
+  if (std::ssize(pieces_) >= kPiecesPerWorker * (means_.cores + gpu_sessions())) return false;
   DecoderSetup setup = means_.setup;
   setup.joins_at_seam = true;
   if (gpu_last && gpu.pieces < gpu_sessions() &&
