@@ -85,7 +85,7 @@ class Bench:
         long, frames = self.repeat(clip, self.arguments.seconds)
         job: list[object] = ["deinterlace", long, "null", "--method", "bwdif"]
         for backend in self.backends:
-            for decoder in ("auto", "gpu") if backend == "cuda" else ("auto",):
+            for decoder in ("auto", "cpu") if backend == "cuda" else ("auto",):
                 title = f"{codec} to null, --decoder {decoder}"
                 choice = [*job, "--decoder", decoder]
                 measuring.time_headrace(self.arguments, choice, 2 * frames, backend, title=title)

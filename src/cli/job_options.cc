@@ -61,7 +61,7 @@ void add_decoder_options(CLI::App& command, JobOptions& options) {
              {{"auto", DecoderChoice::automatic},
               {"gpu", DecoderChoice::gpu},
               {"cpu", DecoderChoice::cpu}},
-             "Where to decode; auto uses both where they give the same pictures", kRunningGroup);
+             "Where to decode; auto takes the GPU for long files", kRunningGroup);
   add_count(command, "--decoders", options.decoders, 1, 64, "Pieces of a video decoded at once",
             kTuningGroup);
 }

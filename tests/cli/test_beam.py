@@ -244,6 +244,7 @@ def test_falling_behind_is_reported_and_drops_nothing(samples):
         ("in.wav out.wav --array unclear.csv --azimuth 0", 1, "headings x,y,z"),
         ("in.wav out.wav --array height.csv --azimuth 0", 1, "'height' is the height"),
         ("in.wav out.wav --array shuffled.csv --azimuth 0", 1, "out of order"),
+        ("in.wav out.wav --array totals.csv --azimuth 0", 1, "sums up the others"),
         (f"in.wav out.wav {TOWARDS} --rate 8000", 2, "header says 4 channels at 16000 Hz"),
         ("in.wav out.wav --array line:4:900 --azimuth 0", 1, "limit is 1 s"),
         (f"in.wav out.wav {TOWARDS} --channels 1-4", 2, "numbered from 0"),
@@ -258,6 +259,7 @@ def test_bad_input(samples, arguments, status, cause):
     Path("faulty.csv").write_text("0.5,0,0\n#REF!,0,0\n2,0,0\n3,0,0")
     Path("height.csv").write_text("x,y,height\n1,0,0\n2,0,1\n3,1,0\n4,1,1")
     Path("shuffled.csv").write_text("channel,x,y\n2,0,0\n1,0,1\n3,1,0\n4,1,1")
+    Path("totals.csv").write_text("name,x,y\na,0,0\nb,0,1\nc,1,0\nTotal,1,1")
     Path("unclear.csv").write_text("1,0,0\n2,0,1\n3,1,0\n4,1,1")
     assert cause in steer(arguments, status=status).messages
     assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))

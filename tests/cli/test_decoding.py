@@ -111,7 +111,8 @@ def test_damage_is_patched_and_reported_as_by_one_decoder(name):
     whole = source.read_bytes()
     middle = len(whole) // 188 // 2 * 188
     source.write_bytes(whole[:middle] + whole[middle + 12 * 188 :])
-    assert compare(source, status=3)["decoded_in_pieces"] > 0.6
+    # With libav's own threads, the patch depends on their timing.
+    assert compare(source, "--backend cpu --threads 1", status=3)["decoded_in_pieces"] > 0.6
 
 
 @pytest.mark.parametrize("codec", [OPEN_H264, OPEN_MPEG2])
