@@ -10,7 +10,7 @@ import pytest
 import tifffile
 from arrays import assert_same, noise
 from jobs import cases, files_here, frames_in
-from media import ffmpeg, headrace, remap, steer
+from media import ffmpeg, headrace, pattern, remap, steer
 from scipy.io import wavfile
 
 RATE = 16_000
@@ -36,6 +36,14 @@ def test_every_job_finishes_what_a_cut_off_input_holds(data, job, output, piped)
     assert "cut off" in result.messages
     outputs = set(files_here()) - {job.input}
     assert frames_in(outputs.pop()) > 0 if job.files else result.stdout.count(b"\n") > 1
+
+
+def test_a_packet_of_impossible_size_is_named_as_the_cause():
+    ffmpeg(pattern(seconds=1), "-pix_fmt yuv420p -c:v libvpx in.ivf")
+    with open("in.ivf", "ab") as file:
+        file.write(b"\0\0\0\xf0" + bytes(100))
+    result = headrace("deinterlace in.ivf null --method bob --backend cpu", status=3)
+    assert "a packet is too large for memory, so the rest is not read" in result.messages
 
 
 class TestArrays:

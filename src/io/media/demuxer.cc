@@ -257,7 +257,9 @@ Packet Demuxer::next_packet() {
     const int transport_error = container_->pb != nullptr ? container_->pb->error : 0;
     if (status == AVERROR_EOF && transport_error == 0) break;
     has_lost_data_ = true;
-    report_damage(describe(status == AVERROR_EOF ? transport_error : status));
+    report_damage(status == AVERROR(ENOMEM)
+                      ? "a packet is too large for memory, so the rest is not read"
+                      : describe(status == AVERROR_EOF ? transport_error : status));
     if (status != AVERROR_INVALIDDATA && status != AVERROR(EAGAIN)) break;
   }
   return nullptr;
