@@ -72,7 +72,9 @@ ExitStatus run_deinterlace(Arguments arguments) {
   VideoInput input;
   std::optional<VideoOutput> output;
   if (arguments.output.path != kNullName) output.emplace(arguments.output, job.io());
-  input = open_video(arguments.input, output && output->takes_tracks(), job.io());
+  IoContext reading = job.io();
+  reading.feeds_encoder = output && output->takes_tracks();
+  input = open_video(arguments.input, output && output->takes_tracks(), reading);
   if (output) output->carry_over(input.origin);
 
   Options& options = arguments.method;

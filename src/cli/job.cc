@@ -83,7 +83,7 @@ void Job::open_device(const Source& source, const Workload& workload) {
   // Without a cost, any GPU is taken.
   if (frames && options_.decoder != DecoderChoice::gpu) {
     const auto count = static_cast<double>(*frames);
-    request.cost = {count * workload.cpu_seconds_per_frame,
+    request.cost = {count * workload.cpu_seconds_per_frame + source.decoding_seconds(*frames),
                     count * static_cast<double>(source.format().frame_bytes()),
                     count * workload.launches_per_frame};
   }

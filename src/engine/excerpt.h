@@ -43,6 +43,9 @@ class Excerpt final : public Source {
   bool next_format() override;
   bool has_frames_in_hand() const override { return source_.has_frames_in_hand(); }
   int useful_readers() const override { return source_.useful_readers(); }
+  double decoding_seconds(int64_t frames) const override {
+    return source_.decoding_seconds(frames);
+  }
   // Without the margins.
   std::optional<int64_t> expected_frames() const override;
   std::optional<Time> lost_until() const override;

@@ -43,6 +43,9 @@ class Replay final : public Source {
   void confirm_frames() const override { source_.confirm_frames(); }
   bool has_frames_in_hand() const override { return is_rewound_ && !kept_.empty(); }
   int useful_readers() const override { return source_.useful_readers(); }
+  double decoding_seconds(int64_t frames) const override {
+    return source_.decoding_seconds(frames);
+  }
   std::optional<int64_t> expected_frames() const override { return source_.expected_frames(); }
   std::optional<Time> lost_until() const override { return source_.lost_until(); }
 

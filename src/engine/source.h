@@ -71,6 +71,8 @@ class Source {
 
   // How many threads can usefully run `complete` functions at once.
   virtual int useful_readers() const { return 1; }
+  // One core's time to decode so many frames, where a GPU would take that work over.
+  virtual double decoding_seconds(int64_t /*frames*/) const { return 0; }
   // Its samples may differ with the device, so every part of it needs the device of the whole.
   virtual bool varies_with_device() const { return false; }
   // Of the whole stream; may be an estimate.

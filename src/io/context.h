@@ -25,9 +25,10 @@ struct IoContext {
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;  // at work on one video at once; 0 is as many as pay
   DecodingTally* tally = nullptr;
+  bool feeds_encoder = false;  // which then sets the speed
 
   IoContext reporting_to(Notices& other) const {
-    return {other, stop, threads, follows_links, decoder, decoders, tally};
+    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder};
   }
 };
 

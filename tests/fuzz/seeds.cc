@@ -75,7 +75,7 @@ std::vector<std::string> wave_seeds() {
 
 std::vector<std::string> geometry_seeds() {
   return {"0.5,0,0\n-0.5,1e-1,0\n", "My array\r\nName;X (mm);Y (mm)\r\nleft;\"1,5\";2\r\nb;3;4\r\n",
-          "# n x y z\n1 0 0 0\n2\t1\t0\t0\n", "channel,z,y,pos_x_cm\n1,0,0,1\n2,0,1,0\n",
+          "# n x y z\n1\t0\t0\t0\n2\t1\t0\t0\n", "channel,z,y,pos_x_cm\n1,0,0,1\n2,0,1,0\n",
           R"(<?xml version="1.0"?><MicArray><pos x="1" y="0,5" Z="0"/></MicArray>)"};
 }
 
@@ -107,7 +107,7 @@ std::vector<std::string> scene_seeds() {
 }
 
 std::vector<std::string> expression_seeds() {
-  return {"(in(x,y) - dark(x,y)) * gain + past(2,x,y) ** 2",
+  return {"(in(x,y) - dark(x % 2, y % 2)) * gain + past(2,x,y) ** 2",
           "x % 2 == 0 && !isnan(bilinear(in, x / 2.f, y)) ? clamp(frame << 3, 0, 0xFFL) : -pi",
           "where(y >= height, linear(ramp, 1e-1), (long)pow(abs(~x | 5), min(1, inf)))"};
 }

@@ -13,6 +13,9 @@
 namespace headrace::audio {
 namespace {
 
+// Of a coordinate or a factor. Map coordinates fit, and so does any square of it in a float.
+constexpr double kLargestNumber = 1e9;
+
 std::string read_small_file(const std::string& path, const IoContext& context) {
   constexpr size_t kMostBytes = 1 << 18;
   std::string text = ByteInput(path, context.stop).read_text(kMostBytes + 1);
@@ -171,6 +174,9 @@ void check_layout(const std::vector<Point>& points, const std::string& name, Not
     throw Error("{}: has {} microphones, and the limit is {}", name, points.size(), kMostChannels);
   double width = 0;
   for (size_t i = 0; i < points.size(); ++i) {
+    if (!(points[i].length() <= kLargestNumber))
+      throw Error("{}: has a microphone further out than the limit of {:g} m", name,
+                  kLargestNumber);
     for (size_t j = 0; j < i; ++j) {
       const double distance = (points[i] - points[j]).length();
       if (distance == 0)
@@ -183,6 +189,18 @@ void check_layout(const std::vector<Point>& points, const std::string& name, Not
     notices.warn(fmt::format(
         "{}: the array is {:.4g} m wide; numbers are metres unless a heading says x (mm)", name,
         width));
+}
+
+std::vector<double> factors_in(const NumberTable& table) {
+  if (table.rows.size() == 1) return table.rows.front();
+  // With commas, "0,98" and "1,02" would be two columns.
+  const bool is_numbered =
+      table.rows.front().size() == 2 && counts_the_rows(table) && table.rows.size() > 2;
+  if (table.rows.front().size() > 1 && !is_numbered)
+    throw Error("has several numbers a line; give one factor a line, with a decimal point");
+  std::vector<double> factors;
+  for (const std::vector<double>& row : table.rows) factors.push_back(row.back());
+  return factors;
 }
 
 }  // namespace
@@ -206,16 +224,13 @@ std::vector<Point> load_microphones(const std::string& name, const IoContext& co
 std::vector<double> load_calibration(const std::string& path, const IoContext& context) {
   const std::string text = read_small_file(path, context);
   return naming(path, [&] {
-    const NumberTable table =
-        is_xml(text) ? NumberTable{{}, read_positions(text, {"factor"})} : parse_number_table(text);
-    if (table.rows.size() == 1) return table.rows.front();
-    // With commas, "0,98" and "1,02" would be two columns.
-    const bool is_numbered =
-        table.rows.front().size() == 2 && counts_the_rows(table) && table.rows.size() > 2;
-    if (table.rows.front().size() > 1 && !is_numbered)
-      throw Error("has several numbers a line; give one factor a line, with a decimal point");
-    std::vector<double> factors;
-    for (const std::vector<double>& row : table.rows) factors.push_back(row.back());
+    std::vector<double> factors =
+        factors_in(is_xml(text) ? NumberTable{{}, read_positions(text, {"factor"})}
+                                : parse_number_table(text));
+    for (const double factor : factors) {
+      if (std::abs(factor) > kLargestNumber)
+        throw Error("has the factor {:g}, and the limit is {:g}", factor, kLargestNumber);
+    }
     return factors;
   });
 }

@@ -23,6 +23,9 @@ class MediaSource final : public Source {
   void narrow(Time start, Time end) override;
   // One gathers pictures while the others unpack.
   int useful_readers() const override { return 4; }
+  double decoding_seconds(int64_t frames) const override {
+    return decoding_.spared_seconds(frames);
+  }
   bool varies_with_device() const override {
     return !decoding_.is_exact() && decoding_.wants_gpu(expected_frames_);
   }

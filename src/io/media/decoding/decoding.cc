@@ -66,9 +66,9 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
   if (is_all_on_gpu) setup_ = for_pieces;
   // A live stream's pictures must not wait for later packets.
   if (log_.can_have_seams() && !demuxer_.is_live() && context_.decoders != 1) {
-    splitter_.emplace(log_,
-                      Splitter::Means{for_pieces, is_all_on_gpu ? 0 : cores(), context_.decoders,
-                                      demuxer_.has_timestamps(), expected_frames});
+    splitter_.emplace(
+        log_, Splitter::Means{for_pieces, is_all_on_gpu ? 0 : cores(), context_.decoders,
+                              demuxer_.has_timestamps(), expected_frames, context_.feeds_encoder});
   }
   if (device == nullptr) return false;
   // A decoder cannot change to other memory on its way.
@@ -90,6 +90,13 @@ bool Decoding::wants_gpu(std::optional<int64_t> frames) const {
   const double samples =
       static_cast<double>(frames.value_or(0)) * parameters_->width * parameters_->height;
   return samples >= kLeastSamples && !demuxer_.is_live();
+}
+
+double Decoding::spared_seconds(int64_t frames) const {
+  // Between H.264 and MPEG-2, at broadcast rates.
+  constexpr double kPixelsPerSecond = 2e8;
+  if (!wants_gpu(frames) || !log_.can_have_seams()) return 0;
+  return static_cast<double>(frames) * parameters_->width * parameters_->height / kPixelsPerSecond;
 }
 
 bool Decoding::chooses_gpu(Device* device, std::optional<int64_t> expected_frames) {

@@ -23,6 +23,8 @@ class Decoding {
   bool is_exact() const;
   // Whether so many frames would go to the GPU's decoders, if there are any.
   bool wants_gpu(std::optional<int64_t> frames) const;
+  // What that would spare one core.
+  double spared_seconds(int64_t frames) const;
 
   DecodedPicture next();
   // After the last picture.

@@ -5,6 +5,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <climits>
 
 #include "base/arithmetic.h"
 
@@ -12,6 +13,7 @@ namespace headrace::media {
 namespace {
 
 constexpr int64_t kHostBytesPerCore = int64_t{128} << 20;
+constexpr int64_t kGpuBytesPerSession = int64_t{1280} << 20;
 constexpr int64_t kMostGpuBytes = int64_t{12} << 30;
 // Longer pieces gain nothing, and small pictures then take less memory.
 constexpr int64_t kUsualPiece = 96;
@@ -40,12 +42,18 @@ void Splitter::do_without_gpu(int cores) {
 
 // CUDA does not tell how many decoders a chip has, but they go with its size. Two sessions for each
 // keep them busy.
-int Splitter::gpu_sessions() const {
+int Splitter::gpu_capacity() const {
   if (means_.setup.gpu == nullptr) return 0;
-  if (means_.cores == 0 && means_.most_pieces > 0) return means_.most_pieces;
   constexpr uint64_t kBytesPerSession = uint64_t{5} << 30;
   return static_cast<int>(
       std::clamp<uint64_t>(means_.setup.gpu->info().memory_bytes / kBytesPerSession, 2, 14));
+}
+
+int Splitter::gpu_sessions() const {
+  // These outrun an encoder, and opening more takes time and memory from it.
+  constexpr int kSessionsForAnEncoder = 3;
+  if (means_.cores == 0 && means_.most_pieces > 0) return means_.most_pieces;
+  return std::min(gpu_capacity(), means_.feeds_encoder ? kSessionsForAnEncoder : INT_MAX);
 }
 
 void Splitter::plan_lengths() {
@@ -66,7 +74,8 @@ void Splitter::plan_lengths() {
   const int workers = gpu != nullptr ? std::min(means_.cores, kPiecesBesideGpu) : means_.cores;
   on_cores_ = lengths(kHostBytesPerCore * means_.cores, workers, kUsualPiece);
   const auto gpu_memory = static_cast<int64_t>(gpu != nullptr ? gpu->info().memory_bytes : 0);
-  on_gpu_ = lengths(std::min(gpu_memory / 4, kMostGpuBytes), gpu_sessions(), kLongestUsualPiece);
+  on_gpu_ = lengths(std::min({gpu_memory / 4, kMostGpuBytes, kGpuBytesPerSession * gpu_sessions()}),
+                    gpu_sessions(), kLongestUsualPiece);
 }
 
 void Splitter::advance(int64_t position) {
@@ -163,7 +172,7 @@ bool Splitter::start_piece(int64_t first) {
   }
   // While the GPU keeps up, the cores are left to the encoder. If they are few beside its decoders,
   // they gain less than pinning their memory costs.
-  const bool are_cores_wanted = (is_starved_ || was_starved_) && means_.cores >= 2 * gpu_sessions();
+  const bool are_cores_wanted = (is_starved_ || was_starved_) && means_.cores >= 2 * gpu_capacity();
   if (!cores_last || (gpu_last && !are_cores_wanted)) return false;
   // A piece that takes the memory of several cores gets their threads too.
   const int64_t length = *cores_last - first;

@@ -17,6 +17,7 @@ class Splitter {
     int most_pieces = 0;  // at work at once; 0 is no limit
     bool has_timestamps = false;
     std::optional<int64_t> expected_frames;
+    bool feeds_encoder = false;
   };
 
   Splitter(PacketLog& log, const Means& means) : log_(log), means_(means) {}
@@ -50,6 +51,7 @@ class Splitter {
   };
 
   void plan_lengths();
+  int gpu_capacity() const;
   int gpu_sessions() const;
   Load load(bool on_gpu) const;
   // Each returns whether it did something.
