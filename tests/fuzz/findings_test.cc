@@ -17,5 +17,20 @@ TEST(Fuzzing, StartsFromValidInputs) {
   }
 }
 
+void expect_refused(std::string_view target, std::string_view bytes, const char* cause) {
+  EXPECT_THAT([&] { target_named(target).read(bytes); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr(cause)))
+      << bytes;
+}
+
+TEST(Fuzzing, RefusesMicrophonesWhoseDistancesOverflow) {
+  expect_refused("preset", "circle:7:1e242", "further out than the limit");
+  expect_refused("geometry", "x,y,z\n1e200,0,0\n0,1,0\n", "further out than the limit");
+}
+
+TEST(Fuzzing, RefusesAFactorThatNoFloatHolds) {
+  expect_refused("calibration", "\n1.0624e75", "limit");
+}
+
 }  // namespace
 }  // namespace headrace::fuzz
