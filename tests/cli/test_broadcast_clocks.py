@@ -52,7 +52,9 @@ def retimed(capture, middle, jump):
     for places in headers:
         shift = middle + (jump if read_stamp(stream, places[-1]) >= half_way else 0)
         for at in places:
-            write_stamp(stream, at, (read_stamp(stream, at) - half_way + round(shift * TICKS)) % WRAP)
+            write_stamp(
+                stream, at, (read_stamp(stream, at) - half_way + round(shift * TICKS)) % WRAP
+            )
     return bytes(stream)
 
 

@@ -143,10 +143,19 @@ class TestSound:
         self.assert_only_the_named_stretch_is_lost("in.h5", samples, "--packet 7000")
 
     def test_cut_off_files_of_every_kind_give_their_start(self, samples):
-        kinds = ["a.flac", "a.aiff", "a.w64", "a.au", "a.ogg", "-rf64 always a.wav", "-c:a pcm_u8 b.wav"]
+        kinds = [
+            "a.flac",
+            "a.aiff",
+            "a.w64",
+            "a.au",
+            "a.ogg",
+            "-rf64 always a.wav",
+            "-c:a pcm_u8 b.wav",
+        ]
         ffmpeg("-i in.wav", *kinds)
         names = [kind.split()[-1] for kind in kinds]
-        assert "cut off" not in steer(names, "null --array line:7:1 --azimuth 0 --backend cpu").messages
+        whole = steer(names, "null --array line:7:1 --azimuth 0 --backend cpu")
+        assert "cut off" not in whole.messages
         for name in names:
             cut(name)
             messages, found = self.heard(name, status=3)

@@ -96,7 +96,9 @@ def test_a_signal_before_the_first_frame_leaves_no_file(command, settings):
 def test_a_signal_ends_the_wait_for_a_named_pipe(data):
     """A reader thread opens the second input, and the signal goes to another."""
     os.mkfifo("late.npy")
-    with started("remap", data / "in.npy", "late.npy out.npy --backend cpu --batch 1 --map", data / "map.npy") as process:
+    with started(
+        "remap", data / "in.npy", "late.npy out.npy --backend cpu --batch 1 --map", data / "map.npy"
+    ) as process:
         wait_until(has_written)
         assert_ends_by(process, signal.SIGTERM)
     assert not list(Path().glob("*.partial"))
@@ -115,7 +117,9 @@ def test_a_pipe_that_nobody_reads_does_not_hold_up_the_end():
         for number, command in enumerate(commands):
             pipe = [stack.enter_context(open(*end)) for end in zip(os.pipe(), "rw", strict=True)]
             processes.append(
-                stack.enter_context(started(command, f"--stats {number}.json --backend cpu", stdout=pipe[1]))
+                stack.enter_context(
+                    started(command, f"--stats {number}.json --backend cpu", stdout=pipe[1])
+                )
             )
             wait_until(lambda pipe=pipe: not select.select([], pipe[1:], [], 0)[1])
             processes[-1].terminate()

@@ -2,7 +2,6 @@
 
 import os
 import resource
-
 from pathlib import Path
 
 import pytest
@@ -66,7 +65,12 @@ def test_a_closed_pipe(data, job, output):
 def test_a_pipe_that_does_not_block_gets_everything():
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
-    with open(reader, "rb", 0) as pipe, started("smoke - --size 8x8 --steps 40 --picture 512x512 --backend cpu", stdout=writer) as process:
+    with (
+        open(reader, "rb", 0) as pipe,
+        started(
+            "smoke - --size 8x8 --steps 40 --picture 512x512 --backend cpu", stdout=writer
+        ) as process,
+    ):
         os.close(writer)
         received = b"".join(iter(lambda: pipe.read(512), b""))
         assert ending_of(process)[0] == 0
