@@ -27,8 +27,9 @@ import measuring
 from measuring import output_of
 from soak_jobs import JOBS, Inputs, Job
 
-# How much each may grow: allocators and drivers settle slowly.
-SLACK = {"Resident MiB": 8, "Descriptors": 0, "Threads": 0, "Mappings": 16, "Device MiB": 8}
+# How much each may grow. Allocators and drivers settle slowly, and each piece that is being decoded
+# has a thread, so their number wavers.
+SLACK = {"Resident MiB": 8, "Descriptors": 0, "Threads": 2, "Mappings": 16, "Device MiB": 8}
 
 
 @dataclass(frozen=True)
