@@ -45,7 +45,8 @@ if(HEADRACE_COMMAND)
   find_package(nlohmann_json REQUIRED)
   pkg_check_modules(Libav REQUIRED IMPORTED_TARGET
     libavformat>=59.27 libavcodec libavutil libswscale libswresample)
-  pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1 libzip)
+  pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1
+    libdeflate libzip)
   pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile pugixml)
 endif()
 include(cmake/GpuModule.cmake)

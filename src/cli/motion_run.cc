@@ -68,7 +68,7 @@ void prepare_clip_folder(const std::string& folder, const std::vector<MotionOutp
 }
 
 // Keeps back a source's own reports of damage, which come by the picture: the scan gives each
-// stretch once, with its times.
+// stretch once, with its times, and then the first report for its cause.
 class InputNotices {
  public:
   explicit InputNotices(Notices& job) : job_(job) {}
@@ -139,7 +139,7 @@ class MotionRun {
       return {.error = cause.starts_with(shown) ? cause : fmt::format("{}: {}", shown, cause)};
     }
     const bool is_damaged = outputs.met_damage() || !notices.first_damage().empty();
-    if (is_damaged && !outputs.met_damage()) job_.io().notices.damage(notices.first_damage());
+    if (!notices.first_damage().empty()) job_.io().notices.damage(notices.first_damage());
     using enum Coverage::Status;
     return {was_interrupted() ? interrupted
             : is_damaged      ? damaged

@@ -49,6 +49,8 @@ hid_t check(hid_t result, std::string_view failure) {
     reason.erase(0, at + kSystemMessage.size());
     reason = reason.substr(0, reason.find('\''));
   }
+  if (reason.starts_with("truncated file"))
+    reason = "it is cut off, and the HDF5 library opens only whole files";
   throw Error("{}: {}", failure, reason);
 }
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media import MPEG2, TOP_FIRST, deinterlace_fast, ffmpeg, times
+from media import MPEG2, TOP_FIRST, deinterlace_fast, ffmpeg, pattern, times
 from scenes import motion_times, scan
 
 PACKET = 188
@@ -101,6 +101,26 @@ def test_motion_keeps_its_times(capture, clock):
     Path("in.ts").write_bytes(retimed(capture, *CLOCKS[clock][:2]))
     found = scan("in.ts --pad 0 --min-length 0 --backend cpu")
     assert motion_times(found)[:, 0] == pytest.approx(MARKS, abs=0.06)
+
+
+def test_a_wrap_after_a_join_loses_nothing(capture):
+    Path("in.ts").write_bytes(capture + retimed(capture, WRAP / TICKS, 0))
+    messages = deinterlace_fast("in.ts out.mkv --content video --backend cpu", status=3).messages
+    assert messages.count("the parts are joined") == 1
+    assert len(times("out.mkv")) == 400
+    flashes, beeps = flashes_and_beeps("out.mkv")
+    assert beeps == pytest.approx(flashes, abs=0.021)
+
+
+def test_pictures_that_go_on_in_another_stream_are_reported():
+    def programmes(*options):
+        return ffmpeg(pattern("32x32", 25, 3), MPEG2, *options, "-f mpegts -")
+
+    Path("beside.ts").write_bytes(programmes("-map 0 -map 0"))
+    assert "another stream" not in deinterlace_fast("beside.ts null --backend cpu").messages
+    Path("after.ts").write_bytes(programmes() + programmes("-mpegts_start_pid 0x200"))
+    messages = deinterlace_fast("after.ts null --backend cpu", status=3).messages
+    assert "go on in another stream (id 0x200)" in messages
 
 
 @pytest.mark.parametrize("output", ["out.mkv", "out.avi"])

@@ -2,6 +2,8 @@
 
 import os
 import re
+import struct
+import zlib
 from pathlib import Path
 
 import h5py
@@ -68,6 +70,32 @@ class TestArrays:
         frames[2] = 0
         assert "page 3 is damaged" in messages
         assert_same(found, frames)
+
+    @pytest.mark.parametrize("options", [{}, {"predictor": True}, {"tile": (32, 32)}])
+    def test_a_tiff_page_that_inflates_to_too_much_is_zeros(self, frames, read, options):
+        frames //= 1024
+        tifffile.imwrite("in.tif", frames, compression="zlib", photometric="minisblack", **options)
+        with tifffile.TiffFile("in.tif") as file, open("in.tif", "r+b") as stored:
+            stored.seek(file.pages[2].dataoffsets[0])
+            stored.write(zlib.compress(b"\1" * 4096))
+        messages, found = read("in.tif")
+        frames[2] = 0
+        assert "page 3 is damaged" in messages
+        assert_same(found, frames)
+
+    @pytest.mark.parametrize("imagej", [False, True])
+    def test_a_cut_off_stack_whose_pages_came_last_gives_its_frames(self, frames, read, imagej):
+        tifffile.imwrite("in.tif", frames, imagej=imagej, photometric="minisblack")
+        cut("in.tif", 0.7)
+        messages, found = read("in.tif")
+        assert "cut off" in messages
+        assert_same(found, frames[:3])
+
+    def test_a_cut_off_hdf5_file_is_refused_as_such(self, frames, read):
+        with h5py.File("in.h5", "w") as file:
+            file["d"] = frames
+        cut("in.h5")
+        assert "it is cut off" in read("in.h5", status=1)[0]
 
     def test_a_damaged_hdf5_chunk_is_zeros(self, frames, read):
         with h5py.File("in.h5", "w") as file:
@@ -162,6 +190,17 @@ class TestSound:
             assert "cut off" in messages
             assert RATE / 2 < len(found) < 2 * RATE
             assert np.corrcoef(found, samples[: len(found)])[0, 1] > 0.8
+
+    @pytest.mark.parametrize("declared", [0, 1000])
+    def test_a_wav_whose_header_was_not_finished(self, samples, declared):
+        stored = bytearray(Path("in.wav").read_bytes())
+        struct.pack_into("<I", stored, 4, 36 + 2 * declared)
+        struct.pack_into("<I", stored, 40, 2 * declared)
+        Path("in.wav").write_bytes(stored)
+        messages, found = self.heard("in.wav", status=3 if declared else 0)
+        assert ("more than its header says" if declared else "never finished") in messages
+        assert len(found) == (declared or len(samples))
+        np.testing.assert_allclose(found[:900], samples[:900], atol=1e-4)
 
     def test_a_piped_wav_that_ends_between_samples(self, samples):
         messages, found = self.heard("-", input=Path("in.wav").read_bytes()[:-2000], status=3)

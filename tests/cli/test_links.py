@@ -90,6 +90,13 @@ def test_a_playlist_needs_the_flag(name, listing, part):
     assert restore(name, FLAG).stdout == restore(part).stdout
 
 
+@pytest.mark.parametrize("missing", [0, 2])
+def test_a_missing_segment_is_damage(missing):
+    ffmpeg(pattern("32x32", 25, 3), "-c:v mpeg2video -g 25 -hls_time 1 in.m3u8")
+    os.remove(f"in{missing}.ts")
+    assert f"open segment {missing}" in restore("in.m3u8", FLAG, status=3).messages
+
+
 def test_a_local_playlist_makes_no_request_without_the_flag(server):
     base, requests = server
     Path("in.m3u8").write_text(hls(f"{base}/part.ts"))

@@ -3,6 +3,7 @@
 #include <sndfile.h>
 
 #include <array>
+#include <cstring>
 #include <map>
 
 #include "base/error.h"
@@ -118,6 +119,15 @@ struct HeaderView {
   sf_count_t position = 0;
 };
 
+// A recorder that crashes leaves the sizes in its header at zero, or as it last wrote them.
+uint64_t bytes_past_declared_end(ByteInput& input, uint64_t first_sample) {
+  const std::string_view start = input.peek(8);
+  if (!input.size() || !start.starts_with("RIFF")) return 0;
+  uint32_t declared = 0;
+  std::memcpy(&declared, &start[4], sizeof declared);
+  return *input.size() - std::min(*input.size(), std::max(uint64_t{declared} + 8, first_sample));
+}
+
 // If the samples are plain PCM, moves the input to the first of them.
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
   HeaderView header{input};
@@ -146,6 +156,16 @@ std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
 
   report_if_cut_off(file.get(), input.name(), info.frames, notices);
   sf_seek(file.get(), 0, SEEK_SET);
+  constexpr uint64_t kLargestAppendedTag = 1 << 16;
+  const uint64_t undeclared = bytes_past_declared_end(input, header.position);
+  if (info.frames == 0 && undeclared > 0) {
+    notices.warn(fmt::format("{}: its header was never finished; all that follows it is read",
+                             input.name()));
+    info.frames = INT64_MAX;
+  } else if (undeclared > kLargestAppendedTag) {
+    notices.damage(fmt::format("{}: has {} bytes more than its header says, which are not read",
+                               input.name(), undeclared));
+  }
   // A recorder writes a header before it knows the length, and puts a huge one there.
   const bool has_length =
       input.size() || (info.frames > 0 && info.frames < (1 << 27) / info.channels);

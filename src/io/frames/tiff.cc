@@ -1,5 +1,6 @@
 #include "io/frames/tiff.h"
 
+#include <libdeflate.h>
 #include <tiffio.h>
 
 #include <algorithm>
@@ -74,11 +75,11 @@ bool is_page_whole(TIFF* tiff, uint64_t file_bytes) {
   return TIFFGetStrileOffset(tiff, last) + TIFFGetStrileByteCount(tiff, last) <= file_bytes;
 }
 
-// ImageJ past 4 GiB, and tifffile when it truncates, give only the first frame a page. The others
-// follow its samples, and the description says how many there are.
+// ImageJ and tifffile put all frames' samples after the first page, whose description says how many
+// there are. The other pages come last. They are missing past 4 GiB, and in a file that is cut off.
 int64_t described_frames(TIFF* tiff) {
   const char* description = nullptr;
-  if (TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) == 0 ||
+  if (TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) == 0 || TIFFIsTiled(tiff) != 0 ||
       field<uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE)
     return 0;
   const std::string_view text = description;
@@ -89,7 +90,8 @@ int64_t described_frames(TIFF* tiff) {
   };
   double count = 0;
   if (text.starts_with("ImageJ=")) after("\nimages=") >> count;
-  if (text.find(R"("truncated": true)") != std::string_view::npos) {
+  if (text.find(R"("truncated": true)") != std::string_view::npos ||
+      (text.starts_with('{') && TIFFLastDirectory(tiff) == 0)) {
     count = 1.0 / field<uint32_t>(tiff, TIFFTAG_IMAGELENGTH) /
             field<uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
     std::istringstream shape = after(R"("shape": [)");
@@ -99,11 +101,46 @@ int64_t described_frames(TIFF* tiff) {
   return count > 1 && count < 0x1p32 ? std::llround(count) : 0;
 }
 
+bool has_second_page(const std::string& path) {
+  const Tiff tiff = open_handle(path, "rm");
+  return tiff && TIFFReadDirectory(tiff.get()) != 0;
+}
+
+// libtiff stops inflating once a strip or tile is full, and so may never reach its checksum.
+bool passes_its_checksum(TIFF* tiff, uint32_t part, std::span<const std::byte> decoded) {
+  const auto codec = field<uint16_t>(tiff, TIFFTAG_COMPRESSION);
+  if ((codec != COMPRESSION_ADOBE_DEFLATE && codec != COMPRESSION_DEFLATE) ||
+      field<uint16_t>(tiff, TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
+    return true;
+  const uint64_t room = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+  constexpr uint64_t kChecksumBytes = 4;
+  constexpr uint64_t kMostOverhead = 4096;
+  std::vector<uint8_t> stored(
+      std::clamp(TIFFGetStrileByteCount(tiff, part), kChecksumBytes, 2 * room + kMostOverhead));
+  const auto read_raw = TIFFIsTiled(tiff) != 0 ? TIFFReadRawTile : TIFFReadRawStrip;
+  read_raw(tiff, part, stored.data(), std::ssize(stored));
+  uint32_t stated = 0;
+  for (const uint8_t byte : std::span(stored).last(kChecksumBytes)) stated = stated << 8 | byte;
+  if (stated == libdeflate_adler32(1, decoded.data(), decoded.size())) return true;
+
+  // A predictor, the byte order or padding also makes them differ.
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  std::vector<std::byte> again(room);
+  size_t count = 0;
+  if (libdeflate_zlib_decompress(inflater.get(), stored.data(), stored.size(), again.data(), room,
+                                 &count) == LIBDEFLATE_SUCCESS)
+    return true;
+  tiff_error = {"its checksum is wrong"};
+  return false;
+}
+
 bool decode_strips(TIFF* tiff, std::span<std::byte> to) {
   for (uint32_t strip = 0; !to.empty(); ++strip) {
     const tmsize_t count =
         TIFFReadEncodedStrip(tiff, strip, to.data(), static_cast<tmsize_t>(to.size()));
-    if (count <= 0) return false;
+    if (count <= 0 || !passes_its_checksum(tiff, strip, to.first(count))) return false;
     to = to.subspan(count);
   }
   return true;
@@ -119,7 +156,9 @@ bool decode_tiles(TIFF* tiff, const StreamFormat& format, std::span<std::byte> t
   std::vector<std::byte> tile(TIFFTileSize(tiff));
   for (size_t top = 0; top < rows; top += tile_rows) {
     for (size_t left = 0; left < columns; left += tile_columns) {
-      if (TIFFReadTile(tiff, tile.data(), left, top, 0, 0) < 0) return false;
+      if (TIFFReadTile(tiff, tile.data(), left, top, 0, 0) < 0 ||
+          !passes_its_checksum(tiff, TIFFComputeTile(tiff, left, top, 0, 0), tile))
+        return false;
       for (size_t y = top; y < std::min(top + tile_rows, rows); ++y) {
         std::memcpy(&to[(y * columns + left) * bytes], &tile[(y - top) * tile_columns * bytes],
                     std::min(tile_columns, columns - left) * bytes);
@@ -269,8 +308,7 @@ std::unique_ptr<Source> open_tiff(std::unique_ptr<ByteInput> input, const IoCont
   const std::string path = input->name();
   Tiff tiff = open_handle(path, "rm");
   if (!tiff) throw Error("{}: cannot be read as TIFF: {}", path, tiff_error.data());
-  if (const int64_t frames = described_frames(tiff.get());
-      frames > 1 && TIFFLastDirectory(tiff.get()) != 0) {
+  if (const int64_t frames = described_frames(tiff.get()); frames > 1 && !has_second_page(path)) {
     const StreamFormat format = naming(path, [&] { return format_of_page(tiff.get()); });
     const InputOptions layout{.shape = format.planes.front(),
                               .type = format.sample_type,

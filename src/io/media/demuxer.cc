@@ -68,7 +68,8 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input, bool
   }
   known_streams_ = container_->nb_streams;
   for (AVStream* stream : std::span(container_->streams, known_streams_)) {
-    if (stream != video_ && !(keeps_tracks && is_track(*stream))) stream->discard = AVDISCARD_ALL;
+    if (stream != video_ && !(keeps_tracks && is_track(*stream)) && !may_take_over(*stream))
+      stream->discard = AVDISCARD_ALL;
   }
   start_clocks();
 }
@@ -78,8 +79,11 @@ Time Demuxer::start_time() const {
   return start == AV_NOPTS_VALUE ? Time::zero() : to_time(start, {1, AV_TIME_BASE});
 }
 
-void Demuxer::start_clocks() {
-  clocks_.emplace(start_time(), (container_->iformat->flags & AVFMT_TS_DISCONT) != 0);
+void Demuxer::start_clocks() { clocks_.emplace(start_time(), may_jump()); }
+
+bool Demuxer::may_take_over(const AVStream& stream) const {
+  return (is_format("mpegts") || is_format("mpeg")) && &stream != video_ &&
+         stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
 }
 
 void Demuxer::open(const std::string& name) {
@@ -112,7 +116,9 @@ void Demuxer::open(const std::string& name) {
                 logged.empty() ? "" : " (" + logged + ")");
   }
   check(status, "cannot be opened");
-  take_demuxer_error();
+  // Other complaints about a header that opens are harmless.
+  if (const std::string error = take_demuxer_error(); tells_of_missing_segment(error))
+    report_damage(error);
 }
 
 // A DVD's program stream has no list of tracks, and its first subtitle may come minutes in. An
@@ -167,9 +173,7 @@ bool Demuxer::is_in_range(Time time) const {
 }
 
 // Where the clock may jump, a time is only known by reading all that comes before it.
-bool Demuxer::can_seek() const {
-  return !is_live() && (container_->iformat->flags & AVFMT_TS_DISCONT) == 0;
-}
+bool Demuxer::can_seek() const { return !is_live() && !may_jump(); }
 
 bool Demuxer::seek(Time time) {
   const int64_t ticks = to_ticks(start_time() + time, video_->time_base);
@@ -191,6 +195,10 @@ bool Demuxer::may_read_ahead() {
 Demuxer::VideoPacket Demuxer::next_video_packet() {
   while (Packet packet = next_packet()) {
     AVStream& stream = *container_->streams[packet->stream_index];
+    if (may_take_over(stream)) {
+      pass_over_other_video(stream);
+      continue;
+    }
     const bool is_late = static_cast<unsigned>(stream.index) >= known_streams_;
     if (is_late && keeps_tracks_ && is_track(stream)) {
       context_.notices.damage(
@@ -218,6 +226,7 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
           fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
                       seconds(*reading.jump), clock_text(reading.time)));
     }
+    succession_.note_chosen();
     place_early_damage(reading.time, is_partial);
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
             is_partial, reading.time};
@@ -227,6 +236,16 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
     report_damage("it is shorter than its header says");
   }
   return {.follows_loss = has_lost_data_ || opened_damaged_};
+}
+
+void Demuxer::pass_over_other_video(AVStream& stream) {
+  if (!succession_.note_other(stream) || !latest_video_ || latest_video_->time >= range_.second)
+    return;
+  has_lost_data_ = true;
+  context_.notices.damage(fmt::format(
+      "{}: near {} its pictures go on in another stream (id {:#x}), which is left out; give each "
+      "recording as a file of its own",
+      name_, clock_text(latest_video_->time), stream.id));
 }
 
 // Damage that probing met has no place. It is at the first broken picture or gap, or else at the

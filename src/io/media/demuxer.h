@@ -9,6 +9,7 @@
 #include "io/media/avi_times.h"
 #include "io/media/libav.h"
 #include "io/media/stream_clocks.h"
+#include "io/media/succession.h"
 #include "io/media/track_queue.h"
 
 namespace headrace::media {
@@ -64,12 +65,15 @@ class Demuxer {
   };
 
   bool is_format(std::string_view name) const { return name == container_->iformat->name; }
+  bool may_jump() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  bool may_take_over(const AVStream& stream) const;
   bool is_incomplete(const AVPacket& packet) const;
   void open(const std::string& name);
   void scan_for_late_tracks();
   void choose_video();
   Time start_time() const;
   void start_clocks();
+  void pass_over_other_video(AVStream& stream);
   void place_early_damage(Time time, bool is_partial);
   Packet next_packet();
   void report_damage(const std::string& cause);
@@ -90,6 +94,7 @@ class Demuxer {
   bool opened_damaged_ = false;
   std::optional<Passed> latest_video_;
   std::optional<AviTimes> avi_times_;
+  Succession succession_;
   TrackQueue tracks_;
 };
 

@@ -25,7 +25,7 @@ void keep_errors(void* source, int level, const char* format, va_list values) {
     if (trail != nullptr) static_cast<DamageTrail*>(trail)->note_patch();
   }
   // The bits above the lowest eight are a colour.
-  if ((level & 0xFF) > AV_LOG_ERROR) return;
+  if ((level & 0xFF) > AV_LOG_ERROR && !tells_of_missing_segment(words)) return;
   std::array<char, 256> buffer{};
   if (std::vsnprintf(buffer.data(), buffer.size(), format, values) < 0) return;
   std::string text = buffer.data();
@@ -42,6 +42,11 @@ void keep_errors(void* source, int level, const char* format, va_list values) {
 std::string tag(const AVDictionary* tags, const char* key) {
   const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
   return entry != nullptr ? entry->value : "";
+}
+
+bool tells_of_missing_segment(std::string_view message) {
+  return message.starts_with("Failed to open segment") ||
+         message.starts_with("Failed to open fragment");
 }
 
 void capture_log() { av_log_set_callback(keep_errors); }

@@ -71,6 +71,8 @@ void capture_log();
 std::string take_logged_error();
 // The same, but only an error from a demuxer, which has no other way to report a cut-off file.
 std::string take_demuxer_error();
+// Of HLS or DASH. libav only warns of it, and goes on; here it counts as a demuxer's error.
+bool tells_of_missing_segment(std::string_view message);
 
 // What went wrong, in libav's words.
 std::string describe(int status);

@@ -15,6 +15,7 @@ bool is_jump(Time step) { return step < -100ms || step > 60s; }
 StreamClocks::Reading StreamClocks::adjust(AVPacket& packet, const AVStream& stream) {
   Clock& clock = clocks_.try_emplace(stream.index, Clock{latest_shift_}).first->second;
   const AVMediaType type = stream.codecpar->codec_type;
+  if (may_jump_) unwrap(packet, stream);
   const int64_t ticks = packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts;
   std::optional<Time> jump;
   Time time = clock.expected.value_or(0ns);
@@ -42,6 +43,20 @@ StreamClocks::Reading StreamClocks::adjust(AVPacket& packet, const AVStream& str
   }
   clock.latest = std::max(clock.latest, time);
   return {clock.latest, jump};
+}
+
+// libav undoes only the first wrap after a file's start, and none that follows a join.
+void StreamClocks::unwrap(AVPacket& packet, const AVStream& stream) {
+  constexpr int kMostBits = 48;
+  if (latest_video_stamp_ && stream.pts_wrap_bits <= kMostBits) {
+    const int64_t period = int64_t{1} << stream.pts_wrap_bits;
+    const int64_t near = to_ticks(*latest_video_stamp_, stream.time_base);
+    for (int64_t* field : {&packet.pts, &packet.dts}) {
+      if (*field != AV_NOPTS_VALUE) *field = near + av_compare_mod(*field, near, period);
+    }
+  }
+  if (stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO && packet.dts != AV_NOPTS_VALUE)
+    latest_video_stamp_ = to_time(packet.dts, stream.time_base);
 }
 
 std::optional<Time> StreamClocks::follow_jump(Clock& clock, Time stamp) {

@@ -28,9 +28,11 @@ class StreamClocks {
     Time latest = Time::min();
   };
 
+  void unwrap(AVPacket& packet, const AVStream& stream);
   std::optional<Time> follow_jump(Clock& clock, Time stamp);
 
   std::map<int, Clock> clocks_;
+  std::optional<Time> latest_video_stamp_;
   Time latest_shift_;
   bool may_jump_;
 };

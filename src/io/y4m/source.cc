@@ -89,9 +89,9 @@ std::optional<FrameInfo> Y4mSource::read_frame_line() {
     }
     info->follows_loss = true;
     if (reached() >= wanted_.start && lost_from < wanted_.end) {
-      context_.notices.damage(
-          fmt::format("{}: is damaged after frame {}, and {} frames are left out", input_->name(),
-                      frames_, lost));
+      context_.notices.damage(fmt::format(
+          "{}: is damaged after frame {}; {} bytes are passed over, which count as {} frames",
+          input_->name(), frames_, input_->position() - start, lost));
     }
   }
   info->time = time_of_frame(fields_, field_rate);
