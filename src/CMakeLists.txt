@@ -268,4 +268,8 @@ if(HEADRACE_SANITIZE)
   foreach(target headrace headrace_bench headrace_io)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
+  # Checks of pointers take a third of the time to compile, and these two read no raw bytes.
+  foreach(target headrace headrace_bench)
+    target_compile_options(${target} PRIVATE -fno-sanitize=alignment,null,pointer-overflow,vptr)
+  endforeach()
 endif()

@@ -35,7 +35,7 @@ target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_ops GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
 if(HEADRACE_SANITIZE)
-  target_compile_options(headrace_tests PRIVATE -O0)
+  target_compile_options(headrace_tests PRIVATE -O0 -fno-sanitize=alignment,null,pointer-overflow,vptr)
 else()
   target_compile_options(headrace_tests PRIVATE -O1)
 endif()

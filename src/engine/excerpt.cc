@@ -22,8 +22,9 @@ void Excerpt::set_margins(const Margins& margins) {
   // A frame with a repeated field is half as long again.
   const Time lead_out =
       std::max(margins.lead_out, time_of_frame(margins.frames_after, rate_) * 3 / 2);
-  const Time start = range_.start - margins.lead_in - rounding_slack(rate_);
-  source_.narrow(is_skipping_ ? std::max(start, Time::zero()) : Time::zero(),
+  const Time start =
+      is_skipping_ ? range_.start - margins.lead_in - rounding_slack(rate_) : Time::zero();
+  source_.narrow(std::max(start, Time::zero()),
                  range_.has_end() ? range_.end + lead_out : Time::max());
 }
 
