@@ -14,8 +14,9 @@ DRIVER = Path(HEADRACE).with_name("libfaulty_opencl.so")
 CAUSES = {
     "allocation": r"could not allocate .* on the device: out of memory",
     "pinning": r"could not pin .* of host memory: out of memory",
+    # A lost device fails every thread's next call, and any of them may be the first to say so.
     "command": r"could not .*: the device failed",
-    "wait": r"could not finish its work: the device failed",
+    "wait": r"could not .*: the device failed",
 }
 
 
