@@ -35,17 +35,22 @@ add_library(headrace_engine STATIC
   engine/counted_excerpt.cc
   engine/device_timer.cc
   engine/excerpt.cc
+  engine/feed.cc
   engine/format.cc
+  engine/frame_copier.cc
   engine/history.cc
   engine/measuring_line.cc
   engine/opening.cc
   engine/pipeline.cc
+  engine/result_queue.cc
   engine/slot_pool.cc
   engine/statistics.cc
   engine/surface_importer.cc
   engine/time_range.cc)
 headrace_add_gpu_module(headrace_engine kSurfaceModule
   engine/surface_layout.h engine/surface_importer.cl)
+headrace_add_gpu_module(headrace_engine kFrameCopierModule
+  engine/plane_copy.h engine/frame_copier.cl)
 target_link_libraries(headrace_engine PUBLIC headrace_backend)
 
 add_library(headrace_ops STATIC
@@ -231,7 +236,7 @@ add_library(headrace_bench STATIC
 target_link_libraries(headrace_bench PUBLIC headrace_ops PRIVATE nlohmann_json::nlohmann_json)
 headrace_add_gpu_module(headrace_bench kProbeModule bench/probes.cl)
 
-add_executable(headrace
+add_library(headrace_cli STATIC
   cli/apply.cc
   cli/array_job.cc
   cli/beam_locate.cc
@@ -239,6 +244,7 @@ add_executable(headrace
   cli/beam_simulate.cc
   cli/beam_steer.cc
   cli/bench.cc
+  cli/command_line.cc
   cli/console.cc
   cli/content_survey.cc
   cli/content_text.cc
@@ -247,29 +253,67 @@ add_executable(headrace
   cli/inspect.cc
   cli/job.cc
   cli/job_options.cc
-  cli/main.cc
   cli/motion.cc
   cli/motion_listing.cc
   cli/motion_outputs.cc
+  cli/motion_reader.cc
   cli/motion_run.cc
   cli/progress.cc
   cli/range_options.cc
   cli/remap.cc
+  cli/requests.cc
   cli/second_reading.cc
   cli/signals.cc
   cli/smoke.cc
   cli/sound_job.cc
   cli/window_options.cc)
-target_link_libraries(headrace PRIVATE headrace_bench headrace_io CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headrace_cli
+  PUBLIC headrace_bench headrace_io
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(headrace_cli PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to compile, so that is done once. Nothing here is run for each sample.
+set_target_properties(headrace_cli PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(headrace_cli PRIVATE -O1)
+
+add_executable(headrace cli/main.cc)
+add_executable(headrace::command ALIAS headrace)
+target_link_libraries(headrace PRIVATE headrace_cli)
+set_target_properties(headrace PROPERTIES EXPORT_NAME command)
+
+add_library(headrace_library SHARED
+  api/c_functions.cc
+  api/ends.cc
+  api/frames.cc
+  api/job.cc
+  api/own_kernel.cc
+  api/own_operator.cc
+  api/run.cc
+  api/steps.cc
+  api/stream.cc)
+add_library(headrace::headrace ALIAS headrace_library)
+headrace_add_gpu_module(headrace_library kOwnKernelModule TEXT_ONLY api/own_kernel.cl)
+target_include_directories(headrace_library PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(headrace_library INTERFACE cxx_std_20)
+target_compile_definitions(headrace_library PRIVATE HEADRACE_IMPLEMENTATION)
+target_compile_options(headrace_library PRIVATE -O1)
+target_link_libraries(headrace_library PRIVATE headrace_cli)
+# It has a SIGBUS handler and threads of its own, so it must never be unloaded.
+target_link_options(headrace_library PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete)
+set_target_properties(headrace_library PROPERTIES
+  OUTPUT_NAME headrace EXPORT_NAME headrace VERSION 1.${PROJECT_VERSION_MINOR} SOVERSION 1
+  VISIBILITY_INLINES_HIDDEN ON
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
-  foreach(target headrace headrace_bench headrace_io)
+  foreach(target headrace_library headrace_cli headrace_bench headrace_io)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
   # Checks of pointers take a third of the time to compile, and these two read no raw bytes.
-  foreach(target headrace headrace_bench)
+  foreach(target headrace_library headrace_cli headrace_bench)
     target_compile_options(${target} PRIVATE -fno-sanitize=alignment,null,pointer-overflow,vptr)
   endforeach()
 endif()

@@ -6,6 +6,7 @@ add_executable(headrace_tests
   engine/digest_operator.cc
   engine/excerpt_test.cc
   engine/failure_test.cc
+  engine/feed_test.cc
   engine/opening_test.cc
   engine/ordering_test.cc
   ops/apply_test.cc
@@ -34,8 +35,9 @@ headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
 target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_ops GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
+set(quick_to_compile -O0 $<$<BOOL:${HEADRACE_SANITIZE}>:-fno-sanitize=alignment,null,pointer-overflow,vptr>)
 if(HEADRACE_SANITIZE)
-  target_compile_options(headrace_tests PRIVATE -O0 -fno-sanitize=alignment,null,pointer-overflow,vptr)
+  target_compile_options(headrace_tests PRIVATE ${quick_to_compile})
 else()
   target_compile_options(headrace_tests PRIVATE -O1)
 endif()
@@ -59,7 +61,7 @@ endfunction()
 if(HEADRACE_SANITIZE STREQUAL "thread")
   # Kernels then run on one thread, so only the engine's tests can show a race.
   set(scope HEADRACE_TEST_BACKENDS=cpu HEADRACE_TEST_THREADS=1
-    "GTEST_FILTER=*Engine*:Replay*:Surveyor*")
+    "GTEST_FILTER=*Engine*:*Feed*:Replay*:Surveyor*")
 elseif(HEADRACE_SANITIZE)
   set(scope "HEADRACE_TEST_BACKENDS=cpu"
     "LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/known-leaks.txt")
@@ -82,6 +84,12 @@ if(OCLGRIND_DRIVER AND NOT HEADRACE_SANITIZE)
 endif()
 
 if(HEADRACE_COMMAND)
+  add_executable(headrace_api_tests api/c_test.cc api/operator_test.cc api/stream_test.cc)
+  target_include_directories(headrace_api_tests PRIVATE .)
+  target_compile_options(headrace_api_tests PRIVATE ${quick_to_compile})
+  target_link_libraries(headrace_api_tests PRIVATE headrace::headrace GTest::gmock GTest::gtest_main)
+  headrace_add_test(api COMMAND $<TARGET_FILE:headrace_api_tests> --gtest_brief=1 ENVIRONMENT ${scope})
+
   # The command's tests look for it beside the program.
   add_library(faulty_opencl MODULE support/faulty_opencl.cc)
   target_include_directories(faulty_opencl PRIVATE "${OPENCL_INCLUDE_DIR}")
@@ -92,4 +100,8 @@ if(HEADRACE_COMMAND)
   headrace_add_test(command
     COMMAND "${PYTEST}" -q -rs -n auto -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/cli"
     ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" ${scope})
+  if(NOT HEADRACE_SANITIZE)
+    headrace_add_test(bindings
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/bindings/run" "${PROJECT_BINARY_DIR}")
+  endif()
 endif()

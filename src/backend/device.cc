@@ -5,6 +5,14 @@
 #include "base/error.h"
 
 namespace headrace {
+namespace {
+
+[[noreturn]] void refuse_cuda_memory(const DeviceInfo& device) {
+  throw UsageError("the frames are in CUDA memory, and the job runs on {}; use --backend cuda",
+                   device.name);
+}
+
+}  // namespace
 
 void require_float64(const DeviceInfo& device) {
   if (device.has_float64) return;
@@ -13,6 +21,10 @@ void require_float64(const DeviceInfo& device) {
       "cpu, or float32 data",
       device.index, device.name);
 }
+
+Address Device::locate(const void* /*pointer*/) { refuse_cuda_memory(info_); }
+
+void Device::follow_stream(void* /*stream*/) { refuse_cuda_memory(info_); }
 
 void Device::quiesce() noexcept {
   for (const Queue queue : {Queue::upload, Queue::compute, Queue::download}) {

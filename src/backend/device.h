@@ -97,6 +97,12 @@ class Device {
   virtual std::unique_ptr<Kernel> load(const KernelCode& code) = 0;
   // Null on any device but a CUDA one.
   virtual std::unique_ptr<SideQueue> open_side_queue() { return nullptr; }
+  // For memory that another CUDA library allocated. Both throw UsageError on any other device.
+  virtual Address locate(const void* pointer);
+  // The compute queue waits for all that is now in that library's stream.
+  virtual void follow_stream(void* stream);
+  // How long host_wait() may keep a core busy before it sleeps, and so wakes later.
+  virtual void spin_for(std::chrono::nanoseconds /*time*/) {}
 
   // On Queue::upload and Queue::download.
   virtual void upload(Address to, std::span<const std::byte> from) = 0;

@@ -6,16 +6,22 @@
 namespace headrace::cli {
 namespace {
 
-struct ApplyArguments {
-  ArrayOptions arrays;
+struct ApplyOptions {
   std::optional<std::string> expression;
   std::string kernel_file;
   std::vector<std::string> tables;
   std::vector<std::string> parameters;
   std::optional<int> history;
+  ResultOptions result;
+};
+
+struct ApplyArguments {
+  ApplyOptions program;
+  ArrayOptions arrays;
 };
 
 std::string read_kernel(const std::string& path, const IoContext& context) {
+  if (const std::string* text = context.supplied(&Supplies::texts, path)) return *text;
   // A byte more than the limit, so that the translator sees a text that is too long.
   return ByteInput(path, context.stop).read_text(apply::kMostTextBytes + 1);
 }
@@ -27,46 +33,97 @@ apply::Parameter parse_parameter(const std::string& setting) {
   return {name, parse_real("--param " + name, value)};
 }
 
-ExitStatus run_apply(const ApplyArguments& arguments) {
-  if (arguments.expression.has_value() == !arguments.kernel_file.empty())
-    throw UsageError("give either --expr TEXT or --kernel FILE");
-  const ArrayOptions& options = arguments.arrays;
-  apply::Program program{.origin = arguments.expression ? "--expr" : arguments.kernel_file,
-                         .is_expression = arguments.expression.has_value(),
-                         .history = arguments.history,
-                         .border = options.border,
-                         .fill = options.fill,
-                         .output_shape = options.output_shape,
-                         .output_type = options.output_type};
-  for (const std::string& setting : arguments.parameters)
-    program.parameters.push_back(parse_parameter(setting));
-  std::vector<std::string> files;
-  for (const std::string& setting : arguments.tables) {
-    const auto [name, file] = split_setting("--table", setting, "NAME=FILE, as in dark=dark.npy");
-    program.tables.push_back({name});
-    files.push_back(file);
+// A program whose text and tables are yet to be read.
+class Draft {
+ public:
+  explicit Draft(const ApplyOptions& options)
+      : program_{.origin = options.expression ? "--expr" : options.kernel_file,
+                 .text = options.expression.value_or(""),
+                 .is_expression = options.expression.has_value(),
+                 .history = options.history,
+                 .border = options.result.border,
+                 .fill = options.result.fill,
+                 .output_shape = options.result.shape,
+                 .output_type = options.result.type} {
+    if (options.expression.has_value() == !options.kernel_file.empty())
+      throw UsageError("give either --expr TEXT or --kernel FILE");
+    for (const std::string& setting : options.parameters)
+      program_.parameters.push_back(parse_parameter(setting));
+    for (const std::string& setting : options.tables) {
+      const auto [name, file] = split_setting("--table", setting, "NAME=FILE, as in dark=dark.npy");
+      program_.tables.push_back({name});
+      files_.push_back(file);
+    }
+    files_.push_back(options.kernel_file);
   }
-  files.push_back(arguments.kernel_file);
 
-  ArrayJob job(options, files);
-  program.text =
-      arguments.expression ? *arguments.expression : read_kernel(arguments.kernel_file, job.io());
-  for (size_t i = 0; i < program.tables.size(); ++i)
-    program.tables[i].array = frames::load_table(files[i], job.io());
-  apply::Translation translation = apply::translate(program, job.input());
-  program.tables.clear();
-  for (const std::string& warning : translation.warnings) job.io().notices.warn(warning);
-  const StreamFormat output = translation.output;
-  const bool needs_float64 = translation.real == SampleType::f64;
-  apply::UserKernel kernel(std::move(translation), job.input());
-  const int64_t lead_in = std::min(kernel.lead_in(), job.first_frame());
-  kernel.start_at(job.first_frame() - lead_in);
-  return job.run({&kernel}, output, {kernel.cpu_seconds_per_frame(), needs_float64, true}, lead_in);
+  const std::vector<std::string>& files() const { return files_; }
+
+  std::unique_ptr<apply::UserKernel> translate(const StreamFormat& input,
+                                               const IoContext& context) const {
+    apply::Program program = program_;
+    if (!program.is_expression) program.text = read_kernel(files_.back(), context);
+    for (size_t i = 0; i < program.tables.size(); ++i)
+      program.tables[i].array = frames::load_table(files_[i], context);
+    apply::Translation translation = apply::translate(program, input);
+    for (const std::string& warning : translation.warnings) context.notices.warn(warning);
+    return std::make_unique<apply::UserKernel>(std::move(translation), input);
+  }
+
+ private:
+  apply::Program program_;
+  std::vector<std::string> files_;
+};
+
+Plan plan_kernel(std::unique_ptr<apply::UserKernel> kernel) {
+  const apply::Translation& translation = kernel->translation();
+  Plan plan{
+      .workload = {kernel->cpu_seconds_per_frame(), translation.real == SampleType::f64, true},
+      .output = translation.output};
+  plan.operators.push_back(std::move(kernel));
+  return plan;
+}
+
+ExitStatus run_apply(const ApplyArguments& arguments, Caller& caller) {
+  const Draft draft(arguments.program);
+  ArrayJob job(caller, arguments.arrays, draft.files());
+  std::unique_ptr<apply::UserKernel> kernel = draft.translate(job.input(), job.io());
+  const int64_t lead_in = std::min(kernel->lead_in(), job.first_frame());
+  kernel->start_at(job.first_frame() - lead_in);
+  return job.run(plan_kernel(std::move(kernel)), lead_in);
+}
+
+void add_apply_options(CLI::App& command, ApplyOptions& options) {
+  command.add_option("--expr", options.expression, "The value of each output pixel")
+      ->type_name("TEXT");
+  command
+      .add_option("--kernel", options.kernel_file, "A file with `real pixel(int x, int y) { ... }`")
+      ->type_name("FILE");
+  command.add_option("--table", options.tables, "An NPY, TIFF or HDF5 array; may be repeated")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+  command.add_option("--param", options.parameters, "A number; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--history", options.history,
+                  "How far past() looks back, if the text does not show it")
+      ->type_name("N")
+      ->check(CLI::Range(0, apply::kMostHistory).description(""));
+  add_result_options(command, options.result);
 }
 
 }  // namespace
 
-void add_apply_command(CLI::App& app, ExitStatus& status) {
+Planner add_apply_step(CLI::App& command) {
+  auto options = std::make_shared<ApplyOptions>();
+  add_apply_options(command, *options);
+  return [options](const Situation& situation) {
+    return plan_kernel(Draft(*options).translate(situation.input, situation.job.io()));
+  };
+}
+
+void add_apply_command(CLI::App& app, Caller& caller) {
   auto arguments = std::make_shared<ApplyArguments>();
   CLI::App& command =
       *app.add_subcommand("apply", "Run your own expression or kernel on each frame");
@@ -77,25 +134,9 @@ void add_apply_command(CLI::App& app, ExitStatus& status) {
       "  headrace apply scan.npy out.npy --expr '(in(x,y) - dark(x,y)) * gain' \\\n"
       "      --table dark=dark.npy --param gain=0.1\n"
       "  headrace apply scan.tif out.mp4 --kernel temporal_median.kernel");
-  command.add_option("--expr", arguments->expression, "The value of each output pixel")
-      ->type_name("TEXT");
-  command
-      .add_option("--kernel", arguments->kernel_file,
-                  "A file with `real pixel(int x, int y) { ... }`")
-      ->type_name("FILE");
-  command.add_option("--table", arguments->tables, "An NPY, TIFF or HDF5 array; may be repeated")
-      ->type_name("NAME=FILE")
-      ->allow_extra_args(false);
-  command.add_option("--param", arguments->parameters, "A number; may be repeated")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-  command
-      .add_option("--history", arguments->history,
-                  "How far past() looks back, if the text does not show it")
-      ->type_name("N")
-      ->check(CLI::Range(0, apply::kMostHistory).description(""));
+  add_apply_options(command, arguments->program);
   add_array_options(command, arguments->arrays);
-  command.callback([arguments, &status] { status = run_apply(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_apply(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

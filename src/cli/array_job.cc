@@ -42,12 +42,7 @@ frames::Levels parse_levels(const std::string& flag, const std::string& text) {
 
 }  // namespace
 
-void add_array_options(CLI::App& command, ArrayOptions& options) {
-  command
-      .add_option(
-          "IN OUT", options.names,
-          "Raw, NPY, TIFF, HDF5 or video files; f_%04d.tif; - for a pipe; null for no output")
-      ->type_name("");
+void add_result_options(CLI::App& command, ResultOptions& options) {
   add_choice(command, "--border", options.border,
              {{"constant", Border::constant},
               {"nearest", Border::nearest},
@@ -60,6 +55,18 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
   add_parsed(command, "--fill", options.fill, parse_real,
              "The constant border's value; 0 by default, and nan is allowed")
       ->type_name("VALUE");
+  add_parsed(command, "--out-shape", options.shape, parse_shape, "Of an output frame")
+      ->type_name("ROWSxCOLS");
+  add_parsed(command, "--out-dtype", options.type, parse_type, "Integers are rounded and clipped")
+      ->type_name("TYPE");
+}
+
+void add_array_options(CLI::App& command, ArrayOptions& options) {
+  command
+      .add_option(
+          "IN OUT", options.names,
+          "Raw, NPY, TIFF, HDF5 or video files; f_%04d.tif; - for a pipe; null for no output")
+      ->type_name("");
 
   frames::InputOptions& input = options.input;
   const auto in = [](CLI::Option* option, const std::string& type) {
@@ -94,11 +101,6 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
   const auto out = [](CLI::Option* option, const std::string& type) {
     option->type_name(type)->group("Output");
   };
-  out(add_parsed(command, "--out-shape", options.output_shape, parse_shape, "Of an output frame"),
-      "ROWSxCOLS");
-  out(add_parsed(command, "--out-dtype", options.output_type, parse_type,
-                 "Integers are rounded and clipped"),
-      "TYPE");
   out(add_parsed(command, "--range", output.levels, parse_levels,
                  "The values that video and PNG show as black and white"),
       "LOW,HIGH");
@@ -117,9 +119,9 @@ std::vector<std::string> ArrayJob::files_read(const std::vector<std::string>& in
   return files;
 }
 
-ArrayJob::ArrayJob(ArrayOptions options, const std::vector<std::string>& tables)
+ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::string>& tables)
     : inputs_(frames::expand_names(input_names(options.names))),
-      job_(options.job, files_read(inputs_.files, tables), {options.names.back()}) {
+      job_(caller, options.job, files_read(inputs_.files, tables), {options.names.back()}) {
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
   // The source counts from its own first frame. Only video has times, and it needs no limit.
   const std::optional<int64_t> most_frames = std::exchange(options.input.most_frames, {});
@@ -140,12 +142,11 @@ ArrayJob::ArrayJob(ArrayOptions options, const std::vector<std::string>& tables)
   sink_ = frames::open_frame_output(output, range_.count_in(source_->expected_frames()), io());
 }
 
-ExitStatus ArrayJob::run(std::vector<Operator*> operators, const StreamFormat& output,
-                         const Workload& workload, int64_t lead_in) {
+ExitStatus ArrayJob::run(const Plan& plan, int64_t lead_in) {
   CountedExcerpt excerpt(*source_, range_, lead_in, 0, name_of_all(inputs_.files), io().stop);
-  job_.run({.source = &excerpt, .operators = std::move(operators), .sinks = {sink_.get()}},
-           workload);
-  return job_.finish(fmt::format("{} to {}", describe(input()), describe(output)));
+  job_.run({.source = &excerpt, .operators = plan.in_order(), .sinks = {sink_.get()}},
+           plan.workload);
+  return job_.finish(fmt::format("{} to {}", describe(input()), describe(plan.output)));
 }
 
 }  // namespace headrace::cli

@@ -11,25 +11,30 @@
 
 namespace headrace::cli {
 
+struct ResultOptions {
+  std::optional<Plane> shape;
+  std::optional<SampleType> type;
+  Border border = Border::constant;
+  double fill = 0;
+};
+
 struct ArrayOptions {
   std::vector<std::string> names;  // the inputs, and then the output
   frames::InputOptions input;
   FrameBounds bounds;
   frames::OutputOptions output;
-  std::optional<Plane> output_shape;
-  std::optional<SampleType> output_type;
-  Border border = Border::constant;
-  double fill = 0;
   JobOptions job;
 };
 
+void add_result_options(CLI::App& command, ResultOptions& options);
+// For the files.
 void add_array_options(CLI::App& command, ArrayOptions& options);
 
 // Opens the input and claims the output.
 class ArrayJob {
  public:
   // `tables` are the other files that the job reads.
-  ArrayJob(ArrayOptions options, const std::vector<std::string>& tables);
+  ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::string>& tables);
 
   const IoContext& io() const { return job_.io(); }
   const StreamFormat& input() const { return source_->format(); }
@@ -37,8 +42,7 @@ class ArrayJob {
   int64_t first_frame() const { return range_.first; }
 
   // The operators are also given the `lead_in` frames before that one.
-  ExitStatus run(std::vector<Operator*> operators, const StreamFormat& output,
-                 const Workload& workload, int64_t lead_in);
+  ExitStatus run(const Plan& plan, int64_t lead_in);
 
  private:
   static std::vector<std::string> files_read(const std::vector<std::string>& inputs,

@@ -1,7 +1,6 @@
 #include <bit>
 
 #include "cli/window_options.h"
-#include "io/names.h"
 #include "ops/beam/directions.h"
 #include "ops/beam/spectral_map.h"
 
@@ -40,8 +39,8 @@ std::string vector_text(Point way) {
 // Prints the peaks of each map as it comes.
 class BearingPrinter final : public Sink {
  public:
-  BearingPrinter(const beam::Directions& directions, const LocateArguments& arguments)
-      : directions_(directions), arguments_(arguments), out_(std::string(kPipeName), {}) {}
+  BearingPrinter(const beam::Directions& directions, LocateArguments arguments, Caller& caller)
+      : directions_(directions), arguments_(std::move(arguments)), out_(caller, {}) {}
 
   void begin(const StreamFormat& /*format*/) override {
     if (arguments_.is_json) return;
@@ -92,9 +91,9 @@ class BearingPrinter final : public Sink {
         is_line() ? fmt::format(R"(, "cone_deg": {:.2f})", cone) : "");
   }
 
-  const beam::Directions& directions_;
-  const LocateArguments& arguments_;
-  OutputFile out_;
+  beam::Directions directions_;
+  LocateArguments arguments_;
+  Printout out_;
 };
 
 void tell_limits(const beam::Directions& directions, Notices& notices) {
@@ -110,32 +109,82 @@ void tell_limits(const beam::Directions& directions, Notices& notices) {
   }
 }
 
-ExitStatus run_locate(const LocateArguments& arguments) {
-  SoundJob job(arguments.sound, arguments.names, "");
+struct Search {
+  beam::Directions directions;
+  std::unique_ptr<beam::SpectralMap> map;
+  double cpu_seconds_per_frame = 0;
+};
+
+Search make_search(const LocateArguments& arguments, const Listening& sound) {
   beam::SpectralOptions options{.method = arguments.chosen_method(),
                                 .taper = beam::Taper::hann,
                                 .sources = arguments.sources,
                                 .least_divisor = 0.01};
   options.block = arguments.windows.choose_block(
-      static_cast<int>(std::clamp(0.035 * job.rate(), 64.0, 8192.0)), job);
+      static_cast<int>(std::clamp(0.035 * sound.rate, 64.0, 8192.0)), sound);
   options.hop = options.block / 2;
   // Lower, a small array hears all directions alike, and rooms are noisy.
-  const Band speech{std::min(500.0, job.rate() / 16), std::min(8000.0, 0.49 * job.rate())};
-  options.bins = bins_in(arguments.windows.band.value_or(speech), options.block, job.rate());
+  const Band speech{std::min(500.0, sound.rate / 16), std::min(8000.0, 0.49 * sound.rate)};
+  options.bins = bins_in(arguments.windows.band.value_or(speech), options.block, sound.rate);
 
-  const double highest = (options.bins.first + options.bins.count) * job.rate() / options.block;
-  const beam::Directions directions(job.microphones(), highest, arguments.resolution);
-  tell_limits(directions, job.io().notices);
-  beam::SpectralMap map({job.microphones(), directions.targets(), directions.shape(), job.rate(),
-                         arguments.windows.window(job), job.first_sample()},
-                        options);
-  BearingPrinter printer(directions, arguments);
-  return job.run(map, printer, map.cpu_seconds_per_frame(job.length().value_or(INT64_MAX)));
+  const double highest = (options.bins.first + options.bins.count) * sound.rate / options.block;
+  const beam::Directions directions(sound.microphones, highest, arguments.resolution);
+  tell_limits(directions, sound.io.notices);
+  auto map = std::make_unique<beam::SpectralMap>(
+      beam::Survey{sound.microphones, directions.targets(), directions.shape(), sound.rate,
+                   arguments.windows.window(sound), sound.first_sample},
+      options);
+  const double cost = map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX));
+  return {directions, std::move(map), cost};
+}
+
+ExitStatus run_locate(const LocateArguments& arguments, Caller& caller) {
+  SoundJob job(caller, arguments.sound, arguments.names, "");
+  const Search search = make_search(arguments, job.listening());
+  BearingPrinter printer(search.directions, arguments, caller);
+  return job.run(*search.map, printer, search.cpu_seconds_per_frame);
+}
+
+Plan plan_search(const LocateArguments& arguments, const Situation& situation) {
+  Plan plan;
+  Search search = make_search(arguments, listen_in(situation, arguments.sound, plan));
+  plan.workload = {search.cpu_seconds_per_frame};
+  plan.operators.push_back(std::move(search.map));
+  plan.host_work.interpret = [directions = search.directions, arguments,
+                              &caller = situation.job.caller()](Sink& /*results*/) {
+    return std::make_unique<BearingPrinter>(directions, arguments, caller);
+  };
+  return plan;
+}
+
+void add_locate_options(CLI::App& command, LocateArguments& arguments) {
+  command.add_option("--sources", arguments.sources, "How many to find; 1 by default")
+      ->type_name("N")
+      ->check(CLI::Range(1, 16).description(""));
+  add_choice(command, "--method", arguments.method,
+             {{"auto", std::nullopt},
+              {"srp-phat", beam::SpectralMethod::srp_phat},
+              {"music", beam::SpectralMethod::music}},
+             "auto is SRP-PHAT for one source, and MUSIC for several");
+  add_window_options(command, arguments.windows, "about 30 ms", "500,8000");
+  add_real(command, "--resolution", arguments.resolution, 0.5, 30,
+           "The step of the search; 1 to 3 by default, to suit the array")
+      ->type_name("DEG");
+  add_real(command, "--min-power", arguments.least_power, 0, 1,
+           "Leave out weaker sources; power is from 0 to 1")
+      ->type_name("POWER");
 }
 
 }  // namespace
 
-void add_locate_command(CLI::App& beam, ExitStatus& status) {
+Planner add_locate_step(CLI::App& command) {
+  auto arguments = std::make_shared<LocateArguments>(LocateArguments{.is_json = true});
+  add_locate_options(command, *arguments);
+  add_listening_options(command, arguments->sound);
+  return [arguments](const Situation& situation) { return plan_search(*arguments, situation); };
+}
+
+void add_locate_command(CLI::App& beam, Caller& caller) {
   auto arguments = std::make_shared<LocateArguments>();
   CLI::App& command =
       *beam.add_subcommand("locate", "Find the directions of talkers or other sources");
@@ -144,24 +193,10 @@ void add_locate_command(CLI::App& beam, ExitStatus& status) {
       "  headrace beam locate room.wav --array respeaker\n"
       "  headrace beam locate meeting.wav --array mics.csv --sources 2 --every 0.5 --json");
   command.add_option("IN", arguments->names, "Sound as for steer")->required()->type_name("");
-  command.add_option("--sources", arguments->sources, "How many to find; 1 by default")
-      ->type_name("N")
-      ->check(CLI::Range(1, 16).description(""));
-  add_choice(command, "--method", arguments->method,
-             {{"auto", std::nullopt},
-              {"srp-phat", beam::SpectralMethod::srp_phat},
-              {"music", beam::SpectralMethod::music}},
-             "auto is SRP-PHAT for one source, and MUSIC for several");
-  add_window_options(command, arguments->windows, "about 30 ms", "500,8000");
-  add_real(command, "--resolution", arguments->resolution, 0.5, 30,
-           "The step of the search; 1 to 3 by default, to suit the array")
-      ->type_name("DEG");
-  add_real(command, "--min-power", arguments->least_power, 0, 1,
-           "Leave out weaker sources; power is from 0 to 1")
-      ->type_name("POWER");
+  add_locate_options(command, *arguments);
   command.add_flag("--json", arguments->is_json, "A line of JSON for each source, not a table");
   add_sound_options(command, arguments->sound);
-  command.callback([arguments, &status] { status = run_locate(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_locate(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -54,12 +54,12 @@ Grid parse_grid(const std::string& text, size_t microphones) {
   return {axis(0), axis(2), numbers[4]};
 }
 
-beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const SoundJob& job) {
-  beam::Survey survey{.microphones = job.microphones(),
+beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Listening& sound) {
+  beam::Survey survey{.microphones = sound.microphones,
                       .shape = {grid.y.count, grid.x.count},
-                      .rate = job.rate(),
-                      .window = arguments.windows.window(job),
-                      .first_sample = job.first_sample()};
+                      .rate = sound.rate,
+                      .window = arguments.windows.window(sound),
+                      .first_sample = sound.first_sample};
   for (int i = 0; i < grid.x.count; ++i) {
     for (int j = 0; j < grid.y.count; ++j)
       survey.targets.push_back({{grid.x.at(i), grid.y.at(j), grid.z}});
@@ -76,47 +76,63 @@ Band band_of(const MapArguments& arguments, double bin_width) {
 }
 
 beam::SpectralOptions spectral_options(const MapArguments& arguments, SpectralMethod method,
-                                       const SoundJob& job) {
+                                       const Listening& sound) {
   beam::SpectralOptions options = arguments.spectral;
   options.method = method;
   options.removes_diagonal = arguments.removes_diagonal.value_or(true);
-  options.block = arguments.windows.choose_block(options.block, job);
+  options.block = arguments.windows.choose_block(options.block, sound);
   options.hop = static_cast<int>(std::lround(options.block * (1 - arguments.overlap / 100)));
-  options.bins = bins_in(band_of(arguments, job.rate() / options.block), options.block, job.rate());
+  options.bins = bins_in(band_of(arguments, sound.rate / options.block), options.block, sound.rate);
   return options;
 }
 
-ExitStatus run_map(const MapArguments& arguments) {
-  SoundJob job(arguments.sound, input_names(arguments.names), arguments.names.back());
-  const Grid grid = parse_grid(arguments.grid, job.microphones().places.size());
+// Adds its frequencies to `title`.
+std::unique_ptr<beam::WindowedMap> make_map(const MapArguments& arguments, const Grid& grid,
+                                            const Listening& sound, std::string& title) {
+  const std::optional<SpectralMethod> method = arguments.method.spectral;
+  if (!method) {
+    return std::make_unique<beam::TimeMap>(survey_of(grid, arguments, sound),
+                                           arguments.spectral.steering,
+                                           arguments.removes_diagonal.value_or(false));
+  }
+  const beam::SpectralOptions options = spectral_options(arguments, *method, sound);
+  const double bin_width = sound.rate / options.block;
+  title += fmt::format(", {:.0f}", options.bins.first * bin_width);
+  if (options.bins.count > 1)
+    title += fmt::format(" to {:.0f}", (options.bins.first + options.bins.count - 1) * bin_width);
+  title += " Hz";
+  return std::make_unique<beam::SpectralMap>(survey_of(grid, arguments, sound), options);
+}
+
+Plan plan_map(const MapArguments& arguments, const Situation& situation) {
+  Plan plan;
+  const Listening sound = listen_in(situation, arguments.sound, plan);
+  std::string title;
+  std::unique_ptr<beam::WindowedMap> map = make_map(
+      arguments, parse_grid(arguments.grid, sound.microphones.places.size()), sound, title);
+  plan.workload = {map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX))};
+  plan.output = map->output_format(situation.input.rate);
+  plan.operators.push_back(std::move(map));
+  return plan;
+}
+
+ExitStatus run_map(const MapArguments& arguments, Caller& caller) {
+  SoundJob job(caller, arguments.sound, input_names(arguments.names), arguments.names.back());
+  const Listening sound = job.listening();
+  const Grid grid = parse_grid(arguments.grid, sound.microphones.places.size());
   pictures::LevelPlot plot = arguments.plot;
   plot.x = grid.x;
   plot.y = grid.y;
   plot.reference = arguments.method.spectral == SpectralMethod::music ? 1 : kHearingThreshold;
   plot.title = fmt::format("{}, z = {:g} m", arguments.method.title, grid.z);
-
-  std::unique_ptr<beam::WindowedMap> map;
-  if (const auto method = arguments.method.spectral) {
-    const beam::SpectralOptions options = spectral_options(arguments, *method, job);
-    const double bin_width = job.rate() / options.block;
-    plot.title += fmt::format(", {:.0f}", options.bins.first * bin_width);
-    if (options.bins.count > 1)
-      plot.title +=
-          fmt::format(" to {:.0f}", (options.bins.first + options.bins.count - 1) * bin_width);
-    plot.title += " Hz";
-    map = std::make_unique<beam::SpectralMap>(survey_of(grid, arguments, job), options);
-  } else {
-    map = std::make_unique<beam::TimeMap>(survey_of(grid, arguments, job),
-                                          arguments.spectral.steering,
-                                          arguments.removes_diagonal.value_or(false));
-  }
+  const std::unique_ptr<beam::WindowedMap> map = make_map(arguments, grid, sound, plot.title);
 
   frames::OutputOptions output{
       .target = arguments.target, .plot = plot, .is_single = !arguments.windows.seconds};
   output.target.path = arguments.names.back();
   output.target.policy = job.policy();
   const std::unique_ptr<Sink> sink = frames::open_frame_output(output, std::nullopt, job.io());
-  return job.run(*map, *sink, map->cpu_seconds_per_frame(job.length().value_or(INT64_MAX)));
+  return job.run(*map, *sink, map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX)));
 }
 
 void check_flags(const CLI::App& command, std::optional<SpectralMethod> method) {
@@ -194,9 +210,25 @@ void add_spectrum_options(CLI::App& command, MapArguments& arguments) {
       ->type_name("PERCENT");
 }
 
+void add_map_options(CLI::App& command, MapArguments& arguments) {
+  command.add_option("--grid", arguments.grid, "The points of the map, in metres, with both ends")
+      ->required()
+      ->type_name("XMIN,XMAX,YMIN,YMAX,Z,STEP");
+  add_method_options(command, arguments);
+  add_spectrum_options(command, arguments);
+}
+
 }  // namespace
 
-void add_map_command(CLI::App& beam, ExitStatus& status) {
+Planner add_map_step(CLI::App& command) {
+  auto arguments = std::make_shared<MapArguments>();
+  add_map_options(command, *arguments);
+  add_listening_options(command, arguments->sound);
+  command.callback([arguments, &command] { check_flags(command, arguments->method.spectral); });
+  return [arguments](const Situation& situation) { return plan_map(*arguments, situation); };
+}
+
+void add_map_command(CLI::App& beam, Caller& caller) {
   auto arguments = std::make_shared<MapArguments>();
   CLI::App& command = *beam.add_subcommand("map", "See where on a plane sound comes from");
   command.footer(
@@ -209,11 +241,7 @@ void add_map_command(CLI::App& beam, ExitStatus& status) {
       .add_option("IN OUT", arguments->names,
                   "Sound as for steer; then npy, png, map_%04d.png, a video, or null")
       ->type_name("");
-  command.add_option("--grid", arguments->grid, "The points of the map, in metres, with both ends")
-      ->required()
-      ->type_name("XMIN,XMAX,YMIN,YMAX,Z,STEP");
-  add_method_options(command, *arguments);
-  add_spectrum_options(command, *arguments);
+  add_map_options(command, *arguments);
   add_real(command, "--dynamic-range", arguments->plot.range, 0.1, 200,
            "That pictures show; 15 by default")
       ->type_name("DB")
@@ -224,9 +252,9 @@ void add_map_command(CLI::App& beam, ExitStatus& status) {
       ->group("Output");
   add_video_options(command, arguments->target);
   add_sound_options(command, arguments->sound);
-  command.callback([arguments, &command, &status] {
+  command.callback([arguments, &command, &caller] {
     check_flags(command, arguments->method.spectral);
-    status = run_map(*arguments);
+    caller.status = run_map(*arguments, caller);
   });
 }
 

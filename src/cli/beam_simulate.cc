@@ -49,14 +49,17 @@ std::vector<SimulatedSource> sources_of(const SimulateArguments& arguments) {
   return sources;
 }
 
-ExitStatus run_simulate(const SimulateArguments& arguments) {
-  const std::vector<SimulatedSource> sources = sources_of(arguments);
-  Job job(arguments.job, {arguments.microphones.array}, {arguments.output});
-  const std::unique_ptr<Sink> sink =
-      audio::open_audio_output(arguments.output, job.policy(), job.io());
-  const beam::Microphones microphones = load_microphones(arguments.microphones, job.io());
+// The signals of the sources and of each microphone's own noise, and the mix that is heard of them.
+struct Soundscape {
+  std::shared_ptr<audio::AudioSource> signals;
+  std::unique_ptr<beam::DelaySum> hearing;
+  size_t microphones = 0;
+};
 
-  const int64_t length = std::llround(arguments.seconds * arguments.rate);
+Soundscape make_soundscape(const SimulateArguments& arguments,
+                           const std::vector<SimulatedSource>& sources, int64_t length,
+                           const IoContext& context) {
+  const beam::Microphones microphones = load_microphones(arguments.microphones, context);
   std::vector<std::unique_ptr<audio::Recording>> signals;
   std::vector<double> levels;
   std::vector<beam::Target> targets;
@@ -72,17 +75,73 @@ ExitStatus run_simulate(const SimulateArguments& arguments) {
   }
   for (size_t i = 0; i < microphones.places.size(); ++i) add_signal(arguments.noise, 0);
 
-  audio::AudioSource source(std::move(signals), {}, levels, job.io());
-  beam::DelaySum hearing(beam::hearing_mix(microphones, targets), arguments.rate);
-  job.run({.source = &source, .operators = {&hearing}, .sinks = {sink.get()}},
-          {hearing.cpu_seconds_per_frame()});
-  return job.finish(
-      fmt::format("{} microphones at {} Hz", microphones.places.size(), arguments.rate));
+  return {
+      std::make_shared<audio::AudioSource>(std::move(signals), std::vector<int>(), levels, context),
+      std::make_unique<beam::DelaySum>(beam::hearing_mix(microphones, targets), arguments.rate),
+      microphones.places.size()};
+}
+
+ExitStatus run_simulate(const SimulateArguments& arguments, Caller& caller) {
+  const std::vector<SimulatedSource> sources = sources_of(arguments);
+  Job job(caller, arguments.job, {arguments.microphones.array}, {arguments.output});
+  const std::unique_ptr<Sink> sink =
+      audio::open_audio_output(arguments.output, job.policy(), job.io());
+  const Soundscape scape = make_soundscape(
+      arguments, sources, std::llround(arguments.seconds * arguments.rate), job.io());
+  job.run(
+      {.source = scape.signals.get(), .operators = {scape.hearing.get()}, .sinks = {sink.get()}},
+      {scape.hearing->cpu_seconds_per_frame()});
+  return job.finish(fmt::format("{} microphones at {} Hz", scape.microphones, arguments.rate));
+}
+
+// Each step of the input makes a sample.
+Plan plan_hearing(const SimulateArguments& arguments, const IoContext& context) {
+  Soundscape scape = make_soundscape(arguments, sources_of(arguments), INT64_MAX, context);
+  Plan plan{.workload = {scape.hearing->cpu_seconds_per_frame()},
+            .output = audio::make_sound_format(static_cast<int>(scape.microphones), arguments.rate),
+            .made_input = scape.signals->format()};
+  plan.host_work.condition = [signals = scape.signals](std::byte* samples, int64_t /*position*/,
+                                                       int64_t count) {
+    const StreamFormat& format = signals->format();
+    signals
+        ->read({{samples, format.batch_bytes(count)},
+                format.frame_stride(),
+                static_cast<size_t>(count)})
+        .complete();
+  };
+  plan.operators.push_back(std::move(scape.hearing));
+  return plan;
+}
+
+void add_simulate_options(CLI::App& command, SimulateArguments& arguments) {
+  add_microphone_options(command, arguments.microphones);
+  command.add_option("--point", arguments.points, "A source, in metres; may be repeated")
+      ->type_name("X,Y,Z[,RMS[,HZ]]")
+      ->allow_extra_args(false);
+  command
+      .add_option("--direction", arguments.directions, "A far source, in degrees; may be repeated")
+      ->type_name("AZ,EL[,RMS[,HZ]]")
+      ->allow_extra_args(false);
+  command.add_option("--rate", arguments.rate, "48000 by default")
+      ->type_name("HZ")
+      ->check(CLI::Range(1, 10'000'000).description(""));
+  command.add_option("--noise", arguments.noise, "Each microphone's own; 0.001 by default")
+      ->type_name("RMS")
+      ->check(CLI::Range(0.0, 1e6).description(""));
+  command.add_option("--seed", arguments.seed, "Another number gives other noise")->type_name("N");
 }
 
 }  // namespace
 
-void add_simulate_command(CLI::App& beam, ExitStatus& status) {
+Planner add_simulate_step(CLI::App& command) {
+  auto arguments = std::make_shared<SimulateArguments>();
+  add_simulate_options(command, *arguments);
+  return [arguments](const Situation& situation) {
+    return plan_hearing(*arguments, situation.job.io());
+  };
+}
+
+void add_simulate_command(CLI::App& beam, Caller& caller) {
   auto arguments = std::make_shared<SimulateArguments>();
   CLI::App& command = *beam.add_subcommand("simulate", "Make the recording that an array would");
   command.footer(
@@ -94,26 +153,12 @@ void add_simulate_command(CLI::App& beam, ExitStatus& status) {
       .add_option("OUT", arguments->output, "A wav, flac or raw file, or - for raw f32 on a pipe")
       ->required()
       ->type_name("");
-  add_microphone_options(command, arguments->microphones);
-  command.add_option("--point", arguments->points, "A source, in metres; may be repeated")
-      ->type_name("X,Y,Z[,RMS[,HZ]]")
-      ->allow_extra_args(false);
-  command
-      .add_option("--direction", arguments->directions, "A far source, in degrees; may be repeated")
-      ->type_name("AZ,EL[,RMS[,HZ]]")
-      ->allow_extra_args(false);
   command.add_option("--seconds", arguments->seconds, "1 by default")
       ->type_name("S")
       ->check(CLI::Range(0.001, 1e7).description(""));
-  command.add_option("--rate", arguments->rate, "48000 by default")
-      ->type_name("HZ")
-      ->check(CLI::Range(1, 10'000'000).description(""));
-  command.add_option("--noise", arguments->noise, "Each microphone's own; 0.001 by default")
-      ->type_name("RMS")
-      ->check(CLI::Range(0.0, 1e6).description(""));
-  command.add_option("--seed", arguments->seed, "Another number gives other noise")->type_name("N");
+  add_simulate_options(command, *arguments);
   add_job_options(command, arguments->job);
-  command.callback([arguments, &status] { status = run_simulate(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_simulate(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -51,30 +51,88 @@ std::vector<beam::Target> targets_of(const SteerArguments& arguments) {
   return targets;
 }
 
-template <class Beams>
-ExitStatus run_beams(SoundJob& job, Beams beams, Sink& sink) {
-  job.io().notices.note(fmt::format(
-      "the latency is {} samples ({:.2f} ms), plus a packet; the output is aligned with the input",
-      beams.latency_samples(), 1000 * static_cast<double>(beams.latency_samples()) / job.rate()));
-  return job.run_filter(beams, sink, beams.cpu_seconds_per_frame(), beams.lead_in(),
-                        beams.latency_samples());
+struct Steerer {
+  std::unique_ptr<Operator> beams;
+  double cpu_seconds_per_frame = 0;
+  int64_t lead_in = 0;
+  int64_t latency = 0;
+};
+
+Steerer make_steerer(const SteerArguments& arguments, const std::vector<beam::Target>& targets,
+                     const Listening& sound) {
+  const auto of = []<class Beams>(Beams beams) {
+    Steerer steerer{nullptr, beams.cpu_seconds_per_frame(), beams.lead_in(),
+                    beams.latency_samples()};
+    steerer.beams = std::make_unique<Beams>(std::move(beams));
+    return steerer;
+  };
+  return arguments.is_mvdr
+             ? of(beam::MvdrBeams(sound.microphones, targets, sound.rate, arguments.mvdr))
+             : of(beam::DelaySum(beam::steering_mix(sound.microphones, targets), sound.rate));
 }
 
-ExitStatus run_steer(const SteerArguments& arguments) {
+ExitStatus run_steer(const SteerArguments& arguments, Caller& caller) {
   const std::vector<beam::Target> targets = targets_of(arguments);
-  SoundJob job(arguments.sound, input_names(arguments.names), arguments.names.back());
+  SoundJob job(caller, arguments.sound, input_names(arguments.names), arguments.names.back());
   const std::unique_ptr<Sink> sink =
       audio::open_audio_output(arguments.names.back(), job.policy(), job.io());
-  if (arguments.is_mvdr)
-    return run_beams(job, beam::MvdrBeams(job.microphones(), targets, job.rate(), arguments.mvdr),
-                     *sink);
-  return run_beams(job, beam::DelaySum(beam::steering_mix(job.microphones(), targets), job.rate()),
-                   *sink);
+  const Listening sound = job.listening();
+  const Steerer steerer = make_steerer(arguments, targets, sound);
+  job.io().notices.note(fmt::format(
+      "the latency is {} samples ({:.2f} ms), plus a packet; the output is aligned with the input",
+      steerer.latency, 1000 * static_cast<double>(steerer.latency) / sound.rate));
+  return job.run_filter(*steerer.beams, *sink, steerer.cpu_seconds_per_frame, steerer.lead_in,
+                        steerer.latency);
+}
+
+Plan plan_steering(const SteerArguments& arguments, const Situation& situation) {
+  const std::vector<beam::Target> targets = targets_of(arguments);
+  Plan plan{.output = situation.input};
+  plan.output.planes.front().columns = static_cast<int>(targets.size());
+  Steerer steerer = make_steerer(arguments, targets, listen_in(situation, arguments.sound, plan));
+  plan.workload = {steerer.cpu_seconds_per_frame};
+  plan.operators.push_back(std::move(steerer.beams));
+  return plan;
+}
+
+void add_steer_options(CLI::App& command, SteerArguments& arguments) {
+  command
+      .add_option("--azimuth", arguments.azimuths,
+                  "Counter-clockwise from +x; a list makes a channel for each")
+      ->type_name("DEG")
+      ->allow_extra_args(false);
+  command.add_option("--elevation", arguments.elevations, "Above the x-y plane; 0 by default")
+      ->type_name("DEG")
+      ->allow_extra_args(false);
+  command.add_option("--point", arguments.points, "A focus, in metres; may be repeated")
+      ->type_name("X,Y,Z")
+      ->allow_extra_args(false);
+  add_choice(command, "--method", arguments.is_mvdr, {{"delay-and-sum", false}, {"mvdr", true}},
+             "MVDR adapts, to shut out other sources");
+  add_real(command, "--loading", arguments.mvdr.loading, 1e-4, 1e3,
+           "Of MVDR, 0.1 by default; more is gentler")
+      ->type_name("SHARE");
+  add_real(command, "--memory", arguments.mvdr.memory_seconds, 0.01, 1e4,
+           "How much sound MVDR adapts to; 2 by default")
+      ->type_name("S");
+  add_block_option(command, arguments.mvdr.block, "Of MVDR, and its latency");
+}
+
+void check_steer_flags(const CLI::App& command, const SteerArguments& arguments) {
+  require_for(command, {"--loading", "--memory", "--block"}, arguments.is_mvdr, "mvdr");
 }
 
 }  // namespace
 
-void add_steer_command(CLI::App& beam, ExitStatus& status) {
+Planner add_steer_step(CLI::App& command) {
+  auto arguments = std::make_shared<SteerArguments>();
+  add_steer_options(command, *arguments);
+  add_listening_options(command, arguments->sound);
+  command.callback([arguments, &command] { check_steer_flags(command, *arguments); });
+  return [arguments](const Situation& situation) { return plan_steering(*arguments, situation); };
+}
+
+void add_steer_command(CLI::App& beam, Caller& caller) {
   auto arguments = std::make_shared<SteerArguments>();
   CLI::App& command = *beam.add_subcommand("steer", "Listen in one direction or several");
   command.footer(
@@ -85,30 +143,11 @@ void add_steer_command(CLI::App& beam, ExitStatus& status) {
       .add_option("IN OUT", arguments->names,
                   "WAV, FLAC or HDF5, or a file for each microphone; - for a pipe")
       ->type_name("");
-  command
-      .add_option("--azimuth", arguments->azimuths,
-                  "Counter-clockwise from +x; a list makes a channel for each")
-      ->type_name("DEG")
-      ->allow_extra_args(false);
-  command.add_option("--elevation", arguments->elevations, "Above the x-y plane; 0 by default")
-      ->type_name("DEG")
-      ->allow_extra_args(false);
-  command.add_option("--point", arguments->points, "A focus, in metres; may be repeated")
-      ->type_name("X,Y,Z")
-      ->allow_extra_args(false);
-  add_choice(command, "--method", arguments->is_mvdr, {{"delay-and-sum", false}, {"mvdr", true}},
-             "MVDR adapts, to shut out other sources");
-  add_real(command, "--loading", arguments->mvdr.loading, 1e-4, 1e3,
-           "Of MVDR, 0.1 by default; more is gentler")
-      ->type_name("SHARE");
-  add_real(command, "--memory", arguments->mvdr.memory_seconds, 0.01, 1e4,
-           "How much sound MVDR adapts to; 2 by default")
-      ->type_name("S");
-  add_block_option(command, arguments->mvdr.block, "Of MVDR, and its latency");
+  add_steer_options(command, *arguments);
   add_sound_options(command, arguments->sound);
-  command.callback([arguments, &command, &status] {
-    require_for(command, {"--loading", "--memory", "--block"}, arguments->is_mvdr, "mvdr");
-    status = run_steer(*arguments);
+  command.callback([arguments, &command, &caller] {
+    check_steer_flags(command, *arguments);
+    caller.status = run_steer(*arguments, caller);
   });
 }
 

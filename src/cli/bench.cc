@@ -5,6 +5,7 @@
 #include "bench/tables.h"
 #include "bench/verdict.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "io/names.h"
 
 namespace headrace::cli {
@@ -44,12 +45,12 @@ bool has_failure(const bench::JobResult& job) {
   });
 }
 
-ExitStatus run_bench(const BenchArguments& arguments) {
+ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   const std::vector<bench::JobPlan> plans = chosen_jobs(arguments.jobs);
   const JobOptions& options = arguments.job;
   std::vector<std::string> outputs{arguments.json, arguments.html};
   std::erase(outputs, kNullName);
-  const Job job(options, {}, outputs);
+  const Job job(caller, options, {}, outputs);
   if (arguments.seconds < 0.1)
     job.io().notices.warn("runs shorter than 0.1 s are mostly warming up; their rates are too low");
   std::optional<OutputFile> json;
@@ -95,7 +96,7 @@ ExitStatus run_bench(const BenchArguments& arguments) {
 
 }  // namespace
 
-void add_bench_command(CLI::App& app, ExitStatus& status) {
+void add_bench_command(CLI::App& app, Caller& caller) {
   auto arguments = std::make_shared<BenchArguments>();
   CLI::App& command = *app.add_subcommand("bench", "Compare CUDA, OpenCL and the CPU on every job");
   command.footer(
@@ -115,7 +116,7 @@ void add_bench_command(CLI::App& app, ExitStatus& status) {
              "The length of each timed run; 0.12 by default")
       ->type_name("S");
   add_device_options(command, arguments->job, "The one to compare with the CPU; auto is all");
-  command.callback([arguments, &status] { status = run_bench(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_bench(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -5,25 +5,37 @@
 #include <string>
 #include <vector>
 
-#include "cli/job.h"
+#include "cli/plan.h"
 #include "cli/values.h"
 #include "io/video_output.h"
 #include "ops/deinterlace/options.h"
 
 namespace headrace::cli {
 
-// Each adds a subcommand which, when it is chosen, runs and leaves its result in `status`.
-void add_deinterlace_command(CLI::App& app, ExitStatus& status);
-void add_inspect_command(CLI::App& app, ExitStatus& status);
-void add_remap_command(CLI::App& app, ExitStatus& status);
-void add_apply_command(CLI::App& app, ExitStatus& status);
-void add_beam_command(CLI::App& app, ExitStatus& status);
-void add_motion_command(CLI::App& app, ExitStatus& status);
-void add_smoke_command(CLI::App& app, ExitStatus& status);
-void add_bench_command(CLI::App& app, ExitStatus& status);
+// Each adds a subcommand which, when it is chosen, runs and leaves the caller its status.
+void add_deinterlace_command(CLI::App& app, Caller& caller);
+void add_inspect_command(CLI::App& app, Caller& caller);
+void add_remap_command(CLI::App& app, Caller& caller);
+void add_apply_command(CLI::App& app, Caller& caller);
+void add_beam_command(CLI::App& app, Caller& caller);
+void add_motion_command(CLI::App& app, Caller& caller);
+void add_smoke_command(CLI::App& app, Caller& caller);
+void add_bench_command(CLI::App& app, Caller& caller);
 void add_devices_command(CLI::App& app);
+// All but those last two.
+void add_job_commands(CLI::App& app, Caller& caller);
 
-// With --quiet and --overwrite.
+// Each adds those of a job's options that concern no file. Its planner reads them once parsed.
+Planner add_deinterlace_step(CLI::App& command);
+Planner add_remap_step(CLI::App& command);
+Planner add_apply_step(CLI::App& command);
+Planner add_motion_step(CLI::App& command);
+Planner add_smoke_step(CLI::App& command);
+
+// The back end, the device and the threads.
+void add_placement_options(CLI::App& command, JobOptions& options, const std::string& backend_help);
+void add_tuning_options(CLI::App& command, Buffering& buffering);
+// The placement, --quiet and --overwrite.
 void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help);
 // Those, the reports and the tuning.
 void add_job_options(CLI::App& command, JobOptions& options);

@@ -5,13 +5,6 @@
 #include "ops/deinterlace/content/surveyor.h"
 
 namespace headrace::cli {
-namespace {
-
-// About a minute of a file, and a second of a pipe.
-constexpr int64_t kMostOpeningFrames = 1500;
-constexpr int64_t kMostReplayedFrames = 25;
-
-}  // namespace
 
 ContentSurvey::ContentSurvey(Job& job, std::string name, Source& source)
     : job_(job), name_(std::move(name)), source_(source), can_read_twice_(is_plain_file(name_)) {}

@@ -10,6 +10,10 @@
 
 namespace headrace::cli {
 
+// About a minute of a file, and a second of a pipe.
+constexpr int64_t kMostOpeningFrames = 1500;
+constexpr int64_t kMostReplayedFrames = 25;
+
 // Looks at an input before the run proper, because an output's rate is fixed before its first
 // picture, and because a still opening says nothing of what it is.
 class ContentSurvey {

@@ -62,10 +62,14 @@ Margins plan_margins(ContentSurvey& survey, const TimeRange& range, const Option
   return margins;
 }
 
-ExitStatus run_deinterlace(Arguments arguments) {
-  if (arguments.method.preset != Preset::normal && arguments.method.method != Method::mc)
+void check_preset(const Options& options) {
+  if (options.preset != Preset::normal && options.method != Method::mc)
     throw UsageError("--preset slow is for --method mc");
-  Job job(arguments.job, {arguments.input}, {arguments.output.path});
+}
+
+ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
+  check_preset(arguments.method);
+  Job job(caller, arguments.job, {arguments.input}, {arguments.output.path});
   arguments.output.policy = job.policy();
 
   // The input is declared first because the output refers to it until its end.
@@ -119,32 +123,23 @@ ExitStatus run_deinterlace(Arguments arguments) {
   return job.finish(findings_text(findings));
 }
 
-}  // namespace
-
-void add_field_order_option(CLI::App& command, FieldOrder& order) {
-  add_choice(command, "--field-order", order,
-             {{"auto", FieldOrder::automatic},
-              {"tff", FieldOrder::top_first},
-              {"bff", FieldOrder::bottom_first}},
-             "auto finds it from the pictures and the flags");
+Plan plan_deinterlacing(Options options, const Situation& situation) {
+  check_preset(options);
+  const StreamFormat input = as_video(situation.input);
+  Plan plan{.workload = {Deinterlacer::cpu_seconds_per_frame(input, options)}};
+  if (situation.rehearse && options.needs_measurements()) {
+    Surveyor surveyor(options, kMostOpeningFrames);
+    situation.rehearse(surveyor, plan.workload, [&] { return surveyor.has_seen_opening(); });
+    options.opening = surveyor.opening();
+    options.output_rate = surveyor.opening_rate();
+  }
+  auto deinterlacer = std::make_unique<Deinterlacer>(options);
+  plan.output = deinterlacer->output_format(input);
+  plan.operators.push_back(std::move(deinterlacer));
+  return plan;
 }
 
-void add_deinterlace_command(CLI::App& app, ExitStatus& status) {
-  auto arguments = std::make_shared<Arguments>();
-  CLI::App& command = *app.add_subcommand("deinterlace", "Make interlaced video progressive");
-  command.footer(
-      "Examples:\n"
-      "  headrace deinterlace tape.avi tape.mkv\n"
-      "  headrace deinterlace disc.vob disc.mp4 -x crf=18 -x preset=slow");
-  command.add_option("IN", arguments->input, "A video file, a URL, or - for a pipe")
-      ->required()
-      ->type_name("");
-  command
-      .add_option("OUT", arguments->output.path, "A video file, a URL, - for a Y4M pipe, or null")
-      ->required()
-      ->type_name("");
-
-  Options& method = arguments->method;
+void add_deinterlacing_options(CLI::App& command, Options& method) {
   add_choice(command, "--method", method.method,
              {{"mc", Method::mc},
               {"bwdif", Method::bwdif},
@@ -163,7 +158,40 @@ void add_deinterlace_command(CLI::App& app, ExitStatus& status) {
   add_choice(command, "--bwdif-edges", method.bwdif_edges,
              {{"ffmpeg5", BwdifEdges::ffmpeg5}, {"ffmpeg9", BwdifEdges::ffmpeg9}},
              "Which FFmpeg to match in the outermost rows, above 8 bits");
+}
 
+}  // namespace
+
+Planner add_deinterlace_step(CLI::App& command) {
+  auto options = std::make_shared<Options>();
+  add_deinterlacing_options(command, *options);
+  return [options](const Situation& situation) { return plan_deinterlacing(*options, situation); };
+}
+
+void add_field_order_option(CLI::App& command, FieldOrder& order) {
+  add_choice(command, "--field-order", order,
+             {{"auto", FieldOrder::automatic},
+              {"tff", FieldOrder::top_first},
+              {"bff", FieldOrder::bottom_first}},
+             "auto finds it from the pictures and the flags");
+}
+
+void add_deinterlace_command(CLI::App& app, Caller& caller) {
+  auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("deinterlace", "Make interlaced video progressive");
+  command.footer(
+      "Examples:\n"
+      "  headrace deinterlace tape.avi tape.mkv\n"
+      "  headrace deinterlace disc.vob disc.mp4 -x crf=18 -x preset=slow");
+  command.add_option("IN", arguments->input, "A video file, a URL, or - for a pipe")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("OUT", arguments->output.path, "A video file, a URL, - for a Y4M pipe, or null")
+      ->required()
+      ->type_name("");
+
+  add_deinterlacing_options(command, arguments->method);
   add_range_options(command, arguments->range);
   add_video_options(command, arguments->output);
   command
@@ -176,7 +204,7 @@ void add_deinterlace_command(CLI::App& app, ExitStatus& status) {
 
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);
-  command.callback([arguments, &status] { status = run_deinterlace(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_deinterlace(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -87,9 +87,9 @@ nlohmann::ordered_json section_record(const Section& section) {
           {"orphan_fields", section.orphan_fields}};
 }
 
-ExitStatus run_inspect(InspectArguments arguments) {
-  Job job(arguments.job, {arguments.input}, {std::string(kPipeName)});
-  OutputFile out(std::string(kPipeName), job.policy());
+ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
+  Job job(caller, arguments.job, {arguments.input}, {std::string(kPipeName)});
+  Printout out(caller, job.policy());
   const VideoInput input = open_video(arguments.input, false, job.io());
   const StreamFormat format = input.source->format();
   const Workload workload{deinterlace::Surveyor::cpu_seconds_per_frame(format)};
@@ -132,7 +132,7 @@ ExitStatus run_inspect(InspectArguments arguments) {
 
 }  // namespace
 
-void add_inspect_command(CLI::App& app, ExitStatus& status) {
+void add_inspect_command(CLI::App& app, Caller& caller) {
   auto arguments = std::make_shared<InspectArguments>();
   CLI::App& command =
       *app.add_subcommand("inspect", "Tell video from film, and find the field order");
@@ -147,7 +147,7 @@ void add_inspect_command(CLI::App& app, ExitStatus& status) {
   add_range_options(command, arguments->range);
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);
-  command.callback([arguments, &status] { status = run_inspect(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_inspect(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -4,8 +4,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "cli/progress.h"
-#include "cli/signals.h"
 #include "io/names.h"
 
 namespace headrace::cli {
@@ -48,18 +46,21 @@ std::string summary_of(const Totals& totals, const std::string& findings, double
 
 }  // namespace
 
-Job::Job(const JobOptions& options, std::vector<std::string> inputs,
+Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
          std::vector<std::string> outputs)
-    : options_(options),
+    : caller_(caller),
+      options_(options),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
-      stop_(stop_on_signals()),
+      stop_(caller.stop()),
       io_{notices_,
           stop_,
           options.device.threads,
           options.follows_links,
           options.decoder,
           options.decoders,
-          &decoded_},
+          &decoded_,
+          false,
+          &caller.supplies},
       policy_{options.overwrite, std::move(inputs)},
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
@@ -70,14 +71,14 @@ Job::Job(const JobOptions& options, std::vector<std::string> inputs,
 
 void Job::show(Severity severity, const std::string& text) {
   if (severity != Severity::note) {
-    console_.print("warning: " + text);
+    caller_.tell("warning: " + text);
   } else if (!options_.quiet) {
-    console_.print("note: " + text);
+    caller_.tell("note: " + text);
   }
 }
 
-void Job::open_device(const Source& source, const Workload& workload) {
-  if (device_) return;
+Device& Job::open_device(const Source& source, const Workload& workload) {
+  if (device_) return *device_;
   const std::optional<int64_t> frames = source.expected_frames();
   DeviceRequest request = options_.device;
   // Without a cost, any GPU is taken.
@@ -96,6 +97,7 @@ void Job::open_device(const Source& source, const Workload& workload) {
     notices_.note(fmt::format("using the {} back end: {}", backend_name(device_->info().backend),
                               opened.reason));
   }
+  return *device_;
 }
 
 void Job::run(Pipeline pipeline, const Workload& workload) {
@@ -106,8 +108,7 @@ void Job::run(Pipeline pipeline, const Workload& workload) {
   if (frames) *frames += statistics_.totals().frames_in;
   pipeline.buffering = options_.buffering;
   pipeline.threads = options_.device.threads;
-  std::optional<ProgressBar> progress;
-  if (!options_.quiet && Console::is_terminal()) progress.emplace(console_, statistics_, frames);
+  const auto progress = options_.quiet ? nullptr : caller_.follow(statistics_, frames);
   headrace::run(pipeline, *device_, statistics_, stop_);
 }
 
@@ -116,9 +117,8 @@ void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
   constexpr Buffering kLeast{.batch_frames = 1, .depth = 2, .readers = 1};
   const bool is_brief = length == Rehearsal::brief;
   Statistics statistics(0);
-  std::optional<ProgressBar> progress;
-  if (!is_brief && !options_.quiet && Console::is_terminal())
-    progress.emplace(console_, statistics, source.expected_frames());
+  const auto progress =
+      is_brief || options_.quiet ? nullptr : caller_.follow(statistics, source.expected_frames());
   NullSink discard;
   headrace::run({.source = &source,
                  .operators = {&op},
@@ -130,10 +130,10 @@ void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
 
 void Job::report_failed_input(const std::string& error) {
   has_failed_input_ = true;
-  console_.print("error: " + error);
+  caller_.tell("error: " + error);
   // A failed run raises the flag to end its threads.
   stop_ = false;
-  if (was_interrupted()) stop_ = true;
+  if (caller_.interruption()) stop_ = true;
 }
 
 ExitStatus Job::finish(const std::string& findings, Product product, Figures figures) {
@@ -141,8 +141,8 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
   // Not a notice, which a flood of them would hide.
-  if (was_interrupted())
-    show(Severity::warning, interruption_text() + "; the output holds what was done until then");
+  if (const std::optional<std::string> interruption = caller_.interruption())
+    show(Severity::warning, *interruption + "; the output holds what was done until then");
   if (statistics_file_) {
     if (const auto all = static_cast<double>(decoded_.all); all > 0) {
       figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_pieces) / all;
@@ -160,10 +160,10 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
     trace_file_->commit();
   }
   if (!options_.quiet) {
-    console_.print(fmt::format(
+    caller_.tell(fmt::format(
         "{} on {} ({})", summary_of(totals, findings, seconds(whole_run), sample_rate_, product),
         backend_name(device.backend), device.name));
-    if (statistics_file_) console_.print(stage_table(totals) + limit_in_words(totals, device));
+    if (statistics_file_) caller_.tell(stage_table(totals) + limit_in_words(totals, device));
   }
   return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;
 }

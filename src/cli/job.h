@@ -6,15 +6,13 @@
 #include <vector>
 
 #include "backend/registry.h"
-#include "cli/console.h"
+#include "cli/caller.h"
 #include "engine/pipeline.h"
 #include "io/context.h"
 #include "io/output_file.h"
 #include "io/run_report.h"
 
 namespace headrace::cli {
-
-enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamagedInput = 3 };
 
 // The flags that every job takes.
 struct JobOptions {
@@ -45,13 +43,15 @@ class Job {
   enum class Product { frames, report, steps };
 
   // Claims the report files, so that a mistake in them shows before any work is done.
-  Job(const JobOptions& options, std::vector<std::string> inputs, std::vector<std::string> outputs);
+  Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
+      std::vector<std::string> outputs);
 
+  Caller& caller() const { return caller_; }
   const IoContext& io() const { return io_; }
   const OutputPolicy& policy() const { return policy_; }
 
   // The first call chooses the device, and all runs share it. run() calls it too.
-  void open_device(const Source& source, const Workload& workload);
+  Device& open_device(const Source& source, const Workload& workload);
   // May be called again; after a failure, once that has been reported.
   void run(Pipeline pipeline, const Workload& workload);
   // Runs an operator for what it learns, outside the job's statistics. The device must be open.
@@ -65,9 +65,9 @@ class Job {
  private:
   void show(Severity severity, const std::string& text);
 
+  Caller& caller_;
   JobOptions options_;
   Clock::time_point start_ = Clock::now();
-  Console console_;
   Notices notices_;
   StopFlag& stop_;
   DecodingTally decoded_;

@@ -39,7 +39,8 @@ void add_video_options(CLI::App& command, VideoOutputOptions& options) {
       ->group(group);
 }
 
-void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help) {
+void add_placement_options(CLI::App& command, JobOptions& options,
+                           const std::string& backend_help) {
   add_choice<std::optional<Backend>>(command, "--backend", options.device.backend,
                                      {{"auto", std::nullopt},
                                       {"cuda", Backend::cuda},
@@ -50,6 +51,10 @@ void add_device_options(CLI::App& command, JobOptions& options, const std::strin
             "Which device, as `headrace devices` numbers them", kRunningGroup);
   add_count(command, "--threads", options.device.threads, 0, 1024,
             "CPU threads for each stage; 0 is all cores", kRunningGroup);
+}
+
+void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help) {
+  add_placement_options(command, options, backend_help);
   command.add_flag("--quiet,-q", options.quiet, "Print only warnings and errors")
       ->group(kRunningGroup);
   command.add_flag("--overwrite", options.overwrite, "Replace existing output files")
@@ -80,8 +85,10 @@ void add_job_options(CLI::App& command, JobOptions& options) {
       .add_flag("--follow-links", options.follows_links,
                 "Let a playlist or an HDF5 file open the files and URLs that it names")
       ->group(kRunningGroup);
+  add_tuning_options(command, options.buffering);
+}
 
-  Buffering& buffering = options.buffering;
+void add_tuning_options(CLI::App& command, Buffering& buffering) {
   add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time",
             kTuningGroup);
   add_count(command, "--queue-depth", buffering.depth, 1, 32, "Batches in flight at each end",

@@ -1,9 +1,11 @@
 #include <cmath>
 
 #include "cli/commands.h"
+#include "cli/motion_reader.h"
 #include "cli/motion_run.h"
 #include "cli/range_options.h"
 #include "io/region_input.h"
+#include "ops/deinterlace/deinterlacer.h"
 
 namespace headrace::cli {
 namespace {
@@ -91,9 +93,38 @@ void add_motion_rules(CLI::App& command, MotionArguments& arguments) {
   add_field_order_option(command, arguments.deinterlacing.field_order);
 }
 
+Plan plan_motion(MotionArguments arguments, const Situation& situation) {
+  const StreamFormat input = as_video(situation.input);
+  add_stored_regions(arguments, situation.job.io());
+  auto detector = std::make_unique<motion::Detector>(arguments.detector);
+  Plan plan{.workload = {detector->cpu_seconds_per_frame(input)}};
+  if (arguments.deinterlaces) {
+    using deinterlace::Deinterlacer;
+    plan.workload.cpu_seconds_per_frame +=
+        Deinterlacer::cpu_seconds_per_frame(input, arguments.deinterlacing);
+    plan.operators.push_back(std::make_unique<Deinterlacer>(arguments.deinterlacing));
+  }
+  plan.host_work.interpret = [&detector = *detector, &caller = situation.job.caller(),
+                              rules = arguments.outputs.rules,
+                              has_masks = arguments.detector.gives_mask](Sink& results) {
+    return std::make_unique<MotionReader>(detector, rules, caller, has_masks ? &results : nullptr);
+  };
+  plan.operators.push_back(std::move(detector));
+  if (arguments.detector.gives_mask)
+    plan.output = as_video(make_array_format(SampleType::u8, input.planes.front(), input.rate));
+  return plan;
+}
+
 }  // namespace
 
-void add_motion_command(CLI::App& app, ExitStatus& status) {
+Planner add_motion_step(CLI::App& command) {
+  auto arguments = std::make_shared<MotionArguments>();
+  add_motion_rules(command, *arguments);
+  command.add_flag("--masks", arguments->detector.gives_mask);
+  return [arguments](const Situation& situation) { return plan_motion(*arguments, situation); };
+}
+
+void add_motion_command(CLI::App& app, Caller& caller) {
   auto arguments = std::make_shared<MotionArguments>();
   CLI::App& command =
       *app.add_subcommand("motion", "Find when and where something moves before a fixed camera");
@@ -109,7 +140,7 @@ void add_motion_command(CLI::App& app, ExitStatus& status) {
   add_motion_outputs(command, *arguments);
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);
-  command.callback([arguments, &status] { status = run_motion(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_motion(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

@@ -72,10 +72,10 @@ std::string closing_line(const Coverage& coverage, int64_t events, bool has_gaps
 
 }  // namespace
 
-MotionListing::MotionListing(Printing printing, const std::string& events_path,
+MotionListing::MotionListing(Printing printing, const std::string& events_path, Caller& caller,
                              const OutputPolicy& policy, Notices* fallback)
     : printing_(printing), fallback_(fallback), is_csv_(extension_of(events_path) == "csv") {
-  if (printing != Printing::nothing) out_.emplace(std::string(kPipeName), policy);
+  if (printing != Printing::nothing) out_.emplace(caller, policy);
   if (events_path.empty()) return;
   if (!is_csv_ && extension_of(events_path) != "json" && !extension_of(events_path).empty())
     throw UsageError("{}: events are written as .json or .csv", events_path);
@@ -91,9 +91,10 @@ void MotionListing::begin_input(const std::string& name) {
 }
 
 MotionListing::Record MotionListing::record_of(motion::Stretch when) const {
-  return {{"file", input_},
-          {"start_s", in_whole_milliseconds(when.start)},
-          {"end_s", in_whole_milliseconds(when.end)}};
+  Record record = input_.empty() ? Record::object() : Record{{"file", input_}};
+  record["start_s"] = in_whole_milliseconds(when.start);
+  record["end_s"] = in_whole_milliseconds(when.end);
+  return record;
 }
 
 void MotionListing::announce(const motion::Event& event) {
@@ -135,6 +136,15 @@ void MotionListing::add(motion::Stretch when, motion::SceneChange kind) {
   record["cause"] = cause;
   store("scene_change", record);
   put("scene_change", record, table_row("scene", when, "change of " + cause));
+}
+
+// There may be thousands a second, and a Record takes longer to make than a frame to examine.
+void MotionListing::add(const motion::Sighting& sighting, int64_t frame, Time time) {
+  const Box box = sighting.box;
+  print(fmt::format(
+      R"({{"kind":"object","frame":{},"time_s":{:.3f},"object":{},"left":{},"top":{},"width":{},"height":{}}})"
+      "\n",
+      frame, seconds(time), sighting.object, box.left, box.top, box.width, box.height));
 }
 
 void MotionListing::add_unread(motion::Stretch when) {

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "base/notices.h"
-#include "io/output_file.h"
+#include "cli/caller.h"
 #include "ops/motion/events.h"
+#include "ops/motion/tracker.h"
 
 namespace headrace::cli {
 
@@ -29,14 +30,15 @@ class MotionListing {
  public:
   // Claims the file. An empty path means none. With `fallback`, standard output is not the only
   // output, and its failure is a warning there.
-  MotionListing(Printing printing, const std::string& events_path, const OutputPolicy& policy,
-                Notices* fallback);
+  MotionListing(Printing printing, const std::string& events_path, Caller& caller,
+                const OutputPolicy& policy, Notices* fallback);
 
   void begin_input(const std::string& name);
   void announce(const motion::Event& event);
   // The two paths are empty without clips.
   void add(const motion::Event& event, const std::string& clip, const std::string& thumbnail);
   void add(motion::Stretch when, motion::SceneChange kind);
+  void add(const motion::Sighting& sighting, int64_t frame, Time time);
   void add_unread(motion::Stretch when);
   void add_gap(motion::Stretch when);
   void end_input(const Coverage& coverage);
@@ -54,7 +56,7 @@ class MotionListing {
 
   Printing printing_;
   Notices* fallback_;
-  std::optional<OutputFile> out_;
+  std::optional<Printout> out_;
   std::optional<OutputFile> file_;
   bool is_csv_ = false;
   // Events go straight to a JSON file. Its other lists wait, by kind.

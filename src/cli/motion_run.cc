@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "cli/second_reading.h"
-#include "cli/signals.h"
 #include "io/names.h"
 #include "io/region_input.h"
 #include "io/video_input.h"
@@ -141,9 +140,9 @@ class MotionRun {
     const bool is_damaged = outputs.met_damage() || !notices.first_damage().empty();
     if (!notices.first_damage().empty()) job_.io().notices.damage(notices.first_damage());
     using enum Coverage::Status;
-    return {was_interrupted() ? interrupted
-            : is_damaged      ? damaged
-                              : whole,
+    return {job_.caller().interruption() ? interrupted
+            : is_damaged                 ? damaged
+                                         : whole,
             outputs.finder().examined(), outputs.finder().frames()};
   }
 
@@ -165,7 +164,13 @@ class MotionRun {
 
 }  // namespace
 
-ExitStatus run_motion(MotionArguments arguments) {
+void add_stored_regions(MotionArguments& arguments, const IoContext& context) {
+  if (arguments.region_file.empty()) return;
+  const Regions stored = read_regions(arguments.region_file, context);
+  arguments.detector.regions.insert(arguments.detector.regions.end(), stored.begin(), stored.end());
+}
+
+ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   const std::vector<std::string>& inputs = arguments.inputs;
   std::vector<MotionOutputOptions> outputs = outputs_for_each_input(arguments);
   std::vector<std::string> paths{arguments.events};
@@ -178,20 +183,17 @@ ExitStatus run_motion(MotionArguments arguments) {
   const bool pipe_is_taken = std::find(paths.begin(), paths.end(), kPipeName) != paths.end();
   std::vector<std::string> protected_files = inputs;
   if (!arguments.region_file.empty()) protected_files.push_back(arguments.region_file);
-  Job job(arguments.job, protected_files, paths);
+  Job job(caller, arguments.job, protected_files, paths);
 
-  if (!arguments.region_file.empty()) {
-    const Regions stored = read_regions(arguments.region_file, job.io().stop);
-    arguments.detector.regions.insert(arguments.detector.regions.end(), stored.begin(),
-                                      stored.end());
-  }
+  add_stored_regions(arguments, job.io());
   arguments.detector.gives_mask = !arguments.outputs.mask.empty();
   arguments.detector.gives_picture =
       !arguments.outputs.overlay.path.empty() || !arguments.clips.empty();
   MotionListing listing(arguments.is_json ? Printing::json_lines
                         : pipe_is_taken   ? Printing::nothing
                                           : Printing::table,
-                        arguments.events, job.policy(), has_files ? &job.io().notices : nullptr);
+                        arguments.events, caller, job.policy(),
+                        has_files ? &job.io().notices : nullptr);
   MotionRun run(arguments, job, listing);
   for (MotionOutputOptions& output : outputs) output.overlay.policy = job.policy();
   // A lone input's output may be a named pipe, which must be opened only once.
@@ -202,8 +204,8 @@ ExitStatus run_motion(MotionArguments arguments) {
   size_t failures = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     listing.begin_input(inputs[i]);
-    const Coverage coverage = was_interrupted() ? Coverage{Coverage::Status::interrupted}
-                                                : run.scan(inputs[i], outputs[i]);
+    const Coverage coverage = caller.interruption() ? Coverage{Coverage::Status::interrupted}
+                                                    : run.scan(inputs[i], outputs[i]);
     if (coverage.status == Coverage::Status::failed) {
       if (inputs.size() == 1) throw Error("{}", coverage.error);
       job.report_failed_input(coverage.error);

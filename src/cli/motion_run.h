@@ -26,7 +26,10 @@ struct MotionArguments {
   JobOptions job;
 };
 
+// Adds those of its region file to the detector's.
+void add_stored_regions(MotionArguments& arguments, const IoContext& context);
+
 // Scans the inputs one after another on one device.
-ExitStatus run_motion(MotionArguments arguments);
+ExitStatus run_motion(MotionArguments arguments, Caller& caller);
 
 }  // namespace headrace::cli

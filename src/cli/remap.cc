@@ -7,67 +7,113 @@
 namespace headrace::cli {
 namespace {
 
-struct RemapArguments {
-  ArrayOptions arrays;
+struct RemapOptions {
   std::vector<std::string> maps;
   std::vector<std::string> weights;
   remap::Interpolation interpolation{};
+  ResultOptions result;
+
+  std::vector<std::string>& tables() {
+    if (maps.empty() == weights.empty())
+      throw UsageError("give either --map COORDS.npy or --weights TABLE.npz");
+    return maps.empty() ? weights : maps;
+  }
 };
 
-remap::Remapping plan_by_maps(const RemapArguments& arguments, const ArrayJob& job) {
-  const ArrayOptions& options = arguments.arrays;
+struct RemapArguments {
+  RemapOptions remapping;
+  ArrayOptions arrays;
+};
+
+remap::Remapping remap_by_maps(const RemapOptions& options, const StreamFormat& input,
+                               const IoContext& context) {
+  const ResultOptions& result = options.result;
   std::vector<Array> maps;
-  for (const std::string& name : arguments.maps) maps.push_back(frames::load_table(name, job.io()));
-  const remap::Sampling sampling{arguments.interpolation, options.border, options.fill};
-  remap::Remapping plan =
-      remap::by_coordinates(std::move(maps), sampling, job.input(), options.output_type);
-  const Plane shape = plan.output.planes.front();
-  if (options.output_shape.value_or(shape) != shape) {
-    throw UsageError("--out-shape is {}, and {} makes frames of {}",
-                     shape_text(*options.output_shape), arguments.maps.front(), shape_text(shape));
+  for (const std::string& name : options.maps) maps.push_back(frames::load_table(name, context));
+  remap::Remapping remapping = remap::by_coordinates(
+      std::move(maps), {options.interpolation, result.border, result.fill}, input, result.type);
+  const Plane shape = remapping.output.planes.front();
+  if (result.shape.value_or(shape) != shape) {
+    throw UsageError("--out-shape is {}, and {} makes frames of {}", shape_text(*result.shape),
+                     options.maps.front(), shape_text(shape));
   }
-  return plan;
+  return remapping;
 }
 
-remap::Remapping plan_by_weights(const RemapArguments& arguments, const ArrayJob& job) {
+remap::Remapping remap_by_weights(const RemapOptions& options, const StreamFormat& input,
+                                  const IoContext& context) {
   std::vector<SparseMatrix> matrices;
-  for (const std::string& name : arguments.weights)
-    matrices.push_back(frames::load_sparse_matrix(name));
-  const Plane input_shape = job.input().planes.front();
+  for (const std::string& name : options.weights) {
+    const SparseMatrix* supplied = context.supplied(&Supplies::matrices, name);
+    matrices.push_back(supplied != nullptr ? *supplied : frames::load_sparse_matrix(name));
+  }
+  const Plane input_shape = input.planes.front();
   const int64_t rows = matrices.front().rows();
-  if (!arguments.arrays.output_shape && rows != static_cast<int64_t>(input_shape.samples())) {
+  if (!options.result.shape && rows != static_cast<int64_t>(input_shape.samples())) {
     throw UsageError(
         "{}: makes {} values a frame; give their arrangement with --out-shape, as in 1x{}",
-        arguments.weights.front(), rows, rows);
+        options.weights.front(), rows, rows);
   }
-  return remap::by_weights(std::move(matrices), arguments.arrays.output_shape.value_or(input_shape),
-                           job.input(), arguments.arrays.output_type);
+  return remap::by_weights(std::move(matrices), options.result.shape.value_or(input_shape), input,
+                           options.result.type);
 }
 
-ExitStatus run_remap(RemapArguments arguments) {
-  if (arguments.maps.empty() == arguments.weights.empty())
-    throw UsageError("give either --map COORDS.npy or --weights TABLE.npz");
-  std::vector<std::string>& tables = arguments.maps.empty() ? arguments.weights : arguments.maps;
+Plan plan_remapping(const RemapOptions& options, const StreamFormat& input,
+                    const IoContext& context) {
+  remap::Remapping remapping = options.maps.empty() ? remap_by_weights(options, input, context)
+                                                    : remap_by_maps(options, input, context);
+  for (const std::string& warning : remapping.warnings) context.notices.warn(warning);
+  remapping.output.rate = input.rate;
+  return {std::move(remapping.operators),
+          {remapping.cpu_seconds_per_frame, remapping.real == SampleType::f64},
+          remapping.output};
+}
+
+ExitStatus run_remap(RemapArguments arguments, Caller& caller) {
+  std::vector<std::string>& tables = arguments.remapping.tables();
   // These flags take a list, which swallows IN and OUT if they come next.
   if (arguments.arrays.names.empty() && tables.size() > 2) {
     arguments.arrays.names.assign(tables.end() - 2, tables.end());
     tables.resize(tables.size() - 2);
   }
-  ArrayJob job(arguments.arrays, tables);
-  const remap::Remapping plan =
-      arguments.maps.empty() ? plan_by_weights(arguments, job) : plan_by_maps(arguments, job);
-  for (const std::string& warning : plan.warnings) job.io().notices.warn(warning);
-  std::vector<Operator*> operators;
-  for (const auto& op : plan.operators) operators.push_back(op.get());
+  ArrayJob job(caller, arguments.arrays, tables);
   // The tables' turns start with the first one.
   const int64_t lead_in = job.first_frame() % std::ssize(tables);
-  return job.run(std::move(operators), plan.output,
-                 {plan.cpu_seconds_per_frame, plan.real == SampleType::f64}, lead_in);
+  return job.run(plan_remapping(arguments.remapping, job.input(), job.io()), lead_in);
+}
+
+void add_remap_options(CLI::App& command, RemapOptions& options) {
+  command
+      .add_option("--map", options.maps,
+                  "Shape (2, rows, cols): each output's input row, then column")
+      ->type_name("COORDS.npy");
+  CLI::Option* weights =
+      command
+          .add_option("--weights", options.weights,
+                      "From scipy.sparse.save_npz. Several, or several maps, take turns")
+          ->type_name("TABLE.npz");
+  using remap::Interpolation;
+  add_choice(command, "--interpolation", options.interpolation,
+             {{"bilinear", Interpolation::bilinear},
+              {"nearest", Interpolation::nearest},
+              {"cubic", Interpolation::cubic}},
+             "As SciPy's orders 1, 0 and 3 (in each list, the first is the default)");
+  add_result_options(command, options.result);
+  for (const char* flag : {"--interpolation", "--border", "--fill"}) weights->excludes(flag);
 }
 
 }  // namespace
 
-void add_remap_command(CLI::App& app, ExitStatus& status) {
+Planner add_remap_step(CLI::App& command) {
+  auto options = std::make_shared<RemapOptions>();
+  add_remap_options(command, *options);
+  return [options](const Situation& situation) {
+    options->tables();
+    return plan_remapping(*options, situation.input, situation.job.io());
+  };
+}
+
+void add_remap_command(CLI::App& app, Caller& caller) {
   auto arguments = std::make_shared<RemapArguments>();
   CLI::App& command =
       *app.add_subcommand("remap", "Resample each frame by a map or a sparse matrix");
@@ -75,24 +121,9 @@ void add_remap_command(CLI::App& app, ExitStatus& status) {
       "Examples:\n"
       "  headrace remap scan.raw out.npy --shape 500x432 --dtype f64 --map coords.npy\n"
       "  headrace remap scan.h5:/entry/data out.tif --weights table.npz --out-shape 500x256");
-  command
-      .add_option("--map", arguments->maps,
-                  "Shape (2, rows, cols): each output's input row, then column")
-      ->type_name("COORDS.npy");
-  CLI::Option* weights =
-      command
-          .add_option("--weights", arguments->weights,
-                      "From scipy.sparse.save_npz. Several, or several maps, take turns")
-          ->type_name("TABLE.npz");
-  using remap::Interpolation;
-  add_choice(command, "--interpolation", arguments->interpolation,
-             {{"bilinear", Interpolation::bilinear},
-              {"nearest", Interpolation::nearest},
-              {"cubic", Interpolation::cubic}},
-             "As SciPy's orders 1, 0 and 3 (in each list, the first is the default)");
+  add_remap_options(command, arguments->remapping);
   add_array_options(command, arguments->arrays);
-  for (const char* flag : {"--interpolation", "--border", "--fill"}) weights->excludes(flag);
-  command.callback([arguments, &status] { status = run_remap(*arguments); });
+  command.callback([arguments, &caller] { caller.status = run_remap(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

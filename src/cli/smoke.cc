@@ -25,7 +25,7 @@ struct SmokeArguments {
   JobOptions job;
 };
 
-smoke::Size parse_grid(const std::string& flag, const std::string& text) {
+smoke::Size parse_cells(const std::string& flag, const std::string& text) {
   const std::vector<int64_t> sides = parse_sides(text);
   if (sides.size() != 2 && sides.size() != 3)
     throw UsageError("{}: '{}' is not NXxNY or NXxNYxNZ, as in 128x256x128", flag, text);
@@ -50,9 +50,10 @@ smoke::Scene find_scene(const std::string& name, int axes, const IoContext& cont
     names.push_back(known);
   }
   std::error_code ignored;
-  if (name != kPipeName && extension_of(name).empty() && !std::filesystem::exists(name, ignored))
+  if (name != kPipeName && extension_of(name).empty() && !std::filesystem::exists(name, ignored) &&
+      context.supplied(&Supplies::texts, name) == nullptr)
     throw UsageError("--scene: '{}' is neither a file nor one of {}", name, fmt::join(names, ", "));
-  return read_scene(name, context.stop);
+  return read_scene(name, context);
 }
 
 // Decides between pictures and fields, and how many.
@@ -80,18 +81,44 @@ void choose_results(SmokeArguments& arguments) {
   options.every = arguments.steps;
 }
 
-ExitStatus run_smoke(SmokeArguments arguments) {
+void set_scene(SmokeArguments& arguments, const IoContext& context) {
+  smoke::Options& options = arguments.simulation;
+  options.scene = find_scene(arguments.scene, smoke::axes_of(options.size), context);
+  options.scene.time_step = arguments.time_step.value_or(options.scene.time_step);
+  if (options.scene.emitters.empty() && (options.picture || !arguments.names_field))
+    context.notices.warn("the scene has no emitters, so there is no smoke to see");
+}
+
+Workload workload_of(const smoke::Simulation& simulation) {
+  return {.cpu_seconds_per_frame = simulation.cpu_seconds_per_step(),
+          .memory_bytes = simulation.bytes_needed(),
+          .launches_per_frame = simulation.launches_per_step()};
+}
+
+Plan plan_smoke(SmokeArguments arguments, const IoContext& context) {
+  smoke::Options& options = arguments.simulation;
+  smoke::check_size(options.size);
+  if (const std::optional<Plane> size = arguments.picture) {
+    if (arguments.names_field) throw UsageError("give either --field or --picture");
+    options.picture = {size->columns, size->rows, ColourModel::rgb};
+  }
+  set_scene(arguments, context);
+  auto simulation = std::make_unique<smoke::Simulation>(options);
+  Plan plan{.workload = workload_of(*simulation), .output = simulation->output_format()};
+  if (!options.picture) plan.axes = simulation->array_shape();
+  plan.operators.push_back(std::move(simulation));
+  return plan;
+}
+
+ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
   smoke::Options& options = arguments.simulation;
   VideoOutputOptions& target = arguments.output.target;
   if (target.path == kPipeName && target.format.empty() && !arguments.names_field)
     target.format = "y4m";
   smoke::check_size(options.size);
   choose_results(arguments);
-  Job job(arguments.job, {arguments.scene}, {target.path});
-  options.scene = find_scene(arguments.scene, smoke::axes_of(options.size), job.io());
-  options.scene.time_step = arguments.time_step.value_or(options.scene.time_step);
-  if (options.scene.emitters.empty() && (options.picture || !arguments.names_field))
-    job.io().notices.warn("the scene has no emitters, so there is no smoke to see");
+  Job job(caller, arguments.job, {arguments.scene}, {target.path});
+  set_scene(arguments, job.io());
   smoke::Simulation simulation(options);
 
   target.policy = job.policy();
@@ -100,9 +127,7 @@ ExitStatus run_smoke(SmokeArguments arguments) {
       arguments.output, (arguments.steps - 1) / options.every + 1, job.io());
   StepSource source(arguments.steps);
   job.run({.source = &source, .operators = {&simulation}, .sinks = {sink.get()}},
-          {.cpu_seconds_per_frame = simulation.cpu_seconds_per_step(),
-           .memory_bytes = simulation.bytes_needed(),
-           .launches_per_frame = simulation.launches_per_step()});
+          workload_of(simulation));
 
   const smoke::Record& record = simulation.record();
   const double iterations = static_cast<double>(record.iterations) /
@@ -115,32 +140,20 @@ ExitStatus run_smoke(SmokeArguments arguments) {
                      {"solver_bytes", record.usage.traffic_bytes}});
 }
 
-}  // namespace
+CLI::Validator step_count() {
+  return CLI::Range(int64_t{1}, int64_t{1'000'000'000}).description("");
+}
 
-void add_smoke_command(CLI::App& app, ExitStatus& status) {
-  auto arguments = std::make_shared<SmokeArguments>();
-  smoke::Options& options = arguments->simulation;
-  CLI::App& command = *app.add_subcommand("smoke", "Simulate smoke in two or three dimensions");
-  command.footer(
-      "Examples:\n"
-      "  headrace smoke plume.mp4 --size 512x512 --steps 600\n"
-      "  headrace smoke ball.png --size 128x192x128 --steps 240 --scene obstacle\n"
-      "  headrace smoke flow.npy --size 64x64 --steps 2000 --scene cavity --field velocity");
-  command
-      .add_option("OUT", arguments->output.target.path,
-                  "Video; PNG of the last step, or f_%04d.png; NPY of a field; - for Y4M; or null")
-      ->required()
-      ->type_name("");
-  const auto count = CLI::Range(int64_t{1}, int64_t{1'000'000'000}).description("");
-  add_parsed(command, "--size", options.size, parse_grid,
+void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
+  smoke::Options& options = arguments.simulation;
+  add_parsed(command, "--size", options.size, parse_cells,
              "Cells across, up and in depth; 512x512 by default")
       ->type_name("NXxNY[xNZ]");
-  command.add_option("--steps", arguments->steps, "300 by default")->check(count)->type_name("N");
   command
-      .add_option("--scene", arguments->scene,
+      .add_option("--scene", arguments.scene,
                   "plume (the default), obstacle, cavity, taylor-green, or a JSON file")
       ->type_name("NAME");
-  add_parsed(command, "--time-step", arguments->time_step,
+  add_parsed(command, "--time-step", arguments.time_step,
              number_from(smoke::kLeastTimeStep, smoke::kMostTimeStep), "Instead of the scene's")
       ->type_name("SECONDS");
   add_parsed(command, "--tolerance", options.tolerance, number_from(1e-7, 0.5),
@@ -149,7 +162,7 @@ void add_smoke_command(CLI::App& app, ExitStatus& status) {
 
   const std::string group = "Output";
   command.add_option("--every", options.every, "Write only every Nth step, and the last")
-      ->check(count)
+      ->check(step_count())
       ->type_name("N")
       ->group(group);
   using enum smoke::Quantity;
@@ -162,18 +175,46 @@ void add_smoke_command(CLI::App& app, ExitStatus& status) {
               {"v", v},
               {"w", w}},
              "For arrays (in each list, the first is the default)", group);
-  add_parsed(command, "--picture", arguments->picture, parse_picture, "The size of video and PNG")
+  command.get_option("--field")->each(
+      [&arguments](const std::string& /*field*/) { arguments.names_field = true; });
+  add_parsed(command, "--picture", arguments.picture, parse_picture, "The size of video and PNG")
       ->type_name("WIDTHxHEIGHT")
       ->group(group);
   add_parsed(command, "--fps", options.rate, parse_rate, "Of video; 60 by default")
       ->type_name("RATE")
       ->group(group);
+}
+
+}  // namespace
+
+Planner add_smoke_step(CLI::App& command) {
+  auto arguments = std::make_shared<SmokeArguments>();
+  add_smoke_options(command, *arguments);
+  return [arguments](const Situation& situation) {
+    return plan_smoke(*arguments, situation.job.io());
+  };
+}
+
+void add_smoke_command(CLI::App& app, Caller& caller) {
+  auto arguments = std::make_shared<SmokeArguments>();
+  CLI::App& command = *app.add_subcommand("smoke", "Simulate smoke in two or three dimensions");
+  command.footer(
+      "Examples:\n"
+      "  headrace smoke plume.mp4 --size 512x512 --steps 600\n"
+      "  headrace smoke ball.png --size 128x192x128 --steps 240 --scene obstacle\n"
+      "  headrace smoke flow.npy --size 64x64 --steps 2000 --scene cavity --field velocity");
+  command
+      .add_option("OUT", arguments->output.target.path,
+                  "Video; PNG of the last step, or f_%04d.png; NPY of a field; - for Y4M; or null")
+      ->required()
+      ->type_name("");
+  command.add_option("--steps", arguments->steps, "300 by default")
+      ->check(step_count())
+      ->type_name("N");
+  add_smoke_options(command, *arguments);
   add_video_options(command, arguments->output.target);
   add_job_options(command, arguments->job);
-  command.callback([arguments, &command, &status] {
-    arguments->names_field = command.count("--field") > 0;
-    status = run_smoke(*arguments);
-  });
+  command.callback([arguments, &caller] { caller.status = run_smoke(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

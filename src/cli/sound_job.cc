@@ -1,6 +1,7 @@
 #include "cli/sound_job.h"
 
 #include <bit>
+#include <numeric>
 
 #include "io/audio/microphones.h"
 
@@ -25,19 +26,24 @@ std::vector<std::string> files_read(std::vector<std::string> inputs, const Sound
   return inputs;
 }
 
+// None without a calibration.
+std::vector<double> load_factors(const SoundOptions& options, size_t microphones,
+                                 const IoContext& context) {
+  if (options.calibration.empty()) return {};
+  std::vector<double> factors = audio::load_calibration(options.calibration, context);
+  if (factors.size() != microphones)
+    throw Error("{}: has {} factors, and {} has {} microphones", options.calibration,
+                factors.size(), options.microphones.array, microphones);
+  return factors;
+}
+
 std::unique_ptr<audio::AudioSource> open_sound(const std::vector<std::string>& files,
                                                const SoundOptions& options,
                                                const beam::Microphones& microphones,
                                                const IoContext& context) {
   const size_t count = microphones.places.size();
   const std::string& array = options.microphones.array;
-  std::vector<double> factors;
-  if (!options.calibration.empty()) {
-    factors = audio::load_calibration(options.calibration, context);
-    if (factors.size() != count)
-      throw Error("{}: has {} factors, and {} has {} microphones", options.calibration,
-                  factors.size(), array, count);
-  }
+  const std::vector<double> factors = load_factors(options, count, context);
   audio::RawOptions raw = options.raw;
   if (raw.channels == 0) raw.channels = files.size() > 1 ? 1 : static_cast<int>(count);
   std::vector<std::unique_ptr<audio::Recording>> recordings(files.size());
@@ -76,17 +82,31 @@ void add_microphone_options(CLI::App& command, MicrophoneOptions& options) {
       ->type_name("M/S");
 }
 
-void add_sound_options(CLI::App& command, SoundOptions& options) {
+void add_listening_options(CLI::App& command, SoundOptions& options) {
   add_microphone_options(command, options.microphones);
+  command
+      .add_option("--calibration", options.calibration,
+                  "A factor for each microphone: Acoular's XML, or a list")
+      ->type_name("FILE");
+}
+
+void add_packet_option(CLI::App& command, Buffering& buffering) {
+  command
+      .add_option("--packet", buffering.batch_frames,
+                  "Samples taken at a time; never changes the output")
+      ->check(CLI::Range(1, 1 << 20).description(""))
+      ->type_name("N")
+      ->group("Input");
+}
+
+void add_sound_options(CLI::App& command, SoundOptions& options) {
+  add_listening_options(command, options);
   const auto in = [](CLI::Option* option, const std::string& type) {
     option->type_name(type)->group("Input");
   };
   in(add_parsed(command, "--channels", options.channels, parse_channels,
                 "Each microphone's channel, from 0, as in 1-4"),
      "LIST");
-  in(command.add_option("--calibration", options.calibration,
-                        "A factor for each microphone: Acoular's XML, or a list"),
-     "FILE");
   in(command.add_option("--rate", options.raw.rate, "Of raw PCM")
          ->check(CLI::Range(1, 10'000'000).description("")),
      "HZ");
@@ -99,11 +119,7 @@ void add_sound_options(CLI::App& command, SoundOptions& options) {
                      "Of raw PCM; by default one for each microphone")
          ->check(CLI::Range(1, 1024).description("")),
      "N");
-  in(command
-         .add_option("--packet", options.job.buffering.batch_frames,
-                     "Samples taken at a time; never changes the output")
-         ->check(CLI::Range(1, 1 << 20).description("")),
-     "N");
+  add_packet_option(command, options.job.buffering);
   add_range_options(command, options.range);
   add_job_options(command, options.job);
 }
@@ -112,10 +128,32 @@ beam::Microphones load_microphones(const MicrophoneOptions& options, const IoCon
   return {audio::load_microphones(options.array, context), options.speed_of_sound};
 }
 
-SoundJob::SoundJob(const SoundOptions& options, const std::vector<std::string>& inputs,
-                   const std::string& output)
+Listening listen_in(const Situation& situation, const SoundOptions& options, Plan& plan) {
+  const IoContext& context = situation.job.io();
+  Listening sound{context, load_microphones(options.microphones, context),
+                  situation.input.rate.value(), situation.length};
+  std::vector<int> channels(situation.input.planes.front().columns);
+  if (channels.size() != sound.microphones.places.size()) {
+    throw UsageError("the sound has {} channels, and {} has {} microphones", channels.size(),
+                     options.microphones.array, sound.microphones.places.size());
+  }
+  std::iota(channels.begin(), channels.end(), 0);
+  const std::vector<double> factors = load_factors(options, channels.size(), context);
+  plan.needs_host_input = !factors.empty();
+  plan.host_work.condition = [=, &context, rate = sound.rate,
+                              watch = std::shared_ptr<audio::ChannelWatch>()](
+                                 std::byte* samples, int64_t position, int64_t count) mutable {
+    if (position == 0 || !watch)
+      watch = std::make_shared<audio::ChannelWatch>(channels, factors, rate, true, context.notices);
+    watch->condition(reinterpret_cast<float*>(samples), position, count);
+  };
+  return sound;
+}
+
+SoundJob::SoundJob(Caller& caller, const SoundOptions& options,
+                   const std::vector<std::string>& inputs, const std::string& output)
     : inputs_(frames::expand_names(inputs)),
-      job_(options.job, files_read(inputs_.files, options), {output}),
+      job_(caller, options.job, files_read(inputs_.files, options), {output}),
       microphones_(load_microphones(options.microphones, io())),
       source_(open_sound(inputs_.files, options, microphones_, io())),
       range_(samples_in(options.range, source_->format().rate)) {
@@ -124,9 +162,11 @@ SoundJob::SoundJob(const SoundOptions& options, const std::vector<std::string>& 
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
 }
 
-std::optional<int64_t> SoundJob::length() const {
+Listening SoundJob::listening() const {
   const std::optional<int64_t> total = source_->expected_frames();
-  return range_.count_in(total || range_.end == FrameRange::kNoEnd ? total : range_.end);
+  return {io(), microphones_, source_->format().rate.value(),
+          range_.count_in(total || range_.end == FrameRange::kNoEnd ? total : range_.end),
+          range_.first};
 }
 
 ExitStatus SoundJob::run(Operator& step, Sink& sink, double cpu_seconds_per_frame) {
@@ -146,7 +186,8 @@ ExitStatus SoundJob::run_on(Source& source, Operator& step, Sink& sink,
                             double cpu_seconds_per_frame) {
   job_.run({.source = &source, .operators = {&step}, .sinks = {&sink}}, {cpu_seconds_per_frame});
   source_->report_faults();
-  return job_.finish(fmt::format("{} channels at {} Hz", microphones_.places.size(), rate()));
+  return job_.finish(fmt::format("{} channels at {} Hz", microphones_.places.size(),
+                                 source_->format().rate.value()));
 }
 
 void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help) {
@@ -186,13 +227,13 @@ beam::Target far_target(double azimuth, double elevation) {
   return {direction_of(azimuth, elevation), true};
 }
 
-void add_beam_command(CLI::App& app, ExitStatus& status) {
+void add_beam_command(CLI::App& app, Caller& caller) {
   CLI::App& beam = *app.add_subcommand("beam", "Listen with a microphone array");
   beam.require_subcommand(1);
-  add_steer_command(beam, status);
-  add_map_command(beam, status);
-  add_locate_command(beam, status);
-  add_simulate_command(beam, status);
+  add_steer_command(beam, caller);
+  add_map_command(beam, caller);
+  add_locate_command(beam, caller);
+  add_simulate_command(beam, caller);
 }
 
 }  // namespace headrace::cli

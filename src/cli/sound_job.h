@@ -17,31 +17,44 @@ struct MicrophoneOptions {
 
 struct SoundOptions {
   MicrophoneOptions microphones;
+  std::string calibration;
   audio::RawOptions raw;
   std::vector<int> channels;
-  std::string calibration;
   TimeRange range;
   JobOptions job;
 };
 
 void add_microphone_options(CLI::App& command, MicrophoneOptions& options);
+// Those and the calibration.
+void add_listening_options(CLI::App& command, SoundOptions& options);
+// Those and all that concern files.
 void add_sound_options(CLI::App& command, SoundOptions& options);
+void add_packet_option(CLI::App& command, Buffering& buffering);
 
 beam::Microphones load_microphones(const MicrophoneOptions& options, const IoContext& context);
+
+// What a job knows of its sound before it hears any.
+struct Listening {
+  const IoContext& io;
+  beam::Microphones microphones;
+  double rate = 0;
+  // In samples. A pipe has no length unless --end gives it one.
+  std::optional<int64_t> length;
+  int64_t first_sample = 0;
+};
+
+// For a step: checks its input, and has the plan calibrate and watch that as a file's would be.
+Listening listen_in(const Situation& situation, const SoundOptions& options, Plan& plan);
 
 // Opens the input, with a channel for each microphone.
 class SoundJob {
  public:
-  SoundJob(const SoundOptions& options, const std::vector<std::string>& inputs,
+  SoundJob(Caller& caller, const SoundOptions& options, const std::vector<std::string>& inputs,
            const std::string& output);
 
   const IoContext& io() const { return job_.io(); }
   const OutputPolicy& policy() const { return job_.policy(); }
-  const beam::Microphones& microphones() const { return microphones_; }
-  double rate() const { return source_->format().rate.value(); }
-  // Of the range, in samples. A pipe has no length unless --end gives it one.
-  int64_t first_sample() const { return range_.first; }
-  std::optional<int64_t> length() const;
+  Listening listening() const;
 
   // For a step that is given the range alone.
   ExitStatus run(Operator& step, Sink& sink, double cpu_seconds_per_frame);
@@ -86,9 +99,14 @@ std::vector<double> parse_numbers(std::string_view flag, std::string_view text, 
 // In degrees.
 beam::Target far_target(double azimuth, double elevation);
 
-void add_steer_command(CLI::App& beam, ExitStatus& status);
-void add_map_command(CLI::App& beam, ExitStatus& status);
-void add_locate_command(CLI::App& beam, ExitStatus& status);
-void add_simulate_command(CLI::App& beam, ExitStatus& status);
+void add_steer_command(CLI::App& beam, Caller& caller);
+void add_map_command(CLI::App& beam, Caller& caller);
+void add_locate_command(CLI::App& beam, Caller& caller);
+void add_simulate_command(CLI::App& beam, Caller& caller);
+
+Planner add_steer_step(CLI::App& command);
+Planner add_map_step(CLI::App& command);
+Planner add_locate_step(CLI::App& command);
+Planner add_simulate_step(CLI::App& command);
 
 }  // namespace headrace::cli

@@ -4,17 +4,17 @@
 
 namespace headrace::cli {
 
-std::optional<int64_t> WindowOptions::window(const SoundJob& job) const {
-  if (seconds) return std::max<int64_t>(1, std::llround(*seconds * job.rate()));
-  if (!job.length())
-    job.io().notices.note(
+std::optional<int64_t> WindowOptions::window(const Listening& sound) const {
+  if (seconds) return std::max<int64_t>(1, std::llround(*seconds * sound.rate));
+  if (!sound.length)
+    sound.io.notices.note(
         "the result comes when the input ends; --every S gives one every S seconds");
   return std::nullopt;
 }
 
-int WindowOptions::choose_block(int usual, const SoundJob& job) const {
-  const double fits = std::min(seconds.value_or(HUGE_VAL) * job.rate() + 0.5,
-                               static_cast<double>(job.length().value_or(usual)));
+int WindowOptions::choose_block(int usual, const Listening& sound) const {
+  const double fits = std::min(seconds.value_or(HUGE_VAL) * sound.rate + 0.5,
+                               static_cast<double>(sound.length.value_or(usual)));
   return block.value_or(
       static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp<double>(fits, 16, usual)))));
 }

@@ -19,9 +19,9 @@ struct WindowOptions {
   std::optional<Band> band;
 
   // In samples; none is the whole sound.
-  std::optional<int64_t> window(const SoundJob& job) const;
+  std::optional<int64_t> window(const Listening& sound) const;
   // Unless one was given, `usual`, or the longest that fits in a window.
-  int choose_block(int usual, const SoundJob& job) const;
+  int choose_block(int usual, const Listening& sound) const;
 };
 
 void add_window_options(CLI::App& command, WindowOptions& options, const std::string& usual_block,

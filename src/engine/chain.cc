@@ -1,6 +1,7 @@
 #include "engine/chain.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -36,15 +37,10 @@ class SlotOutput final : public Output {
   int64_t capacity_;
 };
 
-// Without the padding after the last frame.
-size_t bytes_in_use(const Slot& slot, const StreamFormat& format) {
-  return (slot.count - 1) * format.frame_stride() + format.frame_bytes();
-}
-
 }  // namespace
 
 Chain::Chain(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
-             Buffering buffering, Statistics& statistics, Receiver receiver)
+             Buffering buffering, Statistics* statistics, Receiver receiver)
     : device_(device),
       buffering_(buffering),
       receiver_(std::move(receiver)),
@@ -158,20 +154,36 @@ Lease Chain::acquire() {
   Lease slot = (staging_ ? staging_ : links_.front().pool)->acquire();
   if (const EventPtr last_use = std::move(slot->last_use)) device_.host_wait(*last_use);
   slot->surfaces.clear();
+  slot->lent->loan = {};
   return slot;
 }
 
 void Chain::push(Lease slot) {
   if (slot->count == 0) return;
-  if (!in_sequence_) {
-    for (Step& step : steps_) {
-      step.history->restart();
-      if (step.line) step.line->restart();
-      step.op->reset(*step.compute);
-    }
-    in_sequence_ = true;
-  }
+  start_sequence();
   deliver(0, staging_ ? upload(*slot) : std::move(slot));
+}
+
+void Chain::push_resident(const std::function<void(Slot&)>& fill) {
+  start_sequence();
+  Lease slot = links_.front().pool->acquire();
+  fill(*slot);
+  deliver(0, std::move(slot));
+}
+
+bool Chain::returns_loans_at_once() const {
+  const StreamFormat& format = links_.front().format;
+  return !staging_ && format.kind == FrameKind::picture &&
+         History::most_slots_held(format, steps_.front().contract) == 0;
+}
+
+void Chain::start_sequence() {
+  if (std::exchange(in_sequence_, true)) return;
+  for (Step& step : steps_) {
+    step.history->restart();
+    if (step.line) step.line->restart();
+    step.op->reset(*step.compute);
+  }
 }
 
 Lease Chain::upload(Slot& staged) {
@@ -184,7 +196,7 @@ Lease Chain::upload(Slot& staged) {
     importer_->import(staged, *slot);
     return slot;
   }
-  const size_t bytes = bytes_in_use(staged, links_.front().format);
+  const size_t bytes = links_.front().format.batch_bytes(staged.count);
   if (bytes == 0) return slot;
   if (slot->last_use) device_.queue_wait(Queue::upload, slot->last_use);
   staged.last_use = timer_.time(Queue::upload, bytes,
@@ -261,8 +273,8 @@ void Chain::process_ready(size_t index) {
 }
 
 void Chain::download(Lease slot) {
-  const size_t bytes = bytes_in_use(*slot, output_format());
-  if (slot->pinned && bytes > 0) {
+  const size_t bytes = output_format().batch_bytes(slot->count);
+  if (slot->pinned && bytes > 0 && !skips_downloads_) {
     device_.queue_wait(Queue::download, slot->last_use);
     slot->last_use = timer_.time(Queue::download, bytes, [&] {
       device_.download(slot->host.first(bytes), slot->address());

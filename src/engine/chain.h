@@ -31,7 +31,7 @@ class Chain {
   using Receiver = std::function<void(Lease)>;
 
   Chain(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
-        Buffering buffering, Statistics& statistics, Receiver receiver);
+        Buffering buffering, Statistics* statistics, Receiver receiver);
   ~Chain();
 
   const StreamFormat& output_format() const { return links_.back().format; }
@@ -41,6 +41,12 @@ class Chain {
   // Waits for an input slot that the device has finished with. Any thread may call it.
   Lease acquire();
   void push(Lease slot);
+  // For frames that are on the device already: `fill` puts them in the slot, on the compute queue.
+  void push_resident(const std::function<void(Slot&)>& fill);
+  // Whether a loan is done with once push() returns.
+  bool returns_loans_at_once() const;
+  // While this is set, a result is ready on the device alone.
+  void skip_downloads(bool skips) { skips_downloads_ = skips; }
   bool awaits_measurements() const;
   // Waits for all measurements, and does the work that they allow.
   void catch_up();
@@ -71,6 +77,7 @@ class Chain {
   void prepare(std::span<Operator* const> operators);
   void choose_buffering();
   void allocate();
+  void start_sequence();
   Lease upload(Slot& staged);
   void deliver(size_t link, Lease slot);
   void admit(size_t index, Lease slot);
@@ -89,6 +96,7 @@ class Chain {
   std::vector<Link> links_;
   std::vector<Step> steps_;
   bool in_sequence_ = false;
+  bool skips_downloads_ = false;
 };
 
 }  // namespace headrace

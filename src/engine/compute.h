@@ -47,11 +47,11 @@ class Compute {
     static_assert(std::is_trivially_copyable_v<Parameters>);
     submit(kernel, {items, inputs, outputs, std::as_bytes(std::span(&parameters, 1))});
   }
+  void submit(Kernel& kernel, const Launch& launch);
 
  private:
   Address store_bytes(std::span<const std::byte> bytes);
   void fetch_bytes(std::span<std::byte> to, Address from);
-  void submit(Kernel& kernel, const Launch& launch);
 
   Device& device_;
   std::vector<std::unique_ptr<Resource>> resources_;

@@ -16,9 +16,9 @@ Stage stage_of(Queue queue) {
 
 }  // namespace
 
-DeviceTimer::DeviceTimer(Device& device, Statistics& statistics)
+DeviceTimer::DeviceTimer(Device& device, Statistics* statistics)
     : device_(device), statistics_(statistics) {
-  if (!statistics.is_tracing()) return;
+  if (statistics == nullptr || !statistics->is_tracing()) return;
   const EventPtr origin = device.record(Queue::compute);
   device.host_wait(*origin);
   anchors_.fill({origin, Clock::now()});
@@ -44,11 +44,11 @@ void DeviceTimer::settle_oldest() {
   if (anchor.event) {
     anchor = {pending.begin, anchor.time + device_.elapsed(*anchor.event, *pending.begin)};
   }
-  statistics_.add({.stage = stage_of(pending.queue),
-                   .start = anchor.time,
-                   .duration = duration,
-                   .bytes = pending.bytes,
-                   .busy = duration});
+  statistics_->add({.stage = stage_of(pending.queue),
+                    .start = anchor.time,
+                    .duration = duration,
+                    .bytes = pending.bytes,
+                    .busy = duration});
 }
 
 }  // namespace headrace

@@ -11,15 +11,16 @@ namespace headrace {
 // never makes the submitting thread wait.
 class DeviceTimer {
  public:
-  DeviceTimer(Device& device, Statistics& statistics);
+  // Without statistics it times nothing, which saves a small packet half of its commands.
+  DeviceTimer(Device& device, Statistics* statistics);
 
   // Times the commands that `submit` puts in `queue`, and gives the event that follows them.
   template <class Submit>
   EventPtr time(Queue queue, uint64_t bytes, Submit&& submit) {
-    EventPtr begin = device_.record(queue);
+    EventPtr begin = statistics_ != nullptr ? device_.record(queue) : nullptr;
     submit();
     EventPtr end = device_.record(queue);
-    add({queue, bytes, std::move(begin), end});
+    if (begin) add({queue, bytes, std::move(begin), end});
     return end;
   }
 
@@ -44,7 +45,7 @@ class DeviceTimer {
   void settle_oldest();
 
   Device& device_;
-  Statistics& statistics_;
+  Statistics* statistics_;
   std::deque<Pending> pending_;
   std::array<Anchor, kQueueCount> anchors_;
 };

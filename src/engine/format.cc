@@ -78,4 +78,36 @@ StreamFormat make_video_format(const VideoFormat& video, Rational rate) {
   return format;
 }
 
+StreamFormat as_video(const StreamFormat& pictures) {
+  if (pictures.video) return pictures;
+  const std::vector<Plane>& planes = pictures.planes;
+  if (pictures.kind != FrameKind::picture || planes.empty()) throw UsageError("this needs video");
+  if (pictures.sample_type != SampleType::u8 && pictures.sample_type != SampleType::u16)
+    throw UsageError("video has samples of u8 or u16, not {}", name_of(pictures.sample_type));
+  const auto shift = [&](int Plane::*side) {
+    int bits = 0;
+    while (planes.size() > 2 && bits < 2 && divide_up(planes[0].*side, 1 << bits) > planes[1].*side)
+      ++bits;
+    return bits;
+  };
+  const PictureLayout layout{planes[0].columns,
+                             planes[0].rows,
+                             planes.size() > 2 ? ColourModel::yuv : ColourModel::grey,
+                             shift(&Plane::columns),
+                             shift(&Plane::rows),
+                             8 * static_cast<int>(sample_bytes(pictures.sample_type)),
+                             planes.size() % 2 == 0};
+  StreamFormat video =
+      make_video_format({layout}, pictures.rate.numerator > 0 ? pictures.rate : Rational{25, 1});
+  if (video.planes != planes) {
+    std::string shapes;
+    for (const Plane plane : planes) shapes += (shapes.empty() ? "" : ", ") + shape_text(plane);
+    throw UsageError(
+        "planes of {} are no video; it has Y, then perhaps U and V, each side the same or a half "
+        "or a quarter as long, then perhaps alpha",
+        shapes);
+  }
+  return video;
+}
+
 }  // namespace headrace

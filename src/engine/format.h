@@ -89,6 +89,8 @@ struct StreamFormat {
   size_t frame_bytes() const { return plane_offset(planes.size()); }
   // From one frame of a batch to the next: pictures start aligned, samples are packed.
   size_t frame_stride() const;
+  // Without the padding after the last of them.
+  size_t batch_bytes(int64_t frames) const { return (frames - 1) * frame_stride() + frame_bytes(); }
 };
 
 constexpr int kMostPictureSide = 16384;
@@ -96,6 +98,10 @@ constexpr size_t kMostFrameBytes = size_t{512} << 20;
 
 // Throws Error when the picture is empty or past the limits above, or the rate is absurd.
 StreamFormat make_video_format(const VideoFormat& video, Rational rate);
+
+// Planes that are not yet called video, as the video that their sizes suggest: grey or YUV, perhaps
+// with alpha, and using all their bits. Throws UsageError if there is none such.
+StreamFormat as_video(const StreamFormat& pictures);
 
 constexpr int64_t kMostArrayRows = int64_t{1} << 17;
 constexpr int64_t kMostArraySamples = int64_t{1} << 27;

@@ -49,7 +49,7 @@ class Segment {
         statistics_(statistics),
         stop_(stop),
         input_(pipeline.source->format()),
-        chain_(device, pipeline.operators, input_, with_readers(pipeline, device), statistics,
+        chain_(device, pipeline.operators, input_, with_readers(pipeline, device), &statistics,
                [this](Lease slot) {
                  to_write_.push({std::move(slot), frames_pushed_, latest_read_});
                }) {}

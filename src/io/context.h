@@ -4,6 +4,7 @@
 
 #include "base/notices.h"
 #include "engine/source.h"
+#include "io/supplies.h"
 
 namespace headrace {
 
@@ -26,9 +27,18 @@ struct IoContext {
   int decoders = 0;  // at work on one video at once; 0 is as many as pay
   DecodingTally* tally = nullptr;
   bool feeds_encoder = false;  // which then sets the speed
+  const Supplies* supplies = nullptr;
+
+  // Null if the name is a file's.
+  template <class Value>
+  const Value* supplied(std::map<std::string, Value> Supplies::*kind,
+                        const std::string& name) const {
+    return supplies != nullptr && (supplies->*kind).contains(name) ? &(supplies->*kind).at(name)
+                                                                   : nullptr;
+  }
 
   IoContext reporting_to(Notices& other) const {
-    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder};
+    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder, supplies};
   }
 };
 

@@ -7,8 +7,6 @@
 namespace headrace {
 namespace {
 
-constexpr size_t kMostJsonBytes = 1 << 18;
-
 nlohmann::json parse_with_unique_keys(const std::string& text) {
   using Event = nlohmann::json::parse_event_t;
   // JSON allows a key twice, and all but its last value would be lost.
@@ -42,8 +40,7 @@ nlohmann::json parse_with_unique_keys(const std::string& text) {
 
 }  // namespace
 
-nlohmann::json parse_json_object(ByteInput& input, int version) {
-  const std::string text = input.read_text(kMostJsonBytes + 1);
+nlohmann::json parse_json_object(const std::string& text, int version) {
   if (text.size() > kMostJsonBytes) throw Error("is larger than {} KiB", kMostJsonBytes >> 10);
   nlohmann::json file = parse_with_unique_keys(text);
   if (!file.is_object()) throw Error(R"(must be like {{"key": value, ...}})");

@@ -75,8 +75,8 @@ Region parse_region(std::string_view text, std::string name, bool is_ignored) {
   return make_region(numbers, std::move(name), is_ignored);
 }
 
-Regions read_regions(const std::string& path, const StopFlag& stop) {
-  return read_json_object(path, kRegionFileVersion, stop, regions_in);
+Regions read_regions(const std::string& path, const IoContext& context) {
+  return read_json_object(path, kRegionFileVersion, context, regions_in);
 }
 
 }  // namespace headrace

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/regions.h"
-#include "engine/source.h"
+#include "io/context.h"
 
 namespace headrace {
 
@@ -13,6 +13,6 @@ namespace headrace {
 Region parse_region(std::string_view text, std::string name, bool is_ignored);
 
 // The JSON file that docs/motion.md describes.
-Regions read_regions(const std::string& path, const StopFlag& stop);
+Regions read_regions(const std::string& path, const IoContext& context);
 
 }  // namespace headrace

@@ -136,8 +136,8 @@ smoke::Scene scene_in(const nlohmann::json& file, const std::string& /*name*/) {
 
 }  // namespace
 
-smoke::Scene read_scene(const std::string& path, const StopFlag& stop) {
-  return read_json_object(path, kSceneFileVersion, stop, scene_in);
+smoke::Scene read_scene(const std::string& path, const IoContext& context) {
+  return read_json_object(path, kSceneFileVersion, context, scene_in);
 }
 
 }  // namespace headrace

@@ -3,11 +3,11 @@
 #include <string>
 
 #include "base/smoke_scene.h"
-#include "engine/source.h"
+#include "io/context.h"
 
 namespace headrace {
 
 // docs/smoke.md describes the file. Throws Error, which names the key at fault.
-smoke::Scene read_scene(const std::string& path, const StopFlag& stop);
+smoke::Scene read_scene(const std::string& path, const IoContext& context);
 
 }  // namespace headrace

@@ -79,8 +79,8 @@ void VideoOutput::set_range(const TimeRange& range, bool has_all_before) {
   end_ = range.start;
 }
 
-void VideoOutput::begin(const StreamFormat& format) {
-  if (!format.video) throw Error("{}: only video can be written to it", options_.path);
+void VideoOutput::begin(const StreamFormat& pictures) {
+  const StreamFormat format = naming(options_.path, [&] { return as_video(pictures); });
   incoming_ = format;
   scaler_.reset();
   if (!writer_) return open(options_.path, std::move(first_file_), format);

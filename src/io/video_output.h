@@ -53,7 +53,7 @@ class VideoOutput final : public Sink {
   // every picture before it, and a constant rate then repeats the same ones as in a whole run.
   void set_range(const TimeRange& range, bool has_all_before = false);
 
-  void begin(const StreamFormat& format) override;
+  void begin(const StreamFormat& pictures) override;
   void write(const HostBatch& batch) override;
   void pass_margins(std::span<const FrameInfo> margins) override;
   void finish() override;

@@ -184,7 +184,7 @@ std::string count_watched(const Regions& regions) {
 }
 
 std::string read_region_file(std::string_view bytes) {
-  return count_watched(read_regions(MemoryFile(bytes).path(), QuietJob().stop));
+  return count_watched(read_regions(MemoryFile(bytes).path(), QuietJob().io));
 }
 
 std::string read_region_flag(std::string_view text) {
@@ -192,7 +192,7 @@ std::string read_region_flag(std::string_view text) {
 }
 
 std::string read_scene_file(std::string_view bytes) {
-  const smoke::Scene scene = read_scene(MemoryFile(bytes).path(), QuietJob().stop);
+  const smoke::Scene scene = read_scene(MemoryFile(bytes).path(), QuietJob().io);
   require(scene.time_step > 0 && scene.viscosity >= 0, "the flow can be stepped");
   for (const smoke::Body& body : scene.obstacles)
     require((body.radius > 0) != body.size.has_value(), "a body is a ball or a block");

@@ -18,6 +18,7 @@ namespace headrace::test {
 namespace smoking {
 
 using namespace smoke;
+using smoke::Options;
 using std::numbers::pi;
 
 Scene scene_named(const std::string& name, Size size) {

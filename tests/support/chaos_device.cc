@@ -126,10 +126,12 @@ class ChaosDevice final : public Device {
   }
 
   void transfer(Queue queue, std::span<std::byte> to, std::span<std::byte> from) {
+    const bool is_spent =
+        queue == Queue::upload || (queue == Queue::download && !chaos_.keeps_downloaded);
     add(queue, {[to] { poison(to); }});
-    add(queue, {[queue, to, from] {
+    add(queue, {[to, from, is_spent] {
           std::copy(from.begin(), from.end(), to.begin());
-          if (queue != Queue::compute) poison(from);
+          if (is_spent) poison(from);
         }});
   }
 

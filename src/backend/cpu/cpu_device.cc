@@ -77,7 +77,7 @@ class CpuDevice final : public Device {
     if (code.cpu == nullptr) {
       kernel->function = [native = kernel->module.emplace(code.module->source).find(code.gpu_name)](
                              const CpuTask& task) {
-        native(task.buffers.data(), task.parameters, task.first_row, task.end_row);
+        native(task.buffers.data(), task.parameters, task.first_row, task.end_row, task.columns);
       };
     }
     return kernel;

@@ -12,7 +12,7 @@ class NativeModule {
  public:
   // As CpuTask.
   using Function = void (*)(std::byte* const* buffers, const void* parameters, size_t first_row,
-                            size_t end_row);
+                            size_t end_row, size_t columns);
 
   explicit NativeModule(std::string_view source);
   NativeModule(const NativeModule&) = delete;

@@ -12,7 +12,33 @@
 namespace headrace {
 namespace {
 
-// The device's primary context, which other CUDA libraries in the process share.
+// The driver, with a context current on this thread. A program that works on another GPU gets its
+// own context back.
+class Entered {
+ public:
+  Entered(const CudaDriver& cuda, CUcontext context) : cuda_(cuda) {
+    cuda_.context_get(&earlier_);
+    if (earlier_ == context) {
+      earlier_ = nullptr;
+    } else {
+      cuda_.context_set(context);
+    }
+  }
+  Entered(const Entered&) = delete;
+  Entered& operator=(const Entered&) = delete;
+  ~Entered() {
+    if (earlier_ != nullptr) cuda_.context_set(earlier_);
+  }
+
+  const CudaDriver* operator->() const { return &cuda_; }
+
+ private:
+  const CudaDriver& cuda_;
+  CUcontext earlier_ = nullptr;
+};
+
+// The device's primary context, which other CUDA libraries in the process share. It is never
+// released: starting it again would cost a program 0.3 s for each job.
 class Context {
  public:
   explicit Context(int index) {
@@ -21,13 +47,8 @@ class Context {
   }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() { cuda_.context_release(device_); }
 
-  // The driver, with this context current on the calling thread.
-  const CudaDriver& enter() const {
-    cuda_.context_set(context_);
-    return cuda_;
-  }
+  Entered enter() const { return {cuda_, context_}; }
 
   CUcontext handle() const { return context_; }
 
@@ -53,7 +74,7 @@ class Owned {
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
   ~Owned() {
-    if (handle != Handle{}) (context_.enter().*release)(handle);
+    if (handle != Handle{}) (context_.enter().operator->()->*release)(handle);
   }
 
   Handle handle{};
@@ -90,13 +111,15 @@ CUdeviceptr pointer(Address address) {
 
 CUevent handle_of(const Event& event) { return static_cast<const CudaEvent&>(event).handle; }
 
+constexpr std::chrono::microseconds kShortestPause(20);
+
 // The driver's own waits either spin a core that the readers need, or wake up to a millisecond
 // late, by when the queues have run dry.
 template <class Query>
-CUresult poll(const Query& query) {
-  std::chrono::microseconds pause(20);
+CUresult poll(const Query& query, std::chrono::nanoseconds spin = kShortestPause) {
+  std::chrono::microseconds pause = kShortestPause;
   // The shortest sleep is several times longer than a small command.
-  const auto sleeps_from = std::chrono::steady_clock::now() + pause;
+  const auto sleeps_from = std::chrono::steady_clock::now() + spin;
   CUresult status = query();
   for (; status == CUDA_ERROR_NOT_READY; status = query()) {
     if (std::chrono::steady_clock::now() < sleeps_from) continue;
@@ -109,22 +132,22 @@ CUresult poll(const Query& query) {
 class CudaSideQueue final : public SideQueue {
  public:
   explicit CudaSideQueue(const Context& context) : context_(context), stream_(context) {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.stream_create(&stream_.handle, CU_STREAM_NON_BLOCKING), "create a stream");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->stream_create(&stream_.handle, CU_STREAM_NON_BLOCKING), "create a stream");
   }
 
   void* context() const override { return context_.handle(); }
   void* stream() const override { return stream_.handle; }
 
   void copy(Address to, const void* from, size_t bytes) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.copy(pointer(to), reinterpret_cast<CUdeviceptr>(from), bytes, stream_.handle),
-               "copy a decoded picture");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->copy(pointer(to), reinterpret_cast<CUdeviceptr>(from), bytes, stream_.handle),
+                "copy a decoded picture");
   }
 
   void finish() override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(poll([&] { return cuda.stream_query(stream_.handle); }), "finish decoding");
+    const Entered cuda = context_.enter();
+    cuda->check(poll([&] { return cuda->stream_query(stream_.handle); }), "finish decoding");
   }
 
  private:
@@ -135,42 +158,42 @@ class CudaSideQueue final : public SideQueue {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const DeviceInfo& info) : Device(info), context_(info.index) {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     for (Stream& queue : streams_) {
-      cuda.check(cuda.stream_create(&queue.handle, CU_STREAM_NON_BLOCKING), "create a stream");
+      cuda->check(cuda->stream_create(&queue.handle, CU_STREAM_NON_BLOCKING), "create a stream");
     }
   }
 
   std::unique_ptr<Buffer> allocate(size_t bytes) override {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     auto buffer = std::make_unique<CudaBuffer>(context_);
-    cuda.check(cuda.allocate(&buffer->handle, bytes),
-               fmt::format("allocate {} MiB on the device", bytes >> 20));
+    cuda->check(cuda->allocate(&buffer->handle, bytes),
+                fmt::format("allocate {} MiB on the device", bytes >> 20));
     return buffer;
   }
 
   std::unique_ptr<PinnedMemory> allocate_pinned(size_t bytes) override {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     auto memory = std::make_unique<CudaPinnedMemory>(context_);
-    cuda.check(cuda.allocate_host(&memory->handle, bytes, 0),
-               fmt::format("pin {} MiB of host memory", bytes >> 20));
+    cuda->check(cuda->allocate_host(&memory->handle, bytes, 0),
+                fmt::format("pin {} MiB of host memory", bytes >> 20));
     memory->size = bytes;
     return memory;
   }
 
   std::unique_ptr<Kernel> load(const KernelCode& code) override {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     Module& module = modules_.try_emplace(std::string(code.module->source), context_).first->second;
     if (module.handle == nullptr) {
       const std::string_view image = code.module->cuda_image;
       const std::string compiled =
           image.empty() ? compile_for_cuda(code.module->source, context_.architecture()) : "";
-      cuda.check(cuda.module_load(&module.handle, image.empty() ? compiled.data() : image.data()),
-                 "load the kernels (try --backend opencl)");
+      cuda->check(cuda->module_load(&module.handle, image.empty() ? compiled.data() : image.data()),
+                  "load the kernels (try --backend opencl)");
     }
     auto kernel = std::make_unique<CudaKernel>();
-    cuda.check(cuda.module_function(&kernel->function, module.handle, code.gpu_name),
-               fmt::format("find the kernel {}", code.gpu_name));
+    cuda->check(cuda->module_function(&kernel->function, module.handle, code.gpu_name),
+                fmt::format("find the kernel {}", code.gpu_name));
     kernel->group = code.gpu_group;
     return kernel;
   }
@@ -179,26 +202,51 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaSideQueue>(context_);
   }
 
+  Address locate(const void* pointer) override {
+    const auto address = reinterpret_cast<CUdeviceptr>(pointer);
+    int owner = 0;
+    if (context_.enter()->pointer_attribute(&owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address) !=
+        CUDA_SUCCESS)
+      throw UsageError("the frames are said to be in CUDA memory, and are not all there");
+    if (owner != info().index) {
+      throw UsageError("the frames are on GPU {}, and the job runs on GPU {}; use --device {}",
+                       owner, info().index, owner);
+    }
+    return {&all_memory_, address};
+  }
+
+  void follow_stream(void* other) override {
+    const Entered cuda = context_.enter();
+    CudaEvent event(context_);
+    cuda->check(cuda->event_create(&event.handle, CU_EVENT_DISABLE_TIMING), "create an event");
+    cuda->check(cuda->event_record(event.handle, static_cast<CUstream>(other)),
+                "record an event in the frames' stream");
+    cuda->check(cuda->stream_wait(stream(Queue::compute), event.handle, 0), "order its streams");
+  }
+
+  void spin_for(std::chrono::nanoseconds time) override { spin_ = time; }
+
   void upload(Address to, std::span<const std::byte> from) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.upload(pointer(to), from.data(), from.size(), stream(Queue::upload)), "upload");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->upload(pointer(to), from.data(), from.size(), stream(Queue::upload)),
+                "upload");
   }
 
   void download(std::span<std::byte> to, Address from) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.download(to.data(), pointer(from), to.size(), stream(Queue::download)),
-               "download");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->download(to.data(), pointer(from), to.size(), stream(Queue::download)),
+                "download");
   }
 
   void copy(Address to, Address from, size_t bytes) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.copy(pointer(to), pointer(from), bytes, stream(Queue::compute)), "copy");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->copy(pointer(to), pointer(from), bytes, stream(Queue::compute)), "copy");
   }
 
   void fill(Address to, std::byte value, size_t bytes) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(
-        cuda.fill(pointer(to), std::to_integer<uint8_t>(value), bytes, stream(Queue::compute)),
+    const Entered cuda = context_.enter();
+    cuda->check(
+        cuda->fill(pointer(to), std::to_integer<uint8_t>(value), bytes, stream(Queue::compute)),
         "fill a buffer");
   }
 
@@ -221,35 +269,37 @@ class CudaDevice final : public Device {
     constexpr size_t kMostGroupRows = 65535;
     const size_t group_rows = divide_up(launch.items.rows, group.rows);
     const size_t layers = divide_up(group_rows, kMostGroupRows);
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.launch(cuda_kernel.function, divide_up(launch.items.columns, group.columns),
-                           divide_up(group_rows, layers), layers, group.columns, group.rows, 1, 0,
-                           stream(Queue::compute), arguments.data(), nullptr),
-               "launch a kernel");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->launch(cuda_kernel.function, divide_up(launch.items.columns, group.columns),
+                             divide_up(group_rows, layers), layers, group.columns, group.rows, 1, 0,
+                             stream(Queue::compute), arguments.data(), nullptr),
+                "launch a kernel");
   }
 
   EventPtr record(Queue queue) override {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     auto event = std::make_shared<CudaEvent>(context_);
-    cuda.check(cuda.event_create(&event->handle, CU_EVENT_DEFAULT), "create an event");
-    cuda.check(cuda.event_record(event->handle, stream(queue)), "record an event");
+    cuda->check(cuda->event_create(&event->handle, CU_EVENT_DEFAULT), "create an event");
+    cuda->check(cuda->event_record(event->handle, stream(queue)), "record an event");
     return event;
   }
 
   void queue_wait(Queue queue, const EventPtr& event) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(cuda.stream_wait(stream(queue), handle_of(*event), 0), "order its streams");
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->stream_wait(stream(queue), handle_of(*event), 0), "order its streams");
   }
 
   void host_wait(const Event& event) override {
-    const CudaDriver& cuda = context_.enter();
-    cuda.check(poll([&] { return cuda.event_query(handle_of(event)); }), "finish its work");
+    const Entered cuda = context_.enter();
+    cuda->check(poll([&] { return cuda->event_query(handle_of(event)); }, spin_),
+                "finish its work");
   }
 
   std::chrono::nanoseconds elapsed(const Event& from, const Event& to) override {
-    const CudaDriver& cuda = context_.enter();
+    const Entered cuda = context_.enter();
     float milliseconds = 0;
-    cuda.check(cuda.event_elapsed(&milliseconds, handle_of(from), handle_of(to)), "time its work");
+    cuda->check(cuda->event_elapsed(&milliseconds, handle_of(from), handle_of(to)),
+                "time its work");
     return std::chrono::round<std::chrono::nanoseconds>(
         std::chrono::duration<double, std::milli>(milliseconds));
   }
@@ -260,6 +310,8 @@ class CudaDevice final : public Device {
   Context context_;
   std::array<Stream, kQueueCount> streams_{Stream(context_), Stream(context_), Stream(context_)};
   std::map<std::string, Module> modules_;
+  CudaBuffer all_memory_{context_};  // from address zero
+  std::chrono::nanoseconds spin_ = kShortestPause;
 };
 
 }  // namespace

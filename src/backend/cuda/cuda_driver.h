@@ -32,7 +32,7 @@ struct CudaDriver {
   HEADRACE_IMPORT(device_attribute, cuDeviceGetAttribute);
   HEADRACE_IMPORT(device_memory, cuDeviceTotalMem);
   HEADRACE_IMPORT(context_retain, cuDevicePrimaryCtxRetain);
-  HEADRACE_IMPORT(context_release, cuDevicePrimaryCtxRelease);
+  HEADRACE_IMPORT(context_get, cuCtxGetCurrent);
   HEADRACE_IMPORT(context_set, cuCtxSetCurrent);
   HEADRACE_IMPORT(stream_create, cuStreamCreate);
   HEADRACE_IMPORT(stream_destroy, cuStreamDestroy);
@@ -40,6 +40,7 @@ struct CudaDriver {
   HEADRACE_IMPORT(stream_query, cuStreamQuery);
   HEADRACE_IMPORT(allocate, cuMemAlloc);
   HEADRACE_IMPORT(free, cuMemFree);
+  HEADRACE_IMPORT(pointer_attribute, cuPointerGetAttribute);
   HEADRACE_IMPORT(allocate_host, cuMemHostAlloc);
   HEADRACE_IMPORT(free_host, cuMemFreeHost);
   HEADRACE_IMPORT(upload, cuMemcpyHtoDAsync);

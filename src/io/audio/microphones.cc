@@ -191,6 +191,17 @@ void check_layout(const std::vector<Point>& points, const std::string& name, Not
         width));
 }
 
+std::vector<Point> points_in(const Array& table) {
+  if (table.shape.size() != 2 || table.shape[0] == 0 || table.shape[1] != 3) {
+    throw UsageError("{}: has the shape {}, and needs (microphones, 3): a row of x, y and z each",
+                     table.name, shape_text(table.shape));
+  }
+  std::vector<Point> points;
+  for (size_t at = 0; at < table.values.size(); at += 3)
+    points.push_back({table.values[at], table.values[at + 1], table.values[at + 2]});
+  return points;
+}
+
 std::vector<double> factors_in(const NumberTable& table) {
   if (table.rows.size() == 1) return table.rows.front();
   // With commas, "0,98" and "1,02" would be two columns.
@@ -208,7 +219,11 @@ std::vector<double> factors_in(const NumberTable& table) {
 std::vector<Point> load_microphones(const std::string& name, const IoContext& context) {
   std::error_code ignored;
   std::vector<Point> points;
-  if (!std::filesystem::exists(name, ignored)) points = naming(name, [&] { return preset(name); });
+  if (const Array* table = context.supplied(&Supplies::tables, name)) {
+    points = points_in(*table);
+  } else if (!std::filesystem::exists(name, ignored)) {
+    points = naming(name, [&] { return preset(name); });
+  }
   if (points.empty()) {
     const std::string text = read_small_file(name, context);
     points = naming(name, [&] {
@@ -222,13 +237,16 @@ std::vector<Point> load_microphones(const std::string& name, const IoContext& co
 }
 
 std::vector<double> load_calibration(const std::string& path, const IoContext& context) {
-  const std::string text = read_small_file(path, context);
+  const Array* table = context.supplied(&Supplies::tables, path);
+  const std::string text = table != nullptr ? "" : read_small_file(path, context);
   return naming(path, [&] {
     std::vector<double> factors =
-        factors_in(is_xml(text) ? NumberTable{{}, read_positions(text, {"factor"})}
-                                : parse_number_table(text));
+        table != nullptr
+            ? table->values
+            : factors_in(is_xml(text) ? NumberTable{{}, read_positions(text, {"factor"})}
+                                      : parse_number_table(text));
     for (const double factor : factors) {
-      if (std::abs(factor) > kLargestNumber)
+      if (!(std::abs(factor) <= kLargestNumber))
         throw Error("has the factor {:g}, and the limit is {:g}", factor, kLargestNumber);
     }
     return factors;

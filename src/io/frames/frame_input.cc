@@ -250,6 +250,7 @@ std::unique_ptr<Source> open_frames(const std::vector<std::string>& files,
 }
 
 Array load_table(const std::string& name, const IoContext& context) {
+  if (const Array* table = context.supplied(&Supplies::tables, name)) return *table;
   const DatasetName parts = split_dataset(name);
   ByteInput input(parts.file, context.stop);
   const std::string start(input.peek(kHdf5Signature.size()));

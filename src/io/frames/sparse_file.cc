@@ -154,16 +154,19 @@ void add_diagonals(Entries& entries, const NpzFile& file, const Array& data) {
   }
 }
 
-SparseMatrix read_matrix(const NpzFile& file) {
-  const std::string format = file.text("format");
-  const std::vector<double> shape = file.array("shape").values;
+Entries entries_for(const std::vector<double>& shape) {
   const auto is_possible = [](double length) { return length >= 1 && length <= kMostArraySamples; };
   if (shape.size() != 2 || !std::all_of(shape.begin(), shape.end(), is_possible)) {
     throw Error("has the shape ({}); a matrix has two sides, each from 1 to {}",
                 fmt::join(shape.begin(), shape.begin() + std::min<size_t>(shape.size(), 8), ", "),
                 kMostArraySamples);
   }
-  Entries entries(static_cast<int64_t>(shape[0]), static_cast<int64_t>(shape[1]));
+  return {static_cast<int64_t>(shape[0]), static_cast<int64_t>(shape[1])};
+}
+
+SparseMatrix read_matrix(const NpzFile& file) {
+  const std::string format = file.text("format");
+  Entries entries = entries_for(file.array("shape").values);
   const Array data = file.array("data");
   if (format == "csr" || format == "csc" || format == "bsr") {
     add_compressed(entries, file, data, format == "csc");
@@ -178,6 +181,21 @@ SparseMatrix read_matrix(const NpzFile& file) {
 }
 
 }  // namespace
+
+SparseMatrix make_sparse_matrix(int64_t width, std::span<const int32_t> row_starts,
+                                std::span<const int32_t> columns, std::span<const double> values) {
+  Entries entries =
+      entries_for({static_cast<double>(row_starts.size()) - 1, static_cast<double>(width)});
+  if (row_starts.front() != 0 || !std::ranges::is_sorted(row_starts))
+    refuse_matrix("the starts of its rows fall, or the first is not 0");
+  if (std::ssize(columns) != row_starts.back() || values.size() != columns.size())
+    refuse_matrix("its rows, its columns and its values differ in length");
+  for (size_t row = 0; row + 1 < row_starts.size(); ++row) {
+    for (int32_t at = row_starts[row]; at < row_starts[row + 1]; ++at)
+      entries.add(static_cast<double>(row), columns[at], values[at]);
+  }
+  return entries.compress();
+}
 
 SparseMatrix load_sparse_matrix(const std::string& path) {
   SparseMatrix matrix = naming(path, [&] { return read_matrix(NpzFile(path)); });

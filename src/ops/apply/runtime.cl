@@ -228,21 +228,22 @@ FUNCTION void fetch_share_of_row(const char* frame, long y) {
   _Pragma("GCC ivdep") for (int x = first; x < end; ++x) {   \
     out[y * OUTPUT_COLUMNS + x] = to_result(value_of(ITEM)); \
   }
-#define ENTRY_POINT                                                                               \
-  static __attribute__((noinline)) void make_row(                                                 \
-      const sample* restrict in, const sample* restrict ring, const real* restrict constants,     \
-      uchar* restrict state, RESULT* restrict out, const struct Moment moment, int y) {           \
-    if (y < 0 || y >= OUTPUT_ROWS) return;                                                        \
-    for (int x = 0; moment.frame == 0 && x < OUTPUT_COLUMNS; ++x) start_state(ITEM);              \
-    COLUMNS(0, EDGE_COLUMNS)                                                                      \
-    COLUMNS(EDGE_COLUMNS, OUTPUT_COLUMNS - EDGE_COLUMNS)                                          \
-    COLUMNS(OUTPUT_COLUMNS - EDGE_COLUMNS, OUTPUT_COLUMNS)                                        \
-  }                                                                                               \
-  void apply(void* const* buffers, const struct Moment* moment, ulong first_row, ulong end_row) { \
-    for (ulong y = first_row; y < end_row; ++y) {                                                 \
-      fetch_share_of_row(buffers[3], y);                                                          \
-      make_row(buffers[0], buffers[1], buffers[2], buffers[4], buffers[5], *moment, (int)y);      \
-    }                                                                                             \
+#define ENTRY_POINT                                                                             \
+  static __attribute__((noinline)) void make_row(                                               \
+      const sample* restrict in, const sample* restrict ring, const real* restrict constants,   \
+      uchar* restrict state, RESULT* restrict out, const struct Moment moment, int y) {         \
+    if (y < 0 || y >= OUTPUT_ROWS) return;                                                      \
+    for (int x = 0; moment.frame == 0 && x < OUTPUT_COLUMNS; ++x) start_state(ITEM);            \
+    COLUMNS(0, EDGE_COLUMNS)                                                                    \
+    COLUMNS(EDGE_COLUMNS, OUTPUT_COLUMNS - EDGE_COLUMNS)                                        \
+    COLUMNS(OUTPUT_COLUMNS - EDGE_COLUMNS, OUTPUT_COLUMNS)                                      \
+  }                                                                                             \
+  void apply(void* const* buffers, const struct Moment* moment, ulong first_row, ulong end_row, \
+             ulong columns) {                                                                   \
+    for (ulong y = first_row; y < end_row; ++y) {                                               \
+      fetch_share_of_row(buffers[3], y);                                                        \
+      make_row(buffers[0], buffers[1], buffers[2], buffers[4], buffers[5], *moment, (int)y);    \
+    }                                                                                           \
   }
 
 #else

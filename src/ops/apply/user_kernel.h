@@ -12,6 +12,7 @@ class UserKernel final : public Operator {
   UserKernel(Translation translation, StreamFormat input)
       : translation_(std::move(translation)), input_(std::move(input)) {}
 
+  const Translation& translation() const { return translation_; }
   // Roughly what one frame costs one CPU core.
   double cpu_seconds_per_frame() const;
 

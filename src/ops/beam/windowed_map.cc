@@ -18,6 +18,12 @@ WindowedMap::WindowedMap(Survey survey) : survey_(std::move(survey)) {
   check_point_count(static_cast<double>(survey_.targets.size()), microphones());
 }
 
+StreamFormat WindowedMap::output_format(Rational sample_rate) const {
+  return make_array_format(
+      SampleType::f32, survey_.shape,
+      survey_.window ? sample_rate * Rational{1, *survey_.window} : Rational{1, 1});
+}
+
 Contract WindowedMap::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, microphones());
   rate_ = input.rate;
@@ -33,14 +39,12 @@ Contract WindowedMap::prepare(const StreamFormat& input, Compute& compute) {
   constexpr int64_t kLongestStep = 1 << 15;
   constexpr int64_t kShortStep = 1 << 11;
   const bool step_is_window = window <= kLongestStep;
-  return {
-      .output = make_array_format(SampleType::f32, survey_.shape,
-                                  survey_.window ? rate_ * Rational{1, window} : Rational{1, 1}),
-      .past = cutting_.before + (step_is_window ? 0 : cutting_.span(cutting_.most_blocks)),
-      // A sample ahead tells the end of the sound from the end of what has arrived.
-      .future = std::max(cutting_.after, 1),
-      .consumes = step_is_window ? window : kShortStep,
-      .drains = 1};
+  return {.output = output_format(rate_),
+          .past = cutting_.before + (step_is_window ? 0 : cutting_.span(cutting_.most_blocks)),
+          // A sample ahead tells the end of the sound from the end of what has arrived.
+          .future = std::max(cutting_.after, 1),
+          .consumes = step_is_window ? window : kShortStep,
+          .drains = 1};
 }
 
 void WindowedMap::reset(Compute& /*compute*/) { window_start_ = blocks_ = samples_ = 0; }

@@ -28,6 +28,8 @@ class WindowedMap : public Operator {
   // Roughly what one input sample costs one CPU core, in a sound of `length` samples.
   virtual double cpu_seconds_per_frame(int64_t length) const = 0;
 
+  StreamFormat output_format(Rational sample_rate) const;
+
   Contract prepare(const StreamFormat& input, Compute& compute) final;
   void reset(Compute& compute) final;
   void process(const Window& input, Output& output, Compute& compute) final;

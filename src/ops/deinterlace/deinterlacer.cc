@@ -17,13 +17,18 @@ double Deinterlacer::cpu_seconds_per_frame(const StreamFormat& format, const Opt
   return static_cast<double>(format.frame_bytes()) / bytes_per_second;
 }
 
-Contract Deinterlacer::prepare(const StreamFormat& input, Compute& compute) {
+StreamFormat Deinterlacer::output_format(StreamFormat input) const {
+  input.rate = input.rate * pictures_per_frame(options_);
+  return input;
+}
+
+Contract Deinterlacer::prepare(const StreamFormat& pictures, Compute& compute) {
+  const StreamFormat input = as_video(pictures);
   Contract contract = analysis_.prepare(input, compute);
   interpolator_.emplace(input, options_, compute);
   frame_bytes_ = input.frame_bytes();
 
-  contract.output = input;
-  contract.output.rate = input.rate * pictures_per_frame(options_);
+  contract.output = output_format(input);
   contract.past = std::max(contract.past, interpolator_->reach());
   contract.future = std::max(contract.future, interpolator_->reach());
   // At an edit in film, both fields of a frame may start pictures.

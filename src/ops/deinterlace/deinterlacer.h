@@ -19,7 +19,9 @@ class Deinterlacer final : public Operator {
   // Roughly what one frame costs one CPU core.
   static double cpu_seconds_per_frame(const StreamFormat& format, const Options& options);
 
-  Contract prepare(const StreamFormat& input, Compute& compute) override;
+  StreamFormat output_format(StreamFormat input) const;
+
+  Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
   void measure(Address previous, Address picture, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;

@@ -26,8 +26,8 @@ double Detector::cpu_seconds_per_frame(const StreamFormat& format) const {
          options_.downscale;
 }
 
-Contract Detector::prepare(const StreamFormat& input, Compute& compute) {
-  if (!input.video) throw Error("motion can be found only in video");
+Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
+  const StreamFormat input = as_video(pictures);
   if (options_.downscale < 1 || options_.downscale > kMostDownscale)
     throw UsageError("the picture can be scaled down by 1 to {}", kMostDownscale);
   describe_input(input);

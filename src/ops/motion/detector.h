@@ -42,7 +42,7 @@ class Detector final : public Operator {
   // Roughly what one frame costs one CPU core.
   double cpu_seconds_per_frame(const StreamFormat& format) const;
 
-  Contract prepare(const StreamFormat& input, Compute& compute) override;
+  Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 

@@ -36,6 +36,7 @@ class Simulation final : public Operator {
 
   // The axes of one array, slowest first.
   std::vector<int64_t> array_shape() const;
+  StreamFormat output_format() const;
   double bytes_needed() const;
   double cpu_seconds_per_step() const;
   double launches_per_step() const;
@@ -48,7 +49,6 @@ class Simulation final : public Operator {
 
  private:
   Size array_size() const;
-  StreamFormat output_format() const;
   void give(Output& output);
   void extract(Address array) const;
 

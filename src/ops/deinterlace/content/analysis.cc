@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/error.h"
-
 namespace headrace::deinterlace {
 
 Contract Analysis::prepare(const StreamFormat& input, Compute& compute) {
-  if (!input.video) throw Error("only video can be deinterlaced");
   rate_ = input.rate;
   if (!options_.needs_measurements()) return {};
   kernels_.emplace(input, compute);

@@ -9,7 +9,8 @@ double Surveyor::cpu_seconds_per_frame(const StreamFormat& format) {
   return static_cast<double>(format.frame_bytes()) / kBytesPerSecond;
 }
 
-Contract Surveyor::prepare(const StreamFormat& input, Compute& compute) {
+Contract Surveyor::prepare(const StreamFormat& pictures, Compute& compute) {
+  const StreamFormat input = as_video(pictures);
   Contract contract = analysis_.prepare(input, compute);
   contract.output = {.rate = input.rate};
   frame_period_ = time_of_frame(1, input.rate);

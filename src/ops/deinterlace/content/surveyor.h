@@ -22,7 +22,7 @@ class Surveyor final : public Operator {
   // Roughly what one frame costs one CPU core.
   static double cpu_seconds_per_frame(const StreamFormat& format);
 
-  Contract prepare(const StreamFormat& input, Compute& compute) override;
+  Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
   void measure(Address previous, Address picture, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;

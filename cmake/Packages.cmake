@@ -1,0 +1,35 @@
+# What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
+
+include(CMakePackageConfigHelpers)
+
+set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/headrace")
+install(TARGETS headrace headrace_library EXPORT headrace)
+install(DIRECTORY include/headrace TYPE INCLUDE)
+install(EXPORT headrace NAMESPACE headrace:: FILE headrace-config.cmake DESTINATION "${config_folder}")
+# Each release keeps what the earlier ones offered.
+write_basic_package_version_file(headrace-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/headrace-config-version.cmake" DESTINATION "${config_folder}")
+
+file(RELATIVE_PATH way_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" "/")
+configure_file(cmake/headrace.pc.in headrace.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/headrace.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+install(DIRECTORY bindings/d bindings/java DESTINATION "${CMAKE_INSTALL_DATADIR}/headrace")
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md TYPE DOC)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Headrace project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Streams of frames through kernels on CUDA, OpenCL or the CPU")
+set(CPACK_PACKAGE_DESCRIPTION "The command and the library. They deinterlace video, remap detector
+frames, steer microphone arrays, find motion and simulate smoke.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION video)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# Users' kernels are compiled at run time, and OpenCL is loaded then.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, ocl-icd-libopencl1")
+include(CPack)

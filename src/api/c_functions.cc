@@ -1,0 +1,258 @@
+#include "api/c_values.h"
+#include "api/handles.h"
+#include "base/failure_text.h"
+
+namespace headrace::v1 {
+namespace {
+
+struct OpenJob {
+  explicit OpenJob(const char* name) : job(name) {}
+
+  std::mutex mutex;
+  Job job;
+  std::stop_source stop;
+  Outcome latest;
+};
+
+// Never destroyed: at exit, a GPU's driver may have gone before the streams that were left open.
+auto& open_jobs() {
+  static auto* const all = new Handles<headrace_job, OpenJob>("job");
+  return *all;
+}
+
+auto& open_streams() {
+  static auto* const all = new Handles<headrace_stream, Stream>("stream");
+  return *all;
+}
+
+thread_local std::string last_error;
+thread_local std::string given_text;
+
+template <class Work>
+headrace_status status_of(const Work& work) noexcept {
+  try {
+    work();
+    return HEADRACE_OK;
+  } catch (const BadHandle& error) {
+    last_error = error.what();
+    return HEADRACE_BAD_HANDLE;
+  } catch (const UsageError& error) {
+    last_error = error.what();
+    return HEADRACE_WRONG_USAGE;
+  } catch (const std::exception&) {
+    last_error = failure_text();
+    return HEADRACE_FAILED;
+  }
+}
+
+template <class Work>
+auto locking(const headrace_job* handle, const Work& work) {
+  const std::shared_ptr<OpenJob> open = open_jobs().find(handle);
+  const std::lock_guard lock(open->mutex);
+  return work(*open);
+}
+
+template <class Work>
+headrace_status with_job(const headrace_job* handle, const Work& work) {
+  return status_of([&] { locking(handle, work); });
+}
+
+template <class Work>
+headrace_status with_stream(const headrace_stream* handle, const Work& work) {
+  return status_of([&] { work(*open_streams().find(handle)); });
+}
+
+// The answer's place is checked first, so that no answer is made and then lost.
+template <class Answer, class Work>
+headrace_status ask_stream(const headrace_stream* handle, Answer* answer, const Work& work) {
+  return with_stream(handle, [&](Stream& stream) {
+    if (answer == nullptr) refuse("the last argument is null");
+    *answer = work(stream);
+  });
+}
+
+const char* keep_text(std::string text) { return (given_text = std::move(text)).c_str(); }
+
+const char* keep_lines(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += line + '\n';
+  return keep_text(std::move(text));
+}
+
+Outcome run_job(const headrace_job* handle, const char* const* files) {
+  const std::shared_ptr<OpenJob> open = open_jobs().find(handle);
+  std::unique_lock lock(open->mutex);
+  const Job job = open->job;
+  const std::stop_token stop = open->stop.get_token();
+  open->latest = {};
+  lock.unlock();
+  Outcome outcome = job.run(words_from_c(files), stop);
+  lock.lock();
+  if (open->stop.stop_requested()) open->stop = {};
+  return open->latest = std::move(outcome);
+}
+
+Options placement_from_c(const char* const* placement) {
+  const std::vector<std::string> words = words_from_c(placement);
+  if (words.size() % 2 != 0) refuse("the option '{}' has no value", words.back());
+  Options options;
+  for (size_t i = 0; i < words.size(); i += 2) options.emplace_back(words[i], words[i + 1]);
+  return options;
+}
+
+}  // namespace
+
+extern "C" {
+
+int32_t headrace_api_version() { return HEADRACE_API_VERSION; }
+
+const char* headrace_version() { return HEADRACE_VERSION; }
+
+const char* headrace_last_error() { return last_error.c_str(); }
+
+headrace_status headrace_pack(const headrace_format* format, int32_t type, const void* data,
+                              size_t bytes, headrace_frames* frames) {
+  return status_of([&] {
+    *required(frames, "frames") = to_c(
+        Frames::packed(from_c(*required(format, "format")), static_cast<Type>(type), data, bytes));
+  });
+}
+
+headrace_status headrace_job_open(const char* name, headrace_job** job) {
+  return status_of([&] {
+    *required(job, "job") = nullptr;
+    *job = open_jobs().add(std::make_shared<OpenJob>(required(name, "name")));
+  });
+}
+
+headrace_status headrace_job_close(headrace_job* job) {
+  return status_of([&] { open_jobs().remove(job); });
+}
+
+headrace_status headrace_job_set(headrace_job* job, const char* option, const char* value) {
+  return with_job(job, [&](OpenJob& open) {
+    open.job.set(required(option, "option"), required(value, "value"));
+  });
+}
+
+headrace_status headrace_job_set_text(headrace_job* job, const char* option, const char* text) {
+  return with_job(job, [&](OpenJob& open) {
+    open.job.set_text(required(option, "option"), required(text, "text"));
+  });
+}
+
+headrace_status headrace_job_set_table(headrace_job* job, const char* option, const char* name,
+                                       int32_t type, const void* values, const int64_t* shape,
+                                       int32_t axis_count) {
+  return with_job(job, [&](OpenJob& open) {
+    if (axis_count < 1 || axis_count > HEADRACE_MOST_AXES)
+      refuse("a table has from 1 to {} axes, not {}", HEADRACE_MOST_AXES, axis_count);
+    required(shape, "shape");
+    open.job.set_table(required(option, "option"), static_cast<Type>(type), values,
+                       {shape, shape + axis_count}, name != nullptr ? name : "");
+  });
+}
+
+headrace_status headrace_job_set_matrix(headrace_job* job, const char* option, int32_t rows,
+                                        int32_t width, const int32_t* row_starts,
+                                        const int32_t* columns, const double* values) {
+  return with_job(job, [&](OpenJob& open) {
+    if (rows < 1) refuse("the matrix has {} rows", rows);
+    const auto entries = static_cast<size_t>(std::max(required(row_starts, "row_starts")[rows], 0));
+    open.job.set_matrix(required(option, "option"), width, {row_starts, size_t{1} + rows},
+                        {required(columns, "columns"), entries},
+                        {required(values, "values"), entries});
+  });
+}
+
+headrace_status headrace_job_run(headrace_job* job, const char* const* files) {
+  Outcome outcome;
+  const headrace_status status = status_of([&] { outcome = run_job(job, files); });
+  return outcome.was_stopped  ? HEADRACE_STOPPED
+         : outcome.is_damaged ? HEADRACE_DAMAGED_INPUT
+                              : status;
+}
+
+headrace_status headrace_job_stop(headrace_job* job) {
+  return with_job(job, [](OpenJob& open) { open.stop.request_stop(); });
+}
+
+headrace_status headrace_job_findings(headrace_job* job, const char** json) {
+  return with_job(
+      job, [&](OpenJob& open) { *required(json, "json") = keep_text(open.latest.findings); });
+}
+
+headrace_status headrace_job_warnings(headrace_job* job, const char** lines) {
+  return with_job(
+      job, [&](OpenJob& open) { *required(lines, "lines") = keep_lines(open.latest.warnings); });
+}
+
+headrace_status headrace_stream_open(const headrace_format* input, headrace_job* const* jobs,
+                                     int32_t job_count, const char* const* placement,
+                                     const headrace_frames* whole_input, headrace_stream** stream) {
+  return status_of([&] {
+    *required(stream, "stream") = nullptr;
+    std::vector<Step> steps;
+    for (const headrace_job* job : std::span(required(jobs, "jobs"), std::max(job_count, 0)))
+      steps.emplace_back(locking(job, [](OpenJob& open) { return open.job; }));
+    const Frames whole = whole_input != nullptr ? from_c(*whole_input) : Frames();
+    *stream = open_streams().add(std::make_shared<Stream>(
+        from_c(*required(input, "input")), steps, placement_from_c(placement),
+        whole_input != nullptr ? &whole : nullptr));
+  });
+}
+
+headrace_status headrace_stream_close(headrace_stream* stream) {
+  return status_of([&] { open_streams().remove(stream); });
+}
+
+headrace_status headrace_stream_describe(headrace_stream* stream, headrace_stream_info* info) {
+  return ask_stream(stream, info, [](Stream& open) {
+    headrace_stream_info all{.output = to_c(open.output()), .batch = open.batch()};
+    for (const int64_t length : open.output_axes()) all.axes[all.axis_count++] = length;
+    open.device().backend.copy(all.backend, sizeof all.backend - 1);
+    return all;
+  });
+}
+
+headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* room) {
+  return ask_stream(stream, room, [](Stream& open) { return to_c(open.borrow()); });
+}
+
+headrace_status headrace_stream_push(headrace_stream* stream, const headrace_frames* frames) {
+  return with_stream(stream, [&](Stream& open) { open.push(from_c(*required(frames, "frames"))); });
+}
+
+headrace_status headrace_stream_finish(headrace_stream* stream) {
+  return with_stream(stream, [](Stream& open) { open.finish(); });
+}
+
+headrace_status headrace_stream_available(headrace_stream* stream, int32_t wait, int64_t* count) {
+  return ask_stream(stream, count, [&](Stream& open) { return open.available(wait_from_c(wait)); });
+}
+
+headrace_status headrace_stream_pull(headrace_stream* stream, int32_t wait,
+                                     headrace_frames* results) {
+  return ask_stream(stream, results,
+                    [&](Stream& open) { return to_c(open.pull(wait_from_c(wait))); });
+}
+
+headrace_status headrace_stream_pull_into(headrace_stream* stream, int32_t wait,
+                                          const headrace_frames* room, int64_t* count) {
+  return ask_stream(stream, count, [&](Stream& open) {
+    return open.pull(from_c(*required(room, "room")), wait_from_c(wait));
+  });
+}
+
+headrace_status headrace_stream_findings(headrace_stream* stream, int32_t wait, const char** json) {
+  return ask_stream(stream, json,
+                    [&](Stream& open) { return keep_text(open.take_findings(wait_from_c(wait))); });
+}
+
+headrace_status headrace_stream_warnings(headrace_stream* stream, const char** lines) {
+  return ask_stream(stream, lines, [](Stream& open) { return keep_lines(open.take_warnings()); });
+}
+
+}  // extern "C"
+
+}  // namespace headrace::v1

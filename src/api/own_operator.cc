@@ -1,0 +1,174 @@
+#include "api/own_operator.h"
+
+#include <deque>
+
+#include "api/frames.h"
+#include "api/own_kernel.h"
+#include "headrace/operator.hpp"
+
+namespace headrace::v1 {
+namespace {
+
+Address public_address(headrace::Address address) { return {address.buffer, address.offset}; }
+
+headrace::Address engine_address(Address address) {
+  if (address.buffer == nullptr) refuse("an operator used an address that it was never given");
+  return {static_cast<Buffer*>(address.buffer), address.offset};
+}
+
+class OwnCompute final : public Compute {
+ public:
+  explicit OwnCompute(headrace::Compute& compute) : compute_(compute) {}
+
+  Address allocate(size_t bytes) override { return public_address(compute_.allocate(bytes)); }
+  Address store(std::span<const std::byte> bytes) override {
+    return public_address(compute_.store(std::vector(bytes.begin(), bytes.end())));
+  }
+  void copy(Address to, Address from, size_t bytes) override {
+    compute_.copy(engine_address(to), engine_address(from), bytes);
+  }
+  void fill(Address to, std::byte value, size_t bytes) override {
+    compute_.fill(engine_address(to), value, bytes);
+  }
+
+ private:
+  struct Loaded {
+    OwnKernel text;
+    headrace::Kernel* kernel = nullptr;
+  };
+
+  const void* compile_code(std::string_view text, std::string_view name,
+                           size_t parameter_bytes) override {
+    Loaded& loaded = kernels_.emplace_back(Loaded{complete_kernel(text, name, parameter_bytes)});
+    const GpuModule module{.source = loaded.text.source};
+    loaded.kernel = &compute_.load({&module, loaded.text.entry_point.c_str(), kUsualGroup});
+    return &loaded;
+  }
+
+  void launch_code(const void* code, Shape items, std::span<const Address> inputs,
+                   std::span<const Address> outputs, const void* parameters) override {
+    const auto loaded =
+        std::ranges::find(kernels_, code, [](const Loaded& one) -> const void* { return &one; });
+    if (loaded == kernels_.end()) refuse("an operator launched a kernel that it has not compiled");
+    const OwnKernel& text = loaded->text;
+    if (inputs.size() != text.inputs || outputs.size() != text.outputs)
+      refuse("the kernel {} takes {} inputs and {} outputs, and was given {} and {}", text.name,
+             text.inputs, text.outputs, inputs.size(), outputs.size());
+    if (items.rows < 0 || items.columns < 0)
+      refuse("the kernel {} was launched on {}x{} items", text.name, items.rows, items.columns);
+    std::vector<headrace::Address> buffers;
+    for (const std::span<const Address> some : {inputs, outputs})
+      std::ranges::transform(some, std::back_inserter(buffers), engine_address);
+    compute_.submit(*loaded->kernel,
+                    {{static_cast<size_t>(items.columns), static_cast<size_t>(items.rows)},
+                     std::span(buffers).first(inputs.size()),
+                     std::span(buffers).subspan(inputs.size()),
+                     {static_cast<const std::byte*>(parameters), text.parameter_bytes}});
+  }
+
+  headrace::Compute& compute_;
+  std::deque<Loaded> kernels_;
+};
+
+// One call's frames and results.
+class Turn final : public Window, public Output {
+ public:
+  Turn(const headrace::Window& input, headrace::Output& output, const headrace::Contract& contract,
+       const StreamFormat& format)
+      : input_(input), output_(output), contract_(contract), format_(format) {}
+
+  int64_t size() const override { return input_.size(); }
+  int64_t position() const override { return input_.position(); }
+  Address operator[](int64_t frame) const override {
+    if (frame < -contract_.past || frame >= size() + contract_.future)
+      refuse("an operator read frame {}, outside the history that it declared", frame);
+    return public_address(input_[frame]);
+  }
+
+  Address add_picture(int64_t frame) override {
+    FrameInfo info = format_.kind == FrameKind::picture
+                         ? input_.info(frame)
+                         : FrameInfo{.time = time_of_frame(position() + frame, format_.rate)};
+    repeats_ = std::exchange(latest_, frame) == frame ? repeats_ + 1 : 0;
+    if (contract_.output.rate != format_.rate) {
+      info.time += time_of_frame(repeats_, contract_.output.rate);
+      info.duration = time_of_frame(1, contract_.output.rate);
+      if (repeats_ > 0) info.attachment.reset();
+    }
+    return public_address(output_.add_picture(std::move(info)));
+  }
+  Address add_samples(int64_t count) override { return public_address(output_.add_samples(count)); }
+
+ private:
+  const headrace::Window& input_;
+  headrace::Output& output_;
+  const headrace::Contract& contract_;
+  const StreamFormat& format_;
+  std::optional<int64_t> latest_;
+  int64_t repeats_ = 0;
+};
+
+class OwnOperator final : public headrace::Operator {
+ public:
+  OwnOperator(std::shared_ptr<v1::Operator> op, const StreamFormat& input) : op_(std::move(op)) {
+    declare(input);
+  }
+
+  const StreamFormat& output() const { return contract_.output; }
+
+  headrace::Contract prepare(const StreamFormat& input, headrace::Compute& compute) override {
+    if (compute_) declare(input);
+    op_->prepare(compute_.emplace(compute));
+    return contract_;
+  }
+  void reset(headrace::Compute& /*compute*/) override { op_->reset(*compute_); }
+  void process(const headrace::Window& input, headrace::Output& output,
+               headrace::Compute& /*compute*/) override {
+    Turn turn(input, output, contract_, input_);
+    op_->process(turn, turn, *compute_);
+  }
+
+ private:
+  void declare(const StreamFormat& input) {
+    const Format given = public_format_of(input);
+    Contract wanted = op_->declare(given);
+    const int64_t most = input.kind == FrameKind::sample ? 1 << 24 : 1000;
+    if (std::min({wanted.past, wanted.future, wanted.consumes - 1, wanted.produces - 1}) < 0 ||
+        std::max({wanted.past, wanted.future, wanted.consumes, wanted.produces}) > most)
+      refuse("an operator's past and future are from 0 to {0} frames, and its step from 1 to {0}",
+             most);
+    // The rate is set below.
+    wanted.output.rate = 1;
+    StreamFormat output = stream_format_of(wanted.output);
+    // The public format says nothing of colour or of the pixels' shape.
+    if (wanted.output.planes == given.planes && wanted.output.type == given.type &&
+        wanted.output.is_rgb == given.is_rgb && wanted.output.bit_depth == given.bit_depth)
+      output.video = input.video;
+    output.rate = input.rate * Rational{wanted.produces, wanted.consumes};
+    input_ = input;
+    contract_ = {output, wanted.past, wanted.future, wanted.consumes, wanted.produces};
+  }
+
+  std::shared_ptr<v1::Operator> op_;
+  StreamFormat input_;
+  headrace::Contract contract_;
+  std::optional<OwnCompute> compute_;
+};
+
+}  // namespace
+
+cli::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input) {
+  // A guess at a light kernel. It only helps to choose a device.
+  constexpr double kSecondsPerByte = 1e-9;
+  if (!op) refuse("a step's operator is null");
+  auto own = std::make_unique<OwnOperator>(op, input);
+  cli::Plan plan{
+      .workload = {.cpu_seconds_per_frame =
+                       kSecondsPerByte * static_cast<double>(own->output().frame_bytes()),
+                   .compiles_kernels = true},
+      .output = own->output()};
+  plan.operators.push_back(std::move(own));
+  return plan;
+}
+
+}  // namespace headrace::v1

@@ -1,0 +1,121 @@
+#include "api/ends.h"
+#include "api/frames.h"
+#include "api/program.h"
+#include "api/steps.h"
+#include "cli/content_survey.h"
+#include "cli/requests.h"
+#include "io/audio/audio_input.h"
+#include "io/audio/audio_output.h"
+#include "io/frames/frame_input.h"
+#include "io/frames/frame_output.h"
+#include "io/names.h"
+#include "io/video_input.h"
+
+namespace headrace::v1 {
+namespace {
+
+bool is_sound_file(const std::string& name) {
+  constexpr std::array kExtensions{"wav", "rf64", "w64", "flac", "aiff", "ogg"};
+  return std::ranges::find(kExtensions, extension_of(name)) != kExtensions.end();
+}
+
+bool is_video_file(const VideoOutputOptions& file) {
+  return !file.path.empty() && !is_sound_file(file.path) &&
+         frames::kind_of_output(file) == frames::FileKind::video;
+}
+
+VideoInput open_source(const Source& source, bool keeps_tracks, const IoContext& context) {
+  if (const auto* reader = std::get_if<Reader>(&source)) return {source_of(*reader)};
+  const auto& name = std::get<std::string>(source);
+  if (is_video_file({name})) return open_video(name, keeps_tracks, context);
+  if (!is_sound_file(name)) return {with_times(frames::open_frames({name}, {}, context))};
+  std::vector<std::unique_ptr<audio::Recording>> recordings;
+  recordings.push_back(audio::open_recording(name, {}, context));
+  return {std::make_unique<audio::AudioSource>(std::move(recordings), std::vector<int>(),
+                                               std::vector<double>(), context)};
+}
+
+// Any but video, which is opened before the source.
+std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOptions& file,
+                                          const cli::Plan& plan, const IoContext& context) {
+  if (const auto* writer = std::get_if<Writer>(&sink)) return sink_of(*writer);
+  if (file.path == kNullName) return std::make_unique<NullSink>();
+  if (plan.output.kind == FrameKind::sample)
+    return audio::open_audio_output(file.path, file.policy, context);
+  const frames::FileKind kind = frames::kind_of_output(file);
+  if (plan.output.planes.size() > 1 && kind != frames::FileKind::png &&
+      kind != frames::FileKind::raw)
+    refuse("{}: holds one plane, and the results have {}; write video, PNG or raw frames",
+           file.path, plan.output.planes.size());
+  return frames::open_frame_output(
+      {.target = file, .are_pictures = plan.output.video.has_value(), .shape = plan.axes},
+      std::nullopt, context);
+}
+
+std::string name_in(const auto& end) {
+  const auto* name = std::get_if<std::string>(&end);
+  if (name != nullptr && name->empty()) refuse("a file's name is empty");
+  return name != nullptr ? *name : "";
+}
+
+void run_steps(const Source& source, const std::vector<Step>& steps, const Sink& sink,
+               const Options& placement, Program& program) {
+  VideoOutputOptions file{.path = name_in(sink)};
+  const cli::JobOptions options = cli::parse_placement(placement, &file);
+  cli::Job job(program, options, {name_in(source)}, {file.path});
+  file.policy = job.policy();
+
+  // The input is declared first because the output refers to it until its end.
+  VideoInput input;
+  std::optional<VideoOutput> video;
+  if (is_video_file(file)) video.emplace(file, job.io());
+  input = open_source(source, video && video->takes_tracks(), job.io());
+  if (video) video->carry_over(input.origin);
+
+  headrace::Source* frames = input.source.get();
+  std::optional<Replay> replay;
+  const auto rehearse = [&](headrace::Operator& op, const cli::Workload& workload, const auto&) {
+    job.open_device(*frames, workload);
+    frames = &replay.emplace(*frames, cli::kMostReplayedFrames);
+    job.rehearse(*replay, op, cli::Job::Rehearsal::brief);
+    replay->rewind();
+  };
+  const cli::Plan plan =
+      plan_steps(steps, {job, frames->format(), frames->expected_frames(), rehearse});
+  if (plan.output.planes.empty() && !file.path.empty() && file.path != kNullName)
+    refuse("{}: the last step gives findings and no frames; write to null", file.path);
+
+  const std::unique_ptr<headrace::Source> changed =
+      plan.host_work.condition
+          ? conditioned(*frames, plan.host_work, plan.made_input.value_or(frames->format()))
+          : nullptr;
+  const std::unique_ptr<headrace::Sink> other =
+      video ? nullptr : open_sink(sink, file, plan, job.io());
+  headrace::Sink& results = video ? *video : *other;
+  const std::unique_ptr<headrace::Sink> interpreter =
+      plan.host_work.interpret ? plan.host_work.interpret(results) : nullptr;
+  job.run({.source = changed ? changed.get() : frames,
+           .operators = plan.in_order(),
+           .sinks = {interpreter ? interpreter.get() : &results}},
+          plan.workload);
+  program.status = job.finish("");
+}
+
+}  // namespace
+
+Probe probe(const std::string& file) {
+  return guarded([&]() -> Probe {
+    Program program;
+    const cli::Job job(program, {}, {file}, {});
+    const VideoInput input = open_source(file, false, job.io());
+    return {public_format_of(input.source->format()), input.source->expected_frames()};
+  });
+}
+
+Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& sink,
+            const Options& placement, const std::stop_token& stop) {
+  Program program(stop);
+  return program.see_through([&] { run_steps(source, steps, sink, placement, program); });
+}
+
+}  // namespace headrace::v1

@@ -1,0 +1,45 @@
+#include "cli/command_line.h"
+
+#include <iostream>
+
+#include "cli/commands.h"
+
+namespace headrace::cli {
+
+void add_job_commands(CLI::App& app, Caller& caller) {
+  add_deinterlace_command(app, caller);
+  add_inspect_command(app, caller);
+  add_remap_command(app, caller);
+  add_apply_command(app, caller);
+  add_beam_command(app, caller);
+  add_motion_command(app, caller);
+  add_smoke_command(app, caller);
+}
+
+ExitStatus run_command(int count, char** words, Caller& caller) {
+  CLI::App app("Runs streams of frames through kernels on CUDA, OpenCL or the CPU.", "headrace");
+  app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
+  app.require_subcommand(0, 1);
+  add_job_commands(app, caller);
+  add_bench_command(app, caller);
+  add_devices_command(app);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    std::string command = "headrace";
+    for (auto chosen = app.get_subcommands(); !chosen.empty();
+         chosen = chosen.front()->get_subcommands())
+      command += " " + chosen.front()->get_name();
+    throw UsageError("{}; see `{} --help`", error.what(), command);
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kWrongUsage;
+  }
+  return caller.status;
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/caller.h"
+
+namespace headrace::cli {
+
+// Runs the subcommand that the words name. Throws UsageError for words that name none.
+ExitStatus run_command(int count, char** words, Caller& caller);
+
+}  // namespace headrace::cli

@@ -1,0 +1,172 @@
+#include "engine/feed.h"
+
+#include <algorithm>
+
+namespace headrace {
+namespace {
+
+// Apart from the step from frame to frame.
+bool has_same_planes(const FrameView& a, const FrameView& b, const StreamFormat& format) {
+  for (size_t i = 0; i < format.planes.size(); ++i) {
+    const PlaneView& one = a.planes.at(i);
+    const PlaneView& other = b.planes.at(i);
+    if (one.host != other.host ||
+        (format.planes[i].rows > 1 && one.strides.row != other.strides.row) ||
+        (format.planes[i].columns > 1 && one.strides.column != other.strides.column) ||
+        (a.count > 1 && one.strides.frame != a.planes[0].strides.frame))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Feed::Feed(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
+           Buffering buffering, int threads, HostWork work)
+    : device_(device),
+      input_(input),
+      work_(std::move(work)),
+      copier_(device, threads),
+      chain_(device, operators, input, buffering, nullptr,
+             [this](Lease slot) { receive(std::move(slot)); }),
+      results_(device, copier_) {
+  if (work_.interpret) interpreter_ = work_.interpret(results_);
+  (interpreter_ ? *interpreter_ : results_).begin(chain_.output_format());
+}
+
+Feed::~Feed() { device_.quiesce(); }
+
+FrameView Feed::borrow() {
+  const Slot& slot = *borrowed_.emplace_back(chain_.acquire());
+  return FrameView::of(input_, slot.host.data(), {}, batch_frames());
+}
+
+void Feed::push(const FrameView& frames, std::span<const Time> times) {
+  keeps_results_on_device_ = frames.is_on_device && !interpreter_;
+  chain_.skip_downloads(keeps_results_on_device_);
+  const auto lent = std::ranges::find(borrowed_, frames.planes[0].host,
+                                      [](const Lease& slot) { return slot->host.data(); });
+  Lease slot;
+  if (lent != borrowed_.end()) {
+    slot = std::move(*lent);
+    borrowed_.erase(lent);
+    const FrameView room = FrameView::of(input_, slot->host.data(), {}, frames.count);
+    if (frames.count <= batch_frames() && has_same_planes(frames, room, input_) &&
+        (frames.count < 2 || frames.planes[0].strides.frame == room.planes[0].strides.frame))
+      return submit(std::move(slot), frames.count, times);
+  }
+  for (int64_t first = 0; first < frames.count; first += batch_frames()) {
+    const FrameView batch = frames.part(first, batch_frames());
+    push_batch(batch, times.empty() ? times : times.subspan(first, batch.count));
+  }
+}
+
+void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
+  if (frames.is_on_device) {
+    return chain_.push_resident([&](Slot& slot) {
+      copier_.copy(FrameView::of(input_, nullptr, slot.address(), frames.count), frames, input_);
+      describe(slot, frames.count, times);
+    });
+  }
+  Lease slot = chain_.acquire();
+  if (std::optional<Loan> loan = loan_of(frames)) {
+    slot->lent->loan = std::move(*loan);
+  } else if (frames.planes[0].host != nullptr) {
+    const bool goes_by_bus = device_.info().is_gpu && !work_.condition;
+    copier_.copy(FrameView::of(input_, slot->host.data(), {}, frames.count), frames, input_,
+                 goes_by_bus ? Consumer::bus : Consumer::cores);
+  }
+  submit(std::move(slot), frames.count, times);
+}
+
+std::optional<Loan> Feed::loan_of(const FrameView& frames) const {
+  std::byte* first = frames.planes[0].host;
+  const auto bytes = static_cast<int64_t>(input_.frame_bytes());
+  const int64_t stride = frames.count > 1 ? frames.planes[0].strides.frame : bytes;
+  if (first == nullptr || work_.condition || !chain_.returns_loans_at_once() || stride < bytes ||
+      (reinterpret_cast<uintptr_t>(first) | stride) % sample_bytes(input_.sample_type) != 0 ||
+      !has_same_planes(frames, FrameView::of(input_, first, {}, frames.count), input_))
+    return std::nullopt;
+  return Loan{{std::shared_ptr<void>(), first},
+              static_cast<size_t>((frames.count - 1) * stride + bytes),
+              static_cast<size_t>(stride)};
+}
+
+void Feed::submit(Lease slot, int64_t count, std::span<const Time> times) {
+  if (work_.condition && count > 0) work_.condition(slot->host.data(), position_, count);
+  describe(*slot, count, times);
+  chain_.push(std::move(slot));
+}
+
+void Feed::describe(Slot& slot, int64_t count, std::span<const Time> times) {
+  slot.count = count;
+  for (int64_t i = 0; i < count && input_.kind == FrameKind::picture; ++i) {
+    FrameInfo& info = slot.info.emplace_back();
+    if (input_.rate.numerator == 0) continue;
+    const Time even = time_of_frame(position_ + i, input_.rate);
+    info.time = times.empty() ? even : times[i];
+    info.duration = time_of_frame(position_ + i + 1, input_.rate) - even;
+  }
+  position_ += count;
+}
+
+void Feed::finish() {
+  borrowed_.clear();
+  if (std::exchange(position_, 0) == 0) return;
+  chain_.drain();
+  if (!interpreter_) return;
+  interpret_until(0);
+  interpreter_->finish();
+  interpreter_->begin(chain_.output_format());
+}
+
+// The chain must find a free slot for its next result.
+void Feed::receive(Lease slot) {
+  const int most_slots = chain_.buffering().depth - 1;
+  if (interpreter_) {
+    uninterpreted_.push_back(std::move(slot));
+    return interpret_until(most_slots);
+  }
+  const bool is_on_host = !keeps_results_on_device_ || !slot->pinned;
+  results_.add(std::move(slot), is_on_host);
+  results_.give_back_slots(most_slots);
+}
+
+void Feed::interpret_until(size_t left) {
+  const StreamFormat& format = chain_.output_format();
+  for (; uninterpreted_.size() > left; uninterpreted_.pop_front()) {
+    const Slot& slot = *uninterpreted_.front();
+    device_.host_wait(*slot.last_use);
+    interpreter_->write({slot.host, format.frame_stride(), format.frame_bytes(),
+                         static_cast<size_t>(slot.count), slot.info});
+  }
+}
+
+// That leaves one slot for the caller, one for the next push, and one free.
+int Feed::slots_in_flight(Wait wait) const {
+  const bool runs_at_once = device_.info().backend == Backend::cpu;
+  return wait == Wait::for_all || runs_at_once ? 0 : std::max(chain_.buffering().depth - 3, 0);
+}
+
+int64_t Feed::available(Wait wait) {
+  if (wait == Wait::for_all) chain_.catch_up();
+  interpret_until(slots_in_flight(wait));
+  return results_.waiting(slots_in_flight(wait));
+}
+
+ResultQueue::Taken Feed::pull(int64_t most, bool on_device) {
+  results_.release();
+  return results_.take(most, on_device);
+}
+
+void Feed::pull_into(const FrameView& into, std::span<Time> times) {
+  for (int64_t done = 0; done < into.count;) {
+    const auto [frames, info] = pull(into.count - done, into.is_on_device);
+    copier_.copy(into.part(done, frames.count), frames, output_format());
+    if (!times.empty()) std::ranges::transform(info, times.begin() + done, &FrameInfo::time);
+    done += frames.count;
+  }
+  results_.release();
+}
+
+}  // namespace headrace

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "engine/chain.h"
+#include "engine/result_queue.h"
+
+namespace headrace {
+
+// Work on the host at the two ends of a chain.
+struct HostWork {
+  // Changes a batch of input before it is uploaded. `position` counts from the sequence's start.
+  std::function<void(std::byte* frames, int64_t position, int64_t count)> condition;
+  // Gives a sink that takes the device's results, and writes the caller's to `results`. It gets
+  // begin() again after each finish().
+  std::function<std::unique_ptr<Sink>(Sink& results)> interpret;
+};
+
+// A chain that its caller drives: frames are pushed in and results pulled out, with no other
+// thread between. Pushing never waits for a pull. One thread at a time calls it.
+class Feed {
+ public:
+  enum class Wait {
+    for_all,     // all that the frames so far allow
+    overlapping  // leaves the latest batches to the device, so that it stays busy
+  };
+
+  // `buffering.readers` is how many batches can be borrowed at once.
+  Feed(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
+       Buffering buffering, int threads, HostWork work = {});
+  ~Feed();
+
+  const StreamFormat& output_format() const { return results_.format(); }
+  int64_t batch_frames() const { return chain_.buffering().batch_frames; }
+  bool can_lend() const { return std::ssize(borrowed_) < chain_.buffering().readers; }
+
+  // Room for a batch. Pushing its first frames copies nothing and gives it back, as finish() does.
+  FrameView borrow();
+  // Host frames are done with on return, and those on the device once the compute queue is.
+  // `times` has one for each picture, or none for an even rate.
+  void push(const FrameView& frames, std::span<const Time> times = {});
+  // Ends the sequence. The next push() starts another.
+  void finish();
+
+  int64_t available(Wait wait);
+  // Of those: up to `most` of one batch, where they lie. They stay until the next call of these
+  // two.
+  ResultQueue::Taken pull(int64_t most, bool on_device);
+  // Copies `into.count` of those, and notes their times if there is room.
+  void pull_into(const FrameView& into, std::span<Time> times);
+
+ private:
+  void receive(Lease slot);
+  void interpret_until(size_t left);
+  int slots_in_flight(Wait wait) const;
+  std::optional<Loan> loan_of(const FrameView& frames) const;
+  void push_batch(const FrameView& frames, std::span<const Time> times);
+  void submit(Lease slot, int64_t count, std::span<const Time> times);
+  void describe(Slot& slot, int64_t count, std::span<const Time> times);
+
+  Device& device_;
+  const StreamFormat input_;
+  HostWork work_;
+  FrameCopier copier_;
+  // Before the members whose leases point into its pools.
+  Chain chain_;
+  ResultQueue results_;
+  std::unique_ptr<Sink> interpreter_;
+  std::deque<Lease> uninterpreted_;
+  std::vector<Lease> borrowed_;
+  int64_t position_ = 0;
+  bool keeps_results_on_device_ = false;
+};
+
+}  // namespace headrace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "backend/device.h"
+#include "engine/format.h"
+
+namespace headrace {
+
+// Steps in bytes, of any sign.
+struct ViewStrides {
+  int64_t frame = 0;
+  int64_t row = 0;
+  int64_t column = 0;
+};
+
+// One plane of some frames. Its first sample is at one of the two places.
+struct PlaneView {
+  std::byte* host = nullptr;
+  Address device;
+  ViewStrides strides;
+};
+
+// Frames of a known format as a caller holds them, in any arrangement.
+struct FrameView {
+  static constexpr size_t kMostPlanes = 4;
+
+  // As the engine lays them out.
+  static FrameView of(const StreamFormat& format, std::byte* host, Address device, int64_t count) {
+    FrameView view{.count = count, .is_on_device = device.buffer != nullptr};
+    const auto sample = static_cast<int64_t>(sample_bytes(format.sample_type));
+    for (size_t i = 0; i < format.planes.size(); ++i) {
+      const size_t offset = format.plane_offset(i);
+      view.planes.at(i) = {
+          view.is_on_device || host == nullptr ? nullptr : host + offset,
+          device + offset,
+          {static_cast<int64_t>(format.frame_stride()), format.planes[i].columns * sample, sample}};
+    }
+    return view;
+  }
+
+  FrameView part(int64_t first, int64_t most) const {
+    FrameView view = *this;
+    view.count = std::min(most, count - first);
+    for (PlaneView& plane : view.planes) {
+      if (plane.host != nullptr) plane.host += first * plane.strides.frame;
+      plane.device.offset += first * plane.strides.frame;
+    }
+    return view;
+  }
+
+  int64_t count = 0;
+  bool is_on_device = false;
+  std::array<PlaneView, kMostPlanes> planes;
+};
+
+}  // namespace headrace

@@ -1,0 +1,178 @@
+#include <thread>
+
+#include "api/support.h"
+
+namespace api_test {
+namespace {
+
+Job expression(const std::string& text) { return Job("apply", {{"expr", text}}); }
+
+using StreamOn = testing::TestWithParam<std::string>;
+
+TEST_P(StreamOn, ChainsJobsAndKeepsTheirHistory) {
+  const std::vector<double> mirror{0, 0, 0, 1, 1, 1, 2, 1, 0, 2, 1, 0};
+  Job remap("remap");
+  remap.set_table("map", Type::f64, mirror.data(), {2, 2, 3});
+  Stream stream(kSmall, {remap, expression("in(x,y) + 100 * past(1,x,y)")}, on(GetParam()));
+  const std::vector<float> input = counting(12);
+  const Frames frames = Frames::packed(kSmall, input);
+  stream.push(frames.part(0, 1));
+  EXPECT_THAT(all_results(stream), ElementsAre(202, 101, 0, 505, 404, 303));
+  stream.push(frames.part(1, 1));
+  EXPECT_THAT(all_results(stream), ElementsAre(208, 107, 6, 511, 410, 309));
+  stream.finish();
+  stream.push(frames.part(1, 1));
+  EXPECT_EQ(all_results(stream).front(), 808);
+  EXPECT_EQ(stream.device().backend, GetParam());
+}
+
+TEST_P(StreamOn, LendsRoomAndResults) {
+  Stream stream(kSmall, {expression("2 * in(x,y)")}, on(GetParam()));
+  const std::array rooms{stream.borrow(), stream.borrow()};
+  EXPECT_REFUSED(stream.borrow(), "2 batches are borrowed already");
+  for (const int i : {1, 0}) {
+    ASSERT_EQ(rooms[i].count, stream.batch());
+    for (int at = 0; at < 6; ++at) rooms[i].at<float>(0, at / 3, at % 3) = 10.0F * i + at;
+    stream.push(rooms[i].part(0, 1));
+  }
+  EXPECT_EQ(stream.pull().at<float>(0, 1, 2), 30);
+  const Frames second = stream.pull();
+  EXPECT_EQ(second.at<float>(0, 1, 2), 10);
+  EXPECT_DOUBLE_EQ(second.times[0], 0.04);
+  EXPECT_EQ(stream.pull().count, 0);
+}
+
+TEST_P(StreamOn, KeepsAllThatIsPushedBeforeAnyPull) {
+  Stream stream(kSmall, {expression("2 * in(x,y)")}, on(GetParam()));
+  std::vector<float> values = counting(6 * 1000);
+  stream.push(Frames::packed(kSmall, values));
+  for (float& value : values) value *= 2;
+  EXPECT_EQ(all_results(stream), values);
+}
+
+INSTANTIATE_TEST_SUITE_P(, StreamOn, testing::ValuesIn(backends()));
+
+TEST(PublicStream, TakesCallsFromSeveralThreads) {
+  Stream stream(kSmall, {expression("frame")}, on("cpu"));
+  const std::vector<float> input = counting(6);
+  const auto push_many = [&] {
+    for (int i = 0; i < 200; ++i) stream.push(Frames::packed(kSmall, input));
+  };
+  std::thread other(push_many);
+  push_many();
+  other.join();
+  EXPECT_EQ(all_results(stream).at(6 * 399), 399);
+}
+
+TEST(PublicStream, RefusesWrongFramesAndGoesOn) {
+  Stream stream(kSmall, {expression("in(x,y)")}, on("cpu"));
+  const std::vector<float> values = counting(6);
+  const std::vector<double> doubles(6);
+  const Frames good = Frames::packed(kSmall, values);
+  const auto push_changed = [&](const auto& change) {
+    Frames frames = good;
+    change(frames);
+    stream.push(frames);
+  };
+  double time = -1;
+  EXPECT_REFUSED(stream.push(Frames::packed({Type::f32, {{3, 2}}}, values)), "shape 3x2");
+  EXPECT_REFUSED(stream.push(Frames::packed({Type::f64, {{2, 3}}}, doubles)), "are f64");
+  EXPECT_REFUSED(Frames::packed(kSmall, doubles), "are f64");
+  EXPECT_REFUSED(Frames::packed({Type::f32, {{2, 2}}}, values), "6 samples are not whole frames");
+  EXPECT_REFUSED(stream.push({.count = 1}), "0 planes");
+  EXPECT_REFUSED(push_changed([](Frames& frames) { frames.count = -1; }), "count");
+  EXPECT_REFUSED(push_changed([](Frames& frames) { frames.planes[0].data = nullptr; }), "null");
+  EXPECT_REFUSED(push_changed([](Frames& frames) { frames.is_on_gpu = true; }), "CUDA memory");
+  EXPECT_REFUSED(push_changed([&](Frames& frames) { frames.times = &time; }), "time is -1");
+  EXPECT_REFUSED(good.at<float>(0, 2, 0), "no sample at (2, 0)");
+  stream.push(good);
+  EXPECT_EQ(all_results(stream), values);
+
+  const Stream heir = std::move(stream);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_REFUSED(stream.finish(), "moved from");
+}
+
+TEST(PublicStream, RefusesWhatCannotBeChained) {
+  const Format grey{Type::u8, {{32, 32}}};
+  const auto open = [](const Format& format, const std::vector<Step>& steps) {
+    const Stream stream(format, steps, on("cpu"));
+  };
+  EXPECT_REFUSED(Job("blur"), "'blur' is not one of the jobs");
+  EXPECT_REFUSED(open(grey, {}), "at least one step");
+  EXPECT_REFUSED(open(grey, {Job("deinterlace", {{"method", "x"}})}), "'x' is not one of mc");
+  EXPECT_REFUSED(open(grey, {Job("deinterlace", {{"codec", "ffv1"}})}), "no option 'codec'");
+  EXPECT_REFUSED(open(kSmall, {Job("deinterlace")}), "u8 or u16, not f32");
+  EXPECT_REFUSED(open(grey, {Job("smoke")}), "takes no frames, and its input is pictures");
+  EXPECT_REFUSED(open(grey, {Job("motion"), expression("1")}), "no step can follow");
+  EXPECT_REFUSED(open({Type::u8, {{8, 8}, {3, 8}, {4, 4}}}, {Job("deinterlace")}), "are no video");
+  EXPECT_REFUSED(open({Type::u8, {{0, 8}}}, {Job("deinterlace")}), "0x8 are not possible");
+  EXPECT_REFUSED(open(grey, {std::shared_ptr<Operator>()}), "null");
+}
+
+TEST(PublicStream, SaysWhyOnceItHasFailed) {
+  const Format sound = Format::sound(4, 8000);
+  Stream stream(sound, {Job("beam map", {{"array", "circle:4:0.1"}, {"grid", "0,1,0,1,1,0.5"}})},
+                on("cpu"));
+  const std::vector<float> too_little = counting(4 * 10);
+  stream.push(Frames::packed(sound, too_little));
+  EXPECT_THROW(stream.finish(), Error);
+  EXPECT_THAT([&] { stream.pull(); },
+              testing::ThrowsMessage<Error>(HasSubstr("has failed: the sound has 10 samples")));
+}
+
+Reader reader_of(const std::vector<float>& values) {
+  return {kSmall, [&values, next = size_t{0}](const Frames& room) mutable {
+            int64_t count = 0;
+            for (; count < room.count && next < values.size(); ++count) {
+              for (int at = 0; at < 6; ++at) room.at<float>(count, at / 3, at % 3) = values[next++];
+            }
+            return count;
+          }};
+}
+
+TEST(PublicRun, GoesFromAFunctionToAFileAndBack) {
+  const ScratchFolder folder;
+  const std::vector<float> values = counting(6 * 100);
+  run(reader_of(values), {expression("in(x,y) + 1")}, folder / "a.npy", on("cpu"));
+  EXPECT_EQ(probe(folder / "a.npy").frames, 100);
+  std::vector<float> results;
+  const auto keep = [&](const Frames& frames) {
+    for (int at = 0; at < 6 * frames.count; ++at)
+      results.push_back(frames.at<float>(at / 6, at / 3 % 2, at % 3));
+  };
+  run(folder / "a.npy", {expression("in(x,y) - 1")}, keep, on("cpu"));
+  EXPECT_EQ(results, values);
+}
+
+TEST(PublicRun, PassesOnAFunctionsExceptionAndLeavesNoFile) {
+  const ScratchFolder folder;
+  const Reader failing{kSmall, [](const Frames&) -> int64_t { throw std::domain_error("mine"); }};
+  EXPECT_THROW(run(failing, {expression("1")}, folder / "a.npy", on("cpu")), std::domain_error);
+  EXPECT_TRUE(folder.is_empty());
+}
+
+TEST(PublicRun, StopsWhenAsked) {
+  std::stop_source stop;
+  const Reader endless{{}, [](const Frames& room) { return room.count; }};
+  const auto first_is_enough = [&](const Frames&) { stop.request_stop(); };
+  EXPECT_TRUE(
+      run(endless, {Job("smoke", {{"size", "8x8"}})}, first_is_enough, on("cpu"), stop.get_token())
+          .was_stopped);
+}
+
+TEST(PublicRun, FindsASimulatedSource) {
+  const Reader one_second{{}, [left = int64_t{16'000}](const Frames& room) mutable {
+                            const int64_t count = std::min(left, room.count);
+                            left -= count;
+                            return count;
+                          }};
+  const Job hear("beam simulate",
+                 {{"array", "respeaker"}, {"direction", "90,0"}, {"rate", "16000"}});
+  const Outcome outcome =
+      run(one_second, {hear, Job("beam locate", {{"array", "respeaker"}})}, "null", on("cpu"));
+  EXPECT_THAT(outcome.findings, testing::ContainsRegex(R"("azimuth_deg": (89|90)\.)"));
+}
+
+}  // namespace
+}  // namespace api_test
