@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: all configure packages test demo lint fuzz clean
+.PHONY: all configure packages test demo install deb wheel lint fuzz clean
 
 all: configure
 	cmake --build $(BUILD) --target headrace
@@ -12,7 +12,7 @@ configure:
 	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
 
 packages:
-	scripts/install-packages build test
+	scripts/install-packages build test package bindings
 
 test: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
 test: packages configure
@@ -21,6 +21,18 @@ test: packages configure
 
 demo: packages all
 	scripts/demo $(BUILD)/bin/headrace $(BUILD)/demo
+
+PREFIX ?= /usr/local
+install: configure
+	cmake --build $(BUILD) --target headrace headrace_library
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+deb: configure
+	scripts/install-packages package
+	cd $(BUILD) && cpack -B dist
+
+wheel: configure
+	scripts/make-wheel $(BUILD) $(BUILD)/dist
 
 lint:
 	scripts/lint

@@ -106,6 +106,8 @@ struct Frames {
   // They are in CUDA memory, and ready once the work now in `cuda_stream` is done.
   bool is_on_gpu = false;
   void* cuda_stream = nullptr;
+  // If set, it keeps them as they are, and a stream on the CPU may hold it and copy nothing.
+  std::shared_ptr<const void> keeper{};
 };
 
 // The command's flags without their dashes, and their values as text. A switch takes "true".
@@ -174,7 +176,7 @@ class Stream {
 
   // Pinned room for a batch. Pushing it, or its first part, copies nothing and gives it back.
   Frames borrow();
-  // On return, their memory is the caller's again.
+  // On return their memory is the caller's again, unless they have a keeper.
   void push(const Frames& frames);
   // Makes the last results available, and takes back what is borrowed. A push starts afresh.
   void finish();

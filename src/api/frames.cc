@@ -112,7 +112,7 @@ void require_frames_of(const StreamFormat& format, const Frames& frames) {
 }
 
 FrameView view_of(const Frames& frames, headrace::Device& device) {
-  FrameView view{.count = frames.count, .is_on_device = frames.is_on_gpu};
+  FrameView view{.count = frames.count, .is_on_device = frames.is_on_gpu, .keeper = frames.keeper};
   for (size_t i = 0; i < frames.planes.size(); ++i) {
     const Plane& plane = frames.planes[i];
     PlaneView& place = view.planes.at(i);

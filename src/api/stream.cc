@@ -92,6 +92,7 @@ class Stream::Running {
 
   Frames pull(Wait wait) {
     const StreamFormat& format = feed->output_format();
+    changing([&] { feed->release(); });
     const int64_t count = available(wait);
     if (count == 0) return public_frames_of({}, format);
     const auto [view, info] = changing([&] { return feed->pull(count, false); });

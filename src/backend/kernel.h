@@ -45,7 +45,7 @@ struct KernelCode {
   // Null: the CPU compiles the module too, and calls `gpu_name` as a NativeModule::Function.
   void (*cpu)(const CpuTask&) = nullptr;
   // An item's work in simple pixels, roughly. It tells the CPU how finely to share out a launch.
-  size_t cpu_item_cost = 1;
+  double cpu_item_cost = 1;
 };
 
 }  // namespace headrace

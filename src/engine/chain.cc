@@ -171,10 +171,10 @@ void Chain::push_resident(const std::function<void(Slot&)>& fill) {
   deliver(0, std::move(slot));
 }
 
-bool Chain::returns_loans_at_once() const {
+bool Chain::takes_loan(bool lasts) const {
   const StreamFormat& format = links_.front().format;
   return !staging_ && format.kind == FrameKind::picture &&
-         History::most_slots_held(format, steps_.front().contract) == 0;
+         (lasts || History::most_slots_held(format, steps_.front().contract) == 0);
 }
 
 void Chain::start_sequence() {

@@ -43,8 +43,8 @@ class Chain {
   void push(Lease slot);
   // For frames that are on the device already: `fill` puts them in the slot, on the compute queue.
   void push_resident(const std::function<void(Slot&)>& fill);
-  // Whether a loan is done with once push() returns.
-  bool returns_loans_at_once() const;
+  // Whether it can compute on lent pictures. Unless they last, it must be done within push().
+  bool takes_loan(bool lasts) const;
   // While this is set, a result is ready on the device alone.
   void skip_downloads(bool skips) { skips_downloads_ = skips; }
   bool awaits_measurements() const;

@@ -83,11 +83,12 @@ std::optional<Loan> Feed::loan_of(const FrameView& frames) const {
   std::byte* first = frames.planes[0].host;
   const auto bytes = static_cast<int64_t>(input_.frame_bytes());
   const int64_t stride = frames.count > 1 ? frames.planes[0].strides.frame : bytes;
-  if (first == nullptr || work_.condition || !chain_.returns_loans_at_once() || stride < bytes ||
+  if (first == nullptr || work_.condition || !chain_.takes_loan(frames.keeper != nullptr) ||
+      stride < bytes ||
       (reinterpret_cast<uintptr_t>(first) | stride) % sample_bytes(input_.sample_type) != 0 ||
       !has_same_planes(frames, FrameView::of(input_, first, {}, frames.count), input_))
     return std::nullopt;
-  return Loan{{std::shared_ptr<void>(), first},
+  return Loan{{frames.keeper, first},
               static_cast<size_t>((frames.count - 1) * stride + bytes),
               static_cast<size_t>(stride)};
 }

@@ -37,8 +37,8 @@ class Feed {
 
   // Room for a batch. Pushing its first frames copies nothing and gives it back, as finish() does.
   FrameView borrow();
-  // Host frames are done with on return, and those on the device once the compute queue is.
-  // `times` has one for each picture, or none for an even rate.
+  // Host frames without a keeper are done with on return, and those on the device once the compute
+  // queue is. `times` has one for each picture, or none for an even rate.
   void push(const FrameView& frames, std::span<const Time> times = {});
   // Ends the sequence. The next push() starts another.
   void finish();
@@ -47,6 +47,8 @@ class Feed {
   // Of those: up to `most` of one batch, where they lie. They stay until the next call of these
   // two.
   ResultQueue::Taken pull(int64_t most, bool on_device);
+  // Frees their slot sooner than that, which may save the next results a copy.
+  void release() { results_.release(); }
   // Copies `into.count` of those, and notes their times if there is room.
   void pull_into(const FrameView& into, std::span<Time> times);
 

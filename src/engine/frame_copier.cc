@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "backend/cpu/cpu_device.h"
-#include "base/arithmetic.h"
 #include "base/stream_bytes.h"
 
 namespace headrace {
@@ -51,7 +50,8 @@ void copy_rows(const CpuTask& task) {
   }
 }
 
-const KernelCode kCopyCode{&kFrameCopierModule, "copy_plane", {64, 4}, copy_rows};
+// On the host, an item is a byte.
+const KernelCode kCopyCode{&kFrameCopierModule, "copy_plane", {64, 4}, copy_rows, 1.0 / 32};
 
 PlaneCopy plan_copy(ViewStrides to, ViewStrides from, int64_t frames, Plane shape, size_t unit) {
   PlaneCopy copy{{from.frame, from.row, from.column},
@@ -110,13 +110,10 @@ void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamF
                         {target.device}, copy);
       continue;
     }
-    // So many bytes count as an item, or a small packet would be shared out among threads.
-    constexpr size_t kItemBytes = 32;
     copy.bypasses_cache = consumer == Consumer::bus ? 1 : 0;
     HostPlace first_from(source.host);
     HostPlace first_to(target.host);
-    on_host_.launch(host_kernel_,
-                    {divide_up(static_cast<size_t>(copy.columns) * copy.unit, kItemBytes), rows},
+    on_host_.launch(host_kernel_, {static_cast<size_t>(copy.columns) * copy.unit, rows},
                     {{&first_from}}, {{&first_to}}, copy);
   }
 }

@@ -52,6 +52,7 @@ struct FrameView {
   int64_t count = 0;
   bool is_on_device = false;
   std::array<PlaneView, kMostPlanes> planes;
+  std::shared_ptr<const void> keeper;  // if set, the frames stay as they are while it is held
 };
 
 }  // namespace headrace

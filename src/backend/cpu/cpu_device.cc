@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -16,7 +17,6 @@
 #include <optional>
 
 #include "backend/cpu/native_module.h"
-#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory_text.h"
 
@@ -49,7 +49,7 @@ class HostMemory final : public Buffer, public PinnedMemory {
 struct CpuKernel final : Kernel {
   std::optional<NativeModule> module;
   std::function<void(const CpuTask&)> function;
-  size_t item_cost = 1;
+  double item_cost = 1;
   // Gives a core the same rows launch after launch, while their history is still in its cache.
   tbb::affinity_partitioner partitioner;
 };
@@ -117,10 +117,10 @@ class CpuDevice final : public Device {
     };
 
     // Less work than this is not worth waking a thread for.
-    constexpr size_t kLeastItemsPerTask = 8192;
+    constexpr double kLeastCostPerTask = 8192;
+    const double row_cost = static_cast<double>(launch.items.columns) * cpu_kernel.item_cost;
     const tbb::blocked_range<size_t> rows(
-        0, launch.items.rows,
-        divide_up(kLeastItemsPerTask, launch.items.columns * cpu_kernel.item_cost));
+        0, launch.items.rows, static_cast<size_t>(std::ceil(kLeastCostPerTask / row_cost)));
     if (threads_ == 1 || !rows.is_divisible()) {
       run_rows(rows);
     } else {

@@ -44,7 +44,7 @@ HWY_FLATTEN void run_items(const CpuTask& task) {
 }
 
 template <auto kKernel, Columns kColumns, class Item, class... Arguments>
-KernelCode describe(void (Item::* /*kernel*/)(Arguments...), const char* name, size_t cost) {
+KernelCode describe(void (Item::* /*kernel*/)(Arguments...), const char* name, double cost) {
   constexpr size_t kBuffers = sizeof...(Arguments) - 1;
   using Parameters = std::tuple_element_t<kBuffers, std::tuple<Arguments...>>;
   const auto run = []<size_t... kBuffer>(std::index_sequence<kBuffer...>) {

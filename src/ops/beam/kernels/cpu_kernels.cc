@@ -58,7 +58,7 @@ struct Item : ItemPlace {
 
 std::vector<KernelCode> describe_kernels() {
   return {
-      DESCRIBE(transpose, scalars, 1),      DESCRIBE(sum_delayed, lanes, 64),
+      DESCRIBE(transpose, scalars, 0.25),   DESCRIBE(sum_delayed, lanes, 64),
       DESCRIBE(cut_segments, scalars, 16),  DESCRIBE(add_beam_power, lanes, 16),
       DESCRIBE(add_segments, lanes, 1),     DESCRIBE(cut_blocks, scalars, 1),
       DESCRIBE(butterflies, lanes, 256),    DESCRIBE(untangle, scalars, 1),

@@ -1,0 +1,217 @@
+#!/usr/bin/env python3
+"""Time the Python module beside the command and CuPy, and a packet's way through a beam.
+
+It needs the module installed. Streams read the cached file that the command reads, and must first
+give its results.
+"""
+
+import argparse
+import importlib.util
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import headrace
+import measuring
+import numpy as np
+from numpy.typing import NDArray
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "examples"))
+import fan_beam
+
+CLIP_FRAMES = 20
+READERS = max(len(os.sched_getaffinity(0)) * 7 // 8, 2)
+Planes = tuple[NDArray[Any], ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    job: headrace.Job
+    flags: list[object]
+    file: Path
+    frames: int
+    shapes: list[tuple[int, int]]
+    dtype: str
+    file_header: int = 0
+    frame_header: int = 0
+
+    def open(self, backend: Any) -> headrace.Stream:
+        return headrace.Stream(self.job, self.shapes, self.dtype, backend=backend, readers=READERS)
+
+    def mapped(self) -> Planes:
+        fields: list[Any] = [(str(i), self.dtype, shape) for i, shape in enumerate(self.shapes)]
+        record = np.dtype([("header", "u1", (self.frame_header,)), *fields])
+        records = np.memmap(self.file, record, "r", self.file_header)
+        return tuple(records[field[0]] for field in fields)
+
+
+def video_case(folder: Path, frames: int) -> Case:
+    shapes = [(1080, 1920), (540, 960), (540, 960)]
+    header, random = b"YUV4MPEG2 W1920 H1080 F25:1 It C420jpeg\n", np.random.default_rng(0)
+    clip = b"".join(b"FRAME\n" + random.bytes(1080 * 1920 * 3 // 2) for _ in range(CLIP_FRAMES))
+    measuring.write_repeated(folder / "in.y4m", header, clip, frames // CLIP_FRAMES)
+    job = headrace.Job("deinterlace", method="bwdif", content="video", field_order="tff")
+    flags: list[object] = ["--method", "bwdif", "--content", "video", "--field-order", "tff"]
+    return Case(job, flags, folder / "in.y4m", frames, shapes, "u1", len(header), len("FRAME\n"))
+
+
+def remap_case(folder: Path, frames: int) -> Case:
+    noise = np.random.default_rng(0).normal(0, 0.01, (CLIP_FRAMES, 500, 432))
+    clip = (fan_beam.fan_beam_scan() + noise).tobytes()
+    measuring.write_repeated(folder / "in.raw", b"", clip, frames // CLIP_FRAMES)
+    np.save(folder / "map.npy", fan_beam.rebinning_map())
+    job = headrace.Job("remap", map=fan_beam.rebinning_map())
+    flags: list[object] = ["--shape", "500x432", "--dtype", "f64", "--map", folder / "map.npy"]
+    return Case(job, flags, folder / "in.raw", frames, [(500, 432)], "f8")
+
+
+def through_borrowed_room(case: Case, stream: headrace.Stream, frames: int) -> Iterator[Planes]:
+    """Threads read batches straight into the stream's pinned memory."""
+    stride = (case.file.stat().st_size - case.file_header) // case.frames
+    skipped = bytearray(case.frame_header)
+
+    def read(room: Planes, first: int) -> Planes:
+        count = min(len(room[0]), frames - first)
+        parts = [part for i in range(count) for part in (skipped, *(one[i].data for one in room))]
+        os.preadv(file.fileno(), parts, case.file_header + first * stride)
+        return tuple(plane[:count] for plane in room)
+
+    with case.file.open("rb") as file, ThreadPoolExecutor(READERS) as pool:
+        reading: deque[Future[Planes]] = deque()
+        firsts = deque(range(0, frames, stream.batch))
+        while firsts or reading:
+            while firsts and len(reading) < READERS:
+                reading.append(pool.submit(read, stream.borrow(), firsts.popleft()))
+            stream.push(reading.popleft().result())
+            yield from stream.views(wait=False)
+    yield stream.finish()
+
+
+def through_a_mapping(case: Case, stream: headrace.Stream, frames: int) -> Iterator[Planes]:
+    planes = tuple(plane[:frames] for plane in case.mapped())
+    for first in range(0, frames, stream.batch):
+        stream.push(tuple(plane[first : first + stream.batch] for plane in planes), lend=True)
+        yield from stream.views(wait=False)
+    yield stream.finish()
+
+
+WAYS = {"borrowed room": through_borrowed_room, "a lent mapping": through_a_mapping}
+
+
+def median_rate(work: Callable[[], int], repeats: int) -> float:
+    rates = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        rates.append(work() / (time.perf_counter() - start))
+    return statistics.median(rates)
+
+
+def check_streams(arguments: argparse.Namespace, case: Case, backend: str) -> None:
+    clip = case.file.with_stem("clip")
+    with case.file.open("rb") as file:
+        size = (case.file.stat().st_size - case.file_header) // case.frames * CLIP_FRAMES
+        clip.write_bytes(file.read(case.file_header + size))
+    command = [arguments.programs / "headrace", case.job.name, clip, "-", *case.flags, "--quiet"]
+    expected = measuring.bytes_from(*command, "--backend", backend)
+    for name, way in WAYS.items():
+        with case.open(backend) as stream:
+            got = b"".join(
+                b"FRAME\n"[: case.frame_header] + b"".join(plane.tobytes() for plane in frame)
+                for batch in way(case, stream, CLIP_FRAMES)
+                for frame in zip(*batch, strict=True)
+            )
+        if got != expected[expected.index(b"FRAME\n") if case.frame_header else 0 :]:
+            sys.exit(f"{case.job.name} through {name} differs from the command")
+
+
+def time_streams(arguments: argparse.Namespace, case: Case, backend: str) -> None:
+    report, rates = case.file.with_name("stats.json"), []
+    command = [arguments.programs / "headrace", case.job.name, case.file, "null", *case.flags]
+    for _ in range(arguments.repeats):
+        measuring.output_of(*command, "--backend", backend, "-q", "--overwrite", "--stats", report)
+        rates.append(json.loads(report.read_text())["frames_out_per_second"])
+    theirs = statistics.median(rates)
+    print(f"| {case.job.name}, {backend}: the command | {theirs:,.0f} | |")
+
+    def time_way(name: str, stream: headrace.Stream) -> None:
+        ours = median_rate(
+            lambda: sum(len(batch[0]) for batch in WAYS[name](case, stream, case.frames)),
+            arguments.repeats,
+        )
+        print(f"| The same, a stream from {name} | {ours:,.0f} | {ours / theirs:.0%} |", flush=True)
+
+    for name in WAYS:
+        with case.open(backend) as stream:
+            time_way(name, stream)
+
+
+def time_arrays(arguments: argparse.Namespace, case: Case, backend: Any) -> None:
+    frames, coordinates = np.array(case.mapped()[0]), fan_beam.rebinning_map()
+    results = headrace.remap(frames, map=coordinates, backend=backend)
+    ways: dict[str, Callable[[], int]] = {}
+    if backend == "cuda" and importlib.util.find_spec("cupy"):
+        import remap_peers
+
+        peer = remap_peers.with_cupy(coordinates)
+        np.testing.assert_allclose(peer(frames[-1]), results[-1], rtol=0, atol=1e-12)
+        ways["CuPy with copies"] = lambda: sum(peer(frame) is not None for frame in frames[:2000])
+    ways[f"remap() on NumPy arrays, {backend}"] = lambda: len(
+        headrace.remap(frames, map=coordinates, backend=backend)
+    )
+    ways["The same with `out`"] = lambda: len(
+        headrace.remap(frames, map=coordinates, backend=backend, out=results)
+    )
+    rates = {name: median_rate(way, arguments.repeats) for name, way in ways.items()}
+    for name, rate in rates.items():
+        theirs = rates.get("CuPy with copies")
+        print(f"| {name} | {rate:,.0f} | {f'{rate / theirs:.1f}x' if theirs else ''} |", flush=True)
+
+
+def time_packets(backend: Any, packets: int, pause: float) -> str:
+    sound = np.random.default_rng(0).normal(size=(64, 256, 32)).astype(np.float32)
+    options: Any = {"array": "circle:32:0.2", "azimuth": 30, "backend": backend}
+    microseconds, beams = [], []
+    with headrace.streams.beam_steer(32, 48_000, **options) as stream:
+        for number in range(packets):
+            packet = sound[number % len(sound)]
+            start = time.perf_counter_ns()
+            beams.append(stream.process(packet))
+            microseconds.append((time.perf_counter_ns() - start) / 1000)
+            if pause:
+                time.sleep(pause)
+    whole = headrace.beam_steer(sound.reshape(-1, 32), 48_000, **options)
+    np.testing.assert_array_equal(np.concatenate(beams)[:10_000], whole[:10_000])
+    return " | ".join(f"{value:.0f}" for value in np.percentile(microseconds, [50, 99]))
+
+
+def main() -> None:
+    parser = measuring.make_parser(__doc__, frames=4000)
+    parser.add_argument("--packets", type=int, default=2000, help="to time at their own pace")
+    arguments = parser.parse_args()
+    backends = measuring.usable_backends(arguments.programs)
+    print("| Way | Frames/s out | Beside its peer |\n|---|--:|--:|")
+    for make in (video_case, remap_case):
+        with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+            case = make(Path(folder), arguments.frames // CLIP_FRAMES * CLIP_FRAMES)
+            for backend in backends:
+                check_streams(arguments, case, backend)
+                time_streams(arguments, case, backend)
+                if make is remap_case:
+                    time_arrays(arguments, case, backend)
+    print("\n| A packet, in µs | Median | 99% | Median, paced | 99%, paced |\n|---|--:|--:|--:|--:|")
+    for backend in backends:
+        at_once = time_packets(backend, 10 * arguments.packets, 0)
+        print(f"| {backend} | {at_once} | {time_packets(backend, arguments.packets, 256 / 48e3)} |")
+
+
+if __name__ == "__main__":
+    main()

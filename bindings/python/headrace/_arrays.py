@@ -1,0 +1,93 @@
+"""What differs between NumPy, CuPy and PyTorch."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headrace._messages import UsageError
+
+Array: TypeAlias = Any
+Maker: TypeAlias = Callable[[tuple[int, ...], np.dtype[Any]], Array]
+
+# In the order of the library's types.
+SAMPLE_TYPES = [np.dtype(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4", "f4", "f8")]
+
+_DLPACK_HOST = (1, 3)
+_DLPACK_CUDA = (2, 13)
+_LEGACY_DEFAULT_STREAM = 1
+
+
+def _is_of(array: Array, module: str, kind: str) -> bool:
+    return module in sys.modules and isinstance(array, getattr(sys.modules[module], kind))
+
+
+def gpu_of(array: Array) -> int | None:
+    if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
+        return None
+    kind, index = array.__dlpack_device__()
+    if kind not in _DLPACK_HOST + _DLPACK_CUDA:
+        raise UsageError("the array is on a device that is not CUDA's; copy it to the host")
+    return int(index) if kind in _DLPACK_CUDA else None
+
+
+def as_array(value: Any) -> Array:
+    """Itself, if the library can read it where it lies."""
+    if _is_of(value, "torch", "Tensor"):
+        return value.detach()
+    if gpu_of(value) is not None:
+        if not _is_of(value, "cupy", "ndarray"):
+            raise TypeError("on a GPU it takes the arrays of CuPy and PyTorch; use from_dlpack()")
+        return value
+    array = np.asarray(value)
+    if array.dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
+def to_host(value: Any) -> NDArray[Any]:
+    if _is_of(value, "torch", "Tensor"):
+        return np.asarray(value.detach().cpu())
+    return np.asarray(value.get() if _is_of(value, "cupy", "ndarray") else value)
+
+
+def type_name(array: Array) -> str:
+    dtype = array.dtype
+    # A dtype's own name takes NumPy microseconds to work out.
+    return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+
+
+def sample_type(name: str) -> np.dtype[Any]:
+    types = {dtype.name: dtype for dtype in SAMPLE_TYPES}
+    if name not in types:
+        raise TypeError(f"the frames are {name}, which is none of {', '.join(types)}")
+    return types[name]
+
+
+def as_float32(array: Array) -> Array:
+    return array.float() if _is_of(array, "torch", "Tensor") else array.astype(np.float32)
+
+
+def exported(array: Array) -> Any:
+    """On a GPU, the array's library first makes the default stream wait for its own."""
+    return array if gpu_of(array) is None else array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
+
+
+def maker_like(array: Array) -> Maker:
+    """Makes empty arrays of the same library, on the same device."""
+    if _is_of(array, "torch", "Tensor"):
+        torch, place = sys.modules["torch"], array.device
+        return lambda shape, dtype: torch.empty(
+            shape, dtype=getattr(torch, dtype.name), device=place
+        )
+    if not _is_of(array, "cupy", "ndarray"):
+        return np.empty
+    device = array.device
+
+    def make(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        with device:
+            return sys.modules["cupy"].empty(shape, dtype)
+
+    return make

@@ -1,0 +1,153 @@
+"""Each job on whole arrays. Results are of the input's library, and on its device."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from headrace import _arrays, options
+from headrace._job import Finding, Job
+from headrace._layout import Frames, arrays_in
+from headrace._messages import UsageError
+from headrace._stream import Stream, sound_in
+
+
+def _placed(job: Job, array: _arrays.Array) -> Job:
+    if (gpu := _arrays.gpu_of(array)) is not None:
+        job.options.setdefault("device", gpu)
+    return job
+
+
+def _pictures(job: Job, frames: Frames, **details: Any) -> Stream:
+    arrays = arrays_in(frames)
+    if not arrays or any(array.ndim < 3 for array in arrays):
+        shapes = " and ".join(str(tuple(array.shape)) for array in arrays) or "()"
+        raise UsageError(f"the frames have the shape {shapes}, and need (n, rows, columns)")
+    shapes_of_one = [tuple(array.shape[1:]) for array in arrays]
+    shape = shapes_of_one if isinstance(frames, tuple) else shapes_of_one[0]
+    dtype = _arrays.sample_type(_arrays.type_name(arrays[0]))
+    return Stream(_placed(job, arrays[0]), shape, dtype, whole_input=frames, **details)
+
+
+def _sound(job: Job, sound: _arrays.Array, sample_rate: float) -> Stream:
+    channels = sound.shape[1]
+    if len(sound) < channels > 256:
+        raise UsageError(f"the sound has the shape {tuple(sound.shape)}; it needs its transpose")
+    return Stream(
+        _placed(job, sound), channels=channels, sample_rate=sample_rate, whole_input=sound
+    )
+
+
+def _on_arrays(job: Job, frames: Any, out: Frames) -> Frames:
+    array = _arrays.as_array(frames)
+    if array.ndim not in (2, 3):
+        raise UsageError(f"the frames have the shape {tuple(array.shape)}, not (n, rows, columns)")
+    is_single = array.ndim == 2
+    several = array[None] if is_single else array
+    with _pictures(job, several) as stream:
+        results = stream.process(several, finish=True, out=out)
+    return results[0] if is_single else results
+
+
+def deinterlace(
+    frames: Frames,
+    *,
+    fps: float = 25,
+    bit_depth: int = 0,
+    return_times: bool = False,
+    out: Frames = None,
+    **settings: Unpack[options.Deinterlace],
+) -> Frames:
+    """Makes (n, rows, columns), (n, rows, columns, 3) RGB, or a tuple of planes progressive.
+
+    Video gives a picture for each field, and film its own frames. With `return_times` it also gives
+    when each starts, in seconds.
+    """
+    with _pictures(Job("deinterlace", **settings), frames, fps=fps, bit_depth=bit_depth) as stream:
+        pictures = stream.process(frames, lend=True, finish=True, out=out)
+    return (pictures, stream.times) if return_times else pictures
+
+
+def remap(frames: Any, *, out: Frames = None, **settings: Unpack[options.Remap]) -> Any:
+    """Resamples each frame, or one, by a `map` of shape (2, rows, columns) or sparse `weights`."""
+    return _on_arrays(Job("remap", **settings), frames, out)
+
+
+def apply(frames: Any, *, out: Frames = None, **settings: Unpack[options.Apply]) -> Any:
+    """Runs your own `expr` or `kernel` on each frame, or on one."""
+    return _on_arrays(Job("apply", **settings), frames, out)
+
+
+def beam_steer(sound: Any, sample_rate: float, **settings: Unpack[options.BeamSteer]) -> Any:
+    """From (samples, microphones) to (samples, beams)."""
+    samples = sound_in(sound)
+    with _sound(Job("beam steer", **settings), samples, sample_rate) as stream:
+        return stream.process(samples, finish=True)
+
+
+def beam_map(sound: Any, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Any:
+    """Mean squares of shape (x, y) or, with `every`, (windows, x, y)."""
+    samples = sound_in(sound)
+    if len(samples) == 0:
+        raise UsageError("the sound has no samples")
+    with _sound(Job("beam map", **settings), samples, sample_rate) as stream:
+        maps = stream.process(samples, finish=True)
+    return maps[0] if settings.get("every") is None else maps
+
+
+def beam_locate(
+    sound: Any, sample_rate: float, **settings: Unpack[options.BeamLocate]
+) -> list[Finding]:
+    """The direction of each source in each window."""
+    samples = sound_in(sound)
+    with _sound(Job("beam locate", **settings), samples, sample_rate) as stream:
+        stream.process(samples, finish=True)
+        return stream.findings()
+
+
+def _steps(job: Job, count: int) -> NDArray[Any]:
+    with Stream(job, whole_input=count) as stream:
+        results: NDArray[Any] = stream.process(count, finish=True)
+    return results
+
+
+def beam_simulate(
+    seconds: float, sample_rate: int, **settings: Unpack[options.BeamSimulate]
+) -> NDArray[np.float32]:
+    """The (samples, microphones) that an array would record."""
+    return _steps(Job("beam simulate", rate=sample_rate, **settings), round(seconds * sample_rate))
+
+
+def smoke(steps: int, **settings: Unpack[options.Smoke]) -> NDArray[Any]:
+    """A field after each step, of shape (steps, [nz,] ny, nx) or, with `picture`, RGB."""
+    return _steps(Job("smoke", **settings), steps)
+
+
+@dataclass(frozen=True)
+class Motion:
+    events: list[Finding]
+    objects: list[Finding]
+    """A box for each object in each frame."""
+    scene_changes: list[Finding]
+    masks: Any
+    """If asked for: (n, rows, columns), 255 where there is an object."""
+
+
+def motion(
+    frames: Frames,
+    *,
+    fps: float = 25,
+    times: ArrayLike | None = None,
+    bit_depth: int = 0,
+    masks: bool = False,
+    **settings: Unpack[options.Motion],
+) -> Motion:
+    """Finds when and where something moves before a fixed camera."""
+    job = Job("motion", masks=masks, **settings)
+    with _pictures(job, frames, fps=fps, bit_depth=bit_depth) as stream:
+        made = stream.process(frames, times=times, finish=True)
+        found = stream.findings()
+    kinds = ("motion", "object", "scene_change")
+    events, objects, changes = ([one for one in found if one["kind"] == kind] for kind in kinds)
+    return Motion(events, objects, changes, made[0] if isinstance(made, tuple) else made)

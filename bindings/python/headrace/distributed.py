@@ -1,0 +1,201 @@
+"""Spreads many files, or ranges of one, over a Dask cluster whose workers share a file system.
+
+An output appears only once it is whole, and one that exists is skipped, so a run can be repeated.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+try:
+    from distributed import Client, Nanny, Scheduler, SpecCluster, wait
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("this needs Dask: pip install 'headrace[distributed]'") from error
+
+from headrace import _native, devices
+from headrace._job import Job, Outcome
+from headrace._messages import Error, JobWarning, UsageError, warn_of
+from headrace.options import Name
+
+__all__ = ["Result", "local_cluster", "run_files", "run_ranges"]
+
+_COUNT_FRAMES = ("remap", "apply")
+_ONLY_PRINT = ("inspect", "beam locate")
+_READ_FILES = ("map", "weights", "kernel", "tables", "array", "calibration", "regions")
+_OTHER_OUTPUTS = ("events", "boxes", "mask", "overlay", "stats", "trace")
+
+
+@dataclass(frozen=True)
+class Result:
+    output: Path
+    was_skipped: bool = False
+    is_damaged: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def local_cluster() -> SpecCluster:
+    """A worker for each of this machine's CUDA GPUs, or one for its cores if it has none."""
+    count = sum(device.backend == "cuda" for device in devices())
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = named.split(",")[:count] if named else list(map(str, range(count)))
+    # Dask would count a mapped input as the worker's memory, and restart it.
+    usual = {"nthreads": 1, "memory_limit": 0, "host": "127.0.0.1", "dashboard_address": None}
+    environments = {f"gpu-{gpu}": {"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus} or {"cpu": {}}
+    workers = {
+        name: {"cls": Nanny, "options": usual | {"env": environment}}
+        for name, environment in environments.items()
+    }
+    quiet = {"host": "127.0.0.1", "port": 0, "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return SpecCluster(workers, {"cls": Scheduler, "options": quiet})
+
+
+def run_files(
+    client: Client, job: Job, inputs: Sequence[Name], outputs: Sequence[Name]
+) -> list[Result]:
+    """Runs the job on each input. For motion the output is the events; `clips=True` adds a folder.
+
+    If any fail, the others are finished first, and then Error names them.
+    """
+    if isinstance(inputs, str) or isinstance(outputs, str) or len(inputs) != len(outputs):
+        raise UsageError("give a list of inputs, and a list with an output for each")
+    return _run(client, job, [(one, out, {}) for one, out in zip(inputs, outputs, strict=True)])
+
+
+def run_ranges(
+    client: Client, job: Job, input: Name, output: Name, *, pieces: int, length: float | None = None
+) -> list[Result]:
+    """Runs the job on even ranges of one file. `tape.mkv` is written as `tape.01-of-16.mkv` and on.
+
+    `length` is needed where the file does not state it: frames for remap and apply, else seconds.
+    """
+    if pieces < 1 or job.options.keys() & {"start", "end", "frames"}:
+        raise UsageError("give at least one piece, and no start, end or frames")
+    counts_frames = job.name in _COUNT_FRAMES
+    if length is None:
+        length = client.submit(_length_of, _located(input), counts_frames, pure=False).result()
+    unit = 1 if counts_frames else 1000
+    starts = [round(length * unit * i / pieces) for i in range(pieces)]
+    if len(set(starts)) < pieces or starts[-1] >= length * unit:
+        raise UsageError(f"{input}: is too short for {pieces} pieces")
+    # A length may be an estimate, so the last range runs to the real end.
+    bounds = pairwise([*(start / unit for start in starts), None])
+    whole, digits = Path(output), len(str(pieces))
+    tasks = [
+        (input, whole.with_stem(f"{whole.stem}.{n:0{digits}}-of-{pieces}"), {"start": a, "end": b})
+        for n, (a, b) in enumerate(bounds, 1)
+    ]
+    return _run(client, job, tasks)
+
+
+def _located(name: Name) -> str:
+    """Workers have another working folder."""
+    return os.fspath(name) if "://" in os.fspath(name) else os.path.abspath(name)
+
+
+def _with_paths(option: str, value: Any) -> Any:
+    if option not in _READ_FILES:
+        return value
+    if option == "tables":
+        return {name: _with_paths("map", table) for name, table in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_paths(option, item) for item in value]
+    # Text may also be a preset or a kernel.
+    is_file = isinstance(value, str) and os.path.exists(value.split(":/")[0])
+    return _located(value) if is_file or isinstance(value, os.PathLike) else value
+
+
+def _length_of(name: str, counts_frames: bool) -> float:
+    try:
+        format, frames = _native.probe(os.fsencode(name))
+    except Error as error:
+        raise Error(f"{error}; or give its length") from None
+    if frames is None or not (counts_frames or format.rate > 0):
+        raise UsageError(f"{name}: does not state its length; give that")
+    return frames if counts_frames else frames / format.rate
+
+
+def _check(job: Job, inputs: list[str], outputs: list[Path]) -> None:
+    if job.name in ("smoke", "beam simulate"):
+        raise UsageError(f"{job.name} reads no file, so there is nothing to share out")
+    for option in _OTHER_OUTPUTS:
+        if job.options.get(option) is not None:
+            raise UsageError(f"{option}: would be one file for all the tasks; leave it out")
+    if not isinstance(job.options.get("clips", False), bool):
+        raise UsageError("clips: is True here, for a folder beside each output")
+    taken = Counter([*set(map(Path, inputs)), *outputs])
+    for output in outputs:
+        if "%0" in output.name or output.parent.name.endswith(":") or not output.suffix:
+            raise UsageError(f"{output}: each output must be one file, with an extension")
+        if taken[output] > 1:
+            raise UsageError(f"{output}: is also an input, or another task's output")
+
+
+def _run(
+    client: Client, job: Job, tasks: Sequence[tuple[Name, Name, dict[str, Any]]]
+) -> list[Result]:
+    inputs = [_located(task[0]) for task in tasks]
+    outputs = [Path(_located(task[1])) for task in tasks]
+    _check(job, inputs, outputs)
+    # Its tables travel once. Unlike scattered data, a task's result is made again if it is lost.
+    located = Job(job.name, **{key: _with_paths(key, value) for key, value in job.options.items()})
+    shared = client.submit(lambda: located, pure=False)
+    futures = [
+        client.submit(_make, shared, input, output, task[2], pure=False)
+        for input, output, task in zip(inputs, outputs, tasks, strict=True)
+    ]
+    wait(futures)
+    results, failures = [], []
+    for future, output in zip(futures, outputs, strict=True):
+        if (failure := future.exception()) is not None:
+            failures.append(f"{output}: {failure}")
+        else:
+            results.append(future.result())
+    warn_of(os.fsencode(text) for result in results for text in result.warnings)
+    if failures:
+        raise Error("\n".join([f"{len(failures)} of {len(tasks)} outputs failed:", *failures]))
+    return results
+
+
+def _make(job: Job, input: str, output: Path, bounds: dict[str, Any]) -> Result:
+    """On a worker. Each try has a folder, and the one that succeeds removes those of the killed."""
+    tries = output.with_name(f".{output.name}.unfinished")
+    if output.exists() and not job.options.get("overwrite"):
+        shutil.rmtree(tries, ignore_errors=True)
+        return Result(output, was_skipped=True)
+    tries.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(dir=tries), output.name)
+    try:
+        settings = job.options | bounds | {"overwrite": True}
+        outcome = _write(Job(job.name, **settings), input, draft, output)
+        # A job may write more files beside its output, which must come last.
+        for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
+            file.replace(output.with_name(file.name))
+    finally:
+        shutil.rmtree(tries if output.exists() else draft.parent, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            tries.rmdir()
+    told = [text.replace(str(draft.parent), str(output.parent)) for text in outcome.warnings]
+    return Result(output, False, outcome.is_damaged, told)
+
+
+def _write(job: Job, input: str, draft: Path, output: Path) -> Outcome:
+    files: list[Name] = [input]
+    if job.name == "motion":
+        clips = output.with_suffix(".clips") if job.options.get("clips") else None
+        job.options |= {"events": draft, "clips": clips}
+    elif job.name not in _ONLY_PRINT:
+        files.append(draft)
+    with warnings.catch_warnings(action="ignore", category=JobWarning):
+        outcome = job.run(*files)
+    if job.name in _ONLY_PRINT:
+        draft.write_text("".join(json.dumps(finding) + "\n" for finding in outcome.findings))
+    return outcome

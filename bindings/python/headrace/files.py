@@ -1,0 +1,55 @@
+"""Each job from file to file, as the command runs it."""
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias, Unpack
+
+from headrace import options
+from headrace._job import Job, Outcome
+from headrace.options import Name
+
+Names: TypeAlias = Name | Sequence[Name]
+
+
+def _listed(names: Names) -> list[Name]:
+    return [names] if isinstance(names, str | bytes | os.PathLike) else list(names)
+
+
+def deinterlace(input: Name, output: Name, **settings: Unpack[options.DeinterlaceFiles]) -> Outcome:
+    return Job("deinterlace", **settings).run(input, output)
+
+
+def inspect(input: Name, **settings: Unpack[options.Inspect]) -> Outcome:
+    return Job("inspect", **settings).run(input)
+
+
+def remap(inputs: Names, output: Name, **settings: Unpack[options.RemapFiles]) -> Outcome:
+    return Job("remap", **settings).run(*_listed(inputs), output)
+
+
+def apply(inputs: Names, output: Name, **settings: Unpack[options.ApplyFiles]) -> Outcome:
+    return Job("apply", **settings).run(*_listed(inputs), output)
+
+
+def beam_steer(inputs: Names, output: Name, **settings: Unpack[options.BeamSteerFiles]) -> Outcome:
+    return Job("beam steer", **settings).run(*_listed(inputs), output)
+
+
+def beam_map(inputs: Names, output: Name, **settings: Unpack[options.BeamMapFiles]) -> Outcome:
+    return Job("beam map", **settings).run(*_listed(inputs), output)
+
+
+def beam_locate(inputs: Names, **settings: Unpack[options.BeamLocateFiles]) -> Outcome:
+    return Job("beam locate", **settings).run(*_listed(inputs))
+
+
+def beam_simulate(output: Name, **settings: Unpack[options.BeamSimulateFiles]) -> Outcome:
+    return Job("beam simulate", **settings).run(output)
+
+
+def motion(inputs: Names, **settings: Unpack[options.MotionFiles]) -> Outcome:
+    return Job("motion", **settings).run(*_listed(inputs))
+
+
+def smoke(output: Name, **settings: Unpack[options.SmokeFiles]) -> Outcome:
+    return Job("smoke", **settings).run(output)

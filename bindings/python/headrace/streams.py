@@ -1,0 +1,70 @@
+"""Each job as a Stream, for input that comes a little at a time."""
+
+from typing import Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from headrace import options
+from headrace._job import Job
+from headrace._layout import Shape
+from headrace._stream import Stream
+
+
+def deinterlace(
+    shape: Shape,
+    dtype: DTypeLike = np.uint8,
+    *,
+    fps: float = 25,
+    bit_depth: int = 0,
+    **settings: Unpack[options.Deinterlace],
+) -> Stream:
+    return Stream(Job("deinterlace", **settings), shape, dtype, fps=fps, bit_depth=bit_depth)
+
+
+def remap(shape: Shape, dtype: DTypeLike, **settings: Unpack[options.Remap]) -> Stream:
+    return Stream(Job("remap", **settings), shape, dtype)
+
+
+def apply(shape: Shape, dtype: DTypeLike, **settings: Unpack[options.Apply]) -> Stream:
+    return Stream(Job("apply", **settings), shape, dtype)
+
+
+def beam_steer(channels: int, sample_rate: float, **settings: Unpack[options.BeamSteer]) -> Stream:
+    return Stream(Job("beam steer", **settings), channels=channels, sample_rate=sample_rate)
+
+
+def beam_map(channels: int, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Stream:
+    return Stream(Job("beam map", **settings), channels=channels, sample_rate=sample_rate)
+
+
+def beam_locate(
+    channels: int, sample_rate: float, **settings: Unpack[options.BeamLocate]
+) -> Stream:
+    """It gives findings, and no frames."""
+    return Stream(Job("beam locate", **settings), channels=channels, sample_rate=sample_rate)
+
+
+def beam_simulate(sample_rate: int, **settings: Unpack[options.BeamSimulate]) -> Stream:
+    """It takes a number of samples to make."""
+    return Stream(Job("beam simulate", rate=sample_rate, **settings))
+
+
+def motion(
+    shape: Shape,
+    dtype: DTypeLike = np.uint8,
+    *,
+    fps: float = 25,
+    bit_depth: int = 0,
+    masks: bool = False,
+    **settings: Unpack[options.Motion],
+) -> Stream:
+    """It gives findings, and with `masks` a frame for each frame."""
+    return Stream(
+        Job("motion", masks=masks, **settings), shape, dtype, fps=fps, bit_depth=bit_depth
+    )
+
+
+def smoke(**settings: Unpack[options.Smoke]) -> Stream:
+    """It takes a number of steps."""
+    return Stream(Job("smoke", **settings))

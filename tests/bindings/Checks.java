@@ -1,0 +1,81 @@
+import headrace.Format;
+import headrace.Format.Shape;
+import headrace.Format.Type;
+import headrace.FrameStream;
+import headrace.HeadraceException;
+import headrace.Job;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+
+/** Needs java -ea. */
+public final class Checks {
+  static final Format PAIR = Format.pictures(Type.F32, 25, new Shape(1, 2));
+
+  static void refuses(Class<? extends Exception> kind, String cause, Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException error) {
+      assert kind.isInstance(error) && error.getMessage().contains(cause) : error;
+      return;
+    }
+    throw new AssertionError("no error for " + cause);
+  }
+
+  static void chainsJobsWithTablesFromMemory() {
+    try (var swap = new Job("remap");
+        var add = new Job("apply").set("expr", "in(x,y) + t(x,y)")) {
+      swap.setMatrix("weights", 2, new int[] {0, 1, 2}, new int[] {1, 0}, new double[] {1, 1});
+      add.setTable("table", "t", new double[] {10, 20}, 1, 2).set("out-dtype", "f32");
+      var stream = new FrameStream(PAIR, Map.of("backend", "cpu"), swap, add);
+      stream.push(new float[] {1, 2, 3, 4});
+      assert Arrays.equals(stream.pullFloats(), new float[] {12, 21, 14, 23});
+      assert stream.backend().equals("cpu") && stream.pullFloats().length == 0;
+
+      var wrong = IllegalArgumentException.class;
+      refuses(wrong, "3 samples are not whole frames", () -> stream.push(new float[3]));
+      refuses(wrong, "0 planes", () -> stream.step(1));
+      refuses(wrong, "must be direct", () -> stream.pull(ByteBuffer.allocate(8)));
+      refuses(wrong, "has 1 values", () -> add.setTable("table", "u", new double[1], 5, 5));
+      stream.close();
+      stream.close();
+      refuses(IllegalStateException.class, "stream is closed", () -> stream.push(new float[2]));
+    }
+  }
+
+  static void deinterlacesBytes() {
+    var grey = Format.pictures(Type.U8, 25, new Shape(8, 8));
+    byte[] frames = new byte[3 * 64];
+    Arrays.fill(frames, (byte) 200);
+    var job = new Job("deinterlace").set("content", "video");
+    try (var stream = new FrameStream(grey, job)) {
+      refuses(IllegalArgumentException.class, "are f32", () -> stream.push(new float[64]));
+      stream.push(ByteBuffer.wrap(frames, 64, 128));
+      stream.finish();
+      ByteBuffer pictures = stream.pull();
+      assert pictures.remaining() == 4 * 64 && pictures.get(255) == (byte) 200;
+      assert stream.output().rate() == 50;
+    }
+    job.close();
+    refuses(IllegalStateException.class, "job is closed", () -> job.set("method", "bob"));
+  }
+
+  static void runsFiles() {
+    try (var hear = new Job("beam simulate").set("array", "respeaker").set("direction", "90,0");
+        var locate = new Job("beam locate").set("array", "respeaker")) {
+      refuses(HeadraceException.class, "absent.wav", () -> locate.run("absent.wav"));
+      hear.run(Path.of("in.wav"));
+      assert locate.run("in.wav").findings().matches("(?s).*\"azimuth_deg\": (89|90)\\..*");
+    }
+    refuses(IllegalArgumentException.class, "not one of the jobs", () -> new Job("blur"));
+    refuses(IllegalArgumentException.class, "one step", () -> new FrameStream(PAIR));
+  }
+
+  public static void main(String[] arguments) {
+    chainsJobsWithTablesFromMemory();
+    deinterlacesBytes();
+    runsFiles();
+    System.out.println("passed");
+  }
+}

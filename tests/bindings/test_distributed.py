@@ -1,0 +1,121 @@
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import headrace
+import media
+import numpy as np
+import pytest
+import scenes
+from clips import assert_same_planes, interlaced, read_y4m
+from distributed import Client, LocalCluster
+from headrace import Job
+from headrace.distributed import run_files, run_ranges
+from scipy.io import wavfile
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as connected,
+    ):
+        yield connected
+
+
+def listing():
+    return sorted(str(path) for path in Path("out").rglob("*"))
+
+
+def worker_that_writes(client):
+    """One that has an unfinished output open."""
+    deadline = time.monotonic() + 60
+    workers = client.run(os.getpid).values()
+    while time.monotonic() < deadline:
+        for worker in workers:
+            files = Path(f"/proc/{worker}/fd").iterdir()
+            if any(os.path.realpath(file).endswith(".partial") for file in files):
+                return worker
+    raise AssertionError("no worker began an output")
+
+
+def test_ranges_equal_the_whole_run_though_a_worker_is_killed(client):
+    interlaced(seconds=4, size="352x288")
+    before = set(client.run(os.getpid).values())
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(
+            run_ranges, client, Job("deinterlace"), "in.y4m", "out/tape.y4m", pieces=4
+        )
+        os.kill(worker_that_writes(client), signal.SIGKILL)
+        results = running.result(timeout=240)
+    client.wait_for_workers(2)
+    assert set(client.run(os.getpid).values()) != before
+    assert listing() == [f"out/tape.{n}-of-4.y4m" for n in (1, 2, 3, 4)]
+
+    headrace.files.deinterlace("in.y4m", "whole.y4m")
+    parts = zip(*(read_y4m(result.output) for result in results), strict=True)
+    assert_same_planes(list(map(np.concatenate, parts)), read_y4m("whole.y4m"))
+
+
+def test_a_bad_file_spoils_no_other_and_a_rerun_does_only_the_rest(client):
+    frames = np.random.default_rng(0).normal(size=(3, 4, 5, 6))
+    np.save("map.npy", np.indices((5, 6))[:, ::-1])
+    np.save("0.npy", frames[0])
+    np.save("2.npy", frames[2])
+    job = Job("remap", map="map.npy")
+    names = [f"{n}.npy" for n in range(3)], [f"out/{n}.npy" for n in range(3)]
+    with pytest.raises(headrace.Error, match=r"1 of 3 outputs failed:\n.*out/1.npy: .*1.npy"):
+        run_files(client, job, *names)
+    assert listing() == ["out/0.npy", "out/2.npy"]
+
+    np.save("1.npy", frames[1])
+    assert [result.was_skipped for result in run_files(client, job, *names)] == [True, False, True]
+    np.testing.assert_array_equal(list(map(np.load, names[1])), frames[:, :, ::-1])
+
+
+def test_ranges_of_frames_and_of_sound(client):
+    frames = np.arange(10 * 6, dtype="f4").reshape(10, 2, 3)
+    frames.tofile("in.raw")
+    options = {"expr": "in(x,y) - past(2,x,y) * t(x,y)", "tables": {"t": frames[1]}}
+    job = Job("apply", shape=(2, 3), dtype="f32", **options)
+    with pytest.raises(headrace.Error, match="or give its length"):
+        run_ranges(client, job, "in.raw", "a.npy", pieces=3)
+    parts = run_ranges(client, job, "in.raw", "a.npy", pieces=3, length=10)
+    joined = np.concatenate([np.load(part.output) for part in parts])
+    np.testing.assert_array_equal(joined, headrace.apply(frames, **options))
+
+    headrace.files.beam_simulate("in.wav", array="respeaker", direction=(0, 0), seconds=0.1)
+    job = Job("beam steer", array="respeaker", azimuth=10)
+    parts = run_ranges(client, job, "in.wav", "b.wav", pieces=3)
+    job.run("in.wav", "whole.wav")
+    joined = np.concatenate([wavfile.read(part.output)[1] for part in parts])
+    np.testing.assert_array_equal(joined, wavfile.read("whole.wav")[1])
+
+
+def test_jobs_that_give_findings(client):
+    scenes.film("yard.y4m", scenes.crossing(1, 2), seconds=3)
+    run_files(client, Job("motion", clips=True), ["yard.y4m"], ["out/yard.json"])
+    (event,) = json.loads(Path("out/yard.json").read_text())["events"]
+    assert media.video(event["clip"])["width"] == 320
+    run_files(client, Job("inspect"), ["yard.y4m"], ["out/content.jsonl"])
+    assert json.loads(Path("out/content.jsonl").read_text())["frames"] == 75
+
+
+@pytest.mark.parametrize(
+    ("job", "outputs", "cause"),
+    [
+        (Job("deinterlace"), ["x.mkv", "x.mkv"], "another task's output"),
+        (Job("deinterlace", overwrite=True), ["b.mkv", "x.mkv"], "also an input"),
+        (Job("deinterlace"), ["x.mkv"], "an output for each"),
+        (Job("remap"), ["x_%04d.tif", "y.tif"], "one file"),
+        (Job("motion", mask="mask.mkv"), ["x.json", "y.json"], "one file for all"),
+    ],
+)
+def test_what_would_lose_work_is_refused(client, job, outputs, cause):
+    with pytest.raises(headrace.UsageError, match=cause):
+        run_files(client, job, ["a.mkv", "b.mkv"], outputs)
