@@ -207,7 +207,9 @@ def main() -> None:
                 time_streams(arguments, case, backend)
                 if make is remap_case:
                     time_arrays(arguments, case, backend)
-    print("\n| A packet, in µs | Median | 99% | Median, paced | 99%, paced |\n|---|--:|--:|--:|--:|")
+    print(
+        "\n| A packet, in µs | Median | 99% | Median, paced | 99%, paced |\n|---|--:|--:|--:|--:|"
+    )
     for backend in backends:
         at_once = time_packets(backend, 10 * arguments.packets, 0)
         print(f"| {backend} | {at_once} | {time_packets(backend, arguments.packets, 256 / 48e3)} |")

@@ -1,0 +1,69 @@
+"""Small files of the names that the docs' samples read."""
+
+from pathlib import Path
+
+import h5py
+import media
+import numpy as np
+import tifffile
+from scipy import sparse
+
+SCAN = np.random.default_rng(0).normal(size=(3, 500, 432))
+MAP = np.indices((20, 30))
+
+
+def tape(size, seconds, *options):
+    source = [media.pattern(size, seconds=seconds), media.tone(seconds), "-vf", media.TOP_FIRST]
+    return lambda name: media.ffmpeg(*source, "-r 25", *options, name)
+
+
+def camera(name):
+    Path(name).parent.mkdir(exist_ok=True)
+    media.ffmpeg(media.pattern("640x480", 25), "-preset ultrafast", name.replace("*", "one"))
+
+
+def dataset(frames):
+    def write(name):
+        with h5py.File(name, "w") as file:
+            file["/entry/data"] = frames
+
+    return write
+
+
+def weights(name):
+    sparse.save_npz(name, sparse.eye(500 * 256, 500 * 432, format="csr"), compressed=False)
+
+
+INPUTS = {
+    "tape.avi": tape("720x576", 0.16, "-pix_fmt yuv420p -c:v dvvideo -c:a pcm_s16le -ac 2"),
+    "disc.vob": tape("64x48", 0.4, media.MPEG2),
+    "broadcast.ts": tape("64x48", 0.4, media.MPEG2),
+    "in.ts": tape("64x48", 0.4, media.MPEG2),
+    "master.mxf": tape("64x48", 0.4, media.MPEG2),
+    "yard/*.mp4": camera,
+    "door.mkv": camera,
+    "room.wav": lambda name: media.simulate(
+        name, "--array respeaker --direction 30,0 --rate 16000"
+    ),
+    "scan.raw": SCAN.tofile,
+    "scan.npy": lambda name: np.save(name, SCAN),
+    "scan.tif": lambda name: tifffile.imwrite(name, SCAN, photometric="minisblack"),
+    "scan.h5": dataset(SCAN),
+    "dark.npy": lambda name: np.save(name, SCAN[0]),
+    "coords.npy": lambda name: np.save(name, MAP),
+    "table.npz": weights,
+    "even.npz": weights,
+    "odd.npz": weights,
+}
+# This page takes ranges of them.
+LONG_INPUTS = {
+    "disc.vob": tape("32x32", 71, media.MPEG2),
+    "scan.h5": dataset(np.zeros((2000, 20, 30), "u1")),
+}
+
+
+def make_inputs_for(page, samples):
+    for name, make in (INPUTS | (LONG_INPUTS if page.name == "running.md" else {})).items():
+        if name in samples:
+            make(name)
+    Path("examples").symlink_to(media.ROOT / "examples")
