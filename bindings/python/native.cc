@@ -60,13 +60,16 @@ struct HeldFrames {
           std::max(array.shape(1), array.shape(2)) > INT32_MAX ||
           array.dtype() != arrays[0].dtype() || array.device_type() != arrays[0].device_type())
         throw UsageError("the planes differ in their number of frames, their type or their device");
-      const auto bytes = static_cast<int64_t>(array.itemsize());
+      // CuPy gives a negative stride as a huge one, which wraps round to the right number of bytes.
+      const auto stride = [&](size_t axis) {
+        return static_cast<int64_t>(static_cast<uint64_t>(array.stride(axis)) * array.itemsize());
+      };
       frames.type = type_from(array.dtype());
       frames.planes.push_back({const_cast<void*>(array.data()),
                                {static_cast<int>(array.shape(1)), static_cast<int>(array.shape(2))},
-                               array.stride(0) * bytes,
-                               array.stride(1) * bytes,
-                               array.stride(2) * bytes});
+                               stride(0),
+                               stride(1),
+                               stride(2)});
       frames.is_on_gpu = array.device_type() == nb::device::cuda::value ||
                          array.device_type() == nb::device::cuda_managed::value;
     }

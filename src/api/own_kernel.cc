@@ -47,6 +47,18 @@ std::string_view read_arguments(std::span<const std::string_view> words, OwnKern
   return words[1];
 }
 
+// OpenCL C has no macros of any number of arguments.
+std::string renaming_of(std::string_view kernel) {
+  return fmt::format(R"(#undef {0}
+#ifdef ON_CPU
+#define {0}(...) {0}_item(const int item_column_, const int item_row_, __VA_ARGS__)
+#else
+#define {0} own_{0}
+#endif
+)",
+                     kernel);
+}
+
 // As NativeModule::Function.
 std::string cpu_entry_point(const OwnKernel& kernel, std::string_view parameters) {
   std::string pointers;
@@ -78,8 +90,7 @@ OwnKernel complete_kernel(std::string_view text, std::string_view name, size_t p
   std::string_view parameters;
   for (size_t i = 0; i + 2 < words.size(); ++i) {
     if (words[i] != "KERNEL" || words[i + 2] != "(") continue;
-    renamings +=
-        fmt::format("#undef {0}\n#define {0}(...) RENAMED({0}, __VA_ARGS__)\n", words[i + 1]);
+    renamings += renaming_of(words[i + 1]);
     if (words[i + 1] == name && parameters.empty())
       parameters = read_arguments(std::span(words).subspan(i + 3), kernel);
   }

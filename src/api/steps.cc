@@ -18,6 +18,11 @@ cli::Plan plan_step(const Step& step, const cli::Situation& situation) {
   return plan;
 }
 
+bool compiles_kernels(const Step& step) {
+  const auto* job = std::get_if<Job>(&step);
+  return job == nullptr || request_of(*job).name == "apply";
+}
+
 void add_workload(cli::Workload& all, const cli::Workload& more, double frames) {
   all.cpu_seconds_per_frame += frames * more.cpu_seconds_per_frame;
   all.launches_per_frame += frames * more.launches_per_frame;
@@ -30,6 +35,14 @@ void add_workload(cli::Workload& all, const cli::Workload& more, double frames) 
 
 cli::Plan plan_steps(const std::vector<Step>& steps, cli::Situation situation) {
   if (steps.empty()) refuse("a stream needs at least one step");
+  // A rehearsal opens the device before the later steps are planned.
+  if (situation.rehearse && std::ranges::any_of(steps, compiles_kernels)) {
+    situation.rehearse = [rehearse = situation.rehearse](auto& op, cli::Workload workload,
+                                                         const auto& is_enough) {
+      workload.compiles_kernels = true;
+      rehearse(op, workload, is_enough);
+    };
+  }
   const double input_rate = situation.input.rate.value();
   cli::Plan all = plan_step(steps.front(), situation);
   const double first_rate = situation.input.planes.empty() ? all.output.rate.value() : input_rate;

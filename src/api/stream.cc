@@ -74,10 +74,7 @@ class Stream::Running {
     const std::vector<Time> times = times_of(frames, latest_time_);
     FrameView view = view_of(frames, *device);
     if (plan.made_input) view.is_on_device = false;
-    changing([&] {
-      feed->push(view, times);
-      if (frames.is_on_gpu) wait_for_copies();
-    });
+    changing([&] { feed->push(view, times); });
     if (!times.empty()) latest_time_ = times.back();
   }
 
@@ -107,10 +104,7 @@ class Stream::Running {
     const bool has_times =
         into.times != nullptr && feed->output_format().kind == FrameKind::picture;
     std::vector<Time> times(has_times ? room.count : 0);
-    changing([&] {
-      feed->pull_into(view, times);
-      if (into.is_on_gpu) wait_for_copies();
-    });
+    changing([&] { feed->pull_into(view, times); });
     std::ranges::transform(times, into.times, seconds);
     return room.count;
   }
@@ -138,9 +132,6 @@ class Stream::Running {
       throw;
     }
   }
-
-  // No other library's stream is known, so this is what orders its next use of the memory.
-  void wait_for_copies() const { device->host_wait(*device->record(Queue::compute)); }
 
   void rehearse(const Frames& frames, headrace::Operator& op, const cli::Workload& workload,
                 const std::function<bool()>& is_enough) {

@@ -59,12 +59,14 @@ void Feed::push(const FrameView& frames, std::span<const Time> times) {
     const FrameView batch = frames.part(first, batch_frames());
     push_batch(batch, times.empty() ? times : times.subspan(first, batch.count));
   }
+  if (const EventPtr copied = std::move(resident_copied_)) device_.host_wait(*copied);
 }
 
 void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
   if (frames.is_on_device) {
     return chain_.push_resident([&](Slot& slot) {
       copier_.copy(FrameView::of(input_, nullptr, slot.address(), frames.count), frames, input_);
+      resident_copied_ = device_.record(Queue::compute);
       describe(slot, frames.count, times);
     });
   }
@@ -128,7 +130,8 @@ void Feed::receive(Lease slot) {
     uninterpreted_.push_back(std::move(slot));
     return interpret_until(most_slots);
   }
-  const bool is_on_host = !keeps_results_on_device_ || !slot->pinned;
+  const bool is_on_host =
+      !keeps_results_on_device_ || !slot->pinned || output_format().planes.empty();
   results_.add(std::move(slot), is_on_host);
   results_.give_back_slots(most_slots);
 }
@@ -167,6 +170,7 @@ void Feed::pull_into(const FrameView& into, std::span<Time> times) {
     if (!times.empty()) std::ranges::transform(info, times.begin() + done, &FrameInfo::time);
     done += frames.count;
   }
+  if (into.is_on_device) device_.host_wait(*device_.record(Queue::compute));
   results_.release();
 }
 

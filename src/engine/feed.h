@@ -37,8 +37,8 @@ class Feed {
 
   // Room for a batch. Pushing its first frames copies nothing and gives it back, as finish() does.
   FrameView borrow();
-  // Host frames without a keeper are done with on return, and those on the device once the compute
-  // queue is. `times` has one for each picture, or none for an even rate.
+  // Frames without a keeper are done with on return, even on the device: the stream that uses them
+  // next is not known. `times` has one for each picture, or none for an even rate.
   void push(const FrameView& frames, std::span<const Time> times = {});
   // Ends the sequence. The next push() starts another.
   void finish();
@@ -71,6 +71,7 @@ class Feed {
   std::unique_ptr<Sink> interpreter_;
   std::deque<Lease> uninterpreted_;
   std::vector<Lease> borrowed_;
+  EventPtr resident_copied_;
   int64_t position_ = 0;
   bool keeps_results_on_device_ = false;
 };

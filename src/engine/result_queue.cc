@@ -79,7 +79,7 @@ void ResultQueue::bring_to_host(Batch& batch) {
 }
 
 void ResultQueue::bring_to_device(Batch& batch) {
-  if (batch.device.buffer != nullptr) return;
+  if (batch.device.buffer != nullptr || format_.planes.empty()) return;
   const size_t bytes = format_.batch_bytes(batch.count);
   batch.own_device = device_.allocate(bytes);
   batch.device = {batch.own_device.get()};

@@ -37,7 +37,7 @@ class Mixer final : public Operator {
       GLOBAL const float* by = (GLOBAL const float*)BYTES(weights);
       const float next = fabs(((GLOBAL const float*)BYTES(after))[at]);
       ((GLOBAL float*)BYTES(sum))[at] = by[0] * ((GLOBAL const float*)BYTES(before))[at] + by[1] * next;
-      ((GLOBAL float*)BYTES(total))[at] += max(next, 0.0f);
+      ((GLOBAL float*)BYTES(total))[at] += max(next, 0.0f) * 2 * clamp(next, 0.25f, 0.5f);
     })";
 
  private:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,9 +71,22 @@ def as_float32(array: Array) -> Array:
     return array.float() if _is_of(array, "torch", "Tensor") else array.astype(np.float32)
 
 
+def on_device_of(array: Array) -> AbstractContextManager[object]:
+    """A library orders its work on the GPU that is current, whichever the array is on."""
+    if gpu_of(array) is None:
+        return nullcontext()
+    is_torch = _is_of(array, "torch", "Tensor")
+    context: AbstractContextManager[object]
+    context = sys.modules["torch"].cuda.device(array.device) if is_torch else array.device
+    return context
+
+
 def exported(array: Array) -> Any:
     """On a GPU, the array's library first makes the default stream wait for its own."""
-    return array if gpu_of(array) is None else array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
+    if gpu_of(array) is None:
+        return array
+    with on_device_of(array):
+        return array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
 
 
 def maker_like(array: Array) -> Maker:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from headrace import _native
-from headrace._arrays import Array, Maker
+from headrace._arrays import Array, Maker, on_device_of
 from headrace._layout import Frames, Layout, arrays_in
 from headrace._messages import UsageError
 
@@ -57,7 +57,8 @@ class Collector:
             raise UsageError(f"out: has room for {self._capacity} frames, and there are more")
         arrays, times = self._layout.allocate(capacity, self._make), self._times
         for new, old in zip(arrays, self._arrays, strict=False):
-            new[: self._count] = old[: self._count]
+            with on_device_of(new):
+                new[: self._count] = old[: self._count]
         self._adopt(arrays)
         self._times[: self._count] = times[: self._count]
 

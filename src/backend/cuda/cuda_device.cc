@@ -16,18 +16,17 @@ namespace {
 // own context back.
 class Entered {
  public:
-  Entered(const CudaDriver& cuda, CUcontext context) : cuda_(cuda) {
+  // A thread with no context is on the first GPU, so that one's may stay.
+  Entered(const CudaDriver& cuda, CUcontext context, bool is_first_gpu) : cuda_(cuda) {
     cuda_.context_get(&earlier_);
-    if (earlier_ == context) {
-      earlier_ = nullptr;
-    } else {
-      cuda_.context_set(context);
-    }
+    if (earlier_ == context) return;
+    cuda_.context_set(context);
+    restores_ = earlier_ != nullptr || !is_first_gpu;
   }
   Entered(const Entered&) = delete;
   Entered& operator=(const Entered&) = delete;
   ~Entered() {
-    if (earlier_ != nullptr) cuda_.context_set(earlier_);
+    if (restores_) cuda_.context_set(earlier_);
   }
 
   const CudaDriver* operator->() const { return &cuda_; }
@@ -35,6 +34,7 @@ class Entered {
  private:
   const CudaDriver& cuda_;
   CUcontext earlier_ = nullptr;
+  bool restores_ = false;
 };
 
 // The device's primary context, which other CUDA libraries in the process share. It is never
@@ -48,7 +48,7 @@ class Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
-  Entered enter() const { return {cuda_, context_}; }
+  Entered enter() const { return {cuda_, context_, device_ == 0}; }
 
   CUcontext handle() const { return context_; }
 
