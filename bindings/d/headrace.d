@@ -241,6 +241,7 @@ struct Stream
         if (available == 0)
             return null;
         const size = output.frameSamples;
+        enforce!UsageException(room.length >= size, text("a result takes ", size, " samples"));
         const frames = pack(output, room[0 .. $ / size * size]);
         long count;
         check(headrace_stream_pull_into(handle, waitForAll, &frames, &count));

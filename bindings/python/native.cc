@@ -85,6 +85,27 @@ struct HeldFrames {
     return all.part(first, most);
   }
 
+  // Going by each plane's lowest and highest address.
+  bool may_overlap(const HeldFrames& other) const {
+    const auto extent = [](const Plane& plane, int64_t count) {
+      auto low = reinterpret_cast<intptr_t>(plane.data);
+      auto high = low;
+      for (const int64_t reach :
+           {(count - 1) * plane.frame_stride, (plane.shape.rows - 1) * plane.row_stride,
+            (plane.shape.columns - 1) * plane.column_stride})
+        (reach < 0 ? low : high) += reach;
+      return std::pair(low, high);
+    };
+    for (const Plane& mine : frames.planes) {
+      for (const Plane& theirs : other.frames.planes) {
+        const auto [low, high] = extent(mine, frames.count);
+        const auto [other_low, other_high] = extent(theirs, other.frames.count);
+        if (frames.count > 0 && low <= other_high && other_low <= high) return true;
+      }
+    }
+    return false;
+  }
+
   std::vector<AnyArray> arrays;
   Frames frames;
 };
@@ -242,6 +263,7 @@ void bind_frames(nb::module_& module) {
       .def_ro("is_rgb", &Format::is_rgb);
   nb::class_<HeldFrames>(module, "Frames")
       .def(nb::init<std::vector<AnyArray>, int64_t, bool>())
+      .def("may_overlap", &HeldFrames::may_overlap)
       .def_prop_ro("count", [](const HeldFrames& held) { return held.frames.count; });
 }
 

@@ -15,8 +15,9 @@ namespace headrace::v1 {
 struct Address {
   void* buffer = nullptr;
   size_t offset = 0;
+  size_t end = 0;  // the offset that a copy or a fill must not pass
 
-  Address operator+(size_t bytes) const { return {buffer, offset + bytes}; }
+  Address operator+(size_t bytes) const { return {buffer, offset + bytes, end}; }
 };
 
 // `Parameters` mirrors the struct that is the kernel's last argument.
@@ -74,6 +75,7 @@ struct Contract {
 // of a sequence, pictures repeat and sound is silent. Sound is contiguous.
 class Window {
  public:
+  // Whole steps, except that a sequence's last step may be short.
   virtual int64_t size() const = 0;
   // The number of frame 0 in its sequence.
   virtual int64_t position() const = 0;

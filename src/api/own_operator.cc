@@ -9,10 +9,15 @@
 namespace headrace::v1 {
 namespace {
 
-Address public_address(headrace::Address address) { return {address.buffer, address.offset}; }
+Address public_address(headrace::Address address, size_t bytes) {
+  return {address.buffer, address.offset, address.offset + bytes};
+}
 
-headrace::Address engine_address(Address address) {
+headrace::Address engine_address(Address address, size_t bytes) {
   if (address.buffer == nullptr) refuse("an operator used an address that it was never given");
+  const size_t room = address.end - std::min(address.offset, address.end);
+  if (address.offset > address.end || bytes > room)
+    refuse("an operator used {} bytes at an address that has {}", bytes, room);
   return {static_cast<Buffer*>(address.buffer), address.offset};
 }
 
@@ -20,15 +25,17 @@ class OwnCompute final : public Compute {
  public:
   explicit OwnCompute(headrace::Compute& compute) : compute_(compute) {}
 
-  Address allocate(size_t bytes) override { return public_address(compute_.allocate(bytes)); }
+  Address allocate(size_t bytes) override {
+    return public_address(compute_.allocate(bytes), bytes);
+  }
   Address store(std::span<const std::byte> bytes) override {
-    return public_address(compute_.store(std::vector(bytes.begin(), bytes.end())));
+    return public_address(compute_.store(std::vector(bytes.begin(), bytes.end())), bytes.size());
   }
   void copy(Address to, Address from, size_t bytes) override {
-    compute_.copy(engine_address(to), engine_address(from), bytes);
+    compute_.copy(engine_address(to, bytes), engine_address(from, bytes), bytes);
   }
   void fill(Address to, std::byte value, size_t bytes) override {
-    compute_.fill(engine_address(to), value, bytes);
+    compute_.fill(engine_address(to, bytes), value, bytes);
   }
 
  private:
@@ -57,8 +64,9 @@ class OwnCompute final : public Compute {
     if (items.rows < 0 || items.columns < 0)
       refuse("the kernel {} was launched on {}x{} items", text.name, items.rows, items.columns);
     std::vector<headrace::Address> buffers;
-    for (const std::span<const Address> some : {inputs, outputs})
-      std::ranges::transform(some, std::back_inserter(buffers), engine_address);
+    for (const std::span<const Address> some : {inputs, outputs}) {
+      for (const Address address : some) buffers.push_back(engine_address(address, 0));
+    }
     compute_.submit(*loaded->kernel,
                     {{static_cast<size_t>(items.columns), static_cast<size_t>(items.rows)},
                      std::span(buffers).first(inputs.size()),
@@ -82,7 +90,8 @@ class Turn final : public Window, public Output {
   Address operator[](int64_t frame) const override {
     if (frame < -contract_.past || frame >= size() + contract_.future)
       refuse("an operator read frame {}, outside the history that it declared", frame);
-    return public_address(input_[frame]);
+    const int64_t run = format_.kind == FrameKind::sample ? size() + contract_.future - frame : 1;
+    return public_address(input_[frame], run * format_.frame_bytes());
   }
 
   Address add_picture(int64_t frame) override {
@@ -95,9 +104,11 @@ class Turn final : public Window, public Output {
       info.duration = time_of_frame(1, contract_.output.rate);
       if (repeats_ > 0) info.attachment.reset();
     }
-    return public_address(output_.add_picture(std::move(info)));
+    return public_address(output_.add_picture(std::move(info)), contract_.output.frame_bytes());
   }
-  Address add_samples(int64_t count) override { return public_address(output_.add_samples(count)); }
+  Address add_samples(int64_t count) override {
+    return public_address(output_.add_samples(count), count * contract_.output.frame_bytes());
+  }
 
  private:
   const headrace::Window& input_;

@@ -52,6 +52,27 @@ std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOpt
       std::nullopt, context);
 }
 
+// Video is always written as progressive.
+class ScanWatch final : public headrace::Sink {
+ public:
+  ScanWatch(std::string name, Notices& notices) : name_(std::move(name)), notices_(notices) {}
+
+  void begin(const StreamFormat& /*format*/) override {}
+  void write(const HostBatch& batch) override {
+    if (std::ranges::count(batch.info, Scan::progressive, &FrameInfo::scan) ==
+        std::ssize(batch.info))
+      return;
+    notices_.warn(fmt::format(
+        "{}: is flagged progressive, and its pictures are still interlaced; deinterlace them first",
+        name_));
+  }
+  void finish() override {}
+
+ private:
+  std::string name_;
+  Notices& notices_;
+};
+
 std::string name_in(const auto& end) {
   const auto* name = std::get_if<std::string>(&end);
   if (name != nullptr && name->empty()) refuse("a file's name is empty");
@@ -94,10 +115,12 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   headrace::Sink& results = video ? *video : *other;
   const std::unique_ptr<headrace::Sink> interpreter =
       plan.host_work.interpret ? plan.host_work.interpret(results) : nullptr;
-  job.run({.source = changed ? changed.get() : frames,
-           .operators = plan.in_order(),
-           .sinks = {interpreter ? interpreter.get() : &results}},
-          plan.workload);
+  std::vector<headrace::Sink*> sinks{interpreter ? interpreter.get() : &results};
+  ScanWatch scan_watch(file.path, job.io().notices);
+  if (video && !interpreter) sinks.push_back(&scan_watch);
+  job.run(
+      {.source = changed ? changed.get() : frames, .operators = plan.in_order(), .sinks = sinks},
+      plan.workload);
   program.status = job.finish("");
 }
 

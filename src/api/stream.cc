@@ -73,13 +73,18 @@ class Stream::Running {
       refuse("a calibration is applied on the host; on the GPU, multiply the sound by it first");
     const std::vector<Time> times = times_of(frames, latest_time_);
     FrameView view = view_of(frames, *device);
+    feed->check_room(view);
+    if (frames.count > 0 && has_times_.value_or(!times.empty()) == times.empty())
+      refuse("give times with all the frames of a sequence, or with none");
     if (plan.made_input) view.is_on_device = false;
     changing([&] { feed->push(view, times); });
+    if (frames.count > 0) has_times_ = !times.empty();
     if (!times.empty()) latest_time_ = times.back();
   }
 
   void finish() {
     changing([&] { feed->finish(); });
+    has_times_.reset();
     latest_time_.reset();
   }
 
@@ -117,6 +122,7 @@ class Stream::Running {
   StreamFormat input_;
   cli::JobOptions options_;
   cli::Job job_;
+  std::optional<bool> has_times_;
   std::optional<Time> latest_time_;
   std::vector<double> pulled_times_;
 
@@ -124,11 +130,13 @@ class Stream::Running {
   template <class Work>
   std::invoke_result_t<Work> changing(const Work& work) {
     try {
-      return work();
+      return guarded(work);
     } catch (const std::exception& error) {
       failure = error.what();
       // The caller's memory may be freed next.
       device->quiesce();
+      // A UsageError would say that nothing has changed.
+      if (dynamic_cast<const UsageError*>(&error) != nullptr) throw Error(*failure);
       throw;
     }
   }

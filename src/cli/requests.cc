@@ -110,7 +110,7 @@ Planner parse_step(const std::string& name, const Settings& settings) {
   CLI::App command;
   command.set_help_flag();
   Planner planner = job.add_step(command);
-  parse_words(command, words_for(command, name + " in a stream", settings));
+  parse_words(command, words_for(command, name + " on frames in memory", settings));
   return [&job, planner = std::move(planner)](const Situation& situation) {
     if (const Intake given = intake_of(situation.input); given != job.intake) {
       throw UsageError("{} takes {}, and its input is {}", job.name, intake_text(job.intake),
@@ -133,7 +133,7 @@ JobOptions parse_placement(const Settings& settings, VideoOutputOptions* output)
     add_tuning_options(command, options.buffering);
   }
   add_packet_option(command, options.buffering);
-  parse_words(command, words_for(command, "a stream", settings));
+  parse_words(command, words_for(command, "the placement", settings));
   options.quiet = true;
   return options;
 }

@@ -40,6 +40,10 @@ class Chain {
 
   // Waits for an input slot that the device has finished with. Any thread may call it.
   Lease acquire();
+  // Whether that is in the host memory of any such slot.
+  bool has_room_at(const std::byte* place) const {
+    return (staging_ ? staging_ : links_.front().pool)->holds(place);
+  }
   void push(Lease slot);
   // For frames that are on the device already: `fill` puts them in the slot, on the compute queue.
   void push_resident(const std::function<void(Slot&)>& fill);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace headrace {
 namespace {
 
@@ -39,6 +41,17 @@ Feed::~Feed() { device_.quiesce(); }
 FrameView Feed::borrow() {
   const Slot& slot = *borrowed_.emplace_back(chain_.acquire());
   return FrameView::of(input_, slot.host.data(), {}, batch_frames());
+}
+
+void Feed::check_room(const FrameView& frames) const {
+  const std::byte* first = frames.planes[0].host;
+  if (frames.count == 0 || !chain_.has_room_at(first)) return;
+  const auto slot =
+      std::ranges::find_if(borrowed_, [&](const Lease& one) { return one->holds(first); });
+  if (slot == borrowed_.end())
+    throw UsageError("this room has been given back; borrow again for each push");
+  if (!(*slot)->holds(frames.part(frames.count - 1, 1).planes[0].host))
+    throw UsageError("{} frames do not fit in the room that was borrowed", frames.count);
 }
 
 void Feed::push(const FrameView& frames, std::span<const Time> times) {

@@ -37,6 +37,8 @@ class Feed {
 
   // Room for a batch. Pushing its first frames copies nothing and gives it back, as finish() does.
   FrameView borrow();
+  // Throws UsageError for frames in room that has been given back, or more than it holds.
+  void check_room(const FrameView& frames) const;
   // Frames without a keeper are done with on return, even on the device: the stream that uses them
   // next is not known. `times` has one for each picture, or none for an even rate.
   void push(const FrameView& frames, std::span<const Time> times = {});

@@ -19,6 +19,10 @@ SlotPool::SlotPool(Device& device, size_t slots, size_t slot_bytes, Reach reach)
   }
 }
 
+bool SlotPool::holds(const std::byte* place) const {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.holds(place); });
+}
+
 Lease SlotPool::acquire() {
   Lease slot(free_.pop().value(), {&free_});
   slot->count = 0;

@@ -37,6 +37,9 @@ struct Slot {
   // The device is done with the slot once this completes.
   EventPtr last_use;
 
+  bool holds(const std::byte* place) const {
+    return std::less_equal()(host.data(), place) && std::less()(place, host.data() + host.size());
+  }
   Address address() const { return {buffer.get()}; }
   Address picture(size_t index, size_t own_stride) const {
     return lent->loan.first ? Address{lent.get(), index * lent->loan.stride}
@@ -62,6 +65,7 @@ class SlotPool {
 
   // Waits for the slot that has been free longest. Throws Aborted after abort().
   Lease acquire();
+  bool holds(const std::byte* place) const;
   void abort() { free_.abort(); }
 
  private:

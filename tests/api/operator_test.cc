@@ -21,11 +21,12 @@ class Mixer final : public Operator {
     for (int64_t i = 0; i < input.size(); ++i) {
       compute.launch(kernel_, shape_, {input[i - reach], input[i + 1], weights_},
                      {output.add_picture(i), total_}, shape_);
-      compute.copy(output.add_picture(i), total_, bytes());
+      compute.copy(output.add_picture(i), total_, bytes() + excess);
     }
   }
 
   int reach = 1;
+  size_t excess = 0;
   std::string text = R"(
     struct Size { int rows; int columns; };
     // KERNEL mix(in a comment)
@@ -74,10 +75,12 @@ TEST_P(OwnOperatorOn, HasHistoryStateAndARate) {
 INSTANTIATE_TEST_SUITE_P(, OwnOperatorOn, testing::ValuesIn(backends()));
 
 TEST(OwnOperator, MistakesAreErrors) {
-  const auto run_changed = [](const std::string& from, const std::string& to, int reach = 1) {
+  const auto run_changed = [](const std::string& from, const std::string& to, int reach = 1,
+                              size_t excess = 0) {
     auto mixer = std::make_shared<Mixer>();
     mixer->text.replace(mixer->text.find(from), from.size(), to);
     mixer->reach = reach;
+    mixer->excess = excess;
     const std::vector<float> values(3);
     Stream(kOneValue, {mixer}, on("cpu")).push(Frames::packed(kOneValue, values));
   };
@@ -86,9 +89,10 @@ TEST(OwnOperator, MistakesAreErrors) {
   };
   EXPECT_REFUSED(run_changed("mix(INPUT", "other(INPUT"), "no KERNEL mix");
   EXPECT_REFUSED(run_changed("OUTPUT(total),", "OUTPUT(total), int more,"), "and then one struct");
-  EXPECT_REFUSED(run_changed("OUTPUT(total),", "OUTPUT(total), OUTPUT(more),"),
-                 "takes 3 inputs and 3 outputs, and was given 3 and 2");
-  EXPECT_REFUSED(run_changed("", "", 2), "frame -2, outside the history");
+  EXPECT_THAT([&] { run_changed("OUTPUT(total),", "OUTPUT(total), OUTPUT(more),"); },
+              fails_with("takes 3 inputs and 3 outputs, and was given 3 and 2"));
+  EXPECT_THAT([&] { run_changed("", "", 2); }, fails_with("frame -2, outside the history"));
+  EXPECT_THAT([&] { run_changed("", "", 1, 1); }, fails_with("5 bytes at an address that has 4"));
   EXPECT_THAT([&] { run_changed("int rows;", "int rows, more;"); },
               fails_with("size_of_the_hosts"));
   EXPECT_THAT([&] { run_changed("const int at", "const int at at"); }, fails_with("mix:8:"));

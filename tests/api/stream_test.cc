@@ -1,3 +1,4 @@
+#include <fstream>
 #include <thread>
 
 #include "api/support.h"
@@ -33,7 +34,11 @@ TEST_P(StreamOn, LendsRoomAndResults) {
   for (const int i : {1, 0}) {
     ASSERT_EQ(rooms[i].count, stream.batch());
     for (int at = 0; at < 6; ++at) rooms[i].at<float>(0, at / 3, at % 3) = 10.0F * i + at;
+    Frames too_many = rooms[i];
+    ++too_many.count;
+    EXPECT_REFUSED(stream.push(too_many), "do not fit");
     stream.push(rooms[i].part(0, 1));
+    EXPECT_REFUSED(stream.push(rooms[i]), "given back");
   }
   EXPECT_EQ(stream.pull().at<float>(0, 1, 2), 30);
   const Frames second = stream.pull();
@@ -86,6 +91,8 @@ TEST(PublicStream, RefusesWrongFramesAndGoesOn) {
   EXPECT_REFUSED(push_changed([&](Frames& frames) { frames.times = &time; }), "time is -1");
   EXPECT_REFUSED(good.at<float>(0, 2, 0), "no sample at (2, 0)");
   stream.push(good);
+  time = 1;
+  EXPECT_REFUSED(push_changed([&](Frames& frames) { frames.times = &time; }), "or with none");
   EXPECT_EQ(all_results(stream), values);
 
   const Stream heir = std::move(stream);
@@ -150,6 +157,18 @@ TEST(PublicRun, PassesOnAFunctionsExceptionAndLeavesNoFile) {
   const Reader failing{kSmall, [](const Frames&) -> int64_t { throw std::domain_error("mine"); }};
   EXPECT_THROW(run(failing, {expression("1")}, folder / "a.npy", on("cpu")), std::domain_error);
   EXPECT_TRUE(folder.is_empty());
+}
+
+TEST(PublicRun, WarnsIfInterlacedVideoIsWrittenAsProgressive) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "in.y4m") << "YUV4MPEG2 W8 H8 F25:1 It Cmono\nFRAME\n"
+                                   << std::string(64, 'x');
+  const Job copy("apply", {{"expr", "in(x,y)"}, {"out-dtype", "u8"}});
+  EXPECT_THAT(run(folder / "in.y4m", {copy}, folder / "a.y4m", on("cpu")).warnings,
+              ElementsAre(HasSubstr("still interlaced")));
+  const Job deinterlace("deinterlace", {{"method", "bob"}});
+  EXPECT_THAT(run(folder / "in.y4m", {deinterlace, copy}, folder / "b.y4m", on("cpu")).warnings,
+              ElementsAre());
 }
 
 TEST(PublicRun, StopsWhenAsked) {

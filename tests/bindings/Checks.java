@@ -37,6 +37,8 @@ public final class Checks {
       refuses(wrong, "3 samples are not whole frames", () -> stream.push(new float[3]));
       refuses(wrong, "0 planes", () -> stream.step(1));
       refuses(wrong, "must be direct", () -> stream.pull(ByteBuffer.allocate(8)));
+      refuses(wrong, "nativeOrder", () -> stream.push(ByteBuffer.allocate(8)));
+      refuses(wrong, "nativeOrder", () -> stream.pull(ByteBuffer.allocateDirect(8)));
       refuses(wrong, "has 1 values", () -> add.setTable("table", "u", new double[1], 5, 5));
       stream.close();
       stream.close();
@@ -62,10 +64,10 @@ public final class Checks {
   }
 
   static void runsFiles() {
-    try (var hear = new Job("beam simulate").set("array", "respeaker").set("direction", "90,0");
+    try (var hear = new Job("beam simulate").set("array", "respeaker");
         var locate = new Job("beam locate").set("array", "respeaker")) {
       refuses(HeadraceException.class, "absent.wav", () -> locate.run("absent.wav"));
-      hear.run(Path.of("in.wav"));
+      hear.set("direction", new double[] {90, 0}).run(Path.of("in.wav"));
       assert locate.run("in.wav").findings().matches("(?s).*\"azimuth_deg\": (89|90)\\..*");
     }
     refuses(IllegalArgumentException.class, "not one of the jobs", () -> new Job("blur"));

@@ -83,7 +83,7 @@ def test_ranges_of_frames_and_of_sound(client):
     frames.tofile("in.raw")
     options = {"expr": "in(x,y) - past(2,x,y) * t(x,y)", "tables": {"t": frames[1]}}
     job = Job("apply", shape=(2, 3), dtype="f32", **options)
-    with pytest.raises(headrace.Error, match="or give its length"):
+    with pytest.raises(headrace.Error, match="give that as length"):
         run_ranges(client, job, "in.raw", "a.npy", pieces=3)
     parts = run_ranges(client, job, "in.raw", "a.npy", pieces=3, length=10)
     joined = np.concatenate([np.load(part.output) for part in parts])
@@ -111,11 +111,13 @@ def test_jobs_that_give_findings(client):
     [
         (Job("deinterlace"), ["x.mkv", "x.mkv"], "another task's output"),
         (Job("deinterlace", overwrite=True), ["b.mkv", "x.mkv"], "also an input"),
-        (Job("deinterlace"), ["x.mkv"], "an output for each"),
+        (Job("deinterlace", overwrite=True), ["link/a.mkv", "x.mkv"], "also an input"),
+        (Job("deinterlace"), ["x.mkv"], "one for each"),
         (Job("remap"), ["x_%04d.tif", "y.tif"], "one file"),
         (Job("motion", mask="mask.mkv"), ["x.json", "y.json"], "one file for all"),
     ],
 )
 def test_what_would_lose_work_is_refused(client, job, outputs, cause):
+    Path("link").symlink_to(".")
     with pytest.raises(headrace.UsageError, match=cause):
         run_files(client, job, ["a.mkv", "b.mkv"], outputs)

@@ -105,8 +105,7 @@ def test_the_other_jobs(gpu):
     assert seen.events == expected.events != []
     np.testing.assert_array_equal(fetched(gpu, seen.masks), expected.masks)
 
-    with streams.smoke(size=(16, 16), backend="cuda") as smoke:
-        fields = smoke.process(5, out=gpu.upload(np.zeros((5, 16, 16), "f4")))
+    fields = headrace.smoke(5, size=(16, 16), out=gpu.upload(np.zeros((5, 16, 16), "f4")))
     np.testing.assert_array_equal(fetched(gpu, fields), headrace.smoke(5, size=(16, 16)))
 
 

@@ -11,6 +11,7 @@ GREY, SOUND = np.zeros((2, 8, 8), "u1"), np.zeros((100, 4), "f4")
 MAP = np.indices((8, 8))
 FIXED = np.zeros((2, 8, 8), "f4")
 FIXED.flags.writeable = False
+ON_THE_CPU = headrace.Job("smoke", backend="cpu")
 BEAM = {"array": "respeaker", "azimuth": 0}
 
 MISTAKES = [
@@ -38,7 +39,7 @@ MISTAKES = [
     (lambda: headrace.remap(GREY, weights=np.eye(64)), TypeError, "SciPy's sparse"),
     (lambda: headrace.remap(GREY, map=MAP, out=FIXED), UsageError, "can be written"),
     (lambda: headrace.remap(GREY, map=MAP, out=FIXED.astype(">f4")), UsageError, "byte order"),
-    (lambda: headrace.remap(GREY, map=MAP, out=FIXED[:1].copy()), UsageError, "room for 1 frames"),
+    (lambda: headrace.remap(GREY, map=MAP, out=FIXED[:1].copy()), UsageError, "the last 1 results"),
     (lambda: headrace.remap(GREY, map=MAP, out=GREY), TypeError, "out: is uint8.*takes float32"),
     (lambda: headrace.apply(GREY, expr="in(x,"), UsageError, "expr:1:"),
     (lambda: headrace.beam_steer(SOUND.astype("i2"), 8000, **BEAM), TypeError, "full scale"),
@@ -54,6 +55,18 @@ MISTAKES = [
     (lambda: streams.deinterlace((8, 8)).push((GREY, GREY)), UsageError, "has 2 planes"),
     (lambda: streams.smoke(size=(8, 8)).borrow(), UsageError, "takes no frames"),
     (lambda: headrace.Stream("smoke"), TypeError, "headrace.Job"),
+    (lambda: headrace.deinterlace(GREY, rate="frame", out=GREY), UsageError, "shares memory"),
+    (lambda: headrace.deinterlace(np.zeros((8, 8, 3), "u1")), UsageError, "one RGB picture"),
+    (lambda: headrace.apply(np.ma.masked_equal(GREY, 0), expr="1"), TypeError, "mask would be"),
+    (lambda: headrace.apply(GREY, expr="1", out_dtype="u8"), UsageError, "'uint64' is not"),
+    (lambda: headrace.apply(GREY, expr="1", out_dtype=">u2"), TypeError, "byte_order"),
+    (
+        lambda: headrace.apply(GREY, expr="1", gain=1),
+        UsageError,
+        "has expr, kernel, tables, params",
+    ),
+    (lambda: headrace.apply(GREY, expr="--foo"), UsageError, "--foo"),
+    (lambda: headrace.Stream(ON_THE_CPU, backend="opencl"), UsageError, "both opencl and cpu"),
     (lambda: headrace.Job("blur"), UsageError, "not one of the jobs"),
 ]
 
@@ -71,8 +84,15 @@ def test_errors_are_the_usual_kinds_and_can_be_pickled():
 
 
 def test_results_that_do_not_fit_stay_for_the_next_pull():
-    with streams.remap((8, 8), "u1", map=MAP) as stream:
-        stream.push(GREY)
-        with pytest.raises(UsageError):
-            stream.pull(out=FIXED[:1].copy())
-        assert len(stream.pull()) == 2
+    frames = np.arange(100, dtype="f4").reshape(-1, 1, 1)
+    with streams.apply((1, 1), "f4", expr="in(x,y)") as stream:
+        first = stream.process(frames, out=np.zeros((20, 1, 1), "f4"))
+        np.testing.assert_array_equal(np.concatenate([first, stream.pull()]), frames)
+
+
+def test_a_wrong_time_refuses_the_whole_push():
+    frames, times = np.zeros((100, 1, 1), "f4"), np.arange(100.0)
+    with streams.apply((1, 1), "f4", expr="1") as stream:
+        with pytest.raises(UsageError, match="later than the one before"):
+            stream.push(frames, times=np.where(times == 50, 0, times))
+        assert len(stream.process(frames, times=times)) == 100

@@ -64,6 +64,7 @@ public final class FrameStream implements AutoCloseable {
 
   /** All that remains in the buffer, in the machine's byte order. A direct one saves a copy. */
   public void push(ByteBuffer frames) {
+    requireNativeOrder(frames, input);
     push(input.type(), frames);
     frames.position(frames.limit());
   }
@@ -85,7 +86,11 @@ public final class FrameStream implements AutoCloseable {
       throw new IllegalArgumentException("the buffer must be direct, and not read-only");
     }
     Format format = output();
+    requireNativeOrder(room, format);
     if (available() == 0) return 0;
+    if (room.remaining() < format.frameBytes()) {
+      throw new IllegalArgumentException("a result takes " + format.frameBytes() + " bytes");
+    }
     int usable = (int) (room.remaining() / format.frameBytes() * format.frameBytes());
     var frames = pack(format, format.type(), room.slice().limit(usable));
     var count = new LongByReference();
@@ -149,6 +154,12 @@ public final class FrameStream implements AutoCloseable {
     var bytes = new Api.Size(direct.remaining());
     check(C.headrace_pack(format.toStruct(), type.ordinal(), first, bytes, frames));
     return frames;
+  }
+
+  private static void requireNativeOrder(ByteBuffer buffer, Format format) {
+    if (format.type().bytes > 1 && buffer.order() != ByteOrder.nativeOrder()) {
+      throw new IllegalArgumentException("the buffer needs order(ByteOrder.nativeOrder())");
+    }
   }
 
   private static ByteBuffer allocate(long bytes) {

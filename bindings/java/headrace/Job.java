@@ -26,6 +26,15 @@ public final class Job implements AutoCloseable {
     return this;
   }
 
+  /** For a flag that takes a list of numbers. */
+  public Job set(String option, double[] values) {
+    return set(option, Arrays.toString(values).replace(".0,", ",").replace(".0]", "]"));
+  }
+
+  public Job set(String option, int[] values) {
+    return set(option, Arrays.toString(values));
+  }
+
   /** What the option would read from a file. */
   public Job setText(String option, String text) {
     check(C.headrace_job_set_text(handle, whole(option), whole(text)));

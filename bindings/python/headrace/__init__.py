@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from headrace import _native, files, options, streams
 from headrace._job import Finding, Job, Outcome
+from headrace._layout import Frames
 from headrace._messages import Error, JobWarning, UsageError
 from headrace._stream import Stream
 from headrace._whole import (
@@ -27,6 +28,7 @@ __all__ = [
     "Device",
     "Error",
     "Finding",
+    "Frames",
     "Job",
     "JobWarning",
     "Motion",

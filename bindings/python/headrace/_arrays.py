@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,15 +34,21 @@ def gpu_of(array: Array) -> int | None:
     return int(index) if kind in _DLPACK_CUDA else None
 
 
+def _unmasked(value: Any) -> NDArray[Any]:
+    if _is_of(value, "numpy.ma", "MaskedArray") and np.any(value.mask):
+        raise TypeError("the array's mask would be lost; pass its filled(np.nan), or another value")
+    return np.asarray(value)
+
+
 def as_array(value: Any) -> Array:
     """Itself, if the library can read it where it lies."""
     if _is_of(value, "torch", "Tensor"):
-        return value.detach()
+        return value.detach().resolve_neg()
     if gpu_of(value) is not None:
         if not _is_of(value, "cupy", "ndarray"):
             raise TypeError("on a GPU it takes the arrays of CuPy and PyTorch; use from_dlpack()")
         return value
-    array = np.asarray(value)
+    array = _unmasked(value)
     if array.dtype.isnative and array.flags.aligned:
         return array
     return array.astype(array.dtype.newbyteorder("="))
@@ -50,14 +56,22 @@ def as_array(value: Any) -> Array:
 
 def to_host(value: Any) -> NDArray[Any]:
     if _is_of(value, "torch", "Tensor"):
-        return np.asarray(value.detach().cpu())
-    return np.asarray(value.get() if _is_of(value, "cupy", "ndarray") else value)
+        return np.asarray(as_array(value).cpu())
+    return _unmasked(value.get() if _is_of(value, "cupy", "ndarray") else value)
 
 
 def type_name(array: Array) -> str:
     dtype = array.dtype
     # A dtype's own name takes NumPy microseconds to work out.
     return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+
+
+def name_of(dtype: Any) -> str:
+    """Of anything that NumPy or PyTorch takes for a type. NumPy's "u8" has eight bytes."""
+    if _is_of(dtype, "torch", "dtype"):
+        return str(dtype).removeprefix("torch.")
+    is_the_commands = isinstance(dtype, str) and dtype in ("u16", "i16", "u32", "i32", "f32", "f64")
+    return np.dtype(f"{dtype[0]}{int(dtype[1:]) // 8}" if is_the_commands else dtype).name
 
 
 def sample_type(name: str) -> np.dtype[Any]:
@@ -71,14 +85,12 @@ def as_float32(array: Array) -> Array:
     return array.float() if _is_of(array, "torch", "Tensor") else array.astype(np.float32)
 
 
-def on_device_of(array: Array) -> AbstractContextManager[object]:
-    """A library orders its work on the GPU that is current, whichever the array is on."""
+def on_device_of(array: Array) -> Any:
+    """For `with`: a library orders its work on the current GPU, whichever the array is on."""
     if gpu_of(array) is None:
         return nullcontext()
     is_torch = _is_of(array, "torch", "Tensor")
-    context: AbstractContextManager[object]
-    context = sys.modules["torch"].cuda.device(array.device) if is_torch else array.device
-    return context
+    return sys.modules["torch"].cuda.device(array.device) if is_torch else array.device
 
 
 def exported(array: Array) -> Any:

@@ -39,9 +39,14 @@ class Collector:
         if out is not None:
             self._adopt(_room_in(out, layout))
 
+    def would_overwrite(self, frames: _native.Frames) -> bool:
+        return self._capacity > 0 and frames.may_overlap(self._room)
+
     def collect(self, *, wait: bool, is_last: bool) -> None:
         needed = self._count + self._stream.available(wait)
-        if needed > self._capacity:
+        if not self._may_grow:
+            needed = min(needed, self._capacity)
+        elif needed > self._capacity:
             self._grow(needed if is_last else max(needed + self._capacity, self._expected))
         if needed > self._count:
             self._count += self._stream.pull_into(self._room, self._count, wait, self._times)
@@ -53,8 +58,6 @@ class Collector:
         return frames, self._times[: self._count if has_times else 0]
 
     def _grow(self, capacity: int) -> None:
-        if not self._may_grow:
-            raise UsageError(f"out: has room for {self._capacity} frames, and there are more")
         arrays, times = self._layout.allocate(capacity, self._make), self._times
         for new, old in zip(arrays, self._arrays, strict=False):
             with on_device_of(new):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -21,6 +22,10 @@ class Outcome:
     warnings: list[str]
     is_damaged: bool
     """Some input was damaged or skipped, as the warnings say."""
+
+
+def listed(names: Name | Iterable[Name]) -> list[Name]:
+    return [names] if isinstance(names, str | bytes | os.PathLike) else list(names)
 
 
 def parse_findings(text: str) -> list[Finding]:

@@ -44,7 +44,7 @@ class Layout:
                 "for RGB, or a tuple of planes"
             )
         kind: Any = "planes" if has_planes else "rgb" if is_rgb else "array"
-        return cls(kind, _arrays.sample_type(np.dtype(dtype).name), shapes)
+        return cls(kind, _arrays.sample_type(_arrays.name_of(dtype)), shapes)
 
     @classmethod
     def of_sound(cls, channels: int) -> Self:

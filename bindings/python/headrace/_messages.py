@@ -19,21 +19,22 @@ class JobWarning(UserWarning):
     """Some input was damaged, or the result may not be what was expected."""
 
 
+def _keyword(flag: str) -> str:
+    return flag.replace("-", "_") + ("s" if flag in ("table", "param", "codec-option") else "")
+
+
 def in_python_terms(message: bytes) -> str:
-    """The command's --out-shape is out_shape here."""
-    return re.sub(
-        r"(?<![^\s(])--([a-z][a-z-]+)\b(?![./])",
-        lambda flag: flag[1].replace("-", "_"),
-        os.fsdecode(message),
-    )
+    """The command's --out-shape is out_shape here. Later lines quote the user's own text."""
+    first, newline, rest = os.fsdecode(message).partition("\n")
+    start, has, names = first.rpartition("; it has ")
+    if " has no option " in start:
+        first = start.replace("-", "_") + has + ", ".join(map(_keyword, names.split(", ")))
+    first = re.sub(r"(?<![^\s(])--([a-z][a-z-]+)\b(?![./])", lambda flag: _keyword(flag[1]), first)
+    return first + newline + rest
 
 
 def error_for(message: bytes, is_usage: bool) -> Error:
-    text = in_python_terms(message)
-    start, has, names = text.rpartition("; it has ")
-    if " has no option " in start:
-        text = start.replace("-", "_") + has + names.replace("-", "_")
-    return UsageError(text) if is_usage else Error(text)
+    return (UsageError if is_usage else Error)(in_python_terms(message))
 
 
 def warn_of(messages: Iterable[bytes]) -> list[str]:

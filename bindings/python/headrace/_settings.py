@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from headrace import _native
-from headrace._arrays import SAMPLE_TYPES, to_host
+from headrace._arrays import SAMPLE_TYPES, name_of, to_host
 
 # Their values may be in memory. The number is how many axes one value has, if it may be repeated.
 _TABLES = {"map": 3, "array": None, "calibration": None}
@@ -82,8 +82,10 @@ def _set(job: _native.Job, keyword: str, value: Any) -> None:
         job.set_text(option, json.dumps(dict(value), default=lambda array: array.tolist()))
     elif keyword == "kernel" and isinstance(value, str) and "{" in value:
         job.set_text(option, value)
-    elif keyword.endswith("dtype") and not isinstance(value, str):
-        job.set(option, str(np.dtype(value)).encode())
+    elif keyword.endswith("dtype"):
+        if str(value).startswith(">"):
+            raise TypeError('give the plain type, and byte_order="big" for a raw file')
+        job.set(option, name_of(value).encode())
     else:
         job.set(option, os.fsencode(text_of(value)))
 

@@ -14,7 +14,7 @@ from headrace._job import Finding, Job, parse_findings
 from headrace._layout import Frames, Layout, Shape, arrays_in
 from headrace._messages import UsageError, warn_of
 from headrace._settings import native_job, text_of
-from headrace.options import Placement
+from headrace.options import Placement, Rate
 
 _PLACEMENT = Placement.__optional_keys__
 _FLOAT32 = np.dtype(np.float32)
@@ -62,7 +62,7 @@ class Stream:
         shape: Shape | None = None,
         dtype: DTypeLike = np.uint8,
         *,
-        fps: float = 25,
+        fps: Rate = 25,
         bit_depth: int = 0,
         channels: int | None = None,
         sample_rate: float | None = None,
@@ -83,15 +83,11 @@ class Stream:
         steps = [jobs] if isinstance(jobs, Job) else list(jobs)
         if not all(isinstance(step, Job) for step in steps):
             raise TypeError("each step must be a headrace.Job")
-        settings = {key: job.options[key] for job in steps for key in _PLACEMENT & {*job.options}}
+        settings = _placement_of([placement, *(job.options for job in steps)])
         self._native = _native.Stream(
             self._input.format(self._input_rate, bit_depth),
             [native_job(job.name, _without(job.options, _PLACEMENT)) for job in steps],
-            [
-                (key.replace("_", "-"), text_of(value))
-                for key, value in (settings | dict(placement)).items()
-                if value is not None
-            ],
+            settings,
             None if whole_input is None else self._take(whole_input),
         )
         output, axes, self.batch, self.backend = self._native.describe()
@@ -121,8 +117,8 @@ class Stream:
     ) -> Frames:
         """Pushes the frames, and gives all the results that are then available.
 
-        A job that needs no input takes a number of steps. Results are written to `out` if it is
-        given, and its filled part is returned.
+        A job that needs no input takes a number of steps. With `out`, it gives the part of that
+        which they fill, and any that do not fit wait for the next pull.
         """
         is_plain = times is None and out is None and not finish
         if is_plain and self._beams and _is_packet(frames, self._input.shapes[0], self.batch):
@@ -135,6 +131,8 @@ class Stream:
         has_rate = self._input.kind != "nothing"
         expected = math.ceil(held.count * self.rate / self._input_rate) if has_rate else 0
         collector = Collector(self._native, self._output, self._make, out, expected)
+        if collector.would_overwrite(held):
+            raise UsageError("out: shares memory with the frames, which are still needed")
         for is_last in self._push_in_batches(held, times):
             if not is_last:
                 collector.collect(wait=False, is_last=False)
@@ -175,6 +173,10 @@ class Stream:
             self.times = np.array(times)
             yield self._output.from_planes(planes)
 
+    def available(self, *, wait: bool = True) -> int:
+        """How many results pull() would give."""
+        return self._native.available(wait)
+
     def findings(self, *, wait: bool = True) -> list[Finding]:
         """What motion or beam_locate has found since this was last called."""
         return parse_findings(self._native.take_findings(wait))
@@ -192,6 +194,9 @@ class Stream:
     # Between batches, Python can hear Ctrl-C.
     def _push_in_batches(self, held: _native.Frames, times: ArrayLike | None) -> Iterator[bool]:
         stamps = None if times is None else np.array(times, np.float64).ravel()
+        # The library would see only one batch of them at a time.
+        if stamps is not None and not (np.all(np.diff(stamps) > 0) and np.all(stamps < 4e9)):
+            raise UsageError("times: each must be in seconds, and later than the one before")
         # With no frames it is still pushed, in case it is borrowed.
         for first in range(0, max(held.count, 1), self.batch):
             self._native.push(held, first, self.batch, stamps)
@@ -206,6 +211,17 @@ class Stream:
     def _warn(self) -> None:
         if messages := self._native.take_warnings():
             warn_of(messages)
+
+
+def _placement_of(sources: list[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """The stream's own keywords, and those of its jobs that say where it runs."""
+    own, *jobs = sources
+    chosen = {key: text_of(value) for key, value in own.items() if value is not None}
+    for key, value in (item for options in jobs for item in options.items()):
+        is_given = key in _PLACEMENT and value is not None
+        if is_given and chosen.setdefault(key, text_of(value)) != text_of(value):
+            raise UsageError(f"{key}: is both {chosen[key]} and {value}, and a stream has one")
+    return [(key.replace("_", "-"), value) for key, value in chosen.items()]
 
 
 def _without(options: Mapping[str, Any], keys: frozenset[str]) -> dict[str, Any]:

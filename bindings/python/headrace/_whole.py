@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from headrace import _arrays, options
 from headrace._job import Finding, Job
@@ -39,6 +38,22 @@ def _sound(job: Job, sound: _arrays.Array, sample_rate: float) -> Stream:
     )
 
 
+def _video(job: Job, frames: Frames, **details: Any) -> Stream:
+    shape: Any = getattr(frames, "shape", ())
+    if len(shape) == 3 and shape[2] in (3, 4):
+        raise UsageError(
+            f"the shape {tuple(shape)} is one RGB picture's; add an axis for the frames"
+        )
+    return _pictures(job, frames, **details)
+
+
+def _all_of(stream: Stream, frames: Frames, out: Frames) -> Frames:
+    results = stream.process(frames, lend=True, finish=True, out=out)
+    if left := stream.available():
+        raise UsageError(f"out: has no room for the last {left} results")
+    return results
+
+
 def _on_arrays(job: Job, frames: Any, out: Frames) -> Frames:
     array = _arrays.as_array(frames)
     if array.ndim not in (2, 3):
@@ -46,14 +61,14 @@ def _on_arrays(job: Job, frames: Any, out: Frames) -> Frames:
     is_single = array.ndim == 2
     several = array[None] if is_single else array
     with _pictures(job, several) as stream:
-        results = stream.process(several, finish=True, out=out)
+        results = _all_of(stream, several, out)
     return results[0] if is_single else results
 
 
 def deinterlace(
     frames: Frames,
     *,
-    fps: float = 25,
+    fps: options.Rate = 25,
     bit_depth: int = 0,
     return_times: bool = False,
     out: Frames = None,
@@ -64,8 +79,8 @@ def deinterlace(
     Video gives a picture for each field, and film its own frames. With `return_times` it also gives
     when each starts, in seconds.
     """
-    with _pictures(Job("deinterlace", **settings), frames, fps=fps, bit_depth=bit_depth) as stream:
-        pictures = stream.process(frames, lend=True, finish=True, out=out)
+    with _video(Job("deinterlace", **settings), frames, fps=fps, bit_depth=bit_depth) as stream:
+        pictures = _all_of(stream, frames, out)
     return (pictures, stream.times) if return_times else pictures
 
 
@@ -79,11 +94,13 @@ def apply(frames: Any, *, out: Frames = None, **settings: Unpack[options.Apply])
     return _on_arrays(Job("apply", **settings), frames, out)
 
 
-def beam_steer(sound: Any, sample_rate: float, **settings: Unpack[options.BeamSteer]) -> Any:
+def beam_steer(
+    sound: Any, sample_rate: float, *, out: Frames = None, **settings: Unpack[options.BeamSteer]
+) -> Any:
     """From (samples, microphones) to (samples, beams)."""
     samples = sound_in(sound)
     with _sound(Job("beam steer", **settings), samples, sample_rate) as stream:
-        return stream.process(samples, finish=True)
+        return _all_of(stream, samples, out)
 
 
 def beam_map(sound: Any, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Any:
@@ -106,22 +123,23 @@ def beam_locate(
         return stream.findings()
 
 
-def _steps(job: Job, count: int) -> NDArray[Any]:
+def _steps(job: Job, count: int, out: Frames = None) -> Any:
+    if out is not None and _arrays.gpu_of(out) is not None:
+        _placed(job, out).options.setdefault("backend", "cuda")
     with Stream(job, whole_input=count) as stream:
-        results: NDArray[Any] = stream.process(count, finish=True)
-    return results
+        return _all_of(stream, count, out)
 
 
 def beam_simulate(
     seconds: float, sample_rate: int, **settings: Unpack[options.BeamSimulate]
-) -> NDArray[np.float32]:
+) -> Any:
     """The (samples, microphones) that an array would record."""
     return _steps(Job("beam simulate", rate=sample_rate, **settings), round(seconds * sample_rate))
 
 
-def smoke(steps: int, **settings: Unpack[options.Smoke]) -> NDArray[Any]:
+def smoke(steps: int, *, out: Frames = None, **settings: Unpack[options.Smoke]) -> Any:
     """A field after each step, of shape (steps, [nz,] ny, nx) or, with `picture`, RGB."""
-    return _steps(Job("smoke", **settings), steps)
+    return _steps(Job("smoke", **settings), steps, out)
 
 
 @dataclass(frozen=True)
@@ -137,7 +155,7 @@ class Motion:
 def motion(
     frames: Frames,
     *,
-    fps: float = 25,
+    fps: options.Rate = 25,
     times: ArrayLike | None = None,
     bit_depth: int = 0,
     masks: bool = False,
@@ -145,7 +163,7 @@ def motion(
 ) -> Motion:
     """Finds when and where something moves before a fixed camera."""
     job = Job("motion", masks=masks, **settings)
-    with _pictures(job, frames, fps=fps, bit_depth=bit_depth) as stream:
+    with _video(job, frames, fps=fps, bit_depth=bit_depth) as stream:
         made = stream.process(frames, times=times, finish=True)
         found = stream.findings()
     kinds = ("motion", "object", "scene_change")

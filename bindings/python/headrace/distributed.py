@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +22,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("this needs Dask: pip install 'headrace[distributed]'") from error
 
 from headrace import _native, devices
-from headrace._job import Job, Outcome
+from headrace._job import Job, Outcome, listed
 from headrace._messages import Error, JobWarning, UsageError, warn_of
 from headrace.options import Name
 
@@ -59,15 +59,17 @@ def local_cluster() -> SpecCluster:
 
 
 def run_files(
-    client: Client, job: Job, inputs: Sequence[Name], outputs: Sequence[Name]
+    client: Client, job: Job, inputs: Iterable[Name], outputs: Iterable[Name]
 ) -> list[Result]:
     """Runs the job on each input. For motion the output is the events; `clips=True` adds a folder.
 
     If any fail, the others are finished first, and then Error names them.
     """
-    if isinstance(inputs, str) or isinstance(outputs, str) or len(inputs) != len(outputs):
-        raise UsageError("give a list of inputs, and a list with an output for each")
-    return _run(client, job, [(one, out, {}) for one, out in zip(inputs, outputs, strict=True)])
+    _check_job(job)
+    ins, outs = listed(inputs), listed(outputs)
+    if len(ins) != len(outs):
+        raise UsageError(f"there are {len(ins)} inputs and {len(outs)} outputs; give one for each")
+    return _run(client, job, [(one, out, {}) for one, out in zip(ins, outs, strict=True)])
 
 
 def run_ranges(
@@ -77,11 +79,12 @@ def run_ranges(
 
     `length` is needed where the file does not state it: frames for remap and apply, else seconds.
     """
+    _check_job(job)
     if pieces < 1 or job.options.keys() & {"start", "end", "frames"}:
         raise UsageError("give at least one piece, and no start, end or frames")
     counts_frames = job.name in _COUNT_FRAMES
     if length is None:
-        length = client.submit(_length_of, _located(input), counts_frames, pure=False).result()
+        length = client.submit(_length_of, job, _located(input), pieces, pure=False).result()
     unit = 1 if counts_frames else 1000
     starts = [round(length * unit * i / pieces) for i in range(pieces)]
     if len(set(starts)) < pieces or starts[-1] >= length * unit:
@@ -113,17 +116,25 @@ def _with_paths(option: str, value: Any) -> Any:
     return _located(value) if is_file or isinstance(value, os.PathLike) else value
 
 
-def _length_of(name: str, counts_frames: bool) -> float:
+def _length_of(job: Job, name: str, pieces: int) -> float:
+    if "://" not in name:
+        os.stat(name.split(":/")[0])
+    if dataset := job.options.get("dataset"):
+        name += ":/" + dataset.lstrip("/")
     try:
         format, frames = _native.probe(os.fsencode(name))
-    except Error as error:
-        raise Error(f"{error}; or give its length") from None
-    if frames is None or not (counts_frames or format.rate > 0):
-        raise UsageError(f"{name}: does not state its length; give that")
-    return frames if counts_frames else frames / format.rate
+    except Error:
+        frames = None
+    if frames is None or not (job.name in _COUNT_FRAMES or format.rate > 0):
+        raise UsageError(f"{name}: its length cannot be read from it; give that as length")
+    if frames < pieces:
+        raise UsageError(f"{name}: has {frames} frames, too few for {pieces} pieces")
+    return frames if job.name in _COUNT_FRAMES else frames / format.rate
 
 
-def _check(job: Job, inputs: list[str], outputs: list[Path]) -> None:
+def _check_job(job: Job) -> None:
+    if not isinstance(job, Job):
+        raise TypeError(f"the job must be one headrace.Job, not {type(job).__name__}")
     if job.name in ("smoke", "beam simulate"):
         raise UsageError(f"{job.name} reads no file, so there is nothing to share out")
     for option in _OTHER_OUTPUTS:
@@ -131,11 +142,14 @@ def _check(job: Job, inputs: list[str], outputs: list[Path]) -> None:
             raise UsageError(f"{option}: would be one file for all the tasks; leave it out")
     if not isinstance(job.options.get("clips", False), bool):
         raise UsageError("clips: is True here, for a folder beside each output")
-    taken = Counter([*set(map(Path, inputs)), *outputs])
+
+
+def _check_names(inputs: list[str], outputs: list[Path]) -> None:
+    taken = Counter([*set(map(os.path.realpath, inputs)), *map(os.path.realpath, outputs)])
     for output in outputs:
         if "%0" in output.name or output.parent.name.endswith(":") or not output.suffix:
             raise UsageError(f"{output}: each output must be one file, with an extension")
-        if taken[output] > 1:
+        if taken[os.path.realpath(output)] > 1:
             raise UsageError(f"{output}: is also an input, or another task's output")
 
 
@@ -144,7 +158,7 @@ def _run(
 ) -> list[Result]:
     inputs = [_located(task[0]) for task in tasks]
     outputs = [Path(_located(task[1])) for task in tasks]
-    _check(job, inputs, outputs)
+    _check_names(inputs, outputs)
     # Its tables travel once. Unlike scattered data, a task's result is made again if it is lost.
     located = Job(job.name, **{key: _with_paths(key, value) for key, value in job.options.items()})
     shared = client.submit(lambda: located, pure=False)
@@ -168,6 +182,9 @@ def _run(
 def _make(job: Job, input: str, output: Path, bounds: dict[str, Any]) -> Result:
     """On a worker. Each try has a folder, and the one that succeeds removes those of the killed."""
     tries = output.with_name(f".{output.name}.unfinished")
+    # The job itself sees only the draft's name, and a worker may have other links than its client.
+    if output.is_dir() or (output.exists() and os.path.exists(input) and output.samefile(input)):
+        raise UsageError("is a folder, or the input")
     if output.exists() and not job.options.get("overwrite"):
         shutil.rmtree(tries, ignore_errors=True)
         return Result(output, was_skipped=True)
@@ -179,6 +196,8 @@ def _make(job: Job, input: str, output: Path, bounds: dict[str, Any]) -> Result:
         # A job may write more files beside its output, which must come last.
         for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
             file.replace(output.with_name(file.name))
+    except Error as error:
+        raise type(error)(str(error).replace(str(draft.parent), str(output.parent))) from None
     finally:
         shutil.rmtree(tries if output.exists() else draft.parent, ignore_errors=True)
         with contextlib.suppress(OSError):

@@ -1,18 +1,13 @@
 """Each job from file to file, as the command runs it."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TypeAlias, Unpack
 
 from headrace import options
-from headrace._job import Job, Outcome
+from headrace._job import Job, Outcome, listed
 from headrace.options import Name
 
-Names: TypeAlias = Name | Sequence[Name]
-
-
-def _listed(names: Names) -> list[Name]:
-    return [names] if isinstance(names, str | bytes | os.PathLike) else list(names)
+Names: TypeAlias = Name | Iterable[Name]
 
 
 def deinterlace(input: Name, output: Name, **settings: Unpack[options.DeinterlaceFiles]) -> Outcome:
@@ -24,23 +19,23 @@ def inspect(input: Name, **settings: Unpack[options.Inspect]) -> Outcome:
 
 
 def remap(inputs: Names, output: Name, **settings: Unpack[options.RemapFiles]) -> Outcome:
-    return Job("remap", **settings).run(*_listed(inputs), output)
+    return Job("remap", **settings).run(*listed(inputs), output)
 
 
 def apply(inputs: Names, output: Name, **settings: Unpack[options.ApplyFiles]) -> Outcome:
-    return Job("apply", **settings).run(*_listed(inputs), output)
+    return Job("apply", **settings).run(*listed(inputs), output)
 
 
 def beam_steer(inputs: Names, output: Name, **settings: Unpack[options.BeamSteerFiles]) -> Outcome:
-    return Job("beam steer", **settings).run(*_listed(inputs), output)
+    return Job("beam steer", **settings).run(*listed(inputs), output)
 
 
 def beam_map(inputs: Names, output: Name, **settings: Unpack[options.BeamMapFiles]) -> Outcome:
-    return Job("beam map", **settings).run(*_listed(inputs), output)
+    return Job("beam map", **settings).run(*listed(inputs), output)
 
 
 def beam_locate(inputs: Names, **settings: Unpack[options.BeamLocateFiles]) -> Outcome:
-    return Job("beam locate", **settings).run(*_listed(inputs))
+    return Job("beam locate", **settings).run(*listed(inputs))
 
 
 def beam_simulate(output: Name, **settings: Unpack[options.BeamSimulateFiles]) -> Outcome:
@@ -48,7 +43,7 @@ def beam_simulate(output: Name, **settings: Unpack[options.BeamSimulateFiles]) -
 
 
 def motion(inputs: Names, **settings: Unpack[options.MotionFiles]) -> Outcome:
-    return Job("motion", **settings).run(*_listed(inputs))
+    return Job("motion", **settings).run(*listed(inputs))
 
 
 def smoke(output: Name, **settings: Unpack[options.SmokeFiles]) -> Outcome:

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Name: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = ArrayLike | Name
-Numbers: TypeAlias = Sequence[float]
-Polygon: TypeAlias = Sequence[Numbers]
+Numbers: TypeAlias = Sequence[float] | NDArray[Any]
+Polygon: TypeAlias = Sequence[Numbers] | NDArray[Any]
+Rate: TypeAlias = float | Fraction
 FieldOrder: TypeAlias = Literal["auto", "tff", "bff"]
 
 
@@ -131,7 +132,7 @@ class Smoke(Placement, total=False):
     every: int
     field: Literal["density", "heat", "pressure", "velocity", "u", "v", "w"]
     picture: Sequence[int]
-    fps: float | Fraction
+    fps: Rate
 
 
 class _Files(Placement, total=False):
@@ -172,7 +173,7 @@ class _ArrayFiles(Inspect, _Encoding, total=False):
     dataset: str
     frames: int
     range: Numbers
-    fps: float | Fraction
+    fps: Rate
 
 
 class RemapFiles(Remap, _ArrayFiles): ...

@@ -15,19 +15,23 @@ def deinterlace(
     shape: Shape,
     dtype: DTypeLike = np.uint8,
     *,
-    fps: float = 25,
+    fps: options.Rate = 25,
     bit_depth: int = 0,
     **settings: Unpack[options.Deinterlace],
 ) -> Stream:
     return Stream(Job("deinterlace", **settings), shape, dtype, fps=fps, bit_depth=bit_depth)
 
 
-def remap(shape: Shape, dtype: DTypeLike, **settings: Unpack[options.Remap]) -> Stream:
-    return Stream(Job("remap", **settings), shape, dtype)
+def remap(
+    shape: Shape, dtype: DTypeLike, *, fps: options.Rate = 25, **settings: Unpack[options.Remap]
+) -> Stream:
+    return Stream(Job("remap", **settings), shape, dtype, fps=fps)
 
 
-def apply(shape: Shape, dtype: DTypeLike, **settings: Unpack[options.Apply]) -> Stream:
-    return Stream(Job("apply", **settings), shape, dtype)
+def apply(
+    shape: Shape, dtype: DTypeLike, *, fps: options.Rate = 25, **settings: Unpack[options.Apply]
+) -> Stream:
+    return Stream(Job("apply", **settings), shape, dtype, fps=fps)
 
 
 def beam_steer(channels: int, sample_rate: float, **settings: Unpack[options.BeamSteer]) -> Stream:
@@ -54,7 +58,7 @@ def motion(
     shape: Shape,
     dtype: DTypeLike = np.uint8,
     *,
-    fps: float = 25,
+    fps: options.Rate = 25,
     bit_depth: int = 0,
     masks: bool = False,
     **settings: Unpack[options.Motion],
