@@ -9,7 +9,7 @@ set(HEADRACE_INSTALLED "" CACHE PATH "For a wheel: pack the library and the comm
 option(HEADRACE_WERROR "Treat warnings as errors" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "Value for -fsanitize=")
 option(CMAKE_UNITY_BUILD "Compile files in batches, which more than halves the build time" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "0 is a library at once: best for one build on few cores")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

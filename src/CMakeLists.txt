@@ -19,7 +19,8 @@ target_include_directories(headrace_backend SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR
 set_source_files_properties(backend/cuda/cuda_device.cc backend/opencl/opencl_device.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The kernels need at least two lanes, so the fallback is Highway's emulated vector, not its scalar.
-target_compile_definitions(headrace_backend PUBLIC HWY_BROKEN_EMU128=0)
+# Processors from before SSE4 get that too, which saves a fifth of the kernels' time to compile.
+target_compile_definitions(headrace_backend PUBLIC HWY_BROKEN_EMU128=0 HWY_DISABLED_TARGETS=HWY_SSSE3)
 if(HEADRACE_HAS_NVCC)
   target_sources(headrace_backend PRIVATE backend/cuda/cuda_device.cc backend/cuda/nvrtc.cc)
   target_compile_definitions(headrace_backend
