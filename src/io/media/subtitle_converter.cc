@@ -11,7 +11,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::string_view kFailure = "cannot convert the subtitles";
+constexpr std::string_view kSubtitleFailure = "cannot convert the subtitles";
 
 struct FreeSubtitle {
   void operator()(AVSubtitle* subtitle) const {
@@ -33,7 +33,7 @@ class SubtitleConverter final : public Track {
     Dictionary teletext;
     teletext.set("txt_format", "ass");
     teletext.set("txt_page", "subtitle");
-    check(avcodec_open2(decoder_.get(), nullptr, teletext.address()), kFailure);
+    check(avcodec_open2(decoder_.get(), nullptr, teletext.address()), kSubtitleFailure);
 
     const AVCodecParameters& first_stream =
         muxer.context().nb_streams > 0 ? *muxer.context().streams[0]->codecpar : source.parameters;
@@ -45,7 +45,7 @@ class SubtitleConverter final : public Track {
       std::memcpy(encoder_->subtitle_header, decoder_->subtitle_header, size);
       encoder_->subtitle_header_size = size;
     }
-    check(avcodec_open2(encoder_.get(), nullptr, nullptr), kFailure);
+    check(avcodec_open2(encoder_.get(), nullptr, nullptr), kSubtitleFailure);
     stream_ = &muxer.add_stream(*encoder_);
   }
 
@@ -110,7 +110,7 @@ class SubtitleConverter final : public Track {
                                              static_cast<int>(buffer_.size()), &subtitle);
     if (size < 0) return report_loss();
     Packet packet = make_packet();
-    check(av_new_packet(packet.get(), size), kFailure);
+    check(av_new_packet(packet.get(), size), kSubtitleFailure);
     std::memcpy(packet->data, buffer_.data(), size);
     packet->pts = packet->dts = start.count();
     packet->duration = duration.count();
