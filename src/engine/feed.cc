@@ -85,6 +85,7 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
   }
   Lease slot = chain_.acquire();
   if (std::optional<Loan> loan = loan_of(frames)) {
+    copier_.touch(*loan);
     slot->lent->loan = std::move(*loan);
   } else if (frames.planes[0].host != nullptr) {
     const bool goes_by_bus = device_.info().is_gpu && !work_.condition;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "backend/cpu/cpu_device.h"
+#include "base/arithmetic.h"
 #include "base/stream_bytes.h"
 
 namespace headrace {
@@ -81,6 +82,17 @@ void widen_units(PlaneCopy& copy, Address to, Address from) {
   copy.from.column = copy.to.column = copy.unit;
 }
 
+constexpr size_t kPageTableBytes = size_t{2} << 20;
+
+// A fault maps the 64 KiB round it.
+void touch_pages(const CpuTask& task) {
+  const size_t end = std::min(task.end_row * kPageTableBytes, task.parameters_as<size_t>());
+  for (size_t at = task.first_row * kPageTableBytes; at < end; at += 1 << 16) {
+    [[maybe_unused]] const std::byte touched =
+        *static_cast<volatile std::byte*>(task.buffers[0] + at);
+  }
+}
+
 struct HostPlace final : Buffer {
   explicit HostPlace(std::byte* place) : first(place) {}
   std::span<std::byte> host_bytes() override { return {first, 1}; }
@@ -93,7 +105,14 @@ FrameCopier::FrameCopier(Device& device, int threads)
     : cores_(open_cpu_device(threads)),
       on_host_(*cores_),
       on_device_(device),
-      host_kernel_(on_host_.load(kCopyCode)) {}
+      host_kernel_(on_host_.load(kCopyCode)),
+      touch_kernel_(on_host_.load({.cpu = touch_pages})) {}
+
+void FrameCopier::touch(const Loan& loan) {
+  HostPlace first(const_cast<std::byte*>(loan.first.get()));
+  on_host_.launch(touch_kernel_, {kPageTableBytes, divide_up(loan.bytes, kPageTableBytes)},
+                  {{&first}}, {}, loan.bytes);
+}
 
 void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
                        Consumer consumer) {

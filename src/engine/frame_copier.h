@@ -14,6 +14,8 @@ class FrameCopier {
 
   void copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
             Consumer consumer = Consumer::cores);
+  // Has the pages of a mapped file brought in, each page table by one thread.
+  void touch(const Loan& loan);
   // Host memory as the cores like it.
   std::unique_ptr<Buffer> allocate_on_host(size_t bytes) { return cores_->allocate(bytes); }
 
@@ -22,6 +24,7 @@ class FrameCopier {
   Compute on_host_;
   Compute on_device_;
   Kernel& host_kernel_;
+  Kernel& touch_kernel_;
   Kernel* device_kernel_ = nullptr;  // once it is needed
 };
 
