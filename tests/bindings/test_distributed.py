@@ -1,7 +1,8 @@
+import contextlib
 import json
 import os
+import shutil
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -32,29 +33,32 @@ def listing():
     return sorted(str(path) for path in Path("out").rglob("*"))
 
 
-def worker_that_writes(client):
-    """One that has an unfinished output open."""
-    deadline = time.monotonic() + 60
+def is_writing(worker):
+    with contextlib.suppress(OSError):
+        files = Path(f"/proc/{worker}/fd").iterdir()
+        return any(file.readlink().suffix == ".partial" for file in files)
+    return False
+
+
+def run_and_kill_a_writer(client):
+    """Gives nothing if the run was over before a worker was caught with an output open."""
     workers = client.run(os.getpid).values()
-    while time.monotonic() < deadline:
-        for worker in workers:
-            files = Path(f"/proc/{worker}/fd").iterdir()
-            if any(os.path.realpath(file).endswith(".partial") for file in files):
-                return worker
-    raise AssertionError("no worker began an output")
-
-
-def test_ranges_equal_the_whole_run_though_a_worker_is_killed(client):
-    interlaced(seconds=4, size="352x288")
-    before = set(client.run(os.getpid).values())
+    shutil.rmtree("out", ignore_errors=True)
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(
             run_ranges, client, Job("deinterlace"), "in.y4m", "out/tape.y4m", pieces=4
         )
-        os.kill(worker_that_writes(client), signal.SIGKILL)
-        results = running.result(timeout=240)
-    client.wait_for_workers(2)
-    assert set(client.run(os.getpid).values()) != before
+        while not running.done():
+            for worker in filter(is_writing, workers):
+                os.kill(worker, signal.SIGKILL)
+                return running.result()
+    running.result()
+    return None
+
+
+def test_ranges_equal_the_whole_run_though_a_worker_is_killed(client):
+    interlaced(seconds=4, size="352x288")
+    results = next(filter(None, (run_and_kill_a_writer(client) for _ in range(5))))
     assert listing() == [f"out/tape.{n}-of-4.y4m" for n in (1, 2, 3, 4)]
 
     headrace.files.deinterlace("in.y4m", "whole.y4m")

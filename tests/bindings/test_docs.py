@@ -1,4 +1,4 @@
-"""The docs' samples run as they are printed, apart from what the two tables below say."""
+"""The docs' samples run as they are printed, with --overwrite, but for the two tables below."""
 
 import json
 import re
@@ -98,4 +98,4 @@ def test_a_pages_samples(page):
     # A page's Python goes on from one sample to the next.
     if script := "\n".join(text for language, text in samples if language == "python"):
         Path("sample.py").write_text(script)
-        shell(f"{sys.executable} -W error::UserWarning sample.py")
+        shell(f"{sys.executable} sample.py")

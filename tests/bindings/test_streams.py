@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import headrace
 import numpy as np
@@ -152,6 +153,8 @@ def test_other_threads_run_and_ctrl_c_works(way):
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as program:
         try:
             assert program.stdout.readline() == b"running\n"
+            while way == "file" and sum(file.stat().st_size for file in Path().iterdir()) < 9999:
+                time.sleep(0.01)
             program.send_signal(signal.SIGINT)
             assert program.communicate(timeout=60)[0] == b"interrupted\n"
         finally:
