@@ -113,11 +113,16 @@ add_library(headrace_ops STATIC
   ops/smoke/simulation.cc)
 target_link_libraries(headrace_ops PUBLIC headrace_engine)
 # Highway has these include themselves, once for each instruction set.
-set_source_files_properties(
+set(cpu_kernels
   ops/beam/kernels/cpu_kernels.cc ops/deinterlace/cpu_kernels.cc
   ops/deinterlace/content/kernels/cpu_kernels.cc ops/deinterlace/mc/cpu_kernels.cc
-  ops/motion/kernels/cpu_kernels.cc ops/remap/cpu_kernels.cc ops/smoke/kernels/cpu_kernels.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  ops/motion/kernels/cpu_kernels.cc ops/remap/cpu_kernels.cc ops/smoke/kernels/cpu_kernels.cc)
+set_source_files_properties(${cpu_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The rest is long to optimise with a sanitizer's checks, and has no hot loops.
+if(HEADRACE_SANITIZE)
+  target_compile_options(headrace_ops PRIVATE -O0)
+  set_source_files_properties(${cpu_kernels} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 headrace_add_gpu_module(headrace_ops kDeinterlaceModule
   ops/deinterlace/geometry.h ops/deinterlace/kernels.cl)
 set(content_kernels gpu_words.cl parameters.h places.cl rows.cl votes.cl)
@@ -313,8 +318,8 @@ if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace_cli headrace_bench headrace_io)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
-  # Checks of pointers take a third of the time to compile, and these two read no raw bytes.
+  # Checks of pointers take a third of the time to compile, and these read no raw bytes.
   foreach(target headrace_library headrace_cli headrace_bench)
-    target_compile_options(${target} PRIVATE -fno-sanitize=alignment,null,pointer-overflow,vptr)
+    target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow)
   endforeach()
 endif()

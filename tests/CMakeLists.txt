@@ -37,7 +37,7 @@ target_link_libraries(headrace_tests PRIVATE headrace_ops GTest::gmock GTest::gt
 # Test code is long to optimise and quick to run.
 set(quick_to_compile -O0)
 if(HEADRACE_SANITIZE)
-  list(APPEND quick_to_compile -fno-sanitize=alignment,null,pointer-overflow,vptr)
+  list(APPEND quick_to_compile -fno-sanitize=alignment,pointer-overflow)
   target_compile_options(headrace_tests PRIVATE ${quick_to_compile})
 else()
   target_compile_options(headrace_tests PRIVATE -O1)
