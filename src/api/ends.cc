@@ -5,13 +5,6 @@
 namespace headrace::v1 {
 namespace {
 
-void set_times(std::vector<FrameInfo>& info, int64_t first, Rational rate) {
-  for (FrameInfo& one : info) {
-    one.time = time_of_frame(first, rate);
-    one.duration = time_of_frame(++first, rate) - one.time;
-  }
-}
-
 class ReaderSource final : public headrace::Source {
  public:
   explicit ReaderSource(const Reader& reader)
@@ -28,7 +21,7 @@ class ReaderSource final : public headrace::Source {
     if (count < 0 || count > room) refuse("the reader wrote {} frames in room for {}", count, room);
     ReadResult result{.count = static_cast<size_t>(count)};
     if (format_.kind == FrameKind::picture) result.info.resize(count);
-    set_times(result.info, position_, format_.rate);
+    set_even_times(result.info, position_, format_.rate);
     position_ += count;
     return result;
   }
@@ -47,9 +40,8 @@ class WriterSink final : public headrace::Sink {
 
   void begin(const StreamFormat& format) override { format_ = format; }
   void write(const HostBatch& batch) override {
-    FrameView view = FrameView::of(format_, const_cast<std::byte*>(batch.memory.data()), {},
-                                   static_cast<int64_t>(batch.count));
-    for (PlaneView& plane : view.planes) plane.strides.frame = static_cast<int64_t>(batch.stride);
+    const FrameView view =
+        FrameView::spaced(format_, batch.memory.data(), batch.count, batch.stride);
     writer_(timed_frames_of(view, format_, batch.info, times_));
   }
   void finish() override {}
@@ -103,7 +95,7 @@ std::unique_ptr<headrace::Source> with_times(std::unique_ptr<headrace::Source> s
   return std::make_unique<ChangedSource>(
       std::move(source), format,
       [rate = format.rate](const ReadRequest& /*request*/, ReadResult& result, int64_t position) {
-        set_times(result.info, position, rate);
+        set_even_times(result.info, position, rate);
       });
 }
 

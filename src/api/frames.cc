@@ -176,11 +176,8 @@ Frames Frames::packed(const Format& format, Type type, const void* data, size_t 
     refuse("{} samples are not whole frames of {}", bytes / sample_bytes(layout.sample_type),
            layout.frame_bytes() / sample_bytes(layout.sample_type));
   if (data == nullptr && bytes > 0) refuse("the frames' data is null");
-  FrameView view = FrameView::of(layout, static_cast<std::byte*>(const_cast<void*>(data)), {},
-                                 static_cast<int64_t>(bytes / layout.frame_bytes()));
-  for (PlaneView& plane : view.planes)
-    plane.strides.frame = static_cast<int64_t>(layout.frame_bytes());
-  return public_frames_of(view, layout);
+  const size_t stride = layout.frame_bytes();
+  return public_frames_of(FrameView::spaced(layout, data, bytes / stride, stride), layout);
 }
 
 Frames Frames::part(int64_t first, int64_t most) const {

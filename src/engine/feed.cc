@@ -117,13 +117,10 @@ void Feed::submit(Lease slot, int64_t count, std::span<const Time> times) {
 
 void Feed::describe(Slot& slot, int64_t count, std::span<const Time> times) {
   slot.count = count;
-  for (int64_t i = 0; i < count && input_.kind == FrameKind::picture; ++i) {
-    FrameInfo& info = slot.info.emplace_back();
-    if (input_.rate.numerator == 0) continue;
-    const Time even = time_of_frame(position_ + i, input_.rate);
-    info.time = times.empty() ? even : times[i];
-    info.duration = time_of_frame(position_ + i + 1, input_.rate) - even;
-  }
+  if (input_.kind == FrameKind::picture) slot.info.resize(count);
+  if (input_.rate.numerator != 0) set_even_times(slot.info, position_, input_.rate);
+  for (size_t i = 0; i < std::min(times.size(), slot.info.size()); ++i)
+    slot.info[i].time = times[i];
   position_ += count;
 }
 

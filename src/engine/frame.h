@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "engine/format.h"
 
@@ -46,5 +47,13 @@ struct FrameInfo {
   std::shared_ptr<const Attachment> next_attachment;
   int next_parts = 1;
 };
+
+// For frames at an even rate, from number `first` on.
+inline void set_even_times(std::span<FrameInfo> info, int64_t first, Rational rate) {
+  for (FrameInfo& one : info) {
+    one.time = time_of_frame(first, rate);
+    one.duration = time_of_frame(++first, rate) - one.time;
+  }
+}
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 #include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
 #include "base/stream_bytes.h"
+#include "base/touch_pages.h"
 
 namespace headrace {
 
@@ -84,13 +85,10 @@ void widen_units(PlaneCopy& copy, Address to, Address from) {
 
 constexpr size_t kPageTableBytes = size_t{2} << 20;
 
-// A fault maps the 64 KiB round it.
-void touch_pages(const CpuTask& task) {
+void touch_page_tables(const CpuTask& task) {
+  const size_t first = task.first_row * kPageTableBytes;
   const size_t end = std::min(task.end_row * kPageTableBytes, task.parameters_as<size_t>());
-  for (size_t at = task.first_row * kPageTableBytes; at < end; at += 1 << 16) {
-    [[maybe_unused]] const std::byte touched =
-        *static_cast<volatile std::byte*>(task.buffers[0] + at);
-  }
+  touch_pages(task.buffers[0] + first, end - first);
 }
 
 struct HostPlace final : Buffer {
@@ -106,7 +104,7 @@ FrameCopier::FrameCopier(Device& device, int threads)
       on_host_(*cores_),
       on_device_(device),
       host_kernel_(on_host_.load(kCopyCode)),
-      touch_kernel_(on_host_.load({.cpu = touch_pages})) {}
+      touch_kernel_(on_host_.load({.cpu = touch_page_tables})) {}
 
 void FrameCopier::touch(const Loan& loan) {
   HostPlace first(const_cast<std::byte*>(loan.first.get()));

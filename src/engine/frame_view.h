@@ -39,6 +39,15 @@ struct FrameView {
     return view;
   }
 
+  // The same in host memory, with another step from frame to frame.
+  static FrameView spaced(const StreamFormat& format, const void* host, size_t count,
+                          size_t stride) {
+    FrameView view = of(format, static_cast<std::byte*>(const_cast<void*>(host)), {},
+                        static_cast<int64_t>(count));
+    for (PlaneView& plane : view.planes) plane.strides.frame = static_cast<int64_t>(stride);
+    return view;
+  }
+
   FrameView part(int64_t first, int64_t most) const {
     FrameView view = *this;
     view.count = std::min(most, count - first);

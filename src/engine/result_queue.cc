@@ -103,8 +103,7 @@ void ResultQueue::leave_slot(Batch& batch) {
 }
 
 void ResultQueue::keep_on_host(Batch& batch, const std::byte* frames, size_t stride) {
-  FrameView from = FrameView::of(format_, const_cast<std::byte*>(frames), {}, batch.count);
-  for (PlaneView& plane : from.planes) plane.strides.frame = static_cast<int64_t>(stride);
+  const FrameView from = FrameView::spaced(format_, frames, batch.count, stride);
   batch.own_host = copier_.allocate_on_host(format_.batch_bytes(batch.count));
   batch.host = batch.own_host->host_bytes().data();
   copier_.copy(FrameView::of(format_, batch.host, {}, batch.count), from, format_);

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/touch_pages.h"
 #include "io/names.h"
 
 namespace headrace {
@@ -131,9 +132,7 @@ void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format
     result.loan = {mapping_->view(offsets.front(), bytes), bytes, stride};
   }
   if (result.loan.first) {
-    result.complete = [first = result.loan.first.get(), bytes] {
-      MappedFile::prefetch(first, bytes);
-    };
+    result.complete = [first = result.loan.first.get(), bytes] { touch_pages(first, bytes); };
     return;
   }
   result.complete = [this, offsets = std::move(offsets), request, frame_bytes, bytes,

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/stream_bytes.h"
+#include "base/touch_pages.h"
 
 namespace headrace {
 namespace {
@@ -123,19 +124,10 @@ std::shared_ptr<const std::byte> MappedFile::view(uint64_t offset, size_t count)
           [window, count](const std::byte* first) { drop_pages(first, count); }};
 }
 
-// A fault maps the 64 KiB round it. That costs less than MADV_POPULATE_READ, which looks up each
-// page.
-void MappedFile::prefetch(const std::byte* first, size_t count) {
-  constexpr size_t kFaultBytes = 1 << 16;
-  for (size_t at = 0; at < count; at += kFaultBytes) {
-    [[maybe_unused]] const std::byte touched = *static_cast<const volatile std::byte*>(first + at);
-  }
-}
-
 bool MappedFile::copy(std::span<std::byte> to, uint64_t offset) {
   const std::shared_ptr<const std::byte> from = view(offset, to.size());
   if (!from) return false;
-  prefetch(from.get(), to.size());
+  touch_pages(from.get(), to.size());
   stream_bytes(to.data(), from.get(), to.size());
   return !has_failed();
 }

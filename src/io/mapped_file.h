@@ -19,8 +19,6 @@ class MappedFile {
   // give, read as zeros and make has_failed() true.
   std::shared_ptr<const std::byte> view(uint64_t offset, size_t count);
   bool has_failed() const { return *failed_; }
-  // Brings part of a view in, so that its later readers do not wait.
-  static void prefetch(const std::byte* first, size_t count);
 
   // With stores that bypass the processor's caches. On servers that is up to twice as fast as
   // pread(). False if the bytes cannot be had; pread() then says why.

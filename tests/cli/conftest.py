@@ -1,16 +1,8 @@
-import os
-
 import pytest
 from jobs import make_inputs
 from media import REAL_FOOTAGE, TOP_FIRST, backends, ffmpeg, pattern
 from scenes import TWO_THINGS, film
-
-
-@pytest.fixture(scope="session", autouse=True)
-def private_caches(tmp_path_factory):
-    """PoCL's kernel cache is not safe between processes."""
-    os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
-    os.environ["HEADRACE_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+from scratch import private_caches, work_in_a_scratch_folder  # noqa: F401
 
 
 @pytest.fixture(params=backends())
@@ -47,8 +39,3 @@ def real():
     if not REAL_FOOTAGE.is_dir():
         pytest.skip(f"needs the public footage in {REAL_FOOTAGE}")
     return REAL_FOOTAGE
-
-
-@pytest.fixture(autouse=True)
-def work_in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
