@@ -12,7 +12,7 @@ configure:
 	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
 
 packages:
-	scripts/install-packages build test package bindings
+	scripts/install-packages build test package bindings browser
 
 test: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
 test: packages configure

@@ -42,6 +42,8 @@ add_library(headrace_engine STATIC
   engine/history.cc
   engine/measuring_line.cc
   engine/opening.cc
+  engine/picture_scaler.cc
+  engine/picture_scaler_cpu.cc
   engine/pipeline.cc
   engine/result_queue.cc
   engine/slot_pool.cc
@@ -52,6 +54,8 @@ headrace_add_gpu_module(headrace_engine kSurfaceModule
   engine/surface_layout.h engine/surface_importer.cl)
 headrace_add_gpu_module(headrace_engine kFrameCopierModule
   engine/plane_copy.h engine/frame_copier.cl)
+headrace_add_gpu_module(headrace_engine kScalerModule engine/scaling.h engine/picture_scaler.cl)
+set_source_files_properties(engine/picture_scaler_cpu.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(headrace_engine PUBLIC headrace_backend)
 
 add_library(headrace_ops STATIC
@@ -82,6 +86,7 @@ add_library(headrace_ops STATIC
   ops/deinterlace/content/rivals.cc
   ops/deinterlace/content/schedule.cc
   ops/deinterlace/content/surveyor.cc
+  ops/deinterlace/content/text.cc
   ops/deinterlace/cpu_kernels.cc
   ops/deinterlace/deinterlacer.cc
   ops/deinterlace/field_interpolator.cc
@@ -242,6 +247,27 @@ add_library(headrace_bench STATIC
 target_link_libraries(headrace_bench PUBLIC headrace_ops PRIVATE nlohmann_json::nlohmann_json)
 headrace_add_gpu_module(headrace_bench kProbeModule bench/probes.cl)
 
+add_library(headrace_view STATIC
+  view/beam_panel.cc
+  view/journal.cc
+  view/motion_panel.cc
+  view/picture_panels.cc
+  view/playback.cc
+  view/previewer.cc
+  view/session.cc
+  view/smoke_panel.cc
+  view/sound_catcher.cc
+  view/sound_monitors.cc)
+target_link_libraries(headrace_view PUBLIC headrace_ops headrace_io nlohmann_json::nlohmann_json)
+target_compile_options(headrace_view PRIVATE -O1)
+
+# Only the command links this, so the library has no web server in it.
+add_library(headrace_server STATIC view/bounded_http.cc view/server.cc)
+target_link_libraries(headrace_server PRIVATE headrace_view PkgConfig::Http)
+target_compile_options(headrace_server PRIVATE -O1)
+file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
+headrace_add_page_files(headrace_server ${page_files} "${HEADRACE_THREE_JS}" "${HEADRACE_THREE_LICENCE}")
+
 add_library(headrace_cli STATIC
   cli/apply.cc
   cli/array_job.cc
@@ -253,7 +279,6 @@ add_library(headrace_cli STATIC
   cli/command_line.cc
   cli/console.cc
   cli/content_survey.cc
-  cli/content_text.cc
   cli/deinterlace.cc
   cli/devices.cc
   cli/inspect.cc
@@ -272,9 +297,10 @@ add_library(headrace_cli STATIC
   cli/signals.cc
   cli/smoke.cc
   cli/sound_job.cc
+  cli/view_options.cc
   cli/window_options.cc)
 target_link_libraries(headrace_cli
-  PUBLIC headrace_bench headrace_io
+  PUBLIC headrace_bench headrace_io headrace_view
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(headrace_cli PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, so that is done once. Nothing here is run for each sample.
@@ -283,7 +309,7 @@ target_compile_options(headrace_cli PRIVATE -O1)
 
 add_executable(headrace cli/main.cc)
 add_executable(headrace::command ALIAS headrace)
-target_link_libraries(headrace PRIVATE headrace_cli)
+target_link_libraries(headrace PRIVATE headrace_cli headrace_server)
 set_target_properties(headrace PROPERTIES EXPORT_NAME command)
 
 add_library(headrace_library SHARED
@@ -315,11 +341,12 @@ set_target_properties(headrace_library PROPERTIES
 
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
-  foreach(target headrace_library headrace_cli headrace_bench headrace_io)
+  foreach(target headrace_library headrace_cli headrace_bench headrace_io headrace_view
+      headrace_server)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
   # Checks of pointers take a third of the time to compile, and these read no raw bytes.
-  foreach(target headrace_library headrace_cli headrace_bench)
+  foreach(target headrace_library headrace_cli headrace_bench headrace_view)
     target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow)
   endforeach()
 endif()

@@ -7,8 +7,10 @@ add_executable(headrace_tests
   engine/excerpt_test.cc
   engine/failure_test.cc
   engine/feed_test.cc
+  engine/observer_test.cc
   engine/opening_test.cc
   engine/ordering_test.cc
+  engine/picture_scaler_test.cc
   ops/apply_test.cc
   ops/beam_test.cc
   ops/compensator_test.cc
@@ -102,6 +104,9 @@ if(HEADRACE_COMMAND)
     COMMAND "${PYTEST}" -q -rs -n auto -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/cli"
     ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" ${scope})
   if(NOT HEADRACE_SANITIZE)
+    headrace_add_test(page
+      COMMAND "${PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/view"
+      ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>")
     headrace_add_test(bindings
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/bindings/run" "${PROJECT_BINARY_DIR}")
   endif()

@@ -90,7 +90,7 @@ ExitStatus run_apply(const ApplyArguments& arguments, Caller& caller) {
   std::unique_ptr<apply::UserKernel> kernel = draft.translate(job.input(), job.io());
   const int64_t lead_in = std::min(kernel->lead_in(), job.first_frame());
   kernel->start_at(job.first_frame() - lead_in);
-  return job.run(plan_kernel(std::move(kernel)), lead_in);
+  return job.run("apply", plan_kernel(std::move(kernel)), lead_in);
 }
 
 void add_apply_options(CLI::App& command, ApplyOptions& options) {

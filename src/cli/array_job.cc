@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "view/picture_panels.h"
 
 namespace headrace::cli {
 namespace {
@@ -120,8 +121,9 @@ std::vector<std::string> ArrayJob::files_read(const std::vector<std::string>& in
 }
 
 ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::string>& tables)
-    : inputs_(frames::expand_names(input_names(options.names))),
-      job_(caller, options.job, files_read(inputs_.files, tables), {options.names.back()}) {
+    : names_(with_output(options.names, options.job.view)),
+      inputs_(frames::expand_names(input_names(names_))),
+      job_(caller, options.job, files_read(inputs_.files, tables), {names_.back()}) {
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
   // The source counts from its own first frame. Only video has times, and it needs no limit.
   const std::optional<int64_t> most_frames = std::exchange(options.input.most_frames, {});
@@ -135,17 +137,22 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
   range_ = options.bounds.at(input().rate);
   if (most_frames) range_.end = std::min(range_.end, end_after(range_.first));
   frames::OutputOptions& output = options.output;
-  output.target.path = options.names.back();
+  output.target.path = names_.back();
+  rate_ = output.rate.value_or(Rational{25, 1});
   output.target.policy = job_.policy();
   if (!output.levels && input().video && input().sample_type == SampleType::u8)
     output.levels = frames::Levels();
   sink_ = frames::open_frame_output(output, range_.count_in(source_->expected_frames()), io());
 }
 
-ExitStatus ArrayJob::run(const Plan& plan, int64_t lead_in) {
+ExitStatus ArrayJob::run(const std::string& job, const Plan& plan, int64_t lead_in) {
   CountedExcerpt excerpt(*source_, range_, lead_in, 0, name_of_all(inputs_.files), io().stop);
   job_.run({.source = &excerpt, .operators = plan.in_order(), .sinks = {sink_.get()}},
-           plan.workload);
+           plan.workload,
+           std::make_shared<view::ArrayPanel>(view::Heading{.job = job,
+                                                            .input = title_of_all(inputs_.files),
+                                                            .first_number = range_.first,
+                                                            .rate = rate_}));
   return job_.finish(fmt::format("{} to {}", describe(input()), describe(plan.output)));
 }
 

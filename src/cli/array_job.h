@@ -42,16 +42,18 @@ class ArrayJob {
   int64_t first_frame() const { return range_.first; }
 
   // The operators are also given the `lead_in` frames before that one.
-  ExitStatus run(const Plan& plan, int64_t lead_in);
+  ExitStatus run(const std::string& job, const Plan& plan, int64_t lead_in);
 
  private:
   static std::vector<std::string> files_read(const std::vector<std::string>& inputs,
                                              const std::vector<std::string>& tables);
 
+  std::vector<std::string> names_;
   frames::FileList inputs_;
   Job job_;
   std::unique_ptr<Source> source_;
   FrameRange range_;
+  Rational rate_;  // at which frames without times are shown
   std::unique_ptr<Sink> sink_;
 };
 

@@ -31,11 +31,7 @@ struct MapArguments {
   SoundOptions sound;
 };
 
-struct Grid {
-  pictures::Axis x;
-  pictures::Axis y;
-  double z = 0;
-};
+using Grid = view::BeamScene::Grid;
 
 Grid parse_grid(const std::string& text, size_t microphones) {
   const std::vector<double> numbers =
@@ -116,7 +112,10 @@ Plan plan_map(const MapArguments& arguments, const Situation& situation) {
   return plan;
 }
 
-ExitStatus run_map(const MapArguments& arguments, Caller& caller) {
+ExitStatus run_map(MapArguments arguments, Caller& caller) {
+  // With nothing to write, the maps are for the page.
+  if (arguments.names.size() == 1 && !arguments.windows.seconds) arguments.windows.seconds = 0.1;
+  arguments.names = with_output(arguments.names, arguments.sound.job.view);
   SoundJob job(caller, arguments.sound, input_names(arguments.names), arguments.names.back());
   const Listening sound = job.listening();
   const Grid grid = parse_grid(arguments.grid, sound.microphones.places.size());
@@ -132,6 +131,8 @@ ExitStatus run_map(const MapArguments& arguments, Caller& caller) {
   output.target.path = arguments.names.back();
   output.target.policy = job.policy();
   const std::unique_ptr<Sink> sink = frames::open_frame_output(output, std::nullopt, job.io());
+  job.set_scene("beam map",
+                {.grid = arguments.windows.seconds ? std::optional(grid) : std::nullopt});
   return job.run(*map, *sink, map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX)));
 }
 

@@ -6,12 +6,14 @@
 namespace headrace::cli {
 namespace {
 
+constexpr double kLongestSimulation = 1e7;  // seconds
+
 struct SimulateArguments {
   std::string output;
   std::vector<std::string> points;
   std::vector<std::string> directions;
   MicrophoneOptions microphones;
-  double seconds = 1;
+  std::optional<double> seconds;
   int rate = 48'000;
   double noise = 0.001;
   uint32_t seed = 0;
@@ -53,7 +55,8 @@ std::vector<SimulatedSource> sources_of(const SimulateArguments& arguments) {
 struct Soundscape {
   std::shared_ptr<audio::AudioSource> signals;
   std::unique_ptr<beam::DelaySum> hearing;
-  size_t microphones = 0;
+  beam::Microphones microphones;
+  std::vector<beam::Target> sources;
 };
 
 Soundscape make_soundscape(const SimulateArguments& arguments,
@@ -77,28 +80,45 @@ Soundscape make_soundscape(const SimulateArguments& arguments,
 
   return {
       std::make_shared<audio::AudioSource>(std::move(signals), std::vector<int>(), levels, context),
-      std::make_unique<beam::DelaySum>(beam::hearing_mix(microphones, targets), arguments.rate),
-      microphones.places.size()};
+      std::make_unique<beam::DelaySum>(beam::hearing_mix(microphones, targets), arguments.rate,
+                                       arguments.job.view.port ? microphones.longest_delay() : 0),
+      microphones, targets};
 }
 
-ExitStatus run_simulate(const SimulateArguments& arguments, Caller& caller) {
+ExitStatus run_simulate(SimulateArguments arguments, Caller& caller) {
+  if (arguments.output.empty() && !arguments.seconds) {
+    arguments.job.view.is_endless = arguments.job.view.is_realtime = true;
+    arguments.seconds = kLongestSimulation;
+  }
+  require_output(arguments.output, arguments.job.view);
   const std::vector<SimulatedSource> sources = sources_of(arguments);
   Job job(caller, arguments.job, {arguments.microphones.array}, {arguments.output});
   const std::unique_ptr<Sink> sink =
       audio::open_audio_output(arguments.output, job.policy(), job.io());
   const Soundscape scape = make_soundscape(
-      arguments, sources, std::llround(arguments.seconds * arguments.rate), job.io());
+      arguments, sources, std::llround(arguments.seconds.value_or(1) * arguments.rate), job.io());
+  const auto rate = static_cast<double>(arguments.rate);
+  const view::BeamScene scene{
+      .microphones = scape.microphones,
+      .rate = rate,
+      .sources_sought = static_cast<int>(sources.size()),
+      .sources = scape.sources,
+      .retarget = view::retarget_sum(*scape.hearing, scape.microphones, rate, beam::hearing_mix)};
   job.run(
       {.source = scape.signals.get(), .operators = {scape.hearing.get()}, .sinks = {sink.get()}},
-      {scape.hearing->cpu_seconds_per_frame()});
-  return job.finish(fmt::format("{} microphones at {} Hz", scape.microphones, arguments.rate));
+      {scape.hearing->cpu_seconds_per_frame()},
+      std::make_shared<view::BeamPanel>(view::Heading{"beam simulate", arguments.microphones.array},
+                                        scene));
+  return job.finish(
+      fmt::format("{} microphones at {} Hz", scape.microphones.places.size(), arguments.rate));
 }
 
 // Each step of the input makes a sample.
 Plan plan_hearing(const SimulateArguments& arguments, const IoContext& context) {
   Soundscape scape = make_soundscape(arguments, sources_of(arguments), INT64_MAX, context);
   Plan plan{.workload = {scape.hearing->cpu_seconds_per_frame()},
-            .output = audio::make_sound_format(static_cast<int>(scape.microphones), arguments.rate),
+            .output = audio::make_sound_format(static_cast<int>(scape.microphones.places.size()),
+                                               arguments.rate),
             .made_input = scape.signals->format()};
   plan.host_work.condition = [signals = scape.signals](std::byte* samples, int64_t /*position*/,
                                                        int64_t count) {
@@ -151,11 +171,11 @@ void add_simulate_command(CLI::App& beam, Caller& caller) {
       "200,0,0.1,2000");
   command
       .add_option("OUT", arguments->output, "A wav, flac or raw file, or - for raw f32 on a pipe")
-      ->required()
       ->type_name("");
-  command.add_option("--seconds", arguments->seconds, "1 by default")
+  command
+      .add_option("--seconds", arguments->seconds, "1 by default; endless with --view and no OUT")
       ->type_name("S")
-      ->check(CLI::Range(0.001, 1e7).description(""));
+      ->check(CLI::Range(0.001, kLongestSimulation).description(""));
   add_simulate_options(command, *arguments);
   add_job_options(command, arguments->job);
   command.callback([arguments, &caller] { caller.status = run_simulate(*arguments, caller); });

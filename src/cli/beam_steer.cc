@@ -56,22 +56,39 @@ struct Steerer {
   double cpu_seconds_per_frame = 0;
   int64_t lead_in = 0;
   int64_t latency = 0;
+  view::Retarget retarget;
 };
 
 Steerer make_steerer(const SteerArguments& arguments, const std::vector<beam::Target>& targets,
                      const Listening& sound) {
-  const auto of = []<class Beams>(Beams beams) {
-    Steerer steerer{nullptr, beams.cpu_seconds_per_frame(), beams.lead_in(),
-                    beams.latency_samples()};
+  Steerer steerer;
+  const auto take = [&]<class Beams>(Beams beams) -> Beams& {
+    steerer = {nullptr, beams.cpu_seconds_per_frame(), beams.lead_in(), beams.latency_samples()};
     steerer.beams = std::make_unique<Beams>(std::move(beams));
-    return steerer;
+    return static_cast<Beams&>(*steerer.beams);
   };
-  return arguments.is_mvdr
-             ? of(beam::MvdrBeams(sound.microphones, targets, sound.rate, arguments.mvdr))
-             : of(beam::DelaySum(beam::steering_mix(sound.microphones, targets), sound.rate));
+  const beam::Microphones& microphones = sound.microphones;
+  if (arguments.is_mvdr) {
+    beam::MvdrBeams& beams =
+        take(beam::MvdrBeams(microphones, targets, sound.rate, arguments.mvdr));
+    steerer.retarget = [&beams](const std::vector<beam::Target>& next) {
+      return [&beams, next] { beams.aim_at(next); };
+    };
+  } else {
+    const double reach = arguments.sound.job.view.port ? microphones.longest_delay() : 0;
+    beam::DelaySum& sum =
+        take(beam::DelaySum(beam::steering_mix(microphones, targets), sound.rate, reach));
+    steerer.retarget = view::retarget_sum(sum, microphones, sound.rate, beam::steering_mix);
+  }
+  return steerer;
 }
 
-ExitStatus run_steer(const SteerArguments& arguments, Caller& caller) {
+ExitStatus run_steer(SteerArguments arguments, Caller& caller) {
+  // With nothing to write, the page does the aiming.
+  if (arguments.sound.job.view.port && arguments.names.size() == 1 && arguments.azimuths.empty() &&
+      arguments.points.empty())
+    arguments.azimuths = {"0"};
+  arguments.names = with_output(arguments.names, arguments.sound.job.view);
   const std::vector<beam::Target> targets = targets_of(arguments);
   SoundJob job(caller, arguments.sound, input_names(arguments.names), arguments.names.back());
   const std::unique_ptr<Sink> sink =
@@ -81,6 +98,7 @@ ExitStatus run_steer(const SteerArguments& arguments, Caller& caller) {
   job.io().notices.note(fmt::format(
       "the latency is {} samples ({:.2f} ms), plus a packet; the output is aligned with the input",
       steerer.latency, 1000 * static_cast<double>(steerer.latency) / sound.rate));
+  job.set_scene("beam steer", {.beams = targets, .retarget = steerer.retarget});
   return job.run_filter(*steerer.beams, *sink, steerer.cpu_seconds_per_frame, steerer.lead_in,
                         steerer.latency);
 }

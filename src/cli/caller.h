@@ -9,6 +9,7 @@
 #include "engine/statistics.h"
 #include "io/output_file.h"
 #include "io/supplies.h"
+#include "view/server.h"
 
 namespace headrace::cli {
 
@@ -28,6 +29,11 @@ class Caller {
   // Shows the progress for as long as the result is kept.
   virtual std::shared_ptr<void> follow(const Statistics& /*statistics*/,
                                        std::optional<int64_t> /*frames*/) {
+    return nullptr;
+  }
+  // Null if the caller shows no pages.
+  virtual std::unique_ptr<view::Server> serve(const view::Options& /*options*/,
+                                              view::Session& /*session*/) {
     return nullptr;
   }
   // Where printed results go in place of standard output.

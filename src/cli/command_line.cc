@@ -24,7 +24,9 @@ ExitStatus run_command(int count, char** words, Caller& caller) {
   add_bench_command(app, caller);
   add_devices_command(app);
   try {
-    app.parse(count, words);
+    std::vector<std::string> arguments = with_view_ports({words + 1, words + count});
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return kDone;

@@ -7,6 +7,7 @@
 
 #include "cli/plan.h"
 #include "cli/values.h"
+#include "cli/view_options.h"
 #include "io/video_output.h"
 #include "ops/deinterlace/options.h"
 
@@ -37,7 +38,7 @@ void add_placement_options(CLI::App& command, JobOptions& options, const std::st
 void add_tuning_options(CLI::App& command, Buffering& buffering);
 // The placement, --quiet and --overwrite.
 void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help);
-// Those, the reports and the tuning.
+// Those, the reports, the view and the tuning.
 void add_job_options(CLI::App& command, JobOptions& options);
 // For jobs that read compressed video.
 void add_decoder_options(CLI::App& command, JobOptions& options);

@@ -4,14 +4,15 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/content_survey.h"
-#include "cli/content_text.h"
 #include "cli/range_options.h"
 #include "cli/second_reading.h"
 #include "io/names.h"
 #include "io/video_input.h"
 #include "io/video_output.h"
 #include "ops/deinterlace/content/surveyor.h"
+#include "ops/deinterlace/content/text.h"
 #include "ops/deinterlace/deinterlacer.h"
+#include "view/picture_panels.h"
 
 namespace headrace::cli {
 namespace {
@@ -69,6 +70,7 @@ void check_preset(const Options& options) {
 
 ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
   check_preset(arguments.method);
+  require_output(arguments.output.path, arguments.job.view);
   Job job(caller, arguments.job, {arguments.input}, {arguments.output.path});
   arguments.output.policy = job.policy();
 
@@ -100,16 +102,19 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
   excerpt.set_margins(margins);
   if (output) output->set_range(range, margins.reach_the_start(range));
 
+  std::shared_ptr<view::ContentPanel> panel;
   Deinterlacer deinterlacer(options, [&](const Section& section) {
+    panel->note_ended(section);
     if (options.field_order == FieldOrder::automatic)
       warn_of_wrong_order(section, name, job.io().notices);
   });
+  Findings& findings = deinterlacer.findings();
+  panel = std::make_shared<view::ContentPanel>(view::Heading{"deinterlace", name}, findings);
   NullSink discard;
   job.run({.source = &excerpt,
            .operators = {&deinterlacer},
            .sinks = {output ? static_cast<Sink*>(&*output) : &discard}},
-          workload);
-  Findings& findings = deinterlacer.findings();
+          workload, panel);
   findings.finish();
   const bool has_video =
       findings.frames_of({Footage::video, false}) + findings.frames_of({Footage::video, true}) > 0;
@@ -188,7 +193,6 @@ void add_deinterlace_command(CLI::App& app, Caller& caller) {
       ->type_name("");
   command
       .add_option("OUT", arguments->output.path, "A video file, a URL, - for a Y4M pipe, or null")
-      ->required()
       ->type_name("");
 
   add_deinterlacing_options(command, arguments->method);

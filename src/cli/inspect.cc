@@ -7,12 +7,13 @@
 #include "base/clock_text.h"
 #include "cli/commands.h"
 #include "cli/content_survey.h"
-#include "cli/content_text.h"
 #include "cli/range_options.h"
 #include "cli/second_reading.h"
 #include "io/names.h"
 #include "io/video_input.h"
 #include "ops/deinterlace/content/surveyor.h"
+#include "ops/deinterlace/content/text.h"
+#include "view/picture_panels.h"
 
 namespace headrace::cli {
 namespace {
@@ -106,13 +107,16 @@ ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
   auto sections = nlohmann::ordered_json::array();
   if (!arguments.is_json)
     out.write(section_row("start", "end", "frames", "pictures", "content", "order", "remarks"));
+  std::shared_ptr<view::ContentPanel> panel;
   deinterlace::Surveyor surveyor(arguments.options, 1, [&](Section section) {
+    panel->note_ended(section);
     section.first_frame += excerpt.first_number();
     if (arguments.is_json) return sections.push_back(section_record(section));
     out.write(section_row(section));
   });
+  panel = std::make_shared<view::ContentPanel>(view::Heading{"inspect", name}, surveyor.findings());
   NullSink discard;
-  job.run({.source = &excerpt, .operators = {&surveyor}, .sinks = {&discard}}, workload);
+  job.run({.source = &excerpt, .operators = {&surveyor}, .sinks = {&discard}}, workload, panel);
   surveyor.findings().finish();
 
   if (arguments.is_json) {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "io/names.h"
+#include "view/session.h"
 
 namespace headrace::cli {
 namespace {
@@ -67,14 +68,32 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
   refuse_shared_outputs(outputs);
   if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, policy_);
   if (!options.trace_path.empty()) trace_file_.emplace(options.trace_path, policy_);
+  if (options.view.port || options.view.is_realtime)
+    session_ = std::make_unique<view::Session>(options.view, statistics_, stop_);
+  if (options.view.port) server_ = caller.serve(options.view, *session_);
+}
+
+Job::~Job() {
+  if (server_) session_->close(std::nullopt);
 }
 
 void Job::show(Severity severity, const std::string& text) {
-  if (severity != Severity::note) {
-    caller_.tell("warning: " + text);
-  } else if (!options_.quiet) {
-    caller_.tell("note: " + text);
-  }
+  const std::string line = (severity == Severity::note ? "note: " : "warning: ") + text;
+  if (severity != Severity::note || !options_.quiet) caller_.tell(line);
+  if (server_) session_->tell(line);
+}
+
+void Job::announce_page() {
+  caller_.tell("watch it at " + server_->address());
+  if (!server_->is_local())
+    caller_.tell(
+        "warning: the page is not encrypted, and anyone with its address can steer the job");
+}
+
+void Job::close_page(const std::string& summary) {
+  if (!session_->has_had_page() && !caller_.interruption())
+    notices_.note("the job ended before a browser came; --paused waits for one");
+  session_->close(summary);
 }
 
 Device& Job::open_device(const Source& source, const Workload& workload) {
@@ -97,19 +116,28 @@ Device& Job::open_device(const Source& source, const Workload& workload) {
     notices_.note(fmt::format("using the {} back end: {}", backend_name(device_->info().backend),
                               opened.reason));
   }
+  if (server_) announce_page();
   return *device_;
 }
 
-void Job::run(Pipeline pipeline, const Workload& workload) {
+void Job::run(Pipeline pipeline, const Workload& workload, std::shared_ptr<view::Panel> panel) {
   open_device(*pipeline.source, workload);
   if (const StreamFormat& input = pipeline.source->format(); input.kind == FrameKind::sample)
     sample_rate_ = input.rate.value();
   std::optional<int64_t> frames = pipeline.source->expected_frames();
+  if (options_.view.is_endless) frames.reset();
   if (frames) *frames += statistics_.totals().frames_in;
   pipeline.buffering = options_.buffering;
   pipeline.threads = options_.device.threads;
+  if (session_) {
+    pipeline.observer = session_.get();
+    if (server_ && panel->tap() != nullptr) pipeline.sinks.push_back(panel->tap());
+    session_->show(panel, frames);
+  }
   const auto progress = options_.quiet ? nullptr : caller_.follow(statistics_, frames);
   headrace::run(pipeline, *device_, statistics_, stop_);
+  if (server_ && panel->was_altered())
+    notices_.note("the page changed the job as it ran, so the flags alone give another result");
 }
 
 void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
@@ -131,6 +159,7 @@ void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
 void Job::report_failed_input(const std::string& error) {
   has_failed_input_ = true;
   caller_.tell("error: " + error);
+  if (server_) session_->tell("error: " + error);
   // A failed run raises the flag to end its threads.
   stop_ = false;
   if (caller_.interruption()) stop_ = true;
@@ -159,10 +188,11 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
     trace_file_->write(trace_json(spans));
     trace_file_->commit();
   }
+  const std::string summary =
+      summary_of(totals, findings, seconds(whole_run), sample_rate_, product);
+  if (server_) close_page(summary);
   if (!options_.quiet) {
-    caller_.tell(fmt::format(
-        "{} on {} ({})", summary_of(totals, findings, seconds(whole_run), sample_rate_, product),
-        backend_name(device.backend), device.name));
+    caller_.tell(fmt::format("{} on {} ({})", summary, backend_name(device.backend), device.name));
     if (statistics_file_) caller_.tell(stage_table(totals) + limit_in_words(totals, device));
   }
   return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;

@@ -11,6 +11,11 @@
 #include "io/context.h"
 #include "io/output_file.h"
 #include "io/run_report.h"
+#include "view/server.h"
+
+namespace headrace::view {
+class Panel;
+}  // namespace headrace::view
 
 namespace headrace::cli {
 
@@ -25,6 +30,7 @@ struct JobOptions {
   bool follows_links = false;
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;
+  view::Options view;
 };
 
 // What guides the choice of a device.
@@ -45,6 +51,7 @@ class Job {
   // Claims the report files, so that a mistake in them shows before any work is done.
   Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
       std::vector<std::string> outputs);
+  ~Job();
 
   Caller& caller() const { return caller_; }
   const IoContext& io() const { return io_; }
@@ -52,8 +59,10 @@ class Job {
 
   // The first call chooses the device, and all runs share it. run() calls it too.
   Device& open_device(const Source& source, const Workload& workload);
-  // May be called again; after a failure, once that has been reported.
-  void run(Pipeline pipeline, const Workload& workload);
+  // May be called again; after a failure, once that has been reported. The panel is for --view and
+  // --realtime.
+  void run(Pipeline pipeline, const Workload& workload,
+           std::shared_ptr<view::Panel> panel = nullptr);
   // Runs an operator for what it learns, outside the job's statistics. The device must be open.
   void rehearse(Source& source, Operator& op, Rehearsal length);
   // For an input among several. It is shown however many warnings there have been.
@@ -64,6 +73,8 @@ class Job {
 
  private:
   void show(Severity severity, const std::string& text);
+  void announce_page();
+  void close_page(const std::string& summary);
 
   Caller& caller_;
   JobOptions options_;
@@ -79,6 +90,8 @@ class Job {
   std::unique_ptr<Device> device_;
   bool has_failed_input_ = false;
   std::optional<double> sample_rate_;  // if the input is sound
+  std::unique_ptr<view::Session> session_;
+  std::unique_ptr<view::Server> server_;
 };
 
 }  // namespace headrace::cli

@@ -85,6 +85,7 @@ void add_job_options(CLI::App& command, JobOptions& options) {
       .add_flag("--follow-links", options.follows_links,
                 "Let a playlist or an HDF5 file open the files and URLs that it names")
       ->group(kRunningGroup);
+  add_view_options(command, options.view);
   add_tuning_options(command, options.buffering);
 }
 

@@ -9,6 +9,7 @@
 #include "io/region_input.h"
 #include "io/video_input.h"
 #include "ops/deinterlace/deinterlacer.h"
+#include "view/motion_panel.h"
 
 namespace headrace::cli {
 namespace {
@@ -131,7 +132,10 @@ class MotionRun {
     if (arguments_.deinterlaces) operators.insert(operators.begin(), &deinterlacer);
     try {
       set_margins_and_numbers(excerpt, options.range, margins_for(name), name, job_.io());
-      job_.run({.source = &excerpt, .operators = operators, .sinks = {&outputs}}, workload);
+      job_.run({.source = &excerpt, .operators = operators, .sinks = {&outputs}}, workload,
+               std::make_shared<view::MotionPanel>(view::Heading{"motion", shown}, detector_,
+                                                   arguments_.detector.regions, options.rules,
+                                                   options.range.start));
     } catch (const Error& error) {
       if (outputs.has_failed()) throw;
       const std::string cause = error.what();
@@ -186,7 +190,8 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   Job job(caller, arguments.job, protected_files, paths);
 
   add_stored_regions(arguments, job.io());
-  arguments.detector.gives_mask = !arguments.outputs.mask.empty();
+  arguments.detector.gives_thumbnails = arguments.job.view.port.has_value();
+  arguments.detector.gives_mask = !arguments.outputs.mask.empty() || arguments.job.view.port;
   arguments.detector.gives_picture =
       !arguments.outputs.overlay.path.empty() || !arguments.clips.empty();
   MotionListing listing(arguments.is_json ? Printing::json_lines

@@ -73,13 +73,20 @@ ExitStatus run_remap(RemapArguments arguments, Caller& caller) {
   std::vector<std::string>& tables = arguments.remapping.tables();
   // These flags take a list, which swallows IN and OUT if they come next.
   if (arguments.arrays.names.empty() && tables.size() > 2) {
+    // The last two might also be a table and IN.
+    if (arguments.arrays.job.view.port && tables.back() != kNullName)
+      throw UsageError("with --view, put IN and OUT before --map or --weights");
     arguments.arrays.names.assign(tables.end() - 2, tables.end());
     tables.resize(tables.size() - 2);
+  } else if (arguments.arrays.names.empty() && tables.size() == 2 &&
+             arguments.arrays.job.view.port) {
+    arguments.arrays.names = {tables.back()};
+    tables.pop_back();
   }
   ArrayJob job(caller, arguments.arrays, tables);
   // The tables' turns start with the first one.
   const int64_t lead_in = job.first_frame() % std::ssize(tables);
-  return job.run(plan_remapping(arguments.remapping, job.input(), job.io()), lead_in);
+  return job.run("remap", plan_remapping(arguments.remapping, job.input(), job.io()), lead_in);
 }
 
 void add_remap_options(CLI::App& command, RemapOptions& options) {

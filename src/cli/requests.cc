@@ -49,7 +49,8 @@ const char* intake_text(Intake intake) {
                                 const std::string& option) {
   std::vector<std::string> names;
   for (const CLI::Option* known : command.get_options()) {
-    if (!known->get_lnames().empty()) names.push_back(known->get_lnames().front());
+    if (!known->get_lnames().empty() && known->get_group() != kViewingGroup)
+      names.push_back(known->get_lnames().front());
   }
   throw UsageError("{} has no option '{}'; it has {}", owner, option, fmt::join(names, ", "));
 }
@@ -60,7 +61,8 @@ std::vector<std::string> words_for(CLI::App& command, const std::string& owner,
   std::vector<std::string> words;
   for (const auto& [name, value] : settings) {
     CLI::Option* option = command.get_option_no_throw("--" + name);
-    if (option == nullptr) refuse_option(command, owner, name);
+    if (option == nullptr || option->get_group() == kViewingGroup)
+      refuse_option(command, owner, name);
     if (value.empty()) throw UsageError("--{}: has an empty value", name);
     const std::string start = fmt::format("--{}=", name);
     if (option->get_items_expected_max() <= 1)

@@ -10,13 +10,17 @@
 #include "io/scene_input.h"
 #include "ops/smoke/scenes.h"
 #include "ops/smoke/simulation.h"
+#include "view/smoke_panel.h"
 
 namespace headrace::cli {
 namespace {
 
+constexpr int64_t kMostSteps = 1'000'000'000;
+
 struct SmokeArguments {
   smoke::Options simulation{.size = {512, 512, 1}};
   int64_t steps = 300;
+  bool names_steps = false;
   std::string scene = "plume";
   std::optional<double> time_step;
   std::optional<Plane> picture;
@@ -113,6 +117,13 @@ Plan plan_smoke(SmokeArguments arguments, const IoContext& context) {
 ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
   smoke::Options& options = arguments.simulation;
   VideoOutputOptions& target = arguments.output.target;
+  view::Options& view = arguments.job.view;
+  if (target.path.empty() && !arguments.names_steps) {
+    view.is_endless = view.is_realtime = true;
+    arguments.steps = kMostSteps;
+  }
+  require_output(target.path, view);
+  options.has_preview = view.port.has_value();
   if (target.path == kPipeName && target.format.empty() && !arguments.names_field)
     target.format = "y4m";
   smoke::check_size(options.size);
@@ -127,7 +138,12 @@ ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
       arguments.output, (arguments.steps - 1) / options.every + 1, job.io());
   StepSource source(arguments.steps);
   job.run({.source = &source, .operators = {&simulation}, .sinks = {sink.get()}},
-          workload_of(simulation));
+          workload_of(simulation),
+          std::make_shared<view::SmokePanel>(
+              view::Heading{"smoke",
+                            fmt::format("{}, {}", arguments.scene, smoke::size_text(options.size)),
+                            "steps", 1, options.rate},
+              simulation));
 
   const smoke::Record& record = simulation.record();
   const double iterations = static_cast<double>(record.iterations) /
@@ -140,9 +156,7 @@ ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
                      {"solver_bytes", record.usage.traffic_bytes}});
 }
 
-CLI::Validator step_count() {
-  return CLI::Range(int64_t{1}, int64_t{1'000'000'000}).description("");
-}
+CLI::Validator step_count() { return CLI::Range(int64_t{1}, kMostSteps).description(""); }
 
 void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
   smoke::Options& options = arguments.simulation;
@@ -206,9 +220,9 @@ void add_smoke_command(CLI::App& app, Caller& caller) {
   command
       .add_option("OUT", arguments->output.target.path,
                   "Video; PNG of the last step, or f_%04d.png; NPY of a field; - for Y4M; or null")
-      ->required()
       ->type_name("");
-  command.add_option("--steps", arguments->steps, "300 by default")
+  command.add_option("--steps", arguments->steps, "300 by default; endless with --view and no OUT")
+      ->each([arguments](const std::string& /*steps*/) { arguments->names_steps = true; })
       ->check(step_count())
       ->type_name("N");
   add_smoke_options(command, *arguments);

@@ -169,6 +169,13 @@ Listening SoundJob::listening() const {
           range_.first};
 }
 
+void SoundJob::set_scene(std::string job, view::BeamScene scene) {
+  name_ = std::move(job);
+  scene_ = std::move(scene);
+  scene_.microphones = microphones_;
+  scene_.rate = source_->format().rate.value();
+}
+
 ExitStatus SoundJob::run(Operator& step, Sink& sink, double cpu_seconds_per_frame) {
   CountedExcerpt excerpt(*source_, range_, 0, 0, name_of_all(inputs_.files), io().stop);
   return run_on(excerpt, step, sink, cpu_seconds_per_frame);
@@ -182,9 +189,13 @@ ExitStatus SoundJob::run_filter(Operator& step, Sink& sink, double cpu_seconds_p
   return run_on(excerpt, step, trimmed, cpu_seconds_per_frame);
 }
 
-ExitStatus SoundJob::run_on(Source& source, Operator& step, Sink& sink,
+ExitStatus SoundJob::run_on(CountedExcerpt& source, Operator& step, Sink& sink,
                             double cpu_seconds_per_frame) {
-  job_.run({.source = &source, .operators = {&step}, .sinks = {&sink}}, {cpu_seconds_per_frame});
+  job_.run({.source = &source, .operators = {&step}, .sinks = {&sink}}, {cpu_seconds_per_frame},
+           std::make_shared<view::BeamPanel>(view::Heading{.job = name_,
+                                                           .input = title_of_all(inputs_.files),
+                                                           .first_number = source.first_given()},
+                                             scene_));
   source_->report_faults();
   return job_.finish(fmt::format("{} channels at {} Hz", microphones_.places.size(),
                                  source_->format().rate.value()));

@@ -7,6 +7,7 @@
 #include "io/audio/audio_input.h"
 #include "io/frames/file_names.h"
 #include "ops/beam/acoustics.h"
+#include "view/beam_panel.h"
 
 namespace headrace::cli {
 
@@ -56,6 +57,8 @@ class SoundJob {
   const OutputPolicy& policy() const { return job_.policy(); }
   Listening listening() const;
 
+  // What the page shows besides the array. Before a run.
+  void set_scene(std::string job, view::BeamScene scene);
   // For a step that is given the range alone.
   ExitStatus run(Operator& step, Sink& sink, double cpu_seconds_per_frame);
   // For one that gives a sample for each sample, and reads so many before and after it.
@@ -63,13 +66,16 @@ class SoundJob {
                         int64_t after);
 
  private:
-  ExitStatus run_on(Source& source, Operator& step, Sink& sink, double cpu_seconds_per_frame);
+  ExitStatus run_on(CountedExcerpt& source, Operator& step, Sink& sink,
+                    double cpu_seconds_per_frame);
 
   frames::FileList inputs_;
   Job job_;
   beam::Microphones microphones_;
   std::unique_ptr<audio::AudioSource> source_;
   FrameRange range_;
+  std::string name_;
+  view::BeamScene scene_;
 };
 
 // An option for a number from `least` to `most`.

@@ -20,6 +20,10 @@ class Terminal final : public Caller {
     if (!Console::is_terminal()) return nullptr;
     return std::make_shared<ProgressBar>(console_, statistics, frames);
   }
+  std::unique_ptr<view::Server> serve(const view::Options& options,
+                                      view::Session& session) override {
+    return view::serve(options, session);
+  }
 
  private:
   Console console_;

@@ -26,6 +26,11 @@ inline std::string name_of_all(const std::vector<std::string>& files) {
   return files.size() == 1 ? shown_name(files.front()) : "the input";
 }
 
+inline std::string title_of_all(const std::vector<std::string>& files) {
+  return shown_name(files.front()) +
+         (files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
+}
+
 // As in 30000/1001.
 inline std::optional<Rational> parse_fraction(std::string_view text) {
   const size_t slash = text.find('/');

@@ -56,7 +56,16 @@ Chain::Chain(Device& device, std::span<Operator* const> operators, const StreamF
   }
 }
 
-Chain::~Chain() { device_.quiesce(); }
+Chain::~Chain() {
+  device_.quiesce();
+  if (observer_ != nullptr) observer_->end();
+}
+
+void Chain::show_to(Observer& observer) {
+  observer_ = &observer;
+  timer_.keep_up();
+  observer.begin(device_, links_.front().format, output_format());
+}
 
 void Chain::prepare(std::span<Operator* const> operators) {
   if (operators.empty()) throw Error("a pipeline needs at least one operator");
@@ -150,6 +159,15 @@ void Chain::allocate() {
   links_.back().pool = make_pool(links_.back(), buffering_.depth, host_and_device);
 }
 
+int64_t Chain::next_batch_frames() const {
+  const bool keeps_length =
+      observer_ == nullptr || std::ranges::any_of(steps_, [](const Step& step) {
+        return step.contract.wants_long_batches;
+      });
+  if (keeps_length) return buffering_.batch_frames;
+  return std::clamp<int64_t>(observer_->most_frames_at_once(), 1, buffering_.batch_frames);
+}
+
 Lease Chain::acquire() {
   Lease slot = (staging_ ? staging_ : links_.front().pool)->acquire();
   if (const EventPtr last_use = std::move(slot->last_use)) device_.host_wait(*last_use);
@@ -161,6 +179,11 @@ Lease Chain::acquire() {
 void Chain::push(Lease slot) {
   if (slot->count == 0) return;
   start_sequence();
+  if (const StreamFormat& input = links_.front().format;
+      observer_ != nullptr && input.kind == FrameKind::sample) {
+    observer_->hear(
+        {slot->host, input.frame_stride(), input.frame_bytes(), static_cast<size_t>(slot->count)});
+  }
   deliver(0, staging_ ? upload(*slot) : std::move(slot));
 }
 
@@ -267,9 +290,26 @@ void Chain::process_ready(size_t index) {
                       divide_up(history.size(), step.contract.consumes) * step.contract.produces);
     slot->last_use =
         timer_.time(Queue::compute, 0, [&] { step.op->process(history, output, *step.compute); });
+    if (observer_ != nullptr) {
+      pass_on_observed(index, std::move(slot));
+      continue;
+    }
     history.consume(slot->last_use);
     deliver(index + 1, std::move(slot));
   }
+}
+
+// The operator's input stays in hand until the observer has seen what the last one made of it.
+void Chain::pass_on_observed(size_t index, Lease slot) {
+  History& history = *steps_[index].history;
+  if (index + 1 < steps_.size()) {
+    deliver(index + 1, std::move(slot));
+    return history.consume(device_.record(Queue::compute));
+  }
+  observer_->see({*steps_.front().history, history, *slot});
+  slot->last_use = device_.record(Queue::compute);
+  history.consume(slot->last_use);
+  deliver(index + 1, std::move(slot));
 }
 
 void Chain::download(Lease slot) {

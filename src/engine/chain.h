@@ -8,6 +8,7 @@
 #include "engine/device_timer.h"
 #include "engine/history.h"
 #include "engine/measuring_line.h"
+#include "engine/observer.h"
 #include "engine/operator.h"
 #include "engine/slot_pool.h"
 #include "engine/surface_importer.h"
@@ -38,6 +39,11 @@ class Chain {
   // With every choice made.
   const Buffering& buffering() const { return buffering_; }
 
+  // Before the first push. The observer must outlive the chain.
+  void show_to(Observer& observer);
+
+  // How many frames the next input slot is to get at most. Any thread may call it.
+  int64_t next_batch_frames() const;
   // Waits for an input slot that the device has finished with. Any thread may call it.
   Lease acquire();
   // Whether that is in the host memory of any such slot.
@@ -87,11 +93,13 @@ class Chain {
   void admit(size_t index, Lease slot);
   void empty_line(size_t index);
   void process_ready(size_t index);
+  void pass_on_observed(size_t index, Lease slot);
   void download(Lease slot);
 
   Device& device_;
   Buffering buffering_;
   Receiver receiver_;
+  Observer* observer_ = nullptr;
   DeviceTimer timer_;
   // Where readers put frames for a device with memory of its own. History holds none of these, so
   // a long one pins no memory.

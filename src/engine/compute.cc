@@ -15,10 +15,14 @@ Address Compute::allocate(size_t bytes) {
 
 Address Compute::store_bytes(std::span<const std::byte> bytes) {
   const Address address = allocate(bytes.size());
-  if (bytes.empty()) return address;
-  device_.upload(address, bytes);
-  device_.host_wait(*device_.record(Queue::upload));
+  upload(address, bytes);
   return address;
+}
+
+void Compute::upload(Address to, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  device_.upload(to, bytes);
+  device_.host_wait(*device_.record(Queue::upload));
 }
 
 void Compute::fetch_bytes(std::span<std::byte> to, Address from) {

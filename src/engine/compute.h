@@ -23,7 +23,13 @@ class Compute {
   Address store(std::vector<Value> values) {
     return store_bytes(std::as_bytes(std::span(values)));
   }
-  // The same, as f32 or f64.
+  // Gives such a table new values, no more than it had. It waits for every command so far.
+  template <class Value>
+  void replace(Address table, const std::vector<Value>& values) {
+    device_.queue_wait(Queue::upload, device_.record(Queue::compute));
+    upload(table, std::as_bytes(std::span(values)));
+  }
+  // As store(), in f32 or f64.
   Address store_as(SampleType real, const std::vector<double>& values) {
     return real == SampleType::f64 ? store(values)
                                    : store(std::vector<float>(values.begin(), values.end()));
@@ -51,6 +57,7 @@ class Compute {
 
  private:
   Address store_bytes(std::span<const std::byte> bytes);
+  void upload(Address to, std::span<const std::byte> bytes);
   void fetch_bytes(std::span<std::byte> to, Address from);
 
   Device& device_;

@@ -31,8 +31,12 @@ void DeviceTimer::flush() {
 void DeviceTimer::add(Pending pending) {
   // More than the pools let be in flight.
   constexpr size_t kMostPending = 128;
+  constexpr std::chrono::milliseconds kLongestLag(200);
+  const Clock::time_point now = pending.submitted = Clock::now();
   pending_.push_back(std::move(pending));
-  if (pending_.size() > kMostPending) settle_oldest();
+  while (pending_.size() > kMostPending ||
+         (keeps_up_ && now - pending_.front().submitted > kLongestLag))
+    settle_oldest();
 }
 
 void DeviceTimer::settle_oldest() {

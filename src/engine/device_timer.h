@@ -24,6 +24,8 @@ class DeviceTimer {
     return end;
   }
 
+  // From now on the statistics lag by a moment at most, however slowly the batches come.
+  void keep_up() { keeps_up_ = true; }
   // Waits for all timed work and accounts for it.
   void flush();
 
@@ -33,6 +35,7 @@ class DeviceTimer {
     uint64_t bytes;
     EventPtr begin;
     EventPtr end;
+    Clock::time_point submitted{};
   };
   // An event whose host time is known. It moves along with the run, because a device measures
   // short intervals more exactly than long ones.
@@ -46,6 +49,7 @@ class DeviceTimer {
 
   Device& device_;
   Statistics* statistics_;
+  bool keeps_up_ = false;
   std::deque<Pending> pending_;
   std::array<Anchor, kQueueCount> anchors_;
 };

@@ -39,6 +39,8 @@ struct FrameInfo {
   bool is_margin = false;
   // The input's own time for it, if `time` was evened out. It is the same wherever reading starts.
   std::optional<Time> stated_time;
+  // Where results and input frames are not one for one: its frame's index in the sequence.
+  std::optional<int64_t> made_from;
   std::shared_ptr<const Attachment> attachment;
   // When several frames come from one, they share its attachment: this is `part` of `parts`.
   int part = 0;

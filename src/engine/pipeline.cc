@@ -55,6 +55,7 @@ class Segment {
                }) {}
 
   void run() {
+    if (pipeline_.observer != nullptr) chain_.show_to(*pipeline_.observer);
     for (Sink* sink : pipeline_.sinks) sink->begin(chain_.output_format());
     std::vector<std::jthread> threads;
     guard([&] {
@@ -122,7 +123,7 @@ class Segment {
     ReadResult result;
     if (!stop_ || pipeline_.source->has_frames_in_hand()) {
       result = pipeline_.source->read(
-          {slot->host, input_.frame_stride(), static_cast<size_t>(chain_.buffering().batch_frames),
+          {slot->host, input_.frame_stride(), static_cast<size_t>(chain_.next_batch_frames()),
            pipeline_.latency, device_.info().is_gpu ? Consumer::bus : Consumer::cores,
            !slot->pinned && input_.kind == FrameKind::picture, delay_,
            slot->pinned ? &device_ : nullptr});

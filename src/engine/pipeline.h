@@ -16,6 +16,7 @@ struct Pipeline {
   int threads = 0;  // the cores that the job may use, which bounds its readers; 0 is all
   // How long a live source may hold a frame while it fills a batch.
   Time latency = std::chrono::milliseconds(10);
+  Observer* observer = nullptr;
 };
 
 // Runs the source's frames through the operators to the sinks, and finishes the sinks. Reading,

@@ -20,6 +20,10 @@ CANNOT_RUN = {
     r"--backend cuda|--decoder gpu": "it needs a GPU",
 }
 SHORTENED = {
+    r"--view\b": "--view 0",
+    r" --realtime| --paused": "",
+    r"smoke (.*--view)": r"smoke --steps 2 \1",
+    r"simulate (.*--view)": r"simulate --seconds 0.1 \1",
     r"(smoke .*--steps) \d+": r"\1 2",
     r"headrace bench\b": "headrace bench --jobs smoke --backend cpu --seconds 0.05",
 }

@@ -12,6 +12,12 @@ double energy_of(const std::vector<Arrival>& arrivals) {
   return energy;
 }
 
+double Microphones::longest_delay() const {
+  double radius = 0;
+  for (const Point& place : places) radius = std::max(radius, place.length());
+  return radius / speed_of_sound;
+}
+
 std::vector<Arrival> Microphones::arrivals_from(const Target& target) const {
   const double from_origin = target.place.length();
   std::vector<Arrival> arrivals;

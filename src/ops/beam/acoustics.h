@@ -29,6 +29,8 @@ struct Microphones {
   std::vector<Point> places;
   double speed_of_sound = 343;
 
+  // In seconds: no sound reaches a microphone earlier or later than the origin by more.
+  double longest_delay() const;
   // Throws Error for a point that is at the origin or on a microphone.
   std::vector<Arrival> arrivals_from(const Target& target) const;
   // The same times, with a beam's weights as the gains.

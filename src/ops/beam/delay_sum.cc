@@ -44,8 +44,13 @@ Mix hearing_mix(const Microphones& microphones, const std::vector<Target>& sourc
   return mix;
 }
 
-DelaySum::DelaySum(const Mix& mix, double rate) : outputs_(static_cast<int>(mix.size())) {
+DelaySum::DelaySum(const Mix& mix, double rate, double reach)
+    : outputs_(static_cast<int>(mix.size())) {
   constexpr int kMostSamples = 1 << 18;
+  if (reach > 0) {
+    past_ = future_ =
+        static_cast<int>(std::min<double>({reach * rate, rate, kMostSamples})) + kDelayTaps / 2 + 1;
+  }
   for (const std::vector<Term>& terms : mix) {
     for (const Term& term : terms) {
       const double lead = term.lead_seconds * rate;
@@ -61,6 +66,13 @@ DelaySum::DelaySum(const Mix& mix, double rate) : outputs_(static_cast<int>(mix.
     starts_.push_back(static_cast<int32_t>(paths_.size()));
   }
   for (DelayPath& path : paths_) path.first += past_;
+}
+
+void DelaySum::adopt(const DelaySum& other) {
+  if (other.starts_ != starts_ || other.past_ != past_ || other.future_ != future_)
+    throw Error("the new delays do not fit in the room that was left for them");
+  paths_ = other.paths_;
+  if (kernels_) kernels_->compute().replace(stored_paths_, paths_);
 }
 
 Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {

@@ -26,8 +26,11 @@ Mix hearing_mix(const Microphones& microphones, const std::vector<Target>& sourc
 // Sums delayed channels. A delay is a windowed sinc, within 0.001 up to 0.42 of the sample rate.
 class DelaySum final : public Operator {
  public:
-  // Throws Error for a delay of over a second.
-  DelaySum(const Mix& mix, double rate);
+  // Throws Error for a delay of over a second. It leaves room for delays of up to `reach` seconds.
+  DelaySum(const Mix& mix, double rate, double reach = 0);
+
+  // Between calls of process(): takes the delays and gains of one that differs in nothing else.
+  void adopt(const DelaySum& other);
 
   // How far ahead of an output sample it reads.
   int64_t latency_samples() const { return future_; }

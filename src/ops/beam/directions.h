@@ -29,6 +29,8 @@ class Directions {
 
   Layout layout() const { return layout_; }
   Point axis() const { return axis_; }
+  // Where column 0 leans to.
+  Point side() const { return side_; }
   Plane shape() const { return shape_; }
   std::vector<Target> targets() const;
 

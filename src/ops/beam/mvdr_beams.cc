@@ -14,16 +14,15 @@ constexpr int kLongestBlock = 8192;
 
 MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& targets,
                      double rate, const MvdrOptions& options)
-    : microphones_(static_cast<int>(microphones.places.size())),
+    : array_(microphones),
+      rate_(rate),
+      microphones_(static_cast<int>(microphones.places.size())),
       beams_(static_cast<int>(targets.size())),
       loading_(options.loading) {
-  std::vector<Arrival> arrivals;
   double longest = 0;
   for (const Target& target : targets) {
-    for (const Arrival& arrival : microphones.arrivals_from(target)) {
-      arrivals.push_back(arrival);
+    for (const Arrival& arrival : microphones.arrivals_from(target))
       longest = std::max(longest, std::abs(arrival.seconds) * rate);
-    }
   }
   require_near_origin(longest, kLongestBlock / 8, rate);
   // A turn of phase stands for a delay only while that is a small part of the block.
@@ -35,9 +34,17 @@ MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& 
   hop_ = block / 2;
   check_matrix_size(hop_ + 1, std::max(beams_, microphones_), microphones_);
   keep_ = static_cast<float>(std::exp(-kBlocksPerRenewal * hop_ / (options.memory_seconds * rate)));
-  for (const Arrival& arrival : arrivals)
-    arrivals_.insert(arrivals_.end(), {static_cast<float>(arrival.gain),
-                                       static_cast<float>(arrival.seconds * rate / block)});
+  aim_at(targets);
+}
+
+void MvdrBeams::aim_at(const std::vector<Target>& targets) {
+  arrivals_.clear();
+  for (const Target& target : targets) {
+    for (const Arrival& arrival : array_.arrivals_from(target))
+      arrivals_.insert(arrivals_.end(), {static_cast<float>(arrival.gain),
+                                         static_cast<float>(arrival.seconds * rate_ / (2 * hop_))});
+  }
+  if (kernels_) kernels_->compute().replace(stored_arrivals_, arrivals_);
 }
 
 double MvdrBeams::cpu_seconds_per_frame() const {

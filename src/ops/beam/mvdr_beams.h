@@ -28,6 +28,9 @@ class MvdrBeams final : public Operator {
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const;
 
+  // Between calls of process(): as many targets as before. What it has learnt of the sound stays.
+  void aim_at(const std::vector<Target>& targets);
+
   Contract prepare(const StreamFormat& input, Compute& compute) override;
   void reset(Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
@@ -37,6 +40,8 @@ class MvdrBeams final : public Operator {
   void run_blocks(Address samples, int64_t length, int blocks, Address result,
                   int64_t result_length);
 
+  Microphones array_;
+  double rate_;
   int microphones_;
   int beams_;
   int hop_ = 0;

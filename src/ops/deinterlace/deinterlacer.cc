@@ -58,6 +58,8 @@ void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& out
   std::optional<Address> first;
   std::optional<Address> second;
   for (Planned& planned : verdict.pictures) {
+    planned.info.made_from =
+        input.position() + frame + (planned.recipe == Recipe::next_frame ? 1 : 0);
     const Address picture = output.add_picture(std::move(planned.info));
     if (input.info(frame).is_margin && !options_.makes_margins) continue;
     switch (planned.recipe) {

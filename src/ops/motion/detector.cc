@@ -55,7 +55,8 @@ Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
                     options_.downscale,
                     cells / labelling_.least_area,
                     options_.gives_mask,
-                    options_.gives_picture};
+                    options_.gives_picture,
+                    options_.gives_thumbnails};
   labelling_.report_stride = static_cast<int>(report_format_.stream().frame_stride());
   const std::vector<uint8_t> watched = watched_cells(options_.regions, size, options_.downscale);
   if (const auto count = std::count(watched.begin(), watched.end(), 1);
@@ -67,6 +68,7 @@ Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
   }
   allocate(compute, watched);
   kernels_.emplace(load_kernels(compute));
+  if (options_.gives_thumbnails) scaler_.emplace(compute);
   return {.output = report_format_.stream()};
 }
 
@@ -148,6 +150,11 @@ void Detector::process(const Window& input, Output& output, Compute& compute) {
         compute.copy(report + report_format_.picture_offset(), input[first + slot],
                      report_format_.picture_format().frame_bytes());
       }
+      if (report_format_.has_thumbnail(info)) {
+        scaler_->to_colours(report_format_.picture_format(), input[first + slot],
+                            report_format_.thumbnail_crop(),
+                            report + report_format_.thumbnail_offset());
+      }
     }
     finish_group(reports, frames);
   }
@@ -200,7 +207,7 @@ void Detector::examine(Address picture, Time time, Address report, int slot) {
 }
 
 void Detector::pass_over(Address report, int slot, Compute& compute) const {
-  compute.fill(report, std::byte{0}, report_format_.picture_offset());
+  compute.fill(report, std::byte{0}, report_format_.thumbnail_offset());
   compute.fill(bits_ + (kBodies + kPlanesOfFrame * slot) * bit_plane_bytes(), std::byte{0},
                kPlanesOfFrame * bit_plane_bytes());
 }

@@ -31,6 +31,7 @@ struct DetectorOptions {
   Time stop = std::chrono::seconds(30);
   bool gives_mask = false;
   bool gives_picture = false;
+  bool gives_thumbnails = false;
 };
 
 // Learns the background of a fixed camera, and gives a report of each picture: see ReportFormat.
@@ -62,6 +63,7 @@ class Detector final : public Operator {
   DetectorOptions options_;
   ReportFormat report_format_;
   std::optional<KernelSet> kernels_;
+  std::optional<PictureScaler> scaler_;
   Intake intake_{};
   Labelling labelling_{};
   // Blobs do not feed the model, so those of this many frames are found together.

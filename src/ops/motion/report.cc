@@ -8,12 +8,24 @@
 namespace headrace::motion {
 
 ReportFormat::ReportFormat(StreamFormat pictures, Layout layout, int downscale, int most_blobs,
-                           bool has_mask, bool has_picture)
+                           bool has_mask, bool has_picture, bool has_thumbnails)
     : pictures_(std::move(pictures)), layout_(layout), downscale_(downscale) {
   constexpr size_t kAlignment = 64;
   report_bytes_ = round_up(sizeof(ReportHead) + most_blobs * sizeof(ReportedBlob), kAlignment);
   if (has_mask) mask_bytes_ = sizeof(uint16_t) * layout.columns * layout.bands;
   if (has_picture) picture_bytes_ = pictures_.frame_bytes();
+  if (!has_thumbnails) return;
+  constexpr int kLongestThumbnailSide = 144;
+  const auto [width, height] = pictures_.planes.front();
+  thumbnail_crop_ = {{0, 0, width, height},
+                     divide_up(std::max(width, height), kLongestThumbnailSide)};
+}
+
+bool ReportFormat::has_thumbnail(const FrameInfo& info) const {
+  constexpr Time kPeriod = std::chrono::milliseconds(200);
+  const Time length = info.duration + info.gap_after;
+  return thumbnail_crop_.bytes() > 0 &&
+         (length <= Time::zero() || info.time / kPeriod != (info.time + length) / kPeriod);
 }
 
 StreamFormat ReportFormat::stream() const {
@@ -69,6 +81,25 @@ void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::
     std::transform(
         columns, columns + width, to.data() + static_cast<size_t>(y) * width,
         [bit](uint16_t word) { return (word & bit) != 0 ? std::byte{255} : std::byte{0}; });
+  }
+}
+
+void ReportFormat::sample_mask(std::span<const std::byte> frame, Crop crop,
+                               std::span<std::byte> to) const {
+  const auto* words = reinterpret_cast<const uint16_t*>(frame.data() + mask_offset());
+  const auto cell_of = [&](int first, int end, int pixel) {
+    return std::min(first + pixel * crop.step + crop.step / 2, end - 1) / downscale_;
+  };
+  std::vector<int> columns(crop.size().columns);
+  for (int x = 0; x < std::ssize(columns); ++x)
+    columns[x] = cell_of(crop.box.left, crop.box.right(), x);
+  for (int y = 0; y < crop.size().rows; ++y) {
+    const int row = cell_of(crop.box.top, crop.box.bottom(), y);
+    const uint16_t* band = words + row / kBandRows * layout_.columns;
+    std::transform(columns.begin(), columns.end(), to.data() + y * columns.size(),
+                   [band, bit = 1 << row % kBandRows](int column) {
+                     return (band[column] & bit) != 0 ? std::byte{255} : std::byte{0};
+                   });
   }
 }
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/box.h"
-#include "engine/format.h"
+#include "engine/frame.h"
+#include "engine/picture_scaler.h"
 #include "ops/motion/kernels/parameters.h"
 
 namespace headrace::motion {
@@ -27,17 +28,18 @@ struct Report {
   std::vector<Blob> blobs;  // from left to right
 };
 
-// The parts of the detector's output frames: the report, then the mask and the picture if they were
-// asked for.
+// The parts of the detector's output frames: the report, then the mask, the thumbnail and the
+// picture if they were asked for.
 class ReportFormat {
  public:
   ReportFormat() = default;
   ReportFormat(StreamFormat pictures, Layout layout, int downscale, int most_blobs, bool has_mask,
-               bool has_picture);
+               bool has_picture, bool has_thumbnails);
 
   StreamFormat stream() const;
   size_t mask_offset() const { return report_bytes_; }
-  size_t picture_offset() const { return report_bytes_ + mask_bytes_; }
+  size_t thumbnail_offset() const { return report_bytes_ + mask_bytes_; }
+  size_t picture_offset() const { return thumbnail_offset() + thumbnail_crop_.bytes(); }
 
   Report report(std::span<const std::byte> frame) const;
 
@@ -49,6 +51,15 @@ class ReportFormat {
   // Grey and of the input's size: 255 for moving, and 0 for the rest.
   StreamFormat mask_format() const;
   void expand_mask(std::span<const std::byte> frame, std::span<std::byte> to) const;
+  // The same for the pixels of a crop, each by the middle of its square.
+  void sample_mask(std::span<const std::byte> frame, Crop crop, std::span<std::byte> to) const;
+
+  // Only about five frames a second have one. It is as PictureScaler makes colours.
+  bool has_thumbnail(const FrameInfo& info) const;
+  Crop thumbnail_crop() const { return thumbnail_crop_; }
+  std::span<const std::byte> thumbnail(std::span<const std::byte> frame) const {
+    return frame.subspan(thumbnail_offset(), thumbnail_crop_.bytes());
+  }
 
  private:
   StreamFormat pictures_;
@@ -56,6 +67,7 @@ class ReportFormat {
   int downscale_ = 1;
   size_t report_bytes_ = 0;
   size_t mask_bytes_ = 0;
+  Crop thumbnail_crop_;
   size_t picture_bytes_ = 0;
 };
 

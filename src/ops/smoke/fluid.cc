@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace headrace::smoke {
 namespace {
@@ -151,7 +152,23 @@ void Fluid::advect() {
   for (int axis = 0; axis < axes; ++axis) carry(fields_.velocity[axis], mesh_.faces(axis), 0);
 }
 
-void Fluid::emit() const {
+void Fluid::stir(Point place, Point velocity, bool adds_smoke) {
+  constexpr double kRadius = 0.035;
+  const Size size = mesh_.size();
+  // Faster strokes would tear the flow apart.
+  const double fastest = kRadius * unit_of(size);
+  if (velocity.length() > fastest) velocity = velocity.unit() * fastest;
+  const Body ball{{place.x / size[0], place.y / size[1], place.z / size[2]}, kRadius};
+  if (!std::ranges::all_of(ball.centre, [](double part) { return part > 0 && part < 1; })) return;
+  stirs_.push_back({.placing = placing_of(ball),
+                    .density = adds_smoke ? 0.25F : 0.0F,
+                    .velocity = {static_cast<float>(velocity.x), static_cast<float>(velocity.y),
+                                 static_cast<float>(velocity.z)},
+                    .grip = 1});
+}
+
+void Fluid::emit() {
+  std::vector<Emission> tasks = std::exchange(stirs_, {});
   const double time = static_cast<double>(steps_) * scene_.time_step;
   double shift = 0;
   for (const Emitter& emitter : scene_.emitters) {
@@ -168,7 +185,10 @@ void Fluid::emit() const {
       task.velocity[i] = static_cast<float>(emitter.velocity.value_or(Triple{})[i] * speed_scale());
       task.phases[i] = static_cast<float>(std::fmod(kFlickerRates[i] * time + shift, 1));
     }
-    const auto& [u, v, w] = fields_.velocity;
+    tasks.push_back(task);
+  }
+  const auto& [u, v, w] = fields_.velocity;
+  for (const Emission& task : tasks) {
     run_placed(mesh_, "emit", task.placing, {fields_.faces},
                {fields_.density, fields_.heat, u, v, w}, task);
   }

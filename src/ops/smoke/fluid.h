@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/point.h"
 #include "ops/smoke/projector.h"
 
 namespace headrace::smoke {
@@ -14,6 +15,8 @@ class Fluid {
 
   // Throws Error if the flow blows up.
   Projection step();
+  // In the next step, the fluid round `place` moves at `velocity`, in cells a step.
+  void stir(Point place, Point velocity, bool adds_smoke);
 
   const Fields& fields() const { return fields_; }
   // Anything may write their cells between steps.
@@ -25,7 +28,7 @@ class Fluid {
   Address build_faces() const;
   Placing placing_of(const Body& body) const;
   void start_swirl() const;
-  void emit() const;
+  void emit();
   void advect();
   void push(bool confines) const;
   void diffuse();
@@ -36,6 +39,7 @@ class Fluid {
   Spares spares_;
   Fields fields_;
   Projector projector_;
+  std::vector<Emission> stirs_;
   int64_t steps_ = 0;
 };
 

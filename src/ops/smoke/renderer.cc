@@ -17,6 +17,8 @@ void set_parts(float* parts, Point point) {
   parts[2] = static_cast<float>(point.z);
 }
 
+Point point_of(const float* parts) { return {parts[0], parts[1], parts[2]}; }
+
 // A block may reach beyond the walls, where it is not drawn.
 Shape cut_to_box(Shape shape, Size size) {
   for (int axis = 0; axis < axes_of(size) && shape.is_block != 0; ++axis) {
@@ -92,6 +94,15 @@ void Renderer::aim_deep() {
             (up * (view_.height - 1) - right * (view_.width - 1)) * (pixel / 2) - back);
   view_.stride = static_cast<float>(std::clamp(unit_of(size) / 160, 0.5, 1.0));
   view_.thickness = static_cast<float>(kMurk * view_.stride / unit_of(size));
+}
+
+Point Renderer::place_at(double across, double down) const {
+  const Point ray = point_of(view_.corner) + point_of(view_.across) * (across * view_.width - 0.5) +
+                    point_of(view_.down) * (down * view_.height - 0.5);
+  if (mesh_.axes() == 2) return {ray.x, ray.y, 0.5};
+  const Size size = mesh_.size();
+  const Point eye = point_of(view_.eye);
+  return eye + ray * (Point{size[0] / 2.0, size[1] / 2.0, size[2] / 2.0} - eye).length();
 }
 
 void Renderer::draw(const Fluid& fluid, Address picture) const {

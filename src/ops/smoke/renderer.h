@@ -15,6 +15,9 @@ class Renderer {
   Renderer(const Mesh& mesh, const std::vector<Body>& obstacles, const PictureLayout& layout);
 
   void draw(const Fluid& fluid, Address picture) const;
+  // In cells, for parts of the picture's width and height. In three dimensions it is on the plane
+  // through the box's middle that faces the eye.
+  Point place_at(double across, double down) const;
 
  private:
   void aim_flat();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic.h"
 #include "base/memory_text.h"
 
 namespace headrace::smoke {
@@ -93,7 +94,32 @@ Contract Simulation::prepare(const StreamFormat& /*input*/, Compute& compute) {
     throw Error("{}: {}", need, error.what());
   }
   if (options_.picture) renderer_.emplace(*mesh_, options_.scene.obstacles, *options_.picture);
+  if (options_.has_preview) prepare_preview(compute);
   return {.output = output_format(), .drains = 1};
+}
+
+void Simulation::prepare_preview(Compute& compute) {
+  const Plane usual = usual_picture_size(options_.size);
+  // Rays through a volume are slow on a CPU.
+  const int longest = mesh_->axes() == 3 && !compute.device().is_gpu ? 480 : 1280;
+  const int divisor = divide_up(std::max(usual.columns, usual.rows), longest);
+  const PictureLayout layout{divide_up(usual.columns, divisor), divide_up(usual.rows, divisor),
+                             ColourModel::rgb};
+  previewer_.emplace(*mesh_, options_.scene.obstacles, layout);
+  preview_format_ = make_video_format({layout, {1, 1}, ColourRange::full}, options_.rate);
+  preview_ = compute.allocate(preview_format_.frame_bytes());
+}
+
+Address Simulation::draw_preview() const {
+  previewer_->draw(*fluid_, preview_);
+  return preview_;
+}
+
+void Simulation::stir(const Stroke& stroke) {
+  const Point place = previewer_->place_at(stroke.x, stroke.y);
+  fluid_->stir(place,
+               place - previewer_->place_at(stroke.x - stroke.across, stroke.y - stroke.down),
+               stroke.adds_smoke);
 }
 
 void Simulation::process(const Window& input, Output& output, Compute& /*compute*/) {

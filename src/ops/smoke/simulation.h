@@ -18,6 +18,16 @@ struct Options {
   Quantity quantity = Quantity::density;
   std::optional<PictureLayout> picture;  // instead of the quantity; as for Renderer
   Rational rate{60, 1};                  // at which the results are shown
+  bool has_preview = false;
+};
+
+// A movement through the preview in one step, in parts of its width and height.
+struct Stroke {
+  double x = 0;
+  double y = 0;
+  double across = 0;
+  double down = 0;
+  bool adds_smoke = false;
 };
 
 // Of the steps so far.
@@ -47,7 +57,13 @@ class Simulation final : public Operator {
   void process(const Window& input, Output& output, Compute& compute) override;
   void drain(Output& output, Compute& compute) override;
 
+  // With `has_preview`, once prepared and between steps. Drawing changes no result.
+  const StreamFormat& preview_format() const { return preview_format_; }
+  Address draw_preview() const;
+  void stir(const Stroke& stroke);
+
  private:
+  void prepare_preview(Compute& compute);
   Size array_size() const;
   void give(Output& output);
   void extract(Address array) const;
@@ -59,6 +75,9 @@ class Simulation final : public Operator {
   std::optional<Mesh> mesh_;
   std::optional<Fluid> fluid_;
   std::optional<Renderer> renderer_;
+  std::optional<Renderer> previewer_;
+  StreamFormat preview_format_;
+  Address preview_;
 };
 
 }  // namespace headrace::smoke

@@ -40,6 +40,8 @@ class Findings {
   // After the last frame.
   void finish();
 
+  // As far as it has come.
+  const std::optional<Section>& latest() const { return section_; }
   int64_t frames() const { return frames_; }
   int64_t frames_of(Kind kind) const {
     return totals_[static_cast<size_t>(kind.footage)][kind.is_bottom_first ? 1 : 0];

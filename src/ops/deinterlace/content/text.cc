@@ -1,13 +1,13 @@
-#include "cli/content_text.h"
+#include "ops/deinterlace/content/text.h"
 
 #include <fmt/format.h>
 
 #include <vector>
 
-namespace headrace::cli {
+namespace headrace::deinterlace {
 
-std::string_view footage_text(deinterlace::Footage footage) {
-  using enum deinterlace::Footage;
+std::string_view footage_text(Footage footage) {
+  using enum Footage;
   switch (footage) {
     case video: return "video";
     case progressive: return "progressive";
@@ -23,17 +23,17 @@ std::string_view scan_text(Scan scan) {
   return scan == Scan::top_first ? "top field first" : "bottom field first";
 }
 
-std::string kind_text(deinterlace::Kind kind) {
+std::string kind_text(Kind kind) {
   if (!has_field_order(kind.footage)) return std::string(footage_text(kind.footage));
   return fmt::format("{}, {}", footage_text(kind.footage),
                      scan_text(kind.is_bottom_first ? Scan::bottom_first : Scan::top_first));
 }
 
-std::string findings_text(const deinterlace::Findings& findings) {
+std::string findings_text(const Findings& findings) {
   std::vector<std::string> parts;
-  for (size_t footage = 0; footage < deinterlace::kFootageKinds; ++footage) {
+  for (size_t footage = 0; footage < kFootageKinds; ++footage) {
     for (const bool is_bottom_first : {false, true}) {
-      const deinterlace::Kind kind{static_cast<deinterlace::Footage>(footage), is_bottom_first};
+      const Kind kind{static_cast<deinterlace::Footage>(footage), is_bottom_first};
       const int64_t count = findings.frames_of(kind);
       if (count == 0) continue;
       parts.push_back(count == findings.frames() ? kind_text(kind)
@@ -43,4 +43,4 @@ std::string findings_text(const deinterlace::Findings& findings) {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::deinterlace

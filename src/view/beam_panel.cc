@@ -1,0 +1,212 @@
+#include "view/beam_panel.h"
+
+#include <thread>
+
+namespace headrace::view {
+namespace {
+
+Json point_fields(Point point) { return {point.x, point.y, point.z}; }
+
+Json target_fields(const std::vector<beam::Target>& targets) {
+  Json all = Json::array();
+  for (const beam::Target& target : targets)
+    all.push_back({{"place", point_fields(target.place)}, {"is_far", target.is_far}});
+  return all;
+}
+
+beam::Target target_in(const Query& query) {
+  constexpr double kFarthest = 1e6;
+  const auto part = [&](const char* name) { return query.number(name, -kFarthest, kFarthest); };
+  const Point place{part("x"), part("y"), part("z")};
+  if (place.length() < 1e-6) throw UsageError("the origin is no place to aim at");
+  return query.flag("far") ? beam::Target{place.unit(), true} : beam::Target{place};
+}
+
+}  // namespace
+
+Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones, double rate,
+                      beam::Mix (*mix_of)(const beam::Microphones&,
+                                          const std::vector<beam::Target>&)) {
+  return [=, &sum](const std::vector<beam::Target>& targets) {
+    return [&sum, next = beam::DelaySum(mix_of(microphones, targets), rate,
+                                        microphones.longest_delay())] { sum.adopt(next); };
+  };
+}
+
+BeamPanel::BeamPanel(Heading heading, BeamScene scene)
+    : Panel(std::move(heading)),
+      scene_(std::move(scene)),
+      heard_(static_cast<int>(scene_.microphones.places.size()), scene_.rate),
+      beams_(scene_.beams),
+      sources_(scene_.sources) {
+  if (!beams_.empty()) {
+    beams_heard_.emplace(static_cast<int>(beams_.size()), scene_.rate);
+  } else if (const auto& grid = scene_.grid) {
+    beams_ = {{{grid->x.at(grid->x.count / 2), grid->y.at(grid->y.count / 2), grid->z}}};
+  } else {
+    beams_ = {sources_.empty() ? beam::Target{{1, 0, 0}, true} : sources_.front()};
+  }
+}
+
+Exhibit BeamPanel::begin(const StreamFormat& /*input*/, const StreamFormat& /*output*/,
+                         Json& facts) {
+  facts["panel"] = "beam";
+  facts["sample_rate"] = scene_.rate;
+  facts["steers_output"] = beams_heard_.has_value();
+  for (const Point& place : scene_.microphones.places)
+    facts["microphones"].push_back(point_fields(place));
+  try {
+    // A simulated tone has no phase to speak of in the other bins.
+    using enum beam::SpectralMethod;
+    if (!has_own_maps()) {
+      map_monitor_.emplace(scene_.microphones, scene_.rate,
+                           scene_.sources.empty() ? srp_phat : conventional,
+                           heard_.longest_piece());
+    }
+    facts["map"] = map_facts();
+  } catch (const Error& error) {
+    facts["map_excuse"] = error.what();
+  }
+  return {};
+}
+
+Json BeamPanel::map_facts() const {
+  if (const auto& grid = scene_.grid) {
+    const auto fields = [](const pictures::Axis& axis) {
+      return Json{{"first", axis.at(0)}, {"last", axis.at(axis.count - 1)}, {"count", axis.count}};
+    };
+    return {{"layout", "plane"}, {"x", fields(grid->x)}, {"y", fields(grid->y)}, {"z", grid->z}};
+  }
+  const beam::Directions& directions =
+      scene_.search ? scene_.search->directions : map_monitor_->directions();
+  constexpr std::array kLayouts{"solid", "flat", "line"};
+  return {{"layout", kLayouts.at(static_cast<size_t>(directions.layout()))},
+          {"axis", point_fields(directions.axis())},
+          {"side", point_fields(directions.side())},
+          {"rings", directions.shape().rows},
+          {"columns", directions.shape().columns},
+          {"is_monitor", !scene_.search}};
+}
+
+void BeamPanel::hear(const HostBatch& samples) {
+  if (scene_.sources.empty()) heard_.add(samples);
+  std::unique_lock lock(mutex_);
+  const std::function<void()> change = std::exchange(change_, {});
+  lock.unlock();
+  if (change) change();
+}
+
+void BeamPanel::write(const HostBatch& batch) {
+  if (beams_heard_) beams_heard_->add(batch);
+  if (!scene_.sources.empty()) heard_.add(batch);
+  if (!has_own_maps()) return;
+  const auto* map = reinterpret_cast<const float*>(batch.frame(batch.count - 1).data());
+  const std::lock_guard lock(mutex_);
+  map_.assign(map, map + batch.frame_bytes / sizeof(float));
+  ++maps_;
+  mapped_.notify_all();
+}
+
+bool BeamPanel::answer(std::string_view request, const Query& query, Reply& reply) {
+  if (request == "GET map") {
+    give_map(query.after(), reply);
+  } else if (request == "GET sound") {
+    give_sound(query, reply);
+  } else if (request == "POST steer") {
+    move(beams_, beams_heard_.has_value(), query);
+  } else if (request == "POST move") {
+    move(sources_, true, query);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void BeamPanel::monitor_map(int64_t after) {
+  constexpr Time kLeastGap = std::chrono::milliseconds(30);
+  constexpr Time kLongestRest = std::chrono::milliseconds(100);
+  const std::lock_guard monitor_lock(map_monitor_mutex_);
+  // Only this function changes the count.
+  if (maps_ > std::max<int64_t>(after, 0)) return;
+  std::this_thread::sleep_until(std::min(next_map_, Clock::now() + kLongestRest));
+  if (Clock::now() < next_map_) return;
+  const SoundCatcher::Piece piece = heard_.latest(map_monitor_->frames(), mapped_until_);
+  if (piece.samples.empty()) return;
+  const Clock::time_point start = Clock::now();
+  std::vector<float> map = map_monitor_->map_of(piece.samples);
+  // It takes a quarter of one core at most.
+  next_map_ = start + std::max<Time>(kLeastGap, 4 * (Clock::now() - start));
+  mapped_until_ = piece.end;
+  const std::lock_guard lock(mutex_);
+  map_ = std::move(map);
+  ++maps_;
+}
+
+void BeamPanel::give_map(int64_t after, Reply& reply) {
+  if (map_monitor_) monitor_map(after);
+  std::unique_lock lock(mutex_);
+  const bool is_new = mapped_.wait_for(lock, std::chrono::milliseconds(map_monitor_ ? 0 : 100),
+                                       [&] { return maps_ > std::max<int64_t>(after, 0); });
+  reply.fields = {{"beams", target_fields(beams_)}, {"sources", target_fields(sources_)}};
+  if (!is_new) return;
+  const std::vector<float> map = map_;
+  reply.fields["serial"] = maps_;
+  lock.unlock();
+
+  reply.fields["values"] = reply.attach(std::as_bytes(std::span(map)));
+  Json& found = reply.fields["found"] = Json::array();
+  const auto add = [&](Point place, bool is_far, double power) {
+    found.push_back({{"place", point_fields(place)}, {"is_far", is_far}, {"power", power}});
+  };
+  if (const auto& grid = scene_.grid) {
+    const auto peak = static_cast<int>(std::ranges::max_element(map) - map.begin());
+    if (map[peak] > 0) {
+      add({grid->x.at(peak / grid->y.count), grid->y.at(peak % grid->y.count), grid->z}, false,
+          map[peak]);
+    }
+    return;
+  }
+  const BeamScene::Search search =
+      scene_.search ? *scene_.search : BeamScene::Search{map_monitor_->directions()};
+  for (const beam::Bearing& bearing :
+       search.directions.find_peaks(map, scene_.sources_sought, search.is_reciprocal)) {
+    if (bearing.power >= search.least_power) add(bearing.direction, true, bearing.power);
+  }
+}
+
+void BeamPanel::give_sound(const Query& query, Reply& reply) {
+  SoundCatcher& catcher = beams_heard_ ? *beams_heard_ : heard_;
+  const SoundCatcher::Piece piece = catcher.since(query.after());
+  std::vector<float> sound;
+  if (beams_heard_) {
+    const int channels = catcher.channels();
+    for (size_t i = query.number("beam", 0, channels - 1); i < piece.samples.size(); i += channels)
+      sound.push_back(piece.samples[i]);
+  } else if (!piece.samples.empty()) {
+    const std::lock_guard lock(beam_monitor_mutex_);
+    if (!beam_monitor_) beam_monitor_.emplace(scene_.microphones, scene_.rate, beams_.front());
+    sound = beam_monitor_->sound_of(piece.samples);
+  }
+  reply.fields = {{"end", piece.end}, {"samples", reply.attach(std::as_bytes(std::span(sound)))}};
+}
+
+void BeamPanel::move(std::vector<beam::Target>& targets, bool is_the_jobs, const Query& query) {
+  const std::lock_guard monitor_lock(beam_monitor_mutex_);
+  std::vector<beam::Target> moved = targets;
+  const int index = query.number("index", 0, static_cast<int>(moved.size()) - 1);
+  moved[index] = target_in(query);
+  // It throws for a point on a microphone.
+  scene_.microphones.arrivals_from(moved[index]);
+  std::function<void()> change;
+  if (is_the_jobs) {
+    change = scene_.retarget(moved);
+    was_altered_ = true;
+  } else if (beam_monitor_) {
+    beam_monitor_->aim_at(moved.front());
+  }
+  const std::lock_guard lock(mutex_);
+  targets = std::move(moved);
+  if (change) change_ = std::move(change);
+}
+
+}  // namespace headrace::view

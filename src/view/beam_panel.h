@@ -1,0 +1,90 @@
+#pragma once
+
+#include <functional>
+
+#include "io/pictures/level_plot.h"
+#include "view/panel.h"
+#include "view/sound_catcher.h"
+#include "view/sound_monitors.h"
+
+namespace headrace::view {
+
+// Checks new targets on any thread, and throws Error if they will not do. What it returns gives
+// them to the operator, between two of its steps.
+using Retarget = std::function<std::function<void()>(const std::vector<beam::Target>&)>;
+
+// For a sum that was made with room for any delay across the array.
+Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones, double rate,
+                      beam::Mix (*mix_of)(const beam::Microphones&,
+                                          const std::vector<beam::Target>&));
+
+struct BeamScene {
+  // The job's results are maps, as they come, of these directions or of this plane.
+  struct Search {
+    beam::Directions directions;
+    double least_power = 0;
+    bool is_reciprocal = false;
+  };
+  struct Grid {
+    pictures::Axis x;
+    pictures::Axis y;
+    double z = 0;
+  };
+
+  beam::Microphones microphones;
+  double rate = 0;
+  int sources_sought = 1;
+  std::optional<Search> search;
+  std::optional<Grid> grid;
+  // Or its results are these beams, or what the microphones hear of these sources.
+  std::vector<beam::Target> beams;
+  std::vector<beam::Target> sources;
+  Retarget retarget;
+};
+
+// The array, a map of the latest sound, and a beam to listen to.
+class BeamPanel final : public Panel, private Sink {
+ public:
+  BeamPanel(Heading heading, BeamScene scene);
+
+  Sink* tap() override { return this; }
+  Exhibit begin(const StreamFormat& input, const StreamFormat& output, Json& facts) override;
+  void hear(const HostBatch& samples) override;
+  bool answer(std::string_view request, const Query& query, Reply& reply) override;
+
+ private:
+  void begin(const StreamFormat& /*format*/) override {}
+  void write(const HostBatch& batch) override;
+  void finish() override {}
+
+  bool has_own_maps() const { return scene_.search || scene_.grid; }
+  Json map_facts() const;
+  void monitor_map(int64_t after);
+  void give_map(int64_t after, Reply& reply);
+  void give_sound(const Query& query, Reply& reply);
+  void move(std::vector<beam::Target>& targets, bool is_the_jobs, const Query& query);
+
+  const BeamScene scene_;
+  SoundCatcher heard_;
+  std::optional<SoundCatcher> beams_heard_;
+
+  // Never held for long, since the run takes it too.
+  std::mutex mutex_;
+  std::condition_variable mapped_;
+  std::vector<float> map_;
+  int64_t maps_ = 0;
+  std::function<void()> change_;
+  std::vector<beam::Target> beams_;
+  std::vector<beam::Target> sources_;
+
+  std::mutex map_monitor_mutex_;
+  std::optional<MapMonitor> map_monitor_;
+  int64_t mapped_until_ = 0;
+  Clock::time_point next_map_;
+
+  // Also keeps one change of targets from overtaking another.
+  std::mutex beam_monitor_mutex_;
+  std::optional<BeamMonitor> beam_monitor_;
+};
+
+}  // namespace headrace::view

@@ -1,0 +1,40 @@
+#include "view/journal.h"
+
+namespace headrace::view {
+
+void Journal::put(int64_t number, Json fields, std::span<const std::byte> picture) {
+  constexpr size_t kMostEntries = 500;
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_[number];
+  entry.revision = ++revision_;
+  entry.fields = std::move(fields);
+  entry.fields["number"] = number;
+  if (!picture.empty()) entry.picture.assign(picture.begin(), picture.end());
+  if (entries_.size() > kMostEntries) entries_.erase(entries_.begin());
+}
+
+void Journal::add_changes(int64_t after, Reply& reply) const {
+  // The job may be waiting for the lock.
+  constexpr size_t kMostAtOnce = 50;
+  const std::lock_guard lock(mutex_);
+  std::map<int64_t, const Entry*> changed;
+  for (const auto& [number, entry] : entries_) {
+    if (entry.revision > after) changed[entry.revision] = &entry;
+  }
+  Json entries = Json::array();
+  for (const auto& [revision, entry] : changed) {
+    if (entries.size() == kMostAtOnce) break;
+    entries.push_back(entry->fields);
+    if (!entry->picture.empty()) entries.back()["picture"] = reply.attach(entry->picture);
+    after = revision;
+  }
+  reply.fields["entries"] = std::move(entries);
+  reply.fields["revision"] = after;
+}
+
+bool Journal::has_changes(int64_t after) const {
+  const std::lock_guard lock(mutex_);
+  return revision_ > std::max<int64_t>(after, 0);
+}
+
+}  // namespace headrace::view

@@ -1,0 +1,203 @@
+#include "view/session.h"
+
+#include "backend/registry.h"
+#include "io/run_report.h"
+
+namespace headrace::view {
+namespace {
+
+// Of a job that runs as fast as it can.
+constexpr Time kPreviewGap = std::chrono::milliseconds(20);
+constexpr Time kStateGap = std::chrono::milliseconds(200);
+// A page that has been silent this long has gone, or is hidden.
+constexpr Time kLongestSilence = std::chrono::seconds(2);
+
+}  // namespace
+
+Session::Session(const Options& options, const Statistics& statistics, const StopFlag& stop)
+    : has_pages_(options.port.has_value()),
+      statistics_(statistics),
+      playback_(options.is_realtime, options.starts_paused, stop) {}
+
+void Session::show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames) {
+  const std::lock_guard lock(mutex_);
+  panel_ = std::move(panel);
+  ++runs_;
+  facts_ = {};
+  first_frame_ = statistics_.totals().frames_in;
+  last_frame_ = frames;
+  next_number_ = panel_->heading().first_number;
+}
+
+void Session::tell(const std::string& line) {
+  constexpr size_t kMostMessages = 6;
+  const std::lock_guard lock(mutex_);
+  messages_.push_back(line);
+  if (messages_.size() > kMostMessages) messages_.pop_front();
+}
+
+void Session::close(const std::optional<std::string>& summary) {
+  std::unique_lock lock(mutex_);
+  if (!ending_.is_null()) return;
+  ending_ = {{"has_failed", !summary}, {"summary", summary.value_or("")}};
+  changed_.notify_all();
+  changed_.wait_until(lock, followed_at_ + kLongestSilence, [this] { return is_ending_told_; });
+}
+
+void Session::begin(Device& device, const StreamFormat& input, const StreamFormat& output) {
+  const Heading& heading = panel_->heading();
+  Json facts{{"job", heading.job},
+             {"input", heading.input},
+             {"unit", heading.unit},
+             {"backend", backend_name(device.info().backend)},
+             {"device", device.info().name}};
+  Exhibit exhibit = panel_->begin(input, output, facts);
+  if (has_pages_) previewer_.begin(device, std::move(exhibit), *panel_);
+  const std::lock_guard lock(mutex_);
+  facts_ = std::move(facts);
+  device_ = device.info();
+  counts_results_ = !input.planes.empty() && !output.planes.empty();
+  if (input.kind == FrameKind::sample) sample_rate_ = input.rate;
+  changed_.notify_all();
+}
+
+// A batch gives one preview, so a slow job with long batches would hardly move.
+int64_t Session::most_frames_at_once() const {
+  if (playback_.is_in_control())
+    return sample_rate_ ? std::llround(sample_rate_->value() * seconds(kPreviewGap)) : 1;
+  const bool is_watched = Clock::now() - picture_wanted_.load() < kLongestSilence;
+  return is_watched && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
+}
+
+void Session::hear(const HostBatch& samples) {
+  constexpr double kStepSeconds = 0.125;
+  const int64_t heard = next_number_ - panel_->heading().first_number;
+  if (heard >= next_pause_) {
+    if (next_pause_ > 0) playback_.hold([] {});
+    next_pause_ = heard + 1 + std::llround(kStepSeconds * sample_rate_->value());
+  }
+  const auto count = static_cast<int64_t>(samples.count);
+  playback_.await(time_of_frame(heard, *sample_rate_), time_of_frame(count, *sample_rate_));
+  next_number_ += count;
+  if (has_pages_) panel_->hear(samples);
+}
+
+void Session::see(const Sight& sight) {
+  if (sample_rate_) return;
+  panel_->follow();
+  const std::vector<Moment> moments = panel_->moments(sight);
+  for (const Moment& moment : moments) {
+    label_ = {label_.serial + 1, next_number_++, moment.time};
+    if (playback_.is_in_control() || (&moment == &moments.back() && Clock::now() >= next_preview_))
+      present(sight, moment);
+  }
+}
+
+void Session::present(const Sight& sight, Moment moment) {
+  if (moment.duration <= Time::zero()) {
+    label_.time.reset();
+    moment.time = time_of_frame(label_.number, panel_->heading().rate);
+    moment.duration = time_of_frame(1, panel_->heading().rate);
+  }
+  playback_.await(moment.time, moment.duration);
+  const auto serve = [&] {
+    const Clock::time_point start = Clock::now();
+    if (!previewer_.offer(label_, [&] { return panel_->subject(sight, moment.index); })) return;
+    // Previews get no more than this share of the thread's time.
+    const int shares = device_.is_gpu ? 40 : 16;
+    next_preview_ = start + std::max<Time>(kPreviewGap, shares * (Clock::now() - start));
+  };
+  serve();
+  playback_.hold(serve);
+}
+
+std::optional<Reply> Session::respond(std::string_view request, const Query& query) {
+  playback_.note_page();
+  Reply reply;
+  if (request == "GET state") {
+    report_state(query, reply);
+  } else if (request == "GET picture") {
+    picture_wanted_ = Clock::now();
+    previewer_.take(
+        Framing::from(query), [this] { playback_.nudge(); }, reply);
+  } else if (!control(request, query)) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Panel> panel = facts_.is_null() ? nullptr : panel_;
+    lock.unlock();
+    if (!panel || !panel->answer(request, query, reply)) return std::nullopt;
+  }
+  return reply;
+}
+
+bool Session::control(std::string_view request, const Query& query) {
+  if (request == "POST pause") {
+    playback_.set_paused(query.flag("on"));
+  } else if (request == "POST pace") {
+    playback_.set_paced(query.flag("on"));
+  } else if (request == "POST step") {
+    playback_.step();
+  } else {
+    return false;
+  }
+  changed_.notify_all();
+  return true;
+}
+
+// The wait is here and not in the page, because a hidden page's timers hardly run.
+void Session::report_state(const Query& query, Reply& reply) {
+  const int64_t known_run = query.number<int64_t>("run", -1, INT64_MAX);
+  std::unique_lock lock(mutex_);
+  if (known_run >= 0) followed_at_ = Clock::now();
+  const auto run = [this] { return facts_.is_null() ? 0 : runs_; };
+  if (ending_.is_null() && known_run == run()) changed_.wait_for(lock, kStateGap);
+
+  Json& state = reply.fields;
+  state = {{"run", run()},
+           {"paused", playback_.is_paused()},
+           {"paced", playback_.is_paced()},
+           {"messages", messages_}};
+  bool has_more = false;
+  if (run() > 0) {
+    if (known_run != run()) state["facts"] = facts_;
+    report_speed(state);
+    panel_->journal().add_changes(known_run == run() ? query.after() : -1, reply);
+    has_more = panel_->journal().has_changes(state["revision"]);
+  }
+  if (ending_.is_null() || has_more) return;
+  state["ending"] = ending_;
+  is_ending_told_ = true;
+  changed_.notify_all();
+}
+
+void Session::report_speed(Json& state) {
+  const Totals totals = statistics_.totals();
+  const Totals recent = ending_.is_null() ? meter_.recent(totals, Clock::now()) : totals;
+  const double span = std::max(seconds(recent.streaming), 1e-9);
+  const double input_rate = static_cast<double>(recent.frames_done) / span;
+  if (recent.frames_done > 0)
+    frames_between_previews_ = std::llround(input_rate * seconds(kPreviewGap));
+
+  const auto done = static_cast<double>(std::max<int64_t>(totals.frames_done - first_frame_, 0));
+  if (sample_rate_) {
+    state["rate"] = input_rate / sample_rate_->value();
+    state["time"] =
+        (done + static_cast<double>(panel_->heading().first_number)) / sample_rate_->value();
+  } else {
+    state["rate"] = counts_results_ ? static_cast<double>(recent.frames_out) / span : input_rate;
+  }
+  if (last_frame_ > first_frame_) {
+    const auto all = static_cast<double>(*last_frame_ - first_frame_);
+    state["progress"] = std::min(done / all, 1.0);
+    if (input_rate > 0) state["seconds_left"] = std::max(all - done, 0.0) / input_rate;
+  }
+  for (const Stage stage : kStages) {
+    state["stages"].push_back(
+        {{"name", stage_name(stage)},
+         {"load", recent.load(stage)},
+         {"bytes_per_second", static_cast<double>(recent[stage].bytes) / span}});
+  }
+  state["busiest"] = stage_name(recent.busiest());
+  state["limit"] = limit_in_words(recent, device_);
+}
+
+}  // namespace headrace::view

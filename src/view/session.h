@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+
+#include "view/meter.h"
+#include "view/options.h"
+#include "view/playback.h"
+#include "view/previewer.h"
+
+namespace headrace::view {
+
+// A job as its pages see it: it looks on at the runs, and answers the pages' requests. Thread-safe.
+class Session final : public Observer {
+ public:
+  // Both must outlive it.
+  Session(const Options& options, const Statistics& statistics, const StopFlag& stop);
+
+  // Before each run. `frames` is what the statistics will have counted by its end.
+  void show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames);
+  // A warning or a note, for the pages to show.
+  void tell(const std::string& line);
+  // Gives a page that is open a moment to hear of it. Without a summary, the job has failed.
+  void close(const std::optional<std::string>& summary);
+
+  bool has_had_page() const { return playback_.has_had_page(); }
+
+  // None if there is no such request. Throws UsageError for a wrong one.
+  std::optional<Reply> respond(std::string_view request, const Query& query);
+
+  void begin(Device& device, const StreamFormat& input, const StreamFormat& output) override;
+  int64_t most_frames_at_once() const override;
+  void hear(const HostBatch& samples) override;
+  void see(const Sight& sight) override;
+  void end() noexcept override { previewer_.end(); }
+
+ private:
+  void present(const Sight& sight, Moment moment);
+  bool control(std::string_view request, const Query& query);
+  void report_state(const Query& query, Reply& reply);
+  void report_speed(Json& state);
+
+  const bool has_pages_;
+  const Statistics& statistics_;
+  Playback playback_;
+  Previewer previewer_;
+  // When a picture was last asked for, and how many input frames take the time between two.
+  std::atomic<Clock::time_point> picture_wanted_{};
+  std::atomic<int64_t> frames_between_previews_ = INT64_MAX;
+
+  // Only the run uses these.
+  Previewer::Label label_;
+  int64_t next_number_ = 0;
+  Clock::time_point next_preview_;
+  int64_t next_pause_ = 0;  // in samples
+
+  // The run changes these under the lock, and reads them without it.
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<Panel> panel_;
+  int64_t runs_ = 0;
+  int64_t first_frame_ = 0;
+  std::optional<int64_t> last_frame_;
+  std::optional<Rational> sample_rate_;
+  bool counts_results_ = false;
+  DeviceInfo device_;
+  Json facts_;
+  Meter meter_;
+  std::deque<std::string> messages_;
+  Json ending_;
+  Clock::time_point followed_at_;
+  bool is_ending_told_ = false;
+};
+
+}  // namespace headrace::view

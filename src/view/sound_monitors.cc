@@ -1,0 +1,76 @@
+#include "view/sound_monitors.h"
+
+#include <bit>
+
+#include "backend/cpu/cpu_device.h"
+#include "base/error.h"
+#include "io/audio/audio_input.h"
+
+namespace headrace::view {
+namespace {
+
+constexpr double kMonitorStep = 4;  // degrees
+
+}  // namespace
+
+SoundFeed::SoundFeed(Operator& op, int channels, double rate)
+    : format_(audio::make_sound_format(channels, rate)),
+      device_(open_cpu_device(1)),
+      feed_(*device_, std::array{&op}, format_, {.batch_frames = 4096}, 1) {}
+
+std::vector<float> SoundFeed::run(std::span<const float> samples, bool is_whole) {
+  const size_t stride = format_.frame_stride();
+  feed_.push(FrameView::spaced(format_, samples.data(), samples.size_bytes() / stride, stride));
+  if (is_whole) feed_.finish();
+  const StreamFormat& output = feed_.output_format();
+  const auto count = static_cast<size_t>(feed_.available(Feed::Wait::for_all));
+  std::vector<float> results(count * output.planes.front().samples());
+  feed_.pull_into(FrameView::spaced(output, results.data(), count, output.frame_bytes()), {});
+  return results;
+}
+
+MapMonitor::MapMonitor(const beam::Microphones& microphones, double rate,
+                       beam::SpectralMethod method, int64_t most_frames)
+    : channels_(static_cast<int>(microphones.places.size())),
+      rate_(rate),
+      frames_(std::min(static_cast<int64_t>(rate / 10), most_frames)),
+      directions_(microphones, rate / 2, kMonitorStep) {
+  // Shorter blocks have fewer bins to pay for, but one must outlast the way across the array.
+  constexpr double kWantedSeconds = 0.02;
+  constexpr double kMostSeconds = 1;
+  const double shortest = std::max(4 * microphones.longest_delay() * rate, 32.0);
+  double cost = HUGE_VAL;
+  for (auto block = static_cast<int>(
+           std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(frames_ / 2, 8192))));
+       block >= (map_ ? shortest : 32) && cost > kWantedSeconds; block /= 2) {
+    const double lowest = std::max(std::min(300 / rate, 1.0 / 16) * block, 1.0);
+    const double highest = std::max(std::min(8000 / rate, 0.45) * block, lowest + 1);
+    map_ = std::make_unique<beam::SpectralMap>(
+        beam::Survey{microphones, directions_.targets(), directions_.shape(), rate},
+        beam::SpectralOptions{.method = method,
+                              .block = block,
+                              .hop = block,
+                              .taper = beam::Taper::hann,
+                              .bins = beam::Bins::between(lowest, highest, block)});
+    cost = map_->cpu_seconds_per_frame(frames_) * static_cast<double>(frames_);
+  }
+  if (cost > kMostSeconds) throw Error("there is no live map for this array at this rate");
+}
+
+std::vector<float> MapMonitor::map_of(std::span<const float> samples) {
+  if (!feed_) feed_.emplace(*map_, channels_, rate_);
+  return feed_->run(samples, true);
+}
+
+BeamMonitor::BeamMonitor(const beam::Microphones& microphones, double rate,
+                         const beam::Target& target)
+    : microphones_(microphones),
+      rate_(rate),
+      sum_(sum_for(target)),
+      feed_(sum_, static_cast<int>(microphones.places.size()), rate) {}
+
+beam::DelaySum BeamMonitor::sum_for(const beam::Target& target) const {
+  return {beam::steering_mix(microphones_, {target}), rate_, microphones_.longest_delay()};
+}
+
+}  // namespace headrace::view
