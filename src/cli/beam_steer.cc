@@ -71,7 +71,9 @@ Steerer make_steerer(const SteerArguments& arguments, const std::vector<beam::Ta
   if (arguments.is_mvdr) {
     beam::MvdrBeams& beams =
         take(beam::MvdrBeams(microphones, targets, sound.rate, arguments.mvdr));
-    steerer.retarget = [&beams](const std::vector<beam::Target>& next) {
+    // The page may ask after the operator has gone, so a copy does the checking.
+    steerer.retarget = [&beams, spare = beams](const std::vector<beam::Target>& next) {
+      spare.check_reach(next);
       return [&beams, next] { beams.aim_at(next); };
     };
   } else {

@@ -91,9 +91,9 @@ void Job::announce_page() {
 }
 
 void Job::close_page(const std::string& summary) {
+  session_->close(summary);
   if (!session_->has_had_page() && !caller_.interruption())
     notices_.note("the job ended before a browser came; --paused waits for one");
-  session_->close(summary);
 }
 
 Device& Job::open_device(const Source& source, const Workload& workload) {
@@ -120,7 +120,8 @@ Device& Job::open_device(const Source& source, const Workload& workload) {
   return *device_;
 }
 
-void Job::run(Pipeline pipeline, const Workload& workload, std::shared_ptr<view::Panel> panel) {
+void Job::run(Pipeline pipeline, const Workload& workload,
+              const std::shared_ptr<view::Panel>& panel) {
   open_device(*pipeline.source, workload);
   if (const StreamFormat& input = pipeline.source->format(); input.kind == FrameKind::sample)
     sample_rate_ = input.rate.value();

@@ -62,7 +62,7 @@ class Job {
   // May be called again; after a failure, once that has been reported. The panel is for --view and
   // --realtime.
   void run(Pipeline pipeline, const Workload& workload,
-           std::shared_ptr<view::Panel> panel = nullptr);
+           const std::shared_ptr<view::Panel>& panel = nullptr);
   // Runs an operator for what it learns, outside the job's statistics. The device must be open.
   void rehearse(Source& source, Operator& op, Rehearsal length);
   // For an input among several. It is shown however many warnings there have been.

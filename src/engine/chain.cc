@@ -160,12 +160,10 @@ void Chain::allocate() {
 }
 
 int64_t Chain::next_batch_frames() const {
-  const bool keeps_length =
-      observer_ == nullptr || std::ranges::any_of(steps_, [](const Step& step) {
-        return step.contract.wants_long_batches;
-      });
-  if (keeps_length) return buffering_.batch_frames;
-  return std::clamp<int64_t>(observer_->most_frames_at_once(), 1, buffering_.batch_frames);
+  if (observer_ == nullptr) return buffering_.batch_frames;
+  const bool is_costly = std::ranges::any_of(
+      steps_, [](const Step& step) { return step.contract.wants_long_batches; });
+  return std::clamp<int64_t>(observer_->most_frames_at_once(is_costly), 1, buffering_.batch_frames);
 }
 
 Lease Chain::acquire() {

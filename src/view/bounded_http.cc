@@ -7,7 +7,10 @@
 namespace headrace::view {
 namespace {
 
-// One connection, on which each request and its answer get a few seconds.
+// A browser keeps six open, and each holds a thread.
+constexpr size_t kMostConnections = 24;
+
+// A request gets a few seconds to come, and an answer may stall for as long.
 class Connection final : public httplib::Stream {
  public:
   explicit Connection(int socket) : socket_(socket) {}
@@ -37,8 +40,8 @@ class Connection final : public httplib::Stream {
   }
 
   ssize_t write(const char* from, size_t size) override {
-    start_clock();
     for (std::string_view left(from, size); !left.empty();) {
+      start_clock();
       const ssize_t count =
           is_writable() ? send(socket_, left.data(), left.size(), MSG_DONTWAIT | MSG_NOSIGNAL) : -1;
       if (checked(count) < 0) return -1;
@@ -81,6 +84,35 @@ class Connection final : public httplib::Stream {
 
 }  // namespace
 
+// It holds up the thread that accepts, so connections that wait use none of the job's descriptors.
+class BoundedHttp::Workers final : public httplib::ThreadPool {
+ public:
+  explicit Workers(BoundedHttp& server) : ThreadPool(kMostConnections), server_(server) {}
+
+  void enqueue(std::function<void()> work) override {
+    server_.make_room();
+    ThreadPool::enqueue(std::move(work));
+  }
+
+ private:
+  BoundedHttp& server_;
+};
+
+BoundedHttp::BoundedHttp(std::function<bool(const httplib::Request&)> is_welcome)
+    : is_welcome_(std::move(is_welcome)) {
+  new_task_queue = [this] { return new Workers(*this); };
+}
+
+void BoundedHttp::make_room() {
+  std::unique_lock lock(mutex_);
+  while (accepted_ == kMostConnections) {
+    const auto stranger = std::ranges::find(visitors_, false, &Visitor::is_known);
+    if (stranger != visitors_.end()) shutdown(stranger->socket, SHUT_RDWR);
+    closed_.wait_for(lock, std::chrono::milliseconds(20));
+  }
+  ++accepted_;
+}
+
 void BoundedHttp::shut_down() {
   std::unique_lock lock(mutex_);
   is_shut_ = true;
@@ -89,32 +121,35 @@ void BoundedHttp::shut_down() {
     close(listener);
   }
   // An answer that is being made has a moment to get out.
-  for (const int socket : connections_) shutdown(socket, SHUT_RD);
-  closed_.wait_for(lock, std::chrono::milliseconds(150), [this] { return connections_.empty(); });
-  for (const int socket : connections_) shutdown(socket, SHUT_RDWR);
+  for (const Visitor& visitor : visitors_) shutdown(visitor.socket, SHUT_RD);
+  closed_.wait_for(lock, std::chrono::milliseconds(150), [this] { return visitors_.empty(); });
+  for (const Visitor& visitor : visitors_) shutdown(visitor.socket, SHUT_RDWR);
 }
 
 bool BoundedHttp::process_and_close_socket(socket_t socket) {
   std::unique_lock lock(mutex_);
-  connections_.insert(socket);
+  const auto visitor = visitors_.insert(visitors_.end(), {socket});
   lock.unlock();
 
   Connection connection(socket);
   for (bool is_over = false; !is_over && !is_shut_ && connection.await_request();) {
-    bool is_understood = false;
-    const auto simplify = [&](httplib::Request& request) {
+    bool may_stay = false;
+    const auto receive = [&](httplib::Request& request) {
       // A body is never read, and would be taken for the next request.
-      is_understood = !has_body(request);
+      may_stay = is_welcome_(request) && !has_body(request);
       request.ranges.clear();
       request.headers.erase("Accept-Encoding");
+      const std::lock_guard guard(mutex_);
+      visitor->is_known = may_stay;
     };
     bool is_closed = false;
-    is_over = !process_request(connection, false, is_closed, simplify) || is_closed ||
-              !is_understood || connection.is_spoilt();
+    is_over = !process_request(connection, false, is_closed, receive) || is_closed || !may_stay ||
+              connection.is_spoilt();
   }
 
   lock.lock();
-  connections_.erase(socket);
+  visitors_.erase(visitor);
+  --accepted_;
   close(socket);
   closed_.notify_all();
   return true;

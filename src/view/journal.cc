@@ -2,7 +2,7 @@
 
 namespace headrace::view {
 
-void Journal::put(int64_t number, Json fields, std::span<const std::byte> picture) {
+void Journal::put(int64_t number, Json::object_t fields, std::span<const std::byte> picture) {
   constexpr size_t kMostEntries = 500;
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[number];

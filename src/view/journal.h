@@ -13,7 +13,7 @@ namespace headrace::view {
 class Journal {
  public:
   // An empty picture leaves the entry the one that it has.
-  void put(int64_t number, Json fields, std::span<const std::byte> picture = {});
+  void put(int64_t number, Json::object_t fields, std::span<const std::byte> picture = {});
   // Sets "entries" to some that changed after that revision, and "revision" to the one to go on
   // from.
   void add_changes(int64_t after, Reply& reply) const;
@@ -22,7 +22,7 @@ class Journal {
  private:
   struct Entry {
     int64_t revision = 0;
-    Json fields;
+    Json::object_t fields;
     std::vector<std::byte> picture;
   };
 

@@ -72,6 +72,7 @@ class PageServer final : public Server {
       port_ = -1;
     }
     if (port_ < 0) refuse_place(options, errno);
+    http_.lengthen_backlog();
     if (kind_ == HostKind::anywhere) host_ = machine_name();
     thread_ = std::jthread([this] { http_.listen_after_bind(); });
   }
@@ -96,9 +97,6 @@ class PageServer final : public Server {
   }
 
   void configure() {
-    // A browser keeps six connections open, and each holds a thread.
-    constexpr size_t kThreads = 24;
-    http_.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
     // The library's own choice would let two jobs share a port.
     http_.set_socket_options([](socket_t socket) {
       const int yes = 1;
@@ -140,13 +138,17 @@ class PageServer final : public Server {
            (!is_local() && (kind == HostKind::number || host == host_));
   }
 
+  bool has_secret(const httplib::Request& request) const {
+    return starts_with_secret(request.path + '/', root_);
+  }
+
   void route(const httplib::Request& request, httplib::Response& response) {
     const std::string host = request.get_header_value("Host");
     if (request.get_header_value_count("Host") != 1 || !is_own_host(host))
       return refuse(response, 403, "This is not the job's host; open the address that it printed.");
     if (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host)
       return refuse(response, 403, "Only the job's own page may ask it.");
-    if (!starts_with_secret(request.path + '/', root_))
+    if (!has_secret(request))
       return refuse(response, 403,
                     "Open the whole address that the job printed; each run has its own.");
     if (BoundedHttp::has_body(request)) return refuse(response, 413, "A request has no body.");
@@ -171,7 +173,7 @@ class PageServer final : public Server {
   const HostKind kind_;
   const std::string root_ = '/' + make_token() + '/';
   int port_ = 0;
-  BoundedHttp http_;
+  BoundedHttp http_{[this](const httplib::Request& request) { return has_secret(request); }};
   std::jthread thread_;
 };
 

@@ -1,5 +1,7 @@
 #include "view/session.h"
 
+#include <utility>
+
 #include "backend/registry.h"
 #include "io/run_report.h"
 
@@ -37,6 +39,8 @@ void Session::tell(const std::string& line) {
 }
 
 void Session::close(const std::optional<std::string>& summary) {
+  // A sound that is shorter than a step has had no pause.
+  if (summary && sample_rate_ && !has_had_pause_) playback_.hold([] {});
   std::unique_lock lock(mutex_);
   if (!ending_.is_null()) return;
   ending_ = {{"has_failed", !summary}, {"summary", summary.value_or("")}};
@@ -62,18 +66,19 @@ void Session::begin(Device& device, const StreamFormat& input, const StreamForma
 }
 
 // A batch gives one preview, so a slow job with long batches would hardly move.
-int64_t Session::most_frames_at_once() const {
+int64_t Session::most_frames_at_once(bool is_costly) const {
   if (playback_.is_in_control())
     return sample_rate_ ? std::llround(sample_rate_->value() * seconds(kPreviewGap)) : 1;
   const bool is_watched = Clock::now() - picture_wanted_.load() < kLongestSilence;
-  return is_watched && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
+  return is_watched && !is_costly && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
 }
 
 void Session::hear(const HostBatch& samples) {
   constexpr double kStepSeconds = 0.125;
   const int64_t heard = next_number_ - panel_->heading().first_number;
   if (heard >= next_pause_) {
-    if (next_pause_ > 0) playback_.hold([] {});
+    has_had_pause_ = next_pause_ > 0;
+    if (has_had_pause_) playback_.hold([] {});
     next_pause_ = heard + 1 + std::llround(kStepSeconds * sample_rate_->value());
   }
   const auto count = static_cast<int64_t>(samples.count);
@@ -103,9 +108,11 @@ void Session::present(const Sight& sight, Moment moment) {
   const auto serve = [&] {
     const Clock::time_point start = Clock::now();
     if (!previewer_.offer(label_, [&] { return panel_->subject(sight, moment.index); })) return;
-    // Previews get no more than this share of the thread's time.
+    // Previews get no more than this share of the thread's time. One slow one may be bad luck.
+    const Time cost = Clock::now() - start;
+    const Time usual_cost = std::min(cost, std::exchange(preview_cost_, cost));
     const int shares = device_.is_gpu ? 40 : 16;
-    next_preview_ = start + std::max<Time>(kPreviewGap, shares * (Clock::now() - start));
+    next_preview_ = start + std::max<Time>(kPreviewGap, shares * usual_cost);
   };
   serve();
   playback_.hold(serve);

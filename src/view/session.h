@@ -28,7 +28,7 @@ class Session final : public Observer {
   std::optional<Reply> respond(std::string_view request, const Query& query);
 
   void begin(Device& device, const StreamFormat& input, const StreamFormat& output) override;
-  int64_t most_frames_at_once() const override;
+  int64_t most_frames_at_once(bool is_costly) const override;
   void hear(const HostBatch& samples) override;
   void see(const Sight& sight) override;
   void end() noexcept override { previewer_.end(); }
@@ -51,7 +51,9 @@ class Session final : public Observer {
   Previewer::Label label_;
   int64_t next_number_ = 0;
   Clock::time_point next_preview_;
+  Time preview_cost_{};
   int64_t next_pause_ = 0;  // in samples
+  bool has_had_pause_ = false;
 
   // The run changes these under the lock, and reads them without it.
   std::mutex mutex_;

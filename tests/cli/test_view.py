@@ -182,8 +182,13 @@ def test_a_job_waits_for_no_browser_that_has_stopped_reading():
         stuck = [socket.create_connection(("127.0.0.1", view.port)) for _ in range(4)]
         view.picture()
         for connection in stuck:
-            connection.sendall(f"{request}Host: localhost\r\n\r\n".encode() * 20)
+            connection.sendall(f"{request}Host: localhost\r\n\r\n".encode() * 100)
         assert view.step()["number"] == 1
+        # The job went on while they were still open, and not because they were given up.
+        assert all(
+            connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO) & 0xFF == 1
+            for connection in stuck
+        )
         assert "30 out" in view.play_out()
     for connection in stuck:
         connection.close()

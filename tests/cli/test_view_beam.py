@@ -109,6 +109,20 @@ def test_a_source_on_a_microphone_is_refused_and_the_job_goes_on():
         assert await_found(view, np.ones(3) / 3**0.5)["sources"][0]["place"] == [1, 1, 1]
 
 
+def test_mvdr_refuses_a_beam_whose_delays_its_blocks_cannot_hold():
+    wide = "--array line:8:0.6"
+    simulate("wide.wav", wide, f"--direction 0,0 --rate {RATE}")
+    with viewed("beam steer wide.wav --azimuth 90 --method mvdr --paused", wide) as view:
+        view.state()
+        response = view.fetch(f"{view.root}steer?index=0&far=1&x=1&y=0&z=0", "POST")
+    assert (response.status, b"--block" in response.body) == (400, True)
+
+
+def test_a_sound_shorter_than_a_step_waits_for_the_page(talker):
+    with viewed("beam locate", talker, ARRAY, "--end 0.11 --paused") as view:
+        await_found(view, towards(120, 30))
+
+
 def test_one_microphone_has_no_map_and_is_still_heard():
     Path("one.csv").write_text("0,0,0\n")
     with viewed("beam simulate --array one.csv --direction 0,0 --paused --rate", str(RATE)) as view:

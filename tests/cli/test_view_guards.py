@@ -12,7 +12,7 @@ from viewing import viewed
 IDLE = "smoke --size 8x8 --paused"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def view():
     with viewed(IDLE) as job:
         yield job
@@ -98,6 +98,16 @@ def test_large_requests_are_refused_without_being_read(view):
         assert exchange(view, f"{start}{header}\r\n\r\n").startswith(b"HTTP/1.1 413")
     for request in [start + "A: b\r\n" * 5000 + "\r\n", "GET /" + "a" * 100_000]:
         assert not exchange(view, request).startswith(b"HTTP/1.1 2")
+
+
+def test_connections_without_the_secret_give_way(view):
+    assert exchange(view, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n" * 3).count(b" 403 ") == 1
+    idle = [socket.create_connection(("127.0.0.1", view.port)) for _ in range(300)]
+    # Had each waited out its time, this would take a minute, and the pause would be over.
+    assert view.state()["paused"]
+    assert len(list(Path(f"/proc/{view.process.pid}/fd").iterdir())) < 100
+    for connection in idle:
+        connection.close()
 
 
 def test_another_host_is_taken_with_a_warning():

@@ -160,8 +160,7 @@ def test_a_drag_leaves_smoke(page):
         x, y = page.place(".sheet", 0.3, 0.3)
         dark = page.screen()[y, x].sum()
         page.mouse(page.place(".sheet", 0.2, 0.3), (x, y), page.place(".sheet", 0.4, 0.3))
-        page.press(".", ".")
-        wait_until(lambda: page.screen()[y, x].sum() > dark + 20)
+        wait_until(lambda: page.press(".") or page.screen()[y, x].sum() > dark + 20)
 
 
 def angles(page, group):

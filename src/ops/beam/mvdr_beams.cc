@@ -19,11 +19,7 @@ MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& 
       microphones_(static_cast<int>(microphones.places.size())),
       beams_(static_cast<int>(targets.size())),
       loading_(options.loading) {
-  double longest = 0;
-  for (const Target& target : targets) {
-    for (const Arrival& arrival : microphones.arrivals_from(target))
-      longest = std::max(longest, std::abs(arrival.seconds) * rate);
-  }
+  const double longest = longest_delay(targets);
   require_near_origin(longest, kLongestBlock / 8, rate);
   // A turn of phase stands for a delay only while that is a small part of the block.
   const int block = options.block.value_or(static_cast<int>(std::bit_ceil(static_cast<unsigned>(
@@ -35,6 +31,22 @@ MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& 
   check_matrix_size(hop_ + 1, std::max(beams_, microphones_), microphones_);
   keep_ = static_cast<float>(std::exp(-kBlocksPerRenewal * hop_ / (options.memory_seconds * rate)));
   aim_at(targets);
+}
+
+double MvdrBeams::longest_delay(const std::vector<Target>& targets) const {
+  double longest = 0;
+  for (const Target& target : targets) {
+    for (const Arrival& arrival : array_.arrivals_from(target))
+      longest = std::max(longest, std::abs(arrival.seconds) * rate_);
+  }
+  return longest;
+}
+
+void MvdrBeams::check_reach(const std::vector<Target>& targets) const {
+  if (8 * longest_delay(targets) <= 2 * hop_) return;
+  throw UsageError(
+      "MVDR's blocks of {} samples are too short for a beam there; start with --block {}", 2 * hop_,
+      std::bit_ceil(static_cast<uint64_t>(8 * array_.longest_delay() * rate_) + 1));
 }
 
 void MvdrBeams::aim_at(const std::vector<Target>& targets) {

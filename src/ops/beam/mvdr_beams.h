@@ -28,6 +28,8 @@ class MvdrBeams final : public Operator {
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const;
 
+  // Throws UsageError if their delays do not fit in a block.
+  void check_reach(const std::vector<Target>& targets) const;
   // Between calls of process(): as many targets as before. What it has learnt of the sound stays.
   void aim_at(const std::vector<Target>& targets);
 
@@ -36,6 +38,7 @@ class MvdrBeams final : public Operator {
   void process(const Window& input, Output& output, Compute& compute) override;
 
  private:
+  double longest_delay(const std::vector<Target>& targets) const;  // in samples
   void renew_weights() const;
   void run_blocks(Address samples, int64_t length, int blocks, Address result,
                   int64_t result_length);

@@ -87,10 +87,11 @@ export class Viewport {
   // Sizes and places `canvas` for the part of the picture that `still` holds.
   paint(canvas, still, pixels) {
     const [width, height] = still.size;
-    if (String(still.size) !== String(this.#size)) {
+    // A single row would be too thin to see.
+    const aspect = clamp(width * still.aspect / height, 1 / 12, 12);
+    if (String(still.size) !== String(this.#size) || aspect !== this.#aspect) {
       this.#size = still.size;
-      // A single row would be too thin to see.
-      this.#aspect = clamp(width * still.aspect / height, 1 / 12, 12);
+      this.#aspect = aspect;
       this.sheet.hidden = false;
       this.layOut();
     }
