@@ -142,13 +142,11 @@ ExitStatus run_locate(const LocateArguments& arguments, Caller& caller) {
   SoundJob job(caller, arguments.sound, arguments.names, "");
   const Search search = make_search(arguments, job.listening());
   BearingPrinter printer(search.directions, arguments, caller);
-  view::BeamScene scene;
-  if (arguments.windows.seconds) {
-    scene.search = {search.directions, arguments.least_power,
-                    arguments.chosen_method() == beam::SpectralMethod::music};
-  }
-  scene.sources_sought = arguments.sources;
-  job.set_scene("beam locate", scene);
+  job.set_scene("beam locate",
+                {.sources_sought = arguments.sources,
+                 .search = {{search.directions, arguments.least_power,
+                             arguments.chosen_method() == beam::SpectralMethod::music}},
+                 .maps_often = arguments.windows.seconds.has_value()});
   return job.run(*search.map, printer, search.cpu_seconds_per_frame);
 }
 

@@ -51,16 +51,9 @@ Grid parse_grid(const std::string& text, size_t microphones) {
 }
 
 beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Listening& sound) {
-  beam::Survey survey{.microphones = sound.microphones,
-                      .shape = {grid.y.count, grid.x.count},
-                      .rate = sound.rate,
-                      .window = arguments.windows.window(sound),
-                      .first_sample = sound.first_sample};
-  for (int i = 0; i < grid.x.count; ++i) {
-    for (int j = 0; j < grid.y.count; ++j)
-      survey.targets.push_back({{grid.x.at(i), grid.y.at(j), grid.z}});
-  }
-  return survey;
+  return {
+      sound.microphones, grid.targets(), grid.shape(), sound.rate, arguments.windows.window(sound),
+      sound.first_sample};
 }
 
 Band band_of(const MapArguments& arguments, double bin_width) {
@@ -131,8 +124,7 @@ ExitStatus run_map(MapArguments arguments, Caller& caller) {
   output.target.path = arguments.names.back();
   output.target.policy = job.policy();
   const std::unique_ptr<Sink> sink = frames::open_frame_output(output, std::nullopt, job.io());
-  job.set_scene("beam map",
-                {.grid = arguments.windows.seconds ? std::optional(grid) : std::nullopt});
+  job.set_scene("beam map", {.grid = grid, .maps_often = arguments.windows.seconds.has_value()});
   return job.run(*map, *sink, map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX)));
 }
 

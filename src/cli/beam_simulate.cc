@@ -98,11 +98,17 @@ ExitStatus run_simulate(SimulateArguments arguments, Caller& caller) {
   const Soundscape scape = make_soundscape(
       arguments, sources, std::llround(arguments.seconds.value_or(1) * arguments.rate), job.io());
   const auto rate = static_cast<double>(arguments.rate);
+  std::vector<std::string> sounds;
+  for (const SimulatedSource& source : sources) {
+    const bool is_usual = source.rms == SimulatedSource().rms && source.hertz == 0;
+    sounds.push_back(is_usual ? "" : fmt::format(",{},{}", source.rms, source.hertz));
+  }
   const view::BeamScene scene{
       .microphones = scape.microphones,
       .rate = rate,
       .sources_sought = static_cast<int>(sources.size()),
       .sources = scape.sources,
+      .source_sounds = sounds,
       .retarget = view::retarget_sum(*scape.hearing, scape.microphones, rate, beam::hearing_mix)};
   job.run(
       {.source = scape.signals.get(), .operators = {scape.hearing.get()}, .sinks = {sink.get()}},

@@ -74,7 +74,7 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
 }
 
 Job::~Job() {
-  if (server_) session_->close(std::nullopt);
+  if (server_) session_->close(true, failure_);
 }
 
 void Job::show(Severity severity, const std::string& text) {
@@ -91,7 +91,7 @@ void Job::announce_page() {
 }
 
 void Job::close_page(const std::string& summary) {
-  session_->close(summary);
+  session_->close(false, summary);
   if (!session_->has_had_page() && !caller_.interruption())
     notices_.note("the job ended before a browser came; --paused waits for one");
 }
@@ -136,7 +136,12 @@ void Job::run(Pipeline pipeline, const Workload& workload,
     session_->show(panel, frames);
   }
   const auto progress = options_.quiet ? nullptr : caller_.follow(statistics_, frames);
-  headrace::run(pipeline, *device_, statistics_, stop_);
+  try {
+    headrace::run(pipeline, *device_, statistics_, stop_);
+  } catch (const Error& error) {
+    failure_ = error.what();
+    throw;
+  }
   if (server_ && panel->was_altered())
     notices_.note("the page changed the job as it ran, so the flags alone give another result");
 }
@@ -171,7 +176,8 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
   // Not a notice, which a flood of them would hide.
-  if (const std::optional<std::string> interruption = caller_.interruption())
+  if (const std::optional<std::string> interruption = caller_.interruption();
+      interruption && !options_.view.is_endless)
     show(Severity::warning, *interruption + "; the output holds what was done until then");
   if (statistics_file_) {
     if (const auto all = static_cast<double>(decoded_.all); all > 0) {

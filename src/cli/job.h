@@ -90,6 +90,7 @@ class Job {
   std::unique_ptr<Device> device_;
   bool has_failed_input_ = false;
   std::optional<double> sample_rate_;  // if the input is sound
+  std::string failure_;                // of the latest run, for the page
   std::unique_ptr<view::Session> session_;
   std::unique_ptr<view::Server> server_;
 };

@@ -106,6 +106,8 @@ class MotionRun {
 
   // A fault of the input goes into the result. Any other is thrown.
   Coverage scan(const std::string& name, MotionOutputOptions options) {
+    const size_t count = arguments_.inputs.size();
+    const std::string place = count > 1 ? fmt::format(" ({} of {})", ++scans_, count) : "";
     InputNotices notices(job_.io().notices);
     VideoInput input;
     try {
@@ -133,9 +135,9 @@ class MotionRun {
     try {
       set_margins_and_numbers(excerpt, options.range, margins_for(name), name, job_.io());
       job_.run({.source = &excerpt, .operators = operators, .sinks = {&outputs}}, workload,
-               std::make_shared<view::MotionPanel>(view::Heading{"motion", shown}, detector_,
-                                                   arguments_.detector.regions, options.rules,
-                                                   options.range.start));
+               std::make_shared<view::MotionPanel>(view::Heading{"motion", shown + place},
+                                                   detector_, arguments_.detector.regions,
+                                                   options.rules, options.range.start));
     } catch (const Error& error) {
       if (outputs.has_failed()) throw;
       const std::string cause = error.what();
@@ -164,6 +166,7 @@ class MotionRun {
   Job& job_;
   MotionListing& listing_;
   motion::Detector detector_;
+  int scans_ = 0;
 };
 
 }  // namespace

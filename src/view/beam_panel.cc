@@ -33,6 +33,12 @@ Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones,
   };
 }
 
+std::vector<beam::Target> BeamScene::Grid::targets() const {
+  std::vector<beam::Target> all(shape().samples());
+  for (int i = 0; i < std::ssize(all); ++i) all[i] = {place(i)};
+  return all;
+}
+
 BeamPanel::BeamPanel(Heading heading, BeamScene scene)
     : Panel(std::move(heading)),
       scene_(std::move(scene)),
@@ -55,19 +61,27 @@ Exhibit BeamPanel::begin(const StreamFormat& /*input*/, const StreamFormat& /*ou
   facts["steers_output"] = beams_heard_.has_value();
   for (const Point& place : scene_.microphones.places)
     facts["microphones"].push_back(point_fields(place));
+  facts["source_sounds"] = scene_.source_sounds;
+  facts["is_map_quick"] = !scene_.maps_often;
   try {
-    // A simulated tone has no phase to speak of in the other bins.
-    using enum beam::SpectralMethod;
-    if (!has_own_maps()) {
-      map_monitor_.emplace(scene_.microphones, scene_.rate,
-                           scene_.sources.empty() ? srp_phat : conventional,
-                           heard_.longest_piece());
-    }
-    facts["map"] = map_facts();
+    if (!scene_.maps_often) prepare_monitor();
   } catch (const Error& error) {
     facts["map_excuse"] = error.what();
   }
+  if (scene_.grid || live_search()) facts["map"] = map_facts();
   return {};
+}
+
+void BeamPanel::prepare_monitor() {
+  constexpr double kStepDegrees = 4;
+  beam::Survey survey{.microphones = scene_.microphones, .rate = scene_.rate};
+  if (!scene_.grid) quick_search_ = {{scene_.microphones, scene_.rate / 2, kStepDegrees}};
+  survey.targets = scene_.grid ? scene_.grid->targets() : quick_search_->directions.targets();
+  survey.shape = scene_.grid ? scene_.grid->shape() : quick_search_->directions.shape();
+  // A simulated tone has no phase to speak of in the other bins.
+  using enum beam::SpectralMethod;
+  map_monitor_.emplace(survey, scene_.sources.empty() && !scene_.grid ? srp_phat : conventional,
+                       heard_.longest_piece());
 }
 
 Json BeamPanel::map_facts() const {
@@ -77,15 +91,13 @@ Json BeamPanel::map_facts() const {
     };
     return {{"layout", "plane"}, {"x", fields(grid->x)}, {"y", fields(grid->y)}, {"z", grid->z}};
   }
-  const beam::Directions& directions =
-      scene_.search ? scene_.search->directions : map_monitor_->directions();
+  const beam::Directions& directions = live_search()->directions;
   constexpr std::array kLayouts{"solid", "flat", "line"};
   return {{"layout", kLayouts.at(static_cast<size_t>(directions.layout()))},
           {"axis", point_fields(directions.axis())},
           {"side", point_fields(directions.side())},
           {"rings", directions.shape().rows},
-          {"columns", directions.shape().columns},
-          {"is_monitor", !scene_.search}};
+          {"columns", directions.shape().columns}};
 }
 
 void BeamPanel::hear(const HostBatch& samples) {
@@ -99,10 +111,16 @@ void BeamPanel::hear(const HostBatch& samples) {
 void BeamPanel::write(const HostBatch& batch) {
   if (beams_heard_) beams_heard_->add(batch);
   if (!scene_.sources.empty()) heard_.add(batch);
-  if (!has_own_maps()) return;
-  const auto* map = reinterpret_cast<const float*>(batch.frame(batch.count - 1).data());
+  if (!scene_.search && !scene_.grid) return;
+  const std::span<const std::byte> bytes = batch.frame(batch.count - 1);
+  const std::span map(reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float));
+  if (!scene_.maps_often) {
+    // Only a grid has the quick map's points.
+    return journal_.put(0, {{"found", sources_in(map, scene_.search)}},
+                        bytes.first(scene_.grid ? bytes.size() : 0));
+  }
   const std::lock_guard lock(mutex_);
-  map_.assign(map, map + batch.frame_bytes / sizeof(float));
+  map_.assign(map.begin(), map.end());
   ++maps_;
   mapped_.notify_all();
 }
@@ -154,24 +172,22 @@ void BeamPanel::give_map(int64_t after, Reply& reply) {
   lock.unlock();
 
   reply.fields["values"] = reply.attach(std::as_bytes(std::span(map)));
-  Json& found = reply.fields["found"] = Json::array();
-  const auto add = [&](Point place, bool is_far, double power) {
-    found.push_back({{"place", point_fields(place)}, {"is_far", is_far}, {"power", power}});
-  };
-  if (const auto& grid = scene_.grid) {
+  reply.fields["found"] = sources_in(map, live_search());
+}
+
+Json BeamPanel::sources_in(std::span<const float> map,
+                           const std::optional<BeamScene::Search>& search) const {
+  std::vector<beam::Target> found;
+  if (scene_.grid) {
     const auto peak = static_cast<int>(std::ranges::max_element(map) - map.begin());
-    if (map[peak] > 0) {
-      add({grid->x.at(peak / grid->y.count), grid->y.at(peak % grid->y.count), grid->z}, false,
-          map[peak]);
-    }
-    return;
+    if (map[peak] > 0) found.push_back({scene_.grid->place(peak)});
+    return target_fields(found);
   }
-  const BeamScene::Search search =
-      scene_.search ? *scene_.search : BeamScene::Search{map_monitor_->directions()};
   for (const beam::Bearing& bearing :
-       search.directions.find_peaks(map, scene_.sources_sought, search.is_reciprocal)) {
-    if (bearing.power >= search.least_power) add(bearing.direction, true, bearing.power);
+       search->directions.find_peaks(map, scene_.sources_sought, search->is_reciprocal)) {
+    if (bearing.power >= search->least_power) found.push_back({bearing.direction, true});
   }
+  return target_fields(found);
 }
 
 void BeamPanel::give_sound(const Query& query, Reply& reply) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "io/pictures/level_plot.h"
+#include "ops/beam/directions.h"
 #include "view/panel.h"
 #include "view/sound_catcher.h"
 #include "view/sound_monitors.h"
@@ -19,7 +20,7 @@ Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones,
                                           const std::vector<beam::Target>&));
 
 struct BeamScene {
-  // The job's results are maps, as they come, of these directions or of this plane.
+  // The job's results are maps of these directions or of this plane.
   struct Search {
     beam::Directions directions;
     double least_power = 0;
@@ -29,6 +30,10 @@ struct BeamScene {
     pictures::Axis x;
     pictures::Axis y;
     double z = 0;
+
+    Plane shape() const { return {y.count, x.count}; }
+    Point place(int index) const { return {x.at(index / y.count), y.at(index % y.count), z}; }
+    std::vector<beam::Target> targets() const;
   };
 
   beam::Microphones microphones;
@@ -36,9 +41,11 @@ struct BeamScene {
   int sources_sought = 1;
   std::optional<Search> search;
   std::optional<Grid> grid;
+  bool maps_often = false;  // and not once at the end
   // Or its results are these beams, or what the microphones hear of these sources.
   std::vector<beam::Target> beams;
   std::vector<beam::Target> sources;
+  std::vector<std::string> source_sounds;  // what follows each one's place in its flag
   Retarget retarget;
 };
 
@@ -57,7 +64,11 @@ class BeamPanel final : public Panel, private Sink {
   void write(const HostBatch& batch) override;
   void finish() override {}
 
-  bool has_own_maps() const { return scene_.search || scene_.grid; }
+  void prepare_monitor();
+  const std::optional<BeamScene::Search>& live_search() const {
+    return scene_.maps_often ? scene_.search : quick_search_;
+  }
+  Json sources_in(std::span<const float> map, const std::optional<BeamScene::Search>& search) const;
   Json map_facts() const;
   void monitor_map(int64_t after);
   void give_map(int64_t after, Reply& reply);
@@ -78,6 +89,7 @@ class BeamPanel final : public Panel, private Sink {
   std::vector<beam::Target> sources_;
 
   std::mutex map_monitor_mutex_;
+  std::optional<BeamScene::Search> quick_search_;
   std::optional<MapMonitor> map_monitor_;
   int64_t mapped_until_ = 0;
   Clock::time_point next_map_;

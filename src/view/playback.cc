@@ -60,6 +60,7 @@ void Playback::await(Time time, Time duration) {
     due = std::max(previous_->due + std::min(interval, previous_->duration + kLongestHole),
                    now - kMostLateness);
   }
+  is_late_ = now - due > kMostLateness / 2;
   while (is_paced_ && !is_paused_ && !stop_ && Clock::now() < due)
     changed_.wait_until(lock, std::min(due, Clock::now() + kStopCheck));
   previous_ = {std::min(due, Clock::now()), time, duration};

@@ -17,6 +17,8 @@ class Playback {
 
   bool is_paced() const { return is_paced_; }
   bool is_paused() const { return is_paused_; }
+  // It is paced, and cannot keep up.
+  bool is_behind() const { return is_paced_ && is_late_; }
   // Whether every picture has its own turn.
   bool is_in_control() const { return is_paced_ || is_paused_; }
 
@@ -49,6 +51,7 @@ class Playback {
   std::condition_variable changed_;
   std::atomic<bool> is_paced_;
   std::atomic<bool> is_paused_;
+  std::atomic<bool> is_late_ = false;
   bool is_nudged_ = false;
   int steps_ = 0;
   std::optional<Clock::time_point> page_seen_;

@@ -6,6 +6,7 @@
 namespace headrace::view {
 namespace {
 
+constexpr int kLongestScreenSide = 1 << 24;
 constexpr size_t kMostStillPixels = size_t{1920} * 1200;
 // A plate has a value under the pointer for each layer, then the report, then the stills.
 constexpr size_t kPlateAlignment = 64;
@@ -27,7 +28,6 @@ std::string value_text(SampleType type, const std::byte* bytes) {
 }  // namespace
 
 Framing Framing::from(const Query& query) {
-  constexpr int kLongestScreenSide = 1 << 24;
   const auto corner = [&](const std::string& x, const std::string& y) {
     return Corner{query.number(x, 0.0, 1.0), query.number(y, 0.0, 1.0)};
   };
@@ -63,20 +63,43 @@ void Previewer::begin(Device& device, Exhibit exhibit, const Panel& panel) {
   size_t bytes = report_offset() + round_up(exhibit_.report_bytes, kPlateAlignment);
   for (const Layer& layer : exhibit_.layers)
     bytes += round_up(4 * most_pixels_of(layer), kPlateAlignment);
-  constexpr int kPlates = 2;
-  for (int i = 0; i < kPlates; ++i) {
+  const auto make_plate = [&] {
     Plate plate{device.allocate(bytes)};
     if (plate.buffer->host_bytes().empty()) plate.pinned = device.allocate_pinned(bytes);
-    plates_.push_back(std::move(plate));
-  }
+    return plate;
+  };
+  plates_.resize(2);
+  std::ranges::generate(plates_, make_plate);
+  spare_ = make_plate();
+  kept_.reset();
+}
+
+void Previewer::keep(const Label& label, const Subject& subject) {
+  if (keeping_) device_->queue_wait(Queue::compute, keeping_->done);
+  Order order{.framing = {.screen = {kLongestScreenSide, kLongestScreenSide}}, .label = label};
+  expose(order, spare_, subject);
+  keeping_ = std::move(order);
 }
 
 void Previewer::end() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return std::ranges::none_of(plates_, &Plate::is_taken); });
+  try {
+    if (keeping_) develop(*keeping_, kept_.emplace());
+  } catch (const std::exception&) {
+    // The device has failed, which the run reports.
+    kept_.reset();
+  }
+  keeping_.reset();
+  spare_ = {};
   plates_.clear();
   scaler_.reset();
   compute_.reset();
+}
+
+std::optional<Reply> Previewer::kept() {
+  const std::lock_guard lock(mutex_);
+  return kept_;
 }
 
 size_t Previewer::report_offset() const {
@@ -91,7 +114,6 @@ bool Previewer::offer(const Label& label, const std::function<Subject()>& subjec
         waiting_, [&](const Order* one) { return one->framing.after != label.serial; });
     if (plate.is_taken || order == waiting_.end()) continue;
     (*order)->label = label;
-    (*order)->made_at = std::chrono::system_clock::now();
     if (!subject) subject = subject_of();
     expose(**order, plate, *subject);
     waiting_.erase(order);
@@ -101,6 +123,7 @@ bool Previewer::offer(const Label& label, const std::function<Subject()>& subjec
 }
 
 void Previewer::expose(Order& order, Plate& plate, const Subject& subject) {
+  order.made_at = std::chrono::system_clock::now();
   const Address start{plate.buffer.get()};
   if (exhibit_.report_bytes > 0)
     compute_->copy(start + report_offset(), subject.report, exhibit_.report_bytes);

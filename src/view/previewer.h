@@ -36,11 +36,16 @@ class Previewer {
     std::optional<Time> time;
   };
 
-  // These three come from the thread that submits. The panel lasts until end().
+  // These four come from the thread that submits. The panel lasts until end().
   void begin(Device& device, Exhibit exhibit, const Panel& panel);
   // Says whether any page wanted it.
   bool offer(const Label& label, const std::function<Subject()>& subject_of);
+  // The whole of a picture that may be the last, for pages to keep when the job has gone.
+  void keep(const Label& label, const Subject& subject);
   void end();
+
+  // After end().
+  std::optional<Reply> kept();
 
   // Waits a short while for a moment, and leaves the reply empty if none comes. It calls `ordered`
   // once offer() can see the order.
@@ -81,6 +86,9 @@ class Previewer {
   std::optional<Compute> compute_;
   std::optional<PictureScaler> scaler_;
   std::vector<Plate> plates_;
+  Plate spare_;
+  std::optional<Order> keeping_;
+  std::optional<Reply> kept_;
 };
 
 }  // namespace headrace::view

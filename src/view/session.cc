@@ -19,6 +19,7 @@ constexpr Time kLongestSilence = std::chrono::seconds(2);
 Session::Session(const Options& options, const Statistics& statistics, const StopFlag& stop)
     : has_pages_(options.port.has_value()),
       statistics_(statistics),
+      stop_(stop),
       playback_(options.is_realtime, options.starts_paused, stop) {}
 
 void Session::show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames) {
@@ -28,6 +29,7 @@ void Session::show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames) 
   facts_ = {};
   first_frame_ = statistics_.totals().frames_in;
   last_frame_ = frames;
+  pictures_kept_ = 0;
   next_number_ = panel_->heading().first_number;
 }
 
@@ -38,12 +40,12 @@ void Session::tell(const std::string& line) {
   if (messages_.size() > kMostMessages) messages_.pop_front();
 }
 
-void Session::close(const std::optional<std::string>& summary) {
+void Session::close(bool has_failed, const std::string& summary) {
   // A sound that is shorter than a step has had no pause.
-  if (summary && sample_rate_ && !has_had_pause_) playback_.hold([] {});
+  if (!has_failed && sample_rate_ && !has_had_pause_) playback_.hold([] {});
   std::unique_lock lock(mutex_);
   if (!ending_.is_null()) return;
-  ending_ = {{"has_failed", !summary}, {"summary", summary.value_or("")}};
+  ending_ = {{"has_failed", has_failed}, {"summary", summary}};
   changed_.notify_all();
   changed_.wait_until(lock, followed_at_ + kLongestSilence, [this] { return is_ending_told_; });
 }
@@ -69,13 +71,12 @@ void Session::begin(Device& device, const StreamFormat& input, const StreamForma
 int64_t Session::most_frames_at_once(bool is_costly) const {
   if (playback_.is_in_control())
     return sample_rate_ ? std::llround(sample_rate_->value() * seconds(kPreviewGap)) : 1;
-  const bool is_watched = Clock::now() - picture_wanted_.load() < kLongestSilence;
-  return is_watched && !is_costly && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
+  return is_watched() && !is_costly && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
 }
 
 void Session::hear(const HostBatch& samples) {
   constexpr double kStepSeconds = 0.125;
-  const int64_t heard = next_number_ - panel_->heading().first_number;
+  const int64_t heard = samples_heard_;
   if (heard >= next_pause_) {
     has_had_pause_ = next_pause_ > 0;
     if (has_had_pause_) playback_.hold([] {});
@@ -83,7 +84,7 @@ void Session::hear(const HostBatch& samples) {
   }
   const auto count = static_cast<int64_t>(samples.count);
   playback_.await(time_of_frame(heard, *sample_rate_), time_of_frame(count, *sample_rate_));
-  next_number_ += count;
+  samples_heard_ += count;
   if (has_pages_) panel_->hear(samples);
 }
 
@@ -92,15 +93,26 @@ void Session::see(const Sight& sight) {
   panel_->follow();
   const std::vector<Moment> moments = panel_->moments(sight);
   for (const Moment& moment : moments) {
-    label_ = {label_.serial + 1, next_number_++, moment.time};
+    label_ = {label_.serial + 1, next_number_++};
+    if (moment.duration > Time::zero()) label_.time = moment.time;
     if (playback_.is_in_control() || (&moment == &moments.back() && Clock::now() >= next_preview_))
       present(sight, moment);
   }
+  // A length that was estimated too short must not slow the rest of the run.
+  constexpr int kMostKept = 100;
+  if (!moments.empty() && is_watched() && is_near_end() && ++pictures_kept_ <= kMostKept)
+    previewer_.keep(label_, panel_->subject(sight, moments.back().index));
+}
+
+bool Session::is_watched() const { return Clock::now() - picture_wanted_.load() < kLongestSilence; }
+
+bool Session::is_near_end() const {
+  constexpr int64_t kSlack = 4;
+  return stop_ || (last_frame_ && statistics_.totals().frames_in + kSlack >= *last_frame_);
 }
 
 void Session::present(const Sight& sight, Moment moment) {
-  if (moment.duration <= Time::zero()) {
-    label_.time.reset();
+  if (!label_.time) {
     moment.time = time_of_frame(label_.number, panel_->heading().rate);
     moment.duration = time_of_frame(1, panel_->heading().rate);
   }
@@ -127,6 +139,8 @@ std::optional<Reply> Session::respond(std::string_view request, const Query& que
     picture_wanted_ = Clock::now();
     previewer_.take(
         Framing::from(query), [this] { playback_.nudge(); }, reply);
+  } else if (request == "GET last") {
+    return previewer_.kept().value_or(Reply());
   } else if (!control(request, query)) {
     std::unique_lock lock(mutex_);
     const std::shared_ptr<Panel> panel = facts_.is_null() ? nullptr : panel_;
@@ -143,6 +157,9 @@ bool Session::control(std::string_view request, const Query& query) {
     playback_.set_paced(query.flag("on"));
   } else if (request == "POST step") {
     playback_.step();
+  } else if (request == "POST farewell") {
+    const std::lock_guard lock(mutex_);
+    is_ending_told_ = !ending_.is_null();
   } else {
     return false;
   }
@@ -154,7 +171,7 @@ bool Session::control(std::string_view request, const Query& query) {
 void Session::report_state(const Query& query, Reply& reply) {
   const int64_t known_run = query.number<int64_t>("run", -1, INT64_MAX);
   std::unique_lock lock(mutex_);
-  if (known_run >= 0) followed_at_ = Clock::now();
+  if (known_run >= 0 && ending_.is_null()) followed_at_ = Clock::now();
   const auto run = [this] { return facts_.is_null() ? 0 : runs_; };
   if (ending_.is_null() && known_run == run()) changed_.wait_for(lock, kStateGap);
 
@@ -162,6 +179,7 @@ void Session::report_state(const Query& query, Reply& reply) {
   state = {{"run", run()},
            {"paused", playback_.is_paused()},
            {"paced", playback_.is_paced()},
+           {"behind", playback_.is_behind()},
            {"messages", messages_}};
   bool has_more = false;
   if (run() > 0) {
@@ -172,12 +190,11 @@ void Session::report_state(const Query& query, Reply& reply) {
   }
   if (ending_.is_null() || has_more) return;
   state["ending"] = ending_;
-  is_ending_told_ = true;
-  changed_.notify_all();
 }
 
 void Session::report_speed(Json& state) {
-  const Totals totals = statistics_.totals();
+  Totals totals = statistics_.totals();
+  if (sample_rate_) totals.frames_done = samples_heard_;
   const Totals recent = ending_.is_null() ? meter_.recent(totals, Clock::now()) : totals;
   const double span = std::max(seconds(recent.streaming), 1e-9);
   const double input_rate = static_cast<double>(recent.frames_done) / span;

@@ -19,8 +19,8 @@ class Session final : public Observer {
   void show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames);
   // A warning or a note, for the pages to show.
   void tell(const std::string& line);
-  // Gives a page that is open a moment to hear of it. Without a summary, the job has failed.
-  void close(const std::optional<std::string>& summary);
+  // Gives a page that is open a moment to hear of it.
+  void close(bool has_failed, const std::string& summary);
 
   bool has_had_page() const { return playback_.has_had_page(); }
 
@@ -34,6 +34,8 @@ class Session final : public Observer {
   void end() noexcept override { previewer_.end(); }
 
  private:
+  bool is_watched() const;
+  bool is_near_end() const;
   void present(const Sight& sight, Moment moment);
   bool control(std::string_view request, const Query& query);
   void report_state(const Query& query, Reply& reply);
@@ -41,16 +43,21 @@ class Session final : public Observer {
 
   const bool has_pages_;
   const Statistics& statistics_;
+  const StopFlag& stop_;
   Playback playback_;
   Previewer previewer_;
   // When a picture was last asked for, and how many input frames take the time between two.
   std::atomic<Clock::time_point> picture_wanted_{};
   std::atomic<int64_t> frames_between_previews_ = INT64_MAX;
 
+  // A map of a whole sound gives no result that would show progress.
+  std::atomic<int64_t> samples_heard_ = 0;
+
   // Only the run uses these.
   Previewer::Label label_;
   int64_t next_number_ = 0;
   Clock::time_point next_preview_;
+  int64_t pictures_kept_ = 0;
   Time preview_cost_{};
   int64_t next_pause_ = 0;  // in samples
   bool has_had_pause_ = false;

@@ -7,11 +7,6 @@
 #include "io/audio/audio_input.h"
 
 namespace headrace::view {
-namespace {
-
-constexpr double kMonitorStep = 4;  // degrees
-
-}  // namespace
 
 SoundFeed::SoundFeed(Operator& op, int channels, double rate)
     : format_(audio::make_sound_format(channels, rate)),
@@ -29,32 +24,30 @@ std::vector<float> SoundFeed::run(std::span<const float> samples, bool is_whole)
   return results;
 }
 
-MapMonitor::MapMonitor(const beam::Microphones& microphones, double rate,
-                       beam::SpectralMethod method, int64_t most_frames)
-    : channels_(static_cast<int>(microphones.places.size())),
-      rate_(rate),
-      frames_(std::min(static_cast<int64_t>(rate / 10), most_frames)),
-      directions_(microphones, rate / 2, kMonitorStep) {
+MapMonitor::MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t most_frames)
+    : channels_(static_cast<int>(survey.microphones.places.size())),
+      rate_(survey.rate),
+      frames_(std::min(static_cast<int64_t>(rate_ / 10), most_frames)) {
   // Shorter blocks have fewer bins to pay for, but one must outlast the way across the array.
   constexpr double kWantedSeconds = 0.02;
   constexpr double kMostSeconds = 1;
-  const double shortest = std::max(4 * microphones.longest_delay() * rate, 32.0);
+  const double shortest = std::max(4 * survey.microphones.longest_delay() * rate_, 32.0);
   double cost = HUGE_VAL;
   for (auto block = static_cast<int>(
            std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(frames_ / 2, 8192))));
        block >= (map_ ? shortest : 32) && cost > kWantedSeconds; block /= 2) {
-    const double lowest = std::max(std::min(300 / rate, 1.0 / 16) * block, 1.0);
-    const double highest = std::max(std::min(8000 / rate, 0.45) * block, lowest + 1);
+    const double lowest = std::max(std::min(300 / rate_, 1.0 / 16) * block, 1.0);
+    const double highest = std::max(std::min(8000 / rate_, 0.45) * block, lowest + 1);
     map_ = std::make_unique<beam::SpectralMap>(
-        beam::Survey{microphones, directions_.targets(), directions_.shape(), rate},
-        beam::SpectralOptions{.method = method,
-                              .block = block,
-                              .hop = block,
-                              .taper = beam::Taper::hann,
-                              .bins = beam::Bins::between(lowest, highest, block)});
+        survey, beam::SpectralOptions{.method = method,
+                                      .block = block,
+                                      .hop = block,
+                                      .taper = beam::Taper::hann,
+                                      .bins = beam::Bins::between(lowest, highest, block)});
     cost = map_->cpu_seconds_per_frame(frames_) * static_cast<double>(frames_);
   }
-  if (cost > kMostSeconds) throw Error("there is no live map for this array at this rate");
+  if (cost > kMostSeconds)
+    throw Error("A quick map of so many points and microphones at this rate would take too long.");
 }
 
 std::vector<float> MapMonitor::map_of(std::span<const float> samples) {

@@ -5,7 +5,6 @@
 
 #include "engine/feed.h"
 #include "ops/beam/delay_sum.h"
-#include "ops/beam/directions.h"
 #include "ops/beam/spectral_map.h"
 
 namespace headrace::view {
@@ -27,10 +26,8 @@ class SoundFeed {
 class MapMonitor {
  public:
   // Throws Error if the array or the rate allows no map, or one would take too long.
-  MapMonitor(const beam::Microphones& microphones, double rate, beam::SpectralMethod method,
-             int64_t most_frames);
+  MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t most_frames);
 
-  const beam::Directions& directions() const { return directions_; }
   int64_t frames() const { return frames_; }
   std::vector<float> map_of(std::span<const float> samples);
 
@@ -38,7 +35,6 @@ class MapMonitor {
   int channels_;
   double rate_;
   int64_t frames_;
-  beam::Directions directions_;
   std::unique_ptr<beam::SpectralMap> map_;
   std::optional<SoundFeed> feed_;
 };

@@ -153,7 +153,7 @@ def test_smoke_with_no_output_goes_on_until_it_is_stopped():
         assert "progress" not in state
         view.command("pace", on=0)
         view.await_reply(lambda reply: reply.get("number", 0) > 300, "picture", after=-1, **WHOLE)
-        assert "interrupted by SIGINT" in view.interrupt()[1]
+        assert view.interrupt() == (-2, "")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_the_map_finds_the_talker(job, talker):
         facts = view.state()["facts"]
         reply = await_found(view, towards(120, 30))
     assert len(facts["microphones"]) == 8
-    assert facts["map"]["is_monitor"] == ("--every" not in job)
+    assert facts["is_map_quick"] == ("--every" not in job)
     rings, columns = facts["map"]["rings"], facts["map"]["columns"]
     values = reply.array(reply["values"], "f4").reshape(rings, columns)
     ring, column = np.unravel_index(values.argmax(), values.shape)

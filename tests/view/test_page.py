@@ -68,6 +68,27 @@ def test_keys_step_and_play_and_the_end_is_told(page, combed):
     assert "20 out" in page.text("#limit")
 
 
+def test_the_last_picture_stays_whole_and_can_be_pointed_at(page):
+    saved("in.npy", np.arange(500 * 64 * 64, dtype="f4").reshape(500, 64, 64))
+    with page.showing("apply in.npy --expr in(x,y) --paused"):
+        page.all("#tools button")[1].click()
+        page.press(Keys.SPACE)
+        page.await_text("#position", "frame 499")
+    page.all("#tools button")[2].click()
+    page.mouse(page.place("#output-array .sheet", 1.5 / 64, 0.5 / 64), presses=False)
+    page.await_text("#output-array output", f"[0, 1] ≈ {499 * 64 * 64 + 1}")
+
+
+def test_a_failure_is_told_with_its_cause(page):
+    saved("in.npy", np.zeros((9, 4, 4), "f4"))
+    Path("out").mkdir()
+    with page.showing("apply in.npy out/f_%d.tif --expr 1 --paused"):
+        Path("out").rename("gone")
+        page.one("#pause").click()
+        page.await_text("#alert", "out/f_")
+    assert page.text("#status") == "Failed"
+
+
 def test_a_job_that_is_killed_is_said_to_be_gone(page, combed):
     with page.showing("inspect", combed, "--paused") as view:
         view.process.kill()
@@ -145,6 +166,8 @@ def test_regions_that_are_drawn_are_saved_as_the_command_takes_them(page, yard):
             page.mouse(page.place(".sheet", *corner))
         page.tab_to("#watch")
         page.press(Keys.ENTER, Keys.ENTER, *[Keys.ARROW_LEFT, Keys.ARROW_UP] * 3, Keys.ENTER * 2)
+        page.browser.refresh()
+        page.await_text("#position", "0:00")
         page.one("#save").click()
         wait_until(Path("regions.json").exists)
     regions = json.loads(Path("regions.json").read_text())
@@ -215,6 +238,17 @@ def test_a_source_that_is_dragged_is_found_where_it_is_dropped(page):
             return np.allclose([float(angle) for angle in found], [azimuth, elevation], atol=3)
 
         wait_until(is_found)
+
+
+def test_a_search_of_a_whole_sound_shows_its_progress_and_then_its_result(page):
+    simulate("first.wav", ARRAY, "--direction 100,30 --rate 16000")
+    simulate("last.wav", ARRAY, "--direction 300,40 --rate 16000 --seconds 0.3")
+    ffmpeg("-i first.wav -i last.wav -filter_complex concat=v=0:a=1 both.wav")
+    with page.showing("beam locate both.wav --realtime --paused", ARRAY):
+        page.await_text("#position", "0:00.14")
+        page.one("#pause").click()
+        page.await_text("#tools", "from the whole sound")
+    assert page.text("#found") == "Found at 100°, 30°"
 
 
 def test_a_plane_is_drawn_with_its_peak(page):

@@ -3,6 +3,7 @@
 
 import {makeRamp, PALETTE_NAMES, paletteOf} from './colours.js';
 import {addSection, checkbox, find, hint, make, row, setText} from './dom.js';
+import {hasEnded} from './link.js';
 import {watchPictures} from './pictures.js';
 import {Camera, Viewport, zoomControls} from './viewport.js';
 
@@ -52,11 +53,21 @@ function endText(end, [low, high]) {
   return String(Number(end.toPrecision(digits)));
 }
 
+// With the job gone, there is only the picture, which may be scaled and is in float32.
+function keptValue(still, values, pointer) {
+  const [x, y] = [pointer.x, pointer.y].map(
+      (part, i) => Math.min(Math.floor(part * still.size[i]), still.size[i] - 1));
+  const [column, line] = [x - still.left, y - still.top].map((at) => Math.floor(at / still.step));
+  if (column < 0 || column >= still.columns || line < 0 || line >= still.rows) return null;
+  return {x, y, sign: '≈', value: Number(values[line * still.columns + column].toPrecision(7))};
+}
+
 class ArrayView {
   #range = [0, 1];
 
   constructor(camera, name, redraw) {
     this.viewport = new Viewport(camera, name);
+    this.viewport.onMove = () => hasEnded() && redraw();
     this.canvas = this.viewport.sheet.appendChild(make('canvas'));
     this.shape = make('span', {className: 'hint'});
     this.reading = make('output', {ariaLive: 'off'});
@@ -87,10 +98,11 @@ class ArrayView {
     }
     this.viewport.paint(this.canvas, still, colour(values, this.#range, table));
     setText(this.shape, `${still.size[1]}×${still.size[0]} ${still.type}`);
-    const {probe} = still;
-    const isShown =
-        probe && String(this.viewport.camera.pointer?.viewport.size) === String(still.size);
-    setText(this.reading, isShown ? `[${probe.y}, ${probe.x}] = ${probe.value}` : '');
+    const {pointer} = this.viewport.camera;
+    const isPointedAt = String(pointer?.viewport.size) === String(still.size);
+    const probe = isPointedAt && (hasEnded() ? keptValue(still, values, pointer) : still.probe);
+    setText(
+        this.reading, probe ? `[${probe.y}, ${probe.x}] ${probe.sign ?? '='} ${probe.value}` : '');
   }
 }
 

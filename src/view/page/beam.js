@@ -25,7 +25,7 @@ function paintMap(surface, values, decibels) {
   const peak = values.reduce((most, value) => value > most ? value : most, 0);
   surface.paint((index) => {
     const level = clamp(1 + 10 * Math.log10(values[index] / peak) / decibels || 0, 0, 1);
-    const opacity = Math.round(255 * Math.max(0.92 * level, surface.leastOpacity));
+    const opacity = Math.round(255 * Math.max(0.8 * level ** 1.5, surface.leastOpacity));
     return PALETTE[Math.round(255 * level)] & 0xffffff | opacity << 24;
   });
 }
@@ -34,6 +34,7 @@ class BeamPanel {
   #found = [];
   #values = null;
   #scene = null;
+  #hasResult = false;
 
   constructor(facts) {
     this.facts = facts;
@@ -55,7 +56,7 @@ class BeamPanel {
         this.beams.take(reply.beams);
         this.sources.take(reply.sources);
       }
-      if (!reply.values) return;
+      if (!reply.values || this.#hasResult) return;
       after = reply.serial;
       [this.#values, this.#found] = [reply.array(Float32Array, reply.values), reply.found];
       this.#showMap();
@@ -120,38 +121,38 @@ class BeamPanel {
       setText(level, '');
     });
     Object.assign(listen, {id: 'listen', ariaPressed: false});
-    this.choice = make('select', {ariaLabel: 'The beam to steer and to hear', hidden: true});
+    this.choice = make('select', {onchange: () => this.#showTargets()});
     this.beamFlags = make('code', {id: 'beam-flags'});
     this.gaps = hint('Without real time, a file is heard in pieces.');
     const effect =
         this.facts.steers_output ? 'The output follows.' : 'This beam is only for listening.';
     addSection(
         'Beam', this.beams.element, this.beamFlags, hint(`Click in the scene to steer. ${effect}`),
-        row(listen, level, this.choice), this.gaps);
+        make('label', {hidden: true}, 'Steer and hear', this.choice), row(listen, level),
+        this.gaps);
     this.listener = listener;
   }
 
   #addMapSection() {
-    if (!this.facts.map) return addSection('Located', hint(this.facts.map_excuse));
     const ramp = makeRamp();
     ramp.show(PALETTE);
     const oninput = () => this.#showMap();
-    const value = this.facts.map.layout === 'plane' ? 15 : 8;
+    const value = this.surface instanceof Board ? 15 : 8;
     this.range = make('input', {type: 'range', id: 'range', min: 1, max: 30, value, oninput});
     this.lowest = make('span', {className: 'hint'});
     this.list = make('ul', {id: 'found'});
     find('strip').append(
         row(this.lowest, ramp.element, make('span', {className: 'hint'}, 'peak'),
             make('label', {htmlFor: 'range', className: 'apart'}, 'Range'), this.range));
-    const remark = hint('In a quick map of the latest 0.1 s.');
-    addSection('Located', this.list, this.facts.map.is_monitor ? remark : '');
+    const {map_excuse: excuse, is_map_quick: isQuick} = this.facts;
+    this.remark = hint(excuse ?? (isQuick ? 'In a quick map of the latest 0.1 s.' : ''));
+    addSection('Located', this.list, this.remark);
     this.#showMap();
   }
 
   #showMap() {
     setText(this.lowest, `−${this.range.value} dB`);
-    if (!this.#values) return;
-    paintMap(this.surface, this.#values, this.range.valueAsNumber);
+    if (this.#values) paintMap(this.surface, this.#values, this.range.valueAsNumber);
     this.#scene?.show('found', this.#found, () => '');
     this.list.replaceChildren(...this.#found.map((source) => {
       const chip = make('span', {className: 'chip'});
@@ -162,25 +163,35 @@ class BeamPanel {
 
   #showTargets() {
     const {beams, sources, surface} = this;
+    const isChosen = (targets, i) =>
+        targets === beams && beams.all.length > 1 && i === this.#chosen;
     for (const [kind, targets] of Object.entries({beams, sources}))
-      this.#scene?.show(kind, targets.all, (_, i) => targets.nameOf(i));
+      this.#scene?.show(
+          kind, targets.all, (_, i) => targets.nameOf(i) + (isChosen(targets, i) ? ' ✓' : ''));
     while (this.choice.length < beams.all.length)
       this.choice.append(make('option', {}, beams.nameOf(this.choice.length)));
-    this.choice.hidden = beams.all.length < 2;
+    this.choice.parentElement.hidden = beams.all.length < 2;
 
-    const flags = (targets, farText) =>
-        targets.all
-            .map(
-                (one) => one.is_far ? farText(surface.numbersOf(one)) : `--point ${placeText(one)}`)
-            .join('\n');
-    setText(
-        this.beamFlags,
-        flags(beams, ([azimuth, elevation]) => `--azimuth ${azimuth} --elevation ${elevation}`));
-    if (this.sourceFlags)
-      setText(this.sourceFlags, flags(sources, (angles) => `--direction ${angles.join(',')}`));
+    const lines = (targets, farText, endings = []) => targets.all.map(
+        (one, i) =>
+            (one.is_far ? farText(...surface.numbersOf(one)) : `--point ${placeText(one)}`) +
+            (endings[i] ?? ''));
+    const steering =
+        lines(beams, (azimuth, elevation) => `--azimuth ${azimuth} --elevation ${elevation}`);
+    setText(this.beamFlags, steering.join('\n'));
+    const placing =
+        lines(sources, (...angles) => `--direction ${angles}`, this.facts.source_sounds);
+    if (this.sourceFlags) setText(this.sourceFlags, placing.join('\n'));
   }
 
+  // The only entry is the result of a job that makes one map of the whole sound.
   take(state) {
+    for (const {found, picture} of state.entries) {
+      [this.#found, this.#hasResult] = [found, true];
+      if (picture) this.#values = state.array(Float32Array, picture);
+      setText(this.remark, 'The job’s result, from the whole sound.');
+      this.#showMap();
+    }
     this.gaps.hidden = !this.listener.isOn || state.paced || state.rate < 1.5;
   }
 }

@@ -46,7 +46,9 @@ export class BeamScene {
     const size = surface.radius * clamp(0.07 / Math.sqrt(microphones.length), 0.006, 0.02);
     const ball = new THREE.SphereBufferGeometry(size, 10, 8);
     for (const place of microphones) {
-      const microphone = new THREE.Mesh(ball, this.#material('--ink'));
+      const microphone =
+          new THREE.Mesh(ball, this.#material('--ink', undefined, {transparent: true}));
+      microphone.renderOrder = 1;
       microphone.position.copy(vector(place).multiplyScalar(surface.arrayScale));
       this.#scene.add(microphone);
     }

@@ -1,5 +1,5 @@
 import {make} from './dom.js';
-import {commandLine} from './link.js';
+import {commandLine, hasEnded} from './link.js';
 
 // A list of beams or of sources: two fields for each, and the job is told of every move.
 export class Targets {
@@ -32,6 +32,7 @@ export class Targets {
   }
 
   move(index, target) {
+    if (hasEnded()) return this.#show();
     const [x, y, z] = target.place;
     this.all[index] = target;
     this.#movedAt = performance.now();

@@ -62,7 +62,8 @@ function sectionItem(section) {
 }
 
 function remarksOn(section) {
-  const remarks = [`${section.frames.toLocaleString('en')} frames`];
+  const remarks =
+      [`${section.frames.toLocaleString('en')} frame${section.frames === 1 ? '' : 's'}`];
   if (section.flagged) remarks.push(`flagged ${section.flagged}`);
   if (section.cadence_breaks > 0) remarks.push(`cadence breaks: ${section.cadence_breaks}`);
   return remarks.join(' · ');

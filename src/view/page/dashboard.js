@@ -1,6 +1,6 @@
 // What every job shows: its name, the playback controls, the progress, and the stages' loads.
 
-import {addKeys, find, make, setText} from './dom.js';
+import {addKeys, find, make, setText, warn} from './dom.js';
 import {command} from './link.js';
 import {clockText, rateText, trafficText} from './numbers.js';
 
@@ -44,12 +44,17 @@ export function startDashboard() {
   find('pace').onchange = ({target}) => control('pace', {on: Number(target.checked)}, isPaused);
   addEventListener('keydown', (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === ' ' && !event.target.closest('button, input, select, summary')) {
+    if (event.key === ' ' && !event.target.closest('button, [type=checkbox], select, summary')) {
       event.preventDefault();
       find('pause').click();
     } else if (event.key === '.' && !event.target.closest('input[type=number]')) {
       find('step').click();
     }
+  });
+  // Otherwise Space would press again what the mouse has just pressed.
+  addEventListener('click', ({detail}) => {
+    const focused = document.activeElement;
+    if (detail > 0 && focused.matches('button, [type=checkbox]')) focused.blur();
   });
   addKeys({'Space': 'Pause or play', '.': 'Step', 'Tab': 'To the picture, and to each control'});
 }
@@ -57,7 +62,7 @@ export function startDashboard() {
 export function showFacts(facts) {
   document.title = `${facts.input} – Headrace ${facts.job}`;
   setText(find('job'), facts.job);
-  setText(find('input'), facts.input);
+  setText(find('input'), facts.input.length > 48 ? `…${facts.input.slice(-46)}` : facts.input);
   find('input').title = facts.input;
   setText(find('device'), `${facts.backend} · ${facts.device}`);
   unit = facts.panel === 'beam' ? '× real time' : `${facts.unit}/s`;
@@ -97,7 +102,11 @@ function showStages(state) {
     limit = 'Paused. It goes on by itself ten seconds after the last page is closed.';
   } else if (most === 0) {
     limit = 'Nothing has finished in the last two seconds.';
-  } else if (state.paced && most < 0.9) {
+  } else if (state.behind) {
+    limit = `It cannot keep up with real time. The busiest stage is ${state.busiest}.`;
+  } else if (state.busiest === 'read' && most >= 0.5 && !('progress' in state)) {
+    limit = 'Waiting for the input, or decoding it, sets the pace.';
+  } else if (state.paced) {
     limit = `Held to real time. The busiest stage is ${state.busiest}.`;
   }
   setText(find('limit'), limit);
@@ -140,6 +149,7 @@ export function showEnding(ending) {
   const text = ending?.summary ||
       (ending ? 'The job failed; its terminal says why.' : 'The job no longer answers.');
   setText(find('limit'), text);
+  if (ending?.has_failed) warn(text, true);
   const waiting = document.querySelector('.waiting');
   if (waiting) setText(waiting, text);
 }

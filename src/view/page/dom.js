@@ -36,10 +36,10 @@ export function setText(element, text) {
 }
 
 let alertTimer;
-export function warn(text) {
+export function warn(text, stays = false) {
   setText(find('alert'), text);
   clearTimeout(alertTimer);
-  alertTimer = setTimeout(() => setText(find('alert'), ''), 5000);
+  if (!stays) alertTimer = setTimeout(() => setText(find('alert'), ''), 5000);
 }
 
 // Calls `draw` once at the next frame, however often the result is called until then.

@@ -37,5 +37,12 @@ async function follow() {
 }
 
 startDashboard();
-showEnding(await follow());
+const ending = await follow();
 end();
+if (ending) {
+  // The job stays a moment for these.
+  const detail = await ask('last', {}).catch(() => null);
+  if (detail?.stills) dispatchEvent(new CustomEvent('last-picture', {detail}));
+  ask('farewell', {}, 'POST').catch(() => null);
+}
+showEnding(ending);

@@ -41,7 +41,7 @@ export class RegionEditor {
 
   constructor(viewport, regions) {
     this.viewport = viewport;
-    this.#regions = regions;
+    this.#regions = JSON.parse(sessionStorage.getItem(location.pathname)) ?? regions;
     this.drawing = makeShape('svg', {viewBox: '0 0 1 1', preserveAspectRatio: 'none'});
     viewport.sheet.append(this.drawing);
     this.tools = Object.keys(NAMES).map(
@@ -142,6 +142,8 @@ export class RegionEditor {
   }
 
   #show() {
+    // So that a reload loses none.
+    sessionStorage.setItem(location.pathname, JSON.stringify(this.#regions));
     this.viewport.aims = Boolean(this.#draft);
     for (const tool of this.tools) tool.ariaPressed = tool.value === this.#draft?.kind;
     this.saving.disabled = this.#regions.length === 0;

@@ -66,7 +66,7 @@ export class Timeline {
     }
     this.now.hidden = this.#time === null;
     this.now.style.left = percent((this.#time - this.#start) / length);
-    setText(this.ends[0], clockText(this.#start));
-    setText(this.ends[1], clockText(this.#end));
+    setText(this.ends[0], clockText(this.#start, length < 10 ? 1 : 0));
+    setText(this.ends[1], clockText(this.#end, length < 10 ? 1 : 0));
   }
 }

@@ -127,9 +127,11 @@ export class Viewport {
     this.onLayOut?.();
   }
 
-  // Screen pixels for each of the picture's rows.
+  // Screen pixels for each of the picture's.
   magnification() {
-    return this.#size ? this.#rect.height / this.#size[1] : 1;
+    return this.#size ?
+        Math.min(this.#rect.width / this.#size[0], this.#rect.height / this.#size[1]) :
+        1;
   }
 
   visiblePart() {
