@@ -57,7 +57,7 @@ if(HEADRACE_COMMAND)
   pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1
     libdeflate libzip)
   pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile pugixml)
-  pkg_check_modules(Http REQUIRED IMPORTED_TARGET cpp-httplib>=0.11.4)
+  pkg_check_modules(Http REQUIRED IMPORTED_TARGET cpp-httplib>=0.11.4 cpp-httplib<0.19)
   find_file(HEADRACE_THREE_JS three.min.js PATHS /usr/share/javascript/three REQUIRED)
   find_file(HEADRACE_THREE_LICENCE copyright PATHS /usr/share/doc/libjs-three NO_DEFAULT_PATH REQUIRED)
 endif()

@@ -12,10 +12,11 @@ configure:
 	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
 
 packages:
-	scripts/install-packages build test package bindings browser
+	scripts/install-packages build test package bindings
 
 test: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
 test: packages configure
+	scripts/install-packages browser
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 3
 

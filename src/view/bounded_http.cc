@@ -85,17 +85,20 @@ class Connection final : public httplib::Stream {
 }  // namespace
 
 // It holds up the thread that accepts, so connections that wait use none of the job's descriptors.
-class BoundedHttp::Workers final : public httplib::ThreadPool {
+class BoundedHttp::Workers final : public httplib::TaskQueue {
  public:
-  explicit Workers(BoundedHttp& server) : ThreadPool(kMostConnections), server_(server) {}
+  explicit Workers(BoundedHttp& server) : server_(server) {}
 
-  void enqueue(std::function<void()> work) override {
+  // The result's type differs between the library's versions.
+  decltype(std::declval<TaskQueue>().enqueue({})) enqueue(std::function<void()> work) override {
     server_.make_room();
-    ThreadPool::enqueue(std::move(work));
+    return pool_.enqueue(std::move(work));
   }
+  void shutdown() override { pool_.shutdown(); }
 
  private:
   BoundedHttp& server_;
+  httplib::ThreadPool pool_{kMostConnections};
 };
 
 BoundedHttp::BoundedHttp(std::function<bool(const httplib::Request&)> is_welcome)
@@ -143,8 +146,15 @@ bool BoundedHttp::process_and_close_socket(socket_t socket) {
       visitor->is_known = may_stay;
     };
     bool is_closed = false;
-    is_over = !process_request(connection, false, is_closed, receive) || is_closed || !may_stay ||
-              connection.is_spoilt();
+    const auto process = [&](auto& stream) {
+      // Later versions want the two ends' addresses, which nothing here reads.
+      if constexpr (requires { process_request(stream, false, is_closed, receive); }) {
+        return process_request(stream, false, is_closed, receive);
+      } else {
+        return process_request(stream, "", 0, "", 0, false, is_closed, receive);
+      }
+    };
+    is_over = !process(connection) || is_closed || !may_stay || connection.is_spoilt();
   }
 
   lock.lock();

@@ -25,6 +25,8 @@ FLAGS = [
 
 @pytest.fixture(scope="session")
 def browser():
+    if not shutil.which("chromedriver"):
+        pytest.skip("needs Chromium and its chromedriver")
     options = webdriver.ChromeOptions()
     for flag in FLAGS:
         options.add_argument(flag)
