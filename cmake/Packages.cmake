@@ -15,6 +15,19 @@ configure_file(cmake/headrace.pc.in headrace.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/headrace.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 install(DIRECTORY bindings/d bindings/java DESTINATION "${CMAKE_INSTALL_DATADIR}/headrace")
+# The command prints these itself.
+function(headrace_install_printout folder name)
+  set(path "${PROJECT_BINARY_DIR}/printouts/${name}")
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/printouts")
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:headrace>\" ${ARGN}
+    OUTPUT_FILE \"${path}\" COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES "${path}" DESTINATION "${CMAKE_INSTALL_DATADIR}/${folder}")
+endfunction()
+headrace_install_printout(man/man1 headrace.1 "man-page")
+headrace_install_printout(bash-completion/completions headrace "completion bash")
+headrace_install_printout(zsh/vendor-completions _headrace "completion zsh")
+headrace_install_printout(fish/vendor_completions.d headrace.fish "completion fish")
+
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)

@@ -294,6 +294,7 @@ add_library(headrace_cli STATIC
   cli/remap.cc
   cli/requests.cc
   cli/second_reading.cc
+  cli/shell_support.cc
   cli/signals.cc
   cli/smoke.cc
   cli/sound_job.cc

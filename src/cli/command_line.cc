@@ -23,8 +23,19 @@ ExitStatus run_command(int count, char** words, Caller& caller) {
   add_job_commands(app, caller);
   add_bench_command(app, caller);
   add_devices_command(app);
+  add_shell_commands(app);
+  app.footer(
+      "Examples:\n"
+      "  headrace deinterlace tape.avi tape.mkv\n"
+      "  headrace motion --help");
+  const std::vector<std::string> typed(words + 1, words + count);
+  // The completion scripts send words that are no command yet, so they are not parsed.
+  if (typed.size() > 1 && typed.front() == "__complete") {
+    print_completions(app, std::span(typed).subspan(1));
+    return kDone;
+  }
   try {
-    std::vector<std::string> arguments = with_view_ports({words + 1, words + count});
+    std::vector<std::string> arguments = with_view_ports(typed);
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::Success& request) {

@@ -23,7 +23,11 @@ void add_motion_command(CLI::App& app, Caller& caller);
 void add_smoke_command(CLI::App& app, Caller& caller);
 void add_bench_command(CLI::App& app, Caller& caller);
 void add_devices_command(CLI::App& app);
-// All but those last two.
+// `completion`, and the man page.
+void add_shell_commands(CLI::App& app);
+// What may follow the words that were typed, of which the last is unfinished.
+void print_completions(const CLI::App& app, std::span<const std::string> words);
+// Those from deinterlace to smoke.
 void add_job_commands(CLI::App& app, Caller& caller);
 
 // Each adds those of a job's options that concern no file. Its planner reads them once parsed.

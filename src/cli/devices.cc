@@ -24,6 +24,7 @@ void list_devices() {
 
 void add_devices_command(CLI::App& app) {
   app.add_subcommand("devices", "List the devices found, and why a back end is unavailable")
+      ->footer("Example:\n  headrace devices")
       ->callback(list_devices);
 }
 

@@ -56,7 +56,7 @@ void add_motion_outputs(CLI::App& command, MotionArguments& arguments) {
 void add_motion_rules(CLI::App& command, MotionArguments& arguments) {
   const auto add_time = [&](const std::string& flag, Time& time, const std::string& help) {
     add_parsed(command, flag, time, parse_length_of_time,
-               fmt::format("{} (default: {:g})", help, seconds(time)))
+               fmt::format("{}; {:g} by default", help, seconds(time)))
         ->type_name("S");
   };
   motion::EventRules& rules = arguments.outputs.rules;
@@ -66,7 +66,7 @@ void add_motion_rules(CLI::App& command, MotionArguments& arguments) {
   add_time("--merge", rules.merge, "A shorter pause does not end an event");
   add_time("--absorb", detector.stop, "An object that rests this long becomes background");
   add_parsed(command, "--min-area", detector.least_area, parse_area,
-             "Smaller objects are ignored; pixels, or a share (default: 0.05%)")
+             "Smaller objects are ignored; pixels, or a share, 0.05% by default")
       ->type_name("N|P%");
   add_parsed(command, "--max-area", detector.most_area, parse_area, "Larger objects are ignored")
       ->type_name("N|P%");

@@ -169,7 +169,7 @@ void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
       ->type_name("NAME");
   add_parsed(command, "--time-step", arguments.time_step,
              number_from(smoke::kLeastTimeStep, smoke::kMostTimeStep), "Instead of the scene's")
-      ->type_name("SECONDS");
+      ->type_name("S");
   add_parsed(command, "--tolerance", options.tolerance, number_from(1e-7, 0.5),
              "The pressure's relative residual; 1e-4 by default")
       ->type_name("VALUE");

@@ -245,6 +245,7 @@ void add_beam_command(CLI::App& app, Caller& caller) {
   add_map_command(beam, caller);
   add_locate_command(beam, caller);
   add_simulate_command(beam, caller);
+  beam.footer("Example:\n  headrace beam locate room.wav --array respeaker");
 }
 
 }  // namespace headrace::cli
