@@ -72,8 +72,10 @@ add_library(headrace_ops STATIC
   ops/beam/delay_sum.cc
   ops/beam/directions.cc
   ops/beam/fourier.cc
+  ops/beam/grid.cc
   ops/beam/kernels/cpu_kernels.cc
   ops/beam/mvdr_beams.cc
+  ops/beam/search.cc
   ops/beam/spectral_map.cc
   ops/beam/time_map.cc
   ops/beam/windowed_map.cc
@@ -169,8 +171,10 @@ add_library(headrace_io STATIC
   io/region_input.cc
   io/run_report.cc
   io/scene_input.cc
+  io/second_reading.cc
   io/video_input.cc
   io/video_output.cc
+  io/audio/acoular_recording.cc
   io/audio/audio_input.cc
   io/audio/audio_output.cc
   io/audio/channel_watch.cc
@@ -180,6 +184,7 @@ add_library(headrace_io STATIC
   io/audio/pcm_recording.cc
   io/audio/recording.cc
   io/audio/test_signals.cc
+  io/audio/wave_header.cc
   io/frames/display.cc
   io/frames/file_names.cc
   io/frames/frame_input.cc
@@ -268,9 +273,20 @@ target_compile_options(headrace_server PRIVATE -O1)
 file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
 headrace_add_page_files(headrace_server ${page_files} "${HEADRACE_THREE_JS}" "${HEADRACE_THREE_LICENCE}")
 
+add_library(headrace_jobs STATIC
+  jobs/content_survey.cc
+  jobs/job.cc
+  jobs/motion_listing.cc
+  jobs/motion_outputs.cc
+  jobs/motion_reader.cc
+  jobs/motion_run.cc)
+target_link_libraries(headrace_jobs PUBLIC headrace_view)
+target_compile_options(headrace_jobs PRIVATE -O1)
+
 add_library(headrace_cli STATIC
   cli/apply.cc
   cli/array_job.cc
+  cli/beam.cc
   cli/beam_locate.cc
   cli/beam_map.cc
   cli/beam_simulate.cc
@@ -278,22 +294,15 @@ add_library(headrace_cli STATIC
   cli/bench.cc
   cli/command_line.cc
   cli/console.cc
-  cli/content_survey.cc
   cli/deinterlace.cc
   cli/devices.cc
   cli/inspect.cc
-  cli/job.cc
   cli/job_options.cc
   cli/motion.cc
-  cli/motion_listing.cc
-  cli/motion_outputs.cc
-  cli/motion_reader.cc
-  cli/motion_run.cc
   cli/progress.cc
   cli/range_options.cc
   cli/remap.cc
   cli/requests.cc
-  cli/second_reading.cc
   cli/shell_support.cc
   cli/signals.cc
   cli/smoke.cc
@@ -301,7 +310,7 @@ add_library(headrace_cli STATIC
   cli/view_options.cc
   cli/window_options.cc)
 target_link_libraries(headrace_cli
-  PUBLIC headrace_bench headrace_io headrace_view
+  PUBLIC headrace_bench headrace_jobs
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(headrace_cli PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile, so that is done once. Nothing here is run for each sample.
@@ -343,11 +352,11 @@ set_target_properties(headrace_library PROPERTIES
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace_cli headrace_bench headrace_io headrace_view
-      headrace_server)
+      headrace_jobs headrace_server)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
   # Checks of pointers take a third of the time to compile, and these read no raw bytes.
-  foreach(target headrace_library headrace_cli headrace_bench headrace_view)
+  foreach(target headrace_library headrace_cli headrace_bench headrace_view headrace_jobs)
     target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow)
   endforeach()
 endif()

@@ -168,12 +168,12 @@ class OwnOperator final : public headrace::Operator {
 
 }  // namespace
 
-cli::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input) {
+jobs::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input) {
   // A guess at a light kernel. It only helps to choose a device.
   constexpr double kSecondsPerByte = 1e-9;
   if (!op) refuse("a step's operator is null");
   auto own = std::make_unique<OwnOperator>(op, input);
-  cli::Plan plan{
+  jobs::Plan plan{
       .workload = {.cpu_seconds_per_frame =
                        kSecondsPerByte * static_cast<double>(own->output().frame_bytes()),
                    .compiles_kernels = true},

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "api/boundary.h"
-#include "cli/plan.h"
+#include "jobs/plan.h"
 
 namespace headrace::v1 {
 
 // A program's own operator, as one of the engine's.
-cli::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input);
+jobs::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input);
 
 }  // namespace headrace::v1

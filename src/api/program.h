@@ -3,12 +3,12 @@
 #include <mutex>
 
 #include "api/boundary.h"
-#include "cli/caller.h"
+#include "jobs/caller.h"
 
 namespace headrace::v1 {
 
 // A program as a job's caller: it takes over no signals, and nothing is printed.
-class Program final : public cli::Caller {
+class Program final : public jobs::Caller {
  public:
   explicit Program(const std::stop_token& token = {})
       : token_(token), on_stop_(token, [this] { stop_ = true; }) {}
@@ -39,7 +39,7 @@ class Program final : public cli::Caller {
       if (!token_.stop_requested()) throw;
       tell(fmt::format("stopped; after that, {}", error.what()));
     }
-    return {take_findings(), take_warnings(), status == cli::kDamagedInput,
+    return {take_findings(), take_warnings(), status == jobs::kDamagedInput,
             token_.stop_requested()};
   }
 

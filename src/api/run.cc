@@ -2,7 +2,6 @@
 #include "api/frames.h"
 #include "api/program.h"
 #include "api/steps.h"
-#include "cli/content_survey.h"
 #include "cli/requests.h"
 #include "io/audio/audio_input.h"
 #include "io/audio/audio_output.h"
@@ -37,7 +36,7 @@ VideoInput open_source(const Source& source, bool keeps_tracks, const IoContext&
 
 // Any but video, which is opened before the source.
 std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOptions& file,
-                                          const cli::Plan& plan, const IoContext& context) {
+                                          const jobs::Plan& plan, const IoContext& context) {
   if (const auto* writer = std::get_if<Writer>(&sink)) return sink_of(*writer);
   if (file.path == kNullName) return std::make_unique<NullSink>();
   if (plan.output.kind == FrameKind::sample)
@@ -82,8 +81,8 @@ std::string name_in(const auto& end) {
 void run_steps(const Source& source, const std::vector<Step>& steps, const Sink& sink,
                const Options& placement, Program& program) {
   VideoOutputOptions file{.path = name_in(sink)};
-  const cli::JobOptions options = cli::parse_placement(placement, &file);
-  cli::Job job(program, options, {name_in(source)}, {file.path});
+  const jobs::JobOptions options = cli::parse_placement(placement, &file);
+  jobs::Job job(program, options, {name_in(source)}, {file.path});
   file.policy = job.policy();
 
   // The input is declared first because the output refers to it until its end.
@@ -94,14 +93,13 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   if (video) video->carry_over(input.origin);
 
   headrace::Source* frames = input.source.get();
-  std::optional<Replay> replay;
-  const auto rehearse = [&](headrace::Operator& op, const cli::Workload& workload, const auto&) {
+  std::unique_ptr<headrace::Source> replay;
+  const auto rehearse = [&](headrace::Operator& op, const jobs::Workload& workload, const auto&) {
     job.open_device(*frames, workload);
-    frames = &replay.emplace(*frames, cli::kMostReplayedFrames);
-    job.rehearse(*replay, op, cli::Job::Rehearsal::brief);
-    replay->rewind();
+    replay = job.rehearse_opening(*frames, op);
+    frames = replay.get();
   };
-  const cli::Plan plan =
+  const jobs::Plan plan =
       plan_steps(steps, {job, frames->format(), frames->expected_frames(), rehearse});
   if (plan.output.planes.empty() && !file.path.empty() && file.path != kNullName)
     refuse("{}: the last step gives findings and no frames; write to null", file.path);
@@ -129,7 +127,7 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
 Probe probe(const std::string& file) {
   return guarded([&]() -> Probe {
     Program program;
-    const cli::Job job(program, {}, {file}, {});
+    const jobs::Job job(program, {}, {file}, {});
     const VideoInput input = open_source(file, false, job.io());
     return {public_format_of(input.source->format()), input.source->expected_frames()};
   });

@@ -6,14 +6,14 @@
 namespace headrace::v1 {
 namespace {
 
-cli::Plan plan_step(const Step& step, const cli::Situation& situation) {
+jobs::Plan plan_step(const Step& step, const jobs::Situation& situation) {
   if (const auto* own = std::get_if<std::shared_ptr<Operator>>(&step))
     return plan_own_operator(*own, situation.input);
   const Job::Request& request = request_of(std::get<Job>(step));
-  const cli::Planner planner = cli::parse_step(request.name, request.settings);
+  const jobs::Planner planner = cli::parse_step(request.name, request.settings);
   Supplies& supplies = situation.job.caller().supplies;
   supplies = request.supplies;
-  cli::Plan plan = planner(situation);
+  jobs::Plan plan = planner(situation);
   supplies = {};
   return plan;
 }
@@ -23,7 +23,7 @@ bool compiles_kernels(const Step& step) {
   return job == nullptr || request_of(*job).name == "apply";
 }
 
-void add_workload(cli::Workload& all, const cli::Workload& more, double frames) {
+void add_workload(jobs::Workload& all, const jobs::Workload& more, double frames) {
   all.cpu_seconds_per_frame += frames * more.cpu_seconds_per_frame;
   all.launches_per_frame += frames * more.launches_per_frame;
   all.memory_bytes += more.memory_bytes;
@@ -33,18 +33,18 @@ void add_workload(cli::Workload& all, const cli::Workload& more, double frames) 
 
 }  // namespace
 
-cli::Plan plan_steps(const std::vector<Step>& steps, cli::Situation situation) {
+jobs::Plan plan_steps(const std::vector<Step>& steps, jobs::Situation situation) {
   if (steps.empty()) refuse("a stream needs at least one step");
   // A rehearsal opens the device before the later steps are planned.
   if (situation.rehearse && std::ranges::any_of(steps, compiles_kernels)) {
-    situation.rehearse = [rehearse = situation.rehearse](auto& op, cli::Workload workload,
+    situation.rehearse = [rehearse = situation.rehearse](auto& op, jobs::Workload workload,
                                                          const auto& is_enough) {
       workload.compiles_kernels = true;
       rehearse(op, workload, is_enough);
     };
   }
   const double input_rate = situation.input.rate.value();
-  cli::Plan all = plan_step(steps.front(), situation);
+  jobs::Plan all = plan_step(steps.front(), situation);
   const double first_rate = situation.input.planes.empty() ? all.output.rate.value() : input_rate;
   situation.rehearse = nullptr;
   for (const Step& step : std::span(steps).subspan(1)) {
@@ -55,7 +55,7 @@ cli::Plan plan_steps(const std::vector<Step>& steps, cli::Situation situation) {
     if (all.output.kind != FrameKind::sample || all.output.rate.value() != first_rate)
       situation.length.reset();
     situation.input = all.output;
-    cli::Plan next = plan_step(step, situation);
+    jobs::Plan next = plan_step(step, situation);
     if (next.needs_host_input) refuse("only the first step can have a calibration");
     add_workload(all.workload, next.workload, all.output.rate.value() / first_rate);
     std::ranges::move(next.operators, std::back_inserter(all.operators));

@@ -23,8 +23,8 @@ class Pushed final : public headrace::Source {
   std::optional<int64_t> length_;
 };
 
-cli::JobOptions options_for(const Options& placement, const Frames* whole_input) {
-  cli::JobOptions options = cli::parse_placement(placement, nullptr);
+jobs::JobOptions options_for(const Options& placement, const Frames* whole_input) {
+  jobs::JobOptions options = cli::parse_placement(placement, nullptr);
   if (options.buffering.readers == 0) options.buffering.readers = 2;
   if (whole_input != nullptr && whole_input->is_on_gpu && !options.device.backend)
     options.device.backend = Backend::cuda;
@@ -44,7 +44,7 @@ class Stream::Running {
       : input_(stream_format_of(format)),
         options_(options_for(placement, whole_input)),
         job_(program, options_, {}, {}) {
-    cli::Situation situation{job_, input_};
+    jobs::Situation situation{job_, input_};
     if (whole_input != nullptr) {
       require_frames_of(input_, *whole_input);
       situation.length = whole_input->count;
@@ -120,8 +120,8 @@ class Stream::Running {
 
  private:
   StreamFormat input_;
-  cli::JobOptions options_;
-  cli::Job job_;
+  jobs::JobOptions options_;
+  jobs::Job job_;
   std::optional<bool> has_times_;
   std::optional<Time> latest_time_;
   std::vector<double> pulled_times_;
@@ -141,7 +141,7 @@ class Stream::Running {
     }
   }
 
-  void rehearse(const Frames& frames, headrace::Operator& op, const cli::Workload& workload,
+  void rehearse(const Frames& frames, headrace::Operator& op, const jobs::Workload& workload,
                 const std::function<bool()>& is_enough) {
     guarded([&] {
       headrace::Device& chosen = job_.open_device(Pushed(input_, frames.count), workload);
@@ -159,7 +159,7 @@ class Stream::Running {
  public:
   // After the job, whose device they use.
   headrace::Device* device = nullptr;
-  cli::Plan plan;
+  jobs::Plan plan;
   std::optional<Feed> feed;
 };
 

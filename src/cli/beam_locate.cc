@@ -1,8 +1,5 @@
-#include <bit>
-
 #include "cli/window_options.h"
-#include "ops/beam/directions.h"
-#include "ops/beam/spectral_map.h"
+#include "ops/beam/search.h"
 
 namespace headrace::cli {
 namespace {
@@ -39,11 +36,11 @@ std::string vector_text(Point way) {
 // Prints the peaks of each map as it comes.
 class BearingPrinter final : public Sink {
  public:
-  BearingPrinter(const beam::Directions& directions, LocateArguments arguments, Caller& caller)
-      : directions_(directions), arguments_(std::move(arguments)), out_(caller, {}) {}
+  BearingPrinter(const beam::Search& search, bool is_json, Caller& caller)
+      : search_(search), is_json_(is_json), out_(caller, {}) {}
 
   void begin(const StreamFormat& /*format*/) override {
-    if (arguments_.is_json) return;
+    if (is_json_) return;
     out_.write(fmt::format("  time (s)  source  azimuth  elevation   power{}\n",
                            is_line() ? "   cone" : ""));
   }
@@ -52,14 +49,10 @@ class BearingPrinter final : public Sink {
     std::string lines;
     for (size_t i = 0; i < batch.count; ++i) {
       const std::span map(reinterpret_cast<const float*>(batch.frame(i).data()),
-                          directions_.shape().samples());
+                          search_.directions.shape().samples());
       int source = 0;
-      for (const beam::Bearing& bearing :
-           directions_.find_peaks(map, arguments_.sources,
-                                  arguments_.chosen_method() == beam::SpectralMethod::music)) {
-        if (bearing.power >= arguments_.least_power)
-          lines += line_for(batch.info[i], source++, bearing);
-      }
+      for (const beam::Bearing& bearing : search_.sources_in(map))
+        lines += line_for(batch.info[i], source++, bearing);
     }
     out_.write(lines);
   }
@@ -67,18 +60,15 @@ class BearingPrinter final : public Sink {
   void finish() override { out_.commit(); }
 
  private:
-  bool is_line() const { return directions_.layout() == Layout::line; }
+  bool is_line() const { return search_.directions.layout() == Layout::line; }
 
   std::string line_for(const FrameInfo& window, int source, const beam::Bearing& bearing) const {
     const Point way = bearing.direction;
-    const int decimals = arguments_.is_json ? 2 : 1;
-    const double azimuth =
-        std::fmod(to_decimals(std::atan2(way.y, way.x) / kDegree, decimals) + 360, 360);
-    const double elevation =
-        to_decimals(std::atan2(way.z, std::hypot(way.x, way.y)) / kDegree, decimals);
-    const double cone =
-        std::atan2(way.cross(directions_.axis()).length(), way.dot(directions_.axis())) / kDegree;
-    if (!arguments_.is_json) {
+    const int decimals = is_json_ ? 2 : 1;
+    const double azimuth = std::fmod(to_decimals(bearing.azimuth(), decimals) + 360, 360);
+    const double elevation = to_decimals(bearing.elevation(), decimals);
+    const double cone = bearing.angle_from(search_.directions.axis());
+    if (!is_json_) {
       return fmt::format("{:10.3f}  {:6}  {:7.1f}  {:9.1f}  {:6.3f}{}\n", seconds(window.time),
                          source, azimuth, elevation, bearing.power,
                          is_line() ? fmt::format("  {:5.1f}", cone) : "");
@@ -91,8 +81,8 @@ class BearingPrinter final : public Sink {
         is_line() ? fmt::format(R"(, "cone_deg": {:.2f})", cone) : "");
   }
 
-  beam::Directions directions_;
-  LocateArguments arguments_;
+  beam::Search search_;
+  bool is_json_;
   Printout out_;
 };
 
@@ -109,24 +99,16 @@ void tell_limits(const beam::Directions& directions, Notices& notices) {
   }
 }
 
-struct Search {
-  beam::Directions directions;
+struct Locator {
+  beam::Search search;
   std::unique_ptr<beam::SpectralMap> map;
   double cpu_seconds_per_frame = 0;
 };
 
-Search make_search(const LocateArguments& arguments, const Listening& sound) {
-  beam::SpectralOptions options{.method = arguments.chosen_method(),
-                                .taper = beam::Taper::hann,
-                                .sources = arguments.sources,
-                                .least_divisor = 0.01};
-  options.block = arguments.windows.choose_block(
-      static_cast<int>(std::clamp(0.035 * sound.rate, 64.0, 8192.0)), sound);
-  options.hop = options.block / 2;
-  // Lower, a small array hears all directions alike, and rooms are noisy.
-  const Band speech{std::min(500.0, sound.rate / 16), std::min(8000.0, 0.49 * sound.rate)};
-  options.bins = bins_in(arguments.windows.band.value_or(speech), options.block, sound.rate);
-
+Locator make_locator(const LocateArguments& arguments, const Listening& sound) {
+  const int block = arguments.windows.choose_block(beam::usual_search_block(sound.rate), sound);
+  const beam::SpectralOptions options = beam::search_options(
+      arguments.chosen_method(), arguments.sources, block, arguments.windows.band, sound.rate);
   const double highest = (options.bins.first + options.bins.count) * sound.rate / options.block;
   const beam::Directions directions(sound.microphones, highest, arguments.resolution);
   tell_limits(directions, sound.io.notices);
@@ -135,29 +117,28 @@ Search make_search(const LocateArguments& arguments, const Listening& sound) {
                    arguments.windows.window(sound), sound.first_sample},
       options);
   const double cost = map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX));
-  return {directions, std::move(map), cost};
+  return {
+      {directions, arguments.sources, arguments.least_power, options.method}, std::move(map), cost};
 }
 
 ExitStatus run_locate(const LocateArguments& arguments, Caller& caller) {
   SoundJob job(caller, arguments.sound, arguments.names, "");
-  const Search search = make_search(arguments, job.listening());
-  BearingPrinter printer(search.directions, arguments, caller);
-  job.set_scene("beam locate",
-                {.sources_sought = arguments.sources,
-                 .search = {{search.directions, arguments.least_power,
-                             arguments.chosen_method() == beam::SpectralMethod::music}},
-                 .maps_often = arguments.windows.seconds.has_value()});
-  return job.run(*search.map, printer, search.cpu_seconds_per_frame);
+  const Locator locator = make_locator(arguments, job.listening());
+  BearingPrinter printer(locator.search, arguments.is_json, caller);
+  job.set_scene("beam locate", {.sources_sought = arguments.sources,
+                                .search = locator.search,
+                                .maps_often = arguments.windows.seconds.has_value()});
+  return job.run(*locator.map, printer, locator.cpu_seconds_per_frame);
 }
 
 Plan plan_search(const LocateArguments& arguments, const Situation& situation) {
   Plan plan;
-  Search search = make_search(arguments, listen_in(situation, arguments.sound, plan));
-  plan.workload = {search.cpu_seconds_per_frame};
-  plan.operators.push_back(std::move(search.map));
-  plan.host_work.interpret = [directions = search.directions, arguments,
+  Locator locator = make_locator(arguments, listen_in(situation, arguments.sound, plan));
+  plan.workload = {locator.cpu_seconds_per_frame};
+  plan.operators.push_back(std::move(locator.map));
+  plan.host_work.interpret = [search = locator.search, is_json = arguments.is_json,
                               &caller = situation.job.caller()](Sink& /*results*/) {
-    return std::make_unique<BearingPrinter>(directions, arguments, caller);
+    return std::make_unique<BearingPrinter>(search, is_json, caller);
   };
   return plan;
 }

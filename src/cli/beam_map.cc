@@ -31,7 +31,7 @@ struct MapArguments {
   SoundOptions sound;
 };
 
-using Grid = view::BeamScene::Grid;
+using beam::Grid;
 
 Grid parse_grid(const std::string& text, size_t microphones) {
   const std::vector<double> numbers =
@@ -39,15 +39,8 @@ Grid parse_grid(const std::string& text, size_t microphones) {
   const double step = numbers[5];
   if (step <= 0 || numbers[1] < numbers[0] || numbers[3] < numbers[2])
     throw UsageError("--grid: '{}' must have XMIN <= XMAX, YMIN <= YMAX and STEP > 0", text);
-  // Acoular's rule, halves to even included.
-  const auto count = [&](size_t at) {
-    return std::nearbyint((numbers[at + 1] - numbers[at] + step) / step);
-  };
-  beam::check_point_count(count(0) * count(2), microphones);
-  const auto axis = [&](size_t at) {
-    return pictures::Axis{numbers[at], numbers[at + 1], static_cast<int>(count(at))};
-  };
-  return {axis(0), axis(2), numbers[4]};
+  return Grid::with_step({numbers[0], numbers[1]}, {numbers[2], numbers[3]}, numbers[4], step,
+                         microphones);
 }
 
 beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Listening& sound) {
@@ -56,12 +49,10 @@ beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Li
       sound.first_sample};
 }
 
-Band band_of(const MapArguments& arguments, double bin_width) {
-  if (!arguments.centre) return arguments.windows.band.value_or(Band{0, HUGE_VAL});
-  const double centre = *arguments.centre;
-  if (arguments.bands_per_octave == 0) return {centre, centre + bin_width};
-  const double half_width = std::exp2(0.5 / arguments.bands_per_octave);
-  return {centre / half_width, centre * half_width};
+beam::Band band_of(const MapArguments& arguments, double bin_width) {
+  if (!arguments.centre) return arguments.windows.band.value_or(beam::Band{0, HUGE_VAL});
+  if (arguments.bands_per_octave == 0) return {*arguments.centre, *arguments.centre + bin_width};
+  return beam::Band::round(*arguments.centre, arguments.bands_per_octave);
 }
 
 beam::SpectralOptions spectral_options(const MapArguments& arguments, SpectralMethod method,
@@ -71,7 +62,8 @@ beam::SpectralOptions spectral_options(const MapArguments& arguments, SpectralMe
   options.removes_diagonal = arguments.removes_diagonal.value_or(true);
   options.block = arguments.windows.choose_block(options.block, sound);
   options.hop = static_cast<int>(std::lround(options.block * (1 - arguments.overlap / 100)));
-  options.bins = bins_in(band_of(arguments, sound.rate / options.block), options.block, sound.rate);
+  options.bins =
+      beam::Bins::in(band_of(arguments, sound.rate / options.block), options.block, sound.rate);
   return options;
 }
 

@@ -123,8 +123,8 @@ ExitStatus run_simulate(SimulateArguments arguments, Caller& caller) {
 Plan plan_hearing(const SimulateArguments& arguments, const IoContext& context) {
   Soundscape scape = make_soundscape(arguments, sources_of(arguments), INT64_MAX, context);
   Plan plan{.workload = {scape.hearing->cpu_seconds_per_frame()},
-            .output = audio::make_sound_format(static_cast<int>(scape.microphones.places.size()),
-                                               arguments.rate),
+            .output = make_sound_format(static_cast<int>(scape.microphones.places.size()),
+                                        arguments.rate),
             .made_input = scape.signals->format()};
   plan.host_work.condition = [signals = scape.signals](std::byte* samples, int64_t /*position*/,
                                                        int64_t count) {

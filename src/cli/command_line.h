@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/caller.h"
+#include "cli/job_names.h"
 
 namespace headrace::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/plan.h"
+#include "cli/job_names.h"
 #include "cli/values.h"
 #include "cli/view_options.h"
 #include "io/video_output.h"
@@ -56,6 +56,12 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& flag, Value& value
                         const std::string& help) {
   return command.add_option_function<std::string>(
       flag, [flag, &value, parse](const std::string& text) { value = parse(flag, text); }, help);
+}
+
+template <class Value>
+CLI::Option* add_real(CLI::App& command, const std::string& flag, Value& value, double least,
+                      double most, const std::string& help) {
+  return add_parsed(command, flag, value, number_from(least, most), help);
 }
 
 // An option that takes one of a few words. The first is the default.

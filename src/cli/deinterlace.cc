@@ -3,12 +3,12 @@
 #include "base/clock_text.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/content_survey.h"
 #include "cli/range_options.h"
-#include "cli/second_reading.h"
 #include "io/names.h"
+#include "io/second_reading.h"
 #include "io/video_input.h"
 #include "io/video_output.h"
+#include "jobs/content_survey.h"
 #include "ops/deinterlace/content/surveyor.h"
 #include "ops/deinterlace/content/text.h"
 #include "ops/deinterlace/deinterlacer.h"
@@ -41,7 +41,7 @@ void warn_of_wrong_order(const Section& section, const std::string& name, Notice
 }
 
 // Chooses a rate at which the output loses no picture.
-void plan_constant_rate(ContentSurvey& survey, Options& options, VideoOutput& output) {
+void plan_constant_rate(jobs::ContentSurvey& survey, Options& options, VideoOutput& output) {
   survey.find_constant_rate(options);
   if (options.content == Content::video) return;
   options.keeps_field_times =
@@ -51,7 +51,7 @@ void plan_constant_rate(ContentSurvey& survey, Options& options, VideoOutput& ou
   output.be_patient(is_sure ? 2 * Surveyor::kMostBacklog : Time::max());
 }
 
-Margins plan_margins(ContentSurvey& survey, const TimeRange& range, const Options& options,
+Margins plan_margins(jobs::ContentSurvey& survey, const TimeRange& range, const Options& options,
                      const std::optional<VideoOutput>& output) {
   // Which of evenly spaced film pictures a constant rate repeats depends on every edit before.
   const bool needs_all = output && output->has_constant_rate() &&
@@ -89,7 +89,7 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
   const TimeRange& range = arguments.range;
   if (input.source->varies_with_device()) job.open_device(*input.source, workload);
   job.open_device(Excerpt(*input.source, range, name, job.io().stop), workload);
-  ContentSurvey survey(job, arguments.input, *input.source);
+  jobs::ContentSurvey survey(job, arguments.input, *input.source);
   const bool has_constant_rate = output && output->has_constant_rate();
   if (has_constant_rate) {
     plan_constant_rate(survey, options, *output);
@@ -133,7 +133,7 @@ Plan plan_deinterlacing(Options options, const Situation& situation) {
   const StreamFormat input = as_video(situation.input);
   Plan plan{.workload = {Deinterlacer::cpu_seconds_per_frame(input, options)}};
   if (situation.rehearse && options.needs_measurements()) {
-    Surveyor surveyor(options, kMostOpeningFrames);
+    Surveyor surveyor(options, jobs::kMostOpeningFrames);
     situation.rehearse(surveyor, plan.workload, [&] { return surveyor.has_seen_opening(); });
     options.opening = surveyor.opening();
     options.output_rate = surveyor.opening_rate();

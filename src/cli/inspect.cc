@@ -6,11 +6,11 @@
 
 #include "base/clock_text.h"
 #include "cli/commands.h"
-#include "cli/content_survey.h"
 #include "cli/range_options.h"
-#include "cli/second_reading.h"
 #include "io/names.h"
+#include "io/second_reading.h"
 #include "io/video_input.h"
+#include "jobs/content_survey.h"
 #include "ops/deinterlace/content/surveyor.h"
 #include "ops/deinterlace/content/text.h"
 #include "view/picture_panels.h"
@@ -51,8 +51,9 @@ std::string section_row(const Section& section) {
   std::vector<std::string> remarks;
   if (const std::optional<Scan> flag = section.wrong_flag()) {
     const int64_t count = section.flagged_as(*flag);
-    remarks.push_back(fmt::format(
-        "{}flagged {}", count < section.frames ? fmt::format("{} ", count) : "", scan_text(*flag)));
+    remarks.push_back(fmt::format("{}flagged {}",
+                                  count < section.frames ? fmt::format("{} ", count) : "",
+                                  deinterlace::scan_text(*flag)));
   }
   const auto add_count = [&](int64_t count, std::string_view thing) {
     if (count > 0) remarks.push_back(fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s"));
@@ -97,7 +98,7 @@ ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
   const std::string name = shown_name(arguments.input);
   const TimeRange& range = arguments.range;
   job.open_device(Excerpt(*input.source, range, name, job.io().stop), workload);
-  ContentSurvey survey(job, arguments.input, *input.source);
+  jobs::ContentSurvey survey(job, arguments.input, *input.source);
   survey.look_at_opening(arguments.options);
   Excerpt excerpt(survey.source(), range, name, job.io().stop);
   set_margins_and_numbers(excerpt, range, survey.margins_for(range, arguments.options),

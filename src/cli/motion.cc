@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "cli/commands.h"
-#include "cli/motion_reader.h"
-#include "cli/motion_run.h"
 #include "cli/range_options.h"
 #include "io/region_input.h"
+#include "jobs/motion_reader.h"
+#include "jobs/motion_run.h"
 #include "ops/deinterlace/deinterlacer.h"
 
 namespace headrace::cli {
@@ -33,12 +33,12 @@ motion::Area parse_area(const std::string& flag, const std::string& text) {
   return {is_share ? *number / 100 : *number, is_share};
 }
 
-void add_motion_outputs(CLI::App& command, MotionArguments& arguments) {
+void add_motion_outputs(CLI::App& command, jobs::MotionArguments& arguments) {
   const auto add_path = [&](const std::string& flag, std::string& path, const std::string& type,
                             const std::string& help) {
     command.add_option(flag, path, help)->type_name(type)->group("Output");
   };
-  MotionOutputOptions& outputs = arguments.outputs;
+  jobs::MotionOutputOptions& outputs = arguments.outputs;
   add_path("--events", arguments.events, "FILE", "Events and scene changes, as .json or .csv");
   add_path("--boxes", outputs.boxes, "FILE", "Each frame's objects, in MOT columns");
   add_path("--mask", outputs.mask, "FILE", "Lossless grey video, white where something moves");
@@ -53,7 +53,7 @@ void add_motion_outputs(CLI::App& command, MotionArguments& arguments) {
   add_video_options(command, outputs.overlay);
 }
 
-void add_motion_rules(CLI::App& command, MotionArguments& arguments) {
+void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
   const auto add_time = [&](const std::string& flag, Time& time, const std::string& help) {
     add_parsed(command, flag, time, parse_length_of_time,
                fmt::format("{}; {:g} by default", help, seconds(time)))
@@ -93,7 +93,7 @@ void add_motion_rules(CLI::App& command, MotionArguments& arguments) {
   add_field_order_option(command, arguments.deinterlacing.field_order);
 }
 
-Plan plan_motion(MotionArguments arguments, const Situation& situation) {
+Plan plan_motion(jobs::MotionArguments arguments, const Situation& situation) {
   const StreamFormat input = as_video(situation.input);
   add_stored_regions(arguments, situation.job.io());
   auto detector = std::make_unique<motion::Detector>(arguments.detector);
@@ -107,7 +107,8 @@ Plan plan_motion(MotionArguments arguments, const Situation& situation) {
   plan.host_work.interpret = [&detector = *detector, &caller = situation.job.caller(),
                               rules = arguments.outputs.rules,
                               has_masks = arguments.detector.gives_mask](Sink& results) {
-    return std::make_unique<MotionReader>(detector, rules, caller, has_masks ? &results : nullptr);
+    return std::make_unique<jobs::MotionReader>(detector, rules, caller,
+                                                has_masks ? &results : nullptr);
   };
   plan.operators.push_back(std::move(detector));
   if (arguments.detector.gives_mask)
@@ -118,14 +119,14 @@ Plan plan_motion(MotionArguments arguments, const Situation& situation) {
 }  // namespace
 
 Planner add_motion_step(CLI::App& command) {
-  auto arguments = std::make_shared<MotionArguments>();
+  auto arguments = std::make_shared<jobs::MotionArguments>();
   add_motion_rules(command, *arguments);
   command.add_flag("--masks", arguments->detector.gives_mask);
   return [arguments](const Situation& situation) { return plan_motion(*arguments, situation); };
 }
 
 void add_motion_command(CLI::App& app, Caller& caller) {
-  auto arguments = std::make_shared<MotionArguments>();
+  auto arguments = std::make_shared<jobs::MotionArguments>();
   CLI::App& command =
       *app.add_subcommand("motion", "Find when and where something moves before a fixed camera");
   command.footer(

@@ -8,7 +8,9 @@
 #include "base/clock_text.h"
 
 namespace headrace::cli {
+namespace {
 
+// A bar with the rate and the time left; without `expected_frames`, a count and the rate.
 std::string progress_line(const Totals& totals, std::optional<int64_t> expected_frames,
                           size_t width) {
   const double elapsed = seconds(totals.streaming);
@@ -28,6 +30,8 @@ std::string progress_line(const Totals& totals, std::optional<int64_t> expected_
   // A line that wraps cannot be redrawn. The end of it says the most.
   return line.substr(line.size() - std::min(line.size(), width - 1));
 }
+
+}  // namespace
 
 ProgressBar::ProgressBar(Console& console, const Statistics& statistics,
                          std::optional<int64_t> expected_frames)

@@ -9,10 +9,6 @@
 
 namespace headrace::cli {
 
-// A bar with the rate and the time left; without `expected_frames`, a count and the rate.
-std::string progress_line(const Totals& totals, std::optional<int64_t> expected_frames,
-                          size_t width);
-
 // Keeps the console's status line up to date for as long as it exists.
 class ProgressBar {
  public:

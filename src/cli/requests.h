@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "cli/plan.h"
+#include "cli/job_names.h"
 #include "io/video_output.h"
 
 namespace headrace::cli {

@@ -167,11 +167,11 @@ void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
       .add_option("--scene", arguments.scene,
                   "plume (the default), obstacle, cavity, taylor-green, or a JSON file")
       ->type_name("NAME");
-  add_parsed(command, "--time-step", arguments.time_step,
-             number_from(smoke::kLeastTimeStep, smoke::kMostTimeStep), "Instead of the scene's")
+  add_real(command, "--time-step", arguments.time_step, smoke::kLeastTimeStep, smoke::kMostTimeStep,
+           "Instead of the scene's")
       ->type_name("S");
-  add_parsed(command, "--tolerance", options.tolerance, number_from(1e-7, 0.5),
-             "The pressure's relative residual; 1e-4 by default")
+  add_real(command, "--tolerance", options.tolerance, 1e-7, 0.5,
+           "The pressure's relative residual; 1e-4 by default")
       ->type_name("VALUE");
 
   const std::string group = "Output";

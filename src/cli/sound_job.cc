@@ -219,33 +219,10 @@ void require_for(const CLI::App& command, std::initializer_list<const char*> fla
   }
 }
 
-std::vector<double> parse_numbers(std::string_view flag, std::string_view text, size_t least,
-                                  size_t most, std::string_view form) {
-  std::vector<double> numbers;
-  for (const std::string_view part : split(trimmed(text, " ()[]"), ","))
-    numbers.push_back(parse_number<double>(part).value_or(std::nan("")));
-  if (numbers.size() < least || numbers.size() > most ||
-      !std::all_of(numbers.begin(), numbers.end(),
-                   [](double number) { return std::isfinite(number); })) {
-    throw UsageError("{}: '{}' is not {}", flag, text, form);
-  }
-  return numbers;
-}
-
 beam::Target far_target(double azimuth, double elevation) {
   if (std::abs(elevation) > 90)
     throw UsageError("an elevation is from -90 to 90 degrees, not {}", elevation);
   return {direction_of(azimuth, elevation), true};
-}
-
-void add_beam_command(CLI::App& app, Caller& caller) {
-  CLI::App& beam = *app.add_subcommand("beam", "Listen with a microphone array");
-  beam.require_subcommand(1);
-  add_steer_command(beam, caller);
-  add_map_command(beam, caller);
-  add_locate_command(beam, caller);
-  add_simulate_command(beam, caller);
-  beam.footer("Example:\n  headrace beam locate room.wav --array respeaker");
 }
 
 }  // namespace headrace::cli

@@ -78,29 +78,12 @@ class SoundJob {
   view::BeamScene scene_;
 };
 
-// An option for a number from `least` to `most`.
-template <class Value>
-CLI::Option* add_real(CLI::App& command, const std::string& flag, Value& value, double least,
-                      double most, const std::string& help) {
-  const auto parse = [least, most](const std::string& name, const std::string& text) {
-    const double number = parse_real(name, text);
-    if (!(number >= least && number <= most))
-      throw UsageError("{}: {} is not from {:g} to {:g}", name, text, least, most);
-    return number;
-  };
-  return add_parsed(command, flag, value, parse, help);
-}
-
 // The length of the blocks of a Fourier transform.
 void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help);
 
 // Throws UsageError if one of these flags was given and does not apply.
 void require_for(const CLI::App& command, std::initializer_list<const char*> flags, bool applies,
                  std::string_view methods);
-
-// Finite numbers with commas between. `form` describes them to a user who typed something else.
-std::vector<double> parse_numbers(std::string_view flag, std::string_view text, size_t least,
-                                  size_t most, std::string_view form);
 
 // In degrees.
 beam::Target far_target(double azimuth, double elevation);

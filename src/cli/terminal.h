@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/caller.h"
 #include "cli/console.h"
+#include "cli/job_names.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 

@@ -53,9 +53,23 @@ inline auto number_from(double least, double most) {
   return [=](const std::string& flag, const std::string& text) {
     const double number = parse_real(flag, text);
     if (!(number >= least && number <= most))
-      throw UsageError("{}: '{}' is not from {} to {}", flag, text, least, most);
+      throw UsageError("{}: '{}' is not from {:g} to {:g}", flag, text, least, most);
     return number;
   };
+}
+
+// Finite numbers with commas between. `form` describes them to a user who typed something else.
+inline std::vector<double> parse_numbers(std::string_view flag, std::string_view text, size_t least,
+                                         size_t most, std::string_view form) {
+  std::vector<double> numbers;
+  for (const std::string_view part : split(trimmed(text, " ()[]"), ","))
+    numbers.push_back(parse_number<double>(part).value_or(std::nan("")));
+  if (numbers.size() < least || numbers.size() > most ||
+      !std::all_of(numbers.begin(), numbers.end(),
+                   [](double number) { return std::isfinite(number); })) {
+    throw UsageError("{}: '{}' is not {}", flag, text, form);
+  }
+  return numbers;
 }
 
 inline Rational parse_rate(const std::string& flag, const std::string& text) {

@@ -29,29 +29,13 @@ void add_window_options(CLI::App& command, WindowOptions& options, const std::st
     const std::vector<double> ends = parse_numbers(flag, text, 2, 2, kForm);
     if (ends[0] < 0 || ends[1] <= ends[0])
       throw UsageError("{}: '{}' is not {}", flag, text, kForm);
-    return Band{ends[0], ends[1]};
+    return beam::Band{ends[0], ends[1]};
   };
   add_parsed(command, "--frequencies", options.band, parse_band,
              "In Hz; " + usual_band + " by default")
       ->type_name("LOW,HIGH");
   add_block_option(command, options.block,
                    "Of the Fourier transform; " + usual_block + " by default");
-}
-
-beam::Bins bins_in(Band band, int block, double rate) {
-  if (band.low >= rate / 2)
-    throw UsageError("the band starts at {:.6g} Hz, and sound at a rate of {} Hz ends at {} Hz",
-                     band.low, rate, rate / 2);
-  const beam::Bins bins =
-      beam::Bins::between(std::max(band.low * block / rate, 1.0),
-                          std::min(band.high * block / rate, block / 2.0), block);
-  if (bins.count == 0) {
-    throw UsageError(
-        "no bin lies from {:.6g} to {:.6g} Hz, since they are {:.6g} Hz apart; raise --block, or "
-        "widen the band",
-        band.low, band.high, rate / block);
-  }
-  return bins;
 }
 
 }  // namespace headrace::cli

@@ -7,16 +7,10 @@
 
 namespace headrace::cli {
 
-// In hertz, up to but not including `high`.
-struct Band {
-  double low = 0;
-  double high = 0;
-};
-
 struct WindowOptions {
   std::optional<double> seconds;
   std::optional<int> block;
-  std::optional<Band> band;
+  std::optional<beam::Band> band;
 
   // In samples; none is the whole sound.
   std::optional<int64_t> window(const Listening& sound) const;
@@ -26,8 +20,5 @@ struct WindowOptions {
 
 void add_window_options(CLI::App& command, WindowOptions& options, const std::string& usual_block,
                         const std::string& usual_band);
-
-// Never the first and the last bin, which have no phase. Throws UsageError if none is left.
-beam::Bins bins_in(Band band, int block, double rate);
 
 }  // namespace headrace::cli

@@ -1,5 +1,6 @@
 #include "engine/format.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "base/arithmetic.h"
@@ -108,6 +109,13 @@ StreamFormat as_video(const StreamFormat& pictures) {
         shapes);
   }
   return video;
+}
+
+StreamFormat make_sound_format(int channels, double rate) {
+  return {.kind = FrameKind::sample,
+          .sample_type = SampleType::f32,
+          .planes = {{channels, 1}},
+          .rate = Rational{std::llround(rate * 1000), 1000} * Rational{1, 1}};
 }
 
 }  // namespace headrace

@@ -115,6 +115,9 @@ std::string describe(const StreamFormat& format);
 // Throws Error if the first plane or the type of `now` is not that of `before`.
 void require_same_arrays(const StreamFormat& before, const StreamFormat& now);
 
+// Of f32 samples.
+StreamFormat make_sound_format(int channels, double rate);
+
 // Frames that are plain two-dimensional arrays.
 inline StreamFormat make_array_format(SampleType type, Plane shape, Rational rate = {}) {
   return {.sample_type = type, .planes = {shape}, .rate = rate};

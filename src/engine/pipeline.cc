@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "backend/cpu/cpu_device.h"
+#include "backend/cores.h"
 
 namespace headrace {
 namespace {

@@ -1,6 +1,7 @@
 #include "engine/result_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace headrace {
 

@@ -27,4 +27,9 @@ std::string with_extension(const std::string& name, const std::string& extension
   return std::filesystem::path(name).replace_extension(extension).string();
 }
 
+bool is_plain_file(const std::string& name) {
+  std::error_code ignored;
+  return name != kPipeName && !is_url(name) && std::filesystem::is_regular_file(name, ignored);
+}
+
 }  // namespace headrace

@@ -11,6 +11,9 @@ constexpr std::string_view kNullName = "null";
 // A scheme and "://", as in "https://host/clip.ts".
 bool is_url(std::string_view name);
 
+// It can be opened again, unlike a pipe or a URL.
+bool is_plain_file(const std::string& name);
+
 // An input's name, fit to be shown and stored: a URL loses its user and password.
 std::string shown_name(std::string name);
 

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <mutex>
 #include <random>
 #include <set>
@@ -149,6 +150,34 @@ void OutputFile::abandon_all() {
 void OutputFile::fail(int code) const {
   throw Error("{}: cannot be written: {}", name_,
               code == ENOENT ? "its folder does not exist" : system_message(code));
+}
+
+void refuse_shared_outputs(const std::vector<std::string>& paths) {
+  std::set<std::filesystem::path> seen;
+  for (const std::string& path : paths) {
+    if (path.empty() || is_url(path)) continue;
+    std::error_code ignored;
+    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+    if (!place.empty() && !seen.insert(place).second) {
+      throw UsageError("{}: is named for two outputs; give each its own name", path);
+    }
+  }
+}
+
+void prepare_clip_folder(const std::string& folder, const std::set<std::string>& prefixes,
+                         bool overwrite) {
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (!failure && access(folder.c_str(), W_OK) != 0) failure = {errno, std::generic_category()};
+  if (failure) throw Error("{}: cannot be made a folder for clips: {}", folder, failure.message());
+  if (overwrite) return;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = std::filesystem::path(entry.path()).replace_extension();
+    const size_t digits = name.find_last_not_of("0123456789") + 1;
+    if (name.size() - digits >= 3 && prefixes.contains(name.substr(0, digits)))
+      throw Error("{}: already exists; add --overwrite to replace such clips",
+                  entry.path().string());
+  }
 }
 
 }  // namespace headrace

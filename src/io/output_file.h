@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -52,5 +53,13 @@ class OutputFile {
   std::filesystem::path partial_;
   Descriptor file_;
 };
+
+// Throws UsageError if two of them are one file.
+void refuse_shared_outputs(const std::vector<std::string>& paths);
+
+// Makes the folder. Unless they may be replaced, throws Error for any file in it whose path is one
+// of the prefixes and a number.
+void prepare_clip_folder(const std::string& folder, const std::set<std::string>& prefixes,
+                         bool overwrite);
 
 }  // namespace headrace

@@ -33,12 +33,6 @@ Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones,
   };
 }
 
-std::vector<beam::Target> BeamScene::Grid::targets() const {
-  std::vector<beam::Target> all(shape().samples());
-  for (int i = 0; i < std::ssize(all); ++i) all[i] = {place(i)};
-  return all;
-}
-
 BeamPanel::BeamPanel(Heading heading, BeamScene scene)
     : Panel(std::move(heading)),
       scene_(std::move(scene)),
@@ -75,7 +69,8 @@ Exhibit BeamPanel::begin(const StreamFormat& /*input*/, const StreamFormat& /*ou
 void BeamPanel::prepare_monitor() {
   constexpr double kStepDegrees = 4;
   beam::Survey survey{.microphones = scene_.microphones, .rate = scene_.rate};
-  if (!scene_.grid) quick_search_ = {{scene_.microphones, scene_.rate / 2, kStepDegrees}};
+  if (!scene_.grid)
+    quick_search_ = {{scene_.microphones, scene_.rate / 2, kStepDegrees}, scene_.sources_sought};
   survey.targets = scene_.grid ? scene_.grid->targets() : quick_search_->directions.targets();
   survey.shape = scene_.grid ? scene_.grid->shape() : quick_search_->directions.shape();
   // A simulated tone has no phase to speak of in the other bins.
@@ -86,7 +81,7 @@ void BeamPanel::prepare_monitor() {
 
 Json BeamPanel::map_facts() const {
   if (const auto& grid = scene_.grid) {
-    const auto fields = [](const pictures::Axis& axis) {
+    const auto fields = [](const Axis& axis) {
       return Json{{"first", axis.at(0)}, {"last", axis.at(axis.count - 1)}, {"count", axis.count}};
     };
     return {{"layout", "plane"}, {"x", fields(grid->x)}, {"y", fields(grid->y)}, {"z", grid->z}};
@@ -176,17 +171,15 @@ void BeamPanel::give_map(int64_t after, Reply& reply) {
 }
 
 Json BeamPanel::sources_in(std::span<const float> map,
-                           const std::optional<BeamScene::Search>& search) const {
+                           const std::optional<beam::Search>& search) const {
   std::vector<beam::Target> found;
   if (scene_.grid) {
     const auto peak = static_cast<int>(std::ranges::max_element(map) - map.begin());
     if (map[peak] > 0) found.push_back({scene_.grid->place(peak)});
     return target_fields(found);
   }
-  for (const beam::Bearing& bearing :
-       search->directions.find_peaks(map, scene_.sources_sought, search->is_reciprocal)) {
-    if (bearing.power >= search->least_power) found.push_back({bearing.direction, true});
-  }
+  for (const beam::Bearing& bearing : search->sources_in(map))
+    found.push_back({bearing.direction, true});
   return target_fields(found);
 }
 

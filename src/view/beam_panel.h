@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "io/pictures/level_plot.h"
-#include "ops/beam/directions.h"
+#include "ops/beam/grid.h"
+#include "ops/beam/search.h"
 #include "view/panel.h"
 #include "view/sound_catcher.h"
 #include "view/sound_monitors.h"
@@ -20,27 +20,12 @@ Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones,
                                           const std::vector<beam::Target>&));
 
 struct BeamScene {
-  // The job's results are maps of these directions or of this plane.
-  struct Search {
-    beam::Directions directions;
-    double least_power = 0;
-    bool is_reciprocal = false;
-  };
-  struct Grid {
-    pictures::Axis x;
-    pictures::Axis y;
-    double z = 0;
-
-    Plane shape() const { return {y.count, x.count}; }
-    Point place(int index) const { return {x.at(index / y.count), y.at(index % y.count), z}; }
-    std::vector<beam::Target> targets() const;
-  };
-
   beam::Microphones microphones;
   double rate = 0;
   int sources_sought = 1;
-  std::optional<Search> search;
-  std::optional<Grid> grid;
+  // The job's results are maps of these directions or of this plane.
+  std::optional<beam::Search> search;
+  std::optional<beam::Grid> grid;
   bool maps_often = false;  // and not once at the end
   // Or its results are these beams, or what the microphones hear of these sources.
   std::vector<beam::Target> beams;
@@ -65,10 +50,10 @@ class BeamPanel final : public Panel, private Sink {
   void finish() override {}
 
   void prepare_monitor();
-  const std::optional<BeamScene::Search>& live_search() const {
+  const std::optional<beam::Search>& live_search() const {
     return scene_.maps_often ? scene_.search : quick_search_;
   }
-  Json sources_in(std::span<const float> map, const std::optional<BeamScene::Search>& search) const;
+  Json sources_in(std::span<const float> map, const std::optional<beam::Search>& search) const;
   Json map_facts() const;
   void monitor_map(int64_t after);
   void give_map(int64_t after, Reply& reply);
@@ -89,7 +74,7 @@ class BeamPanel final : public Panel, private Sink {
   std::vector<beam::Target> sources_;
 
   std::mutex map_monitor_mutex_;
-  std::optional<BeamScene::Search> quick_search_;
+  std::optional<beam::Search> quick_search_;
   std::optional<MapMonitor> map_monitor_;
   int64_t mapped_until_ = 0;
   Clock::time_point next_map_;

@@ -4,12 +4,11 @@
 
 #include "backend/cpu/cpu_device.h"
 #include "base/error.h"
-#include "io/audio/audio_input.h"
 
 namespace headrace::view {
 
 SoundFeed::SoundFeed(Operator& op, int channels, double rate)
-    : format_(audio::make_sound_format(channels, rate)),
+    : format_(make_sound_format(channels, rate)),
       device_(open_cpu_device(1)),
       feed_(*device_, std::array{&op}, format_, {.batch_frames = 4096}, 1) {}
 

@@ -48,6 +48,11 @@ class CInterface : public testing::Test {
   headrace_stream* stream_ = nullptr;
 };
 
+TEST_F(CInterface, TellsItsVersions) {
+  EXPECT_EQ(headrace_api_version(), HEADRACE_API_VERSION);
+  EXPECT_THAT(headrace_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+}
+
 TEST_F(CInterface, TakesAKernelAndATableFromMemory) {
   const std::array<uint16_t, 2> dark{1, 2};
   const std::array<int64_t, 2> shape{1, 2};

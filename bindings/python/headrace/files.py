@@ -7,6 +7,19 @@ from headrace import options
 from headrace._job import Job, Outcome, listed
 from headrace.options import Name
 
+__all__ = [
+    "apply",
+    "beam_locate",
+    "beam_map",
+    "beam_simulate",
+    "beam_steer",
+    "deinterlace",
+    "inspect",
+    "motion",
+    "remap",
+    "smoke",
+]
+
 Names: TypeAlias = Name | Iterable[Name]
 
 

@@ -10,6 +10,18 @@ from headrace._job import Job
 from headrace._layout import Shape
 from headrace._stream import Stream
 
+__all__ = [
+    "apply",
+    "beam_locate",
+    "beam_map",
+    "beam_simulate",
+    "beam_steer",
+    "deinterlace",
+    "motion",
+    "remap",
+    "smoke",
+]
+
 
 def deinterlace(
     shape: Shape,

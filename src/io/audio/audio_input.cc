@@ -7,13 +7,6 @@
 
 namespace headrace::audio {
 
-StreamFormat make_sound_format(int channels, double rate) {
-  return {.kind = FrameKind::sample,
-          .sample_type = SampleType::f32,
-          .planes = {{channels, 1}},
-          .rate = Rational{std::llround(rate * 1000), 1000} * Rational{1, 1}};
-}
-
 AudioSource::AudioSource(std::vector<std::unique_ptr<Recording>> recordings,
                          std::vector<int> channels, const std::vector<double>& factors,
                          const IoContext& context)

@@ -7,9 +7,6 @@
 
 namespace headrace::audio {
 
-// Sound as the engine takes it: f32, a column for each channel.
-StreamFormat make_sound_format(int channels, double rate);
-
 // The channels of several recordings side by side, chosen and calibrated. A sample that is not a
 // finite number becomes zero.
 class AudioSource final : public Source {

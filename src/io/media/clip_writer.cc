@@ -44,7 +44,18 @@ void ClipWriter::begin(const StreamFormat& format, Time most_held) {
   pictures_.clear();
 }
 
-void ClipWriter::hold(std::span<const std::byte> samples, const FrameInfo& info) {
+void ClipWriter::hold(std::span<const std::byte> samples, FrameInfo info, Time longest_gap) {
+  constexpr Time kRepeatTime = std::chrono::milliseconds(200);
+  hold_once(samples, info);
+  for (Time left = info.gap_after; left > Time::zero() && left <= longest_gap;
+       left -= info.duration) {
+    info.time += info.duration;
+    info.duration = left < 2 * kRepeatTime ? left : kRepeatTime;
+    hold_once(samples, info);
+  }
+}
+
+void ClipWriter::hold_once(std::span<const std::byte> samples, const FrameInfo& info) {
   spare_.assign(samples.begin(), samples.end());
   pictures_.push_back({std::move(spare_), info.time, info.duration});
   pass_sound();

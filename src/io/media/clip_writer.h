@@ -21,7 +21,8 @@ class ClipWriter {
 
   // Between clips. Throws Error if pictures for `most_held` would take too much memory.
   void begin(const StreamFormat& format, Time most_held);
-  void hold(std::span<const std::byte> samples, const FrameInfo& info);
+  // Over a gap of up to `longest_gap` it is repeated, so that a clip can start and end there.
+  void hold(std::span<const std::byte> samples, FrameInfo info, Time longest_gap);
   void forget_before(Time time);
   // Before the first picture: no clip will start before `time`.
   void skip_to(Time time);
@@ -54,6 +55,7 @@ class ClipWriter {
   };
 
   void drop_first_picture();
+  void hold_once(std::span<const std::byte> samples, const FrameInfo& info);
   void pass_sound();
   void finish_first_clip();
 

@@ -71,8 +71,7 @@ int64_t frames_left_out(const Origin& origin, Time start) {
   return std::max<int64_t>(frames_before(start, origin.frame_rate), 0);
 }
 
-}  // namespace
-
+// The timecode so many frames later. Empty if the text is no timecode at that rate.
 std::string advance_timecode(const std::string& timecode, int64_t frames, Rational rate) {
   AVTimecode counter{};
   if (av_timecode_init_from_string(&counter, to_libav(rate), timecode.c_str(), nullptr) < 0 ||
@@ -83,6 +82,8 @@ std::string advance_timecode(const std::string& timecode, int64_t frames, Ration
   std::array<char, AV_TIMECODE_STR_SIZE> text{};
   return av_timecode_make_string(&counter, text.data(), static_cast<int>(frames));
 }
+
+}  // namespace
 
 std::string convert_timecode(const std::string& timecode, Rational from, Rational to) {
   std::array<int, 4> fields{};

@@ -12,9 +12,6 @@ namespace headrace::media {
 // 01:00:00;40 at 59.94. Empty if the text is no timecode.
 std::string convert_timecode(const std::string& timecode, Rational from, Rational to);
 
-// The timecode so many frames later. Empty if the text is no timecode at that rate.
-std::string advance_timecode(const std::string& timecode, int64_t frames, Rational rate);
-
 // Language, title, disposition and display hints; not the tags that describe the old encoding.
 void copy_stream_details(AVStream& to, const AVStream& from);
 

@@ -37,4 +37,14 @@ std::string encode_png(std::span<const std::byte> samples, const StreamFormat& f
   return bytes;
 }
 
+Plane thumbnail_size(const StreamFormat& format) {
+  constexpr double kLongestSide = 640;
+  const Rational aspect = format.video->pixel_aspect;
+  const double width = format.planes.front().columns * (aspect.numerator > 0 ? aspect.value() : 1);
+  const double height = format.planes.front().rows;
+  const double scale = std::min(1.0, kLongestSide / std::max(width, height));
+  return {std::max(static_cast<int>(width * scale), 1),
+          std::max(static_cast<int>(height * scale), 1)};
+}
+
 }  // namespace headrace::media

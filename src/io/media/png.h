@@ -12,4 +12,7 @@ namespace headrace::media {
 std::string encode_png(std::span<const std::byte> samples, const StreamFormat& format,
                        std::optional<Plane> size = {});
 
+// With square pixels.
+Plane thumbnail_size(const StreamFormat& format);
+
 }  // namespace headrace::media

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "backend/cpu/cpu_device.h"
+#include "backend/cores.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/media/pixels.h"

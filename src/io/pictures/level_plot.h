@@ -4,19 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "base/axis.h"
 #include "engine/sink.h"
 
 namespace headrace::pictures {
-
-// Evenly spaced places in metres, with both ends.
-struct Axis {
-  double first = 0;
-  double last = 0;
-  int count = 1;
-
-  double step() const { return count > 1 ? (last - first) / (count - 1) : 0; }
-  double at(int index) const { return first + index * step(); }
-};
 
 struct LevelPlot {
   Axis x;  // a row of a map for each

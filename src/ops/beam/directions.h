@@ -11,6 +11,15 @@ namespace headrace::beam {
 struct Bearing {
   Point direction;
   double power = 0;
+
+  // In degrees, as for direction_of().
+  double azimuth() const { return std::atan2(direction.y, direction.x) / kDegree; }
+  double elevation() const {
+    return std::atan2(direction.z, std::hypot(direction.x, direction.y)) / kDegree;
+  }
+  double angle_from(Point axis) const {
+    return std::atan2(direction.cross(axis).length(), direction.dot(axis)) / kDegree;
+  }
 };
 
 // The directions that an array can tell apart, in rings round an axis, and the peaks of a map of

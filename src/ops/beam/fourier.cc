@@ -6,6 +6,8 @@
 #include <complex>
 #include <numbers>
 
+#include "base/error.h"
+
 namespace headrace::beam {
 
 std::vector<double> make_taper(Taper taper, int block) {
@@ -29,6 +31,26 @@ Bins Bins::between(double low, double high, int block) {
     return static_cast<int>(std::clamp(std::ceil(cycles), 0.0, block / 2.0 + 1));
   };
   return {first_from(low), std::max(0, first_from(high) - first_from(low))};
+}
+
+Bins Bins::in(Band band, int block, double rate) {
+  if (band.low >= rate / 2)
+    throw UsageError("the band starts at {:.6g} Hz, and sound at a rate of {} Hz ends at {} Hz",
+                     band.low, rate, rate / 2);
+  const Bins bins = Bins::between(std::max(band.low * block / rate, 1.0),
+                                  std::min(band.high * block / rate, block / 2.0), block);
+  if (bins.count == 0) {
+    throw UsageError(
+        "no bin lies from {:.6g} to {:.6g} Hz, since they are {:.6g} Hz apart; raise --block, or "
+        "widen the band",
+        band.low, band.high, rate / block);
+  }
+  return bins;
+}
+
+Band Band::round(double centre, int bands_per_octave) {
+  const double half_width = std::exp2(0.5 / bands_per_octave);
+  return {centre / half_width, centre * half_width};
 }
 
 Fourier::Fourier(const Kernels& kernels, const std::vector<double>& taper, int hop, int channels,

@@ -11,12 +11,22 @@ enum class Taper { rectangular, hann, hamming, blackman, bartlett };
 // Symmetric, as NumPy's are.
 std::vector<double> make_taper(Taper taper, int block);
 
+// In hertz, up to but not including `high`.
+struct Band {
+  double low = 0;
+  double high = 0;
+
+  static Band round(double centre, int bands_per_octave);
+};
+
 struct Bins {
   int first = 0;
   int count = 0;
 
   // Those from `low` up to but not including `high`, in cycles a block.
   static Bins between(double low, double high, int block);
+  // Never the first and the last bin, which have no phase. Throws UsageError if none is left.
+  static Bins in(Band band, int block, double rate);
 };
 
 // Transforms blocks of sound, all channels at once. kernels/parameters.h gives the layouts.

@@ -1,5 +1,6 @@
 #include "ops/smoke/projector.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <numeric>

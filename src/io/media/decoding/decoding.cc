@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "backend/cpu/cpu_device.h"
+#include "backend/cores.h"
 #include "base/clock_text.h"
 #include "base/error.h"
 #include "io/media/dv_date.h"

@@ -1,4 +1,4 @@
-#include "cli/motion_listing.h"
+#include "jobs/motion_listing.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "io/names.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 namespace {
 
 constexpr int kEventsFileVersion = 1;
@@ -232,4 +232,4 @@ void MotionListing::finish() {
   file_->commit();
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

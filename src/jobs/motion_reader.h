@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cli/motion_listing.h"
 #include "engine/sink.h"
+#include "jobs/motion_listing.h"
 #include "ops/motion/detector.h"
-#include "ops/motion/tracker.h"
+#include "ops/motion/follower.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 // Turns a detector's reports into a program's findings, and into masks if it makes those.
 class MotionReader final : public Sink, private motion::Listener {
@@ -34,10 +34,8 @@ class MotionReader final : public Sink, private motion::Listener {
   motion::EventRules rules_;
   Sink* masks_;
   MotionListing listing_;
-  motion::ReportFormat format_;
-  motion::Tracker tracker_;
-  std::optional<motion::EventFinder> finder_;
+  std::optional<motion::Follower> follower_;
   std::vector<std::byte> expanded_;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

@@ -7,10 +7,10 @@
 #include <memory>
 #include <vector>
 
-#include "cli/job.h"
 #include "engine/feed.h"
+#include "jobs/job.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 struct Situation {
   Job& job;
@@ -40,4 +40,4 @@ struct Plan {
 
 using Planner = std::function<Plan(const Situation&)>;
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

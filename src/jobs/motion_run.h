@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "cli/job.h"
-#include "cli/motion_outputs.h"
+#include "jobs/job.h"
+#include "jobs/motion_outputs.h"
 #include "ops/deinterlace/options.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 struct MotionArguments {
   std::vector<std::string> inputs;
@@ -32,4 +32,4 @@ void add_stored_regions(MotionArguments& arguments, const IoContext& context);
 // Scans the inputs one after another on one device.
 ExitStatus run_motion(MotionArguments arguments, Caller& caller);
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

@@ -1,29 +1,15 @@
-#include "cli/job.h"
-
-#include <filesystem>
-#include <set>
+#include "jobs/job.h"
 
 #include "base/error.h"
+#include "engine/opening.h"
 #include "io/names.h"
 #include "view/session.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 namespace {
 
 // About 30 MB of trace.
 constexpr size_t kMostTraceSpans = 300'000;
-
-void refuse_shared_outputs(const std::vector<std::string>& paths) {
-  std::set<std::filesystem::path> seen;
-  for (const std::string& path : paths) {
-    if (path.empty() || is_url(path)) continue;
-    std::error_code ignored;
-    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
-    if (!place.empty() && !seen.insert(place).second) {
-      throw UsageError("{}: is named for two outputs; give each its own name", path);
-    }
-  }
-}
 
 std::string summary_of(const Totals& totals, const std::string& findings, double taken,
                        std::optional<double> sample_rate, Job::Product product) {
@@ -146,10 +132,10 @@ void Job::run(Pipeline pipeline, const Workload& workload,
     notices_.note("the page changed the job as it ran, so the flags alone give another result");
 }
 
-void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
+void Job::rehearse(Source& source, Operator& op, ReadingLength length) {
   // Pinning large pools would take longer than reading a few frames.
   constexpr Buffering kLeast{.batch_frames = 1, .depth = 2, .readers = 1};
-  const bool is_brief = length == Rehearsal::brief;
+  const bool is_brief = length == ReadingLength::brief;
   Statistics statistics(0);
   const auto progress =
       is_brief || options_.quiet ? nullptr : caller_.follow(statistics, source.expected_frames());
@@ -160,6 +146,14 @@ void Job::rehearse(Source& source, Operator& op, Rehearsal length) {
                  .buffering = is_brief ? kLeast : options_.buffering,
                  .threads = options_.device.threads},
                 *device_, statistics, stop_);
+}
+
+std::unique_ptr<Source> Job::rehearse_opening(Source& source, Operator& op) {
+  constexpr int64_t kMostReplayedFrames = 25;
+  auto replay = std::make_unique<Replay>(source, kMostReplayedFrames);
+  rehearse(*replay, op, ReadingLength::brief);
+  replay->rewind();
+  return replay;
 }
 
 void Job::report_failed_input(const std::string& error) {
@@ -205,4 +199,4 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
   return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

@@ -1,23 +1,16 @@
-#include "cli/second_reading.h"
-
-#include <filesystem>
+#include "io/second_reading.h"
 
 #include "io/names.h"
 #include "io/video_input.h"
 
-namespace headrace::cli {
+namespace headrace {
 
-bool is_plain_file(const std::string& name) {
-  std::error_code ignored;
-  return name != kPipeName && !is_url(name) && std::filesystem::is_regular_file(name, ignored);
-}
-
-void read_again(const std::string& name, Job::Rehearsal length, const IoContext& context,
+void read_again(const std::string& name, ReadingLength length, const IoContext& context,
                 const std::function<void(Source&)>& use) {
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
   IoContext quiet = context.reporting_to(unheard);
   quiet.tally = nullptr;
-  if (length == Job::Rehearsal::brief) quiet.decoders = 1;
+  if (length == ReadingLength::brief) quiet.decoders = 1;
   const VideoInput input = open_video(name, false, quiet);
   use(*input.source);
 }
@@ -27,11 +20,11 @@ void set_margins_and_numbers(Excerpt& excerpt, const TimeRange& range, const Mar
   excerpt.set_margins(margins);
   if (margins.reach_the_start(range)) return;
   // The pictures may start later than the sound does.
-  read_again(name, Job::Rehearsal::brief, context, [&](Source& source) {
+  read_again(name, ReadingLength::brief, context, [&](Source& source) {
     std::vector<std::byte> room(source.format().frame_stride());
     const ReadResult first = source.read({room, room.size(), 1});
     if (first.count > 0) excerpt.count_from(time_in_input(first.info.front()));
   });
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace

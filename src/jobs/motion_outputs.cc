@@ -1,4 +1,4 @@
-#include "cli/motion_outputs.h"
+#include "jobs/motion_outputs.h"
 
 #include "base/clock_text.h"
 #include "base/error.h"
@@ -6,7 +6,7 @@
 #include "io/media/png.h"
 #include "io/pictures/marker.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 namespace {
 
 void write_one(VideoOutput& output, std::span<const std::byte> samples, FrameInfo info) {
@@ -26,17 +26,6 @@ media::MediaTarget clip_target(const MotionOutputOptions& options) {
   return choose_target(video);
 }
 
-// With square pixels.
-Plane thumbnail_size(const StreamFormat& format) {
-  constexpr double kLongestSide = 640;
-  const Rational aspect = format.video->pixel_aspect;
-  const double width = format.planes.front().columns * (aspect.numerator > 0 ? aspect.value() : 1);
-  const double height = format.planes.front().rows;
-  const double scale = std::min(1.0, kLongestSide / std::max(width, height));
-  return {std::max(static_cast<int>(width * scale), 1),
-          std::max(static_cast<int>(height * scale), 1)};
-}
-
 }  // namespace
 
 MotionOutputs::MotionOutputs(MotionOutputOptions options, const motion::Detector& detector,
@@ -45,7 +34,7 @@ MotionOutputs::MotionOutputs(MotionOutputOptions options, const motion::Detector
       detector_(detector),
       listing_(listing),
       context_(context),
-      finder_(options_.rules, *this) {
+      follower_(options_.rules, *this) {
   const OutputPolicy& policy = options_.overlay.policy;
   if (!options_.boxes.empty()) boxes_.emplace(options_.boxes, policy);
   if (!options_.mask.empty())
@@ -72,44 +61,43 @@ void MotionOutputs::follow(const std::string& name, const Excerpt& source,
 
 void MotionOutputs::begin(const StreamFormat& /*format*/) {
   is_writing_ = true;
-  finder_.interrupt();
-  if (const Plane size = detector_.report_format().picture_format().planes.front();
-      finder_.examined() && size != format_.picture_format().planes.front()) {
+  const std::vector<Plane> earlier = format().picture_format().planes;
+  follower_.begin(detector_.report_format());
+  if (const Plane size = format().picture_format().planes.front();
+      finder().examined() && size != earlier.front()) {
     context_.notices.warn(fmt::format(
         "{}: from {} its pictures are {}x{}; regions, areas and boxes are in those pixels", name_,
-        clock_text(finder_.examined()->end), size.columns, size.rows));
+        clock_text(finder().examined()->end), size.columns, size.rows));
   }
-  format_ = detector_.report_format();
-  if (mask_) mask_->begin(format_.mask_format());
-  if (overlay_) overlay_->begin(format_.picture_format());
+  if (mask_) mask_->begin(format().mask_format());
+  if (overlay_) overlay_->begin(format().picture_format());
   is_writing_ = false;
   const motion::EventRules& rules = options_.rules;
   if (clips_)
-    clips_->begin(format_.picture_format(),
+    clips_->begin(format().picture_format(),
                   rules.padding + rules.least_length + rules.longest_pause());
 }
 
 void MotionOutputs::write(const HostBatch& batch) {
   is_writing_ = true;
-  if (finder_.frames() == 0) finder_.start_at(options_.range.start, source_->first_number());
+  if (finder().frames() == 0)
+    follower_.finder().start_at(options_.range.start, source_->first_number());
   for (size_t i = 0; i < batch.count; ++i) take(batch.frame(i), batch.info[i]);
   if (boxes_) boxes_->write(std::exchange(box_lines_, {}));
   is_writing_ = false;
 }
 
 void MotionOutputs::pass_margins(std::span<const FrameInfo> margins) {
-  if (clips_ && finder_.frames() == 0) clips_->skip_to(margins.back().time);
+  if (clips_ && finder().frames() == 0) clips_->skip_to(margins.back().time);
 }
 
 void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
-  const motion::Report report = format_.report(frame);
-  const std::vector<motion::Sighting> sightings = tracker_.follow(report.blobs);
-  if (clips_) hold_for_clips(format_.picture(frame), info);
-  finder_.add(info, report);
+  if (clips_) clips_->hold(format().picture(frame), info, motion::kLongestFrame);
+  const std::vector<motion::Sighting> sightings = follower_.take(frame, info);
   if (boxes_) write_boxes(sightings);
   if (mask_) {
-    scratch_.resize(format_.picture_format().planes.front().samples());
-    format_.expand_mask(frame, scratch_);
+    scratch_.resize(format().picture_format().planes.front().samples());
+    format().expand_mask(frame, scratch_);
     write_one(*mask_, scratch_, info);
   }
   if (overlay_) {
@@ -117,27 +105,15 @@ void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info
     write_one(*overlay_, scratch_, info);
   }
   if (!clips_) return;
-  if (finder_.latest() && finder_.latest()->peak == info.time)
+  if (finder().latest() && finder().latest()->peak == info.time)
     draw(thumbnail_, frame, info, sightings);
   advance_clips(info);
-}
-
-// A slow stream's picture is repeated, so that a clip can start and end while it stands.
-void MotionOutputs::hold_for_clips(std::span<const std::byte> picture, FrameInfo info) {
-  constexpr Time kRepeatTime = std::chrono::milliseconds(200);
-  clips_->hold(picture, info);
-  for (Time left = info.gap_after; left > Time::zero() && left <= motion::kLongestFrame;
-       left -= info.duration) {
-    info.time += info.duration;
-    info.duration = left < 2 * kRepeatTime ? left : kRepeatTime;
-    clips_->hold(picture, info);
-  }
 }
 
 void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) {
   for (const auto& [object, box] : sightings) {
     fmt::format_to(std::back_inserter(box_lines_), "{},{},{},{},{},{},1,-1,-1,-1\n",
-                   finder_.frame_number(), object, box.left, box.top, box.width, box.height);
+                   finder().frame_number(), object, box.left, box.top, box.width, box.height);
   }
 }
 
@@ -145,18 +121,18 @@ void MotionOutputs::draw(std::vector<std::byte>& to, std::span<const std::byte> 
                          const FrameInfo& info,
                          const std::vector<motion::Sighting>& sightings) const {
   constexpr pictures::Colour kBoxColour{255, 214, 0};
-  const std::span<const std::byte> picture = format_.picture(frame);
+  const std::span<const std::byte> picture = format().picture(frame);
   to.assign(picture.begin(), picture.end());
-  pictures::Marker marker(to, format_.picture_format());
+  pictures::Marker marker(to, format().picture_format());
   for (const auto& [object, box] : sightings)
     marker.outline(box, std::to_string(object), kBoxColour);
   marker.caption(clock_text(info.time) + (info.is_damaged ? "  damaged, not scanned" : ""));
 }
 
 void MotionOutputs::advance_clips(const FrameInfo& info) {
-  const std::optional<motion::Event>& event = finder_.latest();
+  const std::optional<motion::Event>& event = finder().latest();
   if (event && event->number > 0) return clips_->write_until(event->padded.end);
-  clips_->forget_before(finder_.earliest_start(info.time));
+  clips_->forget_before(finder().earliest_start(info.time));
 }
 
 std::string MotionOutputs::clip_path(const motion::Event& event,
@@ -174,8 +150,8 @@ void MotionOutputs::event_ended(const motion::Event& event) {
   clips_->write_until(event.padded.end);
   clips_->close();
   OutputFile file(clip_path(event, "png"), options_.overlay.policy);
-  file.write(media::encode_png(thumbnail_, format_.picture_format(),
-                               thumbnail_size(format_.picture_format())));
+  file.write(media::encode_png(thumbnail_, format().picture_format(),
+                               media::thumbnail_size(format().picture_format())));
   file.commit();
   listing_.add(event, clip_path(event, options_.clip_format), file.name());
 }
@@ -196,7 +172,7 @@ void MotionOutputs::was_not_recorded(motion::Stretch when) { listing_.add_gap(wh
 
 void MotionOutputs::finish() {
   is_writing_ = true;
-  finder_.finish(context_.stop ? std::nullopt : source_->lost_until());
+  follower_.finder().finish(context_.stop ? std::nullopt : source_->lost_until());
   if (clips_) clips_->finish();
   if (boxes_) boxes_->commit();
   if (mask_) mask_->finish();
@@ -204,4 +180,4 @@ void MotionOutputs::finish() {
   is_writing_ = false;
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

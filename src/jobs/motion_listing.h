@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/notices.h"
-#include "cli/caller.h"
+#include "jobs/caller.h"
 #include "ops/motion/events.h"
 #include "ops/motion/tracker.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 enum class Printing { nothing, table, json_lines };
 
@@ -68,4 +68,4 @@ class MotionListing {
   int64_t events_before_input_ = 0;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

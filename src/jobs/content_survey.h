@@ -3,16 +3,15 @@
 #include <memory>
 #include <string>
 
-#include "cli/job.h"
 #include "engine/excerpt.h"
 #include "engine/opening.h"
+#include "jobs/job.h"
 #include "ops/deinterlace/options.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
-// About a minute of a file, and a second of a pipe.
+// About a minute.
 constexpr int64_t kMostOpeningFrames = 1500;
-constexpr int64_t kMostReplayedFrames = 25;
 
 // Looks at an input before the run proper, because an output's rate is fixed before its first
 // picture, and because a still opening says nothing of what it is.
@@ -42,7 +41,7 @@ class ContentSurvey {
   std::string name_;
   Source& source_;
   bool can_read_twice_;
-  std::unique_ptr<Replay> replay_;
+  std::unique_ptr<Source> replay_;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

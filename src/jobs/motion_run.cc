@@ -1,17 +1,17 @@
-#include "cli/motion_run.h"
+#include "jobs/motion_run.h"
 
 #include <filesystem>
 #include <set>
 
 #include "base/error.h"
-#include "cli/second_reading.h"
 #include "io/names.h"
 #include "io/region_input.h"
+#include "io/second_reading.h"
 #include "io/video_input.h"
 #include "ops/deinterlace/deinterlacer.h"
 #include "view/motion_panel.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 namespace {
 
 // What each input's own files are called: its name, with a number if another input has it too.
@@ -47,24 +47,6 @@ std::vector<MotionOutputOptions> outputs_for_each_input(const MotionArguments& a
     }
   }
   return all;
-}
-
-void prepare_clip_folder(const std::string& folder, const std::vector<MotionOutputOptions>& outputs,
-                         bool overwrite) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (!failure && access(folder.c_str(), W_OK) != 0) failure = {errno, std::generic_category()};
-  if (failure) throw Error("{}: cannot be made a folder for clips: {}", folder, failure.message());
-  if (overwrite) return;
-  std::set<std::string> prefixes;
-  for (const MotionOutputOptions& output : outputs) prefixes.insert(output.clip_prefix);
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = std::filesystem::path(entry.path()).replace_extension();
-    const size_t digits = name.find_last_not_of("0123456789") + 1;
-    if (name.size() - digits >= 3 && prefixes.contains(name.substr(0, digits)))
-      throw Error("{}: already exists; add --overwrite to replace such clips",
-                  entry.path().string());
-  }
 }
 
 // Keeps back a source's own reports of damage, which come by the picture: the scan gives each
@@ -206,8 +188,11 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   for (MotionOutputOptions& output : outputs) output.overlay.policy = job.policy();
   // A lone input's output may be a named pipe, which must be opened only once.
   for (size_t i = 0; i < inputs.size() && inputs.size() > 1; ++i) run.check(outputs[i]);
-  if (!arguments.clips.empty())
-    prepare_clip_folder(arguments.clips, outputs, arguments.job.overwrite);
+  if (!arguments.clips.empty()) {
+    std::set<std::string> prefixes;
+    for (const MotionOutputOptions& output : outputs) prefixes.insert(output.clip_prefix);
+    prepare_clip_folder(arguments.clips, prefixes, arguments.job.overwrite);
+  }
 
   size_t failures = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -228,4 +213,4 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
       failures > 0 ? fmt::format("; {} of {} inputs failed", failures, inputs.size()) : ""));
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

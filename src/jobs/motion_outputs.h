@@ -3,14 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "cli/motion_listing.h"
 #include "engine/excerpt.h"
 #include "io/media/clip_writer.h"
 #include "io/video_output.h"
+#include "jobs/motion_listing.h"
 #include "ops/motion/detector.h"
-#include "ops/motion/tracker.h"
+#include "ops/motion/follower.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 // For one input. An empty path means that it is not wanted.
 struct MotionOutputOptions {
@@ -39,7 +39,7 @@ class MotionOutputs final : public Sink, private motion::Listener {
   void pass_margins(std::span<const FrameInfo> margins) override;
   void finish() override;
 
-  const motion::EventFinder& finder() const { return finder_; }
+  const motion::EventFinder& finder() const { return follower_.finder(); }
   bool met_damage() const { return met_damage_; }
   // Whether an error came from an output, and not from the input.
   bool has_failed() const { return is_writing_; }
@@ -51,8 +51,8 @@ class MotionOutputs final : public Sink, private motion::Listener {
   void was_not_read(motion::Stretch when) override;
   void was_not_recorded(motion::Stretch when) override;
 
+  const motion::ReportFormat& format() const { return follower_.format(); }
   void take(std::span<const std::byte> frame, const FrameInfo& info);
-  void hold_for_clips(std::span<const std::byte> picture, FrameInfo info);
   void write_boxes(const std::vector<motion::Sighting>& sightings);
   void draw(std::vector<std::byte>& to, std::span<const std::byte> frame, const FrameInfo& info,
             const std::vector<motion::Sighting>& sightings) const;
@@ -65,9 +65,7 @@ class MotionOutputs final : public Sink, private motion::Listener {
   IoContext context_;
   std::string name_;
   const Excerpt* source_ = nullptr;
-  motion::ReportFormat format_;
-  motion::EventFinder finder_;
-  motion::Tracker tracker_;
+  motion::Follower follower_;
   bool met_damage_ = false;
   bool is_writing_ = false;
 
@@ -81,4 +79,4 @@ class MotionOutputs final : public Sink, private motion::Listener {
   std::vector<std::byte> thumbnail_;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

@@ -1,10 +1,10 @@
-#include "cli/content_survey.h"
+#include "jobs/content_survey.h"
 
-#include "cli/second_reading.h"
 #include "io/names.h"
+#include "io/second_reading.h"
 #include "ops/deinterlace/content/surveyor.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 ContentSurvey::ContentSurvey(Job& job, std::string name, Source& source)
     : job_(job), name_(std::move(name)), source_(source), can_read_twice_(is_plain_file(name_)) {}
@@ -13,14 +13,12 @@ void ContentSurvey::look_at_opening(deinterlace::Options& options) {
   if (!options.needs_measurements()) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
   if (can_read_twice_) {
-    read_again(name_, Job::Rehearsal::brief, job_.io(), [&](Source& source) {
+    read_again(name_, ReadingLength::brief, job_.io(), [&](Source& source) {
       Opening opening(source, [&] { return surveyor.has_seen_opening(); });
-      job_.rehearse(opening, surveyor, Job::Rehearsal::brief);
+      job_.rehearse(opening, surveyor, ReadingLength::brief);
     });
   } else {
-    replay_ = std::make_unique<Replay>(source_, kMostReplayedFrames);
-    job_.rehearse(*replay_, surveyor, Job::Rehearsal::brief);
-    replay_->rewind();
+    replay_ = job_.rehearse_opening(source_, surveyor);
   }
   options.opening = surveyor.opening();
   options.output_rate = surveyor.opening_rate();
@@ -32,8 +30,8 @@ void ContentSurvey::find_constant_rate(deinterlace::Options& options) {
   look_at_opening(options);
   if (!can_read_twice_ || options.output_rate == OutputRate::video) return;
   deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
-  read_again(name_, Job::Rehearsal::whole, job_.io(),
-             [&](Source& source) { job_.rehearse(source, surveyor, Job::Rehearsal::whole); });
+  read_again(name_, ReadingLength::whole, job_.io(),
+             [&](Source& source) { job_.rehearse(source, surveyor, ReadingLength::whole); });
   options.output_rate = surveyor.constant_rate();
 }
 
@@ -49,13 +47,13 @@ Margins ContentSurvey::margins_for(const TimeRange& range, const deinterlace::Op
 bool ContentSurvey::settles_in(const Margins& margins, const TimeRange& range,
                                const deinterlace::Options& options) {
   deinterlace::Surveyor surveyor(options, 1);
-  read_again(name_, Job::Rehearsal::brief, job_.io(), [&](Source& source) {
+  read_again(name_, ReadingLength::brief, job_.io(), [&](Source& source) {
     Excerpt excerpt(source, range, shown_name(name_), job_.io().stop);
     excerpt.set_margins(margins);
     Opening lead_in(excerpt, [&] { return excerpt.has_begun(); });
-    job_.rehearse(lead_in, surveyor, Job::Rehearsal::brief);
+    job_.rehearse(lead_in, surveyor, ReadingLength::brief);
   });
   return surveyor.has_settled();
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

@@ -11,7 +11,7 @@
 #include "io/supplies.h"
 #include "view/server.h"
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamagedInput = 3 };
 
@@ -63,4 +63,4 @@ class Printout {
   std::optional<OutputFile> out_;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs

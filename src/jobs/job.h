@@ -6,18 +6,19 @@
 #include <vector>
 
 #include "backend/registry.h"
-#include "cli/caller.h"
 #include "engine/pipeline.h"
 #include "io/context.h"
 #include "io/output_file.h"
 #include "io/run_report.h"
+#include "io/second_reading.h"
+#include "jobs/caller.h"
 #include "view/server.h"
 
 namespace headrace::view {
 class Panel;
 }  // namespace headrace::view
 
-namespace headrace::cli {
+namespace headrace::jobs {
 
 // The flags that every job takes.
 struct JobOptions {
@@ -45,7 +46,6 @@ struct Workload {
 // What every job does round its pipeline: device, signals, messages, progress and reports.
 class Job {
  public:
-  enum class Rehearsal { brief, whole };
   enum class Product { frames, report, steps };
 
   // Claims the report files, so that a mistake in them shows before any work is done.
@@ -64,7 +64,10 @@ class Job {
   void run(Pipeline pipeline, const Workload& workload,
            const std::shared_ptr<view::Panel>& panel = nullptr);
   // Runs an operator for what it learns, outside the job's statistics. The device must be open.
-  void rehearse(Source& source, Operator& op, Rehearsal length);
+  void rehearse(Source& source, Operator& op, ReadingLength length);
+  // The same on the first second of a source that cannot be opened again. The result gives all of
+  // it.
+  std::unique_ptr<Source> rehearse_opening(Source& source, Operator& op);
   // For an input among several. It is shown however many warnings there have been.
   void report_failed_input(const std::string& error);
   // Prints the summary, with the job's own `findings` in it, and writes the reports.
@@ -95,4 +98,4 @@ class Job {
   std::unique_ptr<view::Server> server_;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace::jobs
