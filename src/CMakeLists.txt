@@ -134,7 +134,7 @@ headrace_add_gpu_module(headrace_ops kDeinterlaceModule
   ops/deinterlace/geometry.h ops/deinterlace/kernels.cl)
 set(content_kernels gpu_words.cl parameters.h places.cl rows.cl votes.cl)
 list(TRANSFORM content_kernels PREPEND ops/deinterlace/content/kernels/)
-headrace_add_gpu_module(headrace_ops kContentModule ${content_kernels})
+headrace_add_gpu_module(headrace_ops kContentModule backend/shared_integers.cl ${content_kernels})
 set(mc_kernels gpu_words.cl parameters.h sheets.cl intake.cl gpu_windows.cl search.cl align.cl
   evidence.cl gpu_network.cl fuse.cl)
 list(TRANSFORM mc_kernels PREPEND ops/deinterlace/mc/)
@@ -145,15 +145,16 @@ foreach(bits 32 64)
 endforeach()
 set(beam_kernels lanes.cl parameters.h numbers.cl delay.cl fourier.cl matrices.cl maps.cl clean.cl)
 list(TRANSFORM beam_kernels PREPEND ops/beam/kernels/)
-headrace_add_gpu_module(headrace_ops kBeamModule ${beam_kernels})
+headrace_add_gpu_module(headrace_ops kBeamModule backend/float_lanes.cl ${beam_kernels})
 set(motion_kernels
   lanes.cl parameters.h planes.cl intake.cl model.cl scene.cl shapes.cl components.cl ghosts.cl)
 list(TRANSFORM motion_kernels PREPEND ops/motion/kernels/)
-headrace_add_gpu_module(headrace_ops kMotionModule backend/short_lanes.cl ${motion_kernels})
+headrace_add_gpu_module(headrace_ops kMotionModule
+  backend/short_lanes.cl backend/shared_integers.cl ${motion_kernels})
 set(smoke_kernels gpu_words.cl parameters.h grid.cl scenery.cl advection.cl forces.cl multigrid.cl
   projection.cl shading.cl flat_picture.cl deep_picture.cl)
 list(TRANSFORM smoke_kernels PREPEND ops/smoke/kernels/)
-headrace_add_gpu_module(headrace_ops kSmokeModule ${smoke_kernels})
+headrace_add_gpu_module(headrace_ops kSmokeModule backend/float_lanes.cl ${smoke_kernels})
 headrace_add_gpu_module(headrace_ops kApplyRuntimeModule TEXT_ONLY ops/apply/runtime.cl)
 
 if(NOT HEADRACE_COMMAND)
@@ -174,6 +175,7 @@ add_library(headrace_io STATIC
   io/second_reading.cc
   io/video_input.cc
   io/video_output.cc
+  io/any_file.cc
   io/audio/acoular_recording.cc
   io/audio/audio_input.cc
   io/audio/audio_output.cc
@@ -195,6 +197,7 @@ add_library(headrace_io STATIC
   io/frames/npy_source.cc
   io/frames/raw_source.cc
   io/frames/sparse_file.cc
+  io/frames/table_input.cc
   io/frames/tiff.cc
   io/media/audio_converter.cc
   io/media/avi_times.cc
@@ -307,6 +310,7 @@ add_library(headrace_cli STATIC
   cli/signals.cc
   cli/smoke.cc
   cli/sound_job.cc
+  cli/sound_options.cc
   cli/view_options.cc
   cli/window_options.cc)
 target_link_libraries(headrace_cli

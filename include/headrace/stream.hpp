@@ -79,6 +79,16 @@ struct Plane {
   int64_t column_stride = 0;
 };
 
+struct Frames;
+class Job;
+
+// Not for programs to name.
+namespace detail {
+struct Request;
+const Request& request_of(const Job& job);
+void* address(const Frames& frames, Type sample, int64_t frame, int row, int column, int plane);
+}  // namespace detail
+
 // Frames in memory that this does not own.
 struct Frames {
   // Whole frames one after another, each its planes one after another, with no gaps.
@@ -95,9 +105,9 @@ struct Frames {
   // In host memory. It checks the type and the indices.
   template <class Sample>
   Sample& at(int64_t frame, int row, int column, int plane = 0) const {
-    return *static_cast<Sample*>(address(type_of<Sample>(), frame, row, column, plane));
+    return *static_cast<Sample*>(
+        detail::address(*this, type_of<Sample>(), frame, row, column, plane));
   }
-  void* address(Type sample, int64_t frame, int row, int column, int plane) const;
 
   int64_t count = 0;
   Type type = Type::u8;
@@ -138,13 +148,10 @@ class Job {
   // As the command does with these names: any inputs, then any output.
   Outcome run(const std::vector<std::string>& files, const std::stop_token& stop = {}) const;
 
-  struct Request;
-
  private:
-  friend const Request& request_of(const Job& job);
-  Request& change();
+  friend const detail::Request& detail::request_of(const Job& job);
 
-  std::shared_ptr<Request> request_;
+  std::shared_ptr<detail::Request> request_;
 };
 
 class Operator;

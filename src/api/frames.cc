@@ -191,13 +191,15 @@ Frames Frames::part(int64_t first, int64_t most) const {
   return result;
 }
 
-void* Frames::address(Type sample, int64_t frame, int row, int column, int plane) const {
-  if (is_on_gpu) refuse("the frames are on the GPU");
-  if (sample != type)
-    refuse("the frames are {}, not {}", name_of(sample_type_of(type)),
+void* detail::address(const Frames& frames, Type sample, int64_t frame, int row, int column,
+                      int plane) {
+  const std::vector<Plane>& planes = frames.planes;
+  if (frames.is_on_gpu) refuse("the frames are on the GPU");
+  if (sample != frames.type)
+    refuse("the frames are {}, not {}", name_of(sample_type_of(frames.type)),
            name_of(sample_type_of(sample)));
   const auto is_below = [](int64_t index, int64_t end) { return index >= 0 && index < end; };
-  if (!is_below(frame, count) || !is_below(plane, std::ssize(planes)) ||
+  if (!is_below(frame, frames.count) || !is_below(plane, std::ssize(planes)) ||
       !is_below(row, planes[plane].shape.rows) || !is_below(column, planes[plane].shape.columns))
     refuse("there is no sample at ({}, {}) in plane {} of frame {}", row, column, plane, frame);
   const Plane& place = planes[plane];

@@ -13,7 +13,7 @@ void require_no_nul(const std::string& text) {
 
 // Makes the option name something in memory, and gives that name.
 template <class Value>
-std::string supply(Job::Request& request, const std::map<std::string, Value>& supplied,
+std::string supply(Request& request, const std::map<std::string, Value>& supplied,
                    const std::string& option, std::initializer_list<std::string_view> takers,
                    const std::string& label = "") {
   if (std::ranges::find(takers, option) == takers.end())
@@ -26,6 +26,12 @@ std::string supply(Job::Request& request, const std::map<std::string, Value>& su
     name = fmt::format("<{} {}>", stem, number);
   request.settings.emplace_back(option, label.empty() ? name : label + "=" + name);
   return name;
+}
+
+// Copies of a job share their tables until one of them changes.
+Request& to_change(std::shared_ptr<Request>& request, const Job& job) {
+  if (request.use_count() != 1) request = std::make_shared<Request>(request_of(job));
+  return *request;
 }
 
 }  // namespace
@@ -50,25 +56,19 @@ Job::Job(const std::string& name, const Options& options)
   for (const auto& [option, value] : options) set(option, value);
 }
 
-const Job::Request& request_of(const Job& job) {
+const Request& detail::request_of(const Job& job) {
   if (!job.request_) refuse("the job has been moved from");
   return *job.request_;
 }
 
-// Copies share their tables until one of them changes.
-Job::Request& Job::change() {
-  if (request_.use_count() != 1) request_ = std::make_shared<Request>(request_of(*this));
-  return *request_;
-}
-
 Job& Job::set(const std::string& option, const std::string& value) {
   require_no_nul(value);
-  change().settings.emplace_back(option, value);
+  to_change(request_, *this).settings.emplace_back(option, value);
   return *this;
 }
 
 Job& Job::set_text(const std::string& option, const std::string& text) {
-  Request& request = change();
+  Request& request = to_change(request_, *this);
   auto& texts = request.supplies.texts;
   texts[supply(request, texts, option, {"kernel", "regions", "scene"})] = text;
   return *this;
@@ -86,7 +86,7 @@ Job& Job::set_table(const std::string& option, Type type, const void* values,
     const auto* first = static_cast<const decltype(zero)*>(values);
     table.values.assign(first, first + count);
   });
-  Request& request = change();
+  Request& request = to_change(request_, *this);
   auto& tables = request.supplies.tables;
   table.name = supply(request, tables, option, {"array", "calibration", "map", "table"}, name);
   tables.emplace(std::string(table.name), std::move(table));
@@ -99,7 +99,7 @@ Job& Job::set_matrix(const std::string& option, int64_t width, std::span<const i
     return naming(option,
                   [&] { return frames::make_sparse_matrix(width, row_starts, columns, values); });
   });
-  Request& request = change();
+  Request& request = to_change(request_, *this);
   auto& matrices = request.supplies.matrices;
   matrix.name = supply(request, matrices, option, {"weights"});
   matrices.emplace(std::string(matrix.name), std::move(matrix));

@@ -5,13 +5,13 @@
 
 namespace headrace::v1 {
 
-struct Job::Request {
+struct detail::Request {
   std::string name;
   cli::Settings settings;
   Supplies supplies;
 };
 
-const Job::Request& request_of(const Job& job);
+using detail::Request, detail::request_of;
 
 Device public_device_of(const DeviceInfo& info);
 

@@ -3,52 +3,24 @@
 #include "api/program.h"
 #include "api/steps.h"
 #include "cli/requests.h"
-#include "io/audio/audio_input.h"
-#include "io/audio/audio_output.h"
-#include "io/frames/frame_input.h"
-#include "io/frames/frame_output.h"
+#include "io/any_file.h"
 #include "io/names.h"
-#include "io/video_input.h"
 
 namespace headrace::v1 {
 namespace {
 
-bool is_sound_file(const std::string& name) {
-  constexpr std::array kExtensions{"wav", "rf64", "w64", "flac", "aiff", "ogg"};
-  return std::ranges::find(kExtensions, extension_of(name)) != kExtensions.end();
-}
-
-bool is_video_file(const VideoOutputOptions& file) {
-  return !file.path.empty() && !is_sound_file(file.path) &&
-         frames::kind_of_output(file) == frames::FileKind::video;
-}
-
 VideoInput open_source(const Source& source, bool keeps_tracks, const IoContext& context) {
   if (const auto* reader = std::get_if<Reader>(&source)) return {source_of(*reader)};
   const auto& name = std::get<std::string>(source);
-  if (is_video_file({name})) return open_video(name, keeps_tracks, context);
-  if (!is_sound_file(name)) return {with_times(frames::open_frames({name}, {}, context))};
-  std::vector<std::unique_ptr<audio::Recording>> recordings;
-  recordings.push_back(audio::open_recording(name, {}, context));
-  return {std::make_unique<audio::AudioSource>(std::move(recordings), std::vector<int>(),
-                                               std::vector<double>(), context)};
+  VideoInput input = open_any_input(name, keeps_tracks, context);
+  if (holding_of({name}) == Holding::arrays) input.source = with_times(std::move(input.source));
+  return input;
 }
 
-// Any but video, which is opened before the source.
 std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOptions& file,
                                           const jobs::Plan& plan, const IoContext& context) {
   if (const auto* writer = std::get_if<Writer>(&sink)) return sink_of(*writer);
-  if (file.path == kNullName) return std::make_unique<NullSink>();
-  if (plan.output.kind == FrameKind::sample)
-    return audio::open_audio_output(file.path, file.policy, context);
-  const frames::FileKind kind = frames::kind_of_output(file);
-  if (plan.output.planes.size() > 1 && kind != frames::FileKind::png &&
-      kind != frames::FileKind::raw)
-    refuse("{}: holds one plane, and the results have {}; write video, PNG or raw frames",
-           file.path, plan.output.planes.size());
-  return frames::open_frame_output(
-      {.target = file, .are_pictures = plan.output.video.has_value(), .shape = plan.axes},
-      std::nullopt, context);
+  return open_any_output(file, plan.output, plan.axes, context);
 }
 
 // Video is always written as progressive.
@@ -88,7 +60,7 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   // The input is declared first because the output refers to it until its end.
   VideoInput input;
   std::optional<VideoOutput> video;
-  if (is_video_file(file)) video.emplace(file, job.io());
+  if (!file.path.empty() && holding_of(file) == Holding::video) video.emplace(file, job.io());
   input = open_source(source, video && video->takes_tracks(), job.io());
   if (video) video->carry_over(input.origin);
 

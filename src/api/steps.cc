@@ -9,7 +9,7 @@ namespace {
 jobs::Plan plan_step(const Step& step, const jobs::Situation& situation) {
   if (const auto* own = std::get_if<std::shared_ptr<Operator>>(&step))
     return plan_own_operator(*own, situation.input);
-  const Job::Request& request = request_of(std::get<Job>(step));
+  const Request& request = request_of(std::get<Job>(step));
   const jobs::Planner planner = cli::parse_step(request.name, request.settings);
   Supplies& supplies = situation.job.caller().supplies;
   supplies = request.supplies;
@@ -20,7 +20,7 @@ jobs::Plan plan_step(const Step& step, const jobs::Situation& situation) {
 
 bool compiles_kernels(const Step& step) {
   const auto* job = std::get_if<Job>(&step);
-  return job == nullptr || request_of(*job).name == "apply";
+  return job == nullptr || cli::compiles_kernels(request_of(*job).name);
 }
 
 void add_workload(jobs::Workload& all, const jobs::Workload& more, double frames) {

@@ -15,6 +15,7 @@ typedef unsigned long ulong;
 #define GLOBAL
 #define CONSTANT static __device__ const
 #define SHARED __shared__
+#define UNROLLED _Pragma("unroll")
 
 FUNCTION int item_column() { return blockIdx.x * blockDim.x + threadIdx.x; }
 FUNCTION int item_row() { return (blockIdx.z * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y; }
@@ -34,6 +35,7 @@ FUNCTION int distance_between(int a, int b) { return __sad(a, b, 0); }
 #define GLOBAL __global
 #define CONSTANT __constant
 #define SHARED __local
+#define UNROLLED _Pragma("unroll")
 
 FUNCTION int item_column(void) { return (int)get_global_id(0); }
 FUNCTION int item_row(void) { return (int)get_global_id(1); }

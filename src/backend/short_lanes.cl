@@ -27,6 +27,3 @@ FUNCTION Truth both(Truth a, Truth b) { return a & b; }
 FUNCTION Truth either(Truth a, Truth b) { return a | b; }
 FUNCTION Truth unless(Truth a, Truth b) { return a & (b ^ 1); }
 FUNCTION Lanes choose(Truth truth, Lanes yes, Lanes no) { return truth ? yes : no; }
-
-// Before a loop whose counter is to be a constant.
-#define UNROLLED _Pragma("unroll")

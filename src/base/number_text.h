@@ -21,6 +21,12 @@ inline std::string lower_case(std::string text) {
   return text;
 }
 
+// As in "1 core" and "2 cores".
+template <class Count>
+std::string counted(Count count, const std::string& thing) {
+  return std::to_string(count) + ' ' + thing + (count == 1 ? "" : "s");
+}
+
 // With the empty parts.
 inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;

@@ -9,6 +9,7 @@
 #include "base/memory_text.h"
 #include "bench/ceilings.h"
 #include "bench/verdict.h"
+#include "io/json_output.h"
 
 namespace headrace::bench {
 namespace {
@@ -119,7 +120,7 @@ std::string results_json(const Results& results) {
                                {"ceilings", ceilings}});
   }
   for (const JobResult& job : results.jobs) file["jobs"].push_back(job_json(job, results.entrants));
-  return file.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_text(file, 2) + '\n';
 }
 
 }  // namespace headrace::bench

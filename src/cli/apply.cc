@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/array_job.h"
-#include "io/byte_input.h"
+#include "io/frames/table_input.h"
+#include "io/text_input.h"
 #include "ops/apply/user_kernel.h"
 
 namespace headrace::cli {
@@ -20,15 +21,9 @@ struct ApplyArguments {
   ArrayOptions arrays;
 };
 
-std::string read_kernel(const std::string& path, const IoContext& context) {
-  if (const std::string* text = context.supplied(&Supplies::texts, path)) return *text;
-  // A byte more than the limit, so that the translator sees a text that is too long.
-  return ByteInput(path, context.stop).read_text(apply::kMostTextBytes + 1);
-}
-
 apply::Parameter parse_parameter(const std::string& setting) {
   const auto [name, value] = split_setting("--param", setting, "NAME=VALUE, as in gain=0.1");
-  const std::string word = CLI::detail::to_lower(value);
+  const std::string word = lower_case(value);
   if (word == "true" || word == "false") return {name, word == "true" ? 1.0 : 0.0};
   return {name, parse_real("--param " + name, value)};
 }
@@ -62,7 +57,8 @@ class Draft {
   std::unique_ptr<apply::UserKernel> translate(const StreamFormat& input,
                                                const IoContext& context) const {
     apply::Program program = program_;
-    if (!program.is_expression) program.text = read_kernel(files_.back(), context);
+    if (!program.is_expression)
+      program.text = load_text(files_.back(), apply::kMostTextBytes, context);
     for (size_t i = 0; i < program.tables.size(); ++i)
       program.tables[i].array = frames::load_table(files_[i], context);
     apply::Translation translation = apply::translate(program, input);

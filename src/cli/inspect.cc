@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/clock_text.h"
+#include "base/number_text.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "io/json_output.h"
 #include "io/names.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"
@@ -55,8 +57,8 @@ std::string section_row(const Section& section) {
                                   count < section.frames ? fmt::format("{} ", count) : "",
                                   deinterlace::scan_text(*flag)));
   }
-  const auto add_count = [&](int64_t count, std::string_view thing) {
-    if (count > 0) remarks.push_back(fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s"));
+  const auto add_count = [&](int64_t count, const std::string& thing) {
+    if (count > 0) remarks.push_back(counted(count, thing));
   };
   add_count(section.cadence_breaks, "cadence break");
   add_count(section.orphan_fields, "orphan field");
@@ -70,14 +72,13 @@ std::string section_row(const Section& section) {
 nlohmann::ordered_json section_record(const Section& section) {
   constexpr std::array<const char*, deinterlace::kFootageKinds> kNames{
       "video", "progressive", "shifted", "telecine", "soft_telecine"};
-  const auto rounded = [](Time time) { return std::round(seconds(time) * 1000) / 1000; };
   nlohmann::ordered_json flagged;
   for (const Scan scan : {Scan::progressive, Scan::top_first, Scan::bottom_first})
     flagged[short_name(scan)] = section.flagged_as(scan);
   nlohmann::ordered_json order;
   if (has_field_order(section.kind.footage)) order = order_name(section.kind);
-  return {{"start_s", rounded(section.start)},
-          {"end_s", rounded(section.end)},
+  return {{"start_s", listed_seconds(section.start)},
+          {"end_s", listed_seconds(section.end)},
           {"first_frame", section.first_frame},
           {"frames", section.frames},
           {"pictures", section.pictures},
@@ -129,7 +130,7 @@ ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
         {"frame_rate", fmt::format("{}/{}", format.rate.numerator, format.rate.denominator)},
         {"frames", surveyor.findings().frames()},
         {"sections", sections}};
-    out.write(report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    out.write(json_text(report, 2) + '\n');
   }
   out.commit();
   return job.finish(findings_text(surveyor.findings()), Job::Product::report);

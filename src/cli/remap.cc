@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "cli/array_job.h"
-#include "io/frames/sparse_file.h"
+#include "io/frames/table_input.h"
 
 namespace headrace::cli {
 namespace {
@@ -43,10 +43,8 @@ remap::Remapping remap_by_maps(const RemapOptions& options, const StreamFormat& 
 remap::Remapping remap_by_weights(const RemapOptions& options, const StreamFormat& input,
                                   const IoContext& context) {
   std::vector<SparseMatrix> matrices;
-  for (const std::string& name : options.weights) {
-    const SparseMatrix* supplied = context.supplied(&Supplies::matrices, name);
-    matrices.push_back(supplied != nullptr ? *supplied : frames::load_sparse_matrix(name));
-  }
+  for (const std::string& name : options.weights)
+    matrices.push_back(frames::load_matrix(name, context));
   const Plane input_shape = input.planes.front();
   const int64_t rows = matrices.front().rows();
   if (!options.result.shape && rows != static_cast<int64_t>(input_shape.samples())) {

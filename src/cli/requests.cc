@@ -14,12 +14,13 @@ struct KnownJob {
   std::string_view name;
   Intake intake;
   Planner (*add_step)(CLI::App&);  // null if it runs on files alone
+  bool compiles_kernels = false;
 };
 
 constexpr std::array kKnownJobs{KnownJob{"deinterlace", Intake::pictures, add_deinterlace_step},
                                 KnownJob{"inspect", Intake::pictures, nullptr},
                                 KnownJob{"remap", Intake::pictures, add_remap_step},
-                                KnownJob{"apply", Intake::pictures, add_apply_step},
+                                KnownJob{"apply", Intake::pictures, add_apply_step, true},
                                 KnownJob{"beam steer", Intake::sound, add_steer_step},
                                 KnownJob{"beam map", Intake::sound, add_map_step},
                                 KnownJob{"beam locate", Intake::sound, add_locate_step},
@@ -84,6 +85,8 @@ void parse_words(CLI::App& app, std::vector<std::string> words) {
 }  // namespace
 
 void require_job(const std::string& name) { find_job(name); }
+
+bool compiles_kernels(const std::string& name) { return find_job(name).compiles_kernels; }
 
 void run_on_files(const std::string& name, const Settings& settings,
                   const std::vector<std::string>& files, Caller& caller) {

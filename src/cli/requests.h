@@ -15,6 +15,7 @@ namespace headrace::cli {
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
 void require_job(const std::string& name);
+bool compiles_kernels(const std::string& name);
 
 // As the command would. Printed results are JSON.
 void run_on_files(const std::string& name, const Settings& settings,

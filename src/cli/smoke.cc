@@ -91,6 +91,9 @@ void set_scene(SmokeArguments& arguments, const IoContext& context) {
   options.scene.time_step = arguments.time_step.value_or(options.scene.time_step);
   if (options.scene.emitters.empty() && (options.picture || !arguments.names_field))
     context.notices.warn("the scene has no emitters, so there is no smoke to see");
+  for (const int number : smoke::buried_emitters(options.scene, options.size))
+    context.notices.warn(
+        fmt::format("emitter {} lies inside an obstacle, so it gives no smoke", number));
 }
 
 Workload workload_of(const smoke::Simulation& simulation) {

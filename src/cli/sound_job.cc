@@ -1,25 +1,11 @@
 #include "cli/sound_job.h"
 
-#include <bit>
 #include <numeric>
 
 #include "io/audio/microphones.h"
 
 namespace headrace::cli {
 namespace {
-
-std::vector<int> parse_channels(const std::string& flag, const std::string& text) {
-  std::vector<int> channels;
-  for (const std::string_view part : split(text, ",")) {
-    const std::vector<std::string_view> ends = split(part, "-");
-    const std::optional<int> first = parse_number<int>(ends.front());
-    const std::optional<int> last = parse_number<int>(ends.back());
-    if (ends.size() > 2 || !first || !last || *first > *last || *last >= 1024)
-      throw UsageError("{}: '{}' is not a list such as 1-4,7", flag, text);
-    for (int channel = *first; channel <= *last; ++channel) channels.push_back(channel);
-  }
-  return channels;
-}
 
 std::vector<std::string> files_read(std::vector<std::string> inputs, const SoundOptions& options) {
   inputs.insert(inputs.end(), {options.microphones.array, options.calibration});
@@ -70,59 +56,6 @@ std::unique_ptr<audio::AudioSource> open_sound(const std::vector<std::string>& f
 }
 
 }  // namespace
-
-void add_microphone_options(CLI::App& command, MicrophoneOptions& options) {
-  command
-      .add_option(
-          "--array", options.array,
-          "Acoular's XML, a CSV of x,y,z, respeaker, line:8:0.05, circle:16:0.1 or grid:4x4:0.04")
-      ->required()
-      ->type_name("FILE|PRESET");
-  add_real(command, "--speed-of-sound", options.speed_of_sound, 1, 1e5, "343 by default")
-      ->type_name("M/S");
-}
-
-void add_listening_options(CLI::App& command, SoundOptions& options) {
-  add_microphone_options(command, options.microphones);
-  command
-      .add_option("--calibration", options.calibration,
-                  "A factor for each microphone: Acoular's XML, or a list")
-      ->type_name("FILE");
-}
-
-void add_packet_option(CLI::App& command, Buffering& buffering) {
-  command
-      .add_option("--packet", buffering.batch_frames,
-                  "Samples taken at a time; never changes the output")
-      ->check(CLI::Range(1, 1 << 20).description(""))
-      ->type_name("N")
-      ->group("Input");
-}
-
-void add_sound_options(CLI::App& command, SoundOptions& options) {
-  add_listening_options(command, options);
-  const auto in = [](CLI::Option* option, const std::string& type) {
-    option->type_name(type)->group("Input");
-  };
-  in(add_parsed(command, "--channels", options.channels, parse_channels,
-                "Each microphone's channel, from 0, as in 1-4"),
-     "LIST");
-  in(command.add_option("--rate", options.raw.rate, "Of raw PCM")
-         ->check(CLI::Range(1, 10'000'000).description("")),
-     "HZ");
-  add_choice<std::string>(
-      command, "--sample-format", options.raw.encoding,
-      {{"s16", "s16"}, {"s24", "s24"}, {"s32", "s32"}, {"f32", "f32"}, {"f64", "f64"}},
-      "Of raw PCM, little-endian", "Input");
-  in(command
-         .add_option("--input-channels", options.raw.channels,
-                     "Of raw PCM; by default one for each microphone")
-         ->check(CLI::Range(1, 1024).description("")),
-     "N");
-  add_packet_option(command, options.job.buffering);
-  add_range_options(command, options.range);
-  add_job_options(command, options.job);
-}
 
 beam::Microphones load_microphones(const MicrophoneOptions& options, const IoContext& context) {
   return {audio::load_microphones(options.array, context), options.speed_of_sound};
@@ -199,30 +132,6 @@ ExitStatus SoundJob::run_on(CountedExcerpt& source, Operator& step, Sink& sink,
   source_->report_faults();
   return job_.finish(fmt::format("{} channels at {} Hz", microphones_.places.size(),
                                  source_->format().rate.value()));
-}
-
-void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help) {
-  const auto parse = [](const std::string& flag, const std::string& text) {
-    const int samples = parse_number<int>(text).value_or(0);
-    if (samples < 16 || samples > 65536 || !std::has_single_bit(static_cast<unsigned>(samples)))
-      throw UsageError("{}: '{}' is not a power of two from 16 to 65536", flag, text);
-    return samples;
-  };
-  add_parsed(command, "--block", block, parse, help)->type_name("SAMPLES");
-}
-
-void require_for(const CLI::App& command, std::initializer_list<const char*> flags, bool applies,
-                 std::string_view methods) {
-  for (const char* flag : flags) {
-    if (!applies && command.count(flag) > 0)
-      throw UsageError("{} is only for --method {}", flag, methods);
-  }
-}
-
-beam::Target far_target(double azimuth, double elevation) {
-  if (std::abs(elevation) > 90)
-    throw UsageError("an elevation is from -90 to 90 degrees, not {}", elevation);
-  return {direction_of(azimuth, elevation), true};
 }
 
 }  // namespace headrace::cli

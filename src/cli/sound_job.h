@@ -1,36 +1,12 @@
 #pragma once
 
-// What the `beam` subcommands have in common.
+// The input and the run that the `beam` subcommands have in common.
 
-#include "cli/commands.h"
-#include "cli/range_options.h"
-#include "io/audio/audio_input.h"
+#include "cli/sound_options.h"
 #include "io/frames/file_names.h"
-#include "ops/beam/acoustics.h"
 #include "view/beam_panel.h"
 
 namespace headrace::cli {
-
-struct MicrophoneOptions {
-  std::string array;
-  double speed_of_sound = 343;
-};
-
-struct SoundOptions {
-  MicrophoneOptions microphones;
-  std::string calibration;
-  audio::RawOptions raw;
-  std::vector<int> channels;
-  TimeRange range;
-  JobOptions job;
-};
-
-void add_microphone_options(CLI::App& command, MicrophoneOptions& options);
-// Those and the calibration.
-void add_listening_options(CLI::App& command, SoundOptions& options);
-// Those and all that concern files.
-void add_sound_options(CLI::App& command, SoundOptions& options);
-void add_packet_option(CLI::App& command, Buffering& buffering);
 
 beam::Microphones load_microphones(const MicrophoneOptions& options, const IoContext& context);
 
@@ -77,16 +53,6 @@ class SoundJob {
   std::string name_;
   view::BeamScene scene_;
 };
-
-// The length of the blocks of a Fourier transform.
-void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help);
-
-// Throws UsageError if one of these flags was given and does not apply.
-void require_for(const CLI::App& command, std::initializer_list<const char*> flags, bool applies,
-                 std::string_view methods);
-
-// In degrees.
-beam::Target far_target(double azimuth, double elevation);
 
 void add_steer_command(CLI::App& beam, Caller& caller);
 void add_map_command(CLI::App& beam, Caller& caller);

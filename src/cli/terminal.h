@@ -15,10 +15,10 @@ class Terminal final : public Caller {
     return was_interrupted() ? std::optional(interruption_text()) : std::nullopt;
   }
   void tell(const std::string& line) override { console_.print(line); }
-  std::shared_ptr<void> follow(const Statistics& statistics,
+  std::shared_ptr<void> follow(const Statistics& statistics, const StreamFormat& input,
                                std::optional<int64_t> frames) override {
     if (!Console::is_terminal()) return nullptr;
-    return std::make_shared<ProgressBar>(console_, statistics, frames);
+    return std::make_shared<ProgressBar>(console_, statistics, input, frames);
   }
   std::unique_ptr<view::Server> serve(const view::Options& options,
                                       view::Session& session) override {

@@ -1,6 +1,9 @@
 #include "io/names.h"
 
+#include <fmt/core.h>
+
 #include <filesystem>
+#include <set>
 
 #include "base/number_text.h"
 
@@ -30,6 +33,21 @@ std::string with_extension(const std::string& name, const std::string& extension
 bool is_plain_file(const std::string& name) {
   std::error_code ignored;
   return name != kPipeName && !is_url(name) && std::filesystem::is_regular_file(name, ignored);
+}
+
+std::vector<std::string> labels_for(const std::vector<std::string>& inputs) {
+  std::vector<std::string> labels;
+  std::set<std::string> taken;
+  for (const std::string& input : inputs) {
+    const std::string stem = input == kPipeName || is_url(input)
+                                 ? "stream"
+                                 : std::filesystem::path(input).stem().string();
+    std::string label = stem;
+    for (int number = 2; !taken.insert(label).second; ++number)
+      label = fmt::format("{}_{}", stem, number);
+    labels.push_back(label);
+  }
+  return labels;
 }
 
 }  // namespace headrace

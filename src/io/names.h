@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace headrace {
 
@@ -22,5 +23,8 @@ std::string extension_of(const std::string& name);
 
 // "clip.mkv" with "2.mkv" gives "clip.2.mkv".
 std::string with_extension(const std::string& name, const std::string& extension);
+
+// What each input's own files are called: its name, with a number if another input has it too.
+std::vector<std::string> labels_for(const std::vector<std::string>& inputs);
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "backend/registry.h"
+#include "io/json_output.h"
 
 namespace headrace {
 namespace {
@@ -75,7 +76,7 @@ std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time
       {"limiting_stage", stage_name(totals.busiest())},
       {"explanation", limit_in_words(totals, device)}};
   for (const auto& [key, figure] : figures) report[key] = figure;
-  return report.dump(2) + '\n';
+  return json_text(report, 2) + '\n';
 }
 
 // Formatted directly: as a JSON tree, a full trace would take ten times its size in memory.

@@ -28,6 +28,7 @@ class Caller {
   virtual void tell(const std::string& line) = 0;
   // Shows the progress for as long as the result is kept.
   virtual std::shared_ptr<void> follow(const Statistics& /*statistics*/,
+                                       const StreamFormat& /*input*/,
                                        std::optional<int64_t> /*frames*/) {
     return nullptr;
   }

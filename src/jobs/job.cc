@@ -121,7 +121,8 @@ void Job::run(Pipeline pipeline, const Workload& workload,
     if (server_ && panel->tap() != nullptr) pipeline.sinks.push_back(panel->tap());
     session_->show(panel, frames);
   }
-  const auto progress = options_.quiet ? nullptr : caller_.follow(statistics_, frames);
+  const auto progress =
+      options_.quiet ? nullptr : caller_.follow(statistics_, pipeline.source->format(), frames);
   try {
     headrace::run(pipeline, *device_, statistics_, stop_);
   } catch (const Error& error) {
@@ -137,8 +138,9 @@ void Job::rehearse(Source& source, Operator& op, ReadingLength length) {
   constexpr Buffering kLeast{.batch_frames = 1, .depth = 2, .readers = 1};
   const bool is_brief = length == ReadingLength::brief;
   Statistics statistics(0);
-  const auto progress =
-      is_brief || options_.quiet ? nullptr : caller_.follow(statistics, source.expected_frames());
+  const auto progress = is_brief || options_.quiet
+                            ? nullptr
+                            : caller_.follow(statistics, source.format(), source.expected_frames());
   NullSink discard;
   headrace::run({.source = &source,
                  .operators = {&op},

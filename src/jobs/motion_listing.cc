@@ -8,6 +8,8 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
+#include "base/number_text.h"
+#include "io/json_output.h"
 #include "io/names.h"
 
 namespace headrace::jobs {
@@ -18,12 +20,6 @@ constexpr std::array kCsvColumns{
     "file",         "kind",   "event",       "start_s",    "end_s", "motion_start_s",
     "motion_end_s", "peak_s", "first_frame", "last_frame", "left",  "top",
     "width",        "height", "clip",        "thumbnail",  "cause"};
-
-double in_whole_milliseconds(Time time) { return std::round(seconds(time) * 1000) / 1000; }
-
-std::string json_text(const nlohmann::ordered_json& value) {
-  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 std::string csv_cell(const nlohmann::ordered_json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
@@ -58,7 +54,7 @@ std::string table_row(std::string_view label, motion::Stretch when, std::string_
 
 std::string closing_line(const Coverage& coverage, int64_t events, bool has_gaps) {
   using enum Coverage::Status;
-  const std::string count = fmt::format("{} event{}", events, events == 1 ? "" : "s");
+  const std::string count = counted(events, "event");
   if (coverage.status == failed && events > 0) return count + ", and then it failed";
   if (coverage.status == failed || !coverage.examined) return "not scanned";
   const std::string range = fmt::format("from {} to {}", clock_text(coverage.examined->start),
@@ -92,8 +88,8 @@ void MotionListing::begin_input(const std::string& name) {
 
 MotionListing::Record MotionListing::record_of(motion::Stretch when) const {
   Record record = input_.empty() ? Record::object() : Record{{"file", input_}};
-  record["start_s"] = in_whole_milliseconds(when.start);
-  record["end_s"] = in_whole_milliseconds(when.end);
+  record["start_s"] = listed_seconds(when.start);
+  record["end_s"] = listed_seconds(when.end);
   return record;
 }
 
@@ -111,9 +107,9 @@ void MotionListing::add(const motion::Event& event, const std::string& clip,
   const Box box = event.box;
   Record record = record_of(event.padded);
   record.update({{"event", event.number},
-                 {"motion_start_s", in_whole_milliseconds(event.motion.start)},
-                 {"motion_end_s", in_whole_milliseconds(event.motion.end)},
-                 {"peak_s", in_whole_milliseconds(event.peak)},
+                 {"motion_start_s", listed_seconds(event.motion.start)},
+                 {"motion_end_s", listed_seconds(event.motion.end)},
+                 {"peak_s", listed_seconds(event.peak)},
                  {"first_frame", event.first_frame},
                  {"last_frame", event.last_frame},
                  {"left", box.left},

@@ -1,9 +1,9 @@
 #include "jobs/motion_run.h"
 
 #include <filesystem>
-#include <set>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "io/names.h"
 #include "io/region_input.h"
 #include "io/second_reading.h"
@@ -13,22 +13,6 @@
 
 namespace headrace::jobs {
 namespace {
-
-// What each input's own files are called: its name, with a number if another input has it too.
-std::vector<std::string> labels_for(const std::vector<std::string>& inputs) {
-  std::vector<std::string> labels;
-  std::set<std::string> taken;
-  for (const std::string& input : inputs) {
-    const std::string stem = input == kPipeName || is_url(input)
-                                 ? "stream"
-                                 : std::filesystem::path(input).stem().string();
-    std::string label = stem;
-    for (int number = 2; !taken.insert(label).second; ++number)
-      label = fmt::format("{}_{}", stem, number);
-    labels.push_back(label);
-  }
-  return labels;
-}
 
 std::vector<MotionOutputOptions> outputs_for_each_input(const MotionArguments& arguments) {
   std::vector<MotionOutputOptions> all;
@@ -209,7 +193,7 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   if (failures == inputs.size()) throw Error("none of the {} inputs could be scanned", failures);
   listing.finish();
   return job.finish(fmt::format(
-      "{} event{}{}", listing.events(), listing.events() == 1 ? "" : "s",
+      "{}{}", counted(listing.events(), "event"),
       failures > 0 ? fmt::format("; {} of {} inputs failed", failures, inputs.size()) : ""));
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "io/json_output.h"
 
 namespace headrace::view {
 
@@ -52,7 +53,7 @@ class Reply {
 
   std::string pack() && {
     // A file's name need not be UTF-8.
-    const std::string text = fields.dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string text = json_text(fields);
     bytes_ += text;
     for (int shift = 0; shift < 32; shift += 8) bytes_ += static_cast<char>(text.size() >> shift);
     return std::move(bytes_);

@@ -7,6 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from media import HEADRACE, deinterlace, headrace_command
 
 STAGES = ["read", "upload", "compute", "download", "write"]
@@ -52,19 +53,30 @@ def test_quiet_prints_nothing(clip):
     assert (result.stdout, result.stderr) == (b"", b"")
 
 
-def test_a_terminal_gets_a_progress_bar(clip):
+@pytest.mark.parametrize(
+    ("job", "words", "pace"),
+    [
+        ("deinterlace", "in.y4m - --method bwdif --batch 1", rb"\d+ frames  \d+ frames/s"),
+        ("smoke", "- --size 16x16 --steps 200 --picture 256x256", rb"\d+ steps  [\d.]+ steps/s"),
+        (
+            "beam",
+            "simulate - --array respeaker --direction 30,0 --seconds 120",
+            rb"[\d.]+ s of sound  [\d.]+ times real time",
+        ),
+    ],
+)
+def test_a_terminal_gets_a_progress_bar(clip, job, words, pace):
     header, newline, frames = clip.read_bytes().partition(b"\n")
     Path("in.y4m").write_bytes(header + newline + frames * 30)
     screen, terminal = pty.openpty()
-    command = headrace_command("deinterlace", "in.y4m - --method bwdif --batch 1")
+    command = headrace_command(job, words)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal) as process:
         os.close(terminal)
         # The run stalls part of the way through, as the rest of its output is not read yet.
-        process.stdout.read(len(frames))
+        process.stdout.read(len(frames) if job == "deinterlace" else 4_000_000)
         shown = b""
-        while not re.search(
-            rb"\[[# ]+\] +\d+%  \d+ frames  \d+ frames/s  \d:\d\d:\d\d left", shown
-        ):
+        while not re.search(rb"\[[# ]+\] +\d+%  " + pace + rb"  \d:\d\d:\d\d left", shown):
+            assert shown.count(b"\r") < 100, shown
             shown += os.read(screen, 1000)
         process.stdout.read()
     os.close(screen)

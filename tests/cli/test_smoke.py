@@ -142,6 +142,23 @@ def test_what_cannot_be_done_is_refused_and_leaves_no_file(arguments, status, me
     assert not os.listdir()
 
 
+@pytest.mark.parametrize(
+    ("emitter", "obstacle", "is_buried"),
+    [
+        ({"radius": 0.1}, {"radius": 0.2}, True),
+        ({"radius": 0.1}, {"size": [0.3, 0.3]}, True),
+        ({"size": [0.2, 0.2]}, {"radius": 0.2}, True),
+        ({"size": [0.38, 0.38]}, {"radius": 0.2}, False),
+        ({"radius": 0.1, "position": [0.65, 0.5]}, {"radius": 0.2}, False),
+    ],
+)
+def test_an_emitter_inside_an_obstacle_gets_a_warning(emitter, obstacle, is_buried):
+    Path("s.json").write_text(json.dumps({"emitters": [emitter], "obstacles": [obstacle]}))
+    messages = smoke("out.npy --size 32x32 --steps 2 --scene s.json").messages
+    assert ("emitter 1 lies inside an obstacle" in messages) == is_buried
+    assert np.load("out.npy").any() != is_buried
+
+
 def test_a_flow_that_blows_up_late_has_given_only_finite_numbers():
     Path("s.json").write_text(json.dumps({**SCENE, "confinement": 3000}))
     result = smoke("- --field u --size 16x16 --steps 500 --scene s.json", status=1)

@@ -7,6 +7,35 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+__all__ = [
+    "Apply",
+    "ApplyFiles",
+    "BeamLocate",
+    "BeamLocateFiles",
+    "BeamMap",
+    "BeamMapFiles",
+    "BeamSimulate",
+    "BeamSimulateFiles",
+    "BeamSteer",
+    "BeamSteerFiles",
+    "Deinterlace",
+    "DeinterlaceFiles",
+    "FieldOrder",
+    "Inspect",
+    "Motion",
+    "MotionFiles",
+    "Name",
+    "Numbers",
+    "Placement",
+    "Polygon",
+    "Rate",
+    "Remap",
+    "RemapFiles",
+    "Smoke",
+    "SmokeFiles",
+    "Table",
+]
+
 Name: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = ArrayLike | Name
 Numbers: TypeAlias = Sequence[float] | NDArray[Any]

@@ -19,6 +19,7 @@
 #include "backend/cpu/native_module.h"
 #include "base/error.h"
 #include "base/memory_text.h"
+#include "base/number_text.h"
 
 namespace headrace {
 namespace {
@@ -162,7 +163,7 @@ DeviceInfo describe_cpu() {
   const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   const int cores = available_cores();
   return {.backend = Backend::cpu,
-          .name = fmt::format("{} core{} with {}", cores, cores == 1 ? "" : "s",
+          .name = fmt::format("{} with {}", counted(cores, "core"),
                               targets == 0 ? "no SIMD" : hwy::TargetName(targets & -targets)),
           .memory_bytes = usable_memory()};
 }

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/array.h"
 #include "io/context.h"
 #include "io/frames/frame_layout.h"
 
@@ -14,9 +13,5 @@ namespace headrace::frames {
 // else raw; "-" is a pipe. Video keeps all its planes, of which array jobs read the first.
 std::unique_ptr<Source> open_frames(const std::vector<std::string>& files,
                                     const InputOptions& options, const IoContext& context);
-
-// An NPY or HDF5 array of any shape, or a TIFF or PNG file's frames: (rows, columns) if it has just
-// one.
-Array load_table(const std::string& name, const IoContext& context);
 
 }  // namespace headrace::frames

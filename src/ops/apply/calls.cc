@@ -1,5 +1,6 @@
 #include "ops/apply/calls.h"
 
+#include "base/number_text.h"
 #include "ops/apply/expressions.h"
 
 namespace headrace::apply {
@@ -74,8 +75,8 @@ std::vector<Value> parse_arguments(Context& context, const Token& name, size_t c
   }
   context.tokens.expect(")");
   if (arguments.size() != count) {
-    context.tokens.fail(name, fmt::format("'{}' takes {} argument{}, not {}{}", name.text, count,
-                                          count == 1 ? "" : "s", arguments.size(), form));
+    context.tokens.fail(name, fmt::format("'{}' takes {}, not {}{}", name.text,
+                                          counted(count, "argument"), arguments.size(), form));
   }
   return arguments;
 }
@@ -215,9 +216,8 @@ Value parse_user_call(Context& context, const Token& name, const Symbol& functio
   context.repeated_work += function.work;
   std::string code = function.code + "(item";
   const auto fail_count = [&] {
-    context.tokens.fail(
-        name, fmt::format("'{}' takes {} argument{}", name.text, function.arguments.size(),
-                          function.arguments.size() == 1 ? "" : "s"));
+    context.tokens.fail(name, fmt::format("'{}' takes {}", name.text,
+                                          counted(function.arguments.size(), "argument")));
   };
   std::vector<const Symbol*> arrays;
   const size_t first = context.accesses.size();

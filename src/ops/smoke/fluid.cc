@@ -66,7 +66,7 @@ double Fluid::bytes_needed(Size size) {
 }
 
 Placing Fluid::placing_of(const Body& body) const {
-  Placing placing{mesh_.grid(), mesh_.shape_of(body), {0, 0, 0}, {1, 1, 1}};
+  Placing placing{mesh_.grid(), shape_of(body, mesh_.size()), {0, 0, 0}, {1, 1, 1}};
   for (int axis = 0; axis < mesh_.axes(); ++axis) {
     const auto bound = [&](double side) {
       const double edge = placing.shape.centre[axis] + side * (placing.shape.reach[axis] + 2);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/arithmetic.h"
 
@@ -30,6 +31,30 @@ double field_bytes(Size size) {
   return sizeof(float) * (rows * stride_of(size) + 4 * int{kMostLanes});
 }
 
+Shape shape_of(const Body& body, Size size) {
+  Shape shape{body.size ? 1 : 0};
+  // However small, it covers the centre of a cell.
+  const double least = body.size ? 0.5 : 0.87;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double reach =
+        body.size ? (*body.size)[axis] * size[axis] / 2 : body.radius * unit_of(size);
+    shape.centre[axis] = static_cast<float>(body.centre[axis] * size[axis]);
+    shape.reach[axis] = static_cast<float>(std::max(reach, least));
+  }
+  return shape;
+}
+
+bool lies_within(const Shape& inner, const Shape& outer, int axes) {
+  double square = 0;
+  for (int axis = 0; axis < axes; ++axis) {
+    const double gap = std::abs(inner.centre[axis] - outer.centre[axis]);
+    if (gap + inner.reach[axis] > outer.reach[axis]) return false;
+    square += std::pow(inner.is_block != 0 ? gap + inner.reach[axis] : gap, 2);
+  }
+  return outer.is_block != 0 ||
+         std::sqrt(square) + (inner.is_block != 0 ? 0 : inner.reach[0]) <= outer.reach[0];
+}
+
 Mesh::Mesh(Size size, const KernelSet& kernels, Usage& usage)
     : size_(size), kernels_(&kernels), usage_(&usage) {
   const int stride = stride_of(size);
@@ -52,19 +77,6 @@ Siting Mesh::faces(int axis) const {
   Siting siting{{}, grid_.step[axis], kFaceMask << (2 * kFaceBits * axis)};
   siting.is_face[axis] = 1;
   return siting;
-}
-
-Shape Mesh::shape_of(const Body& body) const {
-  Shape shape{body.size ? 1 : 0};
-  // However small, it covers the centre of a cell.
-  const double least = body.size ? 0.5 : 0.87;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double reach =
-        body.size ? (*body.size)[axis] * size_[axis] / 2 : body.radius * unit_of(size_);
-    shape.centre[axis] = static_cast<float>(body.centre[axis] * size_[axis]);
-    shape.reach[axis] = static_cast<float>(std::max(reach, least));
-  }
-  return shape;
 }
 
 }  // namespace headrace::smoke

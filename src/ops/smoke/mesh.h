@@ -24,6 +24,9 @@ inline double unit_of(Size size) { return std::min(size[0], size[1]); }
 std::string size_text(Size size);
 // Of one field.
 double field_bytes(Size size);
+// In cells.
+Shape shape_of(const Body& body, Size size);
+bool lies_within(const Shape& inner, const Shape& outer, int axes);
 
 // Of all the grids of one simulation.
 struct Usage {
@@ -49,7 +52,6 @@ class Mesh {
 
   Siting centres() const { return {{}, 0, -1}; }
   Siting faces(int axis) const;
-  Shape shape_of(const Body& body) const;
 
   // `passes` is how many fields' worth it reads and writes.
   template <class Parameters>

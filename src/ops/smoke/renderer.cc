@@ -47,7 +47,7 @@ Renderer::Renderer(const Mesh& mesh, const std::vector<Body>& obstacles,
       view_{mesh.grid(), layout.width, layout.height, static_cast<int>(obstacles.size())} {
   std::vector<Shape> shapes(obstacles.size());
   std::ranges::transform(obstacles, shapes.begin(), [&](const Body& body) {
-    return cut_to_box(mesh.shape_of(body), mesh.size());
+    return cut_to_box(shape_of(body, mesh.size()), mesh.size());
   });
   Compute& compute = mesh.kernels().compute();
   obstacles_ = compute.store(std::move(shapes));

@@ -1,5 +1,7 @@
 #include "ops/smoke/scenes.h"
 
+#include <algorithm>
+
 namespace headrace::smoke {
 namespace {
 
@@ -51,6 +53,17 @@ std::vector<std::pair<std::string, Scene>> built_in_scenes(int axes) {
           {"obstacle", plume_round_obstacle(axes)},
           {"cavity", cavity()},
           {"taylor-green", taylor_green()}};
+}
+
+std::vector<int> buried_emitters(const Scene& scene, Size size) {
+  std::vector<int> numbers;
+  for (int i = 0; i < std::ssize(scene.emitters); ++i) {
+    const auto covers = [&, emitter = shape_of(scene.emitters[i].body, size)](const Body& body) {
+      return lies_within(emitter, shape_of(body, size), axes_of(size));
+    };
+    if (std::ranges::any_of(scene.obstacles, covers)) numbers.push_back(i + 1);
+  }
+  return numbers;
 }
 
 }  // namespace headrace::smoke

@@ -19,23 +19,15 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using LaneTag = hn::CappedTag<float, 16>;
-using Lanes = hn::Vec<LaneTag>;
 using std::cos, std::rint, std::sin, std::sqrt;
+
+#include "backend/cpu/float_lanes.h"
 
 // Half of the vector registers.
 constexpr int kSumsAtOnce = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 8 : 16;
 
-HWY_INLINE Lanes splat(float value) { return hn::Set(LaneTag(), value); }
-HWY_INLINE Lanes count_from(int first) {
-  return hn::Iota(LaneTag(), 0) + splat(static_cast<float>(first));
-}
-HWY_INLINE Lanes load_lanes(const float* from) { return hn::LoadU(LaneTag(), from); }
-HWY_INLINE void store_lanes(float* to, Lanes values) { hn::StoreU(values, LaneTag(), to); }
 HWY_INLINE Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return hn::MulAdd(a, b, c); }
 HWY_INLINE Lanes less_product(Lanes a, Lanes b, Lanes c) { return hn::NegMulAdd(a, b, c); }
-HWY_INLINE Lanes larger(Lanes a, Lanes b) { return hn::Max(a, b); }
-HWY_INLINE Lanes nearest_whole(Lanes a) { return hn::Round(a); }
-HWY_INLINE Lanes square_root(Lanes a) { return hn::Sqrt(a); }
 HWY_INLINE Lanes where_larger(Lanes a, Lanes b, Lanes yes, Lanes no) {
   return hn::IfThenElse(hn::Gt(a, b), yes, no);
 }

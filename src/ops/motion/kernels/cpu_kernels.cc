@@ -24,6 +24,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using LaneTag = hn::CappedTag<int16_t, kTile>;
 
+#include "backend/cpu/shared_integers.h"
 #include "backend/cpu/short_lanes.h"
 
 HWY_INLINE Lanes load_words(const int16_t* from) { return load_lanes(from); }
@@ -35,22 +36,6 @@ HWY_INLINE bool are_all_zero(Lanes words) {
   return hn::AllTrue(LaneTag(), hn::Eq(words, splat(0)));
 }
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-HWY_INLINE int shared_value(int* at) { return std::atomic_ref(*at).load(kRelaxed); }
-HWY_INLINE int shared_add(int* at, int value) {
-  return std::atomic_ref(*at).fetch_add(value, kRelaxed);
-}
-HWY_INLINE bool shared_replace(int* at, int old, int value) {
-  return std::atomic_ref(*at).compare_exchange_strong(old, value, kRelaxed);
-}
-HWY_INLINE void shared_min(int* at, int value) {
-  for (int old = shared_value(at); value < old && !shared_replace(at, old, value);)
-    old = shared_value(at);
-}
-HWY_INLINE void shared_max(int* at, int value) {
-  for (int old = shared_value(at); value > old && !shared_replace(at, old, value);)
-    old = shared_value(at);
-}
 HWY_INLINE int bit_count(int bits) { return std::popcount(static_cast<unsigned>(bits)); }
 HWY_INLINE int bit_length(int bits) { return 32 - std::countl_zero(static_cast<unsigned>(bits)); }
 

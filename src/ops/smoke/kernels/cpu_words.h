@@ -5,15 +5,10 @@ namespace hn = hwy::HWY_NAMESPACE;
 using uchar = uint8_t;
 using LaneTag = hn::CappedTag<float, kMostLanes>;
 using WordTag = hn::RebindToSigned<LaneTag>;
-using Lanes = hn::Vec<LaneTag>;
 using Words = hn::Vec<WordTag>;
-using Truth = hn::Mask<LaneTag>;
 constexpr int kLanes = hn::MaxLanes(LaneTag());
 
-HWY_INLINE Lanes splat(float value) { return hn::Set(LaneTag(), value); }
-HWY_INLINE Lanes count_from(int first) {
-  return hn::Iota(LaneTag(), 0) + splat(static_cast<float>(first));
-}
+#include "backend/cpu/float_lanes.h"
 
 HWY_INLINE Lanes operator+(Lanes a, float b) { return a + splat(b); }
 HWY_INLINE Lanes operator-(Lanes a, float b) { return a - splat(b); }
@@ -25,7 +20,6 @@ HWY_INLINE Lanes operator/(float a, Lanes b) { return splat(a) / b; }
 HWY_INLINE Truth operator<(Lanes a, float b) { return a < splat(b); }
 HWY_INLINE Truth operator>(Lanes a, float b) { return a > splat(b); }
 
-HWY_INLINE Lanes load_lanes(const float* from) { return hn::LoadU(LaneTag(), from); }
 HWY_INLINE Words load_words(const int* from) { return hn::LoadU(WordTag(), from); }
 HWY_INLINE Lanes load_some(const float* from, int count) {
   if (HWY_LIKELY(count >= kLanes)) return load_lanes(from);
@@ -64,18 +58,12 @@ HWY_INLINE Lanes pair_sums(Lanes a, Lanes b) {
   return hn::ConcatEven(LaneTag(), b, a) + hn::ConcatOdd(LaneTag(), b, a);
 }
 
-HWY_INLINE Lanes larger(Lanes a, Lanes b) { return hn::Max(a, b); }
-HWY_INLINE Lanes smaller(Lanes a, Lanes b) { return hn::Min(a, b); }
-HWY_INLINE Lanes magnitude(Lanes a) { return hn::Abs(a); }
-HWY_INLINE Lanes square_root(Lanes a) { return hn::Sqrt(a); }
-HWY_INLINE Lanes choose(Truth truth, Lanes yes, Lanes no) { return hn::IfThenElse(truth, yes, no); }
 HWY_INLINE bool is_any(Truth truth) { return !hn::AllFalse(LaneTag(), truth); }
 
 HWY_INLINE Words whole_within(Lanes a, int most) {
   const Lanes held = smaller(hn::IfThenElseZero(a > 0.0F, a), splat(static_cast<float>(most)));
   return hn::ConvertTo(WordTag(), held);
 }
-HWY_INLINE Lanes rounded_down(Lanes a) { return hn::Floor(a); }
 HWY_INLINE Lanes as_lanes(Words a) { return hn::ConvertTo(LaneTag(), a); }
 HWY_INLINE Words times(Words a, int factor) { return a * hn::Set(WordTag(), factor); }
 HWY_INLINE Words bits_of(Words a, int first, int mask) {

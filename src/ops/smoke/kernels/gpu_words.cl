@@ -1,16 +1,9 @@
-// On a GPU an item is one lane. cpu_words.h has the same words for Highway's vectors.
+// What smoke adds to float_lanes.cl. cpu_words.h has the same words.
 
-typedef float Lanes;
 typedef int Words;
-typedef int Truth;
-
-#define UNROLLED _Pragma("unroll")
 
 FUNCTION int lanes(void) { return 1; }
-FUNCTION Lanes splat(float value) { return value; }
-FUNCTION Lanes count_from(int first) { return (float)first; }
 
-FUNCTION Lanes load_lanes(GLOBAL const float* from) { return *from; }
 FUNCTION Words load_words(GLOBAL const int* from) { return *from; }
 // These two touch only the first `count` lanes.
 FUNCTION Lanes load_some(GLOBAL const float* from, int count) { return count > 0 ? *from : 0.0F; }
@@ -27,16 +20,10 @@ FUNCTION void gather_pairs(GLOBAL const float* from, Words at, Lanes* first, Lan
 // Of neighbouring lanes, along a and then b.
 FUNCTION Lanes pair_sums(Lanes a, Lanes b) { return a + b; }
 
-FUNCTION Lanes larger(Lanes a, Lanes b) { return fmax(a, b); }
-FUNCTION Lanes smaller(Lanes a, Lanes b) { return fmin(a, b); }
-FUNCTION Lanes magnitude(Lanes a) { return fabs(a); }
-FUNCTION Lanes square_root(Lanes a) { return sqrt(a); }
-FUNCTION Lanes choose(Truth truth, Lanes yes, Lanes no) { return truth ? yes : no; }
 FUNCTION int is_any(Truth truth) { return truth; }
 
 // Rounded towards zero, and held from 0 to `most` even if it is not a number.
 FUNCTION Words whole_within(Lanes a, int most) { return (int)fmin(fmax(a, 0.0F), (float)most); }
-FUNCTION Lanes rounded_down(Lanes a) { return floor(a); }
 FUNCTION Lanes as_lanes(Words a) { return (float)a; }
 FUNCTION Words times(Words a, int factor) { return a * factor; }
 FUNCTION Words bits_of(Words a, int first, int mask) { return a >> first & mask; }

@@ -26,10 +26,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // GCC makes vectors only of a loop that it has not unrolled.
 #define ACROSS_CELLS _Pragma("GCC unroll 1")
 
-HWY_INLINE void shared_add(int* at, int value) {
-  std::atomic_ref(*at).fetch_add(value, std::memory_order_relaxed);
-}
-
+#include "backend/cpu/shared_integers.h"
 #include "ops/deinterlace/content/kernels/places.cl"
 #include "ops/deinterlace/content/kernels/votes.cl"
 

@@ -1,0 +1,43 @@
+#pragma once
+
+// The flags that the `beam` subcommands have in common.
+
+#include "cli/commands.h"
+#include "cli/range_options.h"
+#include "io/audio/audio_input.h"
+#include "ops/beam/acoustics.h"
+
+namespace headrace::cli {
+
+struct MicrophoneOptions {
+  std::string array;
+  double speed_of_sound = 343;
+};
+
+struct SoundOptions {
+  MicrophoneOptions microphones;
+  std::string calibration;
+  audio::RawOptions raw;
+  std::vector<int> channels;
+  TimeRange range;
+  JobOptions job;
+};
+
+void add_microphone_options(CLI::App& command, MicrophoneOptions& options);
+// Those and the calibration.
+void add_listening_options(CLI::App& command, SoundOptions& options);
+// Those and all that concern files.
+void add_sound_options(CLI::App& command, SoundOptions& options);
+void add_packet_option(CLI::App& command, Buffering& buffering);
+
+// The length of the blocks of a Fourier transform.
+void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help);
+
+// Throws UsageError if one of these flags was given and does not apply.
+void require_for(const CLI::App& command, std::initializer_list<const char*> flags, bool applies,
+                 std::string_view methods);
+
+// In degrees.
+beam::Target far_target(double azimuth, double elevation);
+
+}  // namespace headrace::cli

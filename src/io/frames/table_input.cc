@@ -1,0 +1,61 @@
+#include "io/frames/table_input.h"
+
+#include "base/error.h"
+#include "io/frames/file_names.h"
+#include "io/frames/frame_input.h"
+#include "io/frames/hdf5_frames.h"
+#include "io/frames/npy.h"
+#include "io/frames/sparse_file.h"
+#include "io/frames/tiff.h"
+#include "io/names.h"
+
+namespace headrace::frames {
+namespace {
+
+Array read_all(Source& source) {
+  const StreamFormat& format = source.format();
+  const Plane shape = format.planes.front();
+  Array array{.shape = {0, shape.rows, shape.columns},
+              .precision = real_type_for(format.sample_type)};
+  checked_table_size({source.expected_frames().value_or(1), shape.rows, shape.columns});
+  std::vector<std::byte> frame(format.frame_stride());
+  for (ReadResult result; (result = source.read({frame, frame.size(), 1})).count > 0;
+       ++array.shape[0]) {
+    if (result.complete) result.complete();
+    if (array.values.size() + shape.samples() > kMostTableValues)
+      throw Error("a table holds at most {} values", kMostTableValues);
+    visit_sample_type(format.sample_type, [&](auto value) {
+      const auto* values = reinterpret_cast<const decltype(value)*>(frame.data());
+      array.values.insert(array.values.end(), values, values + shape.samples());
+    });
+  }
+  if (array.shape[0] == 1) array.shape.erase(array.shape.begin());
+  return array;
+}
+
+}  // namespace
+
+Array load_table(const std::string& name, const IoContext& context) {
+  if (const Array* table = context.supplied(&Supplies::tables, name)) return *table;
+  const DatasetName parts = split_dataset(name);
+  ByteInput input(parts.file, context.stop);
+  const std::string start(input.peek(kHdf5Signature.size()));
+  const bool is_hdf5 = start == kHdf5Signature || is_hdf5_extension(extension_of(parts.file));
+  Array array =
+      is_tiff(start) || start.starts_with("\x89PNG")
+          ? read_all(*open_frames({name}, {}, context))
+          : naming(input.name(), [&] {
+              return is_hdf5
+                         ? read_hdf5_array(parts.file, parts.dataset, context.follows_links)
+                         : read_npy_array([&](std::span<std::byte> to) { return input.read(to); });
+            });
+  array.name = name;
+  return array;
+}
+
+SparseMatrix load_matrix(const std::string& name, const IoContext& context) {
+  const SparseMatrix* supplied = context.supplied(&Supplies::matrices, name);
+  return supplied != nullptr ? *supplied : load_sparse_matrix(name);
+}
+
+}  // namespace headrace::frames

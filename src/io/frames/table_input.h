@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "engine/array.h"
+#include "io/context.h"
+
+// A name here is a file's, or that of something a program has supplied.
+namespace headrace::frames {
+
+// An NPY or HDF5 array of any shape, or a TIFF or PNG file's frames: (rows, columns) if it has just
+// one.
+Array load_table(const std::string& name, const IoContext& context);
+
+SparseMatrix load_matrix(const std::string& name, const IoContext& context);
+
+}  // namespace headrace::frames
