@@ -299,6 +299,7 @@ add_library(headrace_cli STATIC
   cli/console.cc
   cli/deinterlace.cc
   cli/devices.cc
+  cli/help_layout.cc
   cli/inspect.cc
   cli/job_options.cc
   cli/motion.cc

@@ -37,13 +37,14 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return parts;
 }
 
-// The whole text, apart from blanks round it.
+// The whole text, apart from blanks round it. `notation` is as for std::from_chars.
 template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_number(std::string_view text, auto... notation) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   Number number{};
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, failure] =
+      std::from_chars(text.data(), text.data() + text.size(), number, notation...);
   return failure == std::errc() && end == text.data() + text.size() ? std::optional(number)
                                                                     : std::nullopt;
 }

@@ -101,11 +101,8 @@ void add_apply_options(CLI::App& command, ApplyOptions& options) {
   command.add_option("--param", options.parameters, "A number; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command
-      .add_option("--history", options.history,
-                  "How far past() looks back, if the text does not show it")
-      ->type_name("N")
-      ->check(CLI::Range(0, apply::kMostHistory).description(""));
+  add_count(command, "--history", options.history, 0, apply::kMostHistory,
+            "How far past() looks back, if the text does not show it");
   add_result_options(command, options.result);
 }
 

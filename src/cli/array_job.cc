@@ -73,28 +73,26 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
   const auto in = [](CLI::Option* option, const std::string& type) {
     option->type_name(type)->group("Input");
   };
-  const auto bytes = CLI::Range(int64_t{0}, int64_t{1} << 48).description("");
+  constexpr int64_t kMostBytes = int64_t{1} << 48;
   in(add_parsed(command, "--shape", input.shape, parse_shape, "Of a raw frame"), "ROWSxCOLS");
   in(add_parsed(command, "--dtype", input.type, parse_type,
                 "Of raw values: u8, i8, u16, i16, u32, i32, f32 or f64"),
      "TYPE");
   add_choice(command, "--byte-order", input.is_big_endian, {{"little", false}, {"big", true}},
              "Of raw values", "Input");
-  in(command
-         .add_option("--offset,--file-header", input.file_header,
-                     "To skip at the start of a raw file")
-         ->check(bytes),
+  in(add_count(command, "--offset", input.file_header, 0, kMostBytes,
+               "To skip at the start of a raw file"),
      "BYTES");
-  in(command.add_option("--frame-header", input.frame_header, "To skip before each raw frame")
-         ->check(bytes),
+  in(add_count(command, "--frame-header", input.frame_header, 0, kMostBytes,
+               "To skip before each raw frame"),
      "BYTES");
-  in(command.add_option("--frame-trailer", input.frame_trailer, "To skip after each raw frame")
-         ->check(bytes),
+  in(add_count(command, "--frame-trailer", input.frame_trailer, 0, kMostBytes,
+               "To skip after each raw frame"),
      "BYTES");
   in(command.add_option("--dataset", input.dataset, "In an HDF5 file; or write FILE:/PATH"),
      "PATH");
-  in(command.add_option("--frames", input.most_frames, "Read only N, from --start")
-         ->check(CLI::Range(int64_t{1}, INT64_MAX).description("")),
+  in(add_count(command, "--frames", input.most_frames, 1, kLatestFrame,
+               "Read only N, from --start"),
      "N");
   add_range_options(command, options.bounds);
 

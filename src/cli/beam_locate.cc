@@ -144,9 +144,7 @@ Plan plan_search(const LocateArguments& arguments, const Situation& situation) {
 }
 
 void add_locate_options(CLI::App& command, LocateArguments& arguments) {
-  command.add_option("--sources", arguments.sources, "How many to find; 1 by default")
-      ->type_name("N")
-      ->check(CLI::Range(1, 16).description(""));
+  add_count(command, "--sources", arguments.sources, 1, 16, "How many to find; 1 by default");
   add_choice(command, "--method", arguments.method,
              {{"auto", std::nullopt},
               {"srp-phat", beam::SpectralMethod::srp_phat},

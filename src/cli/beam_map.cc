@@ -129,7 +129,7 @@ void check_flags(const CLI::App& command, std::optional<SpectralMethod> method) 
               "conventional, time or clean-sc");
   require_for(command, {"--loading"}, is(SpectralMethod::mvdr), "mvdr");
   require_for(command, {"--sources"}, is(SpectralMethod::music), "music");
-  require_for(command, {"--damping", "--steps"}, is(SpectralMethod::clean_sc), "clean-sc");
+  require_for(command, {"--damping", "--iterations"}, is(SpectralMethod::clean_sc), "clean-sc");
 }
 
 void add_method_options(CLI::App& command, MapArguments& arguments) {
@@ -153,16 +153,11 @@ void add_method_options(CLI::App& command, MapArguments& arguments) {
   add_real(command, "--loading", spectral.loading, 1e-6, 1e3,
            "Of MVDR, as a share of the mean power; more for shorter windows by default")
       ->type_name("SHARE");
-  command.add_option("--sources", spectral.sources, "That MUSIC assumes; 1 by default")
-      ->type_name("N")
-      ->check(CLI::Range(1, 255).description(""));
+  add_count(command, "--sources", spectral.sources, 1, 255, "That MUSIC assumes; 1 by default");
   add_real(command, "--damping", spectral.damping, 0.01, 1, "Of CLEAN-SC; 0.6 by default")
       ->type_name("SHARE");
-  command
-      .add_option("--steps", spectral.steps,
-                  "Of CLEAN-SC at most; twice the microphones by default")
-      ->type_name("N")
-      ->check(CLI::Range(1, 10'000).description(""));
+  add_count(command, "--iterations", spectral.iterations, 1, 10'000,
+            "Of CLEAN-SC at most; twice the microphones by default");
 }
 
 void add_spectrum_options(CLI::App& command, MapArguments& arguments) {
@@ -171,11 +166,8 @@ void add_spectrum_options(CLI::App& command, MapArguments& arguments) {
                                "The third of an octave round that frequency")
                           ->type_name("HZ")
                           ->excludes("--frequencies");
-  command
-      .add_option("--bands-per-octave", arguments.bands_per_octave,
-                  "3 by default; 1 is an octave, and 0 a single bin")
-      ->type_name("N")
-      ->check(CLI::Range(0, 96).description(""))
+  add_count(command, "--bands-per-octave", arguments.bands_per_octave, 0, 96,
+            "3 by default; 1 is an octave, and 0 a single bin")
       ->needs(band);
   add_choice(command, "--window", arguments.spectral.taper,
              {{"rectangular", beam::Taper::rectangular},

@@ -148,13 +148,10 @@ void add_simulate_options(CLI::App& command, SimulateArguments& arguments) {
       .add_option("--direction", arguments.directions, "A far source, in degrees; may be repeated")
       ->type_name("AZ,EL[,RMS[,HZ]]")
       ->allow_extra_args(false);
-  command.add_option("--rate", arguments.rate, "48000 by default")
-      ->type_name("HZ")
-      ->check(CLI::Range(1, 10'000'000).description(""));
-  command.add_option("--noise", arguments.noise, "Each microphone's own; 0.001 by default")
-      ->type_name("RMS")
-      ->check(CLI::Range(0.0, 1e6).description(""));
-  command.add_option("--seed", arguments.seed, "Another number gives other noise")->type_name("N");
+  add_count(command, "--rate", arguments.rate, 1, 10'000'000, "48000 by default")->type_name("HZ");
+  add_real(command, "--noise", arguments.noise, 0.0, 1e6, "Each microphone's own; 0.001 by default")
+      ->type_name("RMS");
+  add_count(command, "--seed", arguments.seed, 0, UINT32_MAX, "Another number gives other noise");
 }
 
 }  // namespace
@@ -178,10 +175,8 @@ void add_simulate_command(CLI::App& beam, Caller& caller) {
   command
       .add_option("OUT", arguments->output, "A wav, flac or raw file, or - for raw f32 on a pipe")
       ->type_name("");
-  command
-      .add_option("--seconds", arguments->seconds, "1 by default; endless with --view and no OUT")
-      ->type_name("S")
-      ->check(CLI::Range(0.001, kLongestSimulation).description(""));
+  add_seconds(command, "--seconds", arguments->seconds, 0.001, kLongestSimulation,
+              "1 by default; endless with --view and no OUT");
   add_simulate_options(command, *arguments);
   add_job_options(command, arguments->job);
   command.callback([arguments, &caller] { caller.status = run_simulate(*arguments, caller); });

@@ -12,7 +12,8 @@ namespace headrace::cli {
 namespace {
 
 struct BenchArguments {
-  std::string json = "headrace-bench.json";
+  bool is_json = false;
+  std::string figures = "headrace-bench.json";
   std::string html = "headrace-bench.html";
   std::vector<std::string> jobs;
   double seconds = 0.12;
@@ -48,14 +49,15 @@ bool has_failure(const bench::JobResult& job) {
 ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   const std::vector<bench::JobPlan> plans = chosen_jobs(arguments.jobs);
   const JobOptions& options = arguments.job;
-  std::vector<std::string> outputs{arguments.json, arguments.html};
+  std::vector<std::string> outputs{arguments.figures, arguments.html};
   std::erase(outputs, kNullName);
+  if (arguments.is_json) outputs.emplace_back(kPipeName);
   const Job job(caller, options, {}, outputs);
   if (arguments.seconds < 0.1)
     job.io().notices.warn("runs shorter than 0.1 s are mostly warming up; their rates are too low");
   std::optional<OutputFile> json;
   std::optional<OutputFile> html;
-  if (arguments.json != kNullName) json.emplace(arguments.json, job.policy());
+  if (arguments.figures != kNullName) json.emplace(arguments.figures, job.policy());
   if (arguments.html != kNullName) html.emplace(arguments.html, job.policy());
 
   Console console;
@@ -64,7 +66,7 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   };
   const auto print = [&](const std::string& text) {
     show_progress("");
-    if (arguments.json == kPipeName || arguments.html == kPipeName) return;
+    if (arguments.is_json || arguments.figures == kPipeName || arguments.html == kPipeName) return;
     OutputFile(std::string(kPipeName), {}).write(text + "\n");
   };
   bench::Contest contest(options.device.threads, arguments.seconds, job.io().stop, show_progress);
@@ -89,6 +91,7 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   };
   save(json, results_json(results));
   save(html, results_page(results));
+  if (arguments.is_json) OutputFile(std::string(kPipeName), {}).write(results_json(results));
   if (std::ranges::any_of(results.jobs, has_failure))
     throw Error("some runs failed, and have no figures; the tables say why");
   return kDone;
@@ -102,8 +105,11 @@ void add_bench_command(CLI::App& app, Caller& caller) {
   command.footer(
       "Examples:\n"
       "  headrace bench\n"
-      "  headrace bench --jobs mc,smoke --backend cuda --seconds 1 --html card.html --json null");
-  command.add_option("--json", arguments->json, "headrace-bench.json by default; null for none")
+      "  headrace bench --jobs mc,smoke --backend cuda --seconds 1 --html card.html --figures "
+      "null");
+  command.add_flag("--json", arguments->is_json, "Print JSON instead of tables");
+  command
+      .add_option("--figures", arguments->figures, "headrace-bench.json by default; null for none")
       ->type_name("FILE");
   command.add_option("--html", arguments->html, "headrace-bench.html by default; null for none")
       ->type_name("FILE");

@@ -20,6 +20,7 @@ ExitStatus run_command(int count, char** words, Caller& caller) {
   CLI::App app("Runs streams of frames through kernels on CUDA, OpenCL or the CPU.", "headrace");
   app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
   app.require_subcommand(0, 1);
+  set_help_layout(app);
   add_job_commands(app, caller);
   add_bench_command(app, caller);
   add_devices_command(app);

@@ -23,6 +23,8 @@ void add_motion_command(CLI::App& app, Caller& caller);
 void add_smoke_command(CLI::App& app, Caller& caller);
 void add_bench_command(CLI::App& app, Caller& caller);
 void add_devices_command(CLI::App& app);
+// The layout of --help. Subcommands that are added later have it too.
+void set_help_layout(CLI::App& app);
 // `completion`, and the man page.
 void add_shell_commands(CLI::App& app);
 // What may follow the words that were typed, of which the last is unfinished.
@@ -64,6 +66,18 @@ CLI::Option* add_real(CLI::App& command, const std::string& flag, Value& value, 
   return add_parsed(command, flag, value, number_from(least, most), help);
 }
 
+template <class Value>
+CLI::Option* add_count(CLI::App& command, const std::string& flag, Value& value, int64_t least,
+                       int64_t most, const std::string& help) {
+  return add_parsed(command, flag, value, count_from(least, most), help)->type_name("N");
+}
+
+template <class Value>
+CLI::Option* add_seconds(CLI::App& command, const std::string& flag, Value& value, double least,
+                         double most, const std::string& help) {
+  return add_parsed(command, flag, value, seconds_from(least, most), help)->type_name("S");
+}
+
 // An option that takes one of a few words. The first is the default.
 template <class Value>
 void add_choice(CLI::App& command, const std::string& flag, Value& value,
@@ -74,13 +88,21 @@ void add_choice(CLI::App& command, const std::string& flag, Value& value,
   value = choices.front().second;
   const auto choose = [flag, choices, words, &value](const std::string& word) {
     for (const auto& choice : choices) {
-      if (choice.first != CLI::detail::to_lower(word)) continue;
+      if (choice.first != lower_case(word)) continue;
       value = choice.second;
       return;
     }
     throw CLI::ValidationError(flag, "'" + word + "' is not one of " + words);
   };
   command.add_option_function<std::string>(flag, choose, help)->type_name(words)->group(group);
+}
+
+// Those of add_choice(). Capitals stand for what the user makes up.
+inline std::vector<std::string> choices_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  if (type.find('|') == std::string::npos || type != lower_case(type)) return {};
+  const std::vector<std::string_view> words = split(type, "|");
+  return {words.begin(), words.end()};
 }
 
 }  // namespace headrace::cli

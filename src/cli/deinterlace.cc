@@ -150,7 +150,7 @@ void add_deinterlacing_options(CLI::App& command, Options& method) {
               {"bwdif", Method::bwdif},
               {"yadif", Method::yadif},
               {"bob", Method::bob}},
-             "How missing rows are made (in each list, the first is the default)");
+             "How missing rows are made");
   add_choice(command, "--preset", method.preset,
              {{"normal", Preset::normal}, {"slow", Preset::slow}},
              "For mc: slow takes twice as long, and gives a cleaner picture");

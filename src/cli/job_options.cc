@@ -6,15 +6,6 @@ namespace {
 constexpr const char* kRunningGroup = "Running";
 constexpr const char* kTuningGroup = "Tuning (never changes the output)";
 
-template <class Value>
-void add_count(CLI::App& command, const std::string& flag, Value& value, int least, int most,
-               const std::string& help, const std::string& group) {
-  command.add_option(flag, value, help)
-      ->check(CLI::Range(least, most).description(""))
-      ->type_name("N")
-      ->group(group);
-}
-
 }  // namespace
 
 void add_video_options(CLI::App& command, VideoOutputOptions& options) {
@@ -48,9 +39,11 @@ void add_placement_options(CLI::App& command, JobOptions& options,
                                       {"cpu", Backend::cpu}},
                                      backend_help, kRunningGroup);
   add_count(command, "--device", options.device.index, 0, 1023,
-            "Which device, as `headrace devices` numbers them", kRunningGroup);
+            "Which device, as `headrace devices` numbers them")
+      ->group(kRunningGroup);
   add_count(command, "--threads", options.device.threads, 0, 1024,
-            "CPU threads for each stage; 0 is all cores", kRunningGroup);
+            "CPU threads for each stage; 0 is all cores")
+      ->group(kRunningGroup);
 }
 
 void add_device_options(CLI::App& command, JobOptions& options, const std::string& backend_help) {
@@ -67,8 +60,8 @@ void add_decoder_options(CLI::App& command, JobOptions& options) {
               {"gpu", DecoderChoice::gpu},
               {"cpu", DecoderChoice::cpu}},
              "Where to decode; auto takes the GPU for long files", kRunningGroup);
-  add_count(command, "--decoders", options.decoders, 1, 64, "Pieces of a video decoded at once",
-            kTuningGroup);
+  add_count(command, "--decoders", options.decoders, 1, 64, "Pieces of a video decoded at once")
+      ->group(kTuningGroup);
 }
 
 void add_job_options(CLI::App& command, JobOptions& options) {
@@ -90,12 +83,12 @@ void add_job_options(CLI::App& command, JobOptions& options) {
 }
 
 void add_tuning_options(CLI::App& command, Buffering& buffering) {
-  add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time",
-            kTuningGroup);
-  add_count(command, "--queue-depth", buffering.depth, 1, 32, "Batches in flight at each end",
-            kTuningGroup);
-  add_count(command, "--readers", buffering.readers, 1, 32, "Threads that read the input",
-            kTuningGroup);
+  add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time")
+      ->group(kTuningGroup);
+  add_count(command, "--queue-depth", buffering.depth, 1, 32, "Batches in flight at each end")
+      ->group(kTuningGroup);
+  add_count(command, "--readers", buffering.readers, 1, 32, "Threads that read the input")
+      ->group(kTuningGroup);
 }
 
 }  // namespace headrace::cli

@@ -11,12 +11,8 @@ namespace headrace::cli {
 namespace {
 
 Time parse_length_of_time(const std::string& flag, const std::string& text) {
-  const std::optional<double> number = parse_number<double>(trimmed(text, " s"));
-  if (!number || !(*number >= 0 && *number <= seconds(motion::kLongestStop))) {
-    throw UsageError("{}: '{}' is not a number of seconds from 0 to {}, such as 1.5", flag, text,
-                     seconds(motion::kLongestStop));
-  }
-  return std::chrono::round<Time>(std::chrono::duration<double>(*number));
+  const double length = seconds_from(0, seconds(motion::kLongestStop))(flag, text);
+  return std::chrono::round<Time>(std::chrono::duration<double>(length));
 }
 
 motion::Area parse_area(const std::string& flag, const std::string& text) {
@@ -85,10 +81,8 @@ void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
   add_regions("--ignore", true, "Do not look in this one; may be repeated");
   command.add_option("--regions", arguments.region_file, "Regions to watch and to ignore")
       ->type_name("FILE.json");
-  command
-      .add_option("--downscale", detector.downscale, "Examine a picture N times smaller each way")
-      ->check(CLI::Range(1, motion::kMostDownscale).description(""))
-      ->type_name("N");
+  add_count(command, "--downscale", detector.downscale, 1, motion::kMostDownscale,
+            "Examine a picture N times smaller each way");
   command.add_flag("--deinterlace", arguments.deinterlaces, "Deinterlace each frame first");
   add_field_order_option(command, arguments.deinterlacing.field_order);
 }

@@ -9,26 +9,6 @@ namespace headrace::cli {
 namespace {
 
 constexpr const char* kRangeGroup = "Range";
-// Over three years. At the highest rates, frames are still counted exactly.
-constexpr double kLatestSeconds = 1e8;
-constexpr int64_t kLatestFrame = int64_t{1} << 48;
-
-std::optional<Time> parse_clock(std::string_view text) {
-  text = trimmed(text);
-  if (text.ends_with('s')) text.remove_suffix(1);
-  const std::vector<std::string_view> parts = split(text, ":");
-  double total = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const std::string_view allowed = i + 1 == parts.size() ? "0123456789." : "0123456789";
-    const std::optional<double> number = parse_number<double>(parts[i]);
-    if (!number || parts[i].find_first_not_of(allowed) != std::string_view::npos ||
-        (i > 0 && *number >= 60))
-      return std::nullopt;
-    total = 60 * total + *number;
-  }
-  if (parts.size() > 3 || total > kLatestSeconds) return std::nullopt;
-  return std::chrono::round<Time>(std::chrono::duration<double>(total));
-}
 
 Time parse_moment(const std::string& flag, const std::string& text) {
   const std::optional<Time> time = parse_clock(text);

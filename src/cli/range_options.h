@@ -11,6 +11,8 @@
 
 namespace headrace::cli {
 
+constexpr int64_t kLatestFrame = int64_t{1} << 48;
+
 // For the jobs that count frames. Each bound is a frame's number, or a time.
 struct FrameBounds {
   using Bound = std::variant<int64_t, Time>;

@@ -102,7 +102,7 @@ void add_remap_options(CLI::App& command, RemapOptions& options) {
              {{"bilinear", Interpolation::bilinear},
               {"nearest", Interpolation::nearest},
               {"cubic", Interpolation::cubic}},
-             "As SciPy's orders 1, 0 and 3 (in each list, the first is the default)");
+             "As SciPy's orders 1, 0 and 3");
   add_result_options(command, options.result);
   for (const char* flag : {"--interpolation", "--border", "--fill"}) weights->excludes(flag);
 }

@@ -50,14 +50,6 @@ std::vector<const CLI::App*> shown_subcommands(const CLI::App& command) {
   return command.get_subcommands([](const CLI::App* one) { return !one->get_group().empty(); });
 }
 
-// Those of add_choice(). Capitals stand for what the user makes up.
-std::vector<std::string> choices_of(const CLI::Option& option) {
-  const std::string type = option.get_type_name();
-  if (type.find('|') == std::string::npos || type != lower_case(type)) return {};
-  const std::vector<std::string_view> words = split(type, "|");
-  return {words.begin(), words.end()};
-}
-
 // For the last word. None where a file's name or a number belongs.
 std::vector<std::string> completions(const CLI::App& app, std::span<const std::string> words) {
   const CLI::App* command = &app;

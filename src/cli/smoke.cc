@@ -159,8 +159,6 @@ ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
                      {"solver_bytes", record.usage.traffic_bytes}});
 }
 
-CLI::Validator step_count() { return CLI::Range(int64_t{1}, kMostSteps).description(""); }
-
 void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
   smoke::Options& options = arguments.simulation;
   add_parsed(command, "--size", options.size, parse_cells,
@@ -170,17 +168,15 @@ void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
       .add_option("--scene", arguments.scene,
                   "plume (the default), obstacle, cavity, taylor-green, or a JSON file")
       ->type_name("NAME");
-  add_real(command, "--time-step", arguments.time_step, smoke::kLeastTimeStep, smoke::kMostTimeStep,
-           "Instead of the scene's")
-      ->type_name("S");
+  add_seconds(command, "--time-step", arguments.time_step, smoke::kLeastTimeStep,
+              smoke::kMostTimeStep, "Instead of the scene's");
   add_real(command, "--tolerance", options.tolerance, 1e-7, 0.5,
            "The pressure's relative residual; 1e-4 by default")
       ->type_name("VALUE");
 
   const std::string group = "Output";
-  command.add_option("--every", options.every, "Write only every Nth step, and the last")
-      ->check(step_count())
-      ->type_name("N")
+  add_count(command, "--every", options.every, 1, kMostSteps,
+            "Write only every Nth step, and the last")
       ->group(group);
   using enum smoke::Quantity;
   add_choice(command, "--field", options.quantity,
@@ -191,7 +187,7 @@ void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
               {"u", u},
               {"v", v},
               {"w", w}},
-             "For arrays (in each list, the first is the default)", group);
+             "For arrays", group);
   command.get_option("--field")->each(
       [&arguments](const std::string& /*field*/) { arguments.names_field = true; });
   add_parsed(command, "--picture", arguments.picture, parse_picture, "The size of video and PNG")
@@ -224,10 +220,9 @@ void add_smoke_command(CLI::App& app, Caller& caller) {
       .add_option("OUT", arguments->output.target.path,
                   "Video; PNG of the last step, or f_%04d.png; NPY of a field; - for Y4M; or null")
       ->type_name("");
-  command.add_option("--steps", arguments->steps, "300 by default; endless with --view and no OUT")
-      ->each([arguments](const std::string& /*steps*/) { arguments->names_steps = true; })
-      ->check(step_count())
-      ->type_name("N");
+  add_count(command, "--steps", arguments->steps, 1, kMostSteps,
+            "300 by default; endless with --view and no OUT")
+      ->each([arguments](const std::string& /*steps*/) { arguments->names_steps = true; });
   add_smoke_options(command, *arguments);
   add_video_options(command, arguments->output.target);
   add_job_options(command, arguments->job);

@@ -40,11 +40,8 @@ void add_listening_options(CLI::App& command, SoundOptions& options) {
 }
 
 void add_packet_option(CLI::App& command, Buffering& buffering) {
-  command
-      .add_option("--packet", buffering.batch_frames,
-                  "Samples taken at a time; never changes the output")
-      ->check(CLI::Range(1, 1 << 20).description(""))
-      ->type_name("N")
+  add_count(command, "--packet", buffering.batch_frames, 1, 1 << 20,
+            "Samples taken at a time; never changes the output")
       ->group("Input");
 }
 
@@ -56,17 +53,13 @@ void add_sound_options(CLI::App& command, SoundOptions& options) {
   in(add_parsed(command, "--channels", options.channels, parse_channels,
                 "Each microphone's channel, from 0, as in 1-4"),
      "LIST");
-  in(command.add_option("--rate", options.raw.rate, "Of raw PCM")
-         ->check(CLI::Range(1, 10'000'000).description("")),
-     "HZ");
+  in(add_count(command, "--rate", options.raw.rate, 1, 10'000'000, "Of raw PCM"), "HZ");
   add_choice<std::string>(
       command, "--sample-format", options.raw.encoding,
       {{"s16", "s16"}, {"s24", "s24"}, {"s32", "s32"}, {"f32", "f32"}, {"f64", "f64"}},
       "Of raw PCM, little-endian", "Input");
-  in(command
-         .add_option("--input-channels", options.raw.channels,
-                     "Of raw PCM; by default one for each microphone")
-         ->check(CLI::Range(1, 1024).description("")),
+  in(add_count(command, "--input-channels", options.raw.channels, 1, 1024,
+               "Of raw PCM; by default one for each microphone"),
      "N");
   add_packet_option(command, options.job.buffering);
   add_range_options(command, options.range);

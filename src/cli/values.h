@@ -58,6 +58,55 @@ inline auto number_from(double least, double most) {
   };
 }
 
+// The same for whole numbers, which may be written as 0x200 or 1e6. CLI11 would read 010 as 8.
+inline auto count_from(int64_t least, int64_t most) {
+  return [=](const std::string& flag, const std::string& text) {
+    const std::optional<double> number =
+        lower_case(text).starts_with("0x")
+            ? parse_number<double>(text.substr(2), std::chars_format::hex)
+            : parse_number<double>(text);
+    if (!(number >= static_cast<double>(least) && number <= static_cast<double>(most)) ||
+        *number != std::floor(*number))
+      throw UsageError("{}: '{}' is not a whole number from {} to {}", flag, text, least, most);
+    return static_cast<int64_t>(*number);
+  };
+}
+
+// Over three years. At the highest rates, frames are still counted exactly.
+constexpr double kLatestSeconds = 1e8;
+
+// As in 90, 90s, 1:30 or 1:02:03.5.
+inline std::optional<Time> parse_clock(std::string_view text) {
+  text = trimmed(text);
+  if (text.ends_with('s')) text.remove_suffix(1);
+  const std::vector<std::string_view> parts = split(text, ":");
+  double total = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::string_view allowed = i + 1 == parts.size() ? "0123456789." : "0123456789";
+    const std::optional<double> number = parse_number<double>(parts[i]);
+    if (!number || parts[i].find_first_not_of(allowed) != std::string_view::npos ||
+        (i > 0 && *number >= 60))
+      return std::nullopt;
+    total = 60 * total + *number;
+  }
+  if (parts.size() > 3 || total > kLatestSeconds) return std::nullopt;
+  return std::chrono::round<Time>(std::chrono::duration<double>(total));
+}
+
+// A parser of the lengths of time in a range, in seconds. They may also be written as 1/60 or 1e-3.
+inline auto seconds_from(double least, double most) {
+  return [=](const std::string& flag, const std::string& text) {
+    std::optional<double> length = parse_number<double>(text);
+    if (const auto fraction = parse_fraction(text)) length = fraction->value();
+    if (const auto time = parse_clock(text); time && !length) length = seconds(*time);
+    if (!(length >= least && length <= most)) {
+      throw UsageError("{}: '{}' is not a number of seconds from {:g} to {:g}, such as 1.5", flag,
+                       text, least, most);
+    }
+    return *length;
+  };
+}
+
 // Finite numbers with commas between. `form` describes them to a user who typed something else.
 inline std::vector<double> parse_numbers(std::string_view flag, std::string_view text, size_t least,
                                          size_t most, std::string_view form) {

@@ -1,22 +1,16 @@
 #include "cli/view_options.h"
 
+#include "cli/commands.h"
 #include "cli/values.h"
 
 namespace headrace::cli {
 
 void add_view_options(CLI::App& command, view::Options& options) {
   const std::string group(kViewingGroup);
-  const auto set_port = [&options](const std::string& text) {
-    options.port = parse_number<int>(text);
-    if (!(options.port >= 0 && options.port <= 65535))
-      throw UsageError("--view: '{}' is not a port from 0 to 65535", text);
-  };
   CLI::Option* port =
-      command
-          .add_option_function<std::string>(
-              "--view", set_port,
-              fmt::format("Watch it in a browser; port {} by default, and 0 is any free one",
-                          view::kUsualPort))
+      add_count(command, "--view", options.port, 0, 65535,
+                fmt::format("Watch it in a browser; port {} by default, and 0 is any free one",
+                            view::kUsualPort))
           ->type_name("[PORT]")
           ->group(group);
   command

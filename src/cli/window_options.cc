@@ -21,9 +21,8 @@ int WindowOptions::choose_block(int usual, const Listening& sound) const {
 
 void add_window_options(CLI::App& command, WindowOptions& options, const std::string& usual_block,
                         const std::string& usual_band) {
-  add_real(command, "--every", options.seconds, 0.001, 1e6,
-           "A result for each stretch of that length, not one for all")
-      ->type_name("S");
+  add_seconds(command, "--every", options.seconds, 0.001, 1e6,
+              "A result for each stretch of that length, not one for all");
   const auto parse_band = [](const std::string& flag, const std::string& text) {
     constexpr std::string_view kForm = "LOW,HIGH in Hz, as in 500,4000";
     const std::vector<double> ends = parse_numbers(flag, text, 2, 2, kForm);

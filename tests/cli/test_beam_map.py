@@ -97,7 +97,7 @@ def test_bands_and_blocks(sound, options, choice):
         ("mvdr --loading 0.01", functools.partial(reference.mvdr, loading=0.01), 1e-3),
         ("music --sources 2", lambda *both: reference.music(*both, sources=2) / 16, 1e-3),
         (
-            "clean-sc --diagonal keep --steps 4",
+            "clean-sc --diagonal keep --iterations 4",
             functools.partial(reference.clean_sc, steps=4),
             1e-4,
         ),

@@ -32,13 +32,15 @@ def test_it_times_a_job_beside_the_cpu_and_writes_both_reports(backend):
 
 
 def test_json_can_go_to_a_pipe_alone():
-    result = bench("--jobs beam-steer,apply --seconds 0.005 --backend cpu --json - --html null")
+    result = bench(
+        "--jobs beam-steer,apply --seconds 0.005 --backend cpu --json", "--figures null --html null"
+    )
     assert [job["name"] for job in json.loads(result.stdout)["jobs"]] == ["apply", "beam-steer"]
     assert not os.listdir()
 
 
 def test_both_reports_may_be_left_out_and_short_runs_get_a_warning():
-    result = bench("--jobs beam-steer --seconds 0.005 --backend cpu --json null --html null")
+    result = bench("--jobs beam-steer --seconds 0.005 --backend cpu --figures null --html null")
     assert "too low" in result.messages
     assert not os.listdir()
 

@@ -25,7 +25,7 @@ def test_help_has_an_example(command):
         ("de", "deinterlace devices"),
         ("ma", ""),
         ("beam ", "steer map locate simulate"),
-        ("beam map in.wav --st", "--steering --steps --start --stats"),
+        ("beam map in.wav --st", "--steering --start --stats"),
         ("deinterlace in.avi --method b", "bwdif bob"),
         ("deinterlace --view --real", "--realtime"),
         ("remap --map ", ""),

@@ -128,8 +128,8 @@ def test_a_busy_port_is_an_error_before_any_work(view):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("smoke --view 65536", "not a port from 0 to 65535"),
-        ("smoke --view=x", "not a port from 0 to 65535"),
+        ("smoke --view 65536", "not a whole number from 0 to 65535"),
+        ("smoke --view=x", "not a whole number from 0 to 65535"),
         ("smoke null --paused", "--paused requires --view"),
         ("smoke --realtime", "OUT is required, except with --view"),
         ("remap --view 0 --map a.npy b.npy in.npy", "put IN and OUT before --map"),

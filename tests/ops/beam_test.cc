@@ -76,7 +76,7 @@ TEST_P(BeamKernels, MapEachWindowInFrequency) {
                                         .hop = block / 2,
                                         .bins = {2, block / 4 + 1},
                                         .loading = 0.05,
-                                        .steps = 3};
+                                        .iterations = 3};
     beam::SpectralMap map(survey, options);
     const auto got = run_on_sound(device(), map, sound);
     ASSERT_EQ(got.size(), 2);

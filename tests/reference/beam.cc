@@ -113,7 +113,7 @@ std::vector<double> music(const Matrix& matrix, const std::vector<Vector>& trans
 std::vector<double> clean_sc(Matrix matrix, const std::vector<Vector>& transfers,
                              const beam::SpectralOptions& options) {
   std::vector<double> map(transfers.size());
-  for (int step = 0; step < options.steps; ++step) {
+  for (int step = 0; step < options.iterations; ++step) {
     const std::vector<double> dirty = conventional(matrix, transfers, false);
     const auto point = std::max_element(dirty.begin(), dirty.end()) - dirty.begin();
     const Vector& a = transfers[point];

@@ -118,7 +118,7 @@ class BeamMap(_Windows, total=False):
     diagonal: Literal["auto", "remove", "keep"]
     loading: float
     damping: float
-    steps: int
+    iterations: int
     band: float
     bands_per_octave: int
     window: Literal["rectangular", "hann", "hanning", "hamming", "blackman", "bartlett"]

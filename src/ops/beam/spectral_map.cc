@@ -152,7 +152,7 @@ Address SpectralMap::finish(int64_t blocks) {
 void SpectralMap::clean(const FormParameters& forms) const {
   kernels().compute().fill(clean_states_, std::byte{0}, forms.bins * sizeof(CleanState));
   kernels().clear(clean_maps_, forms.bins * points());
-  for (int step = 0; step < options_.steps.value_or(2 * microphones()); ++step) {
+  for (int step = 0; step < options_.iterations.value_or(2 * microphones()); ++step) {
     if (step > 0)
       kernels().run("take_component", kTile, forms.bins * points() / kTile,
                     {clean_states_, steering_}, {maps_}, forms);

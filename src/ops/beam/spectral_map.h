@@ -29,8 +29,8 @@ struct SpectralOptions {
   int sources = 1;                // of MUSIC
   // Added to MUSIC's divisor, which is from 0 to 1. More makes its peaks wider.
   double least_divisor = 1e-6;
-  double damping = 0.6;      // of CLEAN-SC
-  std::optional<int> steps;  // of CLEAN-SC at most; none: twice the microphones
+  double damping = 0.6;           // of CLEAN-SC
+  std::optional<int> iterations;  // of CLEAN-SC at most; none: twice the microphones
 };
 
 // Maps from the cross-spectra of each window.
