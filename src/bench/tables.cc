@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/registry.h"
+#include "base/json_text.h"
 #include "base/memory_text.h"
 #include "bench/ceilings.h"
 #include "bench/verdict.h"
-#include "io/json_output.h"
 
 namespace headrace::bench {
 namespace {

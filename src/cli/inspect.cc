@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/clock_text.h"
+#include "base/json_text.h"
 #include "base/number_text.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
-#include "io/json_output.h"
 #include "io/names.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "backend/registry.h"
-#include "io/json_output.h"
+#include "base/json_text.h"
 
 namespace headrace {
 namespace {

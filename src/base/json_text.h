@@ -1,10 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <string>
-
-#include "engine/format.h"
 
 namespace headrace {
 
@@ -15,6 +14,8 @@ std::string json_text(const Json& value, int indent = -1) {
 }
 
 // To the millisecond.
-inline double listed_seconds(Time time) { return std::round(seconds(time) * 1000) / 1000; }
+inline double listed_seconds(std::chrono::duration<double> time) {
+  return std::round(time.count() * 1000) / 1000;
+}
 
 }  // namespace headrace
