@@ -1,6 +1,5 @@
 // What beam adds to float_lanes.cl. cpu_kernels.cc has the same words.
 
-
 // How many sums a kernel can keep in registers.
 enum { kSumsAtOnce = 16 };
 
