@@ -28,6 +28,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 if(HEADRACE_WERROR)
   add_compile_options(-Werror)
 endif()
+# On units this large, GCC spends a tenth of its time collecting garbage, unless it may keep 1.5 GB.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
+  add_compile_options(--param=ggc-min-heapsize=1500000)
+endif()
 if(HEADRACE_SANITIZE)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all)
   # These two are slow to compile, and the address sanitizer finds most of what they would.

@@ -358,7 +358,8 @@ set_target_properties(headrace_library PROPERTIES
 if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace_cli headrace_bench headrace_io headrace_view
       headrace_jobs headrace_server)
-    target_compile_options(${target} PRIVATE -O0)
+    target_compile_options(${target} PRIVATE -O0
+      $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()
   # Checks of pointers take a third of the time to compile, and these read no raw bytes.
   foreach(target headrace_library headrace_cli headrace_bench headrace_view headrace_jobs)
