@@ -143,6 +143,8 @@ std::optional<Reply> Session::respond(std::string_view request, const Query& que
     return previewer_.kept().value_or(Reply());
   } else if (!control(request, query)) {
     std::unique_lock lock(mutex_);
+    // The address is printed before the run begins, and a script may use it at once.
+    changed_.wait(lock, [this] { return !facts_.is_null() || !ending_.is_null(); });
     const std::shared_ptr<Panel> panel = facts_.is_null() ? nullptr : panel_;
     lock.unlock();
     if (!panel || !panel->answer(request, query, reply)) return std::nullopt;

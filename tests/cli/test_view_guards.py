@@ -92,6 +92,13 @@ def test_a_command_needs_post_and_sane_numbers(view):
         assert (response.status, response.body[:30]) == (400, b"'x' must be a number from 0 to")
 
 
+def test_a_command_that_comes_before_the_run_is_kept_for_it(backend):
+    with viewed(IDLE, backend) as view:
+        view.command("stir", x=0.5, y=0.5, across=0, down=0, smoke=1)
+        view.step(2)
+        assert "the page changed the job" in view.interrupt()[1]
+
+
 def test_large_requests_are_refused_without_being_read(view):
     start = f"POST {view.root}step HTTP/1.1\r\nHost: localhost\r\n"
     for header in ["Content-Length: 99999999999", "Transfer-Encoding: chunked"]:
