@@ -101,7 +101,8 @@ if(HEADRACE_COMMAND)
 
   find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
   headrace_add_test(command
-    COMMAND "${PYTEST}" -q -rs -n auto -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/cli"
+    COMMAND "${PYTEST}" -q -rs -n auto --dist loadgroup -p no:cacheprovider
+      "${CMAKE_CURRENT_SOURCE_DIR}/cli"
     ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" ${scope})
   if(NOT HEADRACE_SANITIZE)
     headrace_add_test(page

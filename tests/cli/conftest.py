@@ -5,6 +5,14 @@ from scenes import TWO_THINGS, film
 from scratch import private_caches, work_in_a_scratch_folder  # noqa: F401
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs all that is for OpenCL, so that PoCL compiles each kernel once."""
+    for item in items:
+        if "opencl" in item.name:
+            item.add_marker(pytest.mark.xdist_group("opencl"))
+
+
 @pytest.fixture(params=backends())
 def backend(request):
     return f"--backend {request.param}"
