@@ -132,9 +132,8 @@ void add_steer_options(CLI::App& command, SteerArguments& arguments) {
   add_real(command, "--loading", arguments.mvdr.loading, 1e-4, 1e3,
            "Of MVDR, 0.1 by default; more is gentler")
       ->type_name("SHARE");
-  add_real(command, "--memory", arguments.mvdr.memory_seconds, 0.01, 1e4,
-           "How much sound MVDR adapts to; 2 by default")
-      ->type_name("S");
+  add_seconds(command, "--memory", arguments.mvdr.memory_seconds, 0.01, 1e4,
+              "How much sound MVDR adapts to; 2 by default");
   add_block_option(command, arguments.mvdr.block, "Of MVDR, and its latency");
 }
 

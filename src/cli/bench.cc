@@ -118,9 +118,8 @@ void add_bench_command(CLI::App& app, Caller& caller) {
                   "Only these: mc, bwdif, remap, apply, beam, motion or smoke")
       ->delimiter(',')
       ->type_name("NAME,...");
-  add_real(command, "--seconds", arguments->seconds, 0.001, 60,
-           "The length of each timed run; 0.12 by default")
-      ->type_name("S");
+  add_seconds(command, "--seconds", arguments->seconds, 0.001, 60,
+              "The length of each timed run; 0.12 by default");
   add_device_options(command, arguments->job, "The one to compare with the CPU; auto is all");
   command.callback([arguments, &caller] { caller.status = run_bench(*arguments, caller); });
 }

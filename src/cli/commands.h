@@ -69,7 +69,7 @@ CLI::Option* add_real(CLI::App& command, const std::string& flag, Value& value, 
 template <class Value>
 CLI::Option* add_count(CLI::App& command, const std::string& flag, Value& value, int64_t least,
                        int64_t most, const std::string& help) {
-  return add_parsed(command, flag, value, count_from(least, most), help)->type_name("N");
+  return add_parsed(command, flag, value, whole_number_from(least, most), help)->type_name("N");
 }
 
 template <class Value>

@@ -83,7 +83,8 @@ void add_job_options(CLI::App& command, JobOptions& options) {
 }
 
 void add_tuning_options(CLI::App& command, Buffering& buffering) {
-  add_count(command, "--batch", buffering.batch_frames, 1, 256, "Frames moved at a time")
+  add_count(command, "--batch", buffering.batch_frames, 1, 1 << 20,
+            "Frames, or samples of sound, moved at a time")
       ->group(kTuningGroup);
   add_count(command, "--queue-depth", buffering.depth, 1, 32, "Batches in flight at each end")
       ->group(kTuningGroup);

@@ -137,7 +137,6 @@ JobOptions parse_placement(const Settings& settings, VideoOutputOptions* output)
     add_placement_options(command, options, "");
     add_tuning_options(command, options.buffering);
   }
-  add_packet_option(command, options.buffering);
   parse_words(command, words_for(command, "the placement", settings));
   options.quiet = true;
   return options;

@@ -39,12 +39,6 @@ void add_listening_options(CLI::App& command, SoundOptions& options) {
       ->type_name("FILE");
 }
 
-void add_packet_option(CLI::App& command, Buffering& buffering) {
-  add_count(command, "--packet", buffering.batch_frames, 1, 1 << 20,
-            "Samples taken at a time; never changes the output")
-      ->group("Input");
-}
-
 void add_sound_options(CLI::App& command, SoundOptions& options) {
   add_listening_options(command, options);
   const auto in = [](CLI::Option* option, const std::string& type) {
@@ -61,17 +55,16 @@ void add_sound_options(CLI::App& command, SoundOptions& options) {
   in(add_count(command, "--input-channels", options.raw.channels, 1, 1024,
                "Of raw PCM; by default one for each microphone"),
      "N");
-  add_packet_option(command, options.job.buffering);
   add_range_options(command, options.range);
   add_job_options(command, options.job);
 }
 
 void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help) {
   const auto parse = [](const std::string& flag, const std::string& text) {
-    const int samples = parse_number<int>(text).value_or(0);
-    if (samples < 16 || samples > 65536 || !std::has_single_bit(static_cast<unsigned>(samples)))
-      throw UsageError("{}: '{}' is not a power of two from 16 to 65536", flag, text);
-    return samples;
+    const int64_t samples = whole_number_from(16, 65536)(flag, text);
+    if (!std::has_single_bit(static_cast<uint64_t>(samples)))
+      throw UsageError("{}: '{}' is not a power of two", flag, text);
+    return static_cast<int>(samples);
   };
   add_parsed(command, "--block", block, parse, help)->type_name("SAMPLES");
 }

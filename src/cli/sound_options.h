@@ -28,7 +28,6 @@ void add_microphone_options(CLI::App& command, MicrophoneOptions& options);
 void add_listening_options(CLI::App& command, SoundOptions& options);
 // Those and all that concern files.
 void add_sound_options(CLI::App& command, SoundOptions& options);
-void add_packet_option(CLI::App& command, Buffering& buffering);
 
 // The length of the blocks of a Fourier transform.
 void add_block_option(CLI::App& command, std::optional<int>& block, const std::string& help);

@@ -59,7 +59,7 @@ inline auto number_from(double least, double most) {
 }
 
 // The same for whole numbers, which may be written as 0x200 or 1e6. CLI11 would read 010 as 8.
-inline auto count_from(int64_t least, int64_t most) {
+inline auto whole_number_from(int64_t least, int64_t most) {
   return [=](const std::string& flag, const std::string& text) {
     const std::optional<double> number =
         lower_case(text).starts_with("0x")

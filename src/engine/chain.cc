@@ -106,8 +106,13 @@ void Chain::choose_buffering() {
   constexpr double kMiB = 1 << 20;
   const double batch_bytes = std::min(copies || wants_long_batches ? 16 * kMiB : 4 * kMiB,
                                       256 * kMiB / static_cast<double>(held + 1));
+  const bool is_sound = links_.front().format.kind == FrameKind::sample;
+  constexpr int64_t kMostPictures = 256;
+  if (!is_sound && buffering_.batch_frames > kMostPictures)
+    throw UsageError("a batch is at most {} frames, not {}", kMostPictures,
+                     buffering_.batch_frames);
   if (buffering_.batch_frames == 0) {
-    const double most = links_.front().format.kind == FrameKind::sample ? 1 << 16 : 16;
+    const double most = is_sound ? 1 << 16 : 16;
     double batch = batch_bytes / std::max(widest_bytes, 1.0);
     // Each reader has a pinned slot of its own.
     if (copies) batch = std::min(batch, 8 * kMiB / std::max(input_bytes, 1.0));

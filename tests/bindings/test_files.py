@@ -108,4 +108,4 @@ def test_the_types_name_every_flag(job):
     flags -= {"view", "view-host", "realtime", "paused"}
     keywords = {re.sub("(table|param|option)s", r"\1", key) for key in TYPED[job].__optional_keys__}
     typed = {keyword.replace("_", "-") for keyword in keywords}
-    assert flags - {"help", "quiet", "json", "packet"} == typed - {"packet"}
+    assert flags - {"help", "quiet", "json"} == typed

@@ -84,7 +84,7 @@ def test_the_packet_size_never_changes_the_output(backend, samples, method):
     whole = heard(*job).sound
     assert len(whole) == len(samples)
     for packet in (3, 257):
-        assert_same(heard(*job, "--packet", packet).sound, whole)
+        assert_same(heard(*job, "--batch", packet).sound, whole)
 
 
 def test_mvdr_keeps_the_target_and_shuts_out_another_source(backend, samples):
@@ -215,7 +215,7 @@ def test_a_cut_off_file_gives_what_it_has(samples):
 
 def test_falling_behind_is_reported_and_drops_nothing(samples):
     command = headrace_command(
-        "beam steer - - --backend cpu --packet 4000 --rate 10000000",
+        "beam steer - - --backend cpu --batch 4000 --rate 10000000",
         "--array line:4:0.001 --azimuth 0",
     )
     noise((600_000, 4), "i2").tofile("long.raw")

@@ -147,7 +147,7 @@ def test_packets_and_pipes_never_change_a_map(sound, method, every):
     long = np.tile(sound, (9, 1)).astype("f4")
     wavfile.write("in.wav", RATE, long)
     wanted = mapped("--method", method, every)
-    assert_same(mapped("--method", method, every, "--packet 37"), wanted)
+    assert_same(mapped("--method", method, every, "--batch 37"), wanted)
     piped = beam_map(
         f"- - --sample-format f32 --rate {RATE}",
         GRID,

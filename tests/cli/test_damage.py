@@ -158,7 +158,7 @@ class TestSound:
     def test_a_damaged_stretch_of_flac_is_silence(self, samples, size, packet):
         ffmpeg("-i in.wav in.flac")
         overwrite("in.flac", Path("in.flac").stat().st_size // 2, size)
-        self.assert_only_the_named_stretch_is_lost("in.flac", samples, "--packet", packet)
+        self.assert_only_the_named_stretch_is_lost("in.flac", samples, "--batch", packet)
 
     def test_a_damaged_hdf5_chunk_is_silence(self, samples):
         with h5py.File("in.h5", "w") as file:
@@ -168,7 +168,7 @@ class TestSound:
             sound.attrs["sample_freq"] = RATE
             offset = sound.id.get_chunk_info(5).byte_offset
         overwrite("in.h5", offset, 40)
-        self.assert_only_the_named_stretch_is_lost("in.h5", samples, "--packet 7000")
+        self.assert_only_the_named_stretch_is_lost("in.h5", samples, "--batch 7000")
 
     def test_cut_off_files_of_every_kind_give_their_start(self, samples):
         kinds = [

@@ -29,3 +29,9 @@ def test_a_length_of_time_in_any_notation(length):
 def test_a_wrong_length_of_time_names_its_range(length):
     result = simulate(TONE, f"--seconds={length}", status=2)
     assert f"--seconds: '{length}' is not a number of seconds from" in result.messages
+
+
+def test_a_batch_of_pictures_has_a_lower_limit_than_one_of_sound():
+    result = smoke("null --size 8x8 --batch 257", status=2)
+    assert "a batch is at most 256 frames, not 257" in result.messages
+    assert len(simulate(TONE, "--rate 8000 --batch 0x1000").stdout) == 8000 * BYTES_PER_SAMPLE

@@ -49,7 +49,6 @@ class Placement(TypedDict, total=False):
     device: int
     threads: int
     batch: int
-    packet: int
     queue_depth: int
     readers: int
 
