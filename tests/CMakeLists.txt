@@ -108,7 +108,7 @@ if(HEADRACE_COMMAND)
     headrace_add_test(page
       COMMAND "${PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/view"
       ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>")
-    # A job that has ended waits only two seconds for a browser that other suites have starved.
+    # Its jobs play in real time, and a browser that other suites starve would miss them.
     set_tests_properties(page PROPERTIES RUN_SERIAL ON)
     headrace_add_test(bindings
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/bindings/run" "${PROJECT_BINARY_DIR}")

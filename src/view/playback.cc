@@ -34,8 +34,9 @@ void Playback::step() {
   change([&] { steps_ += is_paused_.exchange(true) ? 1 : 0; });
 }
 
-void Playback::note_page() {
+void Playback::count_visits(int more) {
   const std::lock_guard lock(mutex_);
+  visits_ += more;
   page_seen_ = Clock::now();
 }
 
@@ -67,7 +68,6 @@ void Playback::await(Time time, Time duration) {
 }
 
 void Playback::hold(const std::function<void()>& serve) {
-  constexpr Time kLongestAbsence = std::chrono::seconds(10);
   std::unique_lock lock(mutex_);
   while (is_paused_ && !stop_) {
     previous_.reset();
@@ -75,7 +75,8 @@ void Playback::hold(const std::function<void()>& serve) {
       --steps_;
       return;
     }
-    if (page_seen_ && Clock::now() - *page_seen_ > kLongestAbsence) is_paused_ = false;
+    if (visits_ == 0 && page_seen_ && Clock::now() - *page_seen_ > kLongestAbsence)
+      is_paused_ = false;
     if (!std::exchange(is_nudged_, false)) changed_.wait_for(lock, kStopCheck);
     lock.unlock();
     serve();

@@ -9,6 +9,9 @@
 
 namespace headrace::view {
 
+// A page that has not asked anything for so long is taken to have left.
+constexpr Time kLongestAbsence = std::chrono::seconds(10);
+
 // Paces, pauses and steps a run, by holding up the thread that submits. Thread-safe.
 class Playback {
  public:
@@ -26,8 +29,17 @@ class Playback {
   void set_paused(bool is_paused);
   // Pauses, after one more turn.
   void step();
-  // A pause ends when pages have been there and have all left.
-  void note_page();
+  // A pause ends when pages have been there and have all left. One is there while a Visit exists.
+  class Visit {
+   public:
+    explicit Visit(Playback& playback) : playback_(playback) { playback_.count_visits(1); }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() { playback_.count_visits(-1); }
+
+   private:
+    Playback& playback_;
+  };
   bool has_had_page() const;
   // Makes hold() call its function.
   void nudge();
@@ -45,6 +57,7 @@ class Playback {
   };
 
   void change(const std::function<void()>& work);
+  void count_visits(int more);
 
   const StopFlag& stop_;
   mutable std::mutex mutex_;
@@ -54,6 +67,7 @@ class Playback {
   std::atomic<bool> is_late_ = false;
   bool is_nudged_ = false;
   int steps_ = 0;
+  int visits_ = 0;
   std::optional<Clock::time_point> page_seen_;
   std::optional<Turn> previous_;
 };

@@ -11,7 +11,7 @@ namespace {
 // Of a job that runs as fast as it can.
 constexpr Time kPreviewGap = std::chrono::milliseconds(20);
 constexpr Time kStateGap = std::chrono::milliseconds(200);
-// A page that has been silent this long has gone, or is hidden.
+// A page that has asked for no picture in so long has gone, or is hidden.
 constexpr Time kLongestSilence = std::chrono::seconds(2);
 
 }  // namespace
@@ -47,7 +47,7 @@ void Session::close(bool has_failed, const std::string& summary) {
   if (!ending_.is_null()) return;
   ending_ = {{"has_failed", has_failed}, {"summary", summary}};
   changed_.notify_all();
-  changed_.wait_until(lock, followed_at_ + kLongestSilence, [this] { return is_ending_told_; });
+  changed_.wait_until(lock, followed_at_ + kLongestAbsence, [this] { return is_ending_told_; });
 }
 
 void Session::begin(Device& device, const StreamFormat& input, const StreamFormat& output) {
@@ -131,7 +131,7 @@ void Session::present(const Sight& sight, Moment moment) {
 }
 
 std::optional<Reply> Session::respond(std::string_view request, const Query& query) {
-  playback_.note_page();
+  const Playback::Visit visit(playback_);
   Reply reply;
   if (request == "GET state") {
     report_state(query, reply);
@@ -162,6 +162,7 @@ bool Session::control(std::string_view request, const Query& query) {
   } else if (request == "POST farewell") {
     const std::lock_guard lock(mutex_);
     is_ending_told_ = !ending_.is_null();
+    followed_at_ = {};
   } else {
     return false;
   }

@@ -172,7 +172,9 @@ def test_the_gil_is_released():
     sys.setswitchinterval(100)
     try:
         go.set()
-        stream.push(64)
+        deadline = time.monotonic() + 60
+        while not moments and time.monotonic() < deadline:
+            stream.push(64)
         moments.append("pushed")
     finally:
         sys.setswitchinterval(interval)

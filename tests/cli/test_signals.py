@@ -116,6 +116,8 @@ def test_a_pipe_that_nobody_reads_does_not_hold_up_the_end():
         processes = []
         for number, command in enumerate(commands):
             pipe = [stack.enter_context(open(*end)) for end in zip(os.pipe(), "rw", strict=True)]
+            # Or the pipe would be full just at a frame's end, where the job could stop cleanly.
+            os.write(pipe[1].fileno(), bytes(4096))
             processes.append(
                 stack.enter_context(
                     started(command, f"--stats {number}.json --backend cpu", stdout=pipe[1])

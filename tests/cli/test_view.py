@@ -179,11 +179,11 @@ def test_a_job_waits_for_no_browser_that_has_stopped_reading():
     saved("in.npy", noise((30, 1000, 1000), "u1"))
     with viewed("apply in.npy --expr in(x,y) --paused") as view:
         request = f"GET {view.root}picture?after=-1&{urlencode(WHOLE)} HTTP/1.1\r\n"
-        stuck = [socket.create_connection(("127.0.0.1", view.port)) for _ in range(4)]
         view.picture()
+        stuck = [socket.create_connection(("127.0.0.1", view.port)) for _ in range(4)]
         for connection in stuck:
             connection.sendall(f"{request}Host: localhost\r\n\r\n".encode() * 100)
-        assert view.step()["number"] == 1
+        assert view.step(width=8, height=8)["number"] == 1
         # The job went on while they were still open, and not because they were given up.
         assert all(
             connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO) & 0xFF == 1

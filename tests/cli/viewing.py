@@ -75,7 +75,7 @@ class Viewed:
 
     def step(self, count=1, **framing):
         """Of a paused job. Gives the picture that it then stands at."""
-        serial = self.picture()["serial"] + count
+        serial = self.picture(**framing)["serial"] + count
         for _ in range(count):
             self.command("step")
         return self.await_reply(
@@ -85,7 +85,7 @@ class Viewed:
     def play_out(self):
         """Gives the job's messages."""
         # It may be gone before it has answered.
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, http.client.IncompleteRead):
             self.command("pause", on=0)
         status, messages = ending_of(self.process)
         assert status == 0, messages

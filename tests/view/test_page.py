@@ -42,8 +42,8 @@ def test_the_wipe_parts_combs_from_the_result_at_any_zoom(page, combed):
 
     with page.showing("deinterlace", combed, COMBED):
         page.await_text("#finding", "Video, top field first")
+        wait_until(lambda: edges(column(0.3)) > 10)
         combs = edges(column(0.3))
-        assert combs > 10
         assert column(0.7).min() == 255
         page.mouse(page.place(".divider"), page.place(".pane", 0.8))
         assert edges(column(0.7)) == combs
@@ -74,6 +74,7 @@ def test_the_last_picture_stays_whole_and_can_be_pointed_at(page):
         page.all("#tools button")[1].click()
         page.press(Keys.SPACE)
         page.await_text("#position", "frame 499")
+        page.await_text("#status", "Ended")
     page.all("#tools button")[2].click()
     page.mouse(page.place("#output-array .sheet", 1.5 / 64, 0.5 / 64), presses=False)
     page.await_text("#output-array output", f"[0, 1] ≈ {499 * 64 * 64 + 1}")
@@ -226,9 +227,11 @@ def test_a_click_on_what_was_found_steers_the_beam_and_it_can_be_heard(page):
 
 
 def test_a_source_that_is_dragged_is_found_where_it_is_dropped(page):
+    label = ".scene-label.sources"
     with page.showing("beam simulate --direction 300,40 --rate 16000", ARRAY):
         page.await_text("#found", "Found at 300°, 40°")
-        x, y = page.place(".scene-label.sources")
+        wait_until(lambda: page.run("return arguments[0].style.left", page.one(label)))
+        x, y = page.place(label)
         page.mouse((x, y + 24), (x + 60, y + 24), (x + 150, y + 40))
         azimuth, elevation = angles(page, "sources")
         assert 315 < azimuth < 360

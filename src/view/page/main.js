@@ -37,6 +37,8 @@ async function follow() {
 }
 
 startDashboard();
+// So that the job does not wait at its end for a page that was closed.
+addEventListener('pagehide', () => navigator.sendBeacon('farewell'));
 const ending = await follow();
 end();
 if (ending) {
