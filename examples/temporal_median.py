@@ -14,10 +14,10 @@ frames[random.random(frames.shape) < 0.01] = 60_000
 np.save("sparks.npy", frames)
 
 kernel = str(Path(__file__).with_name("temporal_median.kernel"))
+options = ["--kernel", kernel, "--overwrite"]
 # The first frames have too little past to lose their sparks, which would set the video's range.
-options = ["--kernel", kernel, "--range", "0,1200", "--overwrite"]
-for output in ("median.npy", "median.mp4"):
-    subprocess.run(["headrace", "apply", "sparks.npy", output, *options], check=True)
+for output in (["median.npy"], ["median.mp4", "--range", "0,1200"]):
+    subprocess.run(["headrace", "apply", "sparks.npy", *output, *options], check=True)
 
 windows = np.lib.stride_tricks.sliding_window_view(frames, 5, axis=0)
 np.testing.assert_array_equal(np.load("median.npy")[4:], np.median(windows, axis=-1))

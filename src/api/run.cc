@@ -63,6 +63,7 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   if (!file.path.empty() && holding_of(file) == Holding::video) video.emplace(file, job.io());
   input = open_source(source, video && video->takes_tracks(), job.io());
   if (video) video->carry_over(input.origin);
+  if (video) video->set_original(input.source->format().video);
 
   headrace::Source* frames = input.source.get();
   std::unique_ptr<headrace::Source> replay;

@@ -138,8 +138,7 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
   output.target.path = names_.back();
   rate_ = output.rate.value_or(Rational{25, 1});
   output.target.policy = job_.policy();
-  if (!output.levels && input().video && input().sample_type == SampleType::u8)
-    output.levels = frames::Levels();
+  output.original = input().video;
   sink_ = frames::open_frame_output(output, range_.count_in(source_->expected_frames()), io());
 }
 

@@ -67,6 +67,12 @@ struct VideoFormat {
   int primaries = kUnspecified;
   int transfer = kUnspecified;
   int matrix = kUnspecified;
+
+  // Untagged YUV is limited, as players take it.
+  bool has_limited_range() const {
+    return range == ColourRange::limited ||
+           (range == ColourRange::unspecified && layout.model == ColourModel::yuv);
+  }
 };
 
 enum class FrameKind {

@@ -43,8 +43,7 @@ ColourMatrix matrix_of(const VideoFormat& video) {
 
 void set_weights(Colouring& task, const VideoFormat& video) {
   const bool is_yuv = video.layout.model == ColourModel::yuv;
-  const bool is_limited =
-      video.range == ColourRange::limited || (video.range == ColourRange::unspecified && is_yuv);
+  const bool is_limited = video.has_limited_range();
   const double unit = 1 << (video.layout.bit_depth - 8);
   const ColourMatrix matrix = matrix_of(video);
   for (int part = 0; part < 3; ++part) {

@@ -21,12 +21,13 @@ bool is_y4m(const VideoOutputOptions& options) {
          (extension.empty() && std::filesystem::is_other(options.path, ignored));
 }
 
-media::VideoCodec lossless_codec(const media::MediaTarget& target) {
-  for (const char* format : {"matroska", "avi", "nut", "mov"}) {
-    if (target.container.is(format)) return media::find_video_codec("ffv1");
+media::VideoCodec lossless_codec(const VideoOutputOptions& options) {
+  const std::string extension = extension_of(options.path);
+  for (const char* kind : {"mkv", "avi", "nut", "mov"}) {
+    if (extension == kind) return media::find_video_codec("ffv1");
   }
-  if (target.container.is("mp4")) return media::find_video_codec("h264-lossless");
-  throw UsageError("{}: must be lossless, so write .mkv, .y4m, .avi, .mov or .mp4", target.path);
+  if (extension == "mp4") return media::find_video_codec("h264-lossless");
+  throw UsageError("{}: must be lossless, so write .mkv, .y4m, .avi, .mov or .mp4", options.path);
 }
 
 std::string describe_layout(const PictureLayout& layout) {
@@ -37,10 +38,10 @@ std::string describe_layout(const PictureLayout& layout) {
 }  // namespace
 
 media::MediaTarget choose_target(const VideoOutputOptions& options) {
+  const auto codec = options.is_exact ? std::optional(lossless_codec(options)) : std::nullopt;
   media::MediaTarget target{options.path, options.policy,
-                            media::find_container(options.path, options.format), std::nullopt,
+                            media::find_container(options.path, options.format), codec,
                             options.codec_options};
-  if (options.is_exact) target.codec = lossless_codec(target);
   if (options.codec.empty()) return target;
   target.codec = media::find_video_codec(options.codec);
   if (!target.container.allows(target.codec->encoder->id)) {
@@ -80,7 +81,13 @@ void VideoOutput::set_range(const TimeRange& range, bool has_all_before) {
 }
 
 void VideoOutput::begin(const StreamFormat& pictures) {
-  const StreamFormat format = naming(options_.path, [&] { return as_video(pictures); });
+  StreamFormat format = naming(options_.path, [&] { return as_video(pictures); });
+  if (VideoFormat& video = *format.video; original_ && !pictures.video) {
+    if (original_->has_limited_range()) video.range = ColourRange::limited;
+    if (video.layout.width == original_->layout.width &&
+        video.layout.height == original_->layout.height)
+      video.pixel_aspect = original_->pixel_aspect;
+  }
   incoming_ = format;
   scaler_.reset();
   if (!writer_) return open(options_.path, std::move(first_file_), format);

@@ -49,6 +49,8 @@ class VideoOutput final : public Sink {
   void be_patient(Time patience) { patience_ = patience; }
   // Before begin(). The origin must outlive this object.
   void carry_over(const media::Origin& origin) { origin_ = origin; }
+  // Before begin(): plain arrays were worked out from this video, and have its black and white.
+  void set_original(const std::optional<VideoFormat>& original) { original_ = original; }
   // Before begin(): the file is of this part of the input. With `has_all_before`, the margin is
   // every picture before it, and a constant rate then repeats the same ones as in a whole run.
   void set_range(const TimeRange& range, bool has_all_before = false);
@@ -73,6 +75,7 @@ class VideoOutput final : public Sink {
   void emit(std::span<const std::byte> samples, Time time, Time duration);
 
   VideoOutputOptions options_;
+  std::optional<VideoFormat> original_;
   IoContext context_;
   std::optional<media::MediaTarget> target_;  // none for Y4M
   media::Origin origin_;

@@ -171,6 +171,17 @@ TEST(PublicRun, WarnsIfInterlacedVideoIsWrittenAsProgressive) {
               ElementsAre());
 }
 
+TEST(PublicRun, KeepsAVideosRangeAndAspectThroughAKernel) {
+  const ScratchFolder folder;
+  std::ofstream(folder / "in.y4m") << "YUV4MPEG2 W8 H8 F25:1 A4:3 C444\nFRAME\n"
+                                   << std::string(192, 'x');
+  const Job copy("apply", {{"expr", "in(x,y)"}, {"out-dtype", "u8"}});
+  run(folder / "in.y4m", {copy}, folder / "out.y4m", on("cpu"));
+  std::string header;
+  std::getline(std::ifstream(folder / "out.y4m"), header);
+  EXPECT_THAT(header, testing::AllOf(HasSubstr(" A4:3"), HasSubstr("XCOLORRANGE=LIMITED")));
+}
+
 TEST(PublicRun, StopsWhenAsked) {
   std::stop_source stop;
   const Reader endless{{}, [](const Frames& room) { return room.count; }};

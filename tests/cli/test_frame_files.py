@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from arrays import TYPES, assert_same, identity_map, noise, saved
-from media import ffmpeg, remap, video
+from media import apply, ffmpeg, remap, video
 
 SHAPE = (7, 21, 34)
 RAW = "--shape 21x34 --dtype u16"
@@ -197,6 +197,18 @@ class TestNumberedFiles:
 
 def grey_levels(path):
     return np.frombuffer(ffmpeg("-i", path, "-pix_fmt gray -f rawvideo -"), "u1")
+
+
+@pytest.mark.parametrize(
+    ("output", "wanted"), [("out.mkv", [16, 235]), ("out.mp4", [16, 235]), ("out.png", [0, 255])]
+)
+def test_video_keeps_its_black_white_and_aspect(output, wanted):
+    halves = "color=black:32x16:d=0.04,drawbox=16:0:16:16:white:fill,setsar=4/3"
+    ffmpeg("-f lavfi -i", halves, "-pix_fmt yuv420p in.y4m")
+    apply("in.y4m", output, "--expr in(x,y)")
+    row = ffmpeg("-i", output, "-f rawvideo -")[:32]
+    assert [row[4], row[28]] == wanted
+    assert output == "out.png" or video(output)["sample_aspect_ratio"] == "4:3"
 
 
 def test_8_bit_video_is_lossless_both_ways():

@@ -15,12 +15,20 @@ class Display final : public Sink {
 
   void begin(const StreamFormat& format) override {
     arrays_ = format;
+    const std::optional<VideoFormat>& original = options_.original;
+    if (!options_.levels && original && original->layout.bit_depth == 8) {
+      take_levels(original->has_limited_range() ? Levels{16, 235} : Levels());
+      keeps_values_ = original->has_limited_range() && !options_.is_still;
+    }
     if (!options_.levels && format.sample_type == SampleType::u8) options_.levels = Levels();
     const Plane shape = format.planes.front();
     VideoFormat video{.layout = {shape.columns, shape.rows, ColourModel::grey},
                       .pixel_aspect = {1, 1},
                       .range = ColourRange::full};
-    if (options_.is_for_players) {
+    if (original && shape == Plane{original->layout.width, original->layout.height})
+      video.pixel_aspect = original->pixel_aspect;
+    // Players take any grey for full range.
+    if (options_.is_for_players || keeps_values_) {
       video.layout = {shape.columns, shape.rows, ColourModel::yuv, 1, 1};
       video.range = ColourRange::limited;
     }
@@ -80,22 +88,27 @@ class Display final : public Sink {
     return {samples.front(), samples.front() + std::max(1.0, std::abs(samples.front()))};
   }
 
-  void show_held() {
-    options_.levels = choose_levels();
+  void take_levels(Levels levels) {
+    options_.levels = levels;
     context_.notices.note(
         fmt::format("the pictures show {:.6g} as black and {:.6g} as white; --range sets that",
-                    options_.levels->black, options_.levels->white));
+                    levels.black, levels.white));
+  }
+
+  void show_held() {
+    take_levels(choose_levels());
     for (const auto& frame : std::exchange(held_, {})) show(frame.data());
   }
 
   void show(const std::byte* frame) {
-    const double lowest = options_.is_for_players ? 16 : 0;
-    const double span = options_.is_for_players ? 219 : 255;
-    const double black = options_.levels->black;
-    const double gain = span / (options_.levels->white - black);
+    const bool is_squeezed = options_.is_for_players && !keeps_values_;
+    const double lowest = is_squeezed ? 16 : 0;
+    const double span = is_squeezed ? 219 : 255;
+    const Levels levels = keeps_values_ ? Levels() : *options_.levels;
+    const double gain = span / (levels.white - levels.black);
     visit_values(frame, [&](auto values) {
       std::transform(values.begin(), values.end(), picture_.begin(), [=](auto value) {
-        const double level = (value - black) * gain;
+        const double level = (value - levels.black) * gain;
         return static_cast<std::byte>(lowest + 0.5 + (level > 0 ? std::min(level, span) : 0));
       });
     });
@@ -111,6 +124,7 @@ class Display final : public Sink {
   StreamFormat video_;
   std::vector<std::vector<std::byte>> held_;
   std::vector<std::byte> picture_;
+  bool keeps_values_ = false;  // of limited range, with those beyond black and white
   int64_t shown_ = 0;
 };
 

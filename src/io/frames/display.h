@@ -19,6 +19,9 @@ struct DisplayOptions {
   std::optional<Rational> rate;  // none: the input's, or 25
   // Limited-range 4:2:0, since many players cannot decode grey in a lossy codec.
   bool is_for_players = false;
+  // What the arrays were worked out from, if that was video.
+  std::optional<VideoFormat> original;
+  bool is_still = false;  // which has no limited range
 };
 
 // Turns arrays into 8-bit video for `pictures`. NaN is black.

@@ -8,6 +8,7 @@
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
 #include "io/frames/tiff.h"
+#include "io/media/metadata.h"
 #include "io/names.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
@@ -17,13 +18,15 @@ namespace {
 
 std::unique_ptr<Source> open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
                                       const IoContext& context) {
-  std::unique_ptr<Source> source = open_video(name, std::move(input), false, context).source;
+  auto [source, origin] = open_video(name, std::move(input), false, context);
+  if (origin.demuxer != nullptr && media::is_rotated(origin.demuxer->video()))
+    context.notices.warn("players show the input turned, but its frames are read as stored");
   const ColourModel model = source->format().video->layout.model;
   if (model != ColourModel::grey) {
     context.notices.note(fmt::format("the input is in colour, and its {} is used",
                                      model == ColourModel::rgb ? "green" : "luma"));
   }
-  return source;
+  return std::move(source);
 }
 
 std::unique_ptr<Source> open_by_content(const std::string& name, InputOptions options,

@@ -224,7 +224,8 @@ std::unique_ptr<Sink> open_video_sink(const OutputOptions& options, const std::s
   auto video = std::make_unique<VideoOutput>(target, context);
   if (options.are_pictures) return video;
   if (options.plot) return pictures::make_level_plots(std::move(video), *options.plot, true);
-  return make_display(std::move(video), {options.levels, options.rate, !is_lossless}, context);
+  return make_display(std::move(video),
+                      {options.levels, options.rate, !is_lossless, options.original}, context);
 }
 
 }  // namespace
@@ -248,8 +249,10 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   if (kind == FileKind::video) return open_video_sink(options, format_of(target), context);
   const DatasetName name = split_dataset(target.path);
   if (options.shape.size() > 2 && (kind == FileKind::tiff || kind == FileKind::hdf5))
-    throw UsageError("{}: arrays of {} axes can be written only as npy or raw", target.path,
+    throw UsageError("{}: frames of {} axes can be written only as npy or raw", target.path,
                      options.shape.size());
+  if (options.levels && kind != FileKind::png)
+    throw UsageError("{}: holds the values as they are; --range is for PNG and video", target.path);
   if (!target.codec.empty() || !target.codec_options.empty())
     throw UsageError("{}: only video has a codec", target.path);
 
@@ -269,7 +272,9 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
                                       name.file == kPipeName ? "standard output" : name.file);
   if (kind != FileKind::png || options.are_pictures) return sink;
   if (options.plot) return pictures::make_level_plots(std::move(sink), *options.plot, false);
-  return make_display(std::move(sink), {options.levels, options.rate}, context);
+  return make_display(std::move(sink),
+                      {.levels = options.levels, .original = options.original, .is_still = true},
+                      context);
 }
 
 }  // namespace headrace::frames

@@ -19,6 +19,7 @@ struct OutputOptions {
   bool is_single = false;                   // one frame by its nature, so NPY has no axis for time
   bool are_pictures = false;                // already fit to be shown, for PNG or video
   std::vector<int64_t> shape;               // of a frame whose rows stand for several axes
+  std::optional<VideoFormat> original;      // what the frames were worked out from
 };
 
 enum class FileKind { none, raw, npy, tiff, hdf5, png, video };

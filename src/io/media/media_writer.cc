@@ -72,9 +72,12 @@ void MediaWriter::add_stream(const AVStream& stream) {
   if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
     return copy_stream_details(muxer_->add_stream(parameters, {1, 1000}), stream);
   }
-  if (type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE) {
+  // DV has room for one pair of channels.
+  const bool is_full = target_.container.is("dv") && has_sound_;
+  if ((type == AVMEDIA_TYPE_AUDIO && !is_full) || type == AVMEDIA_TYPE_SUBTITLE) {
     if (auto track = place_track({parameters, stream.time_base, label})) {
       copy_stream_details(track->stream(), stream);
+      has_sound_ = has_sound_ || type == AVMEDIA_TYPE_AUDIO;
       routes_[stream.index] = {std::move(track), stream.time_base};
       return;
     }

@@ -76,8 +76,7 @@ void Detector::describe_input(const StreamFormat& input) {
   const PictureLayout& picture = input.video->layout;
   const bool is_rgb = picture.model == ColourModel::rgb;
   const bool has_colour = picture.model != ColourModel::grey;
-  const bool is_limited = input.video->range == ColourRange::limited ||
-                          (input.video->range == ColourRange::unspecified && has_colour && !is_rgb);
+  const bool is_limited = input.video->has_limited_range();
   const int width = divide_up(picture.width, options_.downscale);
   const int height = divide_up(picture.height, options_.downscale);
   const int columns = round_up<int>(width, kTile);
