@@ -59,7 +59,7 @@ class Scene:
         runs, streaming = [], []
         for _ in range(self.arguments.repeats):
             runs.append(measuring.timed(self.command(job, *rest, "--stats", report)))
-            streaming.append(json.loads(report.read_text())["streaming_seconds"])
+            streaming.append(json.loads(report.read_text())["streaming_s"])
         steady = 1000 * statistics.median(streaming) / self.seconds
         overall = 1000 * statistics.median(run.seconds for run in runs) / self.seconds
         peak = max(run.peak_mib for run in runs)

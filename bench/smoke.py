@@ -69,7 +69,7 @@ def time_back_ends(arguments: argparse.Namespace, headrace: Path, folder: Path) 
         for backend, place in zip(backends, places, strict=True):
             steps = arguments.cpu_steps if backend == "cpu" else arguments.steps
             stats = run(headrace, folder, "null", "--steps", steps, *place)
-            traffic = stats["solver_bytes"] / stats["streaming_seconds"] / 1e9
+            traffic = stats["solver_bytes"] / stats["streaming_s"] / 1e9
             print(
                 f"| {size} | {backend}: {stats['device']} | {stats['frames_out_per_second']:.1f}"
                 f" | {steps / stats['seconds']:.1f} | {stats['iterations_per_step']:.1f}"

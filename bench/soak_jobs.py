@@ -12,7 +12,7 @@ from measuring import output_of, write_repeated
 CLIP_FRAMES = 1500  # a minute, which is also a whole number of packets of sound
 SAMPLES_PER_FRAME = 16
 SAMPLES_PER_MAP = 1600
-SOUND_OPTIONS = "--rate 16000 --array circle:4:0.05 --batch 256"
+SOUND_OPTIONS = "--rate 16000 --dtype i16 --array circle:4:0.05 --batch 256"
 
 
 @dataclass(frozen=True)

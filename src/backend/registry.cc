@@ -77,7 +77,8 @@ OpenedDevice open_device(const DeviceRequest& request) {
     return {open_named(*request.backend, request.index.value_or(0), request.threads), ""};
   }
   if (!request.index && request.cost && !gpu_pays(*request.cost, usable_threads(request.threads))) {
-    return {open_cpu_device(request.threads), "the job is too short or too small for a GPU to pay"};
+    return {open_cpu_device(request.threads),
+            "no GPU was looked for, as none would pay on a job this short or small"};
   }
   std::string reason = "no GPU was found";
   for (const Backend backend : {Backend::cuda, Backend::opencl}) {

@@ -36,7 +36,7 @@ Json job_json(const JobResult& job, const std::vector<Entrant>& entrants) {
                                    {timing.pipeline ? "limit" : "why_not", timing.remark}};
     }
     sizes.push_back({{"size", size.label},
-                     {"estimated_core_seconds", size.estimated_core_seconds},
+                     {"estimated_core_s", size.estimated_core_seconds},
                      {"launches", size.launches},
                      {"rates", timings}});
   }
@@ -116,7 +116,7 @@ std::string results_json(const Results& results) {
                                {"backend", backend_name(entrant.device.backend)},
                                {"device", entrant.device.name},
                                {"is_gpu", entrant.device.is_gpu},
-                               {"start_seconds", entrant.start_seconds},
+                               {"startup_s", entrant.start_seconds},
                                {"ceilings", ceilings}});
   }
   for (const JobResult& job : results.jobs) file["jobs"].push_back(job_json(job, results.entrants));

@@ -104,6 +104,8 @@ void add_apply_options(CLI::App& command, ApplyOptions& options) {
   add_count(command, "--history", options.history, 0, apply::kMostHistory,
             "How far past() looks back, if the text does not show it");
   add_result_options(command, options.result);
+  CLI::Option& border = *command.get_option("--border");
+  border.description(border.get_description() + ", but wrap is periodic");
 }
 
 }  // namespace

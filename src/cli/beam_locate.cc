@@ -50,7 +50,7 @@ class BearingPrinter final : public Sink {
     for (size_t i = 0; i < batch.count; ++i) {
       const std::span map(reinterpret_cast<const float*>(batch.frame(i).data()),
                           search_.directions.shape().samples());
-      int source = 0;
+      int source = 1;
       for (const beam::Bearing& bearing : search_.sources_in(map))
         lines += line_for(batch.info[i], source++, bearing);
     }

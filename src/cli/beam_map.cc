@@ -33,14 +33,21 @@ struct MapArguments {
 
 using beam::Grid;
 
-Grid parse_grid(const std::string& text, size_t microphones) {
+Grid parse_grid(const std::string& text, const Listening& sound) {
   const std::vector<double> numbers =
       parse_numbers("--grid", text, 6, 6, "XMIN,XMAX,YMIN,YMAX,Z,STEP in metres");
   const double step = numbers[5];
   if (step <= 0 || numbers[1] < numbers[0] || numbers[3] < numbers[2])
     throw UsageError("--grid: '{}' must have XMIN <= XMAX, YMIN <= YMAX and STEP > 0", text);
-  return Grid::with_step({numbers[0], numbers[1]}, {numbers[2], numbers[3]}, numbers[4], step,
-                         microphones);
+  const Grid grid = Grid::with_step({numbers[0], numbers[1]}, {numbers[2], numbers[3]}, numbers[4],
+                                    step, sound.microphones.places.size());
+  for (const auto& [name, axis] : {std::pair('x', grid.x), std::pair('y', grid.y)}) {
+    if (std::abs(axis.last - axis.first - step * (axis.count - 1)) < step / 100) continue;
+    sound.io.notices.warn(fmt::format(
+        "--grid: a step of {:g} does not fit {}, which gets {} from {:g} to {:g}", step, name,
+        counted(axis.count, "point"), axis.first, axis.count > 1 ? axis.last : axis.first));
+  }
+  return grid;
 }
 
 beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Listening& sound) {
@@ -89,8 +96,8 @@ Plan plan_map(const MapArguments& arguments, const Situation& situation) {
   Plan plan;
   const Listening sound = listen_in(situation, arguments.sound, plan);
   std::string title;
-  std::unique_ptr<beam::WindowedMap> map = make_map(
-      arguments, parse_grid(arguments.grid, sound.microphones.places.size()), sound, title);
+  std::unique_ptr<beam::WindowedMap> map =
+      make_map(arguments, parse_grid(arguments.grid, sound), sound, title);
   plan.workload = {map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX))};
   plan.output = map->output_format(situation.input.rate);
   plan.operators.push_back(std::move(map));
@@ -103,7 +110,7 @@ ExitStatus run_map(MapArguments arguments, Caller& caller) {
   arguments.names = with_output(arguments.names, arguments.sound.job.view);
   SoundJob job(caller, arguments.sound, input_names(arguments.names), arguments.names.back());
   const Listening sound = job.listening();
-  const Grid grid = parse_grid(arguments.grid, sound.microphones.places.size());
+  const Grid grid = parse_grid(arguments.grid, sound);
   pictures::LevelPlot plot = arguments.plot;
   plot.x = grid.x;
   plot.y = grid.y;

@@ -98,7 +98,7 @@ ExitStatus run_steer(SteerArguments arguments, Caller& caller) {
   const Listening sound = job.listening();
   const Steerer steerer = make_steerer(arguments, targets, sound);
   job.io().notices.note(fmt::format(
-      "the latency is {} samples ({:.2f} ms), plus a packet; the output is aligned with the input",
+      "the latency is {} samples ({:.2f} ms), plus a batch; the output is aligned with the input",
       steerer.latency, 1000 * static_cast<double>(steerer.latency) / sound.rate));
   job.set_scene("beam steer", {.beams = targets, .retarget = steerer.retarget});
   return job.run_filter(*steerer.beams, *sink, steerer.cpu_seconds_per_frame, steerer.lead_in,

@@ -50,7 +50,6 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   const std::vector<bench::JobPlan> plans = chosen_jobs(arguments.jobs);
   const JobOptions& options = arguments.job;
   std::vector<std::string> outputs{arguments.figures, arguments.html};
-  std::erase(outputs, kNullName);
   if (arguments.is_json) outputs.emplace_back(kPipeName);
   const Job job(caller, options, {}, outputs);
   if (arguments.seconds < 0.1)

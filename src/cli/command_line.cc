@@ -5,6 +5,30 @@
 #include "cli/commands.h"
 
 namespace headrace::cli {
+namespace {
+
+// A word that is not known makes those after it seem wrong, so it alone is named.
+[[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error) {
+  std::string name = "headrace";
+  const CLI::App* command = &app;
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    name += " " + command->get_name();
+  }
+  std::string cause = error.what();
+  if (const std::vector<std::string> unknown = app.remaining(true); !unknown.empty()) {
+    const std::string& word = unknown.front();
+    const bool wants_command = !command->get_subcommands({}).empty();
+    cause = word.size() > 1 && word.starts_with('-') ? "there is no option " + word
+            : wants_command                          ? "there is no command '" + word + "'"
+                                                     : "'" + word + "' is a name too many";
+  } else if (const size_t at = cause.find(": At Most 1 required"); at != std::string::npos) {
+    cause = cause.substr(0, at) + " is given twice";
+  }
+  throw UsageError("{}; see `{} --help`", cause, name);
+}
+
+}  // namespace
 
 void add_job_commands(CLI::App& app, Caller& caller) {
   add_deinterlace_command(app, caller);
@@ -37,17 +61,17 @@ ExitStatus run_command(int count, char** words, Caller& caller) {
   }
   try {
     std::vector<std::string> arguments = with_view_ports(typed);
+    if (!arguments.empty() && arguments.front() == "help") {
+      arguments.erase(arguments.begin());
+      arguments.emplace_back("--help");
+    }
     std::ranges::reverse(arguments);
     app.parse(arguments);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return kDone;
   } catch (const CLI::ParseError& error) {
-    std::string command = "headrace";
-    for (auto chosen = app.get_subcommands(); !chosen.empty();
-         chosen = chosen.front()->get_subcommands())
-      command += " " + chosen.front()->get_name();
-    throw UsageError("{}; see `{} --help`", error.what(), command);
+    refuse(app, error);
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -116,8 +116,15 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
            .sinks = {output ? static_cast<Sink*>(&*output) : &discard}},
           workload, panel);
   findings.finish();
-  const bool has_video =
-      findings.frames_of({Footage::video, false}) + findings.frames_of({Footage::video, true}) > 0;
+  const int64_t video_frames =
+      findings.frames_of({Footage::video, false}) + findings.frames_of({Footage::video, true});
+  const bool has_video = video_frames > 0;
+  if (output && !has_constant_rate && has_video && video_frames < findings.frames()) {
+    job.io().notices.note(
+        fmt::format("{}: holds video and other content, each at its own pace; for a program that "
+                    "assumes one rate, add --constant-rate",
+                    arguments.output.path));
+  }
   if (has_constant_rate && !survey.can_read_twice() && options.content == Content::automatic &&
       !has_video) {
     job.io().notices.note(

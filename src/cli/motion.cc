@@ -47,6 +47,16 @@ void add_motion_outputs(CLI::App& command, jobs::MotionArguments& arguments) {
                           {{"mp4", "mp4"}, {"mkv", "mkv"}, {"mov", "mov"}},
                           "The clips' kind of file", "Output");
   add_video_options(command, outputs.overlay);
+  command.get_option("--clip-format")->needs("--clips");
+  command.get_option("--format")->needs("--overlay");
+}
+
+ExitStatus check_and_run(const jobs::MotionArguments& arguments, Caller& caller) {
+  const VideoOutputOptions& video = arguments.outputs.overlay;
+  if (video.path.empty() && arguments.clips.empty() &&
+      !(video.codec.empty() && video.codec_options.empty()))
+    throw UsageError("--codec and --codec-option are for --overlay and --clips");
+  return run_motion(arguments, caller);
 }
 
 void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
@@ -85,6 +95,7 @@ void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
             "Examine a picture N times smaller each way");
   command.add_flag("--deinterlace", arguments.deinterlaces, "Deinterlace each frame first");
   add_field_order_option(command, arguments.deinterlacing.field_order);
+  command.get_option("--field-order")->needs("--deinterlace");
 }
 
 Plan plan_motion(jobs::MotionArguments arguments, const Situation& situation) {
@@ -135,7 +146,7 @@ void add_motion_command(CLI::App& app, Caller& caller) {
   add_motion_outputs(command, *arguments);
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);
-  command.callback([arguments, &caller] { caller.status = run_motion(*arguments, caller); });
+  command.callback([arguments, &caller] { caller.status = check_and_run(*arguments, caller); });
 }
 
 }  // namespace headrace::cli

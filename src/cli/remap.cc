@@ -80,6 +80,11 @@ ExitStatus run_remap(RemapArguments arguments, Caller& caller) {
              arguments.arrays.job.view.port) {
     arguments.arrays.names = {tables.back()};
     tables.pop_back();
+  } else if (arguments.arrays.names.size() == 1 && tables.size() > 1 &&
+             !arguments.arrays.job.view.port) {
+    // Taking it for OUT could replace a table.
+    throw UsageError("{} was taken for a table; put IN and OUT before --map or --weights",
+                     tables.back());
   }
   ArrayJob job(caller, arguments.arrays, tables);
   // The tables' turns start with the first one.

@@ -101,6 +101,22 @@ std::string manual_entry(const CLI::Option& option) {
                      roff(option.get_description()));
 }
 
+// Names first, and then the options under the headings of --help.
+std::string manual_options(const CLI::App& command, const std::set<std::string>& shared) {
+  const bool is_job = command.get_option_no_throw("--stats") != nullptr;
+  std::string text;
+  std::map<std::string, std::string> groups;
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string entry = manual_entry(*option);
+    if (option == command.get_help_ptr() || (is_job && shared.contains(entry))) continue;
+    (option->get_positional() ? text : groups[option->get_group()]) += entry;
+  }
+  for (const std::string& group : command.get_groups()) {
+    if (groups.contains(group)) text += fmt::format(".PP\n{}:\n{}", roff(group), groups[group]);
+  }
+  return text;
+}
+
 std::string manual_sections(const CLI::App& parent, const std::string& prefix,
                             const std::set<std::string>& shared) {
   std::string text;
@@ -110,12 +126,11 @@ std::string manual_sections(const CLI::App& parent, const std::string& prefix,
       text += manual_sections(*command, name, shared);
       continue;
     }
-    text += fmt::format(".SS {}\n{}.\n", name, roff(command->get_description()));
-    const bool is_job = command->get_option_no_throw("--stats") != nullptr;
-    for (const CLI::Option* option : command->get_options()) {
-      const std::string entry = manual_entry(*option);
-      if (option != command->get_help_ptr() && !(is_job && shared.contains(entry))) text += entry;
-    }
+    const std::string usage = command->help(prefix);
+    const size_t start = usage.find("Usage: ");
+    text += fmt::format(".SS {}\n{}.\n.PP\n{}\n", name, roff(command->get_description()),
+                        roff(usage.substr(start, usage.find('\n', start) - start)));
+    text += manual_options(*command, shared);
     text += fmt::format(".PP\n.EX\n{}\n.EE\n", roff(trimmed(command->get_footer())));
   }
   return text;

@@ -46,9 +46,10 @@ std::unique_ptr<audio::AudioSource> open_sound(const std::vector<std::string>& f
   auto source = std::make_unique<audio::AudioSource>(std::move(recordings), options.channels,
                                                      factors, context);
   if (const size_t channels = source->format().planes.front().columns; channels != count) {
-    const std::string input = !options.channels.empty() ? "--channels"
-                              : files.size() == 1       ? files.front()
-                                                        : "the input";
+    if (!options.channels.empty())
+      throw UsageError("--channels names {}, and {} has {} microphones",
+                       counted(channels, "channel"), array, count);
+    const std::string input = name_of_all(files);
     throw Error("{} has {} channels, and {} has {} microphones; --channels picks one for each",
                 input, channels, array, count);
   }

@@ -18,6 +18,19 @@ std::vector<int> parse_channels(const std::string& flag, const std::string& text
   return channels;
 }
 
+audio::Pcm parse_encoding(const std::string& flag, const std::string& text) {
+  using enum audio::Pcm;
+  // Recorders write s16, and NumPy int16.
+  static const std::map<std::string, audio::Pcm> kNames{
+      {"i16", s16}, {"s16", s16},     {"int16", s16}, {"i24", s24},
+      {"s24", s24}, {"i32", s32},     {"s32", s32},   {"int32", s32},
+      {"f32", f32}, {"float32", f32}, {"f64", f64},   {"float64", f64}};
+  const auto found = kNames.find(lower_case(text));
+  if (found == kNames.end())
+    throw UsageError("{}: '{}' is not one of i16, i24, i32, f32, f64", flag, text);
+  return found->second;
+}
+
 }  // namespace
 
 void add_microphone_options(CLI::App& command, MicrophoneOptions& options) {
@@ -48,10 +61,9 @@ void add_sound_options(CLI::App& command, SoundOptions& options) {
                 "Each microphone's channel, from 0, as in 1-4"),
      "LIST");
   in(add_count(command, "--rate", options.raw.rate, 1, 10'000'000, "Of raw PCM"), "HZ");
-  add_choice<std::string>(
-      command, "--sample-format", options.raw.encoding,
-      {{"s16", "s16"}, {"s24", "s24"}, {"s32", "s32"}, {"f32", "f32"}, {"f64", "f64"}},
-      "Of raw PCM, little-endian", "Input");
+  in(add_parsed(command, "--dtype", options.raw.encoding, parse_encoding,
+                "Of raw PCM, little-endian: i16, i24, i32, f32 or f64"),
+     "TYPE");
   in(add_count(command, "--input-channels", options.raw.channels, 1, 1024,
                "Of raw PCM; by default one for each microphone"),
      "N");

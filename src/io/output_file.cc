@@ -56,8 +56,9 @@ void refuse_if_input(const std::string& path, const std::string& name, const Out
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, const OutputPolicy& policy)
-    : name_(path == kPipeName ? "standard output" : path), overwrite_(policy.overwrite) {
+OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy)
+    : name_(given == kPipeName ? "standard output" : given), overwrite_(policy.overwrite) {
+  const std::string path = given == kNullName ? "/dev/null" : given;
   refuse_if_input(path == kPipeName ? "/dev/stdout" : path, name_, policy);
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
@@ -155,7 +156,7 @@ void OutputFile::fail(int code) const {
 void refuse_shared_outputs(const std::vector<std::string>& paths) {
   std::set<std::filesystem::path> seen;
   for (const std::string& path : paths) {
-    if (path.empty() || is_url(path)) continue;
+    if (path.empty() || path == kNullName || is_url(path)) continue;
     std::error_code ignored;
     const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
     if (!place.empty() && !seen.insert(place).second) {

@@ -20,10 +20,10 @@ struct OutputPolicy {
 };
 
 // A file that appears under its name only once it is whole. Pipes ("-" is standard output) and
-// devices are written directly.
+// devices are written directly, and "null" discards.
 class OutputFile {
  public:
-  OutputFile(const std::string& path, const OutputPolicy& policy);
+  OutputFile(const std::string& given, const OutputPolicy& policy);
   // Removes what was written, unless it was committed.
   ~OutputFile();
 

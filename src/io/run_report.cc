@@ -59,7 +59,7 @@ std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time
                             const Figures& figures) {
   nlohmann::ordered_json stages;
   for (const Stage stage : kStages) {
-    stages[std::string(stage_name(stage))] = {{"busy_seconds", seconds(totals[stage].busy)},
+    stages[std::string(stage_name(stage))] = {{"busy_s", seconds(totals[stage].busy)},
                                               {"load", totals.load(stage)},
                                               {"bytes", totals[stage].bytes}};
   }
@@ -69,8 +69,8 @@ std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time
       {"device", device.name},
       {"frames_in", totals.frames_in},
       {"frames_out", totals.frames_out},
-      {"seconds", seconds(whole_run)},
-      {"streaming_seconds", seconds(totals.streaming)},
+      {"elapsed_s", seconds(whole_run)},
+      {"streaming_s", seconds(totals.streaming)},
       {"frames_out_per_second", static_cast<double>(totals.frames_out) / seconds(totals.streaming)},
       {"stages", stages},
       {"limiting_stage", stage_name(totals.busiest())},

@@ -128,7 +128,8 @@ smoke::Scene scene_in(const nlohmann::json& file, const std::string& /*name*/) {
   scene.obstacles = entries.list("obstacles", "obstacle", body_in);
   entries.refuse_unknown_keys();
   if (scene.lid_speed != 0 && (scene.viscosity == 0 || !scene.has_sticky_walls))
-    throw Error(R"('lid_speed' moves nothing without a 'viscosity' and 'walls' of "no-slip")");
+    throw Error("'lid_speed' moves nothing without {}",
+                scene.has_sticky_walls ? "a 'viscosity'" : R"('walls' of "no-slip")");
   if (scene.has_sticky_walls && scene.viscosity == 0)
     throw Error(R"('walls' of "no-slip" hold nothing back without a 'viscosity')");
   return scene;

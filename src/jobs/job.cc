@@ -1,6 +1,7 @@
 #include "jobs/job.h"
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "engine/opening.h"
 #include "io/names.h"
 #include "view/session.h"
@@ -19,15 +20,15 @@ std::string summary_of(const Totals& totals, const std::string& findings, double
                        findings, taken, length / taken);
   }
   if (product == Job::Product::steps) {
-    return fmt::format("{} steps ({}) in {:.2f} s: {:.1f} steps/s", totals.frames_in, findings,
-                       taken, static_cast<double>(totals.frames_in) / taken);
+    return fmt::format("{} ({}) in {:.2f} s: {:.1f} steps/s", counted(totals.frames_in, "step"),
+                       findings, taken, static_cast<double>(totals.frames_in) / taken);
   }
   if (product == Job::Product::report) {
-    return fmt::format("{} frames ({}) in {:.2f} s: {:.0f} frames/s", totals.frames_in, findings,
-                       taken, static_cast<double>(totals.frames_in) / taken);
+    return fmt::format("{} ({}) in {:.2f} s: {:.0f} frames/s", counted(totals.frames_in, "frame"),
+                       findings, taken, static_cast<double>(totals.frames_in) / taken);
   }
-  return fmt::format("{} frames in ({}), {} out in {:.2f} s: {:.0f} frames/s", totals.frames_in,
-                     findings, totals.frames_out, taken,
+  return fmt::format("{} in ({}), {} out in {:.2f} s: {:.0f} frames/s",
+                     counted(totals.frames_in, "frame"), findings, totals.frames_out, taken,
                      static_cast<double>(totals.frames_out) / taken);
 }
 

@@ -113,7 +113,7 @@ void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info
 void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) {
   for (const auto& [object, box] : sightings) {
     fmt::format_to(std::back_inserter(box_lines_), "{},{},{},{},{},{},1,-1,-1,-1\n",
-                   finder().frame_number(), object, box.left, box.top, box.width, box.height);
+                   finder().frame_number() + 1, object, box.left, box.top, box.width, box.height);
   }
 }
 

@@ -88,6 +88,7 @@ class MotionRun {
       cost += deinterlace::Deinterlacer::cpu_seconds_per_frame(format, arguments_.deinterlacing);
     const Workload workload{cost * static_cast<double>(arguments_.inputs.size())};
     const std::string shown = shown_name(name);
+    warn_if_too_coarse(format.planes.front(), shown);
     Excerpt excerpt(*input.source, options.range, shown, job_.io().stop);
     notices.follow(excerpt, options.range);
     job_.open_device(excerpt, workload);
@@ -119,6 +120,15 @@ class MotionRun {
   }
 
  private:
+  void warn_if_too_coarse(Plane size, const std::string& name) const {
+    constexpr int kFewestRows = 48;
+    const int downscale = arguments_.detector.downscale;
+    if (downscale == 1 || size.rows / downscale >= kFewestRows) return;
+    job_.io().notices.warn(
+        fmt::format("{}: --downscale {} leaves {}x{} pixels, so even large things may be missed",
+                    name, downscale, size.columns / downscale, size.rows / downscale));
+  }
+
   Margins margins_for(const std::string& name) const {
     // What rests at the start of the lead-in is background at once, as it would be by its end.
     constexpr Time kTimeToLearn = std::chrono::seconds(10);
@@ -145,6 +155,10 @@ void add_stored_regions(MotionArguments& arguments, const IoContext& context) {
 
 ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   const std::vector<std::string>& inputs = arguments.inputs;
+  for (std::string* path : {&arguments.events, &arguments.clips, &arguments.outputs.boxes,
+                            &arguments.outputs.mask, &arguments.outputs.overlay.path}) {
+    if (*path == kNullName) path->clear();
+  }
   std::vector<MotionOutputOptions> outputs = outputs_for_each_input(arguments);
   std::vector<std::string> paths{arguments.events};
   for (const MotionOutputOptions& output : outputs)
@@ -192,9 +206,11 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   }
   if (failures == inputs.size()) throw Error("none of the {} inputs could be scanned", failures);
   listing.finish();
-  return job.finish(fmt::format(
-      "{}{}", counted(listing.events(), "event"),
-      failures > 0 ? fmt::format("; {} of {} inputs failed", failures, inputs.size()) : ""));
+  return job.finish(
+      fmt::format(
+          "{}{}", counted(listing.events(), "event"),
+          failures > 0 ? fmt::format("; {} of {} inputs failed", failures, inputs.size()) : ""),
+      Job::Product::report);
 }
 
 }  // namespace headrace::jobs

@@ -155,7 +155,9 @@ def test_motion():
     np.testing.assert_array_equal(found.masks, scenes.masks("mask.y4m", truth))
     keys = ("frame", "object", "left", "top", "width", "height")
     boxes = [[one[key] for key in keys] for one in found.objects]
-    np.testing.assert_array_equal(boxes, np.loadtxt("boxes.txt", delimiter=",")[:, :6])
+    # MOT counts frames from 1.
+    wanted = np.loadtxt("boxes.txt", delimiter=",")[:, :6] - [1, 0, 0, 0, 0, 0]
+    np.testing.assert_array_equal(boxes, wanted)
 
     later = headrace.motion(read_y4m("in.y4m"), times=100 + np.arange(75) / 25)
     assert later.masks is None

@@ -115,7 +115,7 @@ def test_every_kind_of_input_gives_the_same(samples):
     for arguments in ("in.flac", "rf64.wav", "float.wav", "in.h5", "mic*.wav"):
         assert_same(heard(arguments, TOWARDS).sound, wanted)
     assert_same(heard("six.wav", TOWARDS, "--channels 2-4,1").sound, wanted)
-    raw = heard("-", TOWARDS, "--sample-format f32 --rate", RATE, input=samples.tobytes())
+    raw = heard("-", TOWARDS, "--dtype f32 --rate", RATE, input=samples.tobytes())
     assert_same(raw.sound, wanted)
     for wave in (Path("in.wav").read_bytes(), ffmpeg("-i in.wav -f wav -")):
         assert_same(heard("-", TOWARDS, input=wave).sound, wanted)
@@ -198,7 +198,7 @@ def test_a_channel_that_dies_or_only_hisses_is_named(samples):
 
 
 def test_live_silence_is_told_before_the_end(samples):
-    command = headrace_command("beam steer - null -q --rate", RATE, TOWARDS)
+    command = headrace_command("beam steer - null -q --dtype i16 --rate", RATE, TOWARDS)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as job:
         job.stdin.write(bytes(8 * RATE))
         job.stdin.flush()
@@ -215,7 +215,7 @@ def test_a_cut_off_file_gives_what_it_has(samples):
 
 def test_falling_behind_is_reported_and_drops_nothing(samples):
     command = headrace_command(
-        "beam steer - - --backend cpu --batch 4000 --rate 10000000",
+        "beam steer - - --backend cpu --batch 4000 --rate 10000000 --dtype i16",
         "--array line:4:0.001 --azimuth 0",
     )
     noise((600_000, 4), "i2").tofile("long.raw")

@@ -78,7 +78,7 @@ def test_a_talker_is_followed_and_silence_has_no_direction():
 def test_a_live_result_comes_before_the_input_ends():
     sound = record(FLAT, (30, 30))
     command = headrace_command(
-        "beam locate - --array mics.csv --rate 16000 --sample-format f32 --every 0.4 --json",
+        "beam locate - --array mics.csv --rate 16000 --dtype f32 --every 0.4 --json",
         "--backend cpu",
     )
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:

@@ -149,7 +149,7 @@ def test_packets_and_pipes_never_change_a_map(sound, method, every):
     wanted = mapped("--method", method, every)
     assert_same(mapped("--method", method, every, "--batch 37"), wanted)
     piped = beam_map(
-        f"- - --sample-format f32 --rate {RATE}",
+        f"- - --dtype f32 --rate {RATE}",
         GRID,
         "--method",
         method,

@@ -184,6 +184,7 @@ class TestFilm:
 class TestMix:
     def test_it_has_variable_timing(self, made):
         result = deinterlace(made / "hybrid.ts", "out.mkv --codec ffvhuff")
+        assert "for a program that assumes one rate, add --constant-rate" in result.messages
         assert "60 video, top field first; 60 3:2 telecine" in result.messages
         assert len(set(pictures("out.mkv"))) == 168
         start = times(made / "hybrid.ts")[0] - times(made / "hybrid.ts", "a:0")[0]

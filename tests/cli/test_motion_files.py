@@ -39,7 +39,7 @@ def test_table_and_json(two_things):
         "in.y4m: 2 events from 0:00:00.000 to 0:00:06.000",
     ]
     assert found["version"] == 1
-    assert (found["events"][0]["first_frame"], found["events"][0]["last_frame"]) == (26, 75)
+    assert (found["events"][0]["first_frame"], found["events"][0]["last_frame"]) == (25, 74)
     assert found["files"] == [
         {"file": "in.y4m", "start_s": 0, "end_s": 6, "status": "whole", "frames": 150}
     ]

@@ -262,7 +262,8 @@ class TestSound:
         return values
 
     @pytest.mark.parametrize(
-        "source", ["in.wav", "in.wav --method mvdr", "in.flac", "in.h5", "- --rate 8000"]
+        "source",
+        ["in.wav", "in.wav --method mvdr", "in.flac", "in.h5", "- --rate 8000 --dtype i16"],
     )
     def test_beams(self, samples, source):
         if source == "in.flac":

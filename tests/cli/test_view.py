@@ -167,7 +167,7 @@ def test_smoke_with_no_output_goes_on_until_it_is_stopped():
 )
 def test_realtime_goes_no_faster_than_the_input(job, least, data):
     headrace(job.format(data=data), "--realtime --stats stats.json")
-    assert json.loads(Path("stats.json").read_text())["seconds"] >= least
+    assert json.loads(Path("stats.json").read_text())["elapsed_s"] >= least
 
 
 def test_a_job_waits_for_no_browser(clip):

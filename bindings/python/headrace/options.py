@@ -213,7 +213,7 @@ class ApplyFiles(Apply, _ArrayFiles): ...
 class _SoundFiles(_Reading, total=False):
     channels: Sequence[int] | str
     rate: int
-    sample_format: Literal["s16", "s24", "s32", "f32", "f64"]
+    dtype: Literal["i16", "i24", "i32", "f32", "f64"]
     input_channels: int
 
 

@@ -223,6 +223,12 @@ std::vector<Point> load_microphones(const std::string& name, const IoContext& co
     points = points_in(*table);
   } else if (!std::filesystem::exists(name, ignored)) {
     points = naming(name, [&] { return preset(name); });
+    if (points.empty() && name.find_first_of("./") == std::string::npos && name != kPipeName) {
+      throw UsageError(
+          "{}: is no file, and none of the presets line:COUNT:SPACING, circle:COUNT:RADIUS, "
+          "grid:COLUMNSxROWS:SPACING and respeaker",
+          name);
+    }
   }
   if (points.empty()) {
     const std::string text = read_small_file(name, context);

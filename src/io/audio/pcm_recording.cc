@@ -51,7 +51,7 @@ class PcmRecording final : public Recording {
     if (!layout.length && bytes % stride_ != 0) {
       throw Error(
           "{}: its {} bytes are not a whole number of samples of {} channels ({} bytes); check "
-          "--input-channels and --sample-format",
+          "--input-channels and --dtype",
           name, bytes, channels, stride_);
     }
     left_ = std::min<uint64_t>(left_, bytes / stride_);

@@ -5,8 +5,6 @@
 
 namespace headrace::audio {
 
-enum class Pcm { s16, s24, s32, f32, f64 };
-
 struct PcmLayout {
   Pcm encoding = Pcm::s16;
   int channels = 0;

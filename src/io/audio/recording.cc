@@ -40,16 +40,9 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const RawOpti
   if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm"))
     return open_decoded(name, context);
 
-  static const std::map<std::string, Pcm> kEncodings{{"s16", Pcm::s16},
-                                                     {"s24", Pcm::s24},
-                                                     {"s32", Pcm::s32},
-                                                     {"f32", Pcm::f32},
-                                                     {"f64", Pcm::f64}};
-  if (!raw.rate)
-    throw UsageError("{}: raw PCM needs --rate HZ, and --sample-format unless it is s16",
-                     input->name());
-  return open_pcm(std::move(input),
-                  {kEncodings.at(raw.encoding), raw.channels, static_cast<double>(*raw.rate)},
+  if (!raw.rate || !raw.encoding)
+    throw UsageError("{}: raw PCM needs --rate HZ, and --dtype such as i16 or f32", input->name());
+  return open_pcm(std::move(input), {*raw.encoding, raw.channels, static_cast<double>(*raw.rate)},
                   context);
 }
 

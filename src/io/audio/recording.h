@@ -9,11 +9,13 @@
 
 namespace headrace::audio {
 
+enum class Pcm { s16, s24, s32, f32, f64 };
+
 // What raw PCM cannot say for itself.
 struct RawOptions {
   std::optional<int> rate;
   int channels = 0;
-  std::string encoding = "s16";  // little-endian: s16, s24, s32, f32 or f64
+  std::optional<Pcm> encoding;
 };
 
 // One file or pipe of sound. Integer samples are scaled to lie from -1 to 1.

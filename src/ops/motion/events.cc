@@ -69,7 +69,7 @@ void EventFinder::note_motion(const FrameInfo& info, const Report& report) {
     area += blob.area;
   }
   if (area == 0) return note_pause(examined_->end);
-  if (!stir_) stir_ = {.motion = {info.time}, .first_frame = frames_};
+  if (!stir_) stir_ = {.motion = {info.time}, .first_frame = frame_number()};
   stir_->motion.end = examined_->end;
   stir_->box = enclosing(stir_->box, box);
   stir_->time_moving += info.duration;
@@ -94,7 +94,7 @@ void EventFinder::extend_event(const Stir& stir, Time time, int64_t area) {
   Event& event = *event_;
   event.motion.end = stir.motion.end;
   event.padded.end = event.motion.end + rules_.padding;
-  event.last_frame = frames_;
+  event.last_frame = frame_number();
   event.box = enclosing(event.box, stir.box);
   if (area > event.peak_area) {
     event.peak = time;

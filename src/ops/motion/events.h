@@ -31,7 +31,7 @@ struct Event {
   int64_t number = 0;  // from 1
   Stretch padded;
   Stretch motion;
-  int64_t first_frame = 0;  // of the motion, from 1
+  int64_t first_frame = 0;  // of the motion
   int64_t last_frame = 0;
   Box box;  // round all that moved
   // When the most was moving.
@@ -73,8 +73,8 @@ class EventFinder {
   // Of the frames that were examined; none before the first.
   const std::optional<Stretch>& examined() const { return examined_; }
   int64_t frames() const { return frames_ - frames_left_out_; }
-  // The latest frame's, from 1.
-  int64_t frame_number() const { return frames_; }
+  // The latest frame's, from 0.
+  int64_t frame_number() const { return frames_ - 1; }
 
  private:
   // Movement with no more than short pauses.
