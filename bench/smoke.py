@@ -44,7 +44,7 @@ def memory_bandwidth(headrace: Path, backend: str) -> float:
         "beam-steer",
         "--backend",
         backend,
-        "--json",
+        "--figures",
         "-",
         "--html",
         "null",
@@ -72,7 +72,7 @@ def time_back_ends(arguments: argparse.Namespace, headrace: Path, folder: Path) 
             traffic = stats["solver_bytes"] / stats["streaming_s"] / 1e9
             print(
                 f"| {size} | {backend}: {stats['device']} | {stats['frames_out_per_second']:.1f}"
-                f" | {steps / stats['seconds']:.1f} | {stats['iterations_per_step']:.1f}"
+                f" | {steps / stats['elapsed_s']:.1f} | {stats['iterations_per_step']:.1f}"
                 f" | {traffic:,.0f} | {traffic / bandwidths[backend]:.0%} |",
                 flush=True,
             )

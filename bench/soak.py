@@ -135,7 +135,7 @@ def soak(arguments: argparse.Namespace, job: Job, backend: str, deadline: float)
         faults.append(f"gave {stats['frames_out']:,} frames for {stats['frames_in']:,}")
     if written not in (None, stats["frames_out"]):
         faults.append(f"its file has {written:,} of {stats['frames_out']:,} pictures")
-    cells = [name, f"{stats['frames_in'] // job.samples_per_frame:,}", f"{stats['seconds']:.0f}"]
+    cells = [name, f"{stats['frames_in'] // job.samples_per_frame:,}", f"{stats['elapsed_s']:.0f}"]
     if len(samples) < 10:
         cells.append("too short to judge")
     else:
