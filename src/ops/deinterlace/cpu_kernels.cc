@@ -1,5 +1,5 @@
 // bwdif, yadif and bob with Highway. Comparisons stay in the samples' own width, with saturating
-// arithmetic; only sums are widened, as the even and the odd samples of a vector.
+// arithmetic; only sums are widened.
 
 #include "ops/deinterlace/cpu_kernels.h"
 
@@ -21,6 +21,24 @@ namespace headrace::deinterlace::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+#include "backend/cpu/pair_products.h"
+
+// With saturation, and block by block, so it undoes InterleaveLower() and InterleaveUpper().
+// Highway 1.0.3 has no word for it.
+template <class Shorts>
+HWY_INLINE auto pack_bytes([[maybe_unused]] Shorts lower, [[maybe_unused]] Shorts upper) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+  using Bytes = hn::Vec<hn::Repartition<uint8_t, hn::DFromV<Shorts>>>;
+  if constexpr (sizeof(Shorts) == 64) {
+    return Bytes{_mm512_packus_epi16(lower.raw, upper.raw)};
+  } else if constexpr (sizeof(Shorts) == 32) {
+    return Bytes{_mm256_packus_epi16(lower.raw, upper.raw)};
+  } else {
+    return Bytes{_mm_packus_epi16(lower.raw, upper.raw)};
+  }
+#endif
+}
 
 // The rows that a missing row is made from. Earlier and later are the fields on either side in
 // time; previous and next are the frames.
@@ -62,6 +80,8 @@ struct RowFilter {
   using Wide = hn::RebindToSigned<WideUnsigned>;
   using W = hn::Vec<Wide>;
   static constexpr int kBits = 8 * sizeof(T);
+  // Where one instruction adds interleaved bytes, that beats parting the even from the odd samples.
+  static constexpr bool kZips = kBits == 8 && HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3;
 
   std::array<const T*, kTapCount> rows;
   // The first rows that are not yet in cache. The hardware loses track of so many streams.
@@ -94,11 +114,42 @@ struct RowFilter {
         hn::Sub(combine([](V v) HWY_ATTR { return paired(v); }), hn::ShiftLeft<kBits>(odd_result));
   }
 
-  static HWY_INLINE V narrow(W even_samples, W odd_samples) {
-    const W low = hn::Zero(Wide());
-    const W high = hn::Set(Wide(), hwy::LimitsMax<T>());
-    return hn::BitCast(D(), hn::Or(hn::Min(hn::Max(even_samples, low), high),
-                                   hn::ShiftLeft<kBits>(hn::Min(hn::Max(odd_samples, low), high))));
+  // The sums of two vectors' samples, as two wide vectors in an order that only narrow() undoes.
+  struct Sums {
+    W first;
+    W second;
+
+    HWY_INLINE Sums operator+(Sums other) const {
+      return {hn::Add(first, other.first), hn::Add(second, other.second)};
+    }
+    HWY_INLINE Sums operator-(Sums other) const {
+      return {hn::Sub(first, other.first), hn::Sub(second, other.second)};
+    }
+  };
+
+  template <int kShift = 0>
+  static HWY_INLINE Sums sums_of(V a, V b) {
+    if constexpr (kZips) {
+      const W weights = hn::Set(Wide(), 0x101 << kShift);
+      return {byte_pair_products(paired(hn::InterleaveLower(D(), a, b)), weights),
+              byte_pair_products(paired(hn::InterleaveUpper(D(), a, b)), weights)};
+    } else {
+      Sums sums;
+      widen([&](auto part) HWY_ATTR { return hn::ShiftLeft<kShift>(hn::Add(part(a), part(b))); },
+            sums.first, sums.second);
+      return sums;
+    }
+  }
+
+  static HWY_INLINE V narrow(W first, W second) {
+    if constexpr (kZips) {
+      return pack_bytes(first, second);
+    } else {
+      const W low = hn::Zero(Wide());
+      const W high = hn::Set(Wide(), hwy::LimitsMax<T>());
+      return hn::BitCast(D(), hn::Or(hn::Min(hn::Max(first, low), high),
+                                     hn::ShiftLeft<kBits>(hn::Min(hn::Max(second, low), high))));
+    }
   }
 
   // weight * value / 16384, rounded down.
@@ -126,53 +177,33 @@ struct RowFilter {
     }
   }
 
-  static HWY_INLINE V weigh(W near_even, W near_odd, W detail_even, W detail_odd) {
-    return narrow(hn::ShiftRight<1>(hn::Add(near_even, detail_even)),
-                  hn::ShiftRight<1>(hn::Add(near_odd, detail_odd)));
+  static HWY_INLINE V weigh(Sums near, W first_detail, W second_detail) {
+    return narrow(hn::ShiftRight<1>(hn::Add(near.first, first_detail)),
+                  hn::ShiftRight<1>(hn::Add(near.second, second_detail)));
   }
 
   // The weighted filter over one field or, where the picture is steady, over three.
   template <bool kThreeFields>
   HWY_INLINE V weston(ptrdiff_t x) const {
-    const auto sum_of = [&](const auto& part, Tap a, Tap b)
-                            HWY_ATTR { return hn::Add(part(load(a, x)), part(load(b, x))); };
-    W near_even, near_odd, curve_even, curve_odd;
-    widen([&](auto part) HWY_ATTR { return sum_of(part, kAbove, kBelow); }, near_even, near_odd);
-    widen(
-        [&](auto part) HWY_ATTR {
-          return hn::Sub(sum_of(part, kAbove, kBelow), sum_of(part, kAbove3, kBelow3));
-        },
-        curve_even, curve_odd);
-    const W spatial_even = scale(curve_even, kSpatialWeight);
-    const W spatial_odd = scale(curve_odd, kSpatialWeight);
-    if constexpr (!kThreeFields) return weigh(near_even, near_odd, spatial_even, spatial_odd);
+    const auto sums_at = [&](Tap a, Tap b) HWY_ATTR { return sums_of(load(a, x), load(b, x)); };
+    const Sums near = sums_at(kAbove, kBelow);
+    const Sums curve = near - sums_at(kAbove3, kBelow3);
+    const V spatial =
+        weigh(near, scale(curve.first, kSpatialWeight), scale(curve.second, kSpatialWeight));
+    if constexpr (!kThreeFields) return spatial;
 
-    W inner_even, inner_odd, outer_even, outer_odd;
-    widen(
-        [&](auto part) HWY_ATTR {
-          return hn::Sub(hn::ShiftLeft<1>(sum_of(part, kEarlier, kLater)),
-                         hn::Add(sum_of(part, kEarlierAbove2, kLaterAbove2),
-                                 sum_of(part, kEarlierBelow2, kLaterBelow2)));
-        },
-        inner_even, inner_odd);
-    widen(
-        [&](auto part) HWY_ATTR {
-          return hn::Sub(hn::Add(sum_of(part, kEarlierAbove4, kLaterAbove4),
-                                 sum_of(part, kEarlierBelow4, kLaterBelow4)),
-                         hn::ShiftLeft<1>(sum_of(part, kEarlier, kLater)));
-        },
-        outer_even, outer_odd);
+    const Sums middle = sums_of<1>(load(kEarlier, x), load(kLater, x));
+    const Sums inner =
+        middle - sums_at(kEarlierAbove2, kLaterAbove2) - sums_at(kEarlierBelow2, kLaterBelow2);
+    const Sums outer =
+        sums_at(kEarlierAbove4, kLaterAbove4) + sums_at(kEarlierBelow4, kLaterBelow4) - middle;
+    const V temporal = weigh(near, three_field_detail(curve.first, inner.first, outer.first),
+                             three_field_detail(curve.second, inner.second, outer.second));
 
     // Not zero where the kept rows differ by more than the fields around them do.
     const V steadiness = hn::SaturatedSub(distance(load(kAbove, x), load(kBelow, x)),
                                           distance(load(kEarlier, x), load(kLater, x)));
-    const W zero = hn::Zero(Wide());
-    return weigh(
-        near_even, near_odd,
-        hn::IfThenElse(hn::Eq(hn::ShiftLeft<kBits>(paired(steadiness)), zero), spatial_even,
-                       three_field_detail(curve_even, inner_even, outer_even)),
-        hn::IfThenElse(hn::Eq(odd(steadiness), zero), spatial_odd,
-                       three_field_detail(curve_odd, inner_odd, outer_odd)));
+    return hn::IfThenElse(hn::Eq(steadiness, hn::Zero(D())), spatial, temporal);
   }
 
   HWY_INLINE void mismatch(ptrdiff_t x, ptrdiff_t slope, W& even_result, W& odd_result) const {

@@ -21,6 +21,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using ushort = uint16_t;
 
 #include "backend/cpu/items.h"
+#include "backend/cpu/pair_products.h"
 
 // Each file builds on those before it.
 // clang-format off

@@ -26,6 +26,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // GCC makes vectors only of a loop that it has not unrolled.
 #define ACROSS_CELLS _Pragma("GCC unroll 1")
 
+#include "backend/cpu/pair_products.h"
 #include "backend/cpu/shared_integers.h"
 #include "ops/deinterlace/content/kernels/places.cl"
 #include "ops/deinterlace/content/kernels/votes.cl"
@@ -67,27 +68,22 @@ class Strip {
 
 HWY_INLINE Samples load_samples(const uint8_t* from) { return hn::LoadU(SampleTag(), from); }
 
-HWY_INLINE Pairs add_neighbours(Samples samples) {
-  const hn::RebindToUnsigned<PairTag> words;
-  const auto both = hn::BitCast(words, samples);
-  return hn::BitCast(PairTag(), (both & hn::Set(words, 0xFF)) + hn::ShiftRight<8>(both));
+HWY_INLINE Pairs add_neighbours(Samples samples, int16_t weight = 1) {
+  return byte_pair_products(hn::BitCast(PairTag(), samples),
+                            hn::Set(PairTag(), static_cast<int16_t>(weight * 0x101)));
 }
 
 HWY_INLINE Cells add_neighbours(Pairs pairs) {
-  const Cells both = hn::BitCast(CellTag(), pairs);
-  return hn::ShiftRight<16>(hn::ShiftLeft<16>(both)) + hn::ShiftRight<16>(both);
+  return add_pair_products(hn::Zero(CellTag()), pairs, hn::Set(PairTag(), 1));
 }
-
-HWY_INLINE Pairs times(Pairs pairs, int16_t factor) { return pairs * hn::Set(PairTag(), factor); }
 
 // Gives the level, and the detail in `detail`. `step` leads from a field's outermost row inwards.
 HWY_INLINE Cells filter_field(const uint8_t* first, int step, Cells& detail) {
-  const Pairs a = add_neighbours(load_samples(first));
-  const Pairs b = add_neighbours(load_samples(first + step));
-  const Pairs c = add_neighbours(load_samples(first + 2 * step));
-  const Pairs d = add_neighbours(load_samples(first + 3 * step));
-  detail = add_neighbours(times(a - d, 9) + times(c - b, 28));
-  return hn::ShiftRight<4>(add_neighbours(a + times(b, 21) + times(c, 35) + times(d, 7)));
+  const auto row = [=](int index, int16_t weight) HWY_ATTR {
+    return add_neighbours(load_samples(first + index * step), weight);
+  };
+  detail = add_neighbours(row(0, 9) - row(1, 28) + row(2, 28) - row(3, 9));
+  return hn::ShiftRight<4>(add_neighbours(row(0, 1) + row(1, 21) + row(2, 35) + row(3, 7)));
 }
 
 HWY_INLINE void spread_of(const uint8_t* first, int step, Samples& low, Samples& high) {
