@@ -16,7 +16,9 @@ namespace {
     name += " " + command->get_name();
   }
   std::string cause = error.what();
-  if (const std::vector<std::string> unknown = app.remaining(true); !unknown.empty()) {
+  std::vector<std::string> unknown = app.remaining(true);
+  std::erase(unknown, "--");
+  if (!unknown.empty()) {
     const std::string& word = unknown.front();
     const bool wants_command = !command->get_subcommands({}).empty();
     cause = word.size() > 1 && word.starts_with('-') ? "there is no option " + word

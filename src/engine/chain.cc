@@ -39,6 +39,12 @@ class SlotOutput final : public Output {
 
 }  // namespace
 
+void Buffering::check_for_pictures() const {
+  constexpr int64_t kMostPictures = 256;
+  if (batch_frames > kMostPictures)
+    throw UsageError("a batch is at most {} frames, not {}", kMostPictures, batch_frames);
+}
+
 Chain::Chain(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
              Buffering buffering, Statistics* statistics, Receiver receiver)
     : device_(device),
@@ -107,10 +113,7 @@ void Chain::choose_buffering() {
   const double batch_bytes = std::min(copies || wants_long_batches ? 16 * kMiB : 4 * kMiB,
                                       256 * kMiB / static_cast<double>(held + 1));
   const bool is_sound = links_.front().format.kind == FrameKind::sample;
-  constexpr int64_t kMostPictures = 256;
-  if (!is_sound && buffering_.batch_frames > kMostPictures)
-    throw UsageError("a batch is at most {} frames, not {}", kMostPictures,
-                     buffering_.batch_frames);
+  if (!is_sound) buffering_.check_for_pictures();
   if (buffering_.batch_frames == 0) {
     const double most = is_sound ? 1 << 16 : 16;
     double batch = batch_bytes / std::max(widest_bytes, 1.0);

@@ -21,6 +21,9 @@ struct Buffering {
   // Batches that may wait at each end, besides those being read and those held as history.
   int depth = 0;
   int readers = 0;
+
+  // Throws UsageError for a batch that only sound can have.
+  void check_for_pictures() const;
 };
 
 // The device's part of a pipeline for one input format: upload, the operators, download. It waits

@@ -154,6 +154,8 @@ void add_stored_regions(MotionArguments& arguments, const IoContext& context) {
 }
 
 ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
+  // Later it would be taken for a fault of each input.
+  arguments.job.buffering.check_for_pictures();
   const std::vector<std::string>& inputs = arguments.inputs;
   for (std::string* path : {&arguments.events, &arguments.clips, &arguments.outputs.boxes,
                             &arguments.outputs.mask, &arguments.outputs.overlay.path}) {

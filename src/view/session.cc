@@ -47,7 +47,9 @@ void Session::close(bool has_failed, const std::string& summary) {
   if (!ending_.is_null()) return;
   ending_ = {{"has_failed", has_failed}, {"summary", summary}};
   changed_.notify_all();
-  changed_.wait_until(lock, followed_at_ + kLongestAbsence, [this] { return is_ending_told_; });
+  const bool was_interrupted = stop_ && !has_failed;
+  const Time patience = was_interrupted ? kLongestSilence : kLongestAbsence;
+  changed_.wait_until(lock, followed_at_ + patience, [this] { return is_ending_told_; });
 }
 
 void Session::begin(Device& device, const StreamFormat& input, const StreamFormat& output) {

@@ -69,6 +69,13 @@ def test_sound():
     assert round(files.beam_locate("in.wav", array="respeaker").findings[0]["azimuth_deg"]) == 90
 
 
+@pytest.mark.parametrize(("dtype", "size"), [("i24", 3), ("i16", 2), (np.int32, 4)])
+def test_raw_sound(dtype, size):
+    Path("in.raw").write_bytes((bytes(size - 1) + b"\x40") * 4 * 200)
+    files.beam_steer("in.raw", "out.raw", array="respeaker", azimuth=0, rate=8000, dtype=dtype)
+    assert np.fromfile("out.raw", "f4")[100] == pytest.approx(0.5, abs=1e-3)
+
+
 def test_motion():
     scenes.film("in.y4m", scenes.crossing(1, 2), seconds=3)
     found = files.motion("in.y4m", regions={"watch": [[[0, 0], [320, 192]]]}).findings

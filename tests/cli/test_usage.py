@@ -16,6 +16,8 @@ ARRAY = "--array circle:4:0.05"
         ("deinterlace --crf 18 in.y4m out.mp4", "there is no option --crf;"),
         ("inspect a.y4m b.y4m", "'b.y4m' is a name too many"),
         ("deinterlace a b --method mc --method bob", "--method is given twice"),
+        ("deinterlace --method mc --method bob -- a b", "--method is given twice"),
+        ("motion a.y4m b.y4m --batch 300", "a batch is at most 256 frames"),
         ("remap in.npy --map map.npy out.npy", "out.npy was taken for a table"),
         ("apply {data}/in.npy out.npy --expr 1 --range 0,9", "--range is for PNG and video"),
         ("motion in.y4m --field-order tff", "--field-order requires --deinterlace"),

@@ -82,7 +82,7 @@ def _set(job: _native.Job, keyword: str, value: Any) -> None:
         job.set_text(option, json.dumps(dict(value), default=lambda array: array.tolist()))
     elif keyword == "kernel" and isinstance(value, str) and "{" in value:
         job.set_text(option, value)
-    elif keyword.endswith("dtype"):
+    elif keyword.endswith("dtype") and str(value) != "i24":  # NumPy has no such type
         if str(value).startswith(">"):
             raise TypeError('give the plain type, and byte_order="big" for a raw file')
         job.set(option, name_of(value).encode())
