@@ -72,7 +72,8 @@ def test_sound():
 @pytest.mark.parametrize(("dtype", "size"), [("i24", 3), ("i16", 2), (np.int32, 4)])
 def test_raw_sound(dtype, size):
     Path("in.raw").write_bytes((bytes(size - 1) + b"\x40") * 4 * 200)
-    files.beam_steer("in.raw", "out.raw", array="respeaker", azimuth=0, rate=8000, dtype=dtype)
+    with pytest.warns(headrace.JobWarning, match="silent"):
+        files.beam_steer("in.raw", "out.raw", array="respeaker", azimuth=0, rate=8000, dtype=dtype)
     assert np.fromfile("out.raw", "f4")[100] == pytest.approx(0.5, abs=1e-3)
 
 

@@ -10,20 +10,33 @@
 namespace headrace {
 namespace {
 
+// It is often unknown to the loader.
+constexpr std::string_view kToolkitFolder = "/usr/local/cuda/lib64";
+
 struct Nvrtc {
   static const Nvrtc& get() {
     static const Nvrtc nvrtc;
     return nvrtc;
   }
 
-  // The toolkit's own folder is often unknown to the loader.
-  static const char* file() {
+  static std::string file() {
     return dlopen(HEADRACE_NVRTC_NAME, RTLD_NOW) != nullptr
                ? HEADRACE_NVRTC_NAME
-               : "/usr/local/cuda/lib64/" HEADRACE_NVRTC_NAME;
+               : fmt::format("{}/{}", kToolkitFolder, HEADRACE_NVRTC_NAME);
   }
 
-  SharedLibrary library{file(), "install the CUDA toolkit's NVRTC, or use --backend opencl"};
+  // NVRTC asks the loader for its built-ins by name, which also finds what is already loaded.
+  Nvrtc() {
+    version(&major, &minor);
+    const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    if (path != HEADRACE_NVRTC_NAME)
+      dlopen(fmt::format("{}/{}", kToolkitFolder, builtins).c_str(), RTLD_NOW);
+  }
+
+  int major = 0;
+  int minor = 0;
+  std::string path = file();
+  SharedLibrary library{path.c_str(), "install the CUDA toolkit's NVRTC, or use --backend opencl"};
   HEADRACE_IMPORT(version, nvrtcVersion);
   HEADRACE_IMPORT(create, nvrtcCreateProgram);
   HEADRACE_IMPORT(destroy, nvrtcDestroyProgram);
@@ -47,13 +60,10 @@ bool can_compile_for_cuda() {
 
 std::string compile_for_cuda(std::string_view source, int architecture) {
   const Nvrtc& nvrtc = Nvrtc::get();
-  int major = 0;
-  int minor = 0;
-  nvrtc.version(&major, &minor);
   const std::string target = fmt::format("-arch=sm_{}", architecture);
   const std::array options{target.c_str(), "--fmad=false"};
-  const std::string key =
-      fmt::format("NVRTC {}.{} {} {}\n{}", major, minor, options[0], options[1], source);
+  const std::string key = fmt::format("NVRTC {}.{} {} {}\n{}", nvrtc.major, nvrtc.minor, options[0],
+                                      options[1], source);
   return compile_cached(key, [&] {
     nvrtcProgram program = nullptr;
     if (nvrtc.create(&program, std::string(source).c_str(), "kernel.cu", 0, nullptr, nullptr) !=
