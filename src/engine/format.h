@@ -73,6 +73,11 @@ struct VideoFormat {
     return range == ColourRange::limited ||
            (range == ColourRange::unspecified && layout.model == ColourModel::yuv);
   }
+  // At another size the pixels may stand for anything, so their aspect is left as it is.
+  void keep_aspect_of(const VideoFormat& original) {
+    if (layout.width == original.layout.width && layout.height == original.layout.height)
+      pixel_aspect = original.pixel_aspect;
+  }
 };
 
 enum class FrameKind {

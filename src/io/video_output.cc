@@ -84,9 +84,7 @@ void VideoOutput::begin(const StreamFormat& pictures) {
   StreamFormat format = naming(options_.path, [&] { return as_video(pictures); });
   if (VideoFormat& video = *format.video; original_ && !pictures.video) {
     if (original_->has_limited_range()) video.range = ColourRange::limited;
-    if (video.layout.width == original_->layout.width &&
-        video.layout.height == original_->layout.height)
-      video.pixel_aspect = original_->pixel_aspect;
+    video.keep_aspect_of(*original_);
   }
   incoming_ = format;
   scaler_.reset();

@@ -141,6 +141,9 @@ std::vector<Point> on_circle(int count, double radius, double first_azimuth) {
   return points;
 }
 
+constexpr std::string_view kPresetForms =
+    "line:COUNT:SPACING, circle:COUNT:RADIUS or grid:COLUMNSxROWS:SPACING";
+
 // Empty if the name is no preset's.
 std::vector<Point> preset(const std::string& name) {
   // Four microphones on a square of 45.7 mm.
@@ -155,10 +158,8 @@ std::vector<Point> preset(const std::string& name) {
   const double size = parse_number<double>(parts.back()).value_or(0);
   if (counts.size() != (kind == "grid" ? 2U : 1U) || columns < 1 || rows < 1 ||
       columns > kMostChannels / rows || !std::isnormal(size) || size < 0) {
-    throw UsageError(
-        "is not line:COUNT:SPACING, circle:COUNT:RADIUS or grid:COLUMNSxROWS:SPACING, in metres "
-        "and with at most {} microphones",
-        kMostChannels);
+    throw UsageError("is not {}, in metres and with at most {} microphones", kPresetForms,
+                     kMostChannels);
   }
   if (kind == "circle") return on_circle(columns, size, 0);
   std::vector<Point> points;
@@ -224,10 +225,8 @@ std::vector<Point> load_microphones(const std::string& name, const IoContext& co
   } else if (!std::filesystem::exists(name, ignored)) {
     points = naming(name, [&] { return preset(name); });
     if (points.empty() && name.find_first_of("./") == std::string::npos && name != kPipeName) {
-      throw UsageError(
-          "{}: is no file, and none of the presets line:COUNT:SPACING, circle:COUNT:RADIUS, "
-          "grid:COLUMNSxROWS:SPACING and respeaker",
-          name);
+      throw UsageError("{}: is no file, and none of the presets {}, or respeaker", name,
+                       kPresetForms);
     }
   }
   if (points.empty()) {

@@ -25,8 +25,7 @@ class Display final : public Sink {
     VideoFormat video{.layout = {shape.columns, shape.rows, ColourModel::grey},
                       .pixel_aspect = {1, 1},
                       .range = ColourRange::full};
-    if (original && shape == Plane{original->layout.width, original->layout.height})
-      video.pixel_aspect = original->pixel_aspect;
+    if (original) video.keep_aspect_of(*original);
     // Players take any grey for full range.
     if (options_.is_for_players || keeps_values_) {
       video.layout = {shape.columns, shape.rows, ColourModel::yuv, 1, 1};

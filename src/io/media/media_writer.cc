@@ -72,12 +72,11 @@ void MediaWriter::add_stream(const AVStream& stream) {
   if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
     return copy_stream_details(muxer_->add_stream(parameters, {1, 1000}), stream);
   }
-  // DV has room for one pair of channels.
-  const bool is_full = target_.container.is("dv") && has_sound_;
+  // Beside its video, DV has room for one pair of channels and nothing else.
+  const bool is_full = target_.container.is("dv") && muxer_->context().nb_streams > 1;
   if ((type == AVMEDIA_TYPE_AUDIO && !is_full) || type == AVMEDIA_TYPE_SUBTITLE) {
     if (auto track = place_track({parameters, stream.time_base, label})) {
       copy_stream_details(track->stream(), stream);
-      has_sound_ = has_sound_ || type == AVMEDIA_TYPE_AUDIO;
       routes_[stream.index] = {std::move(track), stream.time_base};
       return;
     }

@@ -65,7 +65,6 @@ class MediaWriter final : public VideoWriter {
   std::unique_ptr<Muxer> companion_;
   std::optional<VideoEncoder> video_;
   bool video_carries_captions_ = false;
-  bool has_sound_ = false;
   Time video_end_{};
   std::map<int, Route> routes_;  // by the input's stream index
   std::unique_ptr<Track> caption_track_;
