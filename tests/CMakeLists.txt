@@ -105,6 +105,10 @@ if(HEADRACE_COMMAND)
       "${CMAKE_CURRENT_SOURCE_DIR}/cli"
     ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" ${scope})
   if(NOT HEADRACE_SANITIZE)
+    # It starts from the kernels that PoCL compiled for the library's tests, which takes a minute.
+    set_property(TEST command APPEND PROPERTY
+      ENVIRONMENT "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/caches/library/pocl")
+    set_tests_properties(command PROPERTIES DEPENDS library)
     headrace_add_test(page
       COMMAND "${PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/view"
       ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>")
