@@ -19,14 +19,9 @@ Plane parse_shape(const std::string& flag, const std::string& text) {
 }
 
 SampleType parse_type(const std::string& flag, const std::string& text) {
-  const std::string word = CLI::detail::to_lower(text);
-  for (size_t i = 0; i < kSampleTypeNames.size(); ++i) {
-    const auto type = static_cast<SampleType>(i);
-    const char* family = kind_of(type) == 'f' ? "float" : kind_of(type) == 'u' ? "uint" : "int";
-    if (word == name_of(type) || word == fmt::format("{}{}", family, 8 * sample_bytes(type)))
-      return type;
-  }
-  if (word == "double") return SampleType::f64;
+  const auto found = std::ranges::find(kSampleTypeNames, short_type_name(text));
+  if (found != kSampleTypeNames.end())
+    return static_cast<SampleType>(found - kSampleTypeNames.begin());
   throw UsageError("{}: '{}' is not one of {}; the number counts bits", flag, text,
                    fmt::join(kSampleTypeNames, ", "));
 }

@@ -63,6 +63,12 @@ Margins plan_margins(jobs::ContentSurvey& survey, const TimeRange& range, const 
   return margins;
 }
 
+// Whether some pictures come at another rate than those of video.
+bool has_other_pace(const Findings& findings, Rate rate) {
+  if (rate == Rate::field) return findings.frames_of(Footage::video) < findings.frames();
+  return findings.frames_of(Footage::telecine) + findings.frames_of(Footage::soft_telecine) > 0;
+}
+
 void check_preset(const Options& options) {
   if (options.preset != Preset::normal && options.method != Method::mc)
     throw UsageError("--preset slow is for --method mc");
@@ -116,10 +122,8 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
            .sinks = {output ? static_cast<Sink*>(&*output) : &discard}},
           workload, panel);
   findings.finish();
-  const int64_t video_frames =
-      findings.frames_of({Footage::video, false}) + findings.frames_of({Footage::video, true});
-  const bool has_video = video_frames > 0;
-  if (output && !has_constant_rate && has_video && video_frames < findings.frames()) {
+  const bool has_video = findings.frames_of(Footage::video) > 0;
+  if (output && !has_constant_rate && has_video && has_other_pace(findings, options.rate)) {
     job.io().notices.note(
         fmt::format("{}: holds video and other content, each at its own pace; for a program that "
                     "assumes one rate, add --constant-rate",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "ops/smoke/scenes.h"
 
 namespace headrace::cli {
 namespace {
@@ -50,6 +51,19 @@ std::vector<const CLI::App*> shown_subcommands(const CLI::App& command) {
   return command.get_subcommands([](const CLI::App* one) { return !one->get_group().empty(); });
 }
 
+// The usual values of the flags that take others too.
+std::vector<std::string> suggestions(const CLI::App& command, const std::string& flag) {
+  if (flag == "--codec") return {"ffv1", "prores", "h264", "hevc", "vc2"};
+  if (flag == "--dtype" && command.get_option_no_throw("--array") != nullptr)
+    return {"i16", "i24", "i32", "f32", "f64"};
+  if (flag.ends_with("-dtype")) return {kSampleTypeNames.begin(), kSampleTypeNames.end()};
+  std::vector<std::string> names;
+  if (flag == "--scene") {
+    for (const auto& scene : smoke::built_in_scenes(2)) names.push_back(scene.first);
+  }
+  return names;
+}
+
 // For the last word. None where a file's name or a number belongs.
 std::vector<std::string> completions(const CLI::App& app, std::span<const std::string> words) {
   const CLI::App* command = &app;
@@ -65,6 +79,7 @@ std::vector<std::string> completions(const CLI::App& app, std::span<const std::s
   std::vector<std::string> found;
   if (flag != nullptr && flag->get_items_expected_min() > 0 && !starts_flag) {
     found = choices_of(*flag);
+    if (found.empty()) found = suggestions(*command, previous);
   } else {
     for (const CLI::App* next : shown_subcommands(*command)) found.push_back(next->get_name());
     for (const CLI::Option* option : command->get_options()) {

@@ -20,12 +20,9 @@ std::vector<int> parse_channels(const std::string& flag, const std::string& text
 
 audio::Pcm parse_encoding(const std::string& flag, const std::string& text) {
   using enum audio::Pcm;
-  // Recorders write s16, and NumPy int16.
   static const std::map<std::string, audio::Pcm> kNames{
-      {"i16", s16}, {"s16", s16},     {"int16", s16}, {"i24", s24},
-      {"s24", s24}, {"i32", s32},     {"s32", s32},   {"int32", s32},
-      {"f32", f32}, {"float32", f32}, {"f64", f64},   {"float64", f64}};
-  const auto found = kNames.find(lower_case(text));
+      {"i16", s16}, {"i24", s24}, {"i32", s32}, {"f32", f32}, {"f64", f64}};
+  const auto found = kNames.find(short_type_name(text));
   if (found == kNames.end())
     throw UsageError("{}: '{}' is not one of i16, i24, i32, f32, f64", flag, text);
   return found->second;

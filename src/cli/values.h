@@ -142,6 +142,17 @@ inline std::vector<int64_t> parse_sides(std::string text) {
   return sides;
 }
 
+// A type as NumPy, C or a recorder names it (int16, double, s16), in the short form: i16, f64.
+inline std::string short_type_name(const std::string& text) {
+  std::string word = lower_case(text);
+  if (word == "double") return "f64";
+  for (const auto& [family, letter] :
+       {std::pair<std::string_view, char>{"float", 'f'}, {"uint", 'u'}, {"int", 'i'}, {"s", 'i'}}) {
+    if (word.starts_with(family)) return letter + word.substr(family.size());
+  }
+  return word;
+}
+
 // The two sides of KEY=VALUE. `form` describes it to a user who typed something else.
 inline std::pair<std::string, std::string> split_setting(std::string_view flag,
                                                          std::string_view setting,

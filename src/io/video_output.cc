@@ -26,7 +26,7 @@ media::VideoCodec lossless_codec(const VideoOutputOptions& options) {
   for (const char* kind : {"mkv", "avi", "nut", "mov"}) {
     if (extension == kind) return media::find_video_codec("ffv1");
   }
-  if (extension == "mp4") return media::find_video_codec("h264-lossless");
+  if (extension == "mp4" || extension == "m4v") return media::find_video_codec("h264-lossless");
   throw UsageError("{}: must be lossless, so write .mkv, .y4m, .avi, .mov or .mp4", options.path);
 }
 

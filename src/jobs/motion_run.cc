@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/number_text.h"
 #include "io/names.h"
@@ -123,10 +124,11 @@ class MotionRun {
   void warn_if_too_coarse(Plane size, const std::string& name) const {
     constexpr int kFewestRows = 48;
     const int downscale = arguments_.detector.downscale;
-    if (downscale == 1 || size.rows / downscale >= kFewestRows) return;
+    const int rows = divide_up(size.rows, downscale);
+    if (downscale == 1 || rows >= kFewestRows) return;
     job_.io().notices.warn(
         fmt::format("{}: --downscale {} leaves {}x{} pixels, so even large things may be missed",
-                    name, downscale, size.columns / downscale, size.rows / downscale));
+                    name, downscale, divide_up(size.columns, downscale), rows));
   }
 
   Margins margins_for(const std::string& name) const {

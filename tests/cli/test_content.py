@@ -194,6 +194,16 @@ class TestMix:
         assert shown == pytest.approx(wanted, abs=0.002)
         assert sound("out.mkv") == sound(made / "hybrid.ts")
 
+    @pytest.mark.parametrize(("rate", "paces"), [("field", 2), ("frame", 1)])
+    def test_only_a_change_of_pace_gets_the_note(self, rate, paces):
+        graph = f"[1]{TOP_FIRST}[b];[0][b]concat,setfield=tff"
+        ffmpeg(source(25), source(50), "-filter_complex", graph, "-r 25 in.y4m")
+        result = deinterlace("in.y4m out.mkv --codec ffvhuff --method bob --rate", rate)
+        steps = {round(after - time, 3) for time, after in itertools.pairwise(times("out.mkv"))}
+        assert "progressive" in result.messages
+        assert len(steps) == paces
+        assert ("--constant-rate" in result.messages) == (paces > 1)
+
     @pytest.mark.parametrize(
         ("output", "piped"),
         [

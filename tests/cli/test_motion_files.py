@@ -76,7 +76,7 @@ def test_boxes_in_mot_columns(two_things):
     assert_allclose(np.loadtxt("boxes.txt", delimiter=","), expected, atol=1)
 
 
-@pytest.mark.parametrize("name", ["mask.mkv", "mask.avi", "mask.mp4", "mask.mov"])
+@pytest.mark.parametrize("name", ["mask.mkv", "mask.avi", "mask.mp4", "mask.m4v", "mask.mov"])
 def test_masks_are_lossless(two_things, name):
     headrace("motion", two_things, "--mask exact.y4m")
     headrace("motion", two_things, "--mask", name)

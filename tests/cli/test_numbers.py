@@ -1,8 +1,8 @@
-"""Counts and lengths of time, as users type them."""
+"""Counts, lengths of time and types, as users type them."""
 
 import numpy as np
 import pytest
-from media import simulate, smoke
+from media import headrace, simulate, smoke
 
 TONE = "- --array line:2:0.1 --direction 0,0,0.1,100"
 BYTES_PER_SAMPLE = 2 * 4
@@ -29,6 +29,20 @@ def test_a_length_of_time_in_any_notation(length):
 def test_a_wrong_length_of_time_names_its_range(length):
     result = simulate(TONE, f"--seconds={length}", status=2)
     assert f"--seconds: '{length}' is not a number of seconds from" in result.messages
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("s16", "i2"), ("Int32", "i4"), ("float32", "f4"), ("double", "f8")]
+)
+def test_a_type_has_the_same_names_for_frames_and_for_sound(name, dtype):
+    values = np.arange(8000, dtype=dtype)
+    values.tofile("in.raw")
+    headrace("apply in.raw out.npy --shape 4000x2 --expr in(x,y) --backend cpu --dtype", name)
+    assert np.array_equal(np.load("out.npy").ravel(), values)
+    result = headrace(
+        "beam steer in.raw null --array line:2:0.1 --azimuth 0 --rate 8000 --dtype", name
+    )
+    assert "0.50 s of sound" in result.messages
 
 
 def test_a_batch_of_pictures_has_a_lower_limit_than_one_of_sound():

@@ -48,7 +48,7 @@ def test_any_output_may_be_null(data):
 @pytest.mark.parametrize(
     ("arguments", "warning"),
     [
-        ("motion {data}/in.y4m --downscale 2", "--downscale 2 leaves 32x16 pixels"),
+        ("motion {data}/in.y4m --downscale 3", "--downscale 3 leaves 22x11 pixels"),
         (
             f"beam map {{data}}/in.wav null {ARRAY} --grid 0,1,0,0.9,1,0.45",
             "a step of 0.45 does not fit x, which gets 3 points from 0 to 1\n",

@@ -46,6 +46,9 @@ class Findings {
   int64_t frames_of(Kind kind) const {
     return totals_[static_cast<size_t>(kind.footage)][kind.is_bottom_first ? 1 : 0];
   }
+  int64_t frames_of(Footage footage) const {
+    return frames_of({footage, false}) + frames_of({footage, true});
+  }
 
  private:
   Listener listener_;
