@@ -14,9 +14,10 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ import fan_beam
 
 CLIP_FRAMES = 20
 READERS = max(len(os.sched_getaffinity(0)) * 7 // 8, 2)
+SAMPLE_RATE = 48_000
+PACKETS = np.random.default_rng(0).normal(size=(64, 256, 32)).astype(np.float32)
 Planes = tuple[NDArray[Any], ...]
 
 
@@ -107,12 +110,15 @@ def through_a_mapping(case: Case, stream: headrace.Stream, frames: int) -> Itera
 WAYS = {"borrowed room": through_borrowed_room, "a lent mapping": through_a_mapping}
 
 
-def median_rate(work: Callable[[], int], repeats: int) -> float:
-    rates = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        rates.append(work() / (time.perf_counter() - start))
-    return statistics.median(rates)
+def rate_of(work: Callable[[], int]) -> float:
+    start = time.perf_counter()
+    return work() / (time.perf_counter() - start)
+
+
+def median_rates(ways: Mapping[str, Callable[[], float]], repeats: int) -> dict[str, float]:
+    """The ways take turns, since a shared machine's speed drifts."""
+    rounds = [{name: way() for name, way in ways.items()} for _ in range(repeats)]
+    return {name: statistics.median(one[name] for one in rounds) for name in ways}
 
 
 def check_streams(arguments: argparse.Namespace, case: Case, backend: str) -> None:
@@ -134,24 +140,23 @@ def check_streams(arguments: argparse.Namespace, case: Case, backend: str) -> No
 
 
 def time_streams(arguments: argparse.Namespace, case: Case, backend: str) -> None:
-    report, rates = case.file.with_name("stats.json"), []
+    report = case.file.with_name("stats.json")
     command = [arguments.programs / "headrace", case.job.name, case.file, "null", *case.flags]
-    for _ in range(arguments.repeats):
+
+    def of_command() -> float:
         measuring.output_of(*command, "--backend", backend, "-q", "--overwrite", "--stats", report)
-        rates.append(json.loads(report.read_text())["frames_out_per_second"])
-    theirs = statistics.median(rates)
+        return float(json.loads(report.read_text())["frames_out_per_second"])
+
+    def of_way(name: str) -> float:
+        return rate_of(lambda: sum(len(part[0]) for part in WAYS[name](case, stream, case.frames)))
+
+    with case.open(backend) as stream:
+        ways = {name: partial(of_way, name) for name in WAYS}
+        rates = median_rates({"command": of_command, **ways}, arguments.repeats)
+    theirs = rates.pop("command")
     print(f"| {case.job.name}, {backend}: the command | {theirs:,.0f} | |")
-
-    def time_way(name: str, stream: headrace.Stream) -> None:
-        ours = median_rate(
-            lambda: sum(len(batch[0]) for batch in WAYS[name](case, stream, case.frames)),
-            arguments.repeats,
-        )
+    for name, ours in rates.items():
         print(f"| The same, a stream from {name} | {ours:,.0f} | {ours / theirs:.0%} |", flush=True)
-
-    for name in WAYS:
-        with case.open(backend) as stream:
-            time_way(name, stream)
 
 
 def time_arrays(arguments: argparse.Namespace, case: Case, backend: Any) -> None:
@@ -170,27 +175,36 @@ def time_arrays(arguments: argparse.Namespace, case: Case, backend: Any) -> None
     ways["The same with `out`"] = lambda: len(
         headrace.remap(frames, map=coordinates, backend=backend, out=results)
     )
-    rates = {name: median_rate(way, arguments.repeats) for name, way in ways.items()}
+    timed = {name: partial(rate_of, way) for name, way in ways.items()}
+    rates = median_rates(timed, arguments.repeats)
     for name, rate in rates.items():
         theirs = rates.get("CuPy with copies")
         print(f"| {name} | {rate:,.0f} | {f'{rate / theirs:.1f}x' if theirs else ''} |", flush=True)
 
 
-def time_packets(backend: Any, packets: int, pause: float) -> str:
-    sound = np.random.default_rng(0).normal(size=(64, 256, 32)).astype(np.float32)
-    options: Any = {"array": "circle:32:0.2", "azimuth": 30, "backend": backend}
-    microseconds, beams = [], []
-    with headrace.streams.beam_steer(32, 48_000, **options) as stream:
+def time_packets(process: Callable[[NDArray[Any]], object], paced: int) -> str:
+    """One after another, and then at the pace of live sound."""
+    figures: list[float] = []
+    for packets, pause in ((10 * paced, 0), (paced, PACKETS.shape[1] / SAMPLE_RATE)):
+        microseconds = []
         for number in range(packets):
-            packet = sound[number % len(sound)]
+            packet = PACKETS[number % len(PACKETS)]
             start = time.perf_counter_ns()
-            beams.append(stream.process(packet))
+            process(packet)
             microseconds.append((time.perf_counter_ns() - start) / 1000)
             if pause:
                 time.sleep(pause)
-    whole = headrace.beam_steer(sound.reshape(-1, 32), 48_000, **options)
-    np.testing.assert_array_equal(np.concatenate(beams)[:10_000], whole[:10_000])
-    return " | ".join(f"{value:.0f}" for value in np.percentile(microseconds, [50, 99]))
+        figures += list(np.percentile(microseconds, [50, 99]))
+    return " | ".join(f"{value:.0f}" for value in figures)
+
+
+def time_beam(backend: Any, paced: int) -> str:
+    options: Any = {"array": "circle:32:0.2", "azimuth": 30, "backend": backend}
+    whole = headrace.beam_steer(np.concatenate(PACKETS), SAMPLE_RATE, **options)
+    with headrace.streams.beam_steer(32, SAMPLE_RATE, **options) as stream:
+        beam = np.concatenate([stream.process(packet) for packet in PACKETS])
+        np.testing.assert_array_equal(beam[:10_000], whole[:10_000])
+        return time_packets(stream.process, paced)
 
 
 def main() -> None:
@@ -211,8 +225,9 @@ def main() -> None:
         "\n| A packet, in µs | Median | 99% | Median, paced | 99%, paced |\n|---|--:|--:|--:|--:|"
     )
     for backend in backends:
-        at_once = time_packets(backend, 10 * arguments.packets, 0)
-        print(f"| {backend} | {at_once} | {time_packets(backend, arguments.packets, 256 / 48e3)} |")
+        print(f"| {backend} | {time_beam(backend, arguments.packets)} |")
+    plain = time_packets(partial(np.mean, axis=1), arguments.packets)
+    print(f"| NumPy's mean of the channels | {plain} |")
 
 
 if __name__ == "__main__":
