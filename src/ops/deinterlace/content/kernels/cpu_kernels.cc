@@ -59,6 +59,16 @@ class Strip {
 
   const uint8_t* first() const { return first_; }
 
+  // Asks for a block's share of the rows from `top` on. The processor does not foresee reads that
+  // go across ten short rows at once.
+  HWY_INLINE void fetch_ahead(int top, int block) const {
+    constexpr int kCacheLine = 64;
+    const int shift = size_.extra_bits == 0 ? 0 : 1;
+    const int share = (int{kBlockWidth} * kCellHeight) << shift;
+    const std::byte* start = picture_ + ((top * size_.width) << shift) + block * share;
+    for (int at = 0; at < share; at += kCacheLine) __builtin_prefetch(start + at, 0, 2);
+  }
+
  private:
   const std::byte* picture_;
   Measuring size_;
@@ -165,7 +175,10 @@ HWY_FLATTEN void measure_cells(const CpuTask& task) {
     const int top = cell_top(size, row);
     before.move_to(top);
     now.move_to(top);
+    const int unread = std::min(top + second_run(size, top) + kToothRows, size.height - kCellHeight);
     for (int block = 0; block < size.blocks_across; ++block) {
+      before.fetch_ahead(unread, block);
+      now.fetch_ahead(unread, block);
       int16_t* cells = reinterpret_cast<int16_t*>(task.buffers[2]) +
                        block_start(size, block, row / 2) + row % 2 * kCellsAcross;
       const int left = block_left(size, block);
@@ -199,8 +212,8 @@ void weave_fields(const CpuTask& task) {
 
 std::vector<KernelCode> describe_field_kernels() {
   // Blocks are few, so small groups spread them over more of a GPU.
-  return {{nullptr, "measure_cells", kUsualGroup, measure_cells, 2},
-          {nullptr, "count_block_votes", {32, 1}, count_block_votes, 16},
+  return {{nullptr, "measure_cells", kUsualGroup, measure_cells, 8},
+          {nullptr, "count_block_votes", {32, 1}, count_block_votes, 48},
           {nullptr, "weave_fields", kUsualGroup, weave_fields, 1}};
 }
 
