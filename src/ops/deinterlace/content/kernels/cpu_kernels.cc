@@ -175,7 +175,8 @@ HWY_FLATTEN void measure_cells(const CpuTask& task) {
     const int top = cell_top(size, row);
     before.move_to(top);
     now.move_to(top);
-    const int unread = std::min(top + second_run(size, top) + kToothRows, size.height - kCellHeight);
+    const int unread =
+        std::min(top + second_run(size, top) + kToothRows, size.height - kCellHeight);
     for (int block = 0; block < size.blocks_across; ++block) {
       before.fetch_ahead(unread, block);
       now.fetch_ahead(unread, block);
