@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/sound_options.h"
 #include "ops/smoke/scenes.h"
 
 namespace headrace::cli {
@@ -55,7 +56,7 @@ std::vector<const CLI::App*> shown_subcommands(const CLI::App& command) {
 std::vector<std::string> suggestions(const CLI::App& command, const std::string& flag) {
   if (flag == "--codec") return {"ffv1", "prores", "h264", "hevc", "vc2"};
   if (flag == "--dtype" && command.get_option_no_throw("--array") != nullptr)
-    return {"i16", "i24", "i32", "f32", "f64"};
+    return encoding_names();
   if (flag.ends_with("-dtype")) return {kSampleTypeNames.begin(), kSampleTypeNames.end()};
   std::vector<std::string> names;
   if (flag == "--scene") {

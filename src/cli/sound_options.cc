@@ -1,9 +1,17 @@
 #include "cli/sound_options.h"
 
+#include <array>
 #include <bit>
 
 namespace headrace::cli {
 namespace {
+
+constexpr std::array<std::pair<std::string_view, audio::Pcm>, 5> kEncodings{
+    {{"i16", audio::Pcm::s16},
+     {"i24", audio::Pcm::s24},
+     {"i32", audio::Pcm::s32},
+     {"f32", audio::Pcm::f32},
+     {"f64", audio::Pcm::f64}}};
 
 std::vector<int> parse_channels(const std::string& flag, const std::string& text) {
   std::vector<int> channels;
@@ -19,16 +27,21 @@ std::vector<int> parse_channels(const std::string& flag, const std::string& text
 }
 
 audio::Pcm parse_encoding(const std::string& flag, const std::string& text) {
-  using enum audio::Pcm;
-  static const std::map<std::string, audio::Pcm> kNames{
-      {"i16", s16}, {"i24", s24}, {"i32", s32}, {"f32", f32}, {"f64", f64}};
-  const auto found = kNames.find(short_type_name(text));
-  if (found == kNames.end())
-    throw UsageError("{}: '{}' is not one of i16, i24, i32, f32, f64", flag, text);
-  return found->second;
+  const std::string word = short_type_name(text);
+  for (const auto& [name, encoding] : kEncodings) {
+    if (word == name) return encoding;
+  }
+  throw UsageError("{}: '{}' is not one of {}", flag, text, fmt::join(encoding_names(), ", "));
 }
 
 }  // namespace
+
+std::vector<std::string> encoding_names() {
+  std::vector<std::string> names;
+  names.reserve(kEncodings.size());
+  for (const auto& encoding : kEncodings) names.emplace_back(encoding.first);
+  return names;
+}
 
 void add_microphone_options(CLI::App& command, MicrophoneOptions& options) {
   command

@@ -23,6 +23,9 @@ struct SoundOptions {
   JobOptions job;
 };
 
+// What --dtype takes for raw PCM.
+std::vector<std::string> encoding_names();
+
 void add_microphone_options(CLI::App& command, MicrophoneOptions& options);
 // Those and the calibration.
 void add_listening_options(CLI::App& command, SoundOptions& options);
