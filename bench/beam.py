@@ -141,7 +141,7 @@ def time_beams(scene: Scene, backends: list[str]) -> None:
 
 def main() -> None:
     arguments = measuring.make_parser(__doc__, frames=10, unit="seconds of sound").parse_args()
-    backends = measuring.usable_backends(arguments.programs)
+    backends = measuring.chosen_backends(arguments)
     print("| Job | Steady ms | Overall ms | Peak MiB | Result |\n|---|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         scene = Scene(arguments, Path(folder, "wide"), 64, arguments.frames)

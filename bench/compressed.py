@@ -44,7 +44,7 @@ class Bench:
         self.arguments = arguments
         self.folder = folder
         self.ffmpeg = [arguments.ffmpeg, "-nostdin", "-v", "error", "-y"]
-        self.backends = arguments.backends or measuring.usable_backends(arguments.programs)
+        self.backends = measuring.chosen_backends(arguments)
 
     def encode(self, source: str, filters: str, encoder: str, name: str) -> Path:
         clip = self.folder / name
@@ -122,10 +122,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--outputs", nargs="*", choices=ENCODERS, default=["ffv1", "h264"])
     parser.add_argument("--seconds", type=int, default=600, help="of footage")
     parser.add_argument("--encoded-seconds", type=int, default=60, help="of footage to encode")
-    parser.add_argument("--backends", nargs="+", help="by default, each GPU's and the CPU")
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--scratch", default="/dev/shm", help="needs about 10 GB")
-    parser.add_argument("--programs", type=Path, default=measuring.PROGRAMS, help="its folder")
+    measuring.add_program_options(parser)
     parser.add_argument("--ffmpeg", default="ffmpeg")
     parser.add_argument("--dvr-scan", default="dvr-scan")
     return parser.parse_args()

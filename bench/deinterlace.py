@@ -74,7 +74,7 @@ def main() -> None:
     )
     parser.add_argument("--ffmpeg", default="ffmpeg")
     arguments = parser.parse_args()
-    backends, ffmpeg = measuring.usable_backends(arguments.programs), arguments.ffmpeg
+    backends, ffmpeg = measuring.chosen_backends(arguments), arguments.ffmpeg
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         footage = make_footage(arguments, Path(folder))
         check_outputs(arguments, footage, backends)

@@ -211,7 +211,7 @@ def main() -> None:
     parser = measuring.make_parser(__doc__, frames=4000)
     parser.add_argument("--packets", type=int, default=2000, help="to time at their own pace")
     arguments = parser.parse_args()
-    backends = measuring.usable_backends(arguments.programs)
+    backends = measuring.chosen_backends(arguments)
     print("| Way | Frames/s out | Beside its peer |\n|---|--:|--:|")
     for make in (video_case, remap_case):
         with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:

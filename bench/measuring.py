@@ -38,8 +38,13 @@ def make_parser(
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     parser.add_argument("--skip-one-core", action="store_true")
     parser.add_argument("--scratch", default="/dev/shm", help="needs room for all the frames")
-    parser.add_argument("--programs", type=Path, default=PROGRAMS, help="folder of headrace")
+    add_program_options(parser)
     return parser
+
+
+def add_program_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--programs", type=Path, default=PROGRAMS, help="folder of headrace")
+    parser.add_argument("--backends", nargs="+", help="by default, each GPU's and the CPU")
 
 
 def bytes_from(*command: object) -> bytes:
@@ -77,6 +82,10 @@ def usable_backends(programs: Path) -> list[str]:
     """Each back end whose first device is a GPU, and the CPU."""
     lines = output_of(programs / "headrace", "devices").splitlines()
     return [line.split()[0] for line in lines if " 0: " in line and "(GPU" in line] + ["cpu"]
+
+
+def chosen_backends(arguments: argparse.Namespace) -> list[str]:
+    return arguments.backends or usable_backends(arguments.programs)
 
 
 def timed(command: Command, one_core: bool = False) -> Run:

@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--peer-frames", type=int, default=2000)
     parser.add_argument("--ffmpeg", default="ffmpeg")
     arguments = parser.parse_args()
-    backends = measuring.usable_backends(arguments.programs)
+    backends = measuring.chosen_backends(arguments)
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         clip = Path(folder, "clip.y4m")
         source = [arguments.ffmpeg, "-v", "error", "-i", arguments.clip, "-frames:v", 1000]

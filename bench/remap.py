@@ -44,7 +44,7 @@ def main() -> None:
     parser = measuring.make_parser(__doc__, frames=20_000)
     parser.add_argument("--peer-frames", type=int, default=2000)
     arguments = parser.parse_args()
-    backends = measuring.usable_backends(arguments.programs)
+    backends = measuring.chosen_backends(arguments)
     coordinates = fan_beam.rebinning_map()
     clip = fan_beam.fan_beam_scan() + np.random.default_rng(0).normal(
         0, 0.01, (CLIP_FRAMES, 500, 432)

@@ -57,7 +57,7 @@ def memory_bandwidth(headrace: Path, backend: str) -> float:
 
 
 def time_back_ends(arguments: argparse.Namespace, headrace: Path, folder: Path) -> None:
-    backends = measuring.usable_backends(arguments.programs)
+    backends = measuring.chosen_backends(arguments)
     bandwidths = {backend: memory_bandwidth(headrace, backend) for backend in backends}
     print("| Grid | Device | Steady steps/s | Overall | Iterations | GB/s | Of the memory's |")
     print("|---|---|--:|--:|--:|--:|--:|")
@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("--peer-sizes", nargs="*", default=["200x200", "32x32x32"])
     parser.add_argument("--steps", type=int, default=300)
     parser.add_argument("--cpu-steps", type=int, default=60)
-    parser.add_argument("--programs", type=Path, default=measuring.PROGRAMS)
+    measuring.add_program_options(parser)
     arguments = parser.parse_args()
     headrace = arguments.programs / "headrace"
     with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from measuring import Command, make_parser, output_of, repeat_y4m, usable_backends
+from measuring import Command, chosen_backends, make_parser, output_of, repeat_y4m
 
 # For each picture: when the job had it, and when the viewer did, in milliseconds.
 Sightings = list[tuple[float, float]]
@@ -123,7 +123,7 @@ def measure(arguments: argparse.Namespace, folder: Path, viewer: Viewer) -> None
     footage = repeat_y4m(clip, arguments.frames)
     print("| Job | Pictures/s | Delay, ms | 99th percentile | Frames/s alone | Watched | Change |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for backend in usable_backends(arguments.programs):
+    for backend in chosen_backends(arguments):
         for method, is_paced in [("bwdif", True), ("bwdif", False), ("mc", False)]:
             is_short = is_paced or (backend, method) == ("cpu", "mc")
             frames = min(footage.frames, 200) if is_short else footage.frames
