@@ -7,7 +7,7 @@ import beam_reference as reference
 import numpy as np
 import pytest
 from arrays import assert_same
-from media import beam_map, ffmpeg, simulate, video
+from media import backends, beam_map, ffmpeg, simulate, video
 from scipy.io import wavfile
 
 RATE = 16_000
@@ -146,16 +146,11 @@ def test_each_window_is_mapped_alone(backend, sound):
 def test_packets_and_pipes_never_change_a_map(sound, method, every):
     long = np.tile(sound, (9, 1)).astype("f4")
     wavfile.write("in.wav", RATE, long)
-    wanted = mapped("--method", method, every)
-    assert_same(mapped("--method", method, every, "--batch 37"), wanted)
-    piped = beam_map(
-        f"- - --dtype f32 --rate {RATE}",
-        GRID,
-        "--method",
-        method,
-        every,
-        input=long.tobytes(),
-    )
+    # Left to choose, a pipe gets the GPU and a short file does not, and they round differently.
+    options = f"--method {method} {every} --backend {'cuda' if 'cuda' in backends() else 'cpu'}"
+    wanted = mapped(options)
+    assert_same(mapped(options, "--batch 37"), wanted)
+    piped = beam_map(f"- - --dtype f32 --rate {RATE}", GRID, options, input=long.tobytes())
     assert piped.stdout == wanted.tobytes()
 
 
