@@ -18,6 +18,7 @@
 
 #include "backend/cpu/native_module.h"
 #include "base/error.h"
+#include "base/huge_pages.h"
 #include "base/memory_text.h"
 #include "base/number_text.h"
 
@@ -28,15 +29,14 @@ class HostMemory final : public Buffer, public PinnedMemory {
  public:
   explicit HostMemory(size_t size) : size_(size) {
     constexpr size_t kCacheLine = 64;
-    constexpr size_t kHugePage = size_t{2} << 20;
-    const size_t alignment = size >= kHugePage ? kHugePage : kCacheLine;
+    const size_t alignment = size >= kHugePageBytes ? kHugePageBytes : kCacheLine;
     void* address = nullptr;
     if (posix_memalign(&address, alignment, size) != 0) {
       throw Error("cannot allocate {} of memory", memory_text(static_cast<double>(size)));
     }
     data_.reset(static_cast<std::byte*>(address));
     // A kernel walks many rows of several frames at once, more than the TLB holds in small pages.
-    if (size >= kHugePage) madvise(address, size, MADV_HUGEPAGE);
+    if (size >= kHugePageBytes) madvise(address, size, MADV_HUGEPAGE);
   }
 
   std::span<std::byte> host_bytes() override { return bytes(); }

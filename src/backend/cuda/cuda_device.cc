@@ -8,6 +8,7 @@
 
 #include "backend/cuda/cuda_driver.h"
 #include "base/arithmetic.h"
+#include "base/huge_pages.h"
 
 namespace headrace {
 namespace {
@@ -96,6 +97,15 @@ struct CudaPinnedMemory final : PinnedMemory, Owned<void*, &CudaDriver::free_hos
   size_t size = 0;
 };
 
+// Pinning and unpinning these is quicker than for the driver's own memory.
+struct PinnedHugePages final : PinnedMemory {
+  PinnedHugePages(const Context& context, size_t count) : size(count), pages(count), pin(context) {}
+  std::span<std::byte> bytes() override { return pages.bytes().first(size); }
+  size_t size;
+  HugePages pages;
+  Owned<void*, &CudaDriver::unpin> pin;
+};
+
 struct CudaEvent final : Event, Owned<CUevent, &CudaDriver::event_destroy> {
   using Owned::Owned;
 };
@@ -174,9 +184,16 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<PinnedMemory> allocate_pinned(size_t bytes) override {
     const Entered cuda = context_.enter();
+    const std::string action = fmt::format("pin {} MiB of host memory", bytes >> 20);
+    if (bytes >= kHugePageBytes) {
+      auto memory = std::make_unique<PinnedHugePages>(context_, bytes);
+      const std::span<std::byte> pages = memory->pages.bytes();
+      cuda->check(cuda->pin(pages.data(), pages.size(), 0), action);
+      memory->pin.handle = pages.data();
+      return memory;
+    }
     auto memory = std::make_unique<CudaPinnedMemory>(context_);
-    cuda->check(cuda->allocate_host(&memory->handle, bytes, 0),
-                fmt::format("pin {} MiB of host memory", bytes >> 20));
+    cuda->check(cuda->allocate_host(&memory->handle, bytes, 0), action);
     memory->size = bytes;
     return memory;
   }

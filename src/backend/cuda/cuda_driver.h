@@ -43,6 +43,8 @@ struct CudaDriver {
   HEADRACE_IMPORT(pointer_attribute, cuPointerGetAttribute);
   HEADRACE_IMPORT(allocate_host, cuMemHostAlloc);
   HEADRACE_IMPORT(free_host, cuMemFreeHost);
+  HEADRACE_IMPORT(pin, cuMemHostRegister);
+  HEADRACE_IMPORT(unpin, cuMemHostUnregister);
   HEADRACE_IMPORT(upload, cuMemcpyHtoDAsync);
   HEADRACE_IMPORT(download, cuMemcpyDtoHAsync);
   HEADRACE_IMPORT(copy, cuMemcpyDtoDAsync);
