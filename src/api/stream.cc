@@ -103,15 +103,15 @@ class Stream::Running {
 
   int64_t pull(const Frames& into, Wait wait) {
     require_frames_of(feed->output_format(), into);
-    const Frames room = into.part(0, available(wait));
-    if (room.count == 0) return 0;
-    const FrameView view = view_of(room, *device);
+    const int64_t count = std::min(into.count, available(wait));
+    if (count == 0) return 0;
+    const FrameView view = view_of(into.is_on_gpu ? into.part(0, count) : into, *device);
     const bool has_times =
         into.times != nullptr && feed->output_format().kind == FrameKind::picture;
-    std::vector<Time> times(has_times ? room.count : 0);
-    changing([&] { feed->pull_into(view, times); });
+    std::vector<Time> times(has_times ? count : 0);
+    changing([&] { feed->pull_into(view, count, times); });
     std::ranges::transform(times, into.times, seconds);
-    return room.count;
+    return count;
   }
 
   std::mutex mutex;

@@ -110,7 +110,8 @@ void Chain::choose_buffering() {
   // A GPU wants copies long enough to hide the cost of a command; a CPU wants to stay in cache.
   const bool copies = device_.info().backend != Backend::cpu;
   constexpr double kMiB = 1 << 20;
-  const double batch_bytes = std::min(copies || wants_long_batches ? 16 * kMiB : 4 * kMiB,
+  const auto cached_bytes = static_cast<double>(buffering_.cpu_batch_bytes);
+  const double batch_bytes = std::min(copies || wants_long_batches ? 16 * kMiB : cached_bytes,
                                       256 * kMiB / static_cast<double>(held + 1));
   const bool is_sound = links_.front().format.kind == FrameKind::sample;
   if (!is_sound) buffering_.check_for_pictures();

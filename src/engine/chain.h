@@ -21,6 +21,8 @@ struct Buffering {
   // Batches that may wait at each end, besides those being read and those held as history.
   int depth = 0;
   int readers = 0;
+  // What a batch that is chosen for the CPU may grow to along the chain.
+  size_t cpu_batch_bytes = size_t{4} << 20;
 
   // Throws UsageError for a batch that only sound can have.
   void check_for_pictures() const;

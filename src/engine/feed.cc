@@ -2,10 +2,20 @@
 
 #include <algorithm>
 
+#include "backend/cores.h"
 #include "base/error.h"
 
 namespace headrace {
 namespace {
+
+using Caching = FrameCopier::Caching;
+
+// While the caller is between calls the cores stand idle, and the more of them, the more is lost.
+Buffering for_threads(Buffering buffering, int threads) {
+  constexpr size_t kBytesPerThread = size_t{2} << 20;
+  buffering.cpu_batch_bytes = kBytesPerThread * std::clamp(usable_threads(threads), 2, 16);
+  return buffering;
+}
 
 // Apart from the step from frame to frame.
 bool has_same_planes(const FrameView& a, const FrameView& b, const StreamFormat& format) {
@@ -29,7 +39,7 @@ Feed::Feed(Device& device, std::span<Operator* const> operators, const StreamFor
       input_(input),
       work_(std::move(work)),
       copier_(device, threads),
-      chain_(device, operators, input, buffering, nullptr,
+      chain_(device, operators, input, for_threads(buffering, threads), nullptr,
              [this](Lease slot) { receive(std::move(slot)); }),
       results_(device, copier_) {
   if (work_.interpret) interpreter_ = work_.interpret(results_);
@@ -90,7 +100,7 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
   } else if (frames.planes[0].host != nullptr) {
     const bool goes_by_bus = device_.info().is_gpu && !work_.condition;
     copier_.copy(FrameView::of(input_, slot->host.data(), {}, frames.count), frames, input_,
-                 goes_by_bus ? Consumer::bus : Consumer::cores);
+                 goes_by_bus ? Caching::bypass : Caching::keep);
   }
   submit(std::move(slot), frames.count, times);
 }
@@ -174,10 +184,14 @@ ResultQueue::Taken Feed::pull(int64_t most, bool on_device) {
   return results_.take(most, on_device);
 }
 
-void Feed::pull_into(const FrameView& into, std::span<Time> times) {
-  for (int64_t done = 0; done < into.count;) {
-    const auto [frames, info] = pull(into.count - done, into.is_on_device);
-    copier_.copy(into.part(done, frames.count), frames, output_format());
+void Feed::pull_into(const FrameView& into, int64_t count, std::span<Time> times) {
+  constexpr size_t kMostCachedBytes = size_t{32} << 20;
+  const Caching caching =
+      output_format().batch_bytes(into.count) > kMostCachedBytes ? Caching::bypass : Caching::keep;
+  copier_.populate(into, count, output_format());
+  for (int64_t done = 0; done < count;) {
+    const auto [frames, info] = pull(count - done, into.is_on_device);
+    copier_.copy(into.part(done, frames.count), frames, output_format(), caching);
     if (!times.empty()) std::ranges::transform(info, times.begin() + done, &FrameInfo::time);
     done += frames.count;
   }

@@ -51,8 +51,8 @@ class Feed {
   ResultQueue::Taken pull(int64_t most, bool on_device);
   // Frees their slot sooner than that, which may save the next results a copy.
   void release() { results_.release(); }
-  // Copies `into.count` of those, and notes their times if there is room.
-  void pull_into(const FrameView& into, std::span<Time> times);
+  // Copies `count` of those to the start of `into`, and notes their times if there is room.
+  void pull_into(const FrameView& into, int64_t count, std::span<Time> times);
 
  private:
   void receive(Lease slot);

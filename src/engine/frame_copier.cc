@@ -1,9 +1,14 @@
 #include "engine/frame_copier.h"
 
-#include <cstring>
+#include <sys/mman.h>
 
+#include <cstring>
+#include <utility>
+
+#include "backend/cores.h"
 #include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
+#include "base/huge_pages.h"
 #include "base/stream_bytes.h"
 #include "base/touch_pages.h"
 
@@ -83,12 +88,16 @@ void widen_units(PlaneCopy& copy, Address to, Address from) {
   copy.from.column = copy.to.column = copy.unit;
 }
 
-constexpr size_t kPageTableBytes = size_t{2} << 20;
-
 void touch_page_tables(const CpuTask& task) {
-  const size_t first = task.first_row * kPageTableBytes;
-  const size_t end = std::min(task.end_row * kPageTableBytes, task.parameters_as<size_t>());
+  const size_t first = task.first_row * kHugePageBytes;
+  const size_t end = std::min(task.end_row * kHugePageBytes, task.parameters_as<size_t>());
   touch_pages(task.buffers[0] + first, end - first);
+}
+
+// This leaves the bytes as they are. If it fails, the copy's own faults do the work.
+void populate_pages(const CpuTask& task) {
+  madvise(task.buffers[0] + task.first_row * kHugePageBytes,
+          (task.end_row - task.first_row) * kHugePageBytes, MADV_POPULATE_WRITE);
 }
 
 struct HostPlace final : Buffer {
@@ -104,16 +113,39 @@ FrameCopier::FrameCopier(Device& device, int threads)
       on_host_(*cores_),
       on_device_(device),
       host_kernel_(on_host_.load(kCopyCode)),
-      touch_kernel_(on_host_.load({.cpu = touch_page_tables})) {}
+      touch_kernel_(on_host_.load({.cpu = touch_page_tables})),
+      populate_kernel_(on_host_.load({.cpu = populate_pages})),
+      bytes_populated_at_once_(2 * kHugePageBytes * usable_threads(threads)) {}
+
+void FrameCopier::populate(const FrameView& room, int64_t frames, const StreamFormat& format) {
+  for (size_t i = 0; i < format.planes.size(); ++i) {
+    const PlaneView& plane = room.planes.at(i);
+    const auto stride = static_cast<size_t>(plane.strides.frame);
+    if (plane.host == nullptr || stride > format.frame_stride()) continue;
+    const auto start = reinterpret_cast<uintptr_t>(plane.host);
+    const uintptr_t needed = start + frames * stride;
+    auto& [filled_to, populated_to] = progress_.at(i);
+    // Any other room may be new, even at an old address.
+    if (std::exchange(filled_to, needed) != start) populated_to = start;
+    const uintptr_t first = round_up(std::max(populated_to, start), kHugePageBytes);
+    const uintptr_t end =
+        std::min(start + (room.count - 1) * stride, needed + bytes_populated_at_once_);
+    if (needed <= populated_to || end < first + 2 * kHugePageBytes) continue;
+    const size_t pages = (end - first) / kHugePageBytes;
+    HostPlace place(plane.host + (first - start));
+    on_host_.launch(populate_kernel_, {kHugePageBytes, pages}, {}, {{&place}}, pages);
+    populated_to = first + pages * kHugePageBytes;
+  }
+}
 
 void FrameCopier::touch(const Loan& loan) {
   HostPlace first(const_cast<std::byte*>(loan.first.get()));
-  on_host_.launch(touch_kernel_, {kPageTableBytes, divide_up(loan.bytes, kPageTableBytes)},
+  on_host_.launch(touch_kernel_, {kHugePageBytes, divide_up(loan.bytes, kHugePageBytes)},
                   {{&first}}, {}, loan.bytes);
 }
 
 void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
-                       Consumer consumer) {
+                       Caching caching) {
   for (size_t i = 0; i < format.planes.size(); ++i) {
     const PlaneView& target = to.planes.at(i);
     const PlaneView& source = from.planes.at(i);
@@ -127,7 +159,7 @@ void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamF
                         {target.device}, copy);
       continue;
     }
-    copy.bypasses_cache = consumer == Consumer::bus ? 1 : 0;
+    copy.bypasses_cache = caching == Caching::bypass ? 1 : 0;
     HostPlace first_from(source.host);
     HostPlace first_to(target.host);
     on_host_.launch(host_kernel_, {static_cast<size_t>(copy.columns) * copy.unit, rows},

@@ -19,7 +19,8 @@ std::vector<float> SoundFeed::run(std::span<const float> samples, bool is_whole)
   const StreamFormat& output = feed_.output_format();
   const auto count = static_cast<size_t>(feed_.available(Feed::Wait::for_all));
   std::vector<float> results(count * output.planes.front().samples());
-  feed_.pull_into(FrameView::spaced(output, results.data(), count, output.frame_bytes()), {});
+  feed_.pull_into(FrameView::spaced(output, results.data(), count, output.frame_bytes()), count,
+                  {});
   return results;
 }
 

@@ -81,6 +81,16 @@ def test_a_chain(backend):
     np.testing.assert_array_equal(-results, headrace.deinterlace(luma, **VIDEO)[:, ::2, ::2])
 
 
+def test_a_large_out_is_filled_only_as_far_as_the_results_go():
+    # Room of this size has its pages made ahead, and is written past the caches.
+    frames = np.random.default_rng(0).normal(size=(9, 511, 513)).astype("f4")
+    room = np.full((48, 511, 513), 7, "f4")
+    results = headrace.remap(frames, map=np.indices((511, 513)), out=room[1:], batch=2, threads=1)
+    np.testing.assert_array_equal(results, frames)
+    assert (room[0] == 7).all()
+    assert (room[10:] == 7).all()
+
+
 def test_views_outlive_their_stream():
     with streams.apply((512, 512), "f4", expr="7") as stream:
         stream.push(np.zeros((512, 512), "f4"))

@@ -77,10 +77,10 @@ class FeedDriver {
     if (way == 0) {
       view = feed_->pull(count, false).frames;
     } else if (way == 1) {
-      feed_->pull_into(view, {});
+      feed_->pull_into(view, count, {});
     } else {
       const Address room = compute_.store(memory);
-      feed_->pull_into(scattered(nullptr, room, count, columns), {});
+      feed_->pull_into(scattered(nullptr, room, count, columns), count, {});
       std::ranges::copy(compute_.fetch<std::byte>(room, memory.size()), memory.begin());
     }
     for (int64_t i = 0; i < view.count; ++i) {
