@@ -87,13 +87,24 @@ TEST(FasterWay, SettlesOnTheCheaperWayAndFollowsAChange) {
   for (const std::array costs :
        {std::array{2.0, 1.0}, std::array{2.0, 9.0}, std::array{2.0, 1.0}}) {
     int cheaper_turns = 0;
-    for (int turn = 0; turn < 400; ++turn) {
+    for (int turn = 0; turn < 6000; ++turn) {
       const int way = chooser.choose();
       chooser.record(way, costs.at(way));
       cheaper_turns += costs.at(way) < costs.at(1 - way) ? 1 : 0;
     }
-    EXPECT_GT(cheaper_turns, 340);
+    EXPECT_GT(cheaper_turns, 5400);
   }
+}
+
+TEST(FasterWay, SeldomTriesAWayThatStaysSlower) {
+  FasterWay chooser;
+  int slower_turns = 0;
+  for (int turn = 0; turn < 4000; ++turn) {
+    const int way = chooser.choose();
+    chooser.record(way, 1.0 + way);
+    slower_turns += way;
+  }
+  EXPECT_LT(slower_turns, 20);
 }
 
 }  // namespace
