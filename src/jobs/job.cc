@@ -1,5 +1,6 @@
 #include "jobs/job.h"
 
+#include "backend/cores.h"
 #include "base/error.h"
 #include "base/number_text.h"
 #include "engine/opening.h"
@@ -30,6 +31,16 @@ std::string summary_of(const Totals& totals, const std::string& findings, double
   return fmt::format("{} in ({}), {} out in {:.2f} s: {:.0f} frames/s",
                      counted(totals.frames_in, "frame"), findings, totals.frames_out, taken,
                      static_cast<double>(totals.frames_out) / taken);
+}
+
+// Where a frame is little work, its readers often wake. Each then takes a core from a kernel, and
+// all the other cores wait for that one.
+int threads_beside_readers(const Source& source, const Workload& workload) {
+  constexpr double kLightSecondsPerByte = 2e-9;
+  const auto bytes = static_cast<double>(source.format().frame_bytes());
+  const bool is_light = workload.cpu_seconds_per_frame < kLightSecondsPerByte * bytes;
+  const int cores = available_cores();
+  return is_light && source.useful_readers() > 1 ? cores - cores / 8 : cores;
 }
 
 }  // namespace
@@ -87,6 +98,7 @@ Device& Job::open_device(const Source& source, const Workload& workload) {
   if (device_) return *device_;
   const std::optional<int64_t> frames = source.expected_frames();
   DeviceRequest request = options_.device;
+  if (request.threads == 0) request.threads = threads_beside_readers(source, workload);
   // Without a cost, any GPU is taken.
   if (frames && options_.decoder != DecoderChoice::gpu) {
     const auto count = static_cast<double>(*frames);
