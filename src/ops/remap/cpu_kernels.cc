@@ -59,17 +59,23 @@ template <class T, int kFrames, class Visit>
 HWY_INLINE void for_each_tile(const CpuTask& task, const Strides& strides, int first, int last,
                               size_t values_per_step, const Visit& visit) {
   const auto* plan = table<int32_t>(task, task.buffers.size() - 2);
-  for (int frame = first; frame < last; frame += kFrames) {
-    for (size_t tile = task.first_row; tile < task.end_row; ++tile) {
-      const bool turns = tile + 1 == task.end_row;
-      const size_t next_tile = turns ? task.first_row : tile + 1;
-      const int next_frame = turns && frame + kFrames < last ? frame + kFrames : frame;
-      const size_t lines = plan[next_tile + 1] - plan[next_tile];
-      const size_t begin = tile * kTileValues;
-      visit(frame, begin, std::min<size_t>(begin + kTileValues, strides.count),
+  // A band's part of the table stays in a core's cache from frame to frame.
+  constexpr size_t kBandTiles = 32;
+  for (size_t top = task.first_row; top < task.end_row; top += kBandTiles) {
+    const size_t bottom = std::min(top + kBandTiles, task.end_row);
+    for (int frame = first; frame < last; frame += kFrames) {
+      for (size_t tile = top; tile < bottom; ++tile) {
+        const bool turns = tile + 1 == bottom;
+        const size_t next_tile = turns ? top : tile + 1;
+        const int next_frame = turns && frame + kFrames < last ? frame + kFrames : frame;
+        const size_t lines = plan[next_tile + 1] - plan[next_tile];
+        const size_t begin = tile * kTileValues;
+        visit(
+            frame, begin, std::min<size_t>(begin + kTileValues, strides.count),
             Fetcher<T, kFrames>{frame_in<std::byte>(task, strides, next_frame), strides.from,
                                 plan + plan[next_tile], plan + plan[next_tile + 1],
                                 static_cast<ptrdiff_t>(lines * values_per_step / kTileValues + 1)});
+      }
     }
   }
 }
