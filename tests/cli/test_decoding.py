@@ -44,8 +44,8 @@ FIELD_STREAMS = {
 needs_cuda = pytest.mark.skipif("cuda" not in backends(), reason="needs an NVIDIA GPU")
 
 
-def make(name):
-    ffmpeg(SOURCE, RECIPES[name], name)
+def make(name, options=""):
+    ffmpeg(SOURCE, RECIPES[name], options, name)
     return Path(name)
 
 
@@ -147,7 +147,8 @@ def test_the_cpu_stands_in_for_a_gpu_decoder_and_says_so():
 @needs_cuda
 @pytest.mark.parametrize("name", RECIPES)
 def test_gpu_decoders_agree_with_each_other_and_with_exact_codecs(name):
-    source = make(name)
+    # NVDEC takes no HEVC or VP9 as small as the other tests' pictures.
+    source = make(name, "-s 192x160" if name.startswith(("hevc", "vp9")) else "")
     stats = compare(source, "--backend cuda --decoder gpu")
     assert stats["decoded_on_gpu"] > 0.95
     assert stats["decoded_in_pieces"] > 0.6
