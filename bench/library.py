@@ -30,10 +30,17 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "examples"))
 import fan_beam
 
 CLIP_FRAMES = 20
-READERS = max(len(os.sched_getaffinity(0)) * 7 // 8, 2)
+CORES = len(os.sched_getaffinity(0))
+# With only a room for each thread, those that finish early would wait for the oldest.
+SPARE_ROOMS = 6
 SAMPLE_RATE = 48_000
 PACKETS = np.random.default_rng(0).normal(size=(64, 256, 32)).astype(np.float32)
 Planes = tuple[NDArray[Any], ...]
+
+
+def readers_for(backend: str) -> int:
+    """On the CPU most of the cores must compute."""
+    return max(CORES * (3 if backend == "cpu" else 7) // 8, 2)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,8 @@ class Case:
     frame_header: int = 0
 
     def open(self, backend: Any) -> headrace.Stream:
-        return headrace.Stream(self.job, self.shapes, self.dtype, backend=backend, readers=READERS)
+        rooms = readers_for(backend) + SPARE_ROOMS
+        return headrace.Stream(self.job, self.shapes, self.dtype, backend=backend, readers=rooms)
 
     def mapped(self) -> Planes:
         fields: list[Any] = [(str(i), self.dtype, shape) for i, shape in enumerate(self.shapes)]
@@ -88,11 +96,12 @@ def through_borrowed_room(case: Case, stream: headrace.Stream, frames: int) -> I
         os.preadv(file.fileno(), parts, case.file_header + first * stride)
         return tuple(plane[:count] for plane in room)
 
-    with case.file.open("rb") as file, ThreadPoolExecutor(READERS) as pool:
+    readers = readers_for(stream.backend)
+    with case.file.open("rb") as file, ThreadPoolExecutor(readers) as pool:
         reading: deque[Future[Planes]] = deque()
         firsts = deque(range(0, frames, stream.batch))
         while firsts or reading:
-            while firsts and len(reading) < READERS:
+            while firsts and len(reading) < readers + SPARE_ROOMS:
                 reading.append(pool.submit(read, stream.borrow(), firsts.popleft()))
             stream.push(reading.popleft().result())
             yield from stream.views(wait=False)
