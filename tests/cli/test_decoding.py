@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,14 @@ def test_pieces_give_ffmpegs_pictures_on_every_back_end(backend):
     source = make("open.ts")
     deinterlace_fast(source, "out.y4m --content video --decoders 3", backend)
     assert pictures("out.y4m") == pictures(source, "bwdif")
+
+
+@pytest.mark.parametrize(("name", "is_cut"), [("closed.mp4", False), ("mpeg2.ts", True)])
+def test_two_cores_get_pieces_only_of_mpeg2(name, is_cut):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two cores")
+    *_, stats = decode(make(name), "--backend cpu --threads 2")
+    assert (stats["decoded_in_pieces"] > 0) == is_cut
 
 
 @pytest.mark.parametrize("name", FIELD_STREAMS)

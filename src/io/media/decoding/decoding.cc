@@ -64,8 +64,7 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
   const bool is_all_on_gpu =
       for_pieces.gpu != nullptr && (context_.decoder == DecoderChoice::gpu || !is_exact());
   if (is_all_on_gpu) setup_ = for_pieces;
-  // A live stream's pictures must not wait for later packets.
-  if (log_.can_have_seams() && !demuxer_.is_live() && context_.decoders != 1) {
+  if (wants_pieces(for_pieces.gpu != nullptr)) {
     splitter_.emplace(
         log_, Splitter::Means{for_pieces, is_all_on_gpu ? 0 : cores(), context_.decoders,
                               demuxer_.has_timestamps(), expected_frames, context_.feeds_encoder});
@@ -79,6 +78,16 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
 int Decoding::cores() const {
   constexpr int kMostCores = 32;
   return std::max(std::min(usable_threads(context_.threads), kMostCores), context_.decoders);
+}
+
+bool Decoding::wants_pieces(bool has_gpu) const {
+  // A live stream's pictures must not wait for later packets.
+  if (!log_.can_have_seams() || demuxer_.is_live()) return false;
+  if (context_.decoders > 0) return context_.decoders > 1;
+  // The pictures round a seam are decoded twice. libav's own threads keep fewer cores than this
+  // busy without that, but for MPEG-2.
+  constexpr int kLeastCores = 4;
+  return has_gpu || cores() >= kLeastCores || is_mpeg2(parameters_->codec_id);
 }
 
 bool Decoding::is_exact() const { return !is_mpeg2(parameters_->codec_id); }

@@ -36,6 +36,7 @@ class Decoding {
   const std::string& recording_date() const { return recording_date_; }
 
  private:
+  bool wants_pieces(bool has_gpu) const;
   bool chooses_gpu(Device* device, std::optional<int64_t> expected_frames);
   void do_without_gpu(const std::string& cause);
   int cores() const;
