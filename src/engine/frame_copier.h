@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/compute.h"
+#include "engine/frame.h"
 #include "engine/frame_view.h"
-#include "engine/source.h"
 
 namespace headrace {
 
