@@ -42,7 +42,7 @@ void add_placement_options(CLI::App& command, JobOptions& options,
             "Which device, as `headrace devices` numbers them")
       ->group(kRunningGroup);
   add_count(command, "--threads", options.device.threads, 0, 1024,
-            "CPU threads for each stage; 0 is all cores")
+            "CPU threads for each stage; 0 chooses, up to all cores")
       ->group(kRunningGroup);
 }
 
