@@ -163,12 +163,14 @@ endif()
 
 add_library(headrace_io STATIC
   io/byte_input.cc
+  io/disk_space.cc
   io/hdf5_library.cc
   io/json_input.cc
   io/mapped_file.cc
   io/names.cc
   io/output_file.cc
   io/pacer.cc
+  io/picture_fitter.cc
   io/region_input.cc
   io/run_report.cc
   io/scene_input.cc
@@ -199,10 +201,11 @@ add_library(headrace_io STATIC
   io/frames/sparse_file.cc
   io/frames/table_input.cc
   io/frames/tiff.cc
-  io/media/audio_converter.cc
   io/media/avi_times.cc
   io/media/clip_writer.cc
+  io/media/colour.cc
   io/media/container.cc
+  io/media/container_crop.cc
   io/media/decoding/bitstream.cc
   io/media/decoding/block_pool.cc
   io/media/decoding/damage_trail.cc
@@ -217,20 +220,32 @@ add_library(headrace_io STATIC
   io/media/demuxer.cc
   io/media/dv_date.cc
   io/media/encoder_pool.cc
+  io/media/frame_reader.cc
   io/media/libav.cc
   io/media/link_guard.cc
   io/media/media_source.cc
   io/media/media_writer.cc
   io/media/metadata.cc
+  io/media/multiplex.cc
   io/media/muxer.cc
+  io/media/output_pixels.cc
+  io/media/packet_spool.cc
   io/media/pixels.cc
   io/media/png.cc
   io/media/scaler.cc
   io/media/stream_clocks.cc
-  io/media/subtitle_converter.cc
   io/media/timeline.cc
-  io/media/track.cc
-  io/media/track_queue.cc
+  io/media/tracks/audio_converter.cc
+  io/media/tracks/audio_header.cc
+  io/media/tracks/audio_parser.cc
+  io/media/tracks/audio_watch.cc
+  io/media/tracks/copy_trial.cc
+  io/media/tracks/subtitle_converter.cc
+  io/media/tracks/track.cc
+  io/media/tracks/track_catalog.cc
+  io/media/tracks/track_choice.cc
+  io/media/tracks/track_queue.cc
+  io/media/tracks/track_reader.cc
   io/media/video_codec.cc
   io/media/video_encoder.cc
   io/pictures/canvas.cc

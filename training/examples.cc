@@ -40,7 +40,7 @@ class Clip final : public Window {
     StopFlag stop;
     Notices notices(
         [](Severity /*severity*/, const std::string& text) { throw Error("{}", text); });
-    const VideoInput input = open_video(name, false, {notices, stop, 1});
+    const VideoInput input = open_video(name, {}, {notices, stop, 1});
     format_ = input.source->format();
     for (;;) {
       const Address frame = compute.allocate(format_.frame_stride());

@@ -9,10 +9,14 @@
 namespace headrace::v1 {
 namespace {
 
-VideoInput open_source(const Source& source, bool keeps_tracks, const IoContext& context) {
-  if (const auto* reader = std::get_if<Reader>(&source)) return {source_of(*reader)};
+VideoInput open_source(const Source& source, const media::VideoRequest& request,
+                       const IoContext& context) {
+  if (const auto* reader = std::get_if<Reader>(&source)) {
+    context.note_input(true);
+    return {source_of(*reader)};
+  }
   const auto& name = std::get<std::string>(source);
-  VideoInput input = open_any_input(name, keeps_tracks, context);
+  VideoInput input = open_any_input(name, request, context);
   if (holding_of({name}) == Holding::arrays) input.source = with_times(std::move(input.source));
   return input;
 }
@@ -61,7 +65,8 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   VideoInput input;
   std::optional<VideoOutput> video;
   if (!file.path.empty() && holding_of(file) == Holding::video) video.emplace(file, job.io());
-  input = open_source(source, video && video->takes_tracks(), job.io());
+  input = open_source(
+      source, video ? video->request() : media::VideoRequest{.follows_aspect = false}, job.io());
   if (video) video->carry_over(input.origin);
   if (video) video->set_original(input.source->format().video);
 
@@ -101,7 +106,7 @@ Probe probe(const std::string& file) {
   return guarded([&]() -> Probe {
     Program program;
     const jobs::Job job(program, {}, {file}, {});
-    const VideoInput input = open_source(file, false, job.io());
+    const VideoInput input = open_source(file, {}, job.io());
     return {public_format_of(input.source->format()), input.source->expected_frames()};
   });
 }

@@ -48,8 +48,11 @@ void add_device_options(CLI::App& command, JobOptions& options, const std::strin
 void add_job_options(CLI::App& command, JobOptions& options);
 // For jobs that read compressed video.
 void add_decoder_options(CLI::App& command, JobOptions& options);
-// The format, the codec and its options.
+// The format, the codec, its options and the pixel format.
 void add_video_options(CLI::App& command, VideoOutputOptions& options);
+// For outputs that carry their input's tracks.
+void add_audio_options(CLI::App& command, media::TrackOptions& options);
+void add_subtitle_option(CLI::App& command, media::TrackOptions& options);
 void add_field_order_option(CLI::App& command, deinterlace::FieldOrder& order);
 
 // An option whose value is parse(flag, text).

@@ -86,7 +86,8 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
   if (arguments.output.path != kNullName) output.emplace(arguments.output, job.io());
   IoContext reading = job.io();
   reading.feeds_encoder = output && output->takes_tracks();
-  input = open_video(arguments.input, output && output->takes_tracks(), reading);
+  input = open_video(arguments.input,
+                     output ? output->request(arguments.range) : media::VideoRequest(), reading);
   if (output) output->carry_over(input.origin);
 
   Options& options = arguments.method;
@@ -124,10 +125,16 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
   findings.finish();
   const bool has_video = findings.frames_of(Footage::video) > 0;
   if (output && !has_constant_rate && has_video && has_other_pace(findings, options.rate)) {
-    job.io().notices.note(
-        fmt::format("{}: holds video and other content, each at its own pace; for a program that "
-                    "assumes one rate, add --constant-rate",
-                    arguments.output.path));
+    const Rational field_rate = input.source->format().rate * Rational{2, 1};
+    const Rational rate = options.rate == Rate::field ? field_rate : input.source->format().rate;
+    const bool stays_uneven =
+        output->rounds_times() && 1000 * rate.denominator % rate.numerator != 0;
+    job.io().notices.note(fmt::format(
+        "{}: holds video and other content, each at its own pace; for a program that assumes one "
+        "rate, add --constant-rate{}",
+        arguments.output.path,
+        stays_uneven ? " and write .mov or .mp4, as this format rounds times to the millisecond"
+                     : ""));
   }
   if (has_constant_rate && !survey.can_read_twice() && options.content == Content::automatic &&
       !has_video) {
@@ -172,7 +179,7 @@ void add_deinterlacing_options(CLI::App& command, Options& method) {
              {{"auto", Content::automatic}, {"video", Content::video}, {"film", Content::film}},
              "auto tells video from film and progressive pictures, section by section");
   add_choice(command, "--bwdif-edges", method.bwdif_edges,
-             {{"ffmpeg5", BwdifEdges::ffmpeg5}, {"ffmpeg9", BwdifEdges::ffmpeg9}},
+             {{"ffmpeg9", BwdifEdges::ffmpeg9}, {"ffmpeg5", BwdifEdges::ffmpeg5}},
              "Which FFmpeg to match in the outermost rows, above 8 bits");
 }
 
@@ -209,13 +216,15 @@ void add_deinterlace_command(CLI::App& app, Caller& caller) {
   add_deinterlacing_options(command, arguments->method);
   add_range_options(command, arguments->range);
   add_video_options(command, arguments->output);
+  add_audio_options(command, arguments->output.tracks);
+  add_subtitle_option(command, arguments->output.tracks);
   command
       .add_flag("--constant-rate", arguments->output.is_constant_rate,
                 "Repeat pictures where film and video mix, instead of varying the timing")
       ->group("Output");
   add_choice(command, "--size-change", arguments->output.size_change,
              {{"scale", SizeChange::scale}, {"split", SizeChange::split}},
-             "If the picture size changes: rescale, or start another file", "Output");
+             "If the size or the aspect ratio changes: fit it in, or start another file", "Output");
 
   add_job_options(command, arguments->job);
   add_decoder_options(command, arguments->job);

@@ -93,7 +93,7 @@ nlohmann::ordered_json section_record(const Section& section) {
 ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
   Job job(caller, arguments.job, {arguments.input}, {std::string(kPipeName)});
   Printout out(caller, job.policy());
-  const VideoInput input = open_video(arguments.input, false, job.io());
+  const VideoInput input = open_video(arguments.input, {}, job.io());
   const StreamFormat format = input.source->format();
   const Workload workload{deinterlace::Surveyor::cpu_seconds_per_frame(format)};
   const std::string name = shown_name(arguments.input);

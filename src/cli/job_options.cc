@@ -6,6 +6,10 @@ namespace {
 constexpr const char* kRunningGroup = "Running";
 constexpr const char* kTuningGroup = "Tuning (never changes the output)";
 
+std::string parse_name(const std::string& /*flag*/, const std::string& text) {
+  return lower_case(std::string(trimmed(text)));
+}
+
 }  // namespace
 
 void add_video_options(CLI::App& command, VideoOutputOptions& options) {
@@ -28,6 +32,28 @@ void add_video_options(CLI::App& command, VideoOutputOptions& options) {
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
       ->group(group);
+  add_parsed(command, "--pixel-format", options.pixel_format, parse_name,
+             "Such as yuv422p10; by default, what plays from the file")
+      ->type_name("NAME|keep")
+      ->group(group);
+}
+
+void add_audio_options(CLI::App& command, media::TrackOptions& options) {
+  add_parsed(command, "--audio", options.audio, media::parse_track_names,
+             "all, none, or numbers from 1 and languages, as in 1,3 or eng")
+      ->type_name("TRACKS")
+      ->group("Output");
+  add_parsed(command, "--audio-codec", options.audio_codec, parse_name,
+             "aac, ac3, flac, opus, pcm, or any FFmpeg encoder")
+      ->type_name("NAME|copy")
+      ->group("Output");
+}
+
+void add_subtitle_option(CLI::App& command, media::TrackOptions& options) {
+  add_parsed(command, "--subtitles", options.subtitles, media::parse_track_names,
+             "As --audio; captions stands for the closed captions")
+      ->type_name("TRACKS")
+      ->group("Output");
 }
 
 void add_placement_options(CLI::App& command, JobOptions& options,

@@ -47,15 +47,16 @@ void add_motion_outputs(CLI::App& command, jobs::MotionArguments& arguments) {
                           {{"mp4", "mp4"}, {"mkv", "mkv"}, {"mov", "mov"}},
                           "The clips' kind of file", "Output");
   add_video_options(command, outputs.overlay);
+  add_audio_options(command, outputs.clip_tracks);
+  for (const char* flag : {"--audio", "--audio-codec"}) command.get_option(flag)->needs("--clips");
   command.get_option("--clip-format")->needs("--clips");
   command.get_option("--format")->needs("--overlay");
 }
 
 ExitStatus check_and_run(const jobs::MotionArguments& arguments, Caller& caller) {
   const VideoOutputOptions& video = arguments.outputs.overlay;
-  if (video.path.empty() && arguments.clips.empty() &&
-      !(video.codec.empty() && video.codec_options.empty()))
-    throw UsageError("--codec and --codec-option are for --overlay and --clips");
+  if (video.path.empty() && arguments.clips.empty() && video.sets_encoding())
+    throw UsageError("--codec, --codec-option and --pixel-format are for --overlay and --clips");
   return run_motion(arguments, caller);
 }
 

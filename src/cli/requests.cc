@@ -133,6 +133,8 @@ JobOptions parse_placement(const Settings& settings, VideoOutputOptions* output)
     add_job_options(command, options);
     add_decoder_options(command, options);
     add_video_options(command, *output);
+    add_audio_options(command, output->tracks);
+    add_subtitle_option(command, output->tracks);
   } else {
     add_placement_options(command, options, "");
     add_tuning_options(command, options.buffering);

@@ -1,6 +1,6 @@
 #include "cli/signals.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <semaphore.h>
 
@@ -57,7 +57,7 @@ void watch_the_stop() {
   while (sem_wait(&first_signal) != 0) {
   }
   const std::string reason = wait_for_impatience();
-  give_up(fmt::format("{}, and {}", interruption_text(), reason));
+  give_up(fmt::format("{}, and {}", interruption_text(), reason), true);
   end_if_interrupted();
 }
 
@@ -96,9 +96,12 @@ void end_if_interrupted() {
   _exit(128 + number);
 }
 
-void give_up(std::string_view cause) {
-  OutputFile::abandon_all();
-  const std::string line = fmt::format("headrace: {}; no unfinished file is kept\n", cause);
+void give_up(std::string_view cause, bool keeps_work) {
+  const std::vector<std::string> kept = OutputFile::abandon_all(keeps_work);
+  const std::string line = kept.empty()
+                               ? fmt::format("headrace: {}; no unfinished file is kept\n", cause)
+                               : fmt::format("headrace: {}; what was done is kept as {}\n", cause,
+                                             fmt::join(kept, ", "));
   // Messages may go to the very pipe that is full.
   pollfd request{.fd = STDERR_FILENO, .events = POLLOUT};
   if (poll(&request, 1, 0) > 0) std::ignore = write(STDERR_FILENO, line.data(), line.size());

@@ -19,7 +19,8 @@ std::string interruption_text();
 // Ends the program by the signal that interrupted it, if one did, so that a shell loop stops too.
 void end_if_interrupted();
 
-// For a program that is to end without unwinding: removes its unfinished files, and says why.
-void give_up(std::string_view cause);
+// For a program that is to end without unwinding: says why, and removes its unfinished files. With
+// `keeps_work`, those that can be closed at once are kept.
+void give_up(std::string_view cause, bool keeps_work = false);
 
 }  // namespace headrace::cli

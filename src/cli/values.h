@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "engine/format.h"
+#include "io/frame_rate.h"
 #include "io/names.h"
 
 namespace headrace::cli {
@@ -126,7 +127,7 @@ inline Rational parse_rate(const std::string& flag, const std::string& text) {
   const auto rate = fraction ? fraction->value() : parse_number<double>(text);
   if (!(rate >= 0.001 && rate <= 1000))
     throw UsageError("{}: '{}' is not a number from 0.001 to 1000", flag, text);
-  return fraction.value_or(Rational{std::llround(*rate * 1000), 1000}) * Rational{1, 1};
+  return fraction.value_or(standard_rate({std::llround(*rate * 1000), 1000})) * Rational{1, 1};
 }
 
 // The numbers of "500x432" or "(500, 432)", however many. None if it is something else.

@@ -73,12 +73,19 @@ struct VideoFormat {
     return range == ColourRange::limited ||
            (range == ColourRange::unspecified && layout.model == ColourModel::yuv);
   }
+  // Pixels of unknown shape count as square.
+  double display_aspect() const {
+    return (pixel_aspect.numerator > 0 ? pixel_aspect.value() : 1) * layout.width / layout.height;
+  }
   // At another size the pixels may stand for anything, so their aspect is left as it is.
   void keep_aspect_of(const VideoFormat& original) {
     if (layout.width == original.layout.width && layout.height == original.layout.height)
       pixel_aspect = original.pixel_aspect;
   }
 };
+
+// Writers differ on whether 704 or 720 samples span a picture, and that is no change of shape.
+inline bool is_same_aspect(double a, double b) { return a < b * 1.03 && b < a * 1.03; }
 
 enum class FrameKind {
   // Pictures and other large arrays. Each has its own FrameInfo.

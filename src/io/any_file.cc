@@ -15,9 +15,10 @@ Holding holding_of(const VideoOutputOptions& file) {
   return frames::kind_of_output(file) == frames::FileKind::video ? Holding::video : Holding::arrays;
 }
 
-VideoInput open_any_input(const std::string& name, bool keeps_tracks, const IoContext& context) {
+VideoInput open_any_input(const std::string& name, const media::VideoRequest& request,
+                          const IoContext& context) {
   const Holding holding = holding_of({name});
-  if (holding == Holding::video) return open_video(name, keeps_tracks, context);
+  if (holding == Holding::video) return open_video(name, request, context);
   if (holding == Holding::arrays) return {frames::open_frames({name}, {}, context)};
   std::vector<std::unique_ptr<audio::Recording>> recordings;
   recordings.push_back(audio::open_recording(name, {}, context));

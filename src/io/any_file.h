@@ -15,7 +15,8 @@ enum class Holding { video, sound, arrays };
 
 Holding holding_of(const VideoOutputOptions& file);
 
-VideoInput open_any_input(const std::string& name, bool keeps_tracks, const IoContext& context);
+VideoInput open_any_input(const std::string& name, const media::VideoRequest& request,
+                          const IoContext& context);
 
 // Any but video, which is opened before its source. `axes` are those of an array's frame.
 std::unique_ptr<Sink> open_any_output(const VideoOutputOptions& file, const StreamFormat& results,

@@ -4,6 +4,7 @@
 
 #include "base/notices.h"
 #include "engine/source.h"
+#include "io/ending.h"
 #include "io/supplies.h"
 
 namespace headrace {
@@ -28,6 +29,13 @@ struct IoContext {
   DecodingTally* tally = nullptr;
   bool feeds_encoder = false;  // which then sets the speed
   const Supplies* supplies = nullptr;
+  Ending* ending = nullptr;
+
+  // For each input of frames, as it is opened.
+  void note_input(bool is_live) const {
+    if (ending != nullptr) ending->set_live(is_live);
+  }
+  bool ends_early() const { return ending != nullptr && ending->is_early(); }
 
   // Null if the name is a file's.
   template <class Value>
@@ -38,7 +46,8 @@ struct IoContext {
   }
 
   IoContext reporting_to(Notices& other) const {
-    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder, supplies};
+    return {other,    stop,  threads,       follows_links, decoder,
+            decoders, tally, feeds_encoder, supplies,      ending};
   }
 };
 

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -25,18 +27,18 @@ struct Uncommitted {
     return all;
   }
 
-  void add(const OutputFile* file) {
+  void add(OutputFile* file) {
     const std::lock_guard lock(mutex);
     files.insert(file);
   }
-  void remove(const OutputFile* file) {
+  void remove(OutputFile* file) {
     const std::lock_guard lock(mutex);
     files.erase(file);
   }
 
   // Recursive, because the thread that abandons the files may have failed while it held this.
   std::recursive_mutex mutex;
-  std::set<const OutputFile*> files;
+  std::set<OutputFile*> files;
 };
 
 // False if `milliseconds` pass first.
@@ -45,21 +47,20 @@ bool wait_for_room(int descriptor, int milliseconds) {
   return poll(&request, 1, milliseconds) != 0;
 }
 
-void refuse_if_input(const std::string& path, const std::string& name, const OutputPolicy& policy) {
-  for (const std::string& input : policy.inputs) {
+bool is_input(const std::string& path, const OutputPolicy& policy) {
+  return std::ranges::any_of(policy.inputs, [&](const std::string& input) {
     std::error_code ignored;
-    if (fs::equivalent(path, input == kPipeName ? "/dev/stdin" : input, ignored)) {
-      throw Error("{}: is also the input, which is never replaced; choose another name", name);
-    }
-  }
+    return fs::equivalent(path, input == kPipeName ? "/dev/stdin" : input, ignored);
+  });
 }
 
 }  // namespace
 
 OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy)
-    : name_(given == kPipeName ? "standard output" : given), overwrite_(policy.overwrite) {
+    : name_(given == kPipeName ? "standard output" : given), policy_(policy) {
   const std::string path = given == kNullName ? "/dev/null" : given;
-  refuse_if_input(path == kPipeName ? "/dev/stdout" : path, name_, policy);
+  if (is_input(path == kPipeName ? "/dev/stdout" : path, policy))
+    throw Error("{}: is also the input, which is never replaced; choose another name", name_);
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
   std::unique_lock creation(Uncommitted::get().mutex, std::defer_lock);
@@ -69,34 +70,49 @@ OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy)
     file_.reset(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     if (fs::exists(status)) {
-      if (!overwrite_) throw Error("{}: already exists; add --overwrite to replace it", name_);
+      if (!policy_.overwrite)
+        throw Error("{}: already exists; add --overwrite to replace it", name_);
       if (access(path.c_str(), W_OK) != 0) fail(errno);
     }
     // Through a symbolic link, it is the link's target that is replaced.
     final_ = fs::exists(status) ? fs::canonical(path) : fs::path(path);
-    const fs::path partial =
+    const fs::path temporary =
         final_.parent_path() / fmt::format("headrace-{:08x}.partial", std::random_device()());
     creation.lock();
-    file_.reset(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file_.is_open()) partial_ = partial;
+    file_.reset(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (file_.is_open()) temporary_ = temporary;
+    space_.emplace(file_.get());
   }
   if (!file_.is_open()) fail(errno);
   Uncommitted::get().add(this);
-  if (fs::is_regular_file(status) && !partial_.empty()) {
-    fs::permissions(partial_, status.permissions(), ignored);
+  if (fs::is_regular_file(status) && !temporary_.empty()) {
+    fs::permissions(temporary_, status.permissions(), ignored);
   }
 }
 
 OutputFile::~OutputFile() {
-  if (!partial_.empty()) unlink(partial_.c_str());
   Uncommitted::get().remove(this);
+  if (temporary_.empty()) return;
+  // Where space cannot be set aside, a write has failed, and the file could not be closed.
+  constexpr uint64_t kSomeBytes = 1 << 20;
+  std::error_code ignored;
+  const bool is_worth_keeping =
+      policy_.ending != nullptr && has_items_ && file_.is_open() &&
+      (is_full_ || space_->reserve(fs::file_size(temporary_, ignored) + kSomeBytes) != 0);
+  const std::string kept = is_worth_keeping ? keep_unfinished() : "";
+  if (kept.empty()) {
+    unlink(temporary_.c_str());
+  } else {
+    policy_.ending->warn(fmt::format("{}: is cut off, and is kept as {}", name_, kept));
+  }
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
   // Large frames need a large pipe. For live sound, one would only hide seconds of delay.
   constexpr size_t kUsualPipeBytes = 1 << 16;
-  if (partial_.empty() && bytes.size() > kUsualPipeBytes && !std::exchange(is_widened_, true))
+  if (temporary_.empty() && bytes.size() > kUsualPipeBytes && !std::exchange(is_widened_, true))
     fcntl(file_.get(), F_SETPIPE_SZ, 1 << 20);
+  written_ += bytes.size();
   while (!bytes.empty()) {
     const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
     if (count >= 0) {
@@ -110,27 +126,83 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   }
 }
 
+size_t OutputFile::room_for(size_t count, uint64_t item_bytes, uint64_t size) {
+  if (temporary_.empty() || policy_.ending == nullptr) return count;
+  if (is_full_) return 0;
+  size_t fitting = count;
+  if (const int code = space_->reserve(size + count * item_bytes); code != 0) {
+    fitting = 0;
+    for (size_t step = std::bit_floor(count); step > 0; step /= 2) {
+      if (fitting + step < count && space_->reserve(size + (fitting + step) * item_bytes) == 0)
+        fitting += step;
+    }
+    is_full_ = true;
+    policy_.ending->meet_full_disk(failure(code));
+  }
+  if (fitting > 0) has_items_ = true;
+  return fitting;
+}
+
+// An earlier one is replaced no more readily than any other file.
+std::string OutputFile::partial_name() const {
+  const std::string extension = final_.extension().string();
+  std::error_code ignored;
+  // A link may lead to another disk.
+  const std::string base = fs::is_symlink(name_, ignored) ? final_.string() : name_;
+  for (int number = 1;; ++number) {
+    std::string name = with_extension(
+        base, (number == 1 ? "partial" : fmt::format("partial{}", number)) + extension);
+    const fs::file_status status = fs::symlink_status(name, ignored);
+    if (!fs::exists(status)) return name;
+    if (policy_.overwrite && fs::is_regular_file(status) && !is_input(name, policy_)) return name;
+  }
+}
+
+std::string OutputFile::keep_unfinished() {
+  space_->release();
+  std::string name = partial_name();
+  return rename(temporary_.c_str(), name.c_str()) == 0 ? name : "";
+}
+
+const std::string& OutputFile::settle_name() {
+  const bool is_early = policy_.ending != nullptr && policy_.ending->is_early() && !is_whole_;
+  if (settled_name_.empty() || (is_full_ && settled_name_ == name_))
+    settled_name_ = !temporary_.empty() && (is_full_ || is_early) ? partial_name() : name_;
+  return settled_name_;
+}
+
 void OutputFile::commit() {
   Uncommitted::get().remove(this);
+  if (is_full_ && !has_items_) return;
+  if (space_) space_->release();
   if (!file_.reset(-1)) fail(errno);
-  if (partial_.empty()) return;
-  // From here on the finished work is kept, whatever happens.
-  const fs::path partial = std::exchange(partial_, {});
-  std::error_code failure;
-  if (!overwrite_ && fs::exists(final_, failure)) {
-    throw Error("{}: appeared during the run and was left alone; the result is in {}", name_,
-                partial.string());
+  if (temporary_.empty()) return;
+  const bool is_partial = settle_name() != name_;
+  // From here on the work is kept, whatever happens.
+  const fs::path temporary = std::exchange(temporary_, {});
+  const fs::path destination = is_partial ? fs::path(settled_name_) : final_;
+  std::error_code error;
+  if (!policy_.overwrite && fs::exists(destination, error)) {
+    throw Error("{}: appeared during the run and was left alone; the result is in {}",
+                settled_name_, temporary.string());
   }
-  fs::rename(partial, final_, failure);
-  if (failure) {
-    throw Error("{}: cannot be created: {}; the result is in {}", name_, failure.message(),
-                partial.string());
+  fs::rename(temporary, destination, error);
+  if (error) {
+    throw Error("{}: cannot be created: {}; the result is in {}", settled_name_, error.message(),
+                temporary.string());
   }
+  if (is_partial)
+    policy_.ending->warn(fmt::format("{}: is unfinished, and is kept as {}", name_, settled_name_));
+}
+
+void OutputFile::on_abandon(std::function<bool()> close) {
+  const std::lock_guard lock(Uncommitted::get().mutex);
+  close_ = std::move(close);
 }
 
 std::optional<std::string> OutputFile::find_full_pipe(std::chrono::milliseconds patience) {
   std::unique_lock lock(Uncommitted::get().mutex);
-  for (const OutputFile* file : Uncommitted::get().files) {
+  for (OutputFile* file : Uncommitted::get().files) {
     if (wait_for_room(file->descriptor(), 0)) continue;
     std::string name = file->name();
     const int descriptor = file->descriptor();
@@ -141,16 +213,24 @@ std::optional<std::string> OutputFile::find_full_pipe(std::chrono::milliseconds 
   return std::nullopt;
 }
 
-void OutputFile::abandon_all() {
+std::vector<std::string> OutputFile::abandon_all(bool keeps_work) {
   Uncommitted::get().mutex.lock();
-  for (const OutputFile* file : Uncommitted::get().files) {
-    if (!file->partial_.empty()) unlink(file->partial_.c_str());
+  std::vector<std::string> kept;
+  for (OutputFile* file : Uncommitted::get().files) {
+    if (file->temporary_.empty()) continue;
+    const bool is_closed = keeps_work && file->has_items_ && file->close_ && file->close_();
+    if (std::string name = is_closed ? file->keep_unfinished() : ""; !name.empty()) {
+      kept.push_back(std::move(name));
+    } else {
+      unlink(file->temporary_.c_str());
+    }
   }
+  return kept;
 }
 
-void OutputFile::fail(int code) const {
-  throw Error("{}: cannot be written: {}", name_,
-              code == ENOENT ? "its folder does not exist" : system_message(code));
+std::string OutputFile::failure(int code) const {
+  return fmt::format("{}: cannot be written: {}", name_,
+                     code == ENOENT ? "its folder does not exist" : system_message(code));
 }
 
 void refuse_shared_outputs(const std::vector<std::string>& paths) {

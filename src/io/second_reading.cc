@@ -11,7 +11,7 @@ void read_again(const std::string& name, ReadingLength length, const IoContext& 
   IoContext quiet = context.reporting_to(unheard);
   quiet.tally = nullptr;
   if (length == ReadingLength::brief) quiet.decoders = 1;
-  const VideoInput input = open_video(name, false, quiet);
+  const VideoInput input = open_video(name, {}, quiet);
   use(*input.source);
 }
 

@@ -7,21 +7,23 @@
 
 namespace headrace {
 
-VideoInput open_video(const std::string& name, bool keeps_tracks, const IoContext& context) {
+VideoInput open_video(const std::string& name, const media::VideoRequest& request,
+                      const IoContext& context) {
   return open_video(name, is_url(name) ? nullptr : std::make_unique<ByteInput>(name, context.stop),
-                    keeps_tracks, context);
+                    request, context);
 }
 
-VideoInput open_video(const std::string& name, std::unique_ptr<ByteInput> input, bool keeps_tracks,
-                      const IoContext& context) {
+VideoInput open_video(const std::string& name, std::unique_ptr<ByteInput> input,
+                      const media::VideoRequest& request, const IoContext& context) {
   if (input) {
+    context.note_input(!input->size());
     const std::string_view start = input->peek(y4m::kSignature.size());
     if (start.empty()) throw Error("{}: is empty", input->name());
     if (start == y4m::kSignature) {
       return {std::make_unique<y4m::Y4mSource>(std::move(input), context), {}};
     }
   }
-  auto source = std::make_unique<media::MediaSource>(name, std::move(input), keeps_tracks, context);
+  auto source = std::make_unique<media::MediaSource>(name, std::move(input), request, context);
   media::Origin origin = source->origin();
   return {std::move(source), std::move(origin)};
 }

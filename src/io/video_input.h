@@ -15,11 +15,11 @@ struct VideoInput {
   media::Origin origin;  // valid as long as the source
 };
 
-// A file, a URL or "-", told apart from Y4M by its content. With `keeps_tracks`, its sound and
-// subtitles are queued for an output that must then take them.
-VideoInput open_video(const std::string& name, bool keeps_tracks, const IoContext& context);
-// The same, with the file already open. `input` is null for a URL.
-VideoInput open_video(const std::string& name, std::unique_ptr<ByteInput> input, bool keeps_tracks,
+// A file, a URL or "-", told apart from Y4M by its content.
+VideoInput open_video(const std::string& name, const media::VideoRequest& request,
                       const IoContext& context);
+// The same, with the file already open. `input` is null for a URL.
+VideoInput open_video(const std::string& name, std::unique_ptr<ByteInput> input,
+                      const media::VideoRequest& request, const IoContext& context);
 
 }  // namespace headrace

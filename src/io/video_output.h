@@ -9,10 +9,11 @@
 #include "engine/time_range.h"
 #include "io/media/media_writer.h"
 #include "io/pacer.h"
+#include "io/picture_fitter.h"
 
 namespace headrace {
 
-// What to do when the pictures change size or pixel format, which a file cannot.
+// What to do when the pictures change size, aspect ratio or pixel format, which a file cannot.
 enum class SizeChange { scale, split };
 
 struct VideoOutputOptions {
@@ -20,6 +21,8 @@ struct VideoOutputOptions {
   std::string format;  // empty: by the extension, and Y4M for "-"
   std::string codec;   // empty: by the format
   media::CodecOptions codec_options;
+  std::string pixel_format;  // a name, "keep", or empty for what suits the file
+  media::TrackOptions tracks;
   // None where the user has no choice, and they are scaled.
   std::optional<SizeChange> size_change;
   // Lossless, and a frame for each picture, even where the file has no timestamps to keep their
@@ -28,6 +31,10 @@ struct VideoOutputOptions {
   // Repeat pictures to keep the rate constant, even where the file has timestamps.
   bool is_constant_rate = false;
   OutputPolicy policy;
+
+  bool sets_encoding() const {
+    return !codec.empty() || !codec_options.empty() || !pixel_format.empty();
+  }
 };
 
 // Throws UsageError if there is no such format or codec, or the one cannot hold the other.
@@ -41,6 +48,12 @@ class VideoOutput final : public Sink {
 
   // Whether the format has room for sound and subtitles.
   bool takes_tracks() const { return target_.has_value(); }
+  // What its input must give, for a file of this range.
+  media::VideoRequest request(const TimeRange& range = {}) const;
+  // Whether its times are whole milliseconds.
+  bool rounds_times() const {
+    return target_ && (target_->container.is("matroska") || target_->container.is("webm"));
+  }
   // Whether a picture's place in the file is its time.
   bool has_constant_rate() const {
     return options_.is_constant_rate || !target_ || !target_->container.has_timestamps;
@@ -63,9 +76,16 @@ class VideoOutput final : public Sink {
  private:
   void open(const std::string& path, std::unique_ptr<OutputFile> file, const StreamFormat& format);
   void close(Time end);
+  StreamFormat format_for_y4m(const StreamFormat& format) const;
+  void start_again(const StreamFormat& format);
   void split(const StreamFormat& format);
+  void fit(const StreamFormat& format);
   void warn_of_losses() const;
-  std::span<const std::byte> conform(std::span<const std::byte> samples);
+  std::span<const std::byte> conform(std::span<const std::byte> samples) {
+    return fitter_ ? fitter_->fit(samples) : samples;
+  }
+  std::string way_to_keep_times() const;
+  int64_t frames_until(Time end);
   Time time_in_file(Time time) const;
   bool is_from_zero() const {
     return writer_->timing() == VideoWriter::Timing::constant_rate_from_zero;
@@ -80,6 +100,7 @@ class VideoOutput final : public Sink {
   std::optional<media::MediaTarget> target_;  // none for Y4M
   media::Origin origin_;
   std::unique_ptr<OutputFile> first_file_;
+  bool is_plain_file_ = false;
   int files_ = 0;
   Time patience_{};
   TimeRange range_;
@@ -88,6 +109,7 @@ class VideoOutput final : public Sink {
   // The file being written.
   std::string name_;
   std::unique_ptr<VideoWriter> writer_;
+  StreamFormat first_;  // of its first pictures
   StreamFormat format_;
   Time start_{};  // in the input's time
   std::optional<Pacer> pacer_;
@@ -96,10 +118,8 @@ class VideoOutput final : public Sink {
   int64_t repeated_ = 0;
   int64_t dropped_ = 0;
 
-  // While the pictures differ from the file's format.
-  StreamFormat incoming_;
-  std::optional<media::Scaler> scaler_;
-  std::vector<std::byte> scaled_;
+  std::optional<PictureFitter> fitter_;  // while the pictures differ from the file's format
+  bool is_stopped_ = false;              // later pictures are dropped
 
   std::vector<uint8_t> captions_;  // for the next picture written
   Time end_{};                     // of the pictures so far, in the input's time

@@ -51,6 +51,10 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
       options_(options),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
       stop_(caller.stop()),
+      // Not a notice, which a flood of them would hide.
+      ending_(
+          stop_, [&caller] { return caller.interruption().has_value(); },
+          [this](const std::string& text) { show(Severity::warning, text); }),
       io_{notices_,
           stop_,
           options.device.threads,
@@ -59,13 +63,16 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
           options.decoders,
           &decoded_,
           false,
-          &caller.supplies},
-      policy_{options.overwrite, std::move(inputs)},
+          &caller.supplies,
+          &ending_},
+      policy_{options.overwrite, std::move(inputs), &ending_},
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
   refuse_shared_outputs(outputs);
-  if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, policy_);
-  if (!options.trace_path.empty()) trace_file_.emplace(options.trace_path, policy_);
+  // A report is whole however the run ends.
+  const OutputPolicy whole{policy_.overwrite, policy_.inputs};
+  if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, whole);
+  if (!options.trace_path.empty()) trace_file_.emplace(options.trace_path, whole);
   if (options.view.port || options.view.is_realtime)
     session_ = std::make_unique<view::Session>(options.view, statistics_, stop_);
   if (options.view.port) server_ = caller.serve(options.view, *session_);
@@ -125,7 +132,10 @@ void Job::run(Pipeline pipeline, const Workload& workload,
   if (const StreamFormat& input = pipeline.source->format(); input.kind == FrameKind::sample)
     sample_rate_ = input.rate.value();
   std::optional<int64_t> frames = pipeline.source->expected_frames();
-  if (options_.view.is_endless) frames.reset();
+  if (options_.view.is_endless) {
+    frames.reset();
+    ending_.set_live(true);
+  }
   if (frames) *frames += statistics_.totals().frames_in;
   pipeline.buffering = options_.buffering;
   pipeline.threads = options_.device.threads;
@@ -140,6 +150,7 @@ void Job::run(Pipeline pipeline, const Workload& workload,
     headrace::run(pipeline, *device_, statistics_, stop_);
   } catch (const Error& error) {
     failure_ = error.what();
+    ending_.throw_if_disk_is_full();
     throw;
   }
   if (server_ && panel->was_altered())
@@ -177,10 +188,11 @@ void Job::report_failed_input(const std::string& error) {
   if (server_) session_->tell("error: " + error);
   // A failed run raises the flag to end its threads.
   stop_ = false;
-  if (caller_.interruption()) stop_ = true;
+  if (is_stopped()) stop_ = true;
 }
 
 ExitStatus Job::finish(const std::string& findings, Product product, Figures figures) {
+  ending_.throw_if_disk_is_full();
   const Totals totals = statistics_.totals();
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;

@@ -56,6 +56,8 @@ class Job {
   Caller& caller() const { return caller_; }
   const IoContext& io() const { return io_; }
   const OutputPolicy& policy() const { return policy_; }
+  // By the caller, or by a full disk.
+  bool is_stopped() const { return caller_.interruption() || ending_.is_disk_full(); }
 
   // The first call chooses the device, and all runs share it. run() calls it too.
   Device& open_device(const Source& source, const Workload& workload);
@@ -70,7 +72,8 @@ class Job {
   std::unique_ptr<Source> rehearse_opening(Source& source, Operator& op);
   // For an input among several. It is shown however many warnings there have been.
   void report_failed_input(const std::string& error);
-  // Prints the summary, with the job's own `findings` in it, and writes the reports.
+  // Prints the summary, with the job's own `findings` in it, and writes the reports. Throws Error
+  // if a full disk has stopped the job.
   ExitStatus finish(const std::string& findings, Product product = Product::frames,
                     Figures figures = {});
 
@@ -84,6 +87,7 @@ class Job {
   Clock::time_point start_ = Clock::now();
   Notices notices_;
   StopFlag& stop_;
+  Ending ending_;
   DecodingTally decoded_;
   IoContext io_;
   OutputPolicy policy_;

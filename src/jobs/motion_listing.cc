@@ -208,13 +208,19 @@ void MotionListing::store(const std::string& kind, const Record& record) {
     std::vector<std::string> cells(kCsvColumns.size());
     std::transform(kCsvColumns.begin(), kCsvColumns.end(), cells.begin(),
                    [&](const char* column) { return csv_cell(row[column]); });
-    file_->write(fmt::format("{}\n", fmt::join(cells, ",")));
-  } else if (kind == "motion") {
-    file_->write((events_ > 0 ? ",\n  " : "\n  ") + json_text(record));
-  } else {
-    std::string& list = later_lists_[kind];
-    list += (list.empty() ? "\n  " : ",\n  ") + json_text(record);
+    const std::string line = fmt::format("{}\n", fmt::join(cells, ","));
+    if (file_->room_for(1, line.size(), file_->written()) > 0) file_->write(line);
+    return;
   }
+  std::string& list = later_lists_[kind];
+  const bool is_first = kind == "motion" ? events_ == 0 : list.empty();
+  const std::string item = (is_first ? "\n  " : ",\n  ") + json_text(record);
+  constexpr uint64_t kClosingBytes = 64;
+  uint64_t size = file_->written() + kClosingBytes;
+  for (const auto& [name, later] : later_lists_) size += later.size();
+  if (file_->room_for(1, item.size(), size) == 0) return;
+  if (kind == "motion") return file_->write(item);
+  list += item;
 }
 
 void MotionListing::finish() {

@@ -18,6 +18,7 @@ media::MediaTarget clip_target(const MotionOutputOptions& options) {
   VideoOutputOptions video = options.overlay;
   video.path = fmt::format("{}001.{}", options.clip_prefix, options.clip_format);
   video.format.clear();
+  video.tracks = options.clip_tracks;
   if (video.codec.empty()) {
     video.codec = "h264";
     // Camera footage has already lost more than these settings do.
@@ -56,6 +57,7 @@ void MotionOutputs::follow(const std::string& name, const Excerpt& source,
         "as it is stored",
         name));
   }
+  if (overlay_) overlay_->carry_over({.hdr = origin.hdr});
   if (clip_target_) clips_.emplace(*clip_target_, origin, context_);
 }
 
@@ -83,7 +85,6 @@ void MotionOutputs::write(const HostBatch& batch) {
   if (finder().frames() == 0)
     follower_.finder().start_at(options_.range.start, source_->first_number());
   for (size_t i = 0; i < batch.count; ++i) take(batch.frame(i), batch.info[i]);
-  if (boxes_) boxes_->write(std::exchange(box_lines_, {}));
   is_writing_ = false;
 }
 
@@ -111,10 +112,13 @@ void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info
 }
 
 void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) {
+  std::string lines;
   for (const auto& [object, box] : sightings) {
-    fmt::format_to(std::back_inserter(box_lines_), "{},{},{},{},{},{},1,-1,-1,-1\n",
+    fmt::format_to(std::back_inserter(lines), "{},{},{},{},{},{},1,-1,-1,-1\n",
                    finder().frame_number() + 1, object, box.left, box.top, box.width, box.height);
   }
+  if (!lines.empty() && boxes_->room_for(1, lines.size(), boxes_->written()) > 0)
+    boxes_->write(lines);
 }
 
 void MotionOutputs::draw(std::vector<std::byte>& to, std::span<const std::byte> frame,
@@ -148,12 +152,14 @@ void MotionOutputs::event_began(const motion::Event& event) {
 void MotionOutputs::event_ended(const motion::Event& event) {
   if (!clips_) return listing_.add(event, "", "");
   clips_->write_until(event.padded.end);
-  clips_->close();
+  const std::string clip = clips_->close();
   OutputFile file(clip_path(event, "png"), options_.overlay.policy);
-  file.write(media::encode_png(thumbnail_, format().picture_format(),
-                               media::thumbnail_size(format().picture_format())));
+  file.declare_whole();
+  const std::string png = media::encode_png(thumbnail_, format().picture_format(),
+                                            media::thumbnail_size(format().picture_format()));
+  if (file.room_for(1, png.size(), 0) > 0) file.write(png);
   file.commit();
-  listing_.add(event, clip_path(event, options_.clip_format), file.name());
+  listing_.add(event, clip, file.is_full() ? "" : file.name());
 }
 
 void MotionOutputs::scene_changed(motion::Stretch when, motion::SceneChange kind) {

@@ -17,7 +17,8 @@ struct MotionOutputOptions {
   std::string boxes;
   std::string mask;
   VideoOutputOptions overlay;  // its codec is the clips' too
-  std::string clip_prefix;     // the path up to the event's number
+  media::TrackOptions clip_tracks;
+  std::string clip_prefix;  // the path up to the event's number
   std::string clip_format;
   TimeRange range;
   motion::EventRules rules;
@@ -70,7 +71,6 @@ class MotionOutputs final : public Sink, private motion::Listener {
   bool is_writing_ = false;
 
   std::optional<OutputFile> boxes_;
-  std::string box_lines_;
   std::optional<VideoOutput> mask_;
   std::optional<VideoOutput> overlay_;
   std::vector<std::byte> scratch_;

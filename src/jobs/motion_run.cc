@@ -78,8 +78,9 @@ class MotionRun {
     InputNotices notices(job_.io().notices);
     VideoInput input;
     try {
-      input =
-          open_video(name, !options.clip_prefix.empty(), job_.io().reporting_to(notices.notices()));
+      media::VideoRequest request;
+      if (!options.clip_prefix.empty()) request.tracks = options.range;
+      input = open_video(name, request, job_.io().reporting_to(notices.notices()));
     } catch (const Error& error) {
       return {.error = error.what()};
     }
@@ -114,9 +115,9 @@ class MotionRun {
     const bool is_damaged = outputs.met_damage() || !notices.first_damage().empty();
     if (!notices.first_damage().empty()) job_.io().notices.damage(notices.first_damage());
     using enum Coverage::Status;
-    return {job_.caller().interruption() ? interrupted
-            : is_damaged                 ? damaged
-                                         : whole,
+    return {job_.is_stopped() ? interrupted
+            : is_damaged      ? damaged
+                              : whole,
             outputs.finder().examined(), outputs.finder().frames()};
   }
 
@@ -199,8 +200,10 @@ ExitStatus run_motion(MotionArguments arguments, Caller& caller) {
   size_t failures = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     listing.begin_input(inputs[i]);
-    const Coverage coverage = caller.interruption() ? Coverage{Coverage::Status::interrupted}
-                                                    : run.scan(inputs[i], outputs[i]);
+    // Even if the input in hand was live, the others are left undone.
+    if (job.is_stopped()) job.io().note_input(false);
+    const Coverage coverage = job.is_stopped() ? Coverage{Coverage::Status::interrupted}
+                                               : run.scan(inputs[i], outputs[i]);
     if (coverage.status == Coverage::Status::failed) {
       if (inputs.size() == 1) throw Error("{}", coverage.error);
       job.report_failed_input(coverage.error);

@@ -170,7 +170,7 @@ def test_other_threads_run_and_ctrl_c_works(way):
         finally:
             program.kill()
     if way == "file":
-        assert np.load("out.npy").shape[1:] == (32, 32)
+        assert np.load("out.partial.npy").shape[1:] == (32, 32)
 
 
 def test_the_gil_is_released():

@@ -7,6 +7,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 HEADRACE = os.environ.get("HEADRACE", str(ROOT / "build" / "bin" / "headrace"))
 REAL_FOOTAGE = ROOT.parent / "shared" / "data" / "interlaced"
@@ -72,9 +74,9 @@ def backends():
     return re.findall(r"^(\w+) +0: ", listing.stdout, re.MULTILINE)
 
 
-def ffmpeg(*arguments):
+def ffmpeg(*arguments, **options):
     command = words("ffmpeg -nostdin -v error -y", *arguments)
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
 
 
 def ffmpeg_is_9():
@@ -132,3 +134,33 @@ def luma_psnr(path, reference):
     command = words("ffmpeg -nostdin -i", path, "-i", reference, "-lavfi", [graph], "-an -f null -")
     log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
     return float(re.search(r"PSNR y:(\S+)", log)[1])
+
+
+def samples(path, pixel_format, filters="null"):
+    """All the pictures' samples, as one row."""
+    raw = ffmpeg(
+        "-i", path, f"-vf {filters} -fps_mode passthrough -pix_fmt {pixel_format} -f rawvideo -"
+    )
+    return np.frombuffer(raw, "<u2" if pixel_format.endswith("le") else "u1").astype(int)
+
+
+def broadcast(path, *sounds, seconds=1, size="64x48"):
+    """A transport stream in parts. Each has FFmpeg's options for its sound, which is at 1 kHz."""
+    inputs = f"{pattern(size, seconds=seconds)} {tone(seconds, 1000)} -vf {TOP_FIRST} {MPEG2}"
+    parts = [
+        ffmpeg(inputs, sound, f"-output_ts_offset {1 + seconds * n} -f mpegts -")
+        for n, sound in enumerate(sounds)
+    ]
+    Path(path).write_bytes(b"".join(parts))
+
+
+def tone_times(path, track=0):
+    """The starts of the twentieths of a second in which the track has its 1 kHz."""
+    # In two steps, since FFmpeg's filters start afresh where the format changes.
+    plain = ffmpeg(
+        "-v quiet -copyts -i", path, f"-map 0:a:{track} -ar 8000 -ac 1 -c:a pcm_f32le -f nut -"
+    )
+    timed = "-copyts -i - -af aresample=async=1:min_hard_comp=0.05:first_pts=0 -f f32le -"
+    heard = np.frombuffer(ffmpeg(timed, input=plain), "<f4")
+    spectra = abs(np.fft.rfft(heard[: len(heard) // 400 * 400].reshape(-1, 400)))
+    return np.flatnonzero((spectra.argmax(1) == 50) & (spectra.max(1) > 2)) / 20

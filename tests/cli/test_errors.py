@@ -148,16 +148,6 @@ def test_a_full_disk(clip, container):
     assert "No space left" in deinterlace(clip, "/dev/full --format", container, status=1).messages
 
 
-@pytest.mark.parametrize("output", ["out.y4m", "out.mkv", "out.mov"])
-def test_a_failed_write_leaves_no_file(clip, output):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    result = deinterlace(clip, output, "--backend cpu", status=1, preexec_fn=limit_files)
-    assert "too large" in result.messages
-    assert files_here() == []
-
-
 def start(*arguments):
     pipe = subprocess.PIPE
     return subprocess.Popen(

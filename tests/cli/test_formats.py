@@ -85,7 +85,7 @@ def test_encoder_options_reach_the_encoder(clip):
 
 def test_a_pixel_format_that_the_codec_lacks_is_widened_with_a_notice(clip):
     ffmpeg("-i", clip, "-vf scale=175:143:interl=1 odd.y4m")
-    assert "converted to yuv444p" in deinterlace("odd.y4m out.mp4").messages
+    assert "converted to yuv444p" in deinterlace("odd.y4m out.mp4 --pixel-format keep").messages
     assert (video("out.mp4")["width"], video("out.mp4")["height"]) == (175, 143)
 
 

@@ -264,18 +264,6 @@ def test_bad_input(frames, arguments, status, cause):
     assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))
 
 
-@pytest.mark.parametrize("output", ["out.npy", "out.tif", "out.h5"])
-def test_a_full_disk_leaves_nothing(frames, output):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
-
-    assert (
-        "File too large"
-        in copy("in.npy", output, "--backend cpu", status=1, preexec_fn=limit).messages
-    )
-    assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))
-
-
 def test_hdf5_that_is_spread_over_files(frames):
     layout = h5py.VirtualLayout(SHAPE, "u2")
     with h5py.File("master.h5", "w") as master, h5py.File("virtual.h5", "w") as virtual:

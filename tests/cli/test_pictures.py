@@ -15,7 +15,7 @@ from media import (
     video,
 )
 
-EDGES = "--bwdif-edges ffmpeg9" if ffmpeg_is_9() else ""
+EDGES = "" if ffmpeg_is_9() else "--bwdif-edges ffmpeg5"
 
 
 def make_grainy(path, pixel_format, size="176x144", order=TOP_FIRST, codec="ffv1"):
@@ -47,6 +47,15 @@ def test_frame_rate_and_a_forced_field_order(clip, method):
     deinterlace(clip, "out.y4m --rate frame --field-order bff --method", method)
     assert pictures("out.y4m") == pictures(clip, f"{method}=0:1")
     assert video("out.y4m")["r_frame_rate"] == "25/1"
+
+
+def test_the_edges_are_those_of_current_ffmpeg_by_default():
+    make_grainy("in.mkv", "yuv422p10le")
+    default, new, old = (
+        deinterlace("in.mkv - --method bwdif", edges).stdout
+        for edges in ("", "--bwdif-edges ffmpeg9", "--bwdif-edges ffmpeg5")
+    )
+    assert default == new != old
 
 
 def test_a_lone_frame(clip):

@@ -52,7 +52,7 @@ def caption_source(path):
 
 
 @pytest.mark.parametrize(
-    "output", ["out.mkv -x preset=ultrafast", "out.mp4 -x preset=veryfast", "out.vob"]
+    "output", ["out.mkv --codec h264 -x preset=ultrafast", "out.mp4 -x preset=veryfast", "out.vob"]
 )
 def test_each_caption_byte_comes_through_once(real, output):
     source = real / "scte20_captions.ts"
@@ -64,7 +64,7 @@ def test_each_caption_byte_comes_through_once(real, output):
 
 def test_captions_become_subtitles_for_a_codec_that_cannot_carry_them(real):
     source = real / "scte20_captions.ts"
-    assert "closed captions" in deinterlace(source, "out.mkv --codec ffvhuff").messages
+    assert "closed captions" in deinterlace(source, "out.mkv --method bwdif").messages
 
     def lines(subrip):
         return [line for line in subrip.decode().splitlines() if "-->" not in line]

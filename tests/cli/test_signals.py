@@ -1,15 +1,19 @@
-"""A signal ends every job, and what it leaves under an output's name is whole."""
+"""A signal ends every job, and only what is finished has the output's name."""
 
 import contextlib
 import fcntl
+import http.server
+import json
 import os
 import select
 import signal
 import termios
+import threading
 from pathlib import Path
 
 import pytest
-from jobs import ARRAY, cases, ending_of, files_here, frames_in, started, wait_until
+from jobs import ARRAY, PATIENCE, cases, ending_of, files_here, frames_in, started, wait_until
+from media import ffmpeg, pattern, tone
 
 
 def is_drained(pipe):
@@ -54,7 +58,8 @@ def assert_keeps_its_work(data, job, output, number):
     assert "cut off" not in messages
     names = sorted(files_here())
     assert bool(names) == bool(job.files)
-    assert not any(name.endswith(".partial") for name in names)
+    # A pipe has no other end.
+    assert all((".partial" in name) == (not job.input) for name in names)
     assert all(frames_in(name) > 0 for name in names[-2:])
 
 
@@ -66,6 +71,116 @@ def test_ctrl_c_keeps_what_was_done(data, job, output):
 @cases(lambda job: (job.files or job.pipes)[:1])
 def test_sigterm_keeps_what_was_done(data, job, output):
     assert_keeps_its_work(data, job, output, signal.SIGTERM)
+
+
+@pytest.fixture(scope="module")
+def programme(tmp_path_factory):
+    """Played in real time, it outlasts any test."""
+    path = tmp_path_factory.mktemp("programme") / "in.ts"
+    ffmpeg(pattern(rate=25, seconds=2), tone(2), "-vf noise=alls=60:allf=t -q:v 1", path)
+    path.write_bytes(path.read_bytes() * 20)
+    return path
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        *[f"deinterlace out.{kind} --method bwdif --codec mpeg4" for kind in ("mp4", "mkv")],
+        "deinterlace out.y4m --method bwdif",
+        "apply out.tif --expr in(x,y)",
+        "motion --overlay out.y4m --events out.json --mask out.mkv",
+    ],
+)
+def test_a_file_that_was_not_read_to_its_end_gives_a_partial_file(programme, job):
+    name, *rest = job.split()
+    wanted = {word.replace(".", ".partial.") for word in rest if word.startswith("out.")}
+    options = "--realtime --stats stats.json --backend cpu"
+    with started(name, programme, rest, options) as process:
+        wait_until(lambda: max(files_here().values(), default=0) > 10_000)
+        messages = assert_ends_by(process, signal.SIGINT)
+    assert set(files_here()) == wanted | {"stats.json"}
+    assert all(f"is kept as {name}" in messages and frames_in(name) > 0 for name in wanted)
+
+
+def test_an_interrupted_clip_is_listed_under_the_name_that_it_has(two_things):
+    with started(
+        "motion", two_things, "--clips . --events out.json --realtime --pad 9 --backend cpu"
+    ) as process:
+        wait_until(lambda: len(files_here()) > 1)
+        assert_ends_by(process, signal.SIGINT)
+    (event,) = json.loads(Path("out.partial.json").read_text())["events"]
+    assert Path(event["clip"]).name == "yard-001.partial.mp4"
+    assert frames_in(event["clip"]) > 0
+
+
+@pytest.mark.parametrize(("is_live", "name"), [(True, "out.y4m"), (False, "out.partial.y4m")])
+def test_only_a_live_url_ends_normally_by_a_signal(programme, is_live, name):
+    is_over = threading.Event()
+
+    class Sender(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            if not is_live:
+                self.send_header("Content-Length", str(2 * programme.stat().st_size))
+            self.end_headers()
+            with contextlib.suppress(OSError):
+                self.wfile.write(programme.read_bytes())
+            is_over.wait(PATIENCE)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Sender) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/in.ts"
+        direct = os.environ | {"no_proxy": "127.0.0.1"}
+        try:
+            with started(
+                "deinterlace", url, "out.y4m --method bwdif --backend cpu", env=direct
+            ) as process:
+                wait_until(has_written)
+                assert_ends_by(process, signal.SIGINT)
+        finally:
+            is_over.set()
+            server.shutdown()
+    assert list(files_here()) == [name]
+
+
+@pytest.mark.parametrize(
+    ("output", "gap"),
+    [
+        ("out.y4m", "-vf setpts"),
+        ("out.mkv --constant-rate", "-vf setpts"),
+        ("out.mov", "-af asetpts"),
+    ],
+)
+def test_a_signal_ends_the_filling_of_a_gap(output, gap):
+    """All of it would take 700 MB or more."""
+    ffmpeg(
+        pattern(),
+        tone(),
+        f"{gap}=PTS+gte(N\\,10)*3500/TB -fps_mode passthrough -ac 6 -c:v ffv1 -c:a pcm_s24le in.mkv",
+    )
+    with started("deinterlace in.mkv", output, "--method bwdif --backend cpu") as process:
+        wait_until(lambda: sum(files_here().values()) > 3e6)
+        assert_ends_by(process, signal.SIGTERM)
+    kept = output.split()[0].replace(".", ".partial.")
+    assert files_here()[kept] < 3e8
+    assert frames_in(kept) > 20
+
+
+def test_a_job_that_cannot_end_in_good_order_still_keeps_its_video(two_things):
+    """Its other output is a pipe that nobody reads."""
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 1 << 20)
+    with (
+        open(reader, "rb"),
+        open(writer, "wb") as pipe,
+        started(
+            "motion", two_things, "--mask out.mov --overlay - --backend cpu", stdout=pipe
+        ) as process,
+    ):
+        wait_until(lambda: not select.select([], [pipe], [], 0)[1])
+        wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+        assert "a second time; what was done is kept as out.partial.mov" in ending_of(process)[1]
+    assert frames_in("out.partial.mov") > 0
 
 
 @cases(lambda job: job.files[:1])

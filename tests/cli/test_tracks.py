@@ -254,11 +254,12 @@ def test_mxf_keeps_the_pictures_after_the_sound_ends():
     assert len(pictures("out.mxf")) == 50
 
 
-def test_dv_takes_the_first_track_and_names_the_other():
+def test_dv_takes_one_track():
     tracks = f"{tone(0.2)} {tone(0.2, 880)} -map 0 -map 1 -map 2 -ac 2 -c:a pcm_s16le"
     ffmpeg(pattern("720x576", seconds=0.2), tracks, "-vf", TOP_FIRST, "-c:v ffvhuff in.mkv")
-    result = deinterlace_fast("in.mkv out.dv --rate frame --content video")
-    assert "audio stream 2 (pcm_s16le) cannot be carried over" in result.messages
+    job = "in.mkv out.dv --rate frame --content video"
+    assert "has 2 audio tracks" in deinterlace_fast(job, status=2).messages
+    deinterlace_fast(job, "--audio 2")
     assert len(streams("out.dv", "audio")) == 1
 
 

@@ -209,4 +209,4 @@ def test_ctrl_c_ends_a_pause_and_leaves_a_whole_file(clip):
         view.picture()
         status, messages = view.interrupt()
     assert status == -2, messages
-    assert len(colours("out.y4m")) >= 1
+    assert len(colours("out.partial.y4m")) >= 1

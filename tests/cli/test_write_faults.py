@@ -1,17 +1,22 @@
-"""An output that cannot be written ends every job with the cause, and leaves no broken file."""
+"""An output that cannot be written ends every job with the cause, and what is kept of it opens."""
 
+import json
 import os
 import resource
 from pathlib import Path
 
 import pytest
 from jobs import ARRAY, cases, ending_of, files_here, frames_in, started
-from media import headrace, steer
+from media import deinterlace_fast, ffmpeg, headrace, pattern, steer, tone
 
 
 def room_for(size):
     """To a writer, a limit on a file's size is a full disk; and it needs no rights."""
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def opens(name):
+    return json.loads(Path(name).read_text()) if name.endswith(".json") else frames_in(name) > 0
 
 
 @cases(lambda job: job.files)
@@ -27,7 +32,56 @@ def test_a_disk_that_fills_at_the_last_byte(data, job, output):
     messages = headrace(words, status=1, **room_for(whole[largest] - 1)).messages
     assert f"{largest}: cannot be written: File too large" in messages
     assert largest not in files_here()
-    assert files_here().items() <= whole.items()
+    for name, size in files_here().items():
+        assert whole.get(name) == size or (".partial." in name and opens(name))
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        *[f"deinterlace in.ts out.{kind}" for kind in ("mkv", "mov", "avi", "mxf", "nut", "y4m")],
+        *[f"deinterlace in.ts out.{kind} --codec mpeg2" for kind in ("mp4", "ts", "vob")],
+        *[f"apply in.ts out.{kind} --expr in(x,y)" for kind in ("npy", "raw", "tif", "h5")],
+        *[
+            f"beam simulate out.{kind} {ARRAY} --direction 0,0 --seconds 9"
+            for kind in ("wav", "flac")
+        ],
+    ],
+)
+def test_a_disk_that_fills_keeps_what_fits(output):
+    ffmpeg(pattern("64x48", seconds=6), tone(6), "-vf noise=alls=40:allf=t -q:v 1 in.ts")
+    room = 300_000
+    method = "--method bwdif" if output.startswith("deinterlace") else ""
+    messages = headrace(output, method, "--backend cpu", status=1, **room_for(room)).messages
+    name = next(word for word in output.split() if word.startswith("out."))
+    kept = name.replace(".", ".partial.")
+    assert f"is kept as {kept}" in messages
+    assert set(files_here()) == {"in.ts", kept}
+    assert files_here()[kept] > room / 2
+    assert frames_in(kept) > 3
+
+
+def test_one_full_file_closes_the_others_of_its_job(two_things):
+    outputs = "--events out.json --mask out.mkv --overlay out.y4m --backend cpu"
+    headrace("motion", two_things, outputs, status=1, **room_for(500_000))
+    assert set(files_here()) == {"out.partial.json", "out.partial.mkv", "out.partial.y4m"}
+    assert all(frames_in(name) > 0 for name in files_here())
+    assert '"interrupted"' in Path("out.partial.json").read_text()
+
+
+@pytest.mark.parametrize("flag", ["", "--overwrite"])
+def test_a_partial_file_does_not_replace_another(clip, flag):
+    Path("out.partial.y4m").write_bytes(clip.read_bytes())
+    source = "out.partial.y4m" if flag else clip
+    deinterlace_fast(source, "out.y4m --backend cpu", flag, status=1, **room_for(200_000))
+    assert Path("out.partial.y4m").read_bytes() == clip.read_bytes()
+    assert frames_in("out.partial2.y4m") == 5
+
+
+def test_a_finished_file_holds_no_spare_disk_space(clip):
+    deinterlace_fast(clip, "out.y4m")
+    stored = os.stat("out.y4m")
+    assert stored.st_blocks * 512 < stored.st_size + (16 << 10)
 
 
 @cases(lambda job: job.files[:1])
@@ -38,7 +92,8 @@ def test_a_disk_that_fills_on_the_way_spares_the_old_file(data, job, output):
     room = room_for(40_000 if job.name == "apply" else 200)
     words = job.words(data, f"{output} --overwrite --backend cpu")
     assert "File too large" in headrace(words, status=1, **room).messages
-    assert files_here() == {name: len("precious")}
+    assert Path(name).read_text() == "precious"
+    assert set(files_here()) <= {name, name.replace(".", ".partial.")}
 
 
 @cases(lambda job: job.pipes[:1])

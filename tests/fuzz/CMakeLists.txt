@@ -17,6 +17,14 @@ set(parsers
   io/hdf5_library.cc
   io/json_input.cc
   io/mapped_file.cc
+  io/media/container_crop.cc
+  io/media/decoding/block_pool.cc
+  io/media/decoding/damage_trail.cc
+  io/media/decoding/picture_memory.cc
+  io/media/libav.cc
+  io/media/pixels.cc
+  io/media/tracks/audio_header.cc
+  io/media/tracks/audio_parser.cc
   io/names.cc
   io/region_input.cc
   io/scene_input.cc
@@ -36,4 +44,5 @@ add_executable(headrace_fuzzer fuzzer.cc seeds.cc targets.cc ${parsers})
 headrace_add_gpu_module(headrace_fuzzer kApplyRuntimeModule TEXT_ONLY ../../src/ops/apply/runtime.cl)
 target_include_directories(headrace_fuzzer PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(headrace_fuzzer PRIVATE
-  fmt::fmt nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles)
+  fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libav
+  PkgConfig::FrameFiles PkgConfig::SoundFiles)

@@ -84,6 +84,30 @@ std::vector<std::string> calibration_seeds() {
           R"(<Calib><pos Name="a" factor="2"/></Calib>)"};
 }
 
+std::vector<std::string> crop_seeds() {
+  using namespace std::string_literals;
+  const auto words = [](std::initializer_list<char> values) {
+    std::string bytes;
+    for (const char value : values) bytes += std::string(3, '\0') + value;
+    return bytes;
+  };
+  return {"\x16\x54\xAE\x6B\x8E\xAE\x8C\xE0\x8A\xB0\x81\x40\xBA\x81\x60\x54\xBB\x81\x20",
+          words({40}) + "clap" + words({64, 1, 64, 1, 0, 1, 16, 1}),
+          "\x06\x0E\x2B\x34\x02\x53\x01\x01\x0D\x01\x01\x01\x01\x01\x28\0\x0F"
+          "\x32\x02\0\x01\x60\x32\x08\0\x01\x50\x32\x09\0\x01\x40"s};
+}
+
+std::vector<std::string> audio_frame_seeds() {
+  std::string stream;
+  for (const auto& [header, size] : {std::pair<std::string, size_t>{"\xFF\xFD\x14\xC0", 96},
+                                     {"\x0B\x77\x01\x01\x01\x40\x40", 128},
+                                     {"\xFF\xF1\x4C\x80\x02\x1F", 16},
+                                     {"\x56\xE0\x0D\x20", 16}}) {
+    for (int frame = 0; frame < 4; ++frame) stream += header + std::string(size - header.size(), 1);
+  }
+  return {stream};
+}
+
 std::vector<std::string> preset_seeds() {
   return {"line:4:0.1", "circle:8:1e-1", "grid:2x3:0.05", "respeaker"};
 }

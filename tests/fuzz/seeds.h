@@ -11,6 +11,8 @@ std::vector<std::string> y4m_seeds();
 std::vector<std::string> npy_seeds();
 std::vector<std::string> npz_seeds();
 std::vector<std::string> wave_seeds();
+std::vector<std::string> crop_seeds();
+std::vector<std::string> audio_frame_seeds();
 std::vector<std::string> geometry_seeds();
 std::vector<std::string> calibration_seeds();
 std::vector<std::string> preset_seeds();

@@ -15,6 +15,8 @@
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
 #include "io/frames/sparse_file.h"
+#include "io/media/container_crop.h"
+#include "io/media/tracks/audio_parser.h"
 #include "io/region_input.h"
 #include "io/scene_input.h"
 #include "io/y4m/source.h"
@@ -215,12 +217,57 @@ std::string translate_text(std::string_view text) {
   return fmt::format("history {}", translation.history);
 }
 
+std::string read_crop(std::string_view bytes) {
+  const std::unique_ptr<AVFormatContext, media::Free<avformat_free_context>> container(
+      avformat_alloc_context());
+  AVStream& video = *avformat_new_stream(container.get(), nullptr);
+  video.codecpar->width = 64;
+  video.codecpar->height = 96;
+  std::string found;
+  for (const char* format : {"matroska", "mov", "mxf"}) {
+    container->iformat = av_find_input_format(format);
+    const auto crop = media::find_container_crop(*container, video, nullptr, bytes);
+    if (!crop) continue;
+    require(crop->left >= 0 && crop->top >= 0 && crop->shown.columns > 0 && crop->shown.rows > 0 &&
+                crop->left + crop->shown.columns <= 64 && crop->top + crop->shown.rows <= 96,
+            "the crop is inside the picture");
+    found += shape_text(crop->shown);
+  }
+  if (found.empty()) throw Error("no crop");
+  return found;
+}
+
+std::string parse_audio(std::string_view bytes) {
+  constexpr size_t kPacketBytes = 100;
+  size_t packets = 0;
+  for (const bool is_unparsed : {false, true}) {
+    media::AudioParser parser(AV_CODEC_ID_MP2, {1, 90'000}, is_unparsed);
+    size_t given = 0;
+    for (size_t at = 0; at < bytes.size() + kPacketBytes; at += kPacketBytes) {
+      const std::string_view part = bytes.substr(std::min(at, bytes.size()), kPacketBytes);
+      media::Packet packet;
+      if (!part.empty()) {
+        packet = media::make_packet({reinterpret_cast<const uint8_t*>(part.data()), part.size()});
+        packet->pts = static_cast<int64_t>(at);
+      }
+      for (const media::Packet& frame : parser.parse(std::move(packet))) {
+        given += frame->size;
+        ++packets;
+      }
+    }
+    require(given <= bytes.size(), "no byte is given twice");
+  }
+  return counted(packets, "packet");
+}
+
 constexpr std::array kTargets{
     Target{"y4m", read_y4m, y4m_seeds},
     Target{"npy_frames", read_npy_frames, npy_seeds},
     Target{"npy_table", read_npy_table, npy_seeds},
     Target{"npz", read_npz, npz_seeds},
     Target{"wave", read_piped_wave, wave_seeds},
+    Target{"container_crop", read_crop, crop_seeds},
+    Target{"audio_frames", parse_audio, audio_frame_seeds},
     Target{"geometry", read_geometry, geometry_seeds},
     Target{"preset", read_preset, preset_seeds},
     Target{"calibration", read_calibration, calibration_seeds},

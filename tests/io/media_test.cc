@@ -48,7 +48,7 @@ TEST(TrackQueue, CallsForReliefBeforeItGrowsLarge) {
   for (int i = 0; i < 100; ++i) {
     Packet packet = make_packet();
     ASSERT_EQ(av_new_packet(packet.get(), 1 << 20), 0);
-    queue.push(Time(i), std::move(packet));
+    queue.push(Time(i), {std::move(packet)});
   }
   EXPECT_EQ(relieved, 64);
   EXPECT_EQ(queue.take_before(Time(70)).size(), 6);

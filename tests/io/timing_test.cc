@@ -46,6 +46,14 @@ TEST(Timeline, TakesTheFrameRateThatFitsTheStamps) {
   EXPECT_EQ(choose_frame_rate({}, rates), (Rational{50, 1}));
 }
 
+TEST(Timeline, MeasuresTheRateWhereOnlyAClockIsStated) {
+  const std::array<Stamp, 6> stamps{{{0ms}, {33ms}, {67ms}, {200ms}, {233ms}, {400ms}}};
+  for (const Rational clock : {Rational{1000, 1}, Rational{250, 1}})
+    EXPECT_NEAR(choose_frame_rate(stamps, {&clock, 1}).value(), 30, 0.04);
+  const Rational stated{60, 1};
+  EXPECT_EQ(choose_frame_rate(stamps, {&stated, 1}), stated);
+}
+
 TEST(Pacer, RepeatsOverAGapAndDropsWhatComesTooFast) {
   Pacer pacer({50, 1}, 1s);
   EXPECT_EQ(pacer.frames_until(1020ms), 1);

@@ -34,6 +34,7 @@ __all__ = [
     "Smoke",
     "SmokeFiles",
     "Table",
+    "Tracks",
 ]
 
 Name: TypeAlias = str | os.PathLike[str]
@@ -41,6 +42,7 @@ Table: TypeAlias = ArrayLike | Name
 Numbers: TypeAlias = Sequence[float] | NDArray[Any]
 Polygon: TypeAlias = Sequence[Numbers] | NDArray[Any]
 Rate: TypeAlias = float | Fraction
+Tracks: TypeAlias = str | int | Sequence[str | int]
 FieldOrder: TypeAlias = Literal["auto", "tff", "bff"]
 
 
@@ -59,7 +61,7 @@ class Deinterlace(Placement, total=False):
     rate: Literal["field", "frame"]
     field_order: FieldOrder
     content: Literal["auto", "video", "film"]
-    bwdif_edges: Literal["ffmpeg5", "ffmpeg9"]
+    bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
 
 
 class _Arrays(Placement, total=False):
@@ -184,9 +186,16 @@ class _Encoding(TypedDict, total=False):
     format: str
     codec: str
     codec_options: Mapping[str, str | float]
+    pixel_format: str
 
 
-class DeinterlaceFiles(Deinterlace, Inspect, _Encoding, total=False):
+class _Audio(TypedDict, total=False):
+    audio: Tracks
+    audio_codec: str
+
+
+class DeinterlaceFiles(Deinterlace, Inspect, _Encoding, _Audio, total=False):
+    subtitles: Tracks
     constant_rate: bool
     size_change: Literal["scale", "split"]
 
@@ -233,7 +242,7 @@ class BeamSimulateFiles(BeamSimulate, _Files, total=False):
     rate: int
 
 
-class MotionFiles(Motion, Inspect, _Encoding, total=False):
+class MotionFiles(Motion, Inspect, _Encoding, _Audio, total=False):
     events: Name
     boxes: Name
     mask: Name

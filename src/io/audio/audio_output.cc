@@ -20,7 +20,8 @@ class RawSoundSink final : public Sink {
 
   void begin(const StreamFormat& /*format*/) override {}
   void write(const HostBatch& batch) override {
-    file_->write(batch.memory.first(batch.count * batch.stride));
+    const size_t count = file_->room_for(batch.count, batch.stride, file_->written());
+    file_->write(batch.memory.first(count * batch.stride));
   }
   void finish() override { file_->commit(); }
 
@@ -46,6 +47,7 @@ class SoundOutlet {
     return sf_open_virtual(&calls, SFM_WRITE, &info, this);
   }
 
+  uint64_t size() const { return size_; }
   void rethrow_failure() const {
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -107,7 +109,11 @@ class SoundFileSink final : public Sink {
       context_.notices.warn(fmt::format(
           "{}: samples beyond full scale are clipped; a .wav file keeps them", file_->name()));
     }
-    const auto count = static_cast<sf_count_t>(batch.count);
+    // FLAC holds a block back, and at worst takes less than floats do.
+    constexpr size_t kBlockSamples = 4096;
+    const size_t held = is_flac_ ? kBlockSamples * batch.stride : 0;
+    const auto count =
+        static_cast<sf_count_t>(file_->room_for(batch.count, batch.stride, outlet_.size() + held));
     check(sf_writef_float(sound_.get(), samples.data(), count) == count);
     is_empty_ = false;
   }

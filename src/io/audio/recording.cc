@@ -23,6 +23,7 @@ int64_t Recording::skip(int64_t most) {
 std::unique_ptr<Recording> open_recording(const std::string& name, const RawOptions& raw,
                                           const IoContext& context) {
   auto input = std::make_unique<ByteInput>(name, context.stop);
+  context.note_input(!input->size());
   const std::string start(input->peek(frames::kHdf5Signature.size()));
   if (start.empty()) throw Error("{}: is empty", input->name());
   if (start.starts_with("RIFF") || start.starts_with("RF64")) {

@@ -18,7 +18,7 @@ namespace {
 
 std::unique_ptr<Source> open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
                                       const IoContext& context) {
-  auto [source, origin] = open_video(name, std::move(input), false, context);
+  auto [source, origin] = open_video(name, std::move(input), {.follows_aspect = false}, context);
   if (origin.demuxer != nullptr && media::is_rotated(origin.demuxer->video()))
     context.notices.warn("players show the input turned, but its frames are read as stored");
   const ColourModel model = source->format().video->layout.model;
@@ -35,6 +35,7 @@ std::unique_ptr<Source> open_by_content(const std::string& name, InputOptions op
   const DatasetName parts = split_dataset(name);
   if (!parts.dataset.empty()) options.dataset = parts.dataset;
   auto input = std::make_unique<ByteInput>(parts.file, context.stop);
+  context.note_input(!input->size());
   const std::string start(input->peek(y4m::kSignature.size()));
   const std::string extension = extension_of(parts.file);
   if (start.empty()) throw Error("{}: is empty", input->name());

@@ -35,7 +35,7 @@ class PlainSink final : public Sink {
         declared_(expected_frames.value_or(0)) {
     if (isatty(file_->descriptor()) != 0)
       throw UsageError("{} is a terminal; pipe the frames into a program", file_->name());
-    if (is_npy && !expected_frames && file_->partial_path().empty()) {
+    if (is_npy && !expected_frames && file_->temporary_path().empty()) {
       throw UsageError(
           "{}: NPY starts with the number of frames, which is not known here; write a file, or raw "
           "frames",
@@ -50,15 +50,16 @@ class PlainSink final : public Sink {
   }
 
   void write(const HostBatch& batch) override {
-    written_ += static_cast<int64_t>(batch.count);
+    const size_t count = file_->room_for(batch.count, batch.frame_bytes, file_->written());
+    written_ += static_cast<int64_t>(count);
     if (batch.stride == batch.frame_bytes)
-      return file_->write(batch.memory.first(batch.count * batch.stride));
-    for (size_t i = 0; i < batch.count; ++i) file_->write(batch.frame(i));
+      return file_->write(batch.memory.first(count * batch.stride));
+    for (size_t i = 0; i < count; ++i) file_->write(batch.frame(i));
   }
 
   void finish() override {
     if (is_npy_ && written_ != declared_) {
-      if (file_->partial_path().empty())
+      if (file_->temporary_path().empty())
         throw Error("{}: its NPY header says {} frames, and {} came; write a file", file_->name(),
                     declared_, written_);
       lseek(file_->descriptor(), 0, SEEK_SET);
@@ -135,7 +136,7 @@ std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
   if (kind == FileKind::raw || kind == FileKind::npy)
     return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, expected_frames,
                                        is_single, shape);
-  if (file->partial_path().empty())
+  if (file->temporary_path().empty())
     throw UsageError("{}: TIFF and HDF5 cannot be written to a pipe; try --format npy",
                      file->name());
   if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), expected_frames);
@@ -152,7 +153,7 @@ class NumberedSink final : public Sink {
         dataset_(std::move(dataset)),
         shape_(std::move(shape)),
         context_(context),
-        policy_{policy.overwrite, {}},
+        policy_{policy.overwrite},
         earlier_(name_.find()) {
     std::set<std::filesystem::path> inputs;
     std::error_code ignored;
@@ -253,8 +254,8 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
                      options.shape.size());
   if (options.levels && kind != FileKind::png)
     throw UsageError("{}: holds the values as they are; --range is for PNG and video", target.path);
-  if (!target.codec.empty() || !target.codec_options.empty())
-    throw UsageError("{}: only video has a codec", target.path);
+  if (target.sets_encoding())
+    throw UsageError("{}: only video has a codec or a pixel format", target.path);
 
   std::unique_ptr<Sink> sink;
   if (auto numbered = NumberedName::parse(name.file)) {

@@ -167,7 +167,7 @@ class Hdf5Sink final : public Sink {
       const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), kCannotWrite);
       H5Pset_create_intermediate_group(links, 1);
       H5Pset_chunk(creation, 3, chunk.data());
-      container_ = {H5Fcreate(file_->partial_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
+      container_ = {H5Fcreate(file_->temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
                               hdf5::access_without_locks()),
                     kCannotWrite};
       dataset_ = {H5Dcreate2(container_, name_.c_str(), hdf5::native_type(format.sample_type),
@@ -179,10 +179,15 @@ class Hdf5Sink final : public Sink {
   void write(const HostBatch& batch) override {
     const auto lock = hdf5::enter();
     std::array<hsize_t, 3> place{extent_[0], 0, 0};
-    extent_[0] += batch.count;
+    // The chunks' index is written last.
+    constexpr uint64_t kHeaderBytes = 12 << 10;
+    const uint64_t chunk_bytes = batch.frame_bytes + 128;
+    const size_t count =
+        file_->room_for(batch.count, chunk_bytes, kHeaderBytes + extent_[0] * chunk_bytes);
+    extent_[0] += count;
     naming(file_->name(), [&] {
       hdf5::check(H5Dset_extent(dataset_, extent_.data()), kCannotWrite);
-      for (size_t i = 0; i < batch.count; ++i, ++place[0]) {
+      for (size_t i = 0; i < count; ++i, ++place[0]) {
         hdf5::check(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, place.data(), batch.frame_bytes,
                                    batch.frame(i).data()),
                     kCannotWrite);

@@ -247,18 +247,20 @@ class TiffSink final : public Sink {
   void begin(const StreamFormat& format) override {
     format_ = format;
     // The margin below 4 GiB is for a count that is an estimate.
-    constexpr double kPageBytes = 256;
     const bool is_big =
         !expected_frames_ || static_cast<double>(*expected_frames_) *
-                                     (static_cast<double>(format.frame_bytes()) + kPageBytes) >
+                                     static_cast<double>(format.frame_bytes() + kPageBytes) >
                                  4e9;
-    tiff_ = open_handle(file_->partial_path(), is_big ? "w8" : "w");
+    tiff_ = open_handle(file_->temporary_path(), is_big ? "w8" : "w");
     check(tiff_ != nullptr);
   }
 
   void write(const HostBatch& batch) override {
     const Plane shape = format_.planes.front();
-    for (size_t i = 0; i < batch.count; ++i) {
+    const uint64_t page_bytes = batch.frame_bytes + kPageBytes;
+    const size_t count = file_->room_for(batch.count, page_bytes, pages_ * page_bytes);
+    pages_ += count;
+    for (size_t i = 0; i < count; ++i) {
       for (const auto& [tag, value] : std::initializer_list<std::pair<uint32_t, size_t>>{
                {TIFFTAG_IMAGEWIDTH, shape.columns},
                {TIFFTAG_IMAGELENGTH, shape.rows},
@@ -283,6 +285,8 @@ class TiffSink final : public Sink {
   }
 
  private:
+  static constexpr uint64_t kPageBytes = 272;  // besides its samples
+
   void check(bool succeeded) const {
     if (!succeeded)
       throw Error("{}: cannot be written: {}", file_->name(),
@@ -293,6 +297,7 @@ class TiffSink final : public Sink {
   std::optional<int64_t> expected_frames_;
   StreamFormat format_;
   Tiff tiff_{nullptr, TIFFClose};
+  uint64_t pages_ = 0;
 };
 
 }  // namespace

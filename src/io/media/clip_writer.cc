@@ -8,19 +8,12 @@
 namespace headrace::media {
 
 ClipWriter::ClipWriter(MediaTarget target, const Origin& origin, const IoContext& context)
-    : target_(std::move(target)), demuxer_(origin.demuxer), context_(context) {
+    : target_(std::move(target)), demuxer_(origin.demuxer), hdr_(origin.hdr), context_(context) {
+  target_.tracks.subtitles.emplace();
+  for (const InputTrack& track : chosen_sound()) sounds_[track.index];
   if (demuxer_ == nullptr) return;
   const auto rotation = side_data(demuxer_->video(), AV_PKT_DATA_DISPLAYMATRIX);
   rotation_.assign(rotation.begin(), rotation.end());
-  const AVFormatContext& input = demuxer_->container();
-  for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
-    if (stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO) continue;
-    Sound& sound = sounds_[stream->index];
-    sound.parameters.reset(allocated(avcodec_parameters_alloc()));
-    check(avcodec_parameters_copy(sound.parameters.get(), stream->codecpar),
-          "cannot describe a track");
-    sound.time_base = stream->time_base;
-  }
   // Sound that has run so far past the pictures belongs to no clip.
   demuxer_->tracks().on_overflow([this] { demuxer_->tracks().take_before(Time::max()); });
 }
@@ -79,8 +72,7 @@ void ClipWriter::forget_before(Time time) {
     drop_first_picture();
   if (!pictures_.empty()) time = std::min(time, pictures_.front().time);
   for (auto& [index, sound] : sounds_) {
-    while (!sound.packets.empty() && to_time(sound.packets.front()->pts, sound.time_base) < time)
-      sound.packets.pop_front();
+    while (!sound.packets.empty() && sound.packets.front().time() < time) sound.packets.pop_front();
   }
 }
 
@@ -94,36 +86,34 @@ void ClipWriter::open(const std::string& path, Time start) {
       context_.reporting_to(std::exchange(has_opened_, true) ? unheard_ : context_.notices);
   auto file = std::make_unique<OutputFile>(path, target_.policy);
   naming(path, [&] {
-    Clip& clip = clips_.emplace_back(Clip{Muxer(target_.container, path, std::move(file))});
+    Clip& clip = clips_.emplace_back();
+    clip.name = target_.path = path;
     clip.start = clip.end = pictures_.empty() ? start : pictures_.front().time;
-    clip.video.emplace(clip.muxer, target_.codec.value(), target_.codec_options, format_, context);
-    if (!rotation_.empty()) {
-      std::copy(rotation_.begin(), rotation_.end(),
-                allocated(new_side_data(clip.video->stream(), AV_PKT_DATA_DISPLAYMATRIX,
-                                        rotation_.size())));
-    }
-    for (const auto& [index, sound] : sounds_) {
-      const std::string label = fmt::format("audio stream {}", index);
-      if (auto track =
-              add_track(clip.muxer, {*sound.parameters, sound.time_base, label}, context)) {
-        clip.tracks[index] = std::move(track);
-      } else {
-        context.notices.warn(
-            fmt::format("{}: {} cannot be carried over, and is left out", path, label));
-      }
-    }
-    clip.muxer.start();
+    clip.video.emplace(target_, path, format_, hdr_, context);
+    clip.file.emplace(target_, std::move(file), *clip.video, clip.start, context);
+    add_side_data(clip.file->video(), AV_PKT_DATA_DISPLAYMATRIX, rotation_);
+    const std::vector<InputTrack> tracks = chosen_sound();
+    for (const InputTrack& track : tracks) clip.tracks[track.index] = track;
+    const bool may_change =
+        demuxer_ != nullptr && demuxer_->may_change_tracks() && demuxer_->has_loose_tracks();
+    clip.file->add_tracks(tracks, {target_.tracks.audio_codec, may_change});
+    clip.file->start();
   });
+}
+
+std::vector<InputTrack> ClipWriter::chosen_sound() const {
+  return choose_tracks(demuxer_ != nullptr ? demuxer_->known_tracks() : std::vector<InputTrack>(),
+                       target_.tracks);
 }
 
 void ClipWriter::write_until(Time end) {
   Clip& clip = clips_.back();
-  naming(clip.muxer.name(), [&] {
+  naming(clip.name, [&] {
     for (; !pictures_.empty() && pictures_.front().time < end; drop_first_picture()) {
       const Held& held = pictures_.front();
       for (Packet& packet :
            clip.video->encode({held.samples, held.time - clip.start, held.duration}))
-        clip.muxer.write(clip.video->stream(), std::move(packet), kNanoseconds);
+        clip.file->write_video(std::move(packet));
       clip.end = held.time + held.duration;
     }
   });
@@ -136,43 +126,44 @@ void ClipWriter::pass_sound() {
   const Time horizon = !pictures_.empty() ? pictures_.back().time
                        : !clips_.empty()  ? clips_.back().end
                                           : Time::zero();
-  for (Packet& packet : demuxer_->tracks().take_before(horizon + std::chrono::seconds(10))) {
-    const auto found = sounds_.find(packet->stream_index);
-    if (found == sounds_.end()) continue;
-    found->second.reached = to_time(packet->pts, found->second.time_base);
-    found->second.packets.push_back(std::move(packet));
+  for (TrackPacket& packet : demuxer_->tracks().take_before(horizon + std::chrono::seconds(10))) {
+    const int index = packet.packet->stream_index;
+    // A track may start late.
+    const bool is_wanted = target_.tracks.audio ? sounds_.contains(index)
+                                                : packet.format->codec_type == AVMEDIA_TYPE_AUDIO;
+    if (!is_wanted) continue;
+    Sound& sound = sounds_[index];
+    sound.reached = packet.time();
+    sound.packets.push_back(std::move(packet));
   }
   for (Clip& clip : clips_) {
     for (const auto& [index, track] : clip.tracks) {
-      Sound& sound = sounds_.at(index);
-      for (; !sound.packets.empty(); sound.packets.pop_front()) {
-        Packet& packet = sound.packets.front();
-        if (to_time(packet->pts, sound.time_base) >= clip.end) break;
-        packet->pts = packet->dts = packet->pts - to_ticks(clip.start, sound.time_base);
-        if (packet->pts >= 0)
-          naming(clip.muxer.name(), [&, to = track.get()] { to->write(std::move(packet)); });
+      std::deque<TrackPacket>& packets = sounds_[index].packets;
+      for (; !packets.empty() && packets.front().time() < clip.end; packets.pop_front()) {
+        const Time time = packets.front().time();
+        if (time < clip.start) continue;
+        const Track::Fit fit =
+            naming(clip.name, [&] { return clip.file->write_track(std::move(packets.front())); });
+        if (fit != Track::Fit::whole) clip.file->report_misfit(track, time, fit, context_.notices);
       }
     }
   }
 }
 
-void ClipWriter::close() {
+std::string ClipWriter::close() {
   Clip& clip = clips_.back();
-  naming(clip.muxer.name(), [&] {
-    for (Packet& packet : clip.video->drain())
-      clip.muxer.write(clip.video->stream(), std::move(packet), kNanoseconds);
+  naming(clip.name, [&] {
+    for (Packet& packet : clip.video->drain()) clip.file->write_video(std::move(packet));
   });
   clip.video.reset();
   clip.is_closed = true;
+  return clip.file->muxer().file()->settle_name();
 }
 
 void ClipWriter::finish_first_clip() {
   Clip& clip = clips_.front();
-  naming(clip.muxer.name(), [&] {
-    for (const auto& [index, track] : clip.tracks) track->finish(clip.end - clip.start);
-    clip.muxer.finish();
-  });
-  clip.muxer.commit();
+  naming(clip.name, [&] { clip.file->finish(clip.end - clip.start, false); });
+  clip.file->commit();
   clips_.pop_front();
 }
 

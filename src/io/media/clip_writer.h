@@ -4,7 +4,8 @@
 #include <list>
 #include <map>
 
-#include "io/media/media_writer.h"
+#include "io/media/multiplex.h"
+#include "io/media/origin.h"
 
 namespace headrace::media {
 
@@ -29,8 +30,8 @@ class ClipWriter {
 
   void open(const std::string& path, Time start);
   void write_until(Time end);
-  // The file appears once its sound has come too.
-  void close();
+  // Returns the file's name. It appears once its sound has come too.
+  std::string close();
   void finish();
 
  private:
@@ -40,20 +41,20 @@ class ClipWriter {
     Time duration;
   };
   struct Sound {
-    CodecParameters parameters;
-    AVRational time_base;
-    std::deque<Packet> packets;
+    std::deque<TrackPacket> packets;
     Time reached{};
   };
   struct Clip {
-    Muxer muxer;
+    std::string name;
     std::optional<VideoEncoder> video;
-    std::map<int, std::unique_ptr<Track>> tracks;
+    std::optional<Multiplex> file;
+    std::map<int, InputTrack> tracks;
     Time start{};
     Time end{};
     bool is_closed = false;
   };
 
+  std::vector<InputTrack> chosen_sound() const;
   void drop_first_picture();
   void hold_once(std::span<const std::byte> samples, const FrameInfo& info);
   void pass_sound();
@@ -61,6 +62,7 @@ class ClipWriter {
 
   MediaTarget target_;
   Demuxer* demuxer_;
+  HdrMetadata hdr_;
   IoContext context_;
   // What is worth saying about one clip holds for all, so it is said once.
   Notices unheard_{[](Severity, const std::string&) {}};

@@ -14,28 +14,40 @@ const std::map<std::string, Container>& known_containers() {
   static const std::map<std::string, Container> containers{
       {"matroska",
        {.video = "ffv1",
-        .video_with_captions = "h264-lossless",
         .audio = AV_CODEC_ID_PCM_S16LE,
         .text_subtitles = AV_CODEC_ID_ASS,
         .picture_subtitles = AV_CODEC_ID_DVD_SUBTITLE}},
       {"mp4",
        {.video = "h264",
+        .is_for_players = true,
         .audio = AV_CODEC_ID_AAC,
+        .plays_only_usual_audio = true,
         .text_subtitles = AV_CODEC_ID_MOV_TEXT,
         .picture_subtitles = AV_CODEC_ID_DVD_SUBTITLE}},
       {"mov",
        {.video = "prores",
-        .video_with_captions = "h264",
+        .is_for_players = true,
         .audio = AV_CODEC_ID_PCM_S16LE,
         .text_subtitles = AV_CODEC_ID_MOV_TEXT}},
-      {"webm", {.video = "vp9", .audio = AV_CODEC_ID_OPUS, .text_subtitles = AV_CODEC_ID_WEBVTT}},
-      {"nut",
-       {.video = "ffv1", .video_with_captions = "h264-lossless", .audio = AV_CODEC_ID_PCM_S16LE}},
-      {"avi", {.video = "ffv1", .audio = AV_CODEC_ID_PCM_S16LE, .has_timestamps = false}},
+      {"webm",
+       {.video = "vp9",
+        .is_for_players = true,
+        .audio = AV_CODEC_ID_OPUS,
+        .text_subtitles = AV_CODEC_ID_WEBVTT}},
+      {"nut", {.video = "ffv1", .audio = AV_CODEC_ID_PCM_S16LE}},
+      {"avi",
+       {.video = "ffv1",
+        .audio = AV_CODEC_ID_PCM_S16LE,
+        .has_timestamps = false,
+        .max_audio_tracks = 99}},
+      {"flv",
+       {.video = "flv1", .is_for_players = true, .audio = AV_CODEC_ID_MP3, .max_audio_tracks = 1}},
       {"mpegts",
        {.video = "h264",
+        .is_for_players = true,
         .audio = AV_CODEC_ID_AC3,
         .picture_subtitles = AV_CODEC_ID_DVB_SUBTITLE,
+        .packet_overhead = 400,
         .codecs = {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4,
                    AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_DIRAC, AV_CODEC_ID_MP2,
                    AV_CODEC_ID_MP3, AV_CODEC_ID_AAC, AV_CODEC_ID_AAC_LATM, AV_CODEC_ID_AC3,
@@ -43,17 +55,21 @@ const std::map<std::string, Container>& known_containers() {
                    AV_CODEC_ID_S302M, AV_CODEC_ID_DVB_SUBTITLE, AV_CODEC_ID_DVB_TELETEXT}}},
       {"vob",
        {.video = "mpeg2",
+        .is_for_players = true,
         .audio = AV_CODEC_ID_AC3,
         .picture_subtitles = AV_CODEC_ID_DVD_SUBTITLE,
+        .max_audio_tracks = 8,
+        .max_subtitle_tracks = 32,
         .codecs = {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_H264,
                    AV_CODEC_ID_MP2, AV_CODEC_ID_MP3, AV_CODEC_ID_AC3, AV_CODEC_ID_DTS,
                    AV_CODEC_ID_DVD_SUBTITLE}}},
       {"mxf",
        {.video = "prores",
-        .video_with_captions = "mpeg2",
         .audio = AV_CODEC_ID_PCM_S16LE,
         .has_timestamps = false,
+        .ends_with_shortest = true,
         .sample_rate = 48000,
+        .packet_overhead = 1600,
         .codecs = {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_H264, AV_CODEC_ID_DNXHD, AV_CODEC_ID_PRORES,
                    AV_CODEC_ID_DVVIDEO, AV_CODEC_ID_JPEG2000, AV_CODEC_ID_PCM_S16LE,
                    AV_CODEC_ID_PCM_S24LE}}},
@@ -61,7 +77,10 @@ const std::map<std::string, Container>& known_containers() {
        {.video = "dvvideo",
         .audio = AV_CODEC_ID_PCM_S16LE,
         .has_timestamps = false,
+        .ends_with_shortest = true,
         .sample_rate = 48000,
+        .channels = 2,
+        .max_audio_tracks = 1,
         .codecs = {AV_CODEC_ID_DVVIDEO, AV_CODEC_ID_PCM_S16LE}}},
   };
   return containers;
@@ -82,27 +101,6 @@ const AVOutputFormat* find_format(const std::string& name) {
 bool Container::allows(AVCodecID codec) const {
   if (!codecs.empty()) return std::find(codecs.begin(), codecs.end(), codec) != codecs.end();
   return avformat_query_codec(format, codec, FF_COMPLIANCE_UNOFFICIAL) == 1;
-}
-
-bool Container::holds(const AVCodecParameters& track) const {
-  if (!allows(track.codec_id)) return false;
-  if (!codecs.empty()) {
-    return sample_rate == 0 || track.codec_type != AVMEDIA_TYPE_AUDIO ||
-           track.sample_rate == sample_rate;
-  }
-  const std::unique_ptr<AVFormatContext, Free<avformat_free_context>> trial(
-      allocated(avformat_alloc_context()));
-  trial->oformat = format;
-  AVStream* stream = allocated(avformat_new_stream(trial.get(), nullptr));
-  check(avcodec_parameters_copy(stream->codecpar, &track), "cannot describe a track");
-  stream->codecpar->codec_tag = 0;
-  check(avio_open_dyn_buf(&trial->pb), "cannot allocate a buffer");
-  const bool accepted = avformat_write_header(trial.get(), nullptr) >= 0;
-  uint8_t* written = nullptr;
-  avio_close_dyn_buf(trial->pb, &written);
-  av_free(written);
-  take_logged_error();
-  return accepted;
 }
 
 Container find_container(const std::string& file, const std::string& format_name) {

@@ -26,28 +26,26 @@ int read_pipe(void* input, uint8_t* buffer, int size) {
 
 int is_stopped(void* stop) { return static_cast<const StopFlag*>(stop)->load() ? 1 : 0; }
 
-bool is_track(const AVStream& stream) {
-  const AVMediaType type = stream.codecpar->codec_type;
-  return type == AVMEDIA_TYPE_AUDIO || type == AVMEDIA_TYPE_SUBTITLE;
+// The marks of ATSC's and of DVD's captions, which come before a picture's slices.
+bool mentions_captions(const AVPacket& packet) {
+  using namespace std::string_view_literals;
+  constexpr int kHeaderBytes = 2048;
+  const std::string_view start(reinterpret_cast<const char*>(packet.data),
+                               std::min(packet.size, kHeaderBytes));
+  return start.find("GA94\3") != std::string_view::npos ||
+         start.find(
+             "\0\0\1\xB2"
+             "CC\1\xF8"sv) != std::string_view::npos;
 }
 
 }  // namespace
 
-void Demuxer::FreePipe::operator()(AVIOContext* pipe) const {
-  av_freep(&pipe->buffer);
-  avio_context_free(&pipe);
-}
-
-Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input, bool keeps_tracks,
-                 const IoContext& context)
-    : name_(input ? input->name() : shown_name(name)),
-      context_(context),
-      keeps_tracks_(keeps_tracks),
-      input_(std::move(input)) {
+Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
+                 const std::optional<TimeRange>& tracks, const IoContext& context)
+    : name_(input ? input->name() : shown_name(name)), context_(context), input_(std::move(input)) {
   capture_log();
   naming(name_, [&] {
     open(name);
-    if (keeps_tracks) scan_for_late_tracks();
     // Probing makes an index of what it reads.
     const bool has_index =
         container_->nb_streams > 0 && avformat_index_get_entries_count(container_->streams[0]) > 0;
@@ -66,12 +64,51 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input, bool
     opened_damaged_ = true;
     context_.notices.damage(fmt::format("{}: is damaged or cut off ({})", name_, error));
   }
-  known_streams_ = container_->nb_streams;
-  for (AVStream* stream : std::span(container_->streams, known_streams_)) {
-    if (stream != video_ && !(keeps_tracks && is_track(*stream)) && !may_take_over(*stream))
+  crop_ = find_container_crop(*container_, *video_, input_.get(), opening_);
+  if (tracks) track_reader_ = std::make_unique<TrackReader>(*container_, *video_, *tracks);
+  for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
+    // A track that has yet to start may still be taken for data.
+    const bool may_be_track =
+        tracks && is_format("mpegts") && stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO;
+    if (!is_wanted(*stream) && !may_take_over(*stream) && !may_be_track)
       stream->discard = AVDISCARD_ALL;
   }
   start_clocks();
+}
+
+bool Demuxer::is_wanted(const AVStream& stream) const {
+  return &stream == video_ || (track_reader_ && is_track(stream));
+}
+
+std::vector<InputTrack> Demuxer::known_tracks() const {
+  return track_reader_ ? track_reader_->catalog().tracks() : std::vector<InputTrack>();
+}
+
+bool Demuxer::may_change_tracks() const {
+  return track_reader_ && track_reader_->may_change() && !track_reader_->catalog().is_complete();
+}
+
+void Demuxer::survey_tracks(const std::string& name) {
+  if (!may_change_tracks() || !input_ || !input_->size() || is_playlist()) return;
+  // The run proper will meet the same damage.
+  Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
+  Demuxer survey(name, std::make_unique<ByteInput>(name, context_.stop),
+                 track_reader_->catalog().range(), context_.reporting_to(unheard));
+  survey.read_through();
+  track_reader_->learn_from(*survey.track_reader_);
+  has_captions_ = survey.has_captions_;
+}
+
+void Demuxer::read_through() {
+  const TimeRange range = track_reader_->catalog().range();
+  tracks_.on_overflow([this] { tracks_.take_before(Time::max()); });
+  if (range.start > kTrackReach && can_seek()) seek(range.start - kTrackReach);
+  while (!context_.stop && position_ - kTrackReach < range.end) {
+    const Packet packet = next_video_packet().packet;
+    if (!packet) break;
+    has_captions_ = has_captions_ || mentions_captions(*packet);
+    tracks_.take_before(Time::max());
+  }
 }
 
 Time Demuxer::start_time() const {
@@ -92,10 +129,10 @@ void Demuxer::open(const std::string& name) {
     // The prefix keeps a colon in the name from being read as a protocol.
     url = "file:" + (name == kPipeName ? "/dev/stdin" : name);
   } else if (input_) {
-    constexpr int kBufferBytes = 1 << 16;
-    pipe_.reset(
-        allocated(avio_alloc_context(static_cast<uint8_t*>(allocated(av_malloc(kBufferBytes))),
-                                     kBufferBytes, 0, input_.get(), read_pipe, nullptr, nullptr)));
+    // A pipe's header cannot be read again once libav has had it.
+    constexpr size_t kHeaderBytes = 1 << 14;
+    opening_ = input_->peek(has_crop_header(input_->peek(8)) ? kHeaderBytes : 0);
+    pipe_ = make_byte_reader(input_.get(), read_pipe);
   }
   AVFormatContext* container = allocated(avformat_alloc_context());
   container->pb = pipe_.get();
@@ -119,20 +156,6 @@ void Demuxer::open(const std::string& name) {
   // Other complaints about a header that opens are harmless.
   if (const std::string error = take_demuxer_error(); tells_of_missing_segment(error))
     report_damage(error);
-}
-
-// A DVD's program stream has no list of tracks, and its first subtitle may come minutes in. An
-// output's tracks must all be declared before it starts.
-void Demuxer::scan_for_late_tracks() {
-  if (!is_format("mpeg") || !input_ || !input_->size()) return;
-  const Packet packet = make_packet();
-  // Unparsed, so that the scan leaves no guesses about timing behind.
-  const int flags = container_->flags;
-  container_->flags |= AVFMT_FLAG_NOPARSE | AVFMT_FLAG_NOFILLIN;
-  while (av_read_frame(container_.get(), packet.get()) >= 0) av_packet_unref(packet.get());
-  container_->flags = flags;
-  check(av_seek_frame(container_.get(), -1, 0, AVSEEK_FLAG_BYTE), "cannot be read a second time");
-  take_demuxer_error();
 }
 
 void Demuxer::choose_video() {
@@ -167,6 +190,13 @@ bool Demuxer::is_live() const {
   return container_->pb == nullptr || (container_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0;
 }
 
+bool Demuxer::is_endless() const {
+  if (input_ && !is_playlist()) return !input_->size();
+  const bool has_size =
+      !is_playlist() && container_->pb != nullptr && avio_size(container_->pb) > 0;
+  return !has_size && container_->duration <= 0;
+}
+
 // Packets are decoded a little before their pictures are shown.
 bool Demuxer::is_in_range(Time time) const {
   return time + std::chrono::milliseconds(200) >= range_.first && time < range_.second;
@@ -182,6 +212,8 @@ bool Demuxer::seek(Time time) {
   take_demuxer_error();
   if (status < 0) return false;
   start_clocks();
+  if (track_reader_) track_reader_->take(nullptr, ready_);
+  ready_.clear();
   tracks_.take_before(Time::max());
   latest_video_.reset();
   has_lost_data_ = false;
@@ -193,22 +225,9 @@ bool Demuxer::may_read_ahead() {
 }
 
 Demuxer::VideoPacket Demuxer::next_video_packet() {
-  while (Packet packet = next_packet()) {
+  for (TrackPacket next = next_packet(); next.packet; next = next_packet()) {
+    Packet& packet = next.packet;
     AVStream& stream = *container_->streams[packet->stream_index];
-    if (may_take_over(stream)) {
-      pass_over_other_video(stream);
-      continue;
-    }
-    const bool is_late = static_cast<unsigned>(stream.index) >= known_streams_;
-    if (is_late && keeps_tracks_ && is_track(stream)) {
-      context_.notices.damage(
-          fmt::format("{}: a new {} track (stream {}) starts after the output was laid out; it is "
-                      "left out",
-                      name_, av_get_media_type_string(stream.codecpar->codec_type), stream.index));
-    }
-    if (is_late) stream.discard = AVDISCARD_ALL;
-    if (stream.discard == AVDISCARD_ALL) continue;
-
     if (avi_times_ && avi_times_->restore(*packet, stream)) {
       has_lost_data_ = true;
       report_damage("pictures are missing");
@@ -218,7 +237,9 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
     const bool is_partial = is_incomplete(*packet);
     if (is_partial) report_damage("a packet is incomplete");
     if (&stream != video_) {
-      if (reading.time + kTrackReach >= range_.first) tracks_.push(reading.time, std::move(packet));
+      packet->time_base = stream.time_base;
+      track_reader_->catalog().note(next);
+      if (reading.time + kTrackReach >= range_.first) tracks_.push(reading.time, std::move(next));
       continue;
     }
     if (reading.jump && is_in_range(reading.time)) {
@@ -260,7 +281,31 @@ void Demuxer::place_early_damage(Time time, bool is_partial) {
   latest_video_ = {time, is_partial};
 }
 
-Packet Demuxer::next_packet() {
+// The video's packets have no format.
+TrackPacket Demuxer::next_packet() {
+  while (ready_.empty()) {
+    Packet packet = read_packet();
+    if (!packet) {
+      if (track_reader_) track_reader_->take(nullptr, ready_);
+      if (ready_.empty()) return {};
+      break;
+    }
+    AVStream& stream = *container_->streams[packet->stream_index];
+    if (&stream == video_) return {std::move(packet)};
+    if (may_take_over(stream)) {
+      pass_over_other_video(stream);
+    } else if (is_wanted(stream)) {
+      track_reader_->take(std::move(packet), ready_);
+    } else {
+      stream.discard = AVDISCARD_ALL;
+    }
+  }
+  TrackPacket next = std::move(ready_.front());
+  ready_.pop_front();
+  return next;
+}
+
+Packet Demuxer::read_packet() {
   // A demuxer can often go on after bad data, but some return the same error for ever.
   constexpr int kMostErrorsInARow = 100;
   Packet packet = make_packet();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,10 +8,12 @@
 #include "io/byte_input.h"
 #include "io/context.h"
 #include "io/media/avi_times.h"
+#include "io/media/container_crop.h"
 #include "io/media/libav.h"
 #include "io/media/stream_clocks.h"
 #include "io/media/succession.h"
-#include "io/media/track_queue.h"
+#include "io/media/tracks/track_queue.h"
+#include "io/media/tracks/track_reader.h"
 
 namespace headrace::media {
 
@@ -25,19 +28,35 @@ class Demuxer {
     Time time{};  // of decoding
   };
 
-  // Reads `input` if there is one, and the URL `name` if not. Without `keeps_tracks`, the other
-  // tracks are not read at all.
-  Demuxer(const std::string& name, std::unique_ptr<ByteInput> input, bool keeps_tracks,
-          const IoContext& context);
+  // Reads `input` if there is one, and the URL `name` if not. The other tracks are read only if
+  // `tracks` says for which range they are wanted.
+  Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
+          const std::optional<TimeRange>& tracks, const IoContext& context);
+
+  // Before the first packet. An output's tracks are laid out before it starts, so a plain file
+  // whose tracks may start or change later is read through for them.
+  void survey_tracks(const std::string& name);
 
   const std::string& name() const { return name_; }
   // These change as packets are read: other threads must not look at them meanwhile.
   AVFormatContext& container() const { return *container_; }
   AVStream& video() const { return *video_; }
   TrackQueue& tracks() { return tracks_; }
+  // As far as they are known. Any thread may ask.
+  std::vector<InputTrack> known_tracks() const;
+  // Whether more may turn up: a new track, or a new format in one.
+  bool may_change_tracks() const;
+  // Whether that is usual in such a container.
+  bool has_loose_tracks() const { return track_reader_ && track_reader_->is_loose(); }
+  // As far as the survey has seen.
+  bool has_captions() const { return has_captions_; }
+  const std::optional<ContainerCrop>& crop() const { return crop_; }
 
+  bool is_format(std::string_view name) const { return name == container_->iformat->name; }
   // Whether a read may have to wait for the sender.
   bool is_live() const;
+  // Whether only the sender, or an interruption, can end it.
+  bool is_endless() const;
   // A bare bitstream has none of its own.
   bool has_timestamps() const;
   // Zero if the file does not say.
@@ -60,32 +79,34 @@ class Demuxer {
     Time time;
     bool is_partial;
   };
-  struct FreePipe {
-    void operator()(AVIOContext* pipe) const;
-  };
 
-  bool is_format(std::string_view name) const { return name == container_->iformat->name; }
+  bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
   bool may_jump() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
   bool may_take_over(const AVStream& stream) const;
   bool is_incomplete(const AVPacket& packet) const;
   void open(const std::string& name);
-  void scan_for_late_tracks();
+  void read_through();
+  bool is_wanted(const AVStream& stream) const;
   void choose_video();
   Time start_time() const;
   void start_clocks();
   void pass_over_other_video(AVStream& stream);
   void place_early_damage(Time time, bool is_partial);
-  Packet next_packet();
+  TrackPacket next_packet();
+  Packet read_packet();
   void report_damage(const std::string& cause);
 
   std::string name_;
   IoContext context_;
-  bool keeps_tracks_;
   std::unique_ptr<ByteInput> input_;
-  std::unique_ptr<AVIOContext, FreePipe> pipe_;
-  std::unique_ptr<AVFormatContext, FreeThrough<avformat_close_input>> container_;
+  ByteReader pipe_;
+  std::string opening_;  // of a pipe
+  InputContext container_;
   AVStream* video_ = nullptr;
-  unsigned known_streams_ = 0;
+  std::optional<ContainerCrop> crop_;
+  std::unique_ptr<TrackReader> track_reader_;
+  std::deque<TrackPacket> ready_;
+  bool has_captions_ = false;
   std::optional<StreamClocks> clocks_;
   std::pair<Time, Time> range_{Time::min(), Time::max()};
   Time position_{};

@@ -39,6 +39,40 @@ void keep_errors(void* source, int level, const char* format, va_list values) {
 
 }  // namespace
 
+Packet make_packet(std::span<const uint8_t> data) {
+  Packet packet = make_packet();
+  check(av_new_packet(packet.get(), static_cast<int>(data.size())), "cannot allocate a packet");
+  std::ranges::copy(data, packet->data);
+  return packet;
+}
+
+CodecParameters copy_parameters(const AVCodecParameters& parameters) {
+  CodecParameters copy(allocated(avcodec_parameters_alloc()));
+  check(avcodec_parameters_copy(copy.get(), &parameters), "cannot describe a track");
+  return copy;
+}
+
+void set_extradata(AVCodecParameters& parameters, std::span<const uint8_t> data) {
+  av_freep(&parameters.extradata);
+  parameters.extradata =
+      static_cast<uint8_t*>(allocated(av_mallocz(data.size() + AV_INPUT_BUFFER_PADDING_SIZE)));
+  parameters.extradata_size = static_cast<int>(data.size());
+  std::ranges::copy(data, parameters.extradata);
+}
+
+void FreeByteReader::operator()(AVIOContext* reader) const {
+  av_freep(&reader->buffer);
+  avio_context_free(&reader);
+}
+
+ByteReader make_byte_reader(void* source, int (*read)(void*, uint8_t*, int),
+                            int64_t (*seek)(void*, int64_t, int)) {
+  constexpr int kBufferBytes = 1 << 16;
+  auto* buffer = static_cast<uint8_t*>(allocated(av_malloc(kBufferBytes)));
+  return ByteReader(
+      allocated(avio_alloc_context(buffer, kBufferBytes, 0, source, read, nullptr, seek)));
+}
+
 std::string tag(const AVDictionary* tags, const char* key) {
   const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
   return entry != nullptr ? entry->value : "";

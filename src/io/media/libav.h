@@ -11,6 +11,7 @@ extern "C" {
 
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -36,6 +37,7 @@ using Packet = std::unique_ptr<AVPacket, FreeThrough<av_packet_free>>;
 using Frame = std::unique_ptr<AVFrame, FreeThrough<av_frame_free>>;
 using CodecContext = std::unique_ptr<AVCodecContext, FreeThrough<avcodec_free_context>>;
 using CodecParameters = std::unique_ptr<AVCodecParameters, FreeThrough<avcodec_parameters_free>>;
+using InputContext = std::unique_ptr<AVFormatContext, FreeThrough<avformat_close_input>>;
 
 template <class Object>
 Object* allocated(Object* object) {
@@ -45,6 +47,17 @@ Object* allocated(Object* object) {
 
 inline Packet make_packet() { return Packet(allocated(av_packet_alloc())); }
 inline Frame make_frame() { return Frame(allocated(av_frame_alloc())); }
+Packet make_packet(std::span<const uint8_t> data);
+CodecParameters copy_parameters(const AVCodecParameters& parameters);
+void set_extradata(AVCodecParameters& parameters, std::span<const uint8_t> data);
+
+struct FreeByteReader {
+  void operator()(AVIOContext* reader) const;
+};
+using ByteReader = std::unique_ptr<AVIOContext, FreeByteReader>;
+// For a demuxer, through libav's callbacks.
+ByteReader make_byte_reader(void* source, int (*read)(void*, uint8_t*, int),
+                            int64_t (*seek)(void*, int64_t, int) = nullptr);
 
 class Dictionary {
  public:

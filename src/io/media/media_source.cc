@@ -8,6 +8,7 @@
 #include "base/clock_text.h"
 #include "base/error.h"
 #include "io/captions.h"
+#include "io/frame_rate.h"
 #include "io/media/pixels.h"
 #include "io/media/versions.h"
 
@@ -32,17 +33,25 @@ std::shared_ptr<const Attachment> captions_of(const AVFrame& frame) {
 }  // namespace
 
 MediaSource::MediaSource(const std::string& name, std::unique_ptr<ByteInput> input,
-                         bool keeps_tracks, const IoContext& context)
+                         const VideoRequest& request, const IoContext& context)
     : context_(context),
-      demuxer_(name, std::move(input), keeps_tracks, context),
-      decoding_(demuxer_, context) {
+      follows_aspect_(request.follows_aspect),
+      demuxer_(name, std::move(input), request.tracks, context),
+      decoding_(demuxer_, context),
+      frames_(demuxer_, decoding_, context.notices) {
+  context.note_input(demuxer_.is_endless());
+  demuxer_.survey_tracks(name);
+  read_opening_aspect();
   start_format();
   origin_ = {.demuxer = &demuxer_,
              .frame_rate = format_.rate,
-             .has_captions = std::any_of(
-                 ahead_.begin(), ahead_.end(),
-                 [](const Decoded& picture) { return captions_of(*picture.frame) != nullptr; }),
-             .recording_date = decoding_.recording_date()};
+             .has_captions = demuxer_.has_captions() ||
+                             std::any_of(ahead_.begin(), ahead_.end(),
+                                         [](const Decoded& picture) {
+                                           return captions_of(*picture.frame) != nullptr;
+                                         }),
+             .recording_date = decoding_.recording_date(),
+             .hdr = HdrMetadata::of(*ahead_.front().frame, demuxer_.video())};
 
   const int64_t duration = demuxer_.container().duration;
   if (duration > 0) {
@@ -59,7 +68,7 @@ std::optional<Time> MediaSource::lost_until() const {
 
 bool MediaSource::look_ahead(size_t count) {
   while (ahead_.size() < count && !ended_) {
-    DecodedPicture picture = decoding_.next();
+    DecodedPicture picture = frames_.next();
     ended_ = !picture.frame;
     if (!ended_) ahead_.push_back({std::move(picture), std::nullopt});
   }
@@ -77,19 +86,24 @@ void MediaSource::start_format() {
     is_progressive = is_progressive && !is_interlaced(*picture.frame);
   }
   has_soft_pulldown_ = is_progressive && repeats > 0 && 2 * repeats + 2 >= stamps.size();
-  AVStream& stream = demuxer_.video();
-  const Rational guess = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
-  const std::array rates{guess, decoding_.coded_rate(), from_libav(stream.avg_frame_rate),
-                         guess * Rational{1, 2}, guess * Rational{5, 4}};
 
   AVFrame& first = *ahead_.front().frame;
   pixel_format_ = first.format;
   format_ = naming(demuxer_.name(), [&] {
     VideoFormat video = video_format_of(first);
     video.pixel_aspect = aspect_of(first);
-    return make_video_format(video, choose_frame_rate(stamps, rates));
+    return make_video_format(video, choose_rate(stamps));
   });
-  timeline_.set_pace(format_.rate, to_time(1, stream.time_base));
+  timeline_.set_pace(format_.rate, to_time(1, demuxer_.video().time_base));
+}
+
+Rational MediaSource::choose_rate(std::span<const Stamp> stamps) const {
+  AVStream& stream = demuxer_.video();
+  const Rational guess = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
+  const Rational half = guess * Rational{1, 2};
+  const std::array rates{frames_.has_woven() ? half : guess, guess, decoding_.coded_rate(),
+                         from_libav(stream.avg_frame_rate),  half,  guess * Rational{5, 4}};
+  return standard_rate(choose_frame_rate(stamps, rates));
 }
 
 bool MediaSource::next_format() {
@@ -109,11 +123,12 @@ void MediaSource::narrow(Time start, Time end) {
   if (!decoding_.narrow(start, end)) return;
   saw_field_flags_ = has_flags;
   start_afresh();
-  if (look_ahead(1) && !has_current_format(*ahead_.front().frame)) start_format();
+  if (look_ahead(1) && changes_format()) start_format();
 }
 
 void MediaSource::start_afresh() {
   ahead_.clear();
+  frames_.restart();
   ended_ = false;
 }
 
@@ -126,7 +141,7 @@ ReadResult MediaSource::read(const ReadRequest& request) {
   const size_t capacity = demuxer_.is_live() ? 1 : request.capacity;
   ReadResult result;
   auto frames = std::make_shared<std::vector<Frame>>();
-  while (result.count < capacity && look_ahead(1) && has_current_format(*ahead_.front().frame)) {
+  while (result.count < capacity && look_ahead(1) && !changes_format()) {
     // A batch is all surfaces, or has none.
     if (result.count > 0 && ahead_.front().surface.has_value() == result.surfaces.empty()) break;
     if (ahead_.front().after_jump) {
@@ -138,6 +153,12 @@ ReadResult MediaSource::read(const ReadRequest& request) {
     if (info.gap_after > Time::zero() && ahead_[1].damage.may_follow_loss)
       info_of(ahead_[1]).follows_loss = true;
     is_last_damaged_ = info.is_damaged;
+    if (!follows_aspect_ && !saw_aspect_change_ && changes_aspect()) {
+      saw_aspect_change_ = true;
+      context_.notices.warn(
+          fmt::format("{}: the aspect ratio changes at {}; the output keeps the first",
+                      demuxer_.name(), clock_text(info.time)));
+    }
     Frame frame = std::move(ahead_.front().frame);
     if (ahead_.front().surface) result.surfaces.push_back(std::move(*ahead_.front().surface));
     ahead_.pop_front();
@@ -148,12 +169,6 @@ ReadResult MediaSource::read(const ReadRequest& request) {
       context_.notices.warn(fmt::format("{}: has no pictures for {:.2f} s from {}", demuxer_.name(),
                                         seconds(info.gap_after),
                                         clock_text(info.time + info.duration)));
-    }
-    if (!saw_aspect_change_ && aspect_of(*frame) != format_.video->pixel_aspect) {
-      saw_aspect_change_ = true;
-      context_.notices.warn(
-          fmt::format("{}: the aspect ratio changes at {}; the output keeps the first",
-                      demuxer_.name(), clock_text(info.time)));
     }
     frames->push_back(std::move(frame));
     result.info.push_back(std::move(info));
@@ -166,10 +181,24 @@ ReadResult MediaSource::read(const ReadRequest& request) {
   return result;
 }
 
-bool MediaSource::has_current_format(const AVFrame& frame) const {
+// Of the next picture.
+bool MediaSource::changes_format() {
+  const AVFrame& frame = *ahead_.front().frame;
   const PictureLayout& layout = format_.video->layout;
-  return frame.format == pixel_format_ && frame.width == layout.width &&
-         frame.height == layout.height;
+  return frame.format != pixel_format_ || frame.width != layout.width ||
+         frame.height != layout.height || (follows_aspect_ && changes_aspect());
+}
+
+bool MediaSource::changes_aspect() {
+  const auto differs = [&](const Decoded& picture) {
+    const Rational aspect = aspect_of(*picture.frame);
+    const Rational current = format_.video->pixel_aspect;
+    return aspect.numerator > 0 && current.numerator > 0 &&
+           !is_same_aspect(aspect.value(), current.value());
+  };
+  // One that does not last is a damaged header.
+  return differs(ahead_.front()) && look_ahead(kOpeningFrames) &&
+         std::all_of(ahead_.begin(), ahead_.begin() + kOpeningFrames, differs);
 }
 
 Stamp MediaSource::stamp_of(const AVFrame& frame) const {
@@ -196,8 +225,28 @@ Scan MediaSource::scan_of(const AVFrame& frame) {
   }
 }
 
-Rational MediaSource::aspect_of(AVFrame& frame) const {
-  return from_libav(av_guess_sample_aspect_ratio(&demuxer_.container(), &demuxer_.video(), &frame));
+void MediaSource::read_opening_aspect() {
+  look_ahead(1);
+  AVFrame& first = *ahead_.front().frame;
+  AVFormatContext& container = demuxer_.container();
+  coded_aspect_ = from_libav(first.sample_aspect_ratio);
+  // DV's demuxer states that of the latest frame that it has read.
+  const bool is_stale =
+      decoding_.codec() == AV_CODEC_ID_DVVIDEO &&
+      (demuxer_.is_format("dv") || (container.ctx_flags & AVFMTCTX_NOHEADER) != 0);
+  opening_aspect_ =
+      is_stale && coded_aspect_.numerator > 0
+          ? coded_aspect_
+          : from_libav(av_guess_sample_aspect_ratio(&container, &demuxer_.video(), &first));
+}
+
+// A container that overrules the first picture overrules them all.
+Rational MediaSource::aspect_of(const AVFrame& frame) const {
+  const Rational coded = from_libav(frame.sample_aspect_ratio);
+  const bool is_overruled = opening_aspect_.numerator > 0 &&
+                            !is_same_aspect(opening_aspect_.value(), coded_aspect_.value());
+  const bool is_as_at_first = coded == coded_aspect_ || coded.numerator == 0;
+  return frames_.aspect_after_crop(is_overruled || is_as_at_first ? opening_aspect_ : coded);
 }
 
 FrameInfo& MediaSource::info_of(Decoded& picture) {

@@ -3,17 +3,18 @@
 #include <deque>
 
 #include "engine/source.h"
-#include "io/media/decoding/decoding.h"
+#include "io/media/frame_reader.h"
 #include "io/media/origin.h"
 #include "io/media/timeline.h"
 
 namespace headrace::media {
 
-// Video from any file or URL that libav reads. The arguments are Demuxer's.
+// Video from any file or URL that libav reads. It reads `input` if there is one, and the URL `name`
+// if not.
 class MediaSource final : public Source {
  public:
-  MediaSource(const std::string& name, std::unique_ptr<ByteInput> input, bool keeps_tracks,
-              const IoContext& context);
+  MediaSource(const std::string& name, std::unique_ptr<ByteInput> input,
+              const VideoRequest& request, const IoContext& context);
 
   const Origin& origin() const { return origin_; }
 
@@ -41,15 +42,20 @@ class MediaSource final : public Source {
   bool look_ahead(size_t count);
   void start_format();
   void start_afresh();
-  bool has_current_format(const AVFrame& frame) const;
+  Rational choose_rate(std::span<const Stamp> stamps) const;
+  bool changes_format();
+  bool changes_aspect();
   Stamp stamp_of(const AVFrame& frame) const;
   Scan scan_of(const AVFrame& frame);
-  Rational aspect_of(AVFrame& frame) const;
+  void read_opening_aspect();
+  Rational aspect_of(const AVFrame& frame) const;
   FrameInfo& info_of(Decoded& picture);
 
   IoContext context_;
+  bool follows_aspect_;
   Demuxer demuxer_;
   Decoding decoding_;
+  FrameReader frames_;
   Timeline timeline_;
   std::deque<Decoded> ahead_;
   bool has_started_ = false;
@@ -60,6 +66,9 @@ class MediaSource final : public Source {
   bool saw_field_flags_ = false;
   bool saw_aspect_change_ = false;
   int pixel_format_ = -1;
+  // Of the first picture: as its bitstream has it, and as it is shown.
+  Rational coded_aspect_;
+  Rational opening_aspect_;
   StreamFormat format_;
   Origin origin_;
   std::optional<int64_t> expected_frames_;

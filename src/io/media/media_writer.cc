@@ -1,12 +1,30 @@
 #include "io/media/media_writer.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "base/error.h"
+#include "io/media/decoding/bitstream.h"
 #include "io/media/metadata.h"
-#include "io/names.h"
 
 namespace headrace::media {
+namespace {
+
+const InputTrack& caption_track() {
+  static const InputTrack track = [] {
+    CodecParameters format(allocated(avcodec_parameters_alloc()));
+    format->codec_type = AVMEDIA_TYPE_SUBTITLE;
+    format->codec_id = AV_CODEC_ID_EIA_608;
+    return InputTrack{
+        .index = InputTrack::kCaptions, .time_base = kNanoseconds, .formats = {std::move(format)}};
+  }();
+  return track;
+}
+
+Time end_of(const TrackPacket& packet) {
+  return packet.time() + to_time(packet.packet->duration, packet.packet->time_base);
+}
+
+}  // namespace
 
 MediaWriter::MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
                          const StreamFormat& format, const Origin& origin, const TimeRange& range,
@@ -17,14 +35,13 @@ MediaWriter::MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> 
       start_(start),
       context_(context),
       name_(file ? file->name() : target.path) {
+  const bool may_change = origin.demuxer != nullptr && origin.demuxer->may_change_tracks();
+  if (may_change && file && !file->temporary_path().empty()) spool_.emplace(file->temporary_path());
   naming(name_, [&] {
-    muxer_ = std::make_unique<Muxer>(target.container, target.path, std::move(file));
-    const VideoCodec codec = choose_codec();
-    video_carries_captions_ = codec.carries_captions();
-    video_.emplace(*muxer_, codec, target.codec_options, format, context);
-    if (origin.demuxer != nullptr) add_streams();
-    muxer_->start();
-    if (companion_) companion_->start();
+    video_.emplace(target, name_, format, origin.hdr, context);
+    multiplex_ = std::make_unique<Multiplex>(target, std::move(file), *video_, start, context);
+    lay_out(*multiplex_, {target.tracks.audio_codec,
+                          may_change && !spool_ && origin.demuxer->has_loose_tracks()});
   });
   if (origin.demuxer == nullptr) return;
   origin.demuxer->tracks().on_overflow(
@@ -35,140 +52,185 @@ MediaWriter::~MediaWriter() {
   if (origin_.demuxer != nullptr) origin_.demuxer->tracks().on_overflow(nullptr);
 }
 
-VideoCodec MediaWriter::choose_codec() const {
-  const Container& container = target_.container;
-  if (target_.codec) return *target_.codec;
-  if (!origin_.has_captions || container.video_with_captions.empty()) {
-    return find_video_codec(container.video);
-  }
-  context_.notices.note(fmt::format("{}: uses {} and not {}, to keep the closed captions", name_,
-                                    container.video_with_captions, container.video));
-  return find_video_codec(container.video_with_captions);
+std::vector<InputTrack> MediaWriter::chosen_tracks() const {
+  return choose_tracks(
+      origin_.demuxer != nullptr ? origin_.demuxer->known_tracks() : std::vector<InputTrack>(),
+      target_.tracks);
 }
 
-void MediaWriter::add_streams() {
-  copy_tags(muxer_->context(), video_->stream(), origin_);
-  if (start_ == range_.start) copy_time_marks(muxer_->context(), video_->stream(), origin_, range_);
-  const AVFormatContext& input = origin_.demuxer->container();
-  for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
-    if (stream != &origin_.demuxer->video()) add_stream(*stream);
-  }
-  if (origin_.has_captions && !video_carries_captions_) add_caption_track();
-  if (const std::string lost = lost_details(target_.container, *origin_.demuxer); !lost.empty()) {
-    context_.notices.warn(
-        fmt::format("{}: has no place for the input's {}; .mp4 and .mov have", name_, lost));
-  }
-  if (target_.container.is("mov")) spell_languages_for_quicktime(muxer_->context());
-}
-
-void MediaWriter::add_stream(const AVStream& stream) {
-  const AVCodecParameters& parameters = *stream.codecpar;
-  const AVMediaType type = parameters.codec_type;
-  // Navigation and timecode packets describe the input's own layout.
-  if (type == AVMEDIA_TYPE_DATA || type == AVMEDIA_TYPE_UNKNOWN) return;
-  const std::string label =
-      fmt::format("{} stream {}", av_get_media_type_string(type), stream.index);
-
-  if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
-    return copy_stream_details(muxer_->add_stream(parameters, {1, 1000}), stream);
-  }
-  // Beside its video, DV has room for one pair of channels and nothing else.
-  const bool is_full = target_.container.is("dv") && muxer_->context().nb_streams > 1;
-  if ((type == AVMEDIA_TYPE_AUDIO && !is_full) || type == AVMEDIA_TYPE_SUBTITLE) {
-    if (auto track = place_track({parameters, stream.time_base, label})) {
-      copy_stream_details(track->stream(), stream);
-      routes_[stream.index] = {std::move(track), stream.time_base};
-      return;
+void MediaWriter::lay_out(Multiplex& multiplex, const TrackRules& rules) const {
+  std::vector<InputTrack> tracks = chosen_tracks();
+  if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
+    tracks.push_back(caption_track());
+  if (origin_.demuxer != nullptr) {
+    AVFormatContext& file = multiplex.muxer().context();
+    copy_tags(file, multiplex.video(), origin_);
+    if (start_ == range_.start) copy_time_marks(file, multiplex.video(), origin_, range_);
+    if (const std::string lost = lost_details(target_.container, *origin_.demuxer); !lost.empty()) {
+      context_.notices.warn(
+          fmt::format("{}: has no place for the input's {}; .mp4 and .mov have", name_, lost));
     }
   }
-  context_.notices.warn(fmt::format("{}: {} ({}) cannot be carried over, and is left out", name_,
-                                    label, avcodec_get_name(parameters.codec_id)));
+  multiplex.add_tracks(tracks, rules);
+  if (origin_.demuxer != nullptr) copy_other_streams(multiplex.muxer());
+  multiplex.start();
 }
 
-void MediaWriter::add_caption_track() {
-  const CodecParameters parameters(allocated(avcodec_parameters_alloc()));
-  parameters->codec_type = AVMEDIA_TYPE_SUBTITLE;
-  parameters->codec_id = AV_CODEC_ID_EIA_608;
-  caption_track_ = place_track({*parameters, kNanoseconds, "the closed captions"});
-}
-
-std::unique_ptr<Track> MediaWriter::place_track(const TrackSource& source) {
-  std::unique_ptr<Track> track = add_track(*muxer_, source, context_);
-  if (track || source.parameters.codec_type != AVMEDIA_TYPE_SUBTITLE || target_.path == kPipeName ||
-      is_url(target_.path)) {
-    return track;
+// Navigation and timecode packets describe the input's own layout, and are passed over in silence.
+void MediaWriter::copy_other_streams(Muxer& muxer) const {
+  const AVFormatContext& input = origin_.demuxer->container();
+  for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
+    const AVCodecParameters& parameters = *stream->codecpar;
+    const AVMediaType type = parameters.codec_type;
+    if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
+      copy_stream_details(muxer.add_stream(parameters, {1, 1000}), *stream);
+    } else if (stream != &origin_.demuxer->video() &&
+               (type == AVMEDIA_TYPE_ATTACHMENT || type == AVMEDIA_TYPE_VIDEO)) {
+      context_.notices.warn(fmt::format(
+          "{}: {} stream {} ({}) cannot be carried over, and is left out", name_,
+          av_get_media_type_string(type), stream->index, avcodec_get_name(parameters.codec_id)));
+    }
   }
-  const std::string path = with_extension(target_.path, "mks");
-  if (!companion_) {
-    companion_ = std::make_unique<Muxer>(find_container(path, "matroska"), path,
-                                         std::make_unique<OutputFile>(path, target_.policy));
-  }
-  track = add_track(*companion_, source, context_);
-  if (track) {
-    context_.notices.note(fmt::format("{}: cannot hold {}; see {}", name_, source.label, path));
-  } else if (companion_->context().nb_streams == 0) {
-    companion_.reset();
-  }
-  return track;
 }
 
 VideoWriter::Timing MediaWriter::timing() const {
   if (target_.container.has_timestamps) return Timing::timestamps;
-  return routes_.empty() ? Timing::constant_rate : Timing::constant_rate_from_zero;
+  return multiplex_->has_tracks() ? Timing::constant_rate_from_zero : Timing::constant_rate;
 }
 
 void MediaWriter::write(const Picture& picture) {
   naming(name_, [&] {
     write_tracks_before(start_ + picture.time);
-    if (!picture.captions.empty() && !video_carries_captions_) write_captions(picture);
-    write_video(video_->encode(picture));
-    video_end_ = picture.time + picture.duration;
+    Picture shown = picture;
+    if (!target_.tracks.takes_captions()) shown.captions = {};
+    if (!shown.captions.empty() && !video_->carries_captions()) write_captions(shown);
+    encode(shown);
+    if (!target_.container.ends_with_shortest) return;
+    last_samples_.assign(picture.samples.begin(), picture.samples.end());
+    last_duration_ = picture.duration;
   });
 }
 
-void MediaWriter::finish(Time end) {
-  naming(name_, [&] {
-    write_video(video_->drain());
-    write_tracks_before(end);
-    for (auto& [index, route] : routes_) route.track->finish(video_end_);
-    if (caption_track_) caption_track_->finish(video_end_);
-    muxer_->finish();
-    if (companion_) companion_->finish();
-  });
-  muxer_->commit();
-  if (companion_) companion_->commit();
+void MediaWriter::encode(const Picture& picture) {
+  write_video(video_->encode(picture));
+  video_end_ = picture.time + picture.duration;
+  const std::lock_guard lock(mutex_);
+  multiplex_->reach(start_ + picture.time);
 }
 
 void MediaWriter::write_video(std::vector<Packet> packets) {
   const std::lock_guard lock(mutex_);
-  for (Packet& packet : packets) muxer_->write(video_->stream(), std::move(packet), kNanoseconds);
+  for (Packet& packet : packets) {
+    if (spool_) spool_->add_video(*packet);
+    multiplex_->write_video(std::move(packet));
+  }
 }
 
 void MediaWriter::write_tracks_before(Time time) {
   if (origin_.demuxer == nullptr) return;
   const std::lock_guard lock(mutex_);
-  for (Packet& packet : origin_.demuxer->tracks().take_before(time)) {
-    const auto found = routes_.find(packet->stream_index);
-    if (found == routes_.end()) continue;
-    const Route& route = found->second;
-    if (!range_.holds(to_time(packet->pts, route.time_base))) continue;
-    packet->pts = packet->dts = packet->pts - to_ticks(start_, route.time_base);
-    route.track->write(std::move(packet));
-  }
+  for (TrackPacket& packet : origin_.demuxer->tracks().take_before(time))
+    write_track(std::move(packet));
+}
+
+void MediaWriter::write_track(TrackPacket packet) {
+  const int index = packet.packet->stream_index;
+  const Time time = packet.time();
+  const auto find_track = [&]() -> std::optional<InputTrack> {
+    if (index == InputTrack::kCaptions) return caption_track();
+    const std::vector<InputTrack> tracks = chosen_tracks();
+    const auto found = std::ranges::find(tracks, index, &InputTrack::index);
+    return found != tracks.end() ? std::optional(*found) : std::nullopt;
+  };
+  if (!is_chosen_.contains(index)) is_chosen_[index] = find_track().has_value();
+  if (!is_chosen_[index] || (index != InputTrack::kCaptions && !range_.holds(time))) return;
+  if (multiplex_->has_sound(index)) sound_end_ = std::max(sound_end_, end_of(packet));
+  if (spool_) spool_->add_track(packet);
+  // What comes before a track's first whole frame has no format, and is no loss.
+  const bool is_sound = packet.format->codec_type == AVMEDIA_TYPE_AUDIO;
+  if (is_sound && packet.format->sample_rate == 0) return;
+  const Track::Fit fit = multiplex_->write_track(std::move(packet));
+  if (fit == Track::Fit::whole || misfits_.contains(index)) return;
+  const Misfit& misfit = misfits_[index] = {find_track().value_or(InputTrack()), time, fit};
+  if (!spool_) multiplex_->report_misfit(misfit.track, time, fit, context_.notices);
 }
 
 void MediaWriter::write_captions(const Picture& picture) {
-  if (!caption_track_) {
-    return context_.notices.warn(
-        fmt::format("{}: the closed captions are left out; --codec h264 keeps them", name_));
-  }
-  Packet packet = make_packet();
-  check(av_new_packet(packet.get(), static_cast<int>(picture.captions.size())),
-        "cannot allocate a packet");
-  std::memcpy(packet->data, picture.captions.data(), picture.captions.size());
-  packet->pts = packet->dts = picture.time.count();
+  Packet packet = make_packet(picture.captions);
+  packet->stream_index = InputTrack::kCaptions;
+  packet->time_base = kNanoseconds;
+  packet->pts = packet->dts = (start_ + picture.time).count();
   const std::lock_guard lock(mutex_);
-  caption_track_->write(std::move(packet));
+  origin_.has_captions = true;
+  write_track({std::move(packet), caption_track().formats.front()});
+}
+
+void MediaWriter::write_last_tracks(Time end) {
+  if (origin_.demuxer == nullptr) return;
+  // Less than this is the remainder of a last packet, and is not worth a picture.
+  Time slack = std::chrono::milliseconds(50);
+  const auto repeat_last_picture = [&] {
+    const Time until = std::min({sound_end_, end, range_.end}) - start_;
+    for (; !last_samples_.empty() && until > video_end_ + slack && !context_.stop; slack = {})
+      encode({last_samples_, video_end_, last_duration_});
+  };
+  for (TrackPacket& packet : origin_.demuxer->tracks().take_before(end)) {
+    write_track(std::move(packet));
+    repeat_last_picture();
+  }
+  repeat_last_picture();
+  if (slack == Time::zero())
+    context_.notices.note(fmt::format("{}: the last picture stays until the sound ends", name_));
+}
+
+void MediaWriter::finish(Time end) {
+  const bool is_early = context_.ends_early();
+  naming(name_, [&] {
+    write_last_tracks(end);
+    write_video(video_->drain());
+    multiplex_->finish(video_end_, is_early);
+  });
+  if (spool_ && !misfits_.empty() && !context_.ends_early()) {
+    try {
+      multiplex_ = multiplex_again();
+      misfits_.clear();
+    } catch (const Error& error) {
+      context_.notices.warn(
+          fmt::format("{}: could not be written again for its tracks: {}", name_, error.what()));
+    }
+  }
+  for (const auto& [index, misfit] : misfits_)
+    multiplex_->report_misfit(misfit.track, misfit.time, misfit.fit, context_.notices);
+  for (const InputTrack& track : chosen_tracks()) {
+    if (!track.is_described())
+      context_.notices.note(
+          fmt::format("{}: {} holds no sound, and is left out", name_, track.label()));
+  }
+  multiplex_->commit();
+}
+
+std::unique_ptr<Multiplex> MediaWriter::multiplex_again() {
+  context_.notices.note(
+      fmt::format("{}: is written again, as a track started or changed on the way", name_));
+  // An interruption is how a live input ends. If the disk fills now, the first file is kept.
+  static const StopFlag kNeverStopped = false;
+  const IoContext context{context_.notices, kNeverStopped};
+  MediaTarget target = target_;
+  target.policy.ending = nullptr;
+  auto again = std::make_unique<Multiplex>(
+      target, std::make_unique<OutputFile>(target.path, target.policy), *video_, start_, context);
+  spool_->replay(
+      [&](const AVCodecParameters& stored) {
+        // MP4 and Matroska store H.264 and HEVC in another form than the encoder's.
+        if ((target.container.format->flags & AVFMT_GLOBALHEADER) != 0 && stored.extradata_size > 0)
+          set_extradata(*again->video().codecpar, Bytes(stored.extradata, stored.extradata_size));
+        const std::string& codec = target.tracks.audio_codec;
+        lay_out(*again, {codec == kCopyCodec ? "" : codec});
+      },
+      [&](Packet packet) { again->write_video(std::move(packet)); },
+      [&](TrackPacket packet) { again->write_track(std::move(packet)); });
+  again->finish(video_end_, false);
+  return again;
 }
 
 }  // namespace headrace::media

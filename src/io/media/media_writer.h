@@ -1,31 +1,24 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "engine/time_range.h"
+#include "io/media/multiplex.h"
 #include "io/media/origin.h"
-#include "io/media/track.h"
-#include "io/media/video_encoder.h"
+#include "io/media/packet_spool.h"
 #include "io/video_writer.h"
 
 namespace headrace::media {
 
-struct MediaTarget {
-  std::string path;  // or URL
-  OutputPolicy policy;
-  Container container;
-  std::optional<VideoCodec> codec;  // none: the container's usual one
-  CodecOptions codec_options;
-};
-
-// Writes pictures through libav, together with everything else that their input held.
+// Writes pictures through libav, together with everything else that their input held. If a track of
+// a pipe or a URL starts or changes too late for the file's layout, the file is multiplexed again
+// at the end; its pictures are not encoded again.
 class MediaWriter final : public VideoWriter {
  public:
   // `file` is null for a URL. The file is of the input's `range`, from `start` on. No thread may
-  // read the origin's demuxer during construction or destruction.
+  // read the origin's demuxer during construction, finish() or destruction.
   MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
               const StreamFormat& format, const Origin& origin, const TimeRange& range, Time start,
               const IoContext& context);
@@ -38,19 +31,22 @@ class MediaWriter final : public VideoWriter {
   void finish(Time end) override;
 
  private:
-  struct Route {
-    std::unique_ptr<Track> track;
-    AVRational time_base;
+  struct Misfit {
+    InputTrack track;
+    Time time;
+    Track::Fit fit;
   };
 
-  VideoCodec choose_codec() const;
-  void add_streams();
-  void add_stream(const AVStream& stream);
-  void add_caption_track();
-  std::unique_ptr<Track> place_track(const TrackSource& source);
+  std::vector<InputTrack> chosen_tracks() const;
+  void lay_out(Multiplex& multiplex, const TrackRules& rules) const;
+  void copy_other_streams(Muxer& muxer) const;
+  void encode(const Picture& picture);
   void write_video(std::vector<Packet> packets);
   void write_tracks_before(Time time);
+  void write_track(TrackPacket packet);
   void write_captions(const Picture& picture);
+  void write_last_tracks(Time end);
+  std::unique_ptr<Multiplex> multiplex_again();
 
   MediaTarget target_;
   Origin origin_;
@@ -58,16 +54,19 @@ class MediaWriter final : public VideoWriter {
   Time start_;
   IoContext context_;
   std::string name_;
-  // Guards the muxers: the demuxer's thread writes too when the track queue overflows.
-  std::mutex mutex_;
-  std::unique_ptr<Muxer> muxer_;
-  // A Matroska file beside the output, for subtitles that the output cannot hold in any form.
-  std::unique_ptr<Muxer> companion_;
   std::optional<VideoEncoder> video_;
-  bool video_carries_captions_ = false;
   Time video_end_{};
-  std::map<int, Route> routes_;  // by the input's stream index
-  std::unique_ptr<Track> caption_track_;
+  // For a format that ends with its pictures, where the sound may go on.
+  std::vector<std::byte> last_samples_;
+  Time last_duration_{};
+
+  // Guards the rest: the demuxer's thread writes too when the track queue overflows.
+  std::mutex mutex_;
+  std::unique_ptr<Multiplex> multiplex_;
+  std::optional<PacketSpool> spool_;
+  std::map<int, bool> is_chosen_;  // by the input's stream index
+  std::map<int, Misfit> misfits_;  // likewise, the first of each
+  Time sound_end_{};
 };
 
 }  // namespace headrace::media

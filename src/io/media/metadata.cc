@@ -30,6 +30,15 @@ void copy_lasting_tags(AVDictionary** to, const AVDictionary* from) {
   }
 }
 
+std::string quicktime_spelling(const std::string& language) {
+  static const std::map<std::string, std::string> kSpellings{
+      {"deu", "ger"}, {"fre", "fra"}, {"nld", "dut"}, {"swe", "sve"},
+      {"ell", "gre"}, {"isl", "ice"}, {"zho", "chi"}, {"fas", "per"},
+      {"rum", "ron"}, {"cze", "ces"}, {"slo", "slk"}};
+  const auto spelling = kSpellings.find(language);
+  return spelling != kSpellings.end() ? spelling->second : language;
+}
+
 std::string find_timecode(const Demuxer& demuxer) {
   const AVFormatContext& container = demuxer.container();
   std::string timecode = tag(demuxer.video().metadata, "timecode");
@@ -105,28 +114,28 @@ void copy_stream_details(AVStream& to, const AVStream& from) {
   copy_lasting_tags(&to.metadata, from.metadata);
   to.disposition = from.disposition;
   if (to.codecpar->codec_type != AVMEDIA_TYPE_VIDEO) return;
-  for (const auto type :
-       {AV_PKT_DATA_DISPLAYMATRIX, AV_PKT_DATA_STEREO3D, AV_PKT_DATA_MASTERING_DISPLAY_METADATA,
-        AV_PKT_DATA_CONTENT_LIGHT_LEVEL}) {
-    if (const auto data = side_data(from, type); !data.empty()) {
-      std::copy(data.begin(), data.end(), allocated(new_side_data(to, type, data.size())));
-    }
-  }
+  for (const auto type : {AV_PKT_DATA_DISPLAYMATRIX, AV_PKT_DATA_STEREO3D})
+    add_side_data(to, type, side_data(from, type));
+}
+
+void copy_stream_details(AVStream& to, const InputTrack& from) {
+  copy_lasting_tags(&to.metadata, from.tags.get());
+  to.disposition = from.disposition;
 }
 
 bool is_rotated(const AVStream& video) {
   return !side_data(video, AV_PKT_DATA_DISPLAYMATRIX).empty();
 }
 
+bool is_same_language(const std::string& a, const std::string& b) {
+  return quicktime_spelling(a) == quicktime_spelling(b);
+}
+
 void spell_languages_for_quicktime(AVFormatContext& file) {
-  static const std::map<std::string, const char*> kSpellings{
-      {"deu", "ger"}, {"fre", "fra"}, {"nld", "dut"}, {"swe", "sve"},
-      {"ell", "gre"}, {"isl", "ice"}, {"zho", "chi"}, {"fas", "per"},
-      {"rum", "ron"}, {"cze", "ces"}, {"slo", "slk"}};
   for (AVStream* stream : std::span(file.streams, file.nb_streams)) {
-    const auto spelling = kSpellings.find(tag(stream->metadata, "language"));
-    if (spelling != kSpellings.end())
-      av_dict_set(&stream->metadata, "language", spelling->second, 0);
+    const std::string language = tag(stream->metadata, "language");
+    if (!language.empty())
+      av_dict_set(&stream->metadata, "language", quicktime_spelling(language).c_str(), 0);
   }
 }
 

@@ -14,11 +14,15 @@ std::string convert_timecode(const std::string& timecode, Rational from, Rationa
 
 // Language, title, disposition and display hints; not the tags that describe the old encoding.
 void copy_stream_details(AVStream& to, const AVStream& from);
+void copy_stream_details(AVStream& to, const InputTrack& from);
+
+// Some languages have two ISO 639 codes.
+bool is_same_language(const std::string& a, const std::string& b);
 
 // Whether players turn or mirror it.
 bool is_rotated(const AVStream& video);
 
-// Some languages have two ISO 639 codes, and the MOV muxer drops the one that it does not know.
+// The MOV muxer knows only one of them, and drops the other.
 void spell_languages_for_quicktime(AVFormatContext& file);
 
 // The file's tags, its date, and the video's details.

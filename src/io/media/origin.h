@@ -2,9 +2,18 @@
 
 #include <string>
 
+#include "io/media/colour.h"
 #include "io/media/demuxer.h"
 
 namespace headrace::media {
+
+// What a job wants of a video input.
+struct VideoRequest {
+  // Sound and subtitles of this range are queued, for an output that must then take them.
+  std::optional<TimeRange> tracks;
+  // Whether a new aspect ratio starts a new format, as a new size does.
+  bool follows_aspect = true;
+};
 
 // What an output takes over from its input besides the pictures.
 struct Origin {
@@ -12,6 +21,7 @@ struct Origin {
   Rational frame_rate;         // at which its timecode counts
   bool has_captions = false;
   std::string recording_date;
+  HdrMetadata hdr;
 };
 
 }  // namespace headrace::media

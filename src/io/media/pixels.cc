@@ -10,15 +10,12 @@ extern "C" {
 #include <optional>
 
 #include "base/error.h"
+#include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
 
 bool has(const AVPixFmtDescriptor& pixels, uint64_t flags) { return (pixels.flags & flags) != 0; }
-
-bool is_full_range_alias(AVPixelFormat format) {
-  return std::string_view(av_get_pix_fmt_name(format)).starts_with("yuvj");
-}
 
 std::optional<PictureLayout> layout_of(const AVPixFmtDescriptor& pixels, int width, int height) {
   const int depth = pixels.comp[0].depth;
@@ -40,14 +37,58 @@ std::optional<PictureLayout> layout_of(const AVPixFmtDescriptor& pixels, int wid
                        has(pixels, AV_PIX_FMT_FLAG_ALPHA)};
 }
 
+uint32_t palette_colour(const AVFrame& frame, int x, int y) {
+  uint32_t colour = 0;
+  const uint8_t entry = frame.data[0][ptrdiff_t{y} * frame.linesize[0] + x];
+  std::memcpy(&colour, frame.data[1] + entry * sizeof colour, sizeof colour);
+  return colour;
+}
+
+// Some palettes leave alpha at zero throughout, and mean nothing by it.
+bool has_transparent_pixels(const AVFrame& frame) {
+  bool has_clear = false;
+  bool has_visible = false;
+  for (int y = 0; frame.data[1] != nullptr && y < frame.height; ++y) {
+    for (int x = 0; x < frame.width; ++x) {
+      const uint32_t alpha = palette_colour(frame, x, y) >> 24;
+      has_clear = has_clear || alpha < 255;
+      has_visible = has_visible || alpha > 0;
+    }
+  }
+  return has_clear && has_visible;
+}
+
+// For palettes, samples of under eight bits, and grey with alpha, which no planar format has.
+std::optional<PictureLayout> widened_layout_of(const AVFrame& frame) {
+  const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(shape_of(frame).format);
+  const int depth = std::max(pixels.comp[0].depth, 8);
+  if (depth > 16 ||
+      has(pixels, AV_PIX_FMT_FLAG_HWACCEL | AV_PIX_FMT_FLAG_BAYER | AV_PIX_FMT_FLAG_FLOAT) ||
+      (pixels.nb_components > 2 && !has(pixels, AV_PIX_FMT_FLAG_RGB))) {
+    return std::nullopt;
+  }
+  const bool has_palette = has(pixels, AV_PIX_FMT_FLAG_PAL);
+  const bool is_grey = pixels.nb_components == 1 && !has_palette;
+  return PictureLayout{
+      frame.width,
+      frame.height,
+      is_grey ? ColourModel::grey : ColourModel::rgb,
+      0,
+      0,
+      depth,
+      has_palette ? has_transparent_pixels(frame) : has(pixels, AV_PIX_FMT_FLAG_ALPHA)};
+}
+
 // libav lists R, G, B and stores planar RGB as G, B, R.
 int component_in_plane(const AVPixFmtDescriptor& pixels, int plane) {
+  if (pixels.nb_components == 2) return plane / 3;
   return has(pixels, AV_PIX_FMT_FLAG_RGB) && plane < 3 ? (plane + 1) % 3 : plane;
 }
 
 // Whether a component is whole samples in this machine's order, `step` bytes apart.
 bool is_plain(const AVPixFmtDescriptor& pixels, const AVComponentDescriptor& component) {
-  return !has(pixels, AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_BITSTREAM) && component.shift == 0;
+  return !has(pixels, AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_BITSTREAM) && component.shift == 0 &&
+         component.depth >= 8;
 }
 
 // A constant step lets the compiler vectorise the loop.
@@ -78,11 +119,41 @@ void unpack_row(const AVFrame& frame, const AVPixFmtDescriptor& pixels, int inde
   if (bytes == 2) {
     std::memcpy(to, row.data(), columns * sizeof row[0]);
   } else {
-    std::copy_n(row.data(), columns, to);
+    const int white = (1 << component.depth) - 1;
+    const bool is_inverted = frame.format == AV_PIX_FMT_MONOWHITE;
+    std::transform(row.data(), row.data() + columns, to, [&](int value) {
+      return ((is_inverted ? white - value : value) * 255 + white / 2) / white;
+    });
   }
 }
 
+void unpack_palette_row(const AVFrame& frame, int plane, int y, uint8_t* to) {
+  constexpr std::array kShifts{8, 0, 16, 24};
+  const int shift = kShifts.at(plane);
+  for (int x = 0; x < frame.width; ++x) to[x] = palette_colour(frame, x, y) >> shift;
+}
+
 }  // namespace
+
+Frame blank_like(const AVFrame& pattern) {
+  Frame frame = make_frame();
+  check(av_frame_copy_props(frame.get(), &pattern), "cannot describe a frame");
+  frame->format = pattern.format;
+  frame->width = pattern.width;
+  frame->height = pattern.height;
+  return frame;
+}
+
+bool is_full_range_alias(AVPixelFormat format) {
+  return std::string_view(av_get_pix_fmt_name(format)).starts_with("yuvj");
+}
+
+bool is_field(AVCodecID codec, const AVFrame& picture) {
+  // x265 marks whole frames as fields if it is given them, and their height tells.
+  constexpr std::array kFrameHeights{480, 486, 576, 720, 1080, 1088};
+  return codec == AV_CODEC_ID_HEVC && is_interlaced(picture) &&
+         std::ranges::count(kFrameHeights, picture.height) == 0;
+}
 
 bool has_whole_samples(const AVFrame& frame) {
   const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(shape_of(frame).format);
@@ -105,7 +176,8 @@ std::array<Surface::Samples, 4> samples_of(const AVFrame& frame, const uint8_t* 
 VideoFormat video_format_of(const AVFrame& frame) {
   const auto format = static_cast<AVPixelFormat>(frame.format);
   const AVPixFmtDescriptor& pixels = *av_pix_fmt_desc_get(format);
-  const std::optional<PictureLayout> layout = layout_of(pixels, frame.width, frame.height);
+  const std::optional<PictureLayout> exact = layout_of(pixels, frame.width, frame.height);
+  const std::optional<PictureLayout> layout = exact ? exact : widened_layout_of(frame);
   if (!layout) {
     throw Error(
         "the pixel format {} is not supported; convert it to YUV, RGB or grey of 8 to 16 bits",
@@ -116,12 +188,13 @@ VideoFormat video_format_of(const AVFrame& frame) {
   static_assert(static_cast<int>(ChromaSiting::bottom) == AVCHROMA_LOC_BOTTOM);
   return {.layout = *layout,
           .pixel_aspect = from_libav(frame.sample_aspect_ratio),
-          .range = is_full_range_alias(format) ? ColourRange::full
-                                               : static_cast<ColourRange>(frame.color_range),
+          .range = is_full_range_alias(format) || !exact
+                       ? ColourRange::full
+                       : static_cast<ColourRange>(frame.color_range),
           .siting = static_cast<ChromaSiting>(frame.chroma_location),
           .primaries = frame.color_primaries,
           .transfer = frame.color_trc,
-          .matrix = frame.colorspace};
+          .matrix = layout->model == ColourModel::rgb ? AVCOL_SPC_RGB : frame.colorspace};
 }
 
 void unpack(const AVFrame& frame, const StreamFormat& format, std::span<std::byte> to) {
@@ -130,7 +203,11 @@ void unpack(const AVFrame& frame, const StreamFormat& format, std::span<std::byt
   for (int index = 0; index < static_cast<int>(format.planes.size()); ++index) {
     const Plane plane = format.planes[index];
     for (int y = 0; y < plane.rows; ++y) {
-      unpack_row(frame, pixels, component_in_plane(pixels, index), y, plane.columns, row);
+      if (has(pixels, AV_PIX_FMT_FLAG_PAL)) {
+        unpack_palette_row(frame, index, y, row);
+      } else {
+        unpack_row(frame, pixels, component_in_plane(pixels, index), y, plane.columns, row);
+      }
       row += plane.columns * sample_bytes(format.sample_type);
     }
   }

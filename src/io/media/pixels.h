@@ -22,6 +22,15 @@ inline PictureShape shape_of(const AVFrame& frame) {
   return {frame.width, frame.height, static_cast<AVPixelFormat>(frame.format)};
 }
 
+// The same size, format and tags, and no samples.
+Frame blank_like(const AVFrame& pattern);
+
+// Such as yuvj420p.
+bool is_full_range_alias(AVPixelFormat format);
+
+// Whether a picture is one field of a frame, as all interlaced HEVC is coded.
+bool is_field(AVCodecID codec, const AVFrame& picture);
+
 // Whether a surface can describe it.
 bool has_whole_samples(const AVFrame& frame);
 // Where each of the engine's planes is in such a frame, counted from `start`.

@@ -1,6 +1,7 @@
 #include "io/media/png.h"
 
 #include "base/error.h"
+#include "io/media/colour.h"
 #include "io/media/pixels.h"
 #include "io/media/scaler.h"
 
@@ -10,6 +11,7 @@ std::string encode_png(std::span<const std::byte> samples, const StreamFormat& f
                        std::optional<Plane> size) {
   Frame frame = view_of(samples, format);
   if (frame->format != AV_PIX_FMT_GRAY8 || size) {
+    imply_colour(*frame, format.rate);
     const Frame target = view_of({}, format);
     target->width = size.value_or(format.planes.front()).columns;
     target->height = size.value_or(format.planes.front()).rows;

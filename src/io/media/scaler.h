@@ -8,18 +8,26 @@ extern "C" {
 
 namespace headrace::media {
 
-// Converts frames of one size and pixel format to another.
+// Converts planar frames of one size and pixel format to another. It heeds where chroma is sited,
+// and dithers where bits are dropped.
 class Scaler {
  public:
-  // The frames serve as patterns: they need sizes, formats and colour tags, but no samples. With
-  // `keeps_values` it takes the nearest sample, as a mask needs.
-  Scaler(const AVFrame& from, const AVFrame& to, bool keeps_values = false);
+  enum class Sizing {
+    interpolate,
+    nearest,  // keeps the values, as a mask needs
+    extend,   // repeats the right and the bottom edge
+  };
+
+  // The frames serve as patterns: they need sizes, formats and colour tags, but no samples.
+  Scaler(const AVFrame& from, const AVFrame& to, Sizing sizing = Sizing::interpolate,
+         int threads = 1);
 
   // A new frame like the second pattern.
   Frame convert(const AVFrame& from);
 
  private:
   std::unique_ptr<SwsContext, Free<sws_freeContext>> context_;
+  Frame input_;  // a copy, with the padding that swscale's vectors read
   Frame pattern_;
 };
 

@@ -2,9 +2,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
+#include "io/frame_rate.h"
+
 namespace headrace::media {
+namespace {
+
+// The fastest pace that the stamps keep. Zero if they show none.
+double fastest_rate(std::span<const Stamp> stamps) {
+  std::vector<double> steps;
+  for (size_t i = 0; i + 1 < stamps.size(); ++i) {
+    const std::optional<Time> from = stamps[i].time;
+    const std::optional<Time> to = stamps[i + 1].time;
+    if (from && to && *to > *from) steps.push_back(seconds(*to - *from));
+  }
+  if (steps.empty()) return 0;
+  // Their mean undoes the rounding.
+  const double shortest = std::ranges::min(steps);
+  std::erase_if(steps, [&](double step) { return step > 1.4 * shortest; });
+  return static_cast<double>(steps.size()) / std::accumulate(steps.begin(), steps.end(), 0.0);
+}
+
+}  // namespace
 
 Rational choose_frame_rate(std::span<const Stamp> stamps, std::span<const Rational> candidates) {
   // Measured over pairs of frames, which in 3:2 pulldown are all five fields long.
@@ -19,9 +40,13 @@ Rational choose_frame_rate(std::span<const Stamp> stamps, std::span<const Ration
   for (const Rational rate : candidates) {
     if (!rates.empty() && std::abs(rate.value() / rates[rates.size() / 2] - 1) < 0.05) return rate;
   }
+  constexpr double kFastestUsualRate = 61;
+  const double measured = fastest_rate(stamps);
   for (const Rational rate : candidates) {
-    if (rate.numerator > 0) return rate;
+    const bool is_clock = rate.value() > kFastestUsualRate && rate.value() > 2.5 * measured;
+    if (rate.numerator > 0 && (!is_clock || measured == 0)) return rate;
   }
+  if (measured > 0) return nearest_usual_rate(measured);
   return {25, 1};
 }
 

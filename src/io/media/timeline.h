@@ -14,7 +14,8 @@ struct Stamp {
 };
 
 // The first of `candidates` that fits the stamps, or else the first that is known. Containers often
-// state the field rate, or an average, as the frame rate.
+// state the field rate, or an average, as the frame rate. Where the rate varies they may state only
+// that of their clock, and then it is measured.
 Rational choose_frame_rate(std::span<const Stamp> stamps, std::span<const Rational> candidates);
 
 // Gives every picture a time later than the one before. Stamps that differ from the regular pace

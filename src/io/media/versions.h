@@ -2,6 +2,7 @@
 
 // Everything that differs between FFmpeg 5.1 and later releases.
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -103,5 +104,14 @@ inline uint8_t* new_side_data(AVStream& stream, AVPacketSideDataType type, size_
   return av_stream_new_side_data(&stream, type, size);
 }
 #endif
+
+// Nothing, if `data` is empty.
+inline void add_side_data(AVStream& stream, AVPacketSideDataType type,
+                          std::span<const uint8_t> data) {
+  if (!data.empty()) std::ranges::copy(data, allocated(new_side_data(stream, type, data.size())));
+}
+
+// From FFmpeg 7.1 on, Matroska's display size is taken to be that of the cropped picture.
+constexpr bool kMatroskaAspectAllowsForCrop = LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 10, 100);
 
 }  // namespace headrace::media

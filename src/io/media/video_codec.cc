@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/number_text.h"
 
 namespace headrace::media {
 namespace {
@@ -24,7 +25,6 @@ CodecOptions format_options(std::string_view encoder, const AVCodecContext& pict
     const char* profile = pixels.comp[0].depth > 8 ? "dnxhr_hqx" : "dnxhr_hq";
     return {{"profile", is_444 ? "dnxhr_444" : profile}};
   }
-  if (encoder == "libx265") return {{"x265-params", "log-level=error"}};
   if (encoder == "libvpx-vp9") return {{"row-mt", "1"}, {"cpu-used", "2"}};
   // Without this, VC-2 takes only the standard's list of base formats.
   if (encoder == "vc2") return {{"strict", "unofficial"}};
@@ -49,7 +49,41 @@ CodecOptions quality_options(std::string_view encoder, const AVCodecContext& pic
   return {};
 }
 
+// x264's and x265's own lists of parameters get past libav's checks.
+void refuse_layout_parameters(const CodecOptions& chosen) {
+  for (const char* list : {"x264-params", "x264opts", "x265-params"}) {
+    std::string parameters = option_value(chosen, list);
+    std::ranges::replace(parameters, '_', '-');
+    for (const std::string_view parameter : split(parameters, ":")) {
+      const std::string_view key = parameter.substr(0, parameter.find('='));
+      if (key == "input-csp" || key == "input-res" || key == "field") {
+        throw UsageError("-x {}: {} would change the layout of the pictures; see --pixel-format",
+                         list, key);
+      }
+    }
+  }
+}
+
+// Before the user's own, which then override them.
+void add_parameters(CodecOptions& options, const std::string& list, const std::string& parameters) {
+  if (parameters.empty()) return;
+  options[list] = parameters + (options.contains(list) ? ":" + options.at(list) : "");
+}
+
 }  // namespace
+
+std::string option_value(const CodecOptions& options, const std::string& key) {
+  const auto found = options.find(key);
+  return found != options.end() ? found->second : "";
+}
+
+bool VideoCodec::is_lossless(const CodecOptions& chosen) const {
+  const bool has_no_quantiser =
+      encoder->id == AV_CODEC_ID_H264 &&
+      (option_value(chosen, "qp") == "0" || option_value(chosen, "crf") == "0");
+  return lossless || has_no_quantiser || option_value(chosen, "lossless") == "1" ||
+         option_value(chosen, "x265-params").find("lossless=1") != std::string::npos;
+}
 
 bool VideoCodec::carries_captions() const {
   const AVClass* options = encoder->priv_class;
@@ -57,7 +91,9 @@ bool VideoCodec::carries_captions() const {
          av_opt_find(&options, "a53cc", nullptr, 0, AV_OPT_SEARCH_FAKE_OBJ) != nullptr;
 }
 
-CodecOptions VideoCodec::options(const AVCodecContext& picture, const CodecOptions& chosen) const {
+CodecOptions VideoCodec::options(const AVCodecContext& picture, const HdrMetadata& hdr,
+                                 const CodecOptions& chosen) const {
+  refuse_layout_parameters(chosen);
   // A merge never replaces, so the order is that of precedence.
   CodecOptions all = chosen;
   if (lossless) all.emplace("qp", "0");
@@ -66,6 +102,12 @@ CodecOptions VideoCodec::options(const AVCodecContext& picture, const CodecOptio
   if (!has_quality) all.merge(quality_options(encoder->name, picture));
   all.merge(format_options(encoder->name, picture));
   if (carries_captions()) all.emplace("a53cc", "1");
+  const std::string_view name = encoder->name;
+  if (name == "libx264") add_parameters(all, "x264-params", hdr.encoder_parameters(encoder->id));
+  if (name == "libx265") {
+    add_parameters(all, "x265-params", hdr.encoder_parameters(encoder->id));
+    add_parameters(all, "x265-params", "log-level=error");
+  }
   return all;
 }
 

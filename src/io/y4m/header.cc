@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/number_text.h"
+#include "io/frame_rate.h"
 
 namespace headrace::y4m {
 namespace {
@@ -114,17 +116,23 @@ Header parse_header(std::string_view line) {
   const std::vector<std::string_view> parameters = words(line.substr(kSignature.size()));
   VideoFormat video;
   parse_colourspace("C420jpeg", video);
+  // Older programs state the layout only in this tag.
+  constexpr std::string_view kSubsampling = "XYSCSS=";
+  const bool has_colourspace =
+      std::ranges::any_of(parameters, [](std::string_view word) { return word.starts_with('C'); });
   Rational rate;
   Scan scan = Scan::progressive;
   for (const std::string_view word : parameters) {
     switch (word.front()) {
       case 'W': video.layout.width = parse_count(word.substr(1), word); break;
       case 'H': video.layout.height = parse_count(word.substr(1), word); break;
-      case 'F': rate = parse_ratio(word); break;
+      case 'F': rate = standard_rate(parse_ratio(word)); break;
       case 'A': video.pixel_aspect = parse_ratio(word); break;
       case 'I': scan = parse_scan(word); break;
       case 'C': parse_colourspace(word, video); break;
       default:
+        if (word.starts_with(kSubsampling) && !has_colourspace)
+          parse_colourspace("C" + lower_case(std::string(word.substr(kSubsampling.size()))), video);
         if (word == "XCOLORRANGE=FULL") video.range = ColourRange::full;
         if (word == "XCOLORRANGE=LIMITED") video.range = ColourRange::limited;
     }

@@ -44,7 +44,7 @@ struct Options {
   Rate rate = Rate::field;
   FieldOrder field_order = FieldOrder::automatic;
   Content content = Content::automatic;
-  BwdifEdges bwdif_edges = BwdifEdges::ffmpeg5;
+  BwdifEdges bwdif_edges = BwdifEdges::ffmpeg9;
 
   // What a look ahead at the stream has shown.
   OutputRate output_rate = OutputRate::video;

@@ -26,6 +26,7 @@ class Decoding {
   // What that would spare one core.
   double spared_seconds(int64_t frames) const;
 
+  AVCodecID codec() const { return parameters_->codec_id; }
   DecodedPicture next();
   // After the last picture.
   bool ends_in_loss() const { return ends_in_loss_; }

@@ -13,6 +13,7 @@ extern "C" {
 #include <fmt/format.h>
 
 #include "io/media/decoding/seams.h"
+#include "io/media/pixels.h"
 
 namespace headrace::media {
 namespace {
@@ -83,6 +84,15 @@ void GpuDecoder::attach(AVCodecContext& decoder) const {
 
 std::optional<Surface> GpuDecoder::take(const AVCodecContext& decoder, AVFrame& frame) {
   if (frame.format != AV_PIX_FMT_CUDA) return std::nullopt;
+  if (is_field(decoder.codec_id, frame)) {
+    // Fields are woven on the host. A picture without a surface sends the rest to the CPU.
+    const Frame copy = make_frame();
+    check(av_hwframe_transfer_data(copy.get(), &frame, 0), "cannot fetch a field");
+    check(av_frame_copy_props(copy.get(), &frame), "cannot copy a picture's properties");
+    av_frame_unref(&frame);
+    av_frame_move_ref(&frame, copy.get());
+    return std::nullopt;
+  }
   const bool is_wide =
       reinterpret_cast<AVHWFramesContext*>(frame.hw_frames_ctx->data)->sw_format != AV_PIX_FMT_NV12;
   // libav crops only the right and the bottom of these. Chroma has half the rows, U and V by turns.

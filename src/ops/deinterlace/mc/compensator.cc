@@ -9,8 +9,7 @@ Compensator::Compensator(const StreamFormat& format, int passes, Compute& comput
     : compute_(compute),
       refiner_(format, compute),
       bwdif_(compute.load(kernel_code(Method::bwdif, format.sample_type))),
-      bwdif_parameters_(
-          field_parameters(format, {.method = Method::bwdif, .bwdif_edges = BwdifEdges::ffmpeg9})),
+      bwdif_parameters_(field_parameters(format, {.method = Method::bwdif})),
       bwdif_items_(launch_extent(format)),
       passes_(passes) {
   for (int pass = 0; pass < passes; ++pass) {

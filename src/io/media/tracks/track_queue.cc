@@ -1,4 +1,4 @@
-#include "io/media/track_queue.h"
+#include "io/media/tracks/track_queue.h"
 
 namespace headrace::media {
 namespace {
@@ -12,9 +12,9 @@ size_t footprint(const AVPacket& packet) {
 
 }  // namespace
 
-void TrackQueue::push(Time time, Packet packet) {
+void TrackQueue::push(Time time, TrackPacket packet) {
   std::unique_lock lock(mutex_);
-  bytes_ += footprint(*packet);
+  bytes_ += footprint(*packet.packet);
   packets_.emplace(time, std::move(packet));
   const bool overflows = bytes_ > kMostQueuedBytes;
   lock.unlock();
@@ -26,12 +26,12 @@ bool TrackQueue::is_half_full() {
   return bytes_ > kMostQueuedBytes / 2;
 }
 
-std::vector<Packet> TrackQueue::take_before(Time time) {
+std::vector<TrackPacket> TrackQueue::take_before(Time time) {
   const std::lock_guard lock(mutex_);
-  std::vector<Packet> taken;
+  std::vector<TrackPacket> taken;
   while (!packets_.empty() && packets_.begin()->first < time) {
     taken.push_back(std::move(packets_.extract(packets_.begin()).mapped()));
-    bytes_ -= footprint(*taken.back());
+    bytes_ -= footprint(*taken.back().packet);
   }
   return taken;
 }

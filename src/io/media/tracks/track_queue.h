@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "io/media/libav.h"
+#include "io/media/tracks/input_track.h"
 
 namespace headrace::media {
 
@@ -13,9 +13,9 @@ namespace headrace::media {
 class TrackQueue {
  public:
   // A track's packets must come with times that never fall.
-  void push(Time time, Packet packet);
+  void push(Time time, TrackPacket packet);
   // Removes the packets before `time`, and gives them in order.
-  std::vector<Packet> take_before(Time time);
+  std::vector<TrackPacket> take_before(Time time);
   bool is_half_full();
 
   // Where sound runs on without pictures, nothing would empty the queue. push() then calls
@@ -24,7 +24,7 @@ class TrackQueue {
 
  private:
   std::mutex mutex_;
-  std::multimap<Time, Packet> packets_;
+  std::multimap<Time, TrackPacket> packets_;
   size_t bytes_ = 0;
   std::function<void()> relief_;
 };

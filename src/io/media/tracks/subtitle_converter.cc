@@ -1,4 +1,4 @@
-#include "io/media/subtitle_converter.h"
+#include "io/media/tracks/subtitle_converter.h"
 
 #include <algorithm>
 #include <cstring>
@@ -23,20 +23,21 @@ using Subtitle = std::unique_ptr<AVSubtitle, FreeSubtitle>;
 
 class SubtitleConverter final : public Track {
  public:
-  SubtitleConverter(Muxer& muxer, const TrackSource& source, AVCodecID codec,
+  SubtitleConverter(Muxer& muxer, const InputTrack& source, AVCodecID codec,
                     const IoContext& context)
       : muxer_(muxer),
         context_(context),
-        label_(source.label),
-        decoder_(make_decoder(source.parameters, source.time_base)),
+        label_(source.label()),
+        decoder_(make_decoder(source.parameters(), source.time_base)),
         encoder_(make_encoder(*avcodec_find_encoder(codec), *muxer.container().format)) {
     Dictionary teletext;
     teletext.set("txt_format", "ass");
     teletext.set("txt_page", "subtitle");
     check(avcodec_open2(decoder_.get(), nullptr, teletext.address()), kSubtitleFailure);
 
-    const AVCodecParameters& first_stream =
-        muxer.context().nb_streams > 0 ? *muxer.context().streams[0]->codecpar : source.parameters;
+    const AVCodecParameters& first_stream = muxer.context().nb_streams > 0
+                                                ? *muxer.context().streams[0]->codecpar
+                                                : source.parameters();
     encoder_->width = decoder_->width > 0 ? decoder_->width : first_stream.width;
     encoder_->height = decoder_->height > 0 ? decoder_->height : first_stream.height;
     encoder_->time_base = {1, 1000};
@@ -51,8 +52,8 @@ class SubtitleConverter final : public Track {
 
   AVStream& stream() const override { return *stream_; }
 
-  void write(Packet packet) override {
-    if (packet->size > 0) decode(*packet);
+  void write(TrackPacket given) override {
+    if (given.packet->size > 0) decode(*given.packet);
   }
 
   void finish(Time /*video_end*/) override {
@@ -109,9 +110,7 @@ class SubtitleConverter final : public Track {
     const int size = avcodec_encode_subtitle(encoder_.get(), buffer_.data(),
                                              static_cast<int>(buffer_.size()), &subtitle);
     if (size < 0) return report_loss();
-    Packet packet = make_packet();
-    check(av_new_packet(packet.get(), size), kSubtitleFailure);
-    std::memcpy(packet->data, buffer_.data(), size);
+    Packet packet = make_packet(std::span(buffer_).first(size));
     packet->pts = packet->dts = start.count();
     packet->duration = duration.count();
     muxer_.write(*stream_, std::move(packet), kNanoseconds);
@@ -134,7 +133,7 @@ class SubtitleConverter final : public Track {
 
 }  // namespace
 
-std::unique_ptr<Track> convert_subtitles(Muxer& muxer, const TrackSource& source, AVCodecID codec,
+std::unique_ptr<Track> convert_subtitles(Muxer& muxer, const InputTrack& source, AVCodecID codec,
                                          const IoContext& context) {
   return std::make_unique<SubtitleConverter>(muxer, source, codec, context);
 }

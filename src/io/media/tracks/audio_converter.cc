@@ -1,4 +1,4 @@
-#include "io/media/audio_converter.h"
+#include "io/media/tracks/audio_converter.h"
 
 extern "C" {
 #include <libavutil/audio_fifo.h>
@@ -10,12 +10,14 @@ extern "C" {
 #include <optional>
 
 #include "base/error.h"
+#include "io/media/tracks/audio_watch.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
 
 constexpr std::string_view kFailure = "cannot convert the sound";
+constexpr Time kLongestFill = std::chrono::hours(1);
 
 // The smallest of `choices` that is at least `wanted`, or else the largest.
 template <class Value, class Size>
@@ -32,14 +34,24 @@ void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const
   } else {
     check(av_channel_layout_copy(&layout, &source), kFailure);
   }
-  // Opus takes these layouts only, and its encoder does not list them.
+  // Opus takes these layouts only. AAC can describe others, but few players follow that.
   constexpr std::array<uint64_t, 8> kOpusLayouts{
       AV_CH_LAYOUT_MONO,    AV_CH_LAYOUT_STEREO,       AV_CH_LAYOUT_SURROUND,
       AV_CH_LAYOUT_QUAD,    AV_CH_LAYOUT_5POINT0_BACK, AV_CH_LAYOUT_5POINT1_BACK,
       AV_CH_LAYOUT_6POINT1, AV_CH_LAYOUT_7POINT1};
-  if (codec.id == AV_CODEC_ID_OPUS) {
+  constexpr std::array<uint64_t, 8> kAacLayouts{
+      AV_CH_LAYOUT_MONO,    AV_CH_LAYOUT_STEREO,       AV_CH_LAYOUT_SURROUND,
+      AV_CH_LAYOUT_4POINT0, AV_CH_LAYOUT_5POINT0_BACK, AV_CH_LAYOUT_5POINT1_BACK,
+      AV_CH_LAYOUT_7POINT1, AV_CH_LAYOUT_7POINT1};
+  if (codec.id == AV_CODEC_ID_OPUS || (codec.id == AV_CODEC_ID_AAC && source.nb_channels <= 8)) {
+    // With fewer than six channels the LFE would be dropped, and a pair at the back joined.
+    const bool has_lfe = av_channel_layout_subset(&layout, AV_CH_LOW_FREQUENCY) != 0;
+    const bool has_back_pair =
+        av_channel_layout_subset(&layout, AV_CH_BACK_LEFT | AV_CH_SIDE_LEFT) != 0;
+    const int least = has_lfe ? 6 : has_back_pair && codec.id == AV_CODEC_ID_AAC ? 5 : 1;
+    const auto& layouts = codec.id == AV_CODEC_ID_AAC ? kAacLayouts : kOpusLayouts;
     av_channel_layout_uninit(&layout);
-    av_channel_layout_from_mask(&layout, kOpusLayouts.at(std::min(source.nb_channels, 8) - 1));
+    av_channel_layout_from_mask(&layout, layouts.at(std::clamp(source.nb_channels, least, 8) - 1));
   }
   const auto choices = channel_layouts(codec);
   const auto is_same = [&](const AVChannelLayout& choice) {
@@ -50,20 +62,30 @@ void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const
   check(av_channel_layout_copy(&layout, &fitting(choices, source.nb_channels, channels)), kFailure);
 }
 
-CodecContext open_encoder(const AVCodec& codec, const AVCodecParameters& source,
+CodecContext open_encoder(const AVCodec& codec, const InputTrack& source,
                           const Container& container) {
+  int rate = 0;
+  int sample_size = 0;
+  for (const SharedParameters& format : source.formats) {
+    rate = std::max(rate, format->sample_rate);
+    sample_size =
+        std::max(sample_size, av_get_bytes_per_sample(static_cast<AVSampleFormat>(format->format)));
+  }
   CodecContext encoder = make_encoder(codec, *container.format);
-  encoder->sample_fmt = fitting(sample_formats(codec),
-                                av_get_bytes_per_sample(static_cast<AVSampleFormat>(source.format)),
-                                av_get_bytes_per_sample);
-  encoder->sample_rate = container.sample_rate != 0 ? container.sample_rate : source.sample_rate;
+  encoder->sample_fmt = fitting(sample_formats(codec), sample_size, av_get_bytes_per_sample);
+  encoder->sample_rate = container.sample_rate != 0 ? container.sample_rate : rate;
   if (const auto rates = sample_rates(codec); !rates.empty()) {
     encoder->sample_rate = fitting(rates, encoder->sample_rate, std::identity());
   }
-  choose_layout(encoder->ch_layout, source.ch_layout, codec);
+  if (container.channels != 0) {
+    av_channel_layout_default(&encoder->ch_layout, container.channels);
+  } else {
+    choose_layout(encoder->ch_layout, widest_format(source)->ch_layout, codec);
+  }
   encoder->time_base = {1, encoder->sample_rate};
   encoder->bit_rate = std::min(128'000 * encoder->ch_layout.nb_channels, 640'000);
-  check(avcodec_open2(encoder.get(), nullptr, nullptr), kFailure);
+  check(avcodec_open2(encoder.get(), nullptr, nullptr),
+        fmt::format("cannot convert {} to {}", source.label(), avcodec_get_name(codec.id)));
   return encoder;
 }
 
@@ -86,31 +108,46 @@ Frame make_silence(const AVCodecContext& encoder, int count) {
 
 class AudioConverter final : public Track {
  public:
-  AudioConverter(Muxer& muxer, const TrackSource& source, AVCodecID codec, const IoContext& context)
+  AudioConverter(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
+                 const IoContext& context)
       : muxer_(muxer),
         context_(context),
-        label_(source.label),
-        decoder_(make_decoder(source.parameters, source.time_base)),
-        encoder_(open_encoder(*avcodec_find_encoder(codec), source.parameters, muxer.container())),
+        label_(source.label()),
+        most_channels_(widest_format(source)->ch_layout.nb_channels),
+        encoder_(open_encoder(codec, source, muxer.container())),
         resampler_(allocated(swr_alloc())),
         waiting_(allocated(
             av_audio_fifo_alloc(encoder_->sample_fmt, encoder_->ch_layout.nb_channels, 1))),
         stream_(muxer.add_stream(*encoder_)) {
-    check(avcodec_open2(decoder_.get(), nullptr, nullptr), kFailure);
+    open_decoder(source.formats.front(), source.time_base);
     if (!muxer.container().has_timestamps) next_sample_ = 0;
   }
 
   AVStream& stream() const override { return stream_; }
+  Fit fit(const AVCodecParameters& format) const override {
+    return format.ch_layout.nb_channels <= most_channels_ ? Fit::whole : Fit::downmixed;
+  }
 
-  void write(Packet packet) override {
-    if (packet->size > 0) decode(packet.get());
+  void write(TrackPacket given) override {
+    if (given.packet->size == 0) return;
+    if (given.format != format_ && !is_same_format(*given.format, *format_)) {
+      decode(nullptr);
+      open_decoder(given.format, given.packet->time_base);
+    }
+    decode(given.packet.get());
+  }
+
+  void pause_until(Time time) override {
+    const bool is_awaited = is_started_ ? muxer_.container().ends_with_shortest : starts_at_zero();
+    if (!is_awaited || time <= Time::zero()) return;
+    if (!next_sample_) next_sample_ = 0;
+    add_silence(to_ticks(time, encoder_->time_base) - end_of_sound());
   }
 
   void finish(Time video_end) override {
     decode(nullptr);
-    if (swr_is_initialized(resampler_.get()) != 0) resample(nullptr);
-    // The MXF and DV muxers end the whole file with its shortest track.
-    if (muxer_.container().is("mxf") || muxer_.container().is("dv")) {
+    flush_resampler();
+    if (muxer_.container().ends_with_shortest) {
       const int64_t spare = encoder_->sample_rate / 100;
       add_silence(to_ticks(video_end, encoder_->time_base) + spare - end_of_sound());
     }
@@ -119,6 +156,18 @@ class AudioConverter final : public Track {
   }
 
  private:
+  // Some players of MP4 and WebM take no notice of a late start.
+  bool starts_at_zero() const {
+    const Container& container = muxer_.container();
+    return !container.has_timestamps || container.is("mp4") || container.is("webm");
+  }
+
+  void open_decoder(SharedParameters format, AVRational time_base) {
+    format_ = std::move(format);
+    decoder_ = make_decoder(*format_, time_base);
+    check(avcodec_open2(decoder_.get(), nullptr, nullptr), kFailure);
+  }
+
   void decode(const AVPacket* packet) {
     int status = avcodec_send_packet(decoder_.get(), packet);
     const Frame frame = make_frame();
@@ -134,38 +183,46 @@ class AudioConverter final : public Track {
     }
   }
 
-  // Fills a gap before the frame. False if the frame overlaps sound that is already written.
+  // Fills a gap before the frame. False if the frame overlaps sound that is already written, or the
+  // job was stopped in the gap.
   bool keep_in_step(const AVFrame& frame) {
     const bool is_stamped = frame.best_effort_timestamp != AV_NOPTS_VALUE;
     const int64_t due = is_stamped ? av_rescale_q(frame.best_effort_timestamp,
                                                   decoder_->pkt_timebase, encoder_->time_base)
                                    : 0;
-    if (!next_sample_) next_sample_ = due;
+    if (!next_sample_) next_sample_ = starts_at_zero() ? std::min<int64_t>(due, 0) : due;
     if (!is_stamped) return true;
 
     // DV's stamps follow its frames, and so stray from its sound by up to one of them.
     const int64_t tolerance = is_started_ ? encoder_->sample_rate / 20 : 0;
     is_started_ = true;
     const int64_t missing = due - end_of_sound();
-    if (missing > int64_t{3600} * encoder_->sample_rate) {
-      throw Error("{} has a gap of over an hour, too long to fill; write a .mkv file instead",
-                  label_);
-    }
     if (missing <= tolerance) return missing >= -encoder_->sample_rate / 20;
-    add_silence(missing);
+    if (to_time(missing, encoder_->time_base) <= kLongestFill || !muxer_.container().has_timestamps)
+      return add_silence(missing);
+    // The times keep it as a gap.
+    add_silence(frame_size() - av_audio_fifo_size(waiting_.get()));
+    next_sample_ = due;
     return true;
   }
 
   int64_t end_of_sound() const { return *next_sample_ + av_audio_fifo_size(waiting_.get()); }
 
-  void add_silence(int64_t missing) {
+  bool add_silence(int64_t missing) {
     while (missing > 0) {
+      if (!may_fill(to_time(missing, encoder_->time_base), context_)) return false;
       const Frame silence =
           make_silence(*encoder_, static_cast<int>(std::min<int64_t>(missing, 1 << 14)));
       append(*silence);
       encode_waiting(frame_size());
       missing -= silence->nb_samples;
     }
+    return true;
+  }
+
+  void flush_resampler() {
+    if (swr_is_initialized(resampler_.get()) != 0) resample(nullptr);
+    swr_close(resampler_.get());
   }
 
   void resample(AVFrame* frame) {
@@ -175,8 +232,7 @@ class AudioConverter final : public Track {
     const Frame converted = make_samples(*encoder_, 0);
     int status = swr_convert_frame(resampler_.get(), converted.get(), frame);
     if (status == AVERROR_INPUT_CHANGED) {
-      // Broadcasts switch between stereo and surround sound.
-      swr_close(resampler_.get());
+      flush_resampler();
       status = swr_convert_frame(resampler_.get(), converted.get(), frame);
     }
     check(status, kFailure);
@@ -212,6 +268,8 @@ class AudioConverter final : public Track {
   Muxer& muxer_;
   IoContext context_;
   std::string label_;
+  int most_channels_;
+  SharedParameters format_;
   CodecContext decoder_;
   CodecContext encoder_;
   std::unique_ptr<SwrContext, FreeThrough<swr_free>> resampler_;
@@ -223,6 +281,18 @@ class AudioConverter final : public Track {
 };
 
 }  // namespace
+
+SharedParameters widest_format(const InputTrack& track) {
+  return std::ranges::max(track.formats, {}, [](const SharedParameters& format) {
+    return format->ch_layout.nb_channels;
+  });
+}
+
+bool may_fill(Time gap, const IoContext& context) {
+  if (gap > kLongestFill)
+    throw Error("the sound has a gap of over an hour, too long to fill; write a .mkv file instead");
+  return !context.stop || gap < std::chrono::seconds(10);
+}
 
 Packet silent_packet(const AVCodecParameters& like) {
   // These codecs have no header, and their packets do not depend on the ones before.
@@ -240,7 +310,7 @@ Packet silent_packet(const AVCodecParameters& like) {
   return silence;
 }
 
-std::unique_ptr<Track> convert_audio(Muxer& muxer, const TrackSource& source, AVCodecID codec,
+std::unique_ptr<Track> convert_audio(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
                                      const IoContext& context) {
   return std::make_unique<AudioConverter>(muxer, source, codec, context);
 }

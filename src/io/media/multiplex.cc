@@ -1,0 +1,120 @@
+#include "io/media/multiplex.h"
+
+#include <algorithm>
+
+#include "base/clock_text.h"
+#include "base/error.h"
+#include "io/media/metadata.h"
+#include "io/names.h"
+
+namespace headrace::media {
+
+Multiplex::Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file,
+                     const VideoEncoder& video, Time start, const IoContext& context)
+    : target_(target),
+      start_(start),
+      context_(context),
+      muxer_(target.container, target.path, std::move(file)),
+      video_(video.add_stream_to(muxer_)) {}
+
+void Multiplex::check_count(const std::vector<InputTrack>& tracks) const {
+  for (const bool is_audio : {true, false}) {
+    const Container& container = target_.container;
+    const size_t limit = is_audio ? container.max_audio_tracks : container.max_subtitle_tracks;
+    const size_t count = std::ranges::count_if(tracks, [&](const InputTrack& track) {
+      return track.is_audio() == is_audio && track.is_described();
+    });
+    if (count <= limit) continue;
+    throw UsageError(
+        "the input has {} {} tracks, and this format holds {}; choose with --{}, or write a .mkv "
+        "file",
+        count, is_audio ? "audio" : "subtitle", limit, is_audio ? "audio" : "subtitles");
+  }
+}
+
+void Multiplex::add_tracks(const std::vector<InputTrack>& tracks, const TrackRules& rules) {
+  check_count(tracks);
+  for (const InputTrack& source : tracks) {
+    if (!source.is_described()) continue;
+    if (std::unique_ptr<Track> track = place(source, rules)) {
+      copy_stream_details(track->stream(), source);
+      routes_[source.index] = {std::move(track), source.is_audio(), source.span};
+      continue;
+    }
+    left_out_.insert(source.index);
+    const std::string text =
+        fmt::format("{}: {} ({}) cannot be carried over, and is left out", muxer_.name(),
+                    source.label(), avcodec_get_name(source.parameters().codec_id));
+    source.is_audio() ? context_.notices.damage(text) : context_.notices.warn(text);
+  }
+}
+
+void Multiplex::start() {
+  if (target_.container.is("mov")) spell_languages_for_quicktime(muxer_.context());
+  muxer_.start();
+  if (sidecar_) sidecar_->start();
+}
+
+std::unique_ptr<Track> Multiplex::place(const InputTrack& source, const TrackRules& rules) {
+  std::unique_ptr<Track> track = add_track(muxer_, source, rules, context_);
+  if (track || source.is_audio() || target_.path == kPipeName || is_url(target_.path)) return track;
+  const std::string path = with_extension(target_.path, "mks");
+  if (!sidecar_) {
+    sidecar_.emplace(find_container(path, "matroska"), path,
+                     std::make_unique<OutputFile>(path, target_.policy));
+  }
+  track = add_track(*sidecar_, source, rules, context_);
+  if (track) {
+    context_.notices.note(
+        fmt::format("{}: cannot hold {}; see {}", muxer_.name(), source.label(), path));
+  } else if (sidecar_->context().nb_streams == 0) {
+    sidecar_.reset();
+  }
+  return track;
+}
+
+Track::Fit Multiplex::write_track(TrackPacket given) {
+  AVPacket& packet = *given.packet;
+  const auto found = routes_.find(packet.stream_index);
+  if (found == routes_.end())
+    return left_out_.contains(packet.stream_index) ? Track::Fit::whole : Track::Fit::none;
+  Track& track = *found->second.track;
+  const Track::Fit fit = track.fit(*given.format);
+  packet.pts = packet.dts = packet.pts - to_ticks(start_, packet.time_base);
+  if (fit != Track::Fit::none) track.write(std::move(given));
+  return fit;
+}
+
+void Multiplex::reach(Time time) {
+  for (const auto& [index, route] : routes_) {
+    if (route.span && (time < route.span->start ||
+                       (time > route.span->end && target_.container.ends_with_shortest))) {
+      route.track->pause_until(time - start_);
+    }
+  }
+}
+
+void Multiplex::report_misfit(const InputTrack& track, Time time, Track::Fit fit,
+                              Notices& notices) {
+  if (!reported_.emplace(track.index, fit).second) return;
+  const std::string text = fmt::format(
+      "{}: near {}, {} {}", muxer_.name(), clock_text(time), track.label(),
+      fit == Track::Fit::downmixed    ? "gains channels, which are mixed down"
+      : routes_.contains(track.index) ? "changes its format, and that part is left out"
+                                      : "starts too late for this output, and is left out");
+  if (fit == Track::Fit::downmixed) return notices.warn(text);
+  notices.damage(text);
+}
+
+void Multiplex::finish(Time video_end, bool is_hurried) {
+  for (auto& [index, route] : routes_) route.track->finish(video_end);
+  muxer_.finish(is_hurried);
+  if (sidecar_) sidecar_->finish(is_hurried);
+}
+
+void Multiplex::commit() {
+  muxer_.commit();
+  if (sidecar_) sidecar_->commit();
+}
+
+}  // namespace headrace::media
