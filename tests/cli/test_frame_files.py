@@ -2,7 +2,6 @@
 
 import io
 import os
-import resource
 from pathlib import Path
 
 import h5py

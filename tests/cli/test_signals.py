@@ -156,7 +156,8 @@ def test_a_signal_ends_the_filling_of_a_gap(output, gap):
     ffmpeg(
         pattern(),
         tone(),
-        f"{gap}=PTS+gte(N\\,10)*3500/TB -fps_mode passthrough -ac 6 -c:v ffv1 -c:a pcm_s24le in.mkv",
+        f"{gap}=PTS+gte(N\\,10)*3500/TB -fps_mode passthrough",
+        "-ac 6 -c:v ffv1 -c:a pcm_s24le in.mkv",
     )
     with started("deinterlace in.mkv", output, "--method bwdif --backend cpu") as process:
         wait_until(lambda: sum(files_here().values()) > 3e6)
