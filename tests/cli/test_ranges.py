@@ -131,6 +131,20 @@ class TestDeinterlace:
         ffmpeg(pattern("64x48", seconds=8), "-vf", TOP_FIRST, "-preset ultrafast -g 12", name)
         assert_parts_make_the_whole(name.split()[-1], (6.5,), "--content video --field-order tff")
 
+    @pytest.mark.parametrize(
+        ("name", "options"),
+        [
+            ("in.nut", f"-itsoffset 1.1 {tone(3)} {MPEG2} -g 12 -bf 2 -c:a mp2"),
+            ("in.mov", "-c:v mjpeg -output_ts_offset -0.1 -avoid_negative_ts disabled"),
+            ("in.mkv", "-c:v ffv1 -g 1 -bsf:v setts=ts=TS*gte(N\\,3)"),
+        ],
+    )
+    def test_pictures_at_or_before_time_zero_are_in_the_first_range(self, name, options):
+        ffmpeg(pattern("64x48", seconds=4), options, "-vf", TOP_FIRST, name)
+        fixed = "--method bwdif --content video --field-order tff"
+        parts = [y4m_frames(name, fixed, bounds) for bounds in ranges(0.3, 1)]
+        assert b"".join(parts) == y4m_frames(name, fixed)
+
     def test_subtitles_chapters_and_timecode(self):
         Path("in.srt").write_text(
             "1\n00:00:00,100 --> 00:00:00,700\nOne\n\n2\n00:00:00,900 --> 00:00:01,100\nTwo\n"

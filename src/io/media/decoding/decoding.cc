@@ -44,8 +44,10 @@ Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
 }
 
 bool Decoding::narrow(Time start, Time end) {
-  demuxer_.narrow(start, end);
-  has_skipped_ = log_.skip_to(start);
+  // Zero also takes in whatever comes before it, as pictures that an edit or late sound puts there.
+  const bool has_start = start > Time::zero();
+  demuxer_.narrow(has_start ? start : Time::min(), end);
+  has_skipped_ = has_start && log_.skip_to(start);
   if (has_skipped_) start_afresh();
   return has_skipped_;
 }
