@@ -146,6 +146,17 @@ def test_reading_ahead_leaves_the_sound_and_the_times_alone():
     assert sound("4.mkv") == sound("1.mkv")
 
 
+@pytest.mark.parametrize(("name", "frames"), [("in.avi", 50), ("joined.m4v", 100)])
+def test_interlaced_b_pictures_of_mpeg4_do_not_depend_on_the_threads(name, frames):
+    source = f"{pattern('96x64', seconds=2)} -vf scroll=v=0.03,{TOP_FIRST} -c:v mpeg4 -q:v 4 -bf 2"
+    ffmpeg(source, "-flags +ildct+ilme in.avi")
+    parts = [ffmpeg(source, flags, "-f m4v -") for flags in ("", "-flags +ildct+ilme")]
+    Path("joined.m4v").write_bytes(b"".join(parts))
+    runs = [decode(name, f"--backend cpu --threads {threads}") for threads in (1, 2, 16)]
+    assert [run[:2] for run in runs] == [runs[0][:2]] * 3
+    assert runs[0][2]["frames_in"] >= frames
+
+
 def test_the_cpu_stands_in_for_a_gpu_decoder_and_says_so():
     source = make("open.mp4")
     digest, warnings, _ = decode(source, "--backend cpu --decoder gpu")

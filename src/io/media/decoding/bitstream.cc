@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace headrace::media {
@@ -23,7 +24,37 @@ Bytes after_zeros(Bytes data) {
   return {std::ranges::find_if(data, [](uint8_t byte) { return byte != 0; }), data.end()};
 }
 
+// Reads a video object layer of ISO/IEC 14496-2, 6.2.3.
+bool is_interlaced_and_reordered(BitReader layer) {
+  enum { kOwnAspect = 15, kBufferBits = 79, kRectangular = 0 };
+  layer.bits(9);
+  if (layer.bits(1) == 1) layer.bits(7);
+  if (layer.bits(4) == kOwnAspect) layer.bits(16);
+  if (layer.bits(1) == 1) {
+    layer.bits(2);
+    const bool is_low_delay = layer.bits(1) == 1;
+    if (is_low_delay) return false;
+    if (layer.bits(1) == 1) layer.bits(kBufferBits);
+  }
+  if (layer.bits(2) != kRectangular) return false;
+  layer.bits(1);
+  const uint32_t ticks_per_second = layer.bits(16);
+  layer.bits(1);
+  if (layer.bits(1) == 1) layer.bits(std::max<int>(std::bit_width(ticks_per_second - 1), 1));
+  layer.bits(29);  // the size
+  return layer.bits(1) == 1;
+}
+
 }  // namespace
+
+bool allows_interlaced_b_pictures(Bytes data) {
+  enum { kFirstLayer = 0x20, kLastLayer = 0x2F, kPicture = 0xB6 };
+  for (Bytes unit; !(unit = Framing().next_unit(data)).empty() && unit[0] != kPicture;) {
+    if (unit[0] >= kFirstLayer && unit[0] <= kLastLayer)
+      return is_interlaced_and_reordered(BitReader(unit.subspan(1)));
+  }
+  return false;
+}
 
 bool is_mpeg2(AVCodecID codec) {
   return codec == AV_CODEC_ID_MPEG2VIDEO || codec == AV_CODEC_ID_MPEG1VIDEO;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The outer layer of MPEG-1, MPEG-2, H.264 and HEVC packets.
+// The outer layer of MPEG-1, MPEG-2, MPEG-4, H.264 and HEVC packets.
 
 #include <span>
 #include <vector>
@@ -17,9 +17,13 @@ inline Bytes bytes_of(const AVPacket& packet) {
 
 bool is_mpeg2(AVCodecID codec);
 
+// Whether the MPEG-4 headers at the start of `data` allow interlaced B pictures.
+bool allows_interlaced_b_pictures(Bytes data);
+
 // How a stream's packets are divided into units: by start codes, or by lengths.
 class Framing {
  public:
+  Framing() = default;  // by start codes
   explicit Framing(const AVCodecParameters& parameters);
 
   bool has_start_codes() const { return length_bytes_ == 0; }

@@ -21,23 +21,34 @@ Packet with_preamble(const LoggedPacket& entry) {
 }  // namespace
 
 VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket()> feed)
-    : feed_(std::move(feed)), framing_(*setup.parameters), joins_at_seam_(setup.joins_at_seam) {
+    : setup_(setup), feed_(std::move(feed)), framing_(*setup.parameters) {
   const AVCodecParameters& parameters = *setup.parameters;
   check_declared_size(parameters);
-  decoder_ = make_decoder(parameters, setup.time_base);
-  trail_.watch(*decoder_, setup.memory);
-  if (setup.gpu != nullptr) gpu_.emplace(*setup.gpu, *setup.gpu_memory).attach(*decoder_);
-  decoder_->thread_count = gpu_ ? 1 : setup.threads;
-  decoder_->has_b_frames = std::max(decoder_->has_b_frames, setup.delay);
-  decoder_->max_pixels = int64_t{kMostPictureSide} * kMostPictureSide;
-  // Otherwise a crop on the left is rounded down.
-  decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
-  check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its video cannot be decoded");
+  shuns_threads_ = must_shun_threads(Bytes(parameters.extradata, parameters.extradata_size));
+  open();
   if (is_mpeg2(parameters.codec_id)) {
     parser_.reset(allocated(av_parser_init(parameters.codec_id)));
     parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
     parser_state_ = make_decoder(parameters, setup.time_base);
   }
+}
+
+void VideoDecoder::open() {
+  decoder_ = make_decoder(*setup_.parameters, setup_.time_base);
+  trail_.watch(*decoder_, setup_.memory);
+  if (setup_.gpu != nullptr) gpu_.emplace(*setup_.gpu, *setup_.gpu_memory).attach(*decoder_);
+  decoder_->thread_count = gpu_ || shuns_threads_ ? 1 : setup_.threads;
+  decoder_->has_b_frames = std::max(decoder_->has_b_frames, setup_.delay);
+  decoder_->max_pixels = int64_t{kMostPictureSide} * kMostPictureSide;
+  // Otherwise a crop on the left is rounded down.
+  decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
+  check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its video cannot be decoded");
+}
+
+// With frame threads, libav gets the interlaced B pictures of MPEG-4 wrong.
+bool VideoDecoder::must_shun_threads(Bytes headers) const {
+  return !shuns_threads_ && setup_.parameters->codec_id == AV_CODEC_ID_MPEG4 &&
+         allows_interlaced_b_pictures(headers);
 }
 
 void VideoDecoder::rejoin(const LoggedPacket& seam, std::function<SharedPacket()> feed) {
@@ -62,12 +73,16 @@ DecodedPicture VideoDecoder::next() {
       decoder_->flags &= ~AV_CODEC_FLAG_OUTPUT_CORRUPT;
       avcodec_flush_buffers(decoder_.get());
       starts_after_jump_ = held_->after_jump;
+      if (must_shun_threads(bytes_of(*held_->packet))) {
+        shuns_threads_ = true;
+        open();
+      }
     } else if (status == AVERROR_EOF) {
       break;
     } else if (status < 0) {
       ++errors;
       lose_picture(status);
-    } else if (has_started_ || !joins_at_seam_ ||
+    } else if (has_started_ || !setup_.joins_at_seam ||
                (seam_of(*frame) && !trail_.predates_restart(*frame))) {
       return finish(std::move(frame));
     }
@@ -77,7 +92,7 @@ DecodedPicture VideoDecoder::next() {
 
 DecodedPicture VideoDecoder::finish(Frame frame) {
   // What is shown before a seam may refer to pictures that this decoder never had.
-  if (!std::exchange(has_started_, true) && joins_at_seam_) lost_ = 0;
+  if (!std::exchange(has_started_, true) && setup_.joins_at_seam) lost_ = 0;
   DecodedPicture picture{.after_jump = std::exchange(starts_after_jump_, false),
                          .damage = trail_.judge(*frame),
                          .lost_before = std::exchange(lost_, 0)};
@@ -91,12 +106,15 @@ void VideoDecoder::feed() {
   if (held_) return send(*std::exchange(held_, nullptr));
   SharedPacket entry = feed_();
   // The B pictures that lead a group would hand their captions on to the next picture.
-  if (joins_at_seam_ && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
-  if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump) return send(*entry);
+  if (setup_.joins_at_seam && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
+  if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump &&
+      !must_shun_threads(bytes_of(*entry->packet))) {
+    return send(*entry);
+  }
   // Draining lets all the pictures before a break come out.
   ends_in_loss_ = entry->follows_loss && !entry->packet;
   // libav 5 takes the H.264 pictures that it holds just after a recovery point for unrecovered.
-  if (joins_at_seam_ && !is_drained_ && decoder_->codec_id == AV_CODEC_ID_H264)
+  if (setup_.joins_at_seam && !is_drained_ && decoder_->codec_id == AV_CODEC_ID_H264)
     decoder_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
   is_drained_ = true;
   if (entry->packet) held_ = std::move(entry);

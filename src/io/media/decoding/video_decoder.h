@@ -60,12 +60,15 @@ class VideoDecoder {
   Rational coded_rate() const { return from_libav(decoder_->framerate); }
 
  private:
+  void open();
+  bool must_shun_threads(Bytes headers) const;
   DecodedPicture finish(Frame frame);
   void feed();
   void send(const LoggedPacket& entry);
   bool changes_size(const AVPacket& packet);
   void lose_picture(int status);
 
+  DecoderSetup setup_;
   std::function<SharedPacket()> feed_;
   Framing framing_;
   std::optional<GpuDecoder> gpu_;
@@ -74,7 +77,7 @@ class VideoDecoder {
   std::unique_ptr<AVCodecParserContext, Free<av_parser_close>> parser_;
   CodecContext parser_state_;
   SharedPacket held_;  // waits while the decoder is drained
-  bool joins_at_seam_;
+  bool shuns_threads_ = false;
   int64_t packets_sent_ = 0;
   bool has_started_ = false;
   bool is_drained_ = false;  // ever
