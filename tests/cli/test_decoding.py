@@ -157,6 +157,27 @@ def test_interlaced_b_pictures_of_mpeg4_do_not_depend_on_the_threads(name, frame
     assert runs[0][2]["frames_in"] >= frames
 
 
+class TestLastPicture:
+    @staticmethod
+    def assert_is_reported(path, damaged, words):
+        assert decode(path, "--backend cpu")[1] == ""
+        path.write_bytes(damaged)
+        for options in ("--threads 1 --decoders 1", "--threads 16 --decoders 1", "--decoders 3"):
+            assert words in decode(path, f"--backend cpu {options}", status=3)[1]
+
+    @pytest.mark.parametrize("frames", [60, 61])
+    def test_mpeg2_that_is_cut_in_a_header(self, frames):
+        source = make("mpeg2.m2v", f"-frames:v {frames}")
+        data = source.read_bytes()
+        self.assert_is_reported(source, data[: data.rindex(b"\0\0\1\0") + 12], "left out")
+
+    def test_a_bare_bitstream_has_it_at_its_own_time(self):
+        source = make("open.h264")
+        self.assert_is_reported(source, source.read_bytes()[:-20], "a picture near 0:00:11.")
+        assert "a picture near" in decode(source, "--backend cpu --start 10", status=3)[1]
+        assert decode(source, "--backend cpu --end 5")[1] == ""
+
+
 def test_the_cpu_stands_in_for_a_gpu_decoder_and_says_so():
     source = make("open.mp4")
     digest, warnings, _ = decode(source, "--backend cpu --decoder gpu")

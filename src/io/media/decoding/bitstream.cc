@@ -47,6 +47,16 @@ bool is_interlaced_and_reordered(BitReader layer) {
 
 }  // namespace
 
+bool ends_before_slices(Bytes packet) {
+  enum { kPicture = 0x00, kLastSlice = 0xAF };
+  bool has_picture = false;
+  for (Bytes unit; !(unit = Framing().next_unit(packet)).empty();) {
+    if (unit[0] != kPicture && unit[0] <= kLastSlice) return false;
+    has_picture = has_picture || unit[0] == kPicture;
+  }
+  return has_picture;
+}
+
 bool allows_interlaced_b_pictures(Bytes data) {
   enum { kFirstLayer = 0x20, kLastLayer = 0x2F, kPicture = 0xB6 };
   for (Bytes unit; !(unit = Framing().next_unit(data)).empty() && unit[0] != kPicture;) {

@@ -17,6 +17,8 @@ inline Bytes bytes_of(const AVPacket& packet) {
 
 bool is_mpeg2(AVCodecID codec);
 
+// Whether an MPEG-1 or MPEG-2 packet starts a picture, and has none of its slices.
+bool ends_before_slices(Bytes packet);
 // Whether the MPEG-4 headers at the start of `data` allow interlaced B pictures.
 bool allows_interlaced_b_pictures(Bytes data);
 

@@ -1,5 +1,6 @@
 #include "io/media/decoding/damage_trail.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "io/media/versions.h"
@@ -65,7 +66,11 @@ void DamageTrail::note_lost_picture() {
 
 void DamageTrail::note_patch() {
   const std::lock_guard lock(mutex_);
-  faults_.insert(picture_in_hand.trail == this ? picture_in_hand.place : latest_place_);
+  // A thread that has a second field has made no picture for it.
+  const bool is_in_hand = picture_in_hand.trail == this && picture_in_hand.place > furthest_judged_;
+  const int64_t place = is_in_hand ? picture_in_hand.place : latest_place_;
+  faults_.insert(place);
+  furthest_patched_ = std::max(furthest_patched_, place);
 }
 
 DamageTrail::Verdict DamageTrail::judge(AVFrame& frame) {
@@ -92,6 +97,11 @@ DamageTrail::Verdict DamageTrail::judge(AVFrame& frame) {
 bool DamageTrail::has_faults() {
   const std::lock_guard lock(mutex_);
   return suspicion_ || !faults_.empty();
+}
+
+bool DamageTrail::withholds_patch() {
+  const std::lock_guard lock(mutex_);
+  return furthest_patched_ > furthest_judged_;
 }
 
 bool DamageTrail::ends_in_loss() {

@@ -40,6 +40,8 @@ class DamageTrail {
   Verdict judge(AVFrame& frame);
   // Whether any picture that has yet to come out may be damaged.
   bool has_faults();
+  // Whether a picture was patched after all those that have come out.
+  bool withholds_patch();
   // Whether something was lost after the last picture.
   bool ends_in_loss();
 
@@ -58,6 +60,7 @@ class DamageTrail {
   int64_t latest_place_ = 0;
   int64_t place_at_restart_ = 0;
   int64_t furthest_judged_ = 0;
+  int64_t furthest_patched_ = 0;
   int64_t latest_place_at_loss_ = -1;
   std::set<int64_t> faults_;
   std::optional<Suspicion> suspicion_;

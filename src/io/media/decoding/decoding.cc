@@ -134,6 +134,7 @@ void Decoding::do_without_gpu(const std::string& cause) {
 
 void Decoding::start_afresh() {
   has_picture_ = false;
+  if (!demuxer_.has_timestamps()) position_ = {};
   open_decoder(log_.begin(), false);
 }
 
@@ -176,6 +177,7 @@ DecodedPicture Decoding::next() {
     tally->in_pieces += is_in_piece_ ? 1 : 0;
     tally->on_gpu += picture->is_from_gpu() ? 1 : 0;
   }
+  if (!demuxer_.has_timestamps()) position_ += duration_of(*picture->frame);
   ++since_seam_;
   if (const std::optional<int64_t> seam = seam_of(*picture->frame); seam && splitter_) {
     seam_ = *seam;
@@ -246,6 +248,12 @@ DecodedPicture Decoding::next_in_sequence() {
   return picture;
 }
 
+// A bare bitstream's pictures are placed by counting their fields.
+Time Decoding::duration_of(const AVFrame& frame) const {
+  const Rational rate = coded_rate_.numerator > 0 ? coded_rate_ : Rational{25, 1};
+  return time_of_frame(2 + std::clamp(frame.repeat_pict, 0, 4), rate * Rational{2, 1});
+}
+
 void Decoding::report(const DecodedPicture& picture) {
   if (picture.lost_before > 0 && has_picture_) {
     report_damage("cannot be decoded, and is left out");
@@ -256,7 +264,7 @@ void Decoding::report(const DecodedPicture& picture) {
   }
   if (!picture.frame) return;
   has_picture_ = true;
-  if (picture.frame->best_effort_timestamp != AV_NOPTS_VALUE)
+  if (demuxer_.has_timestamps() && picture.frame->best_effort_timestamp != AV_NOPTS_VALUE)
     position_ = to_time(picture.frame->best_effort_timestamp, setup_.time_base);
   if (picture.damage.was_patched) report_damage("is damaged, and was patched");
 }

@@ -47,6 +47,7 @@ class Decoding {
   std::optional<DecodedPicture> next_from_piece();
   void hand_over(const AVFrame& at_seam);
   void leave_piece();
+  Time duration_of(const AVFrame& frame) const;
   void report(const DecodedPicture& picture);
   void report_damage(std::string_view what);
 

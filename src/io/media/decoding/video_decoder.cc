@@ -87,6 +87,8 @@ DecodedPicture VideoDecoder::next() {
       return finish(std::move(frame));
     }
   }
+  // libav drops a last picture without an error if it has only one field, or only its header.
+  if (lost_ == 0 && has_started_ && (trail_.withholds_patch() || lacks_slices_)) ++lost_;
   return {.lost_before = std::exchange(lost_, 0)};
 }
 
@@ -105,6 +107,8 @@ DecodedPicture VideoDecoder::finish(Frame frame) {
 void VideoDecoder::feed() {
   if (held_) return send(*std::exchange(held_, nullptr));
   SharedPacket entry = feed_();
+  if (entry->packet && is_mpeg2(decoder_->codec_id))
+    lacks_slices_ = ends_before_slices(bytes_of(*entry->packet));
   // The B pictures that lead a group would hand their captions on to the next picture.
   if (setup_.joins_at_seam && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
   if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump &&

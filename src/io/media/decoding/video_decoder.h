@@ -82,6 +82,7 @@ class VideoDecoder {
   bool has_started_ = false;
   bool is_drained_ = false;  // ever
   bool starts_after_jump_ = false;
+  bool lacks_slices_ = false;  // the latest packet
   bool ends_in_loss_ = false;
   int64_t lost_ = 0;
   std::string first_failure_;
