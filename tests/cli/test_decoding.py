@@ -16,6 +16,7 @@ from media import (
     headrace,
     pattern,
     pictures,
+    probe,
     sound,
     times,
     tone,
@@ -159,6 +160,13 @@ def test_interlaced_b_pictures_of_mpeg4_do_not_depend_on_the_threads(name, frame
 
 class TestLastPicture:
     @staticmethod
+    def split(path):
+        """What a file has before its last picture's packet, and from there on."""
+        packets = probe(path, "-select_streams v -show_entries packet=pos")["packets"]
+        data, start = path.read_bytes(), int(packets[-1]["pos"])
+        return data[:start], data[start:]
+
+    @staticmethod
     def assert_is_reported(path, damaged, words):
         assert decode(path, "--backend cpu")[1] == ""
         path.write_bytes(damaged)
@@ -171,11 +179,33 @@ class TestLastPicture:
         data = source.read_bytes()
         self.assert_is_reported(source, data[: data.rindex(b"\0\0\1\0") + 12], "left out")
 
+    @pytest.mark.parametrize("field", [0, 1])
+    def test_a_field_of_h264_that_is_cut(self, field):
+        source = Path("fields.h264")
+        write_h264(source, groups=12, frames_each=6)
+        units = source.read_bytes().split(b"\0\0\0\1")
+        damaged = b"\0\0\0\1".join(units[: len(units) - 1 + field])[:-100]
+        self.assert_is_reported(source, damaged, "a picture near")
+
     def test_a_bare_bitstream_has_it_at_its_own_time(self):
         source = make("open.h264")
         self.assert_is_reported(source, source.read_bytes()[:-20], "a picture near 0:00:11.")
         assert "a picture near" in decode(source, "--backend cpu --start 10", status=3)[1]
         assert decode(source, "--backend cpu --end 5")[1] == ""
+
+    @pytest.mark.parametrize("name", ["in.ts", "in.m2ts"])
+    @pytest.mark.parametrize("is_cut", [False, True])
+    def test_a_transport_stream_that_is_blank_or_cut_there(self, name, is_cut):
+        ffmpeg(SOURCE, RECIPES["hevc.mkv"], "-frames:v 40", name)
+        before, last = self.split(Path(name))
+        damaged = before + (last[:100] if is_cut else bytes(len(last)))
+        self.assert_is_reported(Path(name), damaged, "its last packets are not whole")
+
+    def test_an_avi_chunk_that_has_lost_its_header(self):
+        source = Path("in.avi")
+        ffmpeg(SOURCE, "-c:v huffyuv -frames:v 40", source)
+        before, last = self.split(source)
+        self.assert_is_reported(source, before[:-8] + bytes(8) + last, "shorter than its header")
 
 
 def test_the_cpu_stands_in_for_a_gpu_decoder_and_says_so():

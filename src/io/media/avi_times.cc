@@ -51,6 +51,7 @@ Time AviTimes::stated_length() const {
 
 // The header also counts dropped frames, which may come after the last one in the index.
 bool AviTimes::ends_early() const {
+  if (reached_ < last_indexed_) return true;
   return reached_ != last_indexed_ &&
          stated_length() - to_time(reached_ + 1, video_.time_base) > std::chrono::milliseconds(500);
 }

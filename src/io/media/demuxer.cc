@@ -38,6 +38,22 @@ bool mentions_captions(const AVPacket& packet) {
              "CC\1\xF8"sv) != std::string_view::npos;
 }
 
+// Only a later packet shows libav a loss in a transport stream. `offset` is that of a packet.
+bool has_broken_tail(AVFormatContext& container, int64_t offset) {
+  constexpr int kPacketBytes = 188;
+  constexpr int kSyncByte = 0x47;
+  int64_t stride = 0;
+  av_opt_get_int(container.priv_data, "ts_packetsize", 0, &stride);
+  if (stride < kPacketBytes || offset < 0) return false;
+  const int64_t end = avio_tell(container.pb);
+  bool is_broken = false;
+  for (int64_t at = offset + stride - kPacketBytes; at < end && !is_broken; at += stride) {
+    if (avio_seek(container.pb, at, SEEK_SET) < 0) break;
+    is_broken = at + kPacketBytes > end || avio_r8(container.pb) != kSyncByte;
+  }
+  return is_broken;
+}
+
 }  // namespace
 
 Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
@@ -248,6 +264,7 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
                       seconds(*reading.jump), clock_text(reading.time)));
     }
     succession_.note_chosen();
+    if (packet->pos >= 0) video_offset_ = packet->pos;
     place_early_damage(reading.time, is_partial);
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
             is_partial, reading.time};
@@ -255,6 +272,11 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
   if (avi_times_ && avi_times_->ends_early() && !context_.stop) {
     has_lost_data_ = true;
     report_damage("it is shorter than its header says");
+  }
+  if (is_format("mpegts") && !is_live() && !context_.stop &&
+      has_broken_tail(*container_, video_offset_)) {
+    has_lost_data_ = true;
+    report_damage("its last packets are not whole");
   }
   return {.follows_loss = has_lost_data_ || opened_damaged_};
 }

@@ -114,6 +114,7 @@ class Demuxer {
   bool has_lost_data_ = false;  // since the latest video packet
   bool opened_damaged_ = false;
   std::optional<Passed> latest_video_;
+  int64_t video_offset_ = -1;  // of the latest video packet, in bytes
   std::optional<AviTimes> avi_times_;
   Succession succession_;
   TrackQueue tracks_;

@@ -19,8 +19,10 @@ thread_local std::string demuxer_error;
 void keep_errors(void* source, int level, const char* format, va_list values) {
   const AVClass* kind = source != nullptr ? *static_cast<const AVClass**>(source) : nullptr;
   const std::string_view words = format;
+  // H.264's field pictures are not concealed, so only the error tells of them.
   if (kind == avcodec_get_class() &&
-      (words.starts_with("concealing") || words.find("CRC mismatch") != std::string_view::npos)) {
+      (words.starts_with("concealing") || words.starts_with("error while decoding MB") ||
+       words.find("CRC mismatch") != std::string_view::npos)) {
     void* trail = static_cast<AVCodecContext*>(source)->opaque;
     if (trail != nullptr) static_cast<DamageTrail*>(trail)->note_patch();
   }
