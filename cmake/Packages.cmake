@@ -29,7 +29,7 @@ headrace_install_printout(zsh/vendor-completions _headrace "completion zsh")
 headrace_install_printout(fish/vendor_completions.d headrace.fish "completion fish")
 
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

@@ -23,7 +23,7 @@ typedef enum {
   HEADRACE_FAILED = 1,
   HEADRACE_WRONG_USAGE = 2,
   HEADRACE_DAMAGED_INPUT = 3, /* finished, but as the warnings say */
-  HEADRACE_STOPPED = 4,       /* the output holds what was done until then */
+  HEADRACE_STOPPED = 4,       /* what was done is kept as NAME.partial.EXT */
   HEADRACE_BAD_HANDLE = 5     /* null, closed, or of another kind */
 } headrace_status;
 

@@ -127,7 +127,7 @@ struct Outcome {
   std::string findings;  // what the command prints with --json
   std::vector<std::string> warnings;
   bool is_damaged = false;   // some input was damaged or skipped, as the warnings say
-  bool was_stopped = false;  // the output holds what was done until then
+  bool was_stopped = false;  // what was done is kept, from a file as NAME.partial.EXT
 };
 
 // One of the command's jobs, such as "deinterlace" or "beam steer", with its options. They are

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from media import HEADRACE, deinterlace_fast, ffmpeg, luma_psnr, pictures, times
+from media import HEADRACE, deinterlace_fast, ffmpeg, luma_psnr, pattern, pictures, times
 
 
 def encode(clip, name, codec, threads):
@@ -20,6 +20,15 @@ def test_several_encoders_write_the_packets_of_one(clip, codec):
     alone, pooled = (ffmpeg(f"-i {n}.mkv -c copy -f framemd5 -") for n in (1, 3))
     assert pooled == alone
     assert len(pictures("3.mkv")) == 20
+
+
+@pytest.mark.parametrize("codec", ["h264", "hevc", "mpeg2", "mpeg4", "vp9", "vc2"])
+def test_threads_do_not_change_the_encoded_pictures(codec):
+    rolling = "noise=alls=30,scroll=v=0.09"
+    ffmpeg(pattern("96x384", seconds=0.5), "-vf", rolling, "in.y4m")
+    for threads in (1, 3, 12):
+        encode("in.y4m", f"{threads}.mkv", codec, threads)
+    assert pictures("1.mkv") == pictures("3.mkv") == pictures("12.mkv")
 
 
 def test_vc2_pictures_are_numbered_in_order(clip):

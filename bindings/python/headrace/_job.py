@@ -46,7 +46,7 @@ class Job:
         return f"<headrace.Job {self.name}: {', '.join(self.options)}>"
 
     def run(self, *files: Name) -> Outcome:
-        """As the command does with these names. Ctrl-C closes the output so that it plays."""
+        """As the command does with these names. Ctrl-C keeps the work as NAME.partial.EXT."""
         job, stop = native_job(self.name, self.options), _native.Stop()
         # Only a thread that is not inside the library can hear Ctrl-C.
         with ThreadPoolExecutor(1) as runner:

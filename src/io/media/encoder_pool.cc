@@ -40,6 +40,9 @@ EncoderPool::Size EncoderPool::size_for(const AVCodecContext& encoder, int cores
   constexpr int kMostEncoders = 32;
   constexpr int64_t kBytesPerCore = int64_t{128} << 20;
   if (!has_lone_pictures(encoder)) return {};
+  // Its rate control goes on from its own last picture, so their number must not vary.
+  constexpr int kVc2Encoders = 8;
+  if (encoder.codec_id == AV_CODEC_ID_DIRAC) return {kVc2Encoders, divide_up(cores, kVc2Encoders)};
   // libav's FFV1 encoder keeps a buffer for the worst case.
   const int64_t bytes_per_pixel = encoder.codec_id == AV_CODEC_ID_FFV1 ? 170 : 32;
   const int64_t affordable = std::min(cores, kMostEncoders) * kBytesPerCore /

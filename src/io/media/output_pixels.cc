@@ -113,7 +113,6 @@ AVPixelFormat choose_format(const AVFrame& source, const PixelRequest& request) 
                           [&](AVPixelFormat format) { return conversion_cost(format, wanted); });
 }
 
-// -x may name the tags. The levels are then converted; the others only say what the pictures are.
 void apply_stated_tags(const CodecOptions& options, AVFrame& pictures) {
   const CodecContext tags(allocated(avcodec_alloc_context3(nullptr)));
   const auto is_stated = [&](const char* key) {
@@ -141,6 +140,13 @@ AVPixelFormat find_pixel_format(const std::string& name, const AVCodec* codec) {
   std::ranges::transform(formats, std::back_inserter(names), av_get_pix_fmt_name);
   throw UsageError("the {} encoder cannot write {}; it has {}", codec->name, name,
                    fmt::join(names, ", "));
+}
+
+void settle_colour(AVFrame& source, const CodecOptions& options, Rational rate) {
+  const AVColorRange range = source.color_range;
+  if (!has_flag(shape_of(source).format, AV_PIX_FMT_FLAG_RGB)) apply_stated_tags(options, source);
+  if (range != AVCOL_RANGE_UNSPECIFIED) source.color_range = range;
+  imply_colour(source, rate);
 }
 
 Frame in_pixel_format(const AVFrame& source, AVPixelFormat format, Rational rate) {
@@ -171,9 +177,7 @@ Frame choose_output_pixels(const AVFrame& source, const PixelRequest& request,
   const AVPixelFormat own = shape_of(source).format;
   const AVPixelFormat format = choose_format(source, request);
   const bool is_named = !request.pixel_format.empty() && request.pixel_format != kKeepPixels;
-  Frame stated = blank_like(source);
-  apply_stated_tags(request.options, *stated);
-  Frame target = in_pixel_format(*stated, format, request.rate);
+  Frame target = in_pixel_format(source, format, request.rate);
   apply_stated_tags(request.options, *target);
   const std::string_view way_back = "; --pixel-format keep leaves them";
   if (format != own && !is_named) {

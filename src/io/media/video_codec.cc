@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cores.h"
 #include "base/error.h"
 #include "base/number_text.h"
 
@@ -70,6 +71,21 @@ void add_parameters(CodecOptions& options, const std::string& list, const std::s
   options[list] = parameters + (options.contains(list) ? ":" + options.at(list) : "");
 }
 
+// Left to themselves, these encoders make other pictures with each number of threads.
+void pin_threading(std::string_view encoder, const AVCodecContext& picture, CodecOptions& options) {
+  const int cores = usable_threads(picture.thread_count);
+  if (encoder == "libx264") {
+    // One thread does not limit its motion search as several do.
+    if (cores == 1) options.emplace("threads", "2");
+    add_parameters(options, "x264-params", "mvrange-thread=40:lookahead-threads=2");
+  } else if (encoder == "libx265") {
+    add_parameters(options, "x265-params",
+                   fmt::format("frame-threads=4:pools={}", std::max(cores, 4)));
+  } else if (encoder == "mpeg2video" || encoder == "mpeg1video" || encoder == "mpeg4") {
+    options.emplace("slices", std::to_string(std::clamp(picture.height / 16, 1, 16)));
+  }
+}
+
 }  // namespace
 
 std::string option_value(const CodecOptions& options, const std::string& key) {
@@ -103,6 +119,7 @@ CodecOptions VideoCodec::options(const AVCodecContext& picture, const HdrMetadat
   all.merge(format_options(encoder->name, picture));
   if (carries_captions()) all.emplace("a53cc", "1");
   const std::string_view name = encoder->name;
+  if (!chosen.contains("threads")) pin_threading(name, picture, all);
   if (name == "libx264") add_parameters(all, "x264-params", hdr.encoder_parameters(encoder->id));
   if (name == "libx265") {
     add_parameters(all, "x265-params", hdr.encoder_parameters(encoder->id));

@@ -36,17 +36,14 @@ VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
                            const StreamFormat& format, HdrMetadata hdr, const IoContext& context)
     : format_(format), hdr_(std::move(hdr)) {
   const Frame source = view_of({}, format);
+  settle_colour(*source, target.codec_options, format.rate);
   codec_ = choose_codec(target, *source, name, context.notices);
-  imply_colour(*source, format.rate);
   const Frame pattern = choose_output_pixels(
       *source, {target.container, codec_, target.codec_options, target.pixel_format, format.rate},
       name, context.notices);
   const auto make_scaler = [&](int threads) -> std::optional<Scaler> {
     if (shape_of(*pattern) == shape_of(*source) && pattern->color_range == source->color_range)
       return std::nullopt;
-    // A matrix that -x names is that of the pictures as they are.
-    if (format.video->layout.model != ColourModel::rgb && pattern->colorspace != AVCOL_SPC_RGB)
-      source->colorspace = pattern->colorspace;
     return Scaler(*source, *pattern, Scaler::Sizing::extend, threads);
   };
   encoder_ = open(target, *pattern, context.threads);

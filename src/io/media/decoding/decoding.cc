@@ -26,18 +26,12 @@ bool agree(const AVFrame& a, const AVFrame& b, bool has_timestamps) {
   return is_key_frame(a) && look(a) == look(b);
 }
 
-CodecParameters copy_of(const AVCodecParameters& parameters) {
-  CodecParameters copy(allocated(avcodec_parameters_alloc()));
-  check(avcodec_parameters_copy(copy.get(), &parameters), "cannot set up a decoder");
-  return copy;
-}
-
 }  // namespace
 
 Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
     : demuxer_(demuxer),
       context_(context),
-      parameters_(copy_of(*demuxer.video().codecpar)),
+      parameters_(copy_parameters(*demuxer.video().codecpar)),
       log_(demuxer, *parameters_),
       setup_{parameters_.get(), demuxer.video().time_base, context.threads} {
   open_decoder(0, false);
