@@ -32,7 +32,8 @@ class TestHevcFields:
     @staticmethod
     def encode(name, order="tff", seconds=0.4):
         fields = TOP_FIRST if order == "tff" else BOTTOM_FIRST
-        ffmpeg(pattern(seconds=seconds), "-vf", fields, "woven.y4m")
+        # NVDEC takes nothing under 144 rows.
+        ffmpeg(pattern("160x288", seconds=seconds), "-vf", fields, "woven.y4m")
         parameters = f"interlace={order}:lossless=1:keyint=15:log-level=none"
         ffmpeg(
             "-i woven.y4m -vf separatefields -c:v libx265 -preset ultrafast -x265-params",

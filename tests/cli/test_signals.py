@@ -102,6 +102,14 @@ def test_a_file_that_was_not_read_to_its_end_gives_a_partial_file(programme, job
     assert all(f"is kept as {name}" in messages and frames_in(name) > 0 for name in wanted)
 
 
+def test_a_packet_that_a_signal_breaks_off_is_no_damage(two_things):
+    stream = ffmpeg("-i", two_things, "-t 3 -q:v 1 -f mpeg2video -")
+    with started("motion - --events out.json --backend cpu") as process:
+        feed(process, stream * 4 + stream[:20_000])
+        assert "damaged" not in assert_ends_by(process, signal.SIGINT)
+    assert json.loads(Path("out.json").read_text())["unread"] == []
+
+
 def test_an_interrupted_clip_is_listed_under_the_name_that_it_has(two_things):
     with started(
         "motion", two_things, "--clips . --events out.json --realtime --pad 9 --backend cpu"

@@ -28,6 +28,8 @@ CHANGES = {
     "mp2 rate": ("-c:a mp2", "-c:a mp2 -ar 32000"),
     "mp2 to ac3": ("-c:a mp2 -ac 2", "-c:a ac3 -ac 6"),
     "ac3 to mp2": ("-c:a ac3 -ac 2", "-c:a mp2 -ac 2"),
+    "dts to ac3": ("-c:a dca -strict -2 -ac 2", "-c:a ac3 -ac 6"),
+    "ac3 to dts": ("-c:a ac3 -ac 2", "-c:a dca -strict -2 -ac 6"),
     "aac to eac3": ("-c:a aac -ac 2", "-c:a eac3 -ac 6"),
 }
 
@@ -105,6 +107,46 @@ def test_one_damaged_header_is_no_change():
     Path("in.ts").write_bytes(stored[: at + 3] + b"\xc4" + stored[at + 4 :])
     convert("in.ts out.mkv --audio-codec copy")
     assert streams("out.mkv", "audio")[0]["codec_name"] == "mp2"
+
+
+def test_a_codec_that_cannot_be_found_is_reported():
+    broadcast(
+        "in.ts", "-c:a mp2", "-c:a s302m -strict -2 -ac 2 -mpegts_flags initial_discontinuity"
+    )
+    assert "damaged" in convert("in.ts out.mkv", status=3).messages
+
+
+def test_a_change_in_flv():
+    inputs = f"{pattern('64x48', seconds=1)} {tone(1, 1000)} -c:a pcm_s16le -flvflags no_metadata"
+    first = ffmpeg(inputs, "-ar 22050 -f flv -")
+    second = ffmpeg(inputs, "-ar 44100 -ac 2 -output_ts_offset 1 -f flv -")
+    Path("in.flv").write_bytes(first + second[13:])
+    run("in.flv", "out.mkv", is_piped=False)
+    assert_tone("out.mkv", 0, 2)
+    assert [streams("out.mkv")[1][key] for key in ("sample_rate", "channels")] == ["44100", 2]
+
+
+@pytest.mark.parametrize(("channels", "tracks"), [(3, 1), (11, 6), (16, 8)])
+@pytest.mark.parametrize("output", ["out.mp4", "out.webm"])
+def test_the_last_of_many_unnamed_channels_is_heard(channels, tracks, output):
+    levels = "|".join(["0"] * (channels - 1) + ["sin(2000*PI*t)/2"])
+    ffmpeg(
+        pattern("64x48"),
+        f"-f lavfi -i aevalsrc={levels}:s=48000:d=0.4 -c:v ffv1 -c:a pcm_s16le in.mkv",
+    )
+    convert("in.mkv", output)
+    assert len(streams(output, "audio")) == tracks
+    assert_tone(output, 0, 0.4, track=tracks - 1)
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["out.mp4 --audio-codec flac", "out.webm --audio-codec vorbis", "out.mkv --audio-codec mp2"],
+)
+def test_a_named_codec_takes_a_low_rate(output):
+    with_sound("-ar 16000 -ac 2 -c:a pcm_s16le")
+    convert("in.mkv", output)
+    assert_tone(output.split()[0], 0, 1)
 
 
 def test_from_pipe_to_pipe_the_sound_goes_on_or_its_loss_is_told():
@@ -192,7 +234,7 @@ def test_a_track_is_copied_only_where_the_copy_decodes(codec, output):
 def test_more_tracks_than_the_format_holds_are_refused_by_number():
     with_sound("-map 0 " + "-map 1 " * 9 + "-c:a pcm_s16le", seconds=0.2)
     messages = convert("in.mkv out.vob", status=2).messages
-    assert "has 9 audio tracks, and this format holds 8" in messages
+    assert "have 9 audio tracks, and this format holds 8" in messages
     assert not list(Path().glob("out*"))
     convert("in.mkv out.vob --audio 1,2,3,4,5,6,7,9")
     assert len(streams("out.vob", "audio")) == 8
@@ -254,6 +296,7 @@ class TestChoice:
             ("out.webm --audio-codec copy", "cannot be copied"),
             ("out.webm --audio-codec aac", "cannot hold aac"),
             ("out.mkv --audio-codec h264", "no audio encoder 'h264'"),
+            ("out.avi --audio-codec flac", "cannot hold flac"),
             ("out.y4m --audio 1", "pictures only"),
         ],
     )

@@ -258,7 +258,7 @@ def test_dv_takes_one_track():
     tracks = f"{tone(0.2)} {tone(0.2, 880)} -map 0 -map 1 -map 2 -ac 2 -c:a pcm_s16le"
     ffmpeg(pattern("720x576", seconds=0.2), tracks, "-vf", TOP_FIRST, "-c:v ffvhuff in.mkv")
     job = "in.mkv out.dv --rate frame --content video"
-    assert "has 2 audio tracks" in deinterlace_fast(job, status=2).messages
+    assert "have 2 audio tracks" in deinterlace_fast(job, status=2).messages
     deinterlace_fast(job, "--audio 2")
     assert len(streams("out.dv", "audio")) == 1
 

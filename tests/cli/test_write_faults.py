@@ -61,6 +61,13 @@ def test_a_disk_that_fills_keeps_what_fits(output):
     assert frames_in(kept) > 3
 
 
+def test_a_partial_wav_has_its_length_in_its_header(data):
+    steer(
+        data / "in.wav", "out.wav", ARRAY, "--azimuth 0 --backend cpu", status=1, **room_for(20_000)
+    )
+    assert 4000 < frames_in("out.partial.wav") < 5000
+
+
 def test_one_full_file_closes_the_others_of_its_job(two_things):
     outputs = "--events out.json --mask out.mkv --overlay out.y4m --backend cpu"
     headrace("motion", two_things, outputs, status=1, **room_for(500_000))

@@ -111,7 +111,8 @@ class SoundFileSink final : public Sink {
     }
     // FLAC holds a block back, and at worst takes less than floats do.
     constexpr size_t kBlockSamples = 4096;
-    const size_t held = is_flac_ ? kBlockSamples * batch.stride : 0;
+    // A WAV file's header grows with its first samples.
+    const size_t held = (is_flac_ ? kBlockSamples : 16) * batch.stride + 128;
     const auto count =
         static_cast<sf_count_t>(file_->room_for(batch.count, batch.stride, outlet_.size() + held));
     check(sf_writef_float(sound_.get(), samples.data(), count) == count);

@@ -69,7 +69,10 @@ std::optional<Time> MediaSource::lost_until() const {
 bool MediaSource::look_ahead(size_t count) {
   while (ahead_.size() < count && !ended_) {
     DecodedPicture picture = frames_.next();
-    ended_ = !picture.frame;
+    // A stop breaks off the packet that is being read, and that is no damage of the input's.
+    const DamageTrail::Verdict& damage = picture.damage;
+    ended_ = !picture.frame ||
+             (has_started_ && context_.stop && (damage.is_damaged || damage.follows_loss));
     if (!ended_) ahead_.push_back({std::move(picture), std::nullopt});
   }
   return ahead_.size() >= count;

@@ -17,23 +17,25 @@ Multiplex::Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file
       muxer_(target.container, target.path, std::move(file)),
       video_(video.add_stream_to(muxer_)) {}
 
-void Multiplex::check_count(const std::vector<InputTrack>& tracks) const {
-  for (const bool is_audio : {true, false}) {
-    const Container& container = target_.container;
-    const size_t limit = is_audio ? container.max_audio_tracks : container.max_subtitle_tracks;
-    const size_t count = std::ranges::count_if(tracks, [&](const InputTrack& track) {
-      return track.is_audio() == is_audio && track.is_described();
-    });
+void Multiplex::check_count() {
+  const Container& container = target_.container;
+  const std::span streams(muxer_.context().streams, muxer_.context().nb_streams);
+  for (const auto& [type, limit, flag] :
+       {std::tuple(AVMEDIA_TYPE_AUDIO, container.max_audio_tracks, "--audio"),
+        std::tuple(AVMEDIA_TYPE_SUBTITLE, container.max_subtitle_tracks, "--subtitles")}) {
+    const size_t count = std::ranges::count(
+        streams, type, [](const AVStream* stream) { return stream->codecpar->codec_type; });
     if (count <= limit) continue;
     throw UsageError(
-        "the input has {} {} tracks, and this format holds {}; choose with --{}, or write a .mkv "
-        "file",
-        count, is_audio ? "audio" : "subtitle", limit, is_audio ? "audio" : "subtitles");
+        "would have {} {} tracks, and this format holds {}; choose with {}, or write a .mkv file",
+        count, av_get_media_type_string(type), limit, flag);
   }
 }
 
 void Multiplex::add_tracks(const std::vector<InputTrack>& tracks, const TrackRules& rules) {
-  check_count(tracks);
+  // FLAC and TrueHD in MP4 are standard, though libav 5 calls them experimental.
+  if (!rules.audio_codec.empty())
+    muxer_.context().strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
   for (const InputTrack& source : tracks) {
     if (!source.is_described()) continue;
     if (std::unique_ptr<Track> track = place(source, rules)) {
@@ -50,6 +52,7 @@ void Multiplex::add_tracks(const std::vector<InputTrack>& tracks, const TrackRul
 }
 
 void Multiplex::start() {
+  check_count();
   if (target_.container.is("mov")) spell_languages_for_quicktime(muxer_.context());
   muxer_.start();
   if (sidecar_) sidecar_->start();

@@ -20,7 +20,7 @@ class Multiplex {
   bool has_tracks() const { return !routes_.empty(); }
   bool has_sound(int index) const { return routes_.contains(index) && routes_.at(index).is_audio; }
 
-  // Once. Throws UsageError if there are more than the format holds.
+  // Once each. start() throws UsageError if there are more than the format holds.
   void add_tracks(const std::vector<InputTrack>& tracks, const TrackRules& rules);
   void start();
 
@@ -43,7 +43,7 @@ class Multiplex {
     std::optional<TimeRange> span;
   };
 
-  void check_count(const std::vector<InputTrack>& tracks) const;
+  void check_count();
   std::unique_ptr<Track> place(const InputTrack& source, const TrackRules& rules);
 
   MediaTarget target_;

@@ -68,20 +68,25 @@ bool is_for_players(const PixelRequest& request) {
                                AV_CODEC_ID_VP9,  AV_CODEC_ID_AV1,  AV_CODEC_ID_MPEG2VIDEO,
                                AV_CODEC_ID_MPEG4};
   const std::string profile = option_value(request.options, "profile");
-  const bool names_more = std::ranges::any_of(std::array{"10", "12", "422", "444"}, [&](auto mark) {
-    return profile.find(mark) != std::string::npos;
-  });
+  // VP9's odd profiles have more chroma.
+  const bool names_more =
+      profile == "1" || profile == "3" ||
+      std::ranges::any_of(std::array{"12", "422", "444", "rext"}, [&](const char* mark) {
+        return profile.find(mark) != std::string::npos;
+      });
   return request.container.is_for_players && request.pixel_format != kKeepPixels &&
          std::ranges::count(kCodecs, request.codec.encoder->id) > 0 &&
          !request.codec.is_lossless(request.options) && !names_more;
 }
 
-AVPixelFormat format_for_players(const AVFrame& source, AVCodecID codec) {
+AVPixelFormat format_for_players(const AVFrame& source, AVCodecID codec,
+                                 const std::string& profile) {
   const AVPixelFormat own = shape_of(source).format;
-  // All that play these two play ten bits.
-  const bool has_ten_bits = codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_AV1;
-  if (described(own).comp[0].depth > 8 && (has_ten_bits || is_hdr(source)))
-    return AV_PIX_FMT_YUV420P10;
+  // All that play HEVC or AV1 play ten bits.
+  const bool may_be_deep =
+      profile.empty() ? codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_AV1 || is_hdr(source)
+                      : profile.find("10") != std::string::npos || profile == "2";
+  if (described(own).comp[0].depth > 8 && may_be_deep) return AV_PIX_FMT_YUV420P10;
   const bool has_alpha = codec == AV_CODEC_ID_VP9 && has_flag(own, AV_PIX_FMT_FLAG_ALPHA);
   return has_alpha ? AV_PIX_FMT_YUVA420P : AV_PIX_FMT_YUV420P;
 }
@@ -91,9 +96,10 @@ AVPixelFormat choose_format(const AVFrame& source, const PixelRequest& request) 
   std::vector<AVPixelFormat> formats = formats_in_memory(codec);
   if (!request.pixel_format.empty() && request.pixel_format != kKeepPixels)
     return find_pixel_format(request.pixel_format, &codec);
+  const std::string profile = option_value(request.options, "profile");
   AVPixelFormat wanted = shape_of(source).format;
   if (is_for_players(request)) {
-    wanted = format_for_players(source, codec.id);
+    wanted = format_for_players(source, codec.id, profile);
   } else {
     // An odd size is kept with more chroma samples.
     std::erase_if(formats, [&](AVPixelFormat format) {
@@ -101,8 +107,7 @@ AVPixelFormat choose_format(const AVFrame& source, const PixelRequest& request) 
     });
   }
   // The encoders of ProRes would write any layout under any profile's name.
-  if (const std::string profile = option_value(request.options, "profile");
-      codec.id == AV_CODEC_ID_PRORES && !profile.empty() && profile != "auto") {
+  if (codec.id == AV_CODEC_ID_PRORES && !profile.empty() && profile != "auto") {
     const bool is_444 = profile.starts_with('4') || profile == "5";
     std::erase_if(formats, [&](AVPixelFormat format) {
       return (described(format).log2_chroma_w == 0) != is_444;

@@ -75,9 +75,9 @@ void add_parameters(CodecOptions& options, const std::string& list, const std::s
 void pin_threading(std::string_view encoder, const AVCodecContext& picture, CodecOptions& options) {
   const int cores = usable_threads(picture.thread_count);
   if (encoder == "libx264") {
-    // One thread does not limit its motion search as several do.
+    // These are its own choices on 16 cores. One thread would not heed them.
     if (cores == 1) options.emplace("threads", "2");
-    add_parameters(options, "x264-params", "mvrange-thread=40:lookahead-threads=2");
+    add_parameters(options, "x264-params", "mvrange-thread=24:lookahead-threads=4");
   } else if (encoder == "libx265") {
     add_parameters(options, "x265-params",
                    fmt::format("frame-threads=4:pools={}", std::max(cores, 4)));

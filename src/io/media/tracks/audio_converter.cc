@@ -7,6 +7,7 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <optional>
 
 #include "base/error.h"
@@ -28,9 +29,15 @@ const Value& fitting(std::span<const Value> choices, int wanted, Size size) {
   });
 }
 
+// libav's own guess for three would make one of them the LFE, which encoders keep only the bass of.
+void guess_layout(AVChannelLayout& layout, int channels) {
+  av_channel_layout_default(&layout, channels);
+  if (channels == 3) av_channel_layout_from_mask(&layout, AV_CH_LAYOUT_SURROUND);
+}
+
 void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const AVCodec& codec) {
   if (source.order == AV_CHANNEL_ORDER_UNSPEC) {
-    av_channel_layout_default(&layout, source.nb_channels);
+    guess_layout(layout, source.nb_channels);
   } else {
     check(av_channel_layout_copy(&layout, &source), kFailure);
   }
@@ -43,7 +50,7 @@ void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const
       AV_CH_LAYOUT_MONO,    AV_CH_LAYOUT_STEREO,       AV_CH_LAYOUT_SURROUND,
       AV_CH_LAYOUT_4POINT0, AV_CH_LAYOUT_5POINT0_BACK, AV_CH_LAYOUT_5POINT1_BACK,
       AV_CH_LAYOUT_7POINT1, AV_CH_LAYOUT_7POINT1};
-  if (codec.id == AV_CODEC_ID_OPUS || (codec.id == AV_CODEC_ID_AAC && source.nb_channels <= 8)) {
+  if (codec.id == AV_CODEC_ID_OPUS || codec.id == AV_CODEC_ID_AAC) {
     // With fewer than six channels the LFE would be dropped, and a pair at the back joined.
     const bool has_lfe = av_channel_layout_subset(&layout, AV_CH_LOW_FREQUENCY) != 0;
     const bool has_back_pair =
@@ -62,8 +69,8 @@ void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const
   check(av_channel_layout_copy(&layout, &fitting(choices, source.nb_channels, channels)), kFailure);
 }
 
-CodecContext open_encoder(const AVCodec& codec, const InputTrack& source,
-                          const Container& container) {
+CodecContext configure_encoder(const AVCodec& codec, const InputTrack& source,
+                               const Container& container, bool is_pair) {
   int rate = 0;
   int sample_size = 0;
   for (const SharedParameters& format : source.formats) {
@@ -77,16 +84,52 @@ CodecContext open_encoder(const AVCodec& codec, const InputTrack& source,
   if (const auto rates = sample_rates(codec); !rates.empty()) {
     encoder->sample_rate = fitting(rates, encoder->sample_rate, std::identity());
   }
-  if (container.channels != 0) {
-    av_channel_layout_default(&encoder->ch_layout, container.channels);
+  if (is_pair || container.channels != 0) {
+    av_channel_layout_default(&encoder->ch_layout, is_pair ? 2 : container.channels);
   } else {
     choose_layout(encoder->ch_layout, widest_format(source)->ch_layout, codec);
   }
   encoder->time_base = {1, encoder->sample_rate};
-  encoder->bit_rate = std::min(128'000 * encoder->ch_layout.nb_channels, 640'000);
-  check(avcodec_open2(encoder.get(), nullptr, nullptr),
-        fmt::format("cannot convert {} to {}", source.label(), avcodec_get_name(codec.id)));
+  // Such a codec is used only by name.
+  encoder->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;
   return encoder;
+}
+
+CodecContext open_encoder(const AVCodec& codec, const InputTrack& source,
+                          const Container& container, bool is_pair) {
+  // Some encoders refuse a bit rate that is high for the sample rate.
+  for (int halvings = 0;; ++halvings) {
+    CodecContext encoder = configure_encoder(codec, source, container, is_pair);
+    if (codec.id != AV_CODEC_ID_DTS)
+      encoder->bit_rate = std::min(128'000 * encoder->ch_layout.nb_channels, 640'000) >> halvings;
+    const int status = avcodec_open2(encoder.get(), nullptr, nullptr);
+    if (status < 0 && halvings < 3) continue;
+    check(status,
+          fmt::format("cannot convert {} to {}", source.label(), avcodec_get_name(codec.id)));
+    return encoder;
+  }
+}
+
+// Channels that the frame lacks are silent.
+Frame pair_of(const AVFrame& frame, int first) {
+  const auto format = static_cast<AVSampleFormat>(frame.format);
+  const int channels = frame.ch_layout.nb_channels;
+  const size_t size = av_get_bytes_per_sample(format);
+  const bool is_planar = av_sample_fmt_is_planar(format) != 0;
+  Frame pair = make_frame();
+  pair->format = av_get_planar_sample_fmt(format);
+  pair->sample_rate = frame.sample_rate;
+  pair->nb_samples = frame.nb_samples;
+  av_channel_layout_default(&pair->ch_layout, 2);
+  check(av_frame_get_buffer(pair.get(), 0), kFailure);
+  av_samples_set_silence(pair->data, 0, frame.nb_samples, 2, av_get_planar_sample_fmt(format));
+  for (int channel = first; channel < std::min(first + 2, channels); ++channel) {
+    const uint8_t* from = is_planar ? frame.extended_data[channel] : frame.data[0] + channel * size;
+    for (int i = 0; i < frame.nb_samples; ++i)
+      std::copy_n(from + i * size * (is_planar ? 1 : channels), size,
+                  pair->data[channel - first] + i * size);
+  }
+  return pair;
 }
 
 Frame make_samples(const AVCodecContext& encoder, int count) {
@@ -108,13 +151,15 @@ Frame make_silence(const AVCodecContext& encoder, int count) {
 
 class AudioConverter final : public Track {
  public:
+  // With `pair`, it takes only that channel and the next.
   AudioConverter(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
-                 const IoContext& context)
+                 const IoContext& context, std::optional<int> pair = {})
       : muxer_(muxer),
         context_(context),
         label_(source.label()),
         most_channels_(widest_format(source)->ch_layout.nb_channels),
-        encoder_(open_encoder(codec, source, muxer.container())),
+        pair_(pair),
+        encoder_(open_encoder(codec, source, muxer.container(), pair.has_value())),
         resampler_(allocated(swr_alloc())),
         waiting_(allocated(
             av_audio_fifo_alloc(encoder_->sample_fmt, encoder_->ch_layout.nb_channels, 1))),
@@ -173,7 +218,7 @@ class AudioConverter final : public Track {
     const Frame frame = make_frame();
     while (status >= 0 && (status = avcodec_receive_frame(decoder_.get(), frame.get())) >= 0) {
       has_sound_ = true;
-      if (keep_in_step(*frame)) resample(frame.get());
+      if (keep_in_step(*frame)) resample(pair_ ? pair_of(*frame, *pair_).get() : frame.get());
       encode_waiting(frame_size());
     }
     // A capture usually starts in the middle of a packet.
@@ -227,7 +272,7 @@ class AudioConverter final : public Track {
 
   void resample(AVFrame* frame) {
     if (frame != nullptr && frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) {
-      av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
+      guess_layout(frame->ch_layout, frame->ch_layout.nb_channels);
     }
     const Frame converted = make_samples(*encoder_, 0);
     int status = swr_convert_frame(resampler_.get(), converted.get(), frame);
@@ -269,6 +314,7 @@ class AudioConverter final : public Track {
   IoContext context_;
   std::string label_;
   int most_channels_;
+  std::optional<int> pair_;
   SharedParameters format_;
   CodecContext decoder_;
   CodecContext encoder_;
@@ -280,7 +326,42 @@ class AudioConverter final : public Track {
   bool is_started_ = false;
 };
 
+class ChannelPairs final : public Track {
+ public:
+  ChannelPairs(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
+               const IoContext& context) {
+    for (int first = 0; first < widest_format(source)->ch_layout.nb_channels; first += 2)
+      pairs_.emplace_back(muxer, source, codec, context, first);
+  }
+
+  AVStream& stream() const override { return pairs_.front().stream(); }
+  Fit fit(const AVCodecParameters& format) const override { return pairs_.front().fit(format); }
+  void write(TrackPacket given) override {
+    for (AudioConverter& pair : pairs_)
+      pair.write({Packet(allocated(av_packet_clone(given.packet.get()))), given.format});
+  }
+  void pause_until(Time time) override {
+    for (AudioConverter& pair : pairs_) pair.pause_until(time);
+  }
+  void finish(Time video_end) override {
+    for (AudioConverter& pair : pairs_) pair.finish(video_end);
+  }
+
+ private:
+  std::deque<AudioConverter> pairs_;
+};
+
 }  // namespace
+
+bool is_plain_pcm(AVCodecID codec) {
+  return std::string_view(avcodec_get_name(codec)).starts_with("pcm_") &&
+         av_get_exact_bits_per_sample(codec) > 0;
+}
+
+bool needs_pairs(const InputTrack& source, AVCodecID codec, const Container& container) {
+  return widest_format(source)->ch_layout.nb_channels > 8 &&
+         (!is_plain_pcm(codec) || container.channels != 0);
+}
 
 SharedParameters widest_format(const InputTrack& track) {
   return std::ranges::max(track.formats, {}, [](const SharedParameters& format) {
@@ -312,6 +393,8 @@ Packet silent_packet(const AVCodecParameters& like) {
 
 std::unique_ptr<Track> convert_audio(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
                                      const IoContext& context) {
+  if (needs_pairs(source, codec.id, muxer.container()))
+    return std::make_unique<ChannelPairs>(muxer, source, codec, context);
   return std::make_unique<AudioConverter>(muxer, source, codec, context);
 }
 

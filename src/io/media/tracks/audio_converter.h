@@ -7,6 +7,11 @@ namespace headrace::media {
 // The first of its formats that has the most channels.
 SharedParameters widest_format(const InputTrack& track);
 
+bool is_plain_pcm(AVCodecID codec);
+
+// Whether it has more channels than any layout, as captures from SDI do. Each pair is then a track.
+bool needs_pairs(const InputTrack& source, AVCodecID codec, const Container& container);
+
 // Decodes the track and encodes it with the most channels and the highest rate that it is known to
 // have. Gaps become silence, so that it stays in step.
 std::unique_ptr<Track> convert_audio(Muxer& muxer, const InputTrack& source, const AVCodec& codec,

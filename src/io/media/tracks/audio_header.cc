@@ -1,5 +1,9 @@
 #include "io/media/tracks/audio_header.h"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #include <array>
 
 namespace headrace::media {
@@ -64,22 +68,39 @@ AudioHeader read_loas_header(Bytes data) {
   return header;
 }
 
+// ETSI TS 102 114: a core frame, or an extension substream.
+std::optional<AudioHeader> read_dts_header(Bytes data) {
+  if (data.size() < AudioHeader::kBytes) return {};
+  const uint64_t bits = AV_RB64(data.data() + 3);
+  if (AV_RB32(data.data()) == 0x7FFE8001) {
+    return AudioHeader{AV_CODEC_ID_DTS, (bits >> 28 & 0x3FFF) + 1,
+                       static_cast<uint32_t>(bits & 0x0FFC0006)};
+  }
+  if (AV_RB32(data.data()) != 0x64582025) return {};
+  const bool is_long = (bits >> 45 & 1) != 0;
+  return AudioHeader{
+      AV_CODEC_ID_DTS, (is_long ? bits >> 13 & 0xFFFFF : bits >> 21 & 0xFFFF) + 1, {}, true};
+}
+
 }  // namespace
 
 std::optional<AudioHeader> read_audio_header(Bytes data) {
-  if (data.size() < AudioHeader::kBytes) return {};
-  std::optional<AudioHeader> header;
+  constexpr size_t kShortestFrame = 8;
+  if (data.size() < kShortestFrame) return {};
+  std::optional<AudioHeader> header = read_dts_header(data);
   if (data[0] == 0x0B && data[1] == 0x77) header = read_ac3_header(data);
   if (data[0] == 0x56 && data[1] >> 5 == 7) header = read_loas_header(data);
   if (data[0] == 0xFF && data[1] >> 5 == 7)
     header = (data[1] & 6) == 0 ? read_adts_header(data) : read_mpeg_header(data);
-  return header && header->frame_bytes >= AudioHeader::kBytes ? header : std::nullopt;
+  return header && header->frame_bytes >= kShortestFrame ? header : std::nullopt;
 }
 
 AVCodecID frame_syntax_of(AVCodecID codec) {
   if (codec == AV_CODEC_ID_MP2 || codec == AV_CODEC_ID_MP3) return AV_CODEC_ID_MP2;
   if (codec == AV_CODEC_ID_AC3 || codec == AV_CODEC_ID_EAC3) return AV_CODEC_ID_AC3;
-  return codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_AAC_LATM ? codec : AV_CODEC_ID_NONE;
+  const bool is_known =
+      codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_AAC_LATM || codec == AV_CODEC_ID_DTS;
+  return is_known ? codec : AV_CODEC_ID_NONE;
 }
 
 }  // namespace headrace::media

@@ -52,6 +52,10 @@ std::vector<Packet> AudioParser::parse(Packet packet) {
     has_taken_over_ = !is_regular && holds_other_codec();
     if (!has_taken_over_) {
       if (!is_regular && bytes_.size() < kRunBytes) return {};
+      // So much that is no frame is a codec that cannot be found, and must not pass for sound.
+      if (has_seen_frame_ && bytes_.size() >= kRunBytes / 2)
+        held_.front()->flags |= AV_PKT_FLAG_CORRUPT;
+      has_seen_frame_ = has_seen_frame_ || is_regular;
       bytes_.clear();
       stamps_.clear();
       return std::exchange(held_, {});

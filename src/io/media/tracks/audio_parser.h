@@ -41,6 +41,7 @@ class AudioParser {
   std::deque<Stamp> stamps_;
   int64_t latest_pts_ = AV_NOPTS_VALUE;
   int stream_index_ = 0;
+  bool has_seen_frame_ = false;
   bool is_corrupt_ = false;
 };
 

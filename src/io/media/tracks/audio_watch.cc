@@ -1,5 +1,9 @@
 #include "io/media/tracks/audio_watch.h"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -14,7 +18,7 @@ Bytes extradata_of(const AVCodecParameters& parameters) {
   return {parameters.extradata, static_cast<size_t>(parameters.extradata_size)};
 }
 
-uint32_t nearest_dv_rate(const AVPacket& packet, Rational frame_rate) {
+int nearest_dv_rate(const AVPacket& packet, Rational frame_rate) {
   constexpr int kBytesPerPair = 4;
   const double rate = packet.size * frame_rate.value() / kBytesPerPair;
   return std::ranges::min(std::array{32000, 44100, 48000}, {},
@@ -25,9 +29,6 @@ uint32_t nearest_dv_rate(const AVPacket& packet, Rational frame_rate) {
 std::optional<uint32_t> format_bits_of(AVCodecID codec, Bytes data) {
   if (data.size() < 12) return {};
   switch (codec) {
-    case AV_CODEC_ID_DTS:
-      if (data[0] != 0x7F || data[1] != 0xFE) return {};
-      return (data[7] & 0x0F) << 16 | (data[8] & 0xFC) << 8 | (data[10] & 0x06);
     case AV_CODEC_ID_PCM_DVD: return data[1];
     case AV_CODEC_ID_PCM_BLURAY: return data[2] << 8 | (data[3] & 0xC0);
     case AV_CODEC_ID_S302M: return (data[2] & 0xC0) << 8 | (data[3] & 0x30);
@@ -37,9 +38,7 @@ std::optional<uint32_t> format_bits_of(AVCodecID codec, Bytes data) {
 
 }  // namespace
 
-bool may_change_format(AVCodecID codec) {
-  return frame_syntax_of(codec) != AV_CODEC_ID_NONE || codec == AV_CODEC_ID_DTS;
-}
+bool may_change_format(AVCodecID codec) { return frame_syntax_of(codec) != AV_CODEC_ID_NONE; }
 
 bool is_same_format(const AVCodecParameters& a, const AVCodecParameters& b) {
   return a.codec_id == b.codec_id && a.sample_rate == b.sample_rate && a.format == b.format &&
@@ -78,8 +77,17 @@ void AudioWatch::take_frame(Packet packet, std::deque<TrackPacket>& ready) {
 
 std::optional<AudioWatch::Signature> AudioWatch::signature_of(const AVPacket& packet) const {
   const AVCodecID codec = setup_.declared->codec_id;
-  if (setup_.dv_frame_rate) return Signature{codec, nearest_dv_rate(packet, *setup_.dv_frame_rate)};
+  if (setup_.dv_frame_rate)
+    return Signature{.codec = codec, .sample_rate = nearest_dv_rate(packet, *setup_.dv_frame_rate)};
   size_t size = 0;
+  // FLV's: flags, then the channels if the first is set, then the rate.
+  if (const uint8_t* data = av_packet_get_side_data(&packet, AV_PKT_DATA_PARAM_CHANGE, &size);
+      data != nullptr && size >= 8 && !may_change_format(codec) &&
+      (data[0] & AV_SIDE_DATA_PARAM_CHANGE_SAMPLE_RATE) != 0) {
+    return Signature{.codec = codec,
+                     .sample_rate = static_cast<int>(AV_RL32(data + size - 4)),
+                     .channels = (data[0] & 1) != 0 ? data[4] : 0};
+  }
   if (const uint8_t* data = av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
       data != nullptr && codec == AV_CODEC_ID_AAC) {
     return Signature{codec, 0, {data, data + size}};
@@ -99,17 +107,19 @@ std::optional<AudioWatch::Signature> AudioWatch::signature_of(const AVPacket& pa
 }
 
 SharedParameters AudioWatch::decode_format(const Signature& signature) {
-  CodecParameters format = copy_parameters(*setup_.declared);
-  if (setup_.dv_frame_rate) {
-    format->sample_rate = static_cast<int>(signature.bits);
-    format->bit_rate = int64_t{32} * format->sample_rate;
+  const AVCodecParameters& declared = *setup_.declared;
+  CodecParameters format(allocated(avcodec_parameters_alloc()));
+  format->codec_type = AVMEDIA_TYPE_AUDIO;
+  format->codec_id = signature.codec;
+  if (signature.sample_rate > 0) {
+    format->format = declared.format;
+    format->sample_rate = signature.sample_rate;
+    av_channel_layout_default(&format->ch_layout, signature.channels > 0
+                                                      ? signature.channels
+                                                      : declared.ch_layout.nb_channels);
     return format;
   }
-  if (signature.codec != format->codec_id) {
-    format.reset(allocated(avcodec_parameters_alloc()));
-    format->codec_type = AVMEDIA_TYPE_AUDIO;
-    format->codec_id = signature.codec;
-  }
+  if (signature.codec == declared.codec_id) format = copy_parameters(declared);
   if (!signature.extradata.empty()) set_extradata(*format, signature.extradata);
   if (avcodec_find_decoder(format->codec_id) == nullptr) return nullptr;
   const CodecContext decoder = make_decoder(*format, setup_.time_base);

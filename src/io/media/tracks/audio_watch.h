@@ -36,6 +36,9 @@ class AudioWatch {
     AVCodecID codec = AV_CODEC_ID_NONE;
     uint32_t bits = 0;
     std::vector<uint8_t> extradata;
+    // Where it is the container that tells.
+    int sample_rate = 0;
+    int channels = 0;
 
     bool operator==(const Signature&) const = default;
   };

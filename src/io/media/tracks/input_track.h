@@ -42,7 +42,7 @@ struct InputTrack {
     return !is_audio() || (parameters().sample_rate > 0 && parameters().ch_layout.nb_channels > 0);
   }
   std::string label() const {
-    if (index == kCaptions) return "the closed captions";
+    if (index == kCaptions) return "the track of closed captions";
     return (is_audio() ? "audio stream " : "subtitle stream ") + std::to_string(index);
   }
 };

@@ -81,11 +81,6 @@ class CopiedTrack final : public Track {
   int64_t packets_ = 0;
 };
 
-bool is_plain_pcm(AVCodecID codec) {
-  return std::string_view(avcodec_get_name(codec)).starts_with("pcm_") &&
-         av_get_exact_bits_per_sample(codec) > 0;
-}
-
 bool can_decode(const InputTrack& source) {
   return std::ranges::all_of(source.formats, [](const SharedParameters& format) {
     return avcodec_find_decoder(format->codec_id) != nullptr;
@@ -139,9 +134,17 @@ void report_conversion(const Muxer& muxer, const InputTrack& source, const Track
                                  avcodec_get_name(result.codec_id));
   if (result.sample_rate != source.parameters().sample_rate)
     text += fmt::format(" at {} Hz", result.sample_rate);
-  if (const int most = widest_format(source)->ch_layout.nb_channels; channels < most) {
-    return notices.warn(fmt::format("{}, and its {} channels are mixed down to {}; .mkv keeps them",
-                                    text, most, channels));
+  const AVChannelLayout& widest = widest_format(source)->ch_layout;
+  if (needs_pairs(source, result.codec_id, muxer.container()))
+    return notices.note(fmt::format("{}, with a track for each pair of its channels", text));
+  if (channels < widest.nb_channels) {
+    return notices.warn(
+        fmt::format("{}, and its {} channels are mixed down to {}; PCM in .mkv keeps them", text,
+                    widest.nb_channels, channels));
+  }
+  if (widest.order == AV_CHANNEL_ORDER_UNSPEC && channels >= 6 && !is_plain_pcm(result.codec_id)) {
+    notices.warn(fmt::format("{}: {} does not name its channels; the fourth is taken as the LFE",
+                             muxer.name(), source.label()));
   }
   if (channels != source.parameters().ch_layout.nb_channels)
     text += " with " + counted(channels, "channel");
@@ -209,7 +212,10 @@ const AVCodec& find_audio_encoder(const std::string& name, const Container& cont
         "or copy",
         name);
   }
-  if (!container.allows(encoder->id))
+  // Where place gives time, other codecs' packets are not read back as they were written.
+  const bool keeps_time =
+      container.has_timestamps || is_plain_pcm(encoder->id) || may_change_format(encoder->id);
+  if (!container.allows(encoder->id) || !keeps_time)
     throw UsageError("this format cannot hold {} sound; choose another --audio-codec", name);
   return *encoder;
 }
