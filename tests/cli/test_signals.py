@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from jobs import ARRAY, PATIENCE, cases, ending_of, files_here, frames_in, started, wait_until
-from media import ffmpeg, pattern, tone
+from media import ffmpeg, pattern, pictures, tone
 
 
 def is_drained(pipe):
@@ -100,6 +100,14 @@ def test_a_file_that_was_not_read_to_its_end_gives_a_partial_file(programme, job
         messages = assert_ends_by(process, signal.SIGINT)
     assert set(files_here()) == wanted | {"stats.json"}
     assert all(f"is kept as {name}" in messages and frames_in(name) > 0 for name in wanted)
+
+
+def test_an_interrupted_mxf_keeps_the_pictures_after_its_sound():
+    stream = ffmpeg(pattern("64x48", 25, 20), tone(1), "-c:v rawvideo -c:a pcm_s16le -f nut -")
+    with started("deinterlace - out.mxf --method bwdif --rate frame --backend cpu") as process:
+        feed(process, stream)
+        assert_ends_by(process, signal.SIGINT)
+    assert len(pictures("out.mxf")) > 300
 
 
 def test_a_packet_that_a_signal_breaks_off_is_no_damage(two_things):

@@ -27,7 +27,7 @@ class Multiplex {
   // In nanoseconds of the file's time.
   void write_video(Packet packet) { muxer_.write(video_, std::move(packet), kNanoseconds); }
   // In the input's time. A packet that does not fit what was laid out is dropped.
-  Track::Fit write_track(TrackPacket packet);
+  Track::Fit write_track(TrackPacket given);
   // All that come before this time of the input's have been written.
   void reach(Time time);
   // Says what the user loses by a packet that did not fit.

@@ -194,7 +194,9 @@ class AudioConverter final : public Track {
     flush_resampler();
     if (muxer_.container().ends_with_shortest) {
       const int64_t spare = encoder_->sample_rate / 100;
-      add_silence(to_ticks(video_end, encoder_->time_base) + spare - end_of_sound());
+      // Even in a job that was stopped, or its pictures would be cut off.
+      const int64_t end = to_ticks(video_end, encoder_->time_base) + spare;
+      while (end_of_sound() < end) add_some_silence(end - end_of_sound());
     }
     encode_waiting(1);
     send(nullptr);
@@ -256,13 +258,16 @@ class AudioConverter final : public Track {
   bool add_silence(int64_t missing) {
     while (missing > 0) {
       if (!may_fill(to_time(missing, encoder_->time_base), context_)) return false;
-      const Frame silence =
-          make_silence(*encoder_, static_cast<int>(std::min<int64_t>(missing, 1 << 14)));
-      append(*silence);
-      encode_waiting(frame_size());
-      missing -= silence->nb_samples;
+      missing -= add_some_silence(missing);
     }
     return true;
+  }
+
+  int add_some_silence(int64_t most) {
+    const auto count = static_cast<int>(std::min<int64_t>(most, 1 << 14));
+    append(*make_silence(*encoder_, count));
+    encode_waiting(frame_size());
+    return count;
   }
 
   void flush_resampler() {

@@ -19,7 +19,6 @@ struct TrackOptions {
   TrackNames subtitles;
   std::string audio_codec;  // empty: as suits the format
 
-  bool is_default() const { return !audio && !subtitles && audio_codec.empty(); }
   bool takes_captions() const;
 };
 
