@@ -3,11 +3,13 @@
 set(parsers
   base/notices.cc
   engine/format.cc
+  io/audio/acoular_recording.cc
   io/audio/decoded_recording.cc
   io/audio/microphones.cc
   io/audio/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
+  io/audio/wave_header.cc
   io/byte_input.cc
   io/frames/frame_layout.cc
   io/frames/npy.cc

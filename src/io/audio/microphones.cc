@@ -9,6 +9,7 @@
 #include "base/number_text.h"
 #include "io/audio/number_table.h"
 #include "io/byte_input.h"
+#include "io/names.h"
 
 namespace headrace::audio {
 namespace {
