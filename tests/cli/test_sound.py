@@ -211,6 +211,17 @@ def test_clips_have_their_sound_after_a_change(two_things):
         assert_tone(clip, 0, len(pictures(clip)) / 25)
 
 
+def test_a_clip_from_a_pipe_tells_of_a_track_that_starts_during_it(two_things):
+    inputs = ("-stream_loop 3 -i", two_things, tone(20, 1000))
+    flags = "-q:v 4 -mpegts_flags initial_discontinuity -f mpegts -"
+    first = ffmpeg(*inputs, "-t 20 -output_ts_offset 1", flags)
+    second = ffmpeg(*inputs, "-map 0 -map 1 -map 1 -t 2 -output_ts_offset 21", flags)
+    result = headrace(
+        "motion - --clips . --pad 3 -x preset=ultrafast", input=first + second, status=3
+    )
+    assert "audio stream 2 starts too late for this output" in result.messages
+
+
 @pytest.mark.parametrize("output", ["out.mkv", "out.mp4", "out.avi", "out.mxf", "out.dv"])
 def test_sound_that_outlasts_the_picture(output):
     size = "720x576" if output == "out.dv" else "64x48"

@@ -132,6 +132,12 @@ void ClipWriter::pass_sound() {
     const bool is_wanted = target_.tracks.audio ? sounds_.contains(index)
                                                 : packet.format->codec_type == AVMEDIA_TYPE_AUDIO;
     if (!is_wanted) continue;
+    if (!sounds_.contains(index)) {
+      // The open clips have no place for it, and must say so.
+      for (const InputTrack& track : chosen_sound()) {
+        for (Clip& clip : clips_) clip.tracks.emplace(track.index, track);
+      }
+    }
     Sound& sound = sounds_[index];
     sound.reached = packet.time();
     sound.packets.push_back(std::move(packet));
