@@ -43,10 +43,6 @@ bool has_same_shape(const VideoFormat& a, const VideoFormat& b) {
   return a.layout == b.layout && is_same_aspect(a.display_aspect(), b.display_aspect());
 }
 
-bool names_pixel_format(const std::string& text) {
-  return !text.empty() && text != media::kKeepPixels;
-}
-
 // The encoder's own option for the pixel format means what --pixel-format does.
 void take_pixel_format(media::MediaTarget& target) {
   const auto option = target.codec_options.extract("pixel_format");
@@ -74,7 +70,7 @@ media::MediaTarget choose_target(const VideoOutputOptions& options) {
   }
   naming(options.path, [&] {
     take_pixel_format(target);
-    if (names_pixel_format(target.pixel_format)) {
+    if (media::names_pixel_format(target.pixel_format)) {
       media::find_pixel_format(
           target.pixel_format,
           (target.codec ? *target.codec : media::find_video_codec(target.container.video)).encoder);
@@ -164,7 +160,7 @@ void VideoOutput::fit(const StreamFormat& format) {
 }
 
 StreamFormat VideoOutput::format_for_y4m(const StreamFormat& format) const {
-  if (!names_pixel_format(options_.pixel_format)) return format;
+  if (!media::names_pixel_format(options_.pixel_format)) return format;
   const media::Frame source = media::view_of({}, format);
   media::imply_colour(*source, format.rate);
   const AVPixelFormat pixels = media::find_pixel_format(options_.pixel_format);

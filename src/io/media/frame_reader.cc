@@ -57,8 +57,14 @@ DecodedPicture FrameReader::next() {
   has_woven_ = is_field(decoding_.codec(), *picture.frame);
   if (has_woven_) return weave(std::move(picture));
   const std::optional<ContainerCrop>& wanted = demuxer_.crop();
-  has_cropped_ = wanted && wanted->stored == Plane{picture.frame->width, picture.frame->height};
-  if (has_cropped_) crop(picture, *wanted);
+  const bool fits = wanted && wanted->stored == Plane{picture.frame->width, picture.frame->height};
+  if (fits && !has_cropped_) {
+    notices_.note(fmt::format("{}: stores {}x{}, of which the {}x{} that it shows are used",
+                              demuxer_.name(), wanted->stored.columns, wanted->stored.rows,
+                              wanted->shown.columns, wanted->shown.rows));
+  }
+  has_cropped_ = fits;
+  if (fits) crop(picture, *wanted);
   return picture;
 }
 
@@ -110,9 +116,6 @@ void FrameReader::crop(DecodedPicture& picture, const ContainerCrop& crop) {
   }
   frame.width = crop.shown.columns;
   frame.height = crop.shown.rows;
-  notices_.note(fmt::format("{}: stores {}x{}, of which the {}x{} that it shows are used",
-                            demuxer_.name(), crop.stored.columns, crop.stored.rows, frame.width,
-                            frame.height));
 }
 
 Rational FrameReader::aspect_after_crop(Rational stated) const {

@@ -223,7 +223,7 @@ std::unique_ptr<Multiplex> MediaWriter::multiplex_again() {
       [&](const AVCodecParameters& stored) {
         // MP4 and Matroska store H.264 and HEVC in another form than the encoder's.
         if ((target.container.format->flags & AVFMT_GLOBALHEADER) != 0 && stored.extradata_size > 0)
-          set_extradata(*again->video().codecpar, Bytes(stored.extradata, stored.extradata_size));
+          set_extradata(*again->video().codecpar, extradata_of(stored));
         const std::string& codec = target.tracks.audio_codec;
         lay_out(*again, {codec == kCopyCodec ? "" : codec});
       },

@@ -94,7 +94,7 @@ AVPixelFormat format_for_players(const AVFrame& source, AVCodecID codec,
 AVPixelFormat choose_format(const AVFrame& source, const PixelRequest& request) {
   const AVCodec& codec = *request.codec.encoder;
   std::vector<AVPixelFormat> formats = formats_in_memory(codec);
-  if (!request.pixel_format.empty() && request.pixel_format != kKeepPixels)
+  if (names_pixel_format(request.pixel_format))
     return find_pixel_format(request.pixel_format, &codec);
   const std::string profile = option_value(request.options, "profile");
   AVPixelFormat wanted = shape_of(source).format;
@@ -181,11 +181,10 @@ Frame choose_output_pixels(const AVFrame& source, const PixelRequest& request,
   const AVCodecID codec = request.codec.encoder->id;
   const AVPixelFormat own = shape_of(source).format;
   const AVPixelFormat format = choose_format(source, request);
-  const bool is_named = !request.pixel_format.empty() && request.pixel_format != kKeepPixels;
   Frame target = in_pixel_format(source, format, request.rate);
   apply_stated_tags(request.options, *target);
   const std::string_view way_back = "; --pixel-format keep leaves them";
-  if (format != own && !is_named) {
+  if (format != own && !names_pixel_format(request.pixel_format)) {
     notices.note(fmt::format("{}: these {} pictures are converted to {}, as {}", name,
                              av_get_pix_fmt_name(own), av_get_pix_fmt_name(format),
                              is_for_players(request)

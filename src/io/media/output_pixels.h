@@ -10,6 +10,10 @@ namespace headrace::media {
 
 constexpr std::string_view kKeepPixels = "keep";
 
+inline bool names_pixel_format(std::string_view choice) {
+  return !choice.empty() && choice != kKeepPixels;
+}
+
 // By libav's name. Throws UsageError if there is none, or `codec` lacks it.
 AVPixelFormat find_pixel_format(const std::string& name, const AVCodec* codec = nullptr);
 

@@ -72,7 +72,7 @@ bool is_mpeg2(AVCodecID codec) {
 
 Framing::Framing(const AVCodecParameters& parameters) {
   // The records of ISO/IEC 14496-15, which cannot begin as a start code does.
-  const Bytes record(parameters.extradata, parameters.extradata_size);
+  const Bytes record = extradata_of(parameters);
   if (parameters.codec_id == AV_CODEC_ID_H264 && record.size() > 4 && record[0] == 1)
     length_bytes_ = (record[4] & 3) + 1;
   if (parameters.codec_id == AV_CODEC_ID_HEVC && record.size() > 21 &&

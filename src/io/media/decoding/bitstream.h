@@ -15,6 +15,10 @@ inline Bytes bytes_of(const AVPacket& packet) {
   return {packet.data, static_cast<size_t>(packet.size)};
 }
 
+inline Bytes extradata_of(const AVCodecParameters& parameters) {
+  return {parameters.extradata, static_cast<size_t>(parameters.extradata_size)};
+}
+
 bool is_mpeg2(AVCodecID codec);
 
 // Whether an MPEG-1 or MPEG-2 packet starts a picture, and has none of its slices.

@@ -52,9 +52,7 @@ bool SeamFinder::knows_codec() const {
 SeamFinder::Finding SeamFinder::inspect(const AVPacket& packet) {
   size_t size = 0;
   const uint8_t* record = av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
-  if (record != nullptr &&
-      !std::ranges::equal(Bytes(record, size),
-                          Bytes(parameters_.extradata, parameters_.extradata_size))) {
+  if (record != nullptr && !std::ranges::equal(Bytes(record, size), extradata_of(parameters_))) {
     has_lost_track_ = true;
   }
   if (has_lost_track_ || !knows_codec()) return {};

@@ -24,7 +24,7 @@ VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket
     : setup_(setup), feed_(std::move(feed)), framing_(*setup.parameters) {
   const AVCodecParameters& parameters = *setup.parameters;
   check_declared_size(parameters);
-  shuns_threads_ = must_shun_threads(Bytes(parameters.extradata, parameters.extradata_size));
+  shuns_threads_ = must_shun_threads(extradata_of(parameters));
   open();
   if (is_mpeg2(parameters.codec_id)) {
     parser_.reset(allocated(av_parser_init(parameters.codec_id)));

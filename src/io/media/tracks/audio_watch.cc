@@ -14,10 +14,6 @@ namespace {
 // A format that lasts for fewer packets is damage.
 constexpr size_t kMinRun = 3;
 
-Bytes extradata_of(const AVCodecParameters& parameters) {
-  return {parameters.extradata, static_cast<size_t>(parameters.extradata_size)};
-}
-
 int nearest_dv_rate(const AVPacket& packet, Rational frame_rate) {
   constexpr int kBytesPerPair = 4;
   const double rate = packet.size * frame_rate.value() / kBytesPerPair;
