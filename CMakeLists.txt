@@ -59,8 +59,13 @@ if(HEADRACE_COMMAND)
   pkg_check_modules(Libav REQUIRED IMPORTED_TARGET
     libavformat>=59.27 libavcodec libavutil libswscale libswresample)
   pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1
-    libdeflate libzip)
+    libdeflate libzip liblzf liblz4 libzstd blosc)
   pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile pugixml)
+  # libcsv has no file for pkg-config.
+  find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+  find_library(CSV_LIBRARY csv REQUIRED)
+  target_include_directories(PkgConfig::SoundFiles INTERFACE "${CSV_INCLUDE_DIR}")
+  target_link_libraries(PkgConfig::SoundFiles INTERFACE "${CSV_LIBRARY}")
   pkg_check_modules(Http REQUIRED IMPORTED_TARGET cpp-httplib>=0.11.4 cpp-httplib<0.19)
   find_file(HEADRACE_THREE_JS three.min.js PATHS /usr/share/javascript/three REQUIRED)
   find_file(HEADRACE_THREE_LICENCE copyright PATHS /usr/share/doc/libjs-three NO_DEFAULT_PATH REQUIRED)
