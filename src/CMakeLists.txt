@@ -63,6 +63,7 @@ add_library(headrace_ops STATIC
   ops/apply/declarations.cc
   ops/apply/expressions.cc
   ops/apply/program.cc
+  ops/apply/reads.cc
   ops/apply/statements.cc
   ops/apply/tokens.cc
   ops/apply/user_kernel.cc
@@ -164,7 +165,6 @@ endif()
 add_library(headrace_io STATIC
   io/byte_input.cc
   io/disk_space.cc
-  io/hdf5_library.cc
   io/json_input.cc
   io/mapped_file.cc
   io/names.cc
@@ -189,18 +189,31 @@ add_library(headrace_io STATIC
   io/audio/recording.cc
   io/audio/test_signals.cc
   io/audio/wave_header.cc
+  io/frames/arrangement.cc
+  io/frames/channel_joiner.cc
   io/frames/display.cc
   io/frames/file_names.cc
   io/frames/frame_input.cc
-  io/frames/frame_layout.cc
   io/frames/frame_output.cc
-  io/frames/hdf5_frames.cc
+  io/frames/hdf5_sink.cc
+  io/frames/hdf5_source.cc
   io/frames/npy.cc
   io/frames/npy_source.cc
   io/frames/raw_source.cc
+  io/frames/series_names.cc
   io/frames/sparse_file.cc
   io/frames/table_input.cc
-  io/frames/tiff.cc
+  io/frames/tiff_description.cc
+  io/frames/tiff_sink.cc
+  io/frames/tiff_source.cc
+  io/frames/unpacking.cc
+  io/hdf5/added_dataset.cc
+  io/hdf5/dataset.cc
+  io/hdf5/filters.cc
+  io/hdf5/input_file.cc
+  io/hdf5/library.cc
+  io/hdf5/links.cc
+  io/hdf5/virtual_parts.cc
   io/media/avi_times.cc
   io/media/clip_writer.cc
   io/media/colour.cc

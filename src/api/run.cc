@@ -10,21 +10,23 @@ namespace headrace::v1 {
 namespace {
 
 VideoInput open_source(const Source& source, const media::VideoRequest& request,
-                       const IoContext& context) {
+                       frames::Arrangement& arrangement, const IoContext& context) {
   if (const auto* reader = std::get_if<Reader>(&source)) {
     context.note_input(true);
     return {source_of(*reader)};
   }
   const auto& name = std::get<std::string>(source);
-  VideoInput input = open_any_input(name, request, context);
+  VideoInput input = open_any_input(name, request, arrangement, context);
   if (holding_of({name}) == Holding::arrays) input.source = with_times(std::move(input.source));
   return input;
 }
 
 std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOptions& file,
-                                          const jobs::Plan& plan, const IoContext& context) {
+                                          const jobs::Plan& plan,
+                                          const frames::Arrangement& arrangement,
+                                          const IoContext& context) {
   if (const auto* writer = std::get_if<Writer>(&sink)) return sink_of(*writer);
-  return open_any_output(file, plan.output, plan.axes, context);
+  return open_any_output(file, plan.output, plan.axes, arrangement, context);
 }
 
 // Video is always written as progressive.
@@ -65,8 +67,13 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
   VideoInput input;
   std::optional<VideoOutput> video;
   if (!file.path.empty() && holding_of(file) == Holding::video) video.emplace(file, job.io());
-  input = open_source(
-      source, video ? video->request() : media::VideoRequest{.follows_aspect = false}, job.io());
+  frames::Arrangement arrangement;
+  input =
+      open_source(source, video ? video->request() : media::VideoRequest{.follows_aspect = false},
+                  arrangement, job.io());
+  if (!arrangement.doubt.empty()) refuse("{}; that option is for a job's run()", arrangement.doubt);
+  if (video && arrangement.channels() > 1)
+    refuse("{}: has channels; for video of them, use a job's run()", name_in(source));
   if (video) video->carry_over(input.origin);
   if (video) video->set_original(input.source->format().video);
 
@@ -87,7 +94,7 @@ void run_steps(const Source& source, const std::vector<Step>& steps, const Sink&
           ? conditioned(*frames, plan.host_work, plan.made_input.value_or(frames->format()))
           : nullptr;
   const std::unique_ptr<headrace::Sink> other =
-      video ? nullptr : open_sink(sink, file, plan, job.io());
+      video ? nullptr : open_sink(sink, file, plan, arrangement, job.io());
   headrace::Sink& results = video ? *video : *other;
   const std::unique_ptr<headrace::Sink> interpreter =
       plan.host_work.interpret ? plan.host_work.interpret(results) : nullptr;
@@ -106,8 +113,11 @@ Probe probe(const std::string& file) {
   return guarded([&]() -> Probe {
     Program program;
     const jobs::Job job(program, {}, {file}, {});
-    const VideoInput input = open_source(file, {}, job.io());
-    return {public_format_of(input.source->format()), input.source->expected_frames()};
+    frames::Arrangement arrangement;
+    const VideoInput input = open_source(file, {}, arrangement, job.io());
+    std::optional<int64_t> count = input.source->expected_frames();
+    if (count) *count /= arrangement.channels();
+    return {public_format_of(input.source->format()), count};
   });
 }
 

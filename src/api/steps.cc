@@ -7,9 +7,14 @@ namespace headrace::v1 {
 namespace {
 
 jobs::Plan plan_step(const Step& step, const jobs::Situation& situation) {
+  const auto* job = std::get_if<Job>(&step);
+  if (situation.input.channels > 1 &&
+      (job == nullptr || (request_of(*job).name != "apply" && request_of(*job).name != "remap")))
+    refuse("the frames have {} channels, which only apply and remap take",
+           situation.input.channels);
   if (const auto* own = std::get_if<std::shared_ptr<Operator>>(&step))
     return plan_own_operator(*own, situation.input);
-  const Request& request = request_of(std::get<Job>(step));
+  const Request& request = request_of(*job);
   const jobs::Planner planner = cli::parse_step(request.name, request.settings);
   Supplies& supplies = situation.job.caller().supplies;
   supplies = request.supplies;

@@ -10,6 +10,7 @@ namespace headrace {
 class Descriptor {
  public:
   Descriptor() = default;
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() { reset(-1); }

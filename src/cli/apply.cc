@@ -14,6 +14,7 @@ struct ApplyOptions {
   std::vector<std::string> parameters;
   std::optional<int> history;
   ResultOptions result;
+  int channels = 1;
 };
 
 struct ApplyArguments {
@@ -39,7 +40,8 @@ class Draft {
                  .border = options.result.border,
                  .fill = options.result.fill,
                  .output_shape = options.result.shape,
-                 .output_type = options.result.type} {
+                 .output_type = options.result.type,
+                 .precision = options.result.precision} {
     if (options.expression.has_value() == !options.kernel_file.empty())
       throw UsageError("give either --expr TEXT or --kernel FILE");
     for (const std::string& setting : options.parameters)
@@ -55,8 +57,10 @@ class Draft {
   const std::vector<std::string>& files() const { return files_; }
 
   std::unique_ptr<apply::UserKernel> translate(const StreamFormat& input,
+                                               std::optional<int64_t> frames,
                                                const IoContext& context) const {
     apply::Program program = program_;
+    program.frames = frames;
     if (!program.is_expression)
       program.text = load_text(files_.back(), apply::kMostTextBytes, context);
     for (size_t i = 0; i < program.tables.size(); ++i)
@@ -73,9 +77,8 @@ class Draft {
 
 Plan plan_kernel(std::unique_ptr<apply::UserKernel> kernel) {
   const apply::Translation& translation = kernel->translation();
-  Plan plan{
-      .workload = {kernel->cpu_seconds_per_frame(), translation.real == SampleType::f64, true},
-      .output = translation.output};
+  Plan plan{.workload = {kernel->cpu_seconds_per_frame(), translation.needs_float64, true},
+            .output = translation.output};
   plan.operators.push_back(std::move(kernel));
   return plan;
 }
@@ -83,7 +86,9 @@ Plan plan_kernel(std::unique_ptr<apply::UserKernel> kernel) {
 ExitStatus run_apply(const ApplyArguments& arguments, Caller& caller) {
   const Draft draft(arguments.program);
   ArrayJob job(caller, arguments.arrays, draft.files());
-  std::unique_ptr<apply::UserKernel> kernel = draft.translate(job.input(), job.io());
+  std::unique_ptr<apply::UserKernel> kernel =
+      draft.translate(job.input(), job.frame_count(), job.io());
+  if (kernel->translation().tells_frames_apart) job.require_known_axes();
   const int64_t lead_in = std::min(kernel->lead_in(), job.first_frame());
   kernel->start_at(job.first_frame() - lead_in);
   return job.run("apply", plan_kernel(std::move(kernel)), lead_in);
@@ -113,8 +118,10 @@ void add_apply_options(CLI::App& command, ApplyOptions& options) {
 Planner add_apply_step(CLI::App& command) {
   auto options = std::make_shared<ApplyOptions>();
   add_apply_options(command, *options);
+  add_channels_option(command, options->channels);
   return [options](const Situation& situation) {
-    return plan_kernel(Draft(*options).translate(situation.input, situation.job.io()));
+    const StreamFormat input = with_channels(situation.input, options->channels);
+    return plan_kernel(Draft(*options).translate(input, std::nullopt, situation.job.io()));
   };
 }
 

@@ -36,18 +36,29 @@ frames::Levels parse_levels(const std::string& flag, const std::string& text) {
   return {*black, *white};
 }
 
+// With their datasets, which may be replaced no more than files.
+std::vector<std::string> arrays_read(std::vector<std::string> inputs, const std::string& dataset,
+                                     const std::vector<std::string>& tables) {
+  for (std::string& input : inputs) {
+    if (!dataset.empty() && is_hdf5_extension(extension_of(input))) input += ":" + dataset;
+  }
+  inputs.insert(inputs.end(), tables.begin(), tables.end());
+  return inputs;
+}
+
 }  // namespace
 
 void add_result_options(CLI::App& command, ResultOptions& options) {
-  add_choice(command, "--border", options.border,
-             {{"constant", Border::constant},
-              {"nearest", Border::nearest},
-              {"reflect", Border::reflect},
-              {"mirror", Border::mirror},
-              {"wrap", Border::wrap},
-              {"grid-constant", Border::grid_constant},
-              {"grid-wrap", Border::grid_wrap}},
-             "What lies outside the frame, as in scipy.ndimage");
+  add_choice<std::optional<Border>>(command, "--border", options.border,
+                                    {{"constant", Border::constant},
+                                     {"nearest", Border::nearest},
+                                     {"reflect", Border::reflect},
+                                     {"mirror", Border::mirror},
+                                     {"wrap", Border::wrap},
+                                     {"grid-constant", Border::grid_constant},
+                                     {"grid-wrap", Border::grid_wrap}},
+                                    "What lies outside the frame, as in scipy.ndimage");
+  options.border.reset();
   add_parsed(command, "--fill", options.fill, parse_real,
              "The constant border's value; 0 by default, and nan is allowed")
       ->type_name("VALUE");
@@ -55,6 +66,22 @@ void add_result_options(CLI::App& command, ResultOptions& options) {
       ->type_name("ROWSxCOLS");
   add_parsed(command, "--out-dtype", options.type, parse_type, "Integers are rounded and clipped")
       ->type_name("TYPE");
+  add_choice(command, "--precision", options.precision,
+             {{"auto", Precision::automatic},
+              {"single", Precision::float32},
+              {"double", Precision::float64}},
+             "Of the arithmetic; single is faster, and rounds long sums");
+}
+
+void add_channels_option(CLI::App& command, int& channels) {
+  add_count(command, "--channels", channels, 1, frames::kMostChannels,
+            "Take each N frames in a row for the channels of one")
+      ->group("Input");
+}
+
+StreamFormat with_channels(StreamFormat input, int channels) {
+  if (channels > 1) input.channels = channels;
+  return input;
 }
 
 void add_array_options(CLI::App& command, ArrayOptions& options) {
@@ -86,6 +113,10 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
      "BYTES");
   in(command.add_option("--dataset", input.dataset, "In an HDF5 file; or write FILE:/PATH"),
      "PATH");
+  in(add_parsed(command, "--axes", input.axes, frames::parse_axes,
+                "What an array's axes are, as in TCYX or TYXC"),
+     "LETTERS");
+  add_channels_option(command, input.channels);
   in(add_count(command, "--frames", input.most_frames, 1, kLatestFrame,
                "Read only N, from --start"),
      "N");
@@ -105,18 +136,11 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
   add_decoder_options(command, options.job);
 }
 
-std::vector<std::string> ArrayJob::files_read(const std::vector<std::string>& inputs,
-                                              const std::vector<std::string>& tables) {
-  std::vector<std::string> files = inputs;
-  files.insert(files.end(), tables.begin(), tables.end());
-  for (std::string& file : files) file = frames::split_dataset(file).file;
-  return files;
-}
-
 ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::string>& tables)
     : names_(with_output(options.names, options.job.view)),
       inputs_(frames::expand_names(input_names(names_))),
-      job_(caller, options.job, files_read(inputs_.files, tables), {names_.back()}) {
+      job_(caller, options.job, arrays_read(inputs_.files, options.input.dataset, tables),
+           {names_.back()}) {
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
   // The source counts from its own first frame. Only video has times, and it needs no limit.
   const std::optional<int64_t> most_frames = std::exchange(options.input.most_frames, {});
@@ -126,7 +150,10 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
   if (const auto* first = std::get_if<int64_t>(&options.bounds.start);
       first != nullptr && most_frames)
     options.input.most_frames = end_after(*first);
-  source_ = frames::open_frames(inputs_.files, options.input, io());
+  frames::FrameInput opened = frames::open_frames(inputs_.files, options.input, io());
+  source_ = std::move(opened.source);
+  arrangement_ = std::move(opened.arrangement);
+  refuse_last_input_as_output(options.input);
   range_ = options.bounds.at(input().rate);
   if (most_frames) range_.end = std::min(range_.end, end_after(range_.first));
   frames::OutputOptions& output = options.output;
@@ -134,7 +161,40 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
   rate_ = output.rate.value_or(Rational{25, 1});
   output.target.policy = job_.policy();
   output.original = input().video;
-  sink_ = frames::open_frame_output(output, range_.count_in(source_->expected_frames()), io());
+  output.arrangement = arrangement_;
+  const frames::FileKind kind = frames::kind_of_output(output.target);
+  if (range_.first > 0 || range_.end != FrameRange::kNoEnd || kind == frames::FileKind::video ||
+      kind == frames::FileKind::png || frames::NumberedName::parse(names_.back()))
+    require_known_axes();
+  std::optional<int64_t> total = source_->expected_frames();
+  if (total) *total /= input().channels;
+  sink_ = frames::open_frame_output(output, range_.count_in(total), io());
+}
+
+// In a list such as dark.tif flat.tif sample.tif, only the content tells an input from an earlier
+// result.
+void ArrayJob::refuse_last_input_as_output(const frames::InputOptions& options) const {
+  if (names_.size() < 3 || !frames::could_be_one_glob(names_)) return;
+  Notices unheard([](Severity, const std::string&) {});
+  frames::FrameInput last;
+  try {
+    last = frames::open_frames({names_.back()}, options, io().reporting_to(unheard));
+  } catch (const Error&) {
+    return;
+  }
+  if (describe(last.source->format()) == describe(input()) &&
+      last.source->expected_frames() != source_->expected_frames())
+    frames::refuse_as_input(names_.back());
+}
+
+std::optional<int64_t> ArrayJob::frame_count() const {
+  const std::optional<int64_t> total = source_->expected_frames();
+  if (!total || input().video) return std::nullopt;
+  return std::min(*total / input().channels, range_.end);
+}
+
+void ArrayJob::require_known_axes() const {
+  if (!arrangement_.doubt.empty()) throw UsageError("{}", arrangement_.doubt);
 }
 
 ExitStatus ArrayJob::run(const std::string& job, const Plan& plan, int64_t lead_in) {

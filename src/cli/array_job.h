@@ -8,14 +8,16 @@
 #include "io/frames/frame_input.h"
 #include "io/frames/frame_output.h"
 #include "ops/border.h"
+#include "ops/precision.h"
 
 namespace headrace::cli {
 
 struct ResultOptions {
   std::optional<Plane> shape;
   std::optional<SampleType> type;
-  Border border = Border::constant;
+  std::optional<Border> border;
   double fill = 0;
+  Precision precision{};
 };
 
 struct ArrayOptions {
@@ -27,6 +29,10 @@ struct ArrayOptions {
 };
 
 void add_result_options(CLI::App& command, ResultOptions& options);
+// For a step of a program's stream, and for files that do not say it themselves.
+void add_channels_option(CLI::App& command, int& channels);
+// A step's input, with the channels of that option.
+StreamFormat with_channels(StreamFormat input, int channels);
 // For the files.
 void add_array_options(CLI::App& command, ArrayOptions& options);
 
@@ -40,18 +46,22 @@ class ArrayJob {
   const StreamFormat& input() const { return source_->format(); }
   // The number of the range's first frame.
   int64_t first_frame() const { return range_.first; }
+  // How many the input has up to the range's end, if that is certain.
+  std::optional<int64_t> frame_count() const;
+  // For a job that relates frames to each other. Throws UsageError if their axis is only a guess.
+  void require_known_axes() const;
 
   // The operators are also given the `lead_in` frames before that one.
   ExitStatus run(const std::string& job, const Plan& plan, int64_t lead_in);
 
  private:
-  static std::vector<std::string> files_read(const std::vector<std::string>& inputs,
-                                             const std::vector<std::string>& tables);
+  void refuse_last_input_as_output(const frames::InputOptions& options) const;
 
   std::vector<std::string> names_;
   frames::FileList inputs_;
   Job job_;
   std::unique_ptr<Source> source_;
+  frames::Arrangement arrangement_;
   FrameRange range_;
   Rational rate_;  // at which frames without times are shown
   std::unique_ptr<Sink> sink_;

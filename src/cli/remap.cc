@@ -12,6 +12,7 @@ struct RemapOptions {
   std::vector<std::string> weights;
   remap::Interpolation interpolation{};
   ResultOptions result;
+  int channels = 1;
 
   std::vector<std::string>& tables() {
     if (maps.empty() == weights.empty())
@@ -31,7 +32,9 @@ remap::Remapping remap_by_maps(const RemapOptions& options, const StreamFormat& 
   std::vector<Array> maps;
   for (const std::string& name : options.maps) maps.push_back(frames::load_table(name, context));
   remap::Remapping remapping = remap::by_coordinates(
-      std::move(maps), {options.interpolation, result.border, result.fill}, input, result.type);
+      std::move(maps),
+      {options.interpolation, result.border.value_or(Border::constant), result.fill}, input,
+      result.type, result.precision);
   const Plane shape = remapping.output.planes.front();
   if (result.shape.value_or(shape) != shape) {
     throw UsageError("--out-shape is {}, and {} makes frames of {}", shape_text(*result.shape),
@@ -53,7 +56,7 @@ remap::Remapping remap_by_weights(const RemapOptions& options, const StreamForma
         options.weights.front(), rows, rows);
   }
   return remap::by_weights(std::move(matrices), options.result.shape.value_or(input_shape), input,
-                           options.result.type);
+                           options.result.type, options.result.precision);
 }
 
 Plan plan_remapping(const RemapOptions& options, const StreamFormat& input,
@@ -63,7 +66,7 @@ Plan plan_remapping(const RemapOptions& options, const StreamFormat& input,
   for (const std::string& warning : remapping.warnings) context.notices.warn(warning);
   remapping.output.rate = input.rate;
   return {std::move(remapping.operators),
-          {remapping.cpu_seconds_per_frame, remapping.real == SampleType::f64},
+          {remapping.cpu_seconds_per_frame, remapping.needs_float64},
           remapping.output};
 }
 
@@ -87,6 +90,7 @@ ExitStatus run_remap(RemapArguments arguments, Caller& caller) {
                      tables.back());
   }
   ArrayJob job(caller, arguments.arrays, tables);
+  if (tables.size() > 1) job.require_known_axes();
   // The tables' turns start with the first one.
   const int64_t lead_in = job.first_frame() % std::ssize(tables);
   return job.run("remap", plan_remapping(arguments.remapping, job.input(), job.io()), lead_in);
@@ -117,9 +121,11 @@ void add_remap_options(CLI::App& command, RemapOptions& options) {
 Planner add_remap_step(CLI::App& command) {
   auto options = std::make_shared<RemapOptions>();
   add_remap_options(command, *options);
+  add_channels_option(command, options->channels);
   return [options](const Situation& situation) {
     options->tables();
-    return plan_remapping(*options, situation.input, situation.job.io());
+    return plan_remapping(*options, with_channels(situation.input, options->channels),
+                          situation.job.io());
   };
 }
 

@@ -11,6 +11,7 @@
 #include "base/number_text.h"
 #include "engine/format.h"
 #include "io/frame_rate.h"
+#include "io/frames/file_names.h"
 #include "io/names.h"
 
 namespace headrace::cli {
@@ -19,7 +20,9 @@ namespace headrace::cli {
 inline std::vector<std::string> input_names(const std::vector<std::string>& names) {
   if (names.empty()) throw UsageError("IN and OUT are required");
   if (names.size() == 1) throw UsageError("OUT is required; it is the last name, and may be null");
-  return {names.begin(), names.end() - 1};
+  std::vector<std::string> inputs(names.begin(), names.end() - 1);
+  frames::refuse_globbed_output(inputs, names.back());
+  return inputs;
 }
 
 // For messages about the stream that the files make together.

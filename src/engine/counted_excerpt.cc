@@ -16,7 +16,8 @@ void require_start_within(FrameRange range, int64_t total, const StreamFormat& f
                           const std::string& name) {
   if (range.first == 0 || range.first < total) return;
   if (format.kind == FrameKind::picture) {
-    throw Error("{}: has no frame {}; it has {} frames, numbered from 0", name, range.first, total);
+    throw Error("{}: has no frame {}; it has {} frames, numbered from 0", name,
+                range.first / format.channels, total / format.channels);
   }
   throw Error("{}: has no sound from {} on; it ends at {}", name,
               clock_text(time_of_frame(range.first, format.rate)),
@@ -30,7 +31,11 @@ CountedExcerpt::CountedExcerpt(Source& source, FrameRange range, int64_t before,
       given_{range.first - std::min(before, range.first),
              range.end + std::min(after, FrameRange::kNoEnd - range.end)},
       name_(std::move(name)),
-      stop_(stop) {}
+      stop_(stop) {
+  const int channels = source.format().channels;
+  for (int64_t* bound : {&range_.first, &range_.end, &given_.first, &given_.end})
+    *bound = *bound > FrameRange::kNoEnd / channels ? FrameRange::kNoEnd : *bound * channels;
+}
 
 ReadResult CountedExcerpt::read(const ReadRequest& request) {
   if (next_ == given_.end || !reach_first(request)) return {};

@@ -23,7 +23,7 @@ struct FrameRange {
 // the source ends before the range.
 class CountedExcerpt final : public Source {
  public:
-  // `source` is yet to be read. `name` is for messages.
+  // `source` is yet to be read. `name` is for messages. A frame's channels count as one.
   CountedExcerpt(Source& source, FrameRange range, int64_t before, int64_t after, std::string name,
                  const StopFlag& stop);
 

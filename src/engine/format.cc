@@ -23,7 +23,9 @@ Time time_of_frame(int64_t index, Rational rate) {
 std::string shape_text(Plane shape) { return fmt::format("{}x{}", shape.rows, shape.columns); }
 
 std::string describe(const StreamFormat& format) {
-  return fmt::format("{} {}", shape_text(format.planes.front()), name_of(format.sample_type));
+  return fmt::format("{}{} {}",
+                     format.channels > 1 ? fmt::format("{} channels of ", format.channels) : "",
+                     shape_text(format.planes.front()), name_of(format.sample_type));
 }
 
 void require_same_arrays(const StreamFormat& before, const StreamFormat& now) {

@@ -102,6 +102,8 @@ struct StreamFormat {
   std::vector<Plane> planes;
   Rational rate;  // frames a second
   std::optional<VideoFormat> video;
+  // Of arrays: so many in a row are the channels of one instant, which users count as one frame.
+  int channels = 1;
 
   size_t plane_offset(size_t plane) const;
   size_t frame_bytes() const { return plane_offset(planes.size()); }
@@ -127,7 +129,7 @@ constexpr int64_t kMostArraySamples = int64_t{1} << 27;
 // Throws Error when the shape is empty or past those limits.
 Plane checked_shape(int64_t rows, int64_t columns);
 
-// The first plane and the type, as in "500x432 f64".
+// The first plane and the type, as in "500x432 f64" or "3 channels of 480x640 u8".
 std::string describe(const StreamFormat& format);
 
 // Throws Error if the first plane or the type of `now` is not that of `before`.

@@ -16,10 +16,14 @@ Holding holding_of(const VideoOutputOptions& file) {
 }
 
 VideoInput open_any_input(const std::string& name, const media::VideoRequest& request,
-                          const IoContext& context) {
+                          frames::Arrangement& arrangement, const IoContext& context) {
   const Holding holding = holding_of({name});
   if (holding == Holding::video) return open_video(name, request, context);
-  if (holding == Holding::arrays) return {frames::open_frames({name}, {}, context)};
+  if (holding == Holding::arrays) {
+    frames::FrameInput input = frames::open_frames({name}, {}, context);
+    arrangement = input.arrangement;
+    return {std::move(input.source)};
+  }
   std::vector<std::unique_ptr<audio::Recording>> recordings;
   recordings.push_back(audio::open_recording(name, {}, context));
   return {std::make_unique<audio::AudioSource>(std::move(recordings), std::vector<int>(),
@@ -27,7 +31,9 @@ VideoInput open_any_input(const std::string& name, const media::VideoRequest& re
 }
 
 std::unique_ptr<Sink> open_any_output(const VideoOutputOptions& file, const StreamFormat& results,
-                                      const std::vector<int64_t>& axes, const IoContext& context) {
+                                      const std::vector<int64_t>& axes,
+                                      const frames::Arrangement& arrangement,
+                                      const IoContext& context) {
   if (file.path == kNullName) return std::make_unique<NullSink>();
   if (results.kind == FrameKind::sample)
     return audio::open_audio_output(file.path, file.policy, context);
@@ -36,9 +42,11 @@ std::unique_ptr<Sink> open_any_output(const VideoOutputOptions& file, const Stre
     throw UsageError("{}: holds one plane, and the results have {}; write video, PNG or raw frames",
                      file.path, results.planes.size());
   }
-  return frames::open_frame_output(
-      {.target = file, .are_pictures = results.video.has_value(), .shape = axes}, std::nullopt,
-      context);
+  return frames::open_frame_output({.target = file,
+                                    .are_pictures = results.video.has_value(),
+                                    .shape = axes,
+                                    .arrangement = arrangement},
+                                   std::nullopt, context);
 }
 
 }  // namespace headrace

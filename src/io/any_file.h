@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/frames/arrangement.h"
 #include "io/video_input.h"
 #include "io/video_output.h"
 
@@ -15,11 +16,14 @@ enum class Holding { video, sound, arrays };
 
 Holding holding_of(const VideoOutputOptions& file);
 
+// `arrangement` is set for arrays.
 VideoInput open_any_input(const std::string& name, const media::VideoRequest& request,
-                          const IoContext& context);
+                          frames::Arrangement& arrangement, const IoContext& context);
 
 // Any but video, which is opened before its source. `axes` are those of an array's frame.
 std::unique_ptr<Sink> open_any_output(const VideoOutputOptions& file, const StreamFormat& results,
-                                      const std::vector<int64_t>& axes, const IoContext& context);
+                                      const std::vector<int64_t>& axes,
+                                      const frames::Arrangement& arrangement,
+                                      const IoContext& context);
 
 }  // namespace headrace

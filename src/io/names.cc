@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -28,6 +29,21 @@ std::string extension_of(const std::string& name) {
 
 std::string with_extension(const std::string& name, const std::string& extension) {
   return std::filesystem::path(name).replace_extension(extension).string();
+}
+
+bool is_hdf5_extension(const std::string& extension) {
+  constexpr std::array kExtensions{"h5", "hdf5", "hdf", "he5", "nxs", "nx", "cxi"};
+  return std::ranges::count(kExtensions, extension) > 0;
+}
+
+DatasetName split_dataset(const std::string& name) {
+  for (size_t colon = name.find(':'); colon != std::string::npos;
+       colon = name.find(':', colon + 1)) {
+    const std::string file = name.substr(0, colon);
+    if (is_hdf5_extension(extension_of(file)))
+      return {file, name.substr(std::min(name.find_first_not_of(':', colon), name.size()))};
+  }
+  return {name, ""};
 }
 
 bool is_plain_file(const std::string& name) {

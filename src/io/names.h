@@ -24,6 +24,15 @@ std::string extension_of(const std::string& name);
 // "clip.mkv" with "2.mkv" gives "clip.2.mkv".
 std::string with_extension(const std::string& name, const std::string& extension);
 
+bool is_hdf5_extension(const std::string& extension);
+
+// "scan.h5:/entry/data" is a file and a dataset. Any other name is a file alone.
+struct DatasetName {
+  std::string file;
+  std::string dataset;
+};
+DatasetName split_dataset(const std::string& name);
+
 // What each input's own files are called: its name, with a number if another input has it too.
 std::vector<std::string> labels_for(const std::vector<std::string>& inputs);
 

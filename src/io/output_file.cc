@@ -50,16 +50,18 @@ bool wait_for_room(int descriptor, int milliseconds) {
 bool is_input(const std::string& path, const OutputPolicy& policy) {
   return std::ranges::any_of(policy.inputs, [&](const std::string& input) {
     std::error_code ignored;
-    return fs::equivalent(path, input == kPipeName ? "/dev/stdin" : input, ignored);
+    return fs::equivalent(path, input == kPipeName ? "/dev/stdin" : split_dataset(input).file,
+                          ignored);
   });
 }
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy)
+OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy, Purpose purpose)
     : name_(given == kPipeName ? "standard output" : given), policy_(policy) {
   const std::string path = given == kNullName ? "/dev/null" : given;
-  if (is_input(path == kPipeName ? "/dev/stdout" : path, policy))
+  const bool replaces = purpose == Purpose::replacement;
+  if (replaces && is_input(path == kPipeName ? "/dev/stdout" : path, policy))
     throw Error("{}: is also the input, which is never replaced; choose another name", name_);
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
@@ -70,7 +72,7 @@ OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy)
     file_.reset(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     if (fs::exists(status)) {
-      if (!policy_.overwrite)
+      if (replaces && !policy_.overwrite)
         throw Error("{}: already exists; add --overwrite to replace it", name_);
       if (access(path.c_str(), W_OK) != 0) fail(errno);
     }
@@ -193,6 +195,18 @@ void OutputFile::commit() {
   }
   if (is_partial)
     policy_.ending->warn(fmt::format("{}: is unfinished, and is kept as {}", name_, settled_name_));
+}
+
+std::string OutputFile::set_aside() {
+  Uncommitted::get().remove(this);
+  const std::string kept = keep_unfinished();
+  const std::string temporary = std::exchange(temporary_, {});
+  return kept.empty() ? temporary : kept;
+}
+
+void OutputFile::discard() {
+  Uncommitted::get().remove(this);
+  unlink(std::exchange(temporary_, {}).c_str());
 }
 
 void OutputFile::on_abandon(std::function<bool()> close) {

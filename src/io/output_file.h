@@ -19,7 +19,7 @@ namespace headrace {
 // Which existing files a job may replace, and what becomes of unfinished ones.
 struct OutputPolicy {
   bool overwrite = false;
-  std::vector<std::string> inputs;  // never replaced
+  std::vector<std::string> inputs;  // never replaced; they may be FILE:/DATASET
   Ending* ending = nullptr;         // none: a file is whole, or is removed
 };
 
@@ -27,7 +27,11 @@ struct OutputPolicy {
 // early. Pipes ("-" is standard output) and devices are written directly, and "null" discards.
 class OutputFile {
  public:
-  OutputFile(const std::string& given, const OutputPolicy& policy);
+  // An addition will be merged with the file of that name, which may exist and may be an input.
+  enum class Purpose { replacement, addition };
+
+  OutputFile(const std::string& given, const OutputPolicy& policy,
+             Purpose purpose = Purpose::replacement);
   // Removes what was written, unless it was committed or has filled the disk.
   ~OutputFile();
 
@@ -52,6 +56,9 @@ class OutputFile {
   // For a file that is complete however its job ends.
   void declare_whole() { is_whole_ = true; }
   void commit();
+  // In place of commit(). The first keeps the file under its partial name, and returns where it is.
+  std::string set_aside();
+  void discard();
   // `close` makes the file readable from another thread, just before the process ends, and returns
   // whether it could. Without it, abandon_all() removes the file. Null takes it back.
   void on_abandon(std::function<bool()> close);

@@ -131,6 +131,7 @@ void Job::run(Pipeline pipeline, const Workload& workload,
   open_device(*pipeline.source, workload);
   if (const StreamFormat& input = pipeline.source->format(); input.kind == FrameKind::sample)
     sample_rate_ = input.rate.value();
+  channels_ = pipeline.source->format().channels;
   std::optional<int64_t> frames = pipeline.source->expected_frames();
   if (options_.view.is_endless) {
     frames.reset();
@@ -193,7 +194,9 @@ void Job::report_failed_input(const std::string& error) {
 
 ExitStatus Job::finish(const std::string& findings, Product product, Figures figures) {
   ending_.throw_if_disk_is_full();
-  const Totals totals = statistics_.totals();
+  Totals totals = statistics_.totals();
+  totals.frames_in /= channels_;
+  totals.frames_out /= channels_;
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
   // Not a notice, which a flood of them would hide.

@@ -96,6 +96,7 @@ class Job {
   Statistics statistics_;
   std::unique_ptr<Device> device_;
   bool has_failed_input_ = false;
+  int channels_ = 1;                   // of the input's arrays, which the pipeline counts as frames
   std::optional<double> sample_rate_;  // if the input is sound
   std::string failure_;                // of the latest run, for the page
   std::unique_ptr<view::Session> session_;

@@ -176,3 +176,31 @@ def test_smoke():
     pictures = headrace.smoke(20, size=(16, 16), picture=(40, 30))
     assert pictures.shape == (20, 30, 40, 3)
     assert pictures[-1].tobytes() == media.ffmpeg("-i out.png -f rawvideo -pix_fmt rgb24 -")
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [((4, 20, 30, 3), None), ((4, 2, 20, 30), "TCYX"), ((4, 2, 20, 30, 3), "tzyxc")],
+)
+def test_channels_are_processed_one_by_one(shape, axes):
+    frames = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
+    wanted = np.concatenate([frames[:1], frames[:-1]])
+    np.testing.assert_array_equal(headrace.apply(frames, expr="past(1,x,y)", axes=axes), wanted)
+    out = np.empty(shape, np.float32)
+    assert headrace.apply(frames, expr="past(1,x,y)", axes=axes, out=out) is out
+    np.testing.assert_array_equal(out, wanted)
+
+
+def test_one_colour_picture():
+    picture = np.random.default_rng(0).integers(0, 255, (20, 30, 3), np.uint8)
+    halved = headrace.remap(picture, map=2 * np.indices((10, 15)))
+    np.testing.assert_array_equal(halved, picture[::2, ::2])
+    with pytest.raises(headrace.UsageError, match="axes="):
+        headrace.apply(picture / 255, expr="in(x,y)")
+
+
+def test_integers_of_64_bits():
+    frames = np.arange(24).reshape(2, 2, 6) + 2**52
+    np.testing.assert_array_equal(headrace.apply(frames, expr="in(x,y)"), frames)
+    with pytest.warns(headrace.JobWarning, match="rounded"):
+        headrace.apply(2 * frames, expr="in(x,y)")

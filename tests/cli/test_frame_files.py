@@ -1,6 +1,5 @@
 """Arrays come through every kind of file unchanged."""
 
-import io
 import os
 from pathlib import Path
 
@@ -8,22 +7,11 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from arrays import TYPES, assert_same, identity_map, noise, saved
+from arrays import TYPES, assert_same, noise, saved
+from copying import SHAPE, copy, read
 from media import apply, ffmpeg, remap, video
 
-SHAPE = (7, 21, 34)
 RAW = "--shape 21x34 --dtype u16"
-
-
-def copy(*arguments, shape=SHAPE[1:], **options):
-    np.save("same.map", identity_map(*shape))
-    return remap(*arguments, "--map same.map.npy --interpolation nearest", **options)
-
-
-def read(*arguments, **options):
-    result = copy(arguments[0], "read.npy --overwrite", *arguments[1:], **options)
-    result.frames = np.load("read.npy")
-    return result
 
 
 @pytest.fixture
@@ -149,16 +137,19 @@ def test_hdf5_layouts(frames, options):
     with h5py.File("master.h5", "w") as file:
         file["data"] = h5py.ExternalLink("in.nxs", "entry/frames")
     assert_same(read("in.nxs").frames, frames)
-    assert_same(read("master.h5", "--dataset data --follow-links").frames, frames)
+    assert_same(read("master.h5", "--dataset data").frames, frames)
 
 
 def test_hdf5_lists_its_datasets_when_it_is_not_clear(frames):
     with h5py.File("in.h5", "w") as file:
         file["dark"], file["light"] = frames[:2], frames
-        file.create_dataset("packed", data=frames, compression="lzf")
+        packed = file.create_dataset(
+            "packed", SHAPE, "u2", chunks=SHAPE, compression=33333, allow_unknown_filter=True
+        )
+        packed.id.write_direct_chunk((0, 0, 0), b"unknown")
     assert "/dark (2, 21, 34), /light (7, 21, 34)" in copy("in.h5 null", status=1).messages
     assert "no dataset /data" in copy("in.h5:/data null", status=1).messages
-    assert "filter 32000" in copy("in.h5:/packed null", status=1).messages
+    assert "filter 33333" in copy("in.h5:/packed null", status=1).messages
     assert_same(read("in.h5:/light").frames, frames)
 
 
@@ -174,13 +165,18 @@ class TestNumberedFiles:
     def test_they_are_read_in_order_of_number(self, frames, name):
         assert_same(read(name, "--batch 3").frames, frames)
 
-    def test_a_shells_order_and_a_gap_get_warnings(self):
-        assert (
-            "f14.tif is read before scan/f8.tif"
-            in copy(sorted(map(str, Path("scan").glob("f*"))), "null").messages
-        )
+    def test_a_shells_order_is_put_right_and_any_other_is_kept(self, frames):
+        names = sorted(map(str, Path("scan").glob("f*")))
+        result = read(names)
+        assert "f8.tif is read before scan/f10.tif" in result.messages
+        assert_same(result.frames, frames)
+        assert_same(read(["./" + names[0], *names[1:]]).frames, np.roll(frames, -2, axis=0))
+
+    @pytest.mark.parametrize("name", ["scan", "scan/f%d.tif", "scan/*.tif"])
+    def test_a_hole_gets_a_warning(self, name):
+        assert "warning" not in copy(name, "null").messages
         Path("scan/f10.tif").unlink()
-        assert "jump from 9 to 11" in copy("scan/f%d.tif null").messages
+        assert "jump from 9 to 11" in copy(name, "null").messages
 
     def test_an_odd_one_is_named(self, frames):
         write_tiff("scan/f12.tif", frames[0].T)
@@ -242,44 +238,70 @@ def test_a_result_can_be_watched(output):
         ("in.npy out.png", 2, "out_%04d.png"),
         ("in.npy - --format tif", 2, "pipe"),
         ("in.npy", 2, "OUT is required"),
-        ("long.npy out.npy", 1, "'<i8'"),
+        ("complex.npy out.npy", 1, "'<c8'"),
         ("none.npy out.npy", 1, "no frames"),
         ("huge.npy out.npy", 1, "too many"),
-        ("colour.tif out.npy", 1, "3 channels"),
         ("f%03d.tif out.npy", 1, "no file"),
     ],
 )
 def test_bad_input(frames, arguments, status, cause):
     frames.tofile("in.raw")
-    np.save("long.npy", frames.astype("i8"))
+    np.save("complex.npy", frames.astype("c8"))
     np.save("none.npy", frames[:0])
     Path("huge.npy").write_bytes(
         Path("in.npy")
         .read_bytes()
         .replace(b"(7, 21, 34), }" + b" " * 15, b"(7000000000000000, 21, 34), }")
     )
-    tifffile.imwrite("colour.tif", noise((8, 8, 3), "u1"))
     assert cause in copy(arguments, status=status).messages
     assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))
 
 
-def test_hdf5_that_is_spread_over_files(frames):
-    layout = h5py.VirtualLayout(SHAPE, "u2")
-    with h5py.File("master.h5", "w") as master, h5py.File("virtual.h5", "w") as virtual:
-        master["flat"] = np.ones(SHAPE[1:])
-        for number, part in enumerate([slice(0, 2), slice(2, 7)]):
-            with h5py.File(f"part{number}.h5", "w") as file:
-                file["d"] = frames[part]
-                layout[part] = h5py.VirtualSource(file["d"])
-            master[f"data{number}"] = h5py.ExternalLink(f"part{number}.h5", "d")
-        virtual.create_virtual_dataset("d", layout)
-    assert "/data1 (needs --follow-links), /flat" in copy("master.h5 null", status=1).messages
-    listing = copy("master.h5 null --follow-links", status=1).messages
-    assert "/data0 (2, 21, 34), /data1 (5, 21, 34)" in listing
-    assert_same(np.load(io.BytesIO(copy("part*.h5:/d - --format npy").stdout)), frames)
-    assert_same(read("virtual.h5", "--follow-links").frames, frames)
-    Path("part1.h5").unlink()
-    assert "part1.h5 is missing" in copy("virtual.h5 null --follow-links", status=3).messages
+@pytest.mark.parametrize("dtype", ["<i8", ">i8", "<u8"])
+def test_integers_of_64_bits_become_float64(dtype):
+    frames = (noise(SHAPE, "i8" if "i" in dtype else "u8") >> 12).astype(dtype)
+    np.save("in.npy", frames)
+    write_tiff("in.tif", frames)
+    with h5py.File("in.h5", "w") as file:
+        file["plain"] = frames
+        file.create_dataset("packed", data=frames, chunks=(1, 21, 34), compression="gzip")
+    for name in ("in.npy", "in.tif", "in.h5:/plain", "in.h5:/packed"):
+        result = read(name)
+        assert_same(result.frames, frames.astype("f8"))
+        assert "warning" not in result.messages
+    np.save("in.npy", frames << 10)
+    assert "rounded to float64" in read("in.npy").messages
+
+
+def test_a_metamorph_stack_gives_all_its_planes(frames):
+    # Its tag has six numbers for each plane, and a count as if it had two.
+    planes = (33629, "2I", len(frames), [1] * 2 * len(frames))
+    write_tiff("in.stk", frames[0], extratags=[planes], metadata=None)
+    with open("in.stk", "ab") as file:
+        file.write(frames[1:].tobytes())
+    assert_same(read("in.stk").frames, frames)
+    os.truncate("in.stk", Path("in.stk").stat().st_size - 100)
+    assert_same(read("in.stk", status=3).frames, frames[:-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [
+        ("tilt_{}", "-30 -20 -10 0 10 20 30"),
+        ("tilt{}", "-30 -20 -10 0 10 20 30"),
+        ("tilt_{}deg", "-4.5 -3.0 -1.5 +0.0 +1.5 +3.0 +4.5"),
+        ("tilt_{}", "-70 -60 -50 -40 -30 -20 -10"),
+        ("img-{}", "6 7 8 9 10 11 12"),
+        ("2024-03-{}", "07 08 09 10 11 12 13"),
+    ],
+)
+def test_a_dash_is_a_sign_only_where_people_mean_one(frames, name, numbers):
+    Path("scan").mkdir()
+    for number, frame in zip(numbers.split(), frames, strict=True):
+        np.save(f"scan/{name.format(number)}.npy", frame)
+    result = read("scan")
+    assert_same(result.frames, frames)
+    assert "warning" not in result.messages
 
 
 def test_arrays_appended_to_an_npy_file_are_not_lost_silently(frames):

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pytest
 from arrays import assert_same, noise
+from copying import copy, read
 from media import deinterlace_fast, ffmpeg, pattern, remap, steer
 
 FLAG = "--follow-links"
@@ -145,15 +146,17 @@ def test_a_pictures_name_is_no_pattern():
     assert restore("p%d.png").stdout == restore("p1.png").stdout
 
 
-def save_linked(kind, name, values):
-    """As the one dataset of in.h5, with its values in another file."""
+def save_linked(kind, name, values, path="in.h5"):
+    """As the one dataset of `path`, with its values in another file of the working folder."""
     values.tofile("other.raw")
-    with h5py.File("other.h5", "w") as other, h5py.File("in.h5", "w") as file:
+    Path(path).parent.mkdir(exist_ok=True)
+    other_name = os.path.abspath("other.h5")
+    with h5py.File(other_name, "w") as other, h5py.File(path, "w") as file:
         other["group/values"] = values
         if kind == "link":
-            file[name] = h5py.ExternalLink("other.h5", "group/values")
+            file[name] = h5py.ExternalLink(other_name, "group/values")
         elif kind == "soft link":
-            file["door"] = h5py.ExternalLink("other.h5", "group")
+            file["door"] = h5py.ExternalLink(other_name, "group")
             file[name] = h5py.SoftLink("/door/values")
         elif kind == "storage":
             outside = [("other.raw", 0, values.nbytes)]
@@ -165,14 +168,30 @@ def save_linked(kind, name, values):
 
 
 @pytest.mark.parametrize("kind", ["link", "soft link", "storage", "virtual"])
-def test_hdf5_frames_elsewhere_need_the_flag(kind):
-    save_linked(kind, "data", FRAMES)
+def test_hdf5_frames_outside_the_folder_need_the_flag(kind):
+    save_linked(kind, "data", FRAMES, "scan/in.h5")
     np.save("same.npy", np.mgrid[:4, :6].astype(float))
     rest = "out.npy --map same.npy --interpolation nearest --backend cpu"
-    for name in ("in.h5", "in.h5:/data"):
+    for name in ("scan/in.h5", "scan/in.h5:/data"):
         assert FLAG in remap(name, rest, status=1).messages
-    remap("in.h5:/data", rest, FLAG)
+    remap("scan/in.h5:/data", rest, FLAG)
     assert_same(np.load("out.npy"), FRAMES)
+
+
+@pytest.mark.parametrize("kind", ["link", "soft link", "virtual"])
+def test_hdf5_links_within_the_folder_need_no_flag(kind):
+    save_linked(kind, "data", FRAMES)
+    assert_same(read("in.h5", shape=FRAMES.shape[1:]).frames, FRAMES)
+
+
+@pytest.mark.parametrize("target", ["../other.h5", "door/other.h5", "twin.h5"])
+def test_hdf5_links_cannot_leave_the_folder_by_a_detour(target):
+    save_linked("link", "data", FRAMES, "scan/in.h5")
+    Path("scan/door").symlink_to("..")
+    Path("scan/twin.h5").symlink_to("../other.h5")
+    with h5py.File("scan/in.h5", "w") as file:
+        file["data"] = h5py.ExternalLink(target, "group/values")
+    assert FLAG in copy("scan/in.h5 null", shape=FRAMES.shape[1:], status=1).messages
 
 
 def test_hdf5_tables_and_sound_elsewhere_need_the_flag():

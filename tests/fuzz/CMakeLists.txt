@@ -11,12 +11,18 @@ set(parsers
   io/audio/recording.cc
   io/audio/wave_header.cc
   io/byte_input.cc
-  io/frames/frame_layout.cc
+  io/frames/arrangement.cc
   io/frames/npy.cc
   io/frames/npy_source.cc
   io/frames/raw_source.cc
   io/frames/sparse_file.cc
-  io/hdf5_library.cc
+  io/frames/tiff_description.cc
+  io/hdf5/dataset.cc
+  io/hdf5/filters.cc
+  io/hdf5/input_file.cc
+  io/hdf5/library.cc
+  io/hdf5/links.cc
+  io/hdf5/virtual_parts.cc
   io/json_input.cc
   io/mapped_file.cc
   io/media/container_crop.cc
@@ -36,6 +42,7 @@ set(parsers
   ops/apply/declarations.cc
   ops/apply/expressions.cc
   ops/apply/program.cc
+  ops/apply/reads.cc
   ops/apply/statements.cc
   ops/apply/tokens.cc
   ops/apply/value.cc

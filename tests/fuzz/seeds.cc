@@ -55,6 +55,24 @@ std::vector<std::string> npy_seeds() {
           npy_file("|b1", "4, 6", values), npy_file("<f8", "1, 3", values, true)};
 }
 
+std::vector<std::string> description_seeds() {
+  return {"ImageJ=1.54\nimages=12\nchannels=2\nslices=3\nframes=2\nmode=composite\n",
+          R"({"shape": [5, 2, 3, 4], "axes": "TCYX"})",
+          R"(<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="6" SizeZ="1" SizeT="4">)"
+          R"(<Channel SamplesPerPixel="3"/></Pixels></Image></OME>)"};
+}
+
+std::vector<std::string> chunk_seeds() {
+  const std::string values(64, 'a');
+  const auto big_endian = [](uint64_t number, int bytes) {
+    const std::string text = little_endian(number, bytes);
+    return std::string(text.rbegin(), text.rend());
+  };
+  // An LZ4 block of 15 + 49 literals, in the frame that LZ4's filter and bitshuffle share.
+  const std::string block = "\xF0\x31" + values;
+  return {values, big_endian(64, 8) + big_endian(64, 4) + big_endian(block.size(), 4) + block};
+}
+
 std::vector<std::string> npz_seeds() {
   const std::string data = npz_member("data", "3,", {5, 6, 7});
   const std::string lines =

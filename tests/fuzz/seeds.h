@@ -10,6 +10,8 @@ namespace headrace::fuzz {
 std::vector<std::string> y4m_seeds();
 std::vector<std::string> npy_seeds();
 std::vector<std::string> npz_seeds();
+std::vector<std::string> description_seeds();
+std::vector<std::string> chunk_seeds();
 std::vector<std::string> wave_seeds();
 std::vector<std::string> crop_seeds();
 std::vector<std::string> audio_frame_seeds();

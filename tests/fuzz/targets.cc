@@ -15,6 +15,8 @@
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
 #include "io/frames/sparse_file.h"
+#include "io/frames/tiff_description.h"
+#include "io/hdf5/filters.h"
 #include "io/media/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
 #include "io/region_input.h"
@@ -81,8 +83,36 @@ std::string read_npy_frames(std::string_view bytes) {
   return from_pipe_and_file(bytes, [](const std::string& path) {
     QuietJob job;
     return read_every_frame(
-        *frames::open_npy(std::make_unique<ByteInput>(path, job.stop), {}, job.io));
+        *frames::open_npy(std::make_unique<ByteInput>(path, job.stop), {}, job.io).source);
   });
+}
+
+std::string read_description(std::string_view text) {
+  const frames::TiffDescription description = frames::read_tiff_description(text, 12);
+  require(description.names.empty() || description.names.size() == description.lengths.size(),
+          "each axis has a name");
+  for (const int64_t length : description.lengths) require(length > 1, "an axis has a length");
+  if (description.lengths.empty()) throw Error("no axes");
+  return description.names + shape_text(description.lengths);
+}
+
+// Every decoder gets the bytes, for a chunk of 64 bytes.
+std::string decode_filtered(std::string_view bytes) {
+  const std::vector<hdf5::Filter> filters{{1},
+                                          {2, {4}},
+                                          {32000},
+                                          {32001},
+                                          {32004},
+                                          {32008, {0, 0, 2, 0, 0}},
+                                          {32015},
+                                          {32008, {0, 0, 2, 0, 2}},
+                                          {32008, {0, 0, 4, 0, 3}}};
+  std::vector<std::byte> chunk(64);
+  const auto fitting = std::ranges::count_if(filters, [&](const hdf5::Filter& filter) {
+    return hdf5::decode_chunk({&filter, 1}, 0, std::as_bytes(std::span(bytes)), chunk);
+  });
+  if (fitting == 0) throw Error("no filter made this");
+  return counted(fitting, "filter");
 }
 
 std::string read_npy_table(std::string_view bytes) {
@@ -265,6 +295,8 @@ constexpr std::array kTargets{
     Target{"npy_frames", read_npy_frames, npy_seeds},
     Target{"npy_table", read_npy_table, npy_seeds},
     Target{"npz", read_npz, npz_seeds},
+    Target{"tiff_description", read_description, description_seeds},
+    Target{"hdf5_chunk", decode_filtered, chunk_seeds},
     Target{"wave", read_piped_wave, wave_seeds},
     Target{"container_crop", read_crop, crop_seeds},
     Target{"audio_frames", parse_audio, audio_frame_seeds},

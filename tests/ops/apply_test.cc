@@ -82,8 +82,10 @@ TEST(Translator, WorksOutTheHistoryAndThePrecision) {
   EXPECT_EQ(translation_of("in(x, y)").history, 0);
   EXPECT_EQ(translation_of("past(3, x, y) + past(frame % 5, x, y)").history, 4);
   EXPECT_EQ(translation_of("past(clamp((int)in(x, y), 0, 9), x, y)").history, 9);
-  EXPECT_EQ(translation_of("in(x, y)").real, SampleType::f32);
-  EXPECT_EQ(translation_of("(double)in(x, y)").real, SampleType::f64);
+  EXPECT_EQ(translation_of("in(x, y)", SampleType::u8).real, SampleType::f32);
+  EXPECT_EQ(translation_of("in(x, y)", SampleType::u16).real, SampleType::f64);
+  EXPECT_EQ(translation_of("in(x, y)", SampleType::u16).output.sample_type, SampleType::f32);
+  EXPECT_EQ(translation_of("(double)in(x, y)", SampleType::u8).real, SampleType::f64);
   EXPECT_EQ(translation_of("in(x, y)", SampleType::i32).real, SampleType::f64);
 }
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from headrace._messages import UsageError
+from headrace._messages import UsageError, warn_of
 
 Array: TypeAlias = Any
 Maker: TypeAlias = Callable[[tuple[int, ...], np.dtype[Any]], Array]
@@ -83,6 +83,16 @@ def sample_type(name: str) -> np.dtype[Any]:
 
 def as_float32(array: Array) -> Array:
     return array.float() if _is_of(array, "torch", "Tensor") else array.astype(np.float32)
+
+
+def without_wide_integers(array: Array) -> Array:
+    """As in files, integers of 64 bits are read as float64."""
+    if type_name(array) not in ("int64", "uint64", "longlong", "ulonglong"):
+        return array
+    reals = array.double() if _is_of(array, "torch", "Tensor") else array.astype(np.float64)
+    if (abs(reals) >= 2**53).any():
+        warn_of([b"the frames' integers from 2^53 on are rounded to float64"])
+    return reals
 
 
 def on_device_of(array: Array) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from headrace import _arrays, options
+from headrace._axes import Axes
 from headrace._job import Finding, Job
 from headrace._layout import Frames, arrays_in
 from headrace._messages import UsageError
@@ -54,15 +55,22 @@ def _all_of(stream: Stream, frames: Frames, out: Frames) -> Frames:
     return results
 
 
-def _on_arrays(job: Job, frames: Any, out: Frames) -> Frames:
-    array = _arrays.as_array(frames)
-    if array.ndim not in (2, 3):
-        raise UsageError(f"the frames have the shape {tuple(array.shape)}, not (n, rows, columns)")
-    is_single = array.ndim == 2
-    several = array[None] if is_single else array
-    with _pictures(job, several) as stream:
-        results = _all_of(stream, several, out)
-    return results[0] if is_single else results
+def _on_arrays(job: Job, frames: Any, axes: str | None, out: Frames) -> Frames:
+    array = _arrays.without_wide_integers(_arrays.as_array(frames))
+    layout = Axes(tuple(array.shape), _arrays.type_name(array) == "uint8", axes)
+    channels = layout.channels
+    if channels > 1 and job.options.setdefault("channels", channels) != channels:
+        raise UsageError("the frames have channels of their own; leave out channels")
+    planes = layout.planes_of(array)
+    is_in_place = channels == 1 and array.ndim <= 3
+    with _pictures(job, planes) as stream:
+        results = layout.array_of(_all_of(stream, planes, out if is_in_place else None))
+    if out is None or is_in_place:
+        return results
+    if (tuple(out.shape), out.dtype) != (tuple(results.shape), results.dtype):
+        raise UsageError(f"out: needs the shape {tuple(results.shape)} and {results.dtype}")
+    out[...] = results
+    return out
 
 
 def deinterlace(
@@ -84,14 +92,18 @@ def deinterlace(
     return (pictures, stream.times) if return_times else pictures
 
 
-def remap(frames: Any, *, out: Frames = None, **settings: Unpack[options.Remap]) -> Any:
+def remap(
+    frames: Any, *, axes: str | None = None, out: Frames = None, **settings: Unpack[options.Remap]
+) -> Any:
     """Resamples each frame, or one, by a `map` of shape (2, rows, columns) or sparse `weights`."""
-    return _on_arrays(Job("remap", **settings), frames, out)
+    return _on_arrays(Job("remap", **settings), frames, axes, out)
 
 
-def apply(frames: Any, *, out: Frames = None, **settings: Unpack[options.Apply]) -> Any:
+def apply(
+    frames: Any, *, axes: str | None = None, out: Frames = None, **settings: Unpack[options.Apply]
+) -> Any:
     """Runs your own `expr` or `kernel` on each frame, or on one."""
-    return _on_arrays(Job("apply", **settings), frames, out)
+    return _on_arrays(Job("apply", **settings), frames, axes, out)
 
 
 def beam_steer(

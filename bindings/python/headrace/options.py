@@ -71,6 +71,8 @@ class _Arrays(Placement, total=False):
     fill: float
     out_shape: Sequence[int]
     out_dtype: DTypeLike
+    precision: Literal["auto", "single", "double"]
+    channels: int
 
 
 class Remap(_Arrays, total=False):
@@ -208,6 +210,7 @@ class _ArrayFiles(Inspect, _Encoding, total=False):
     frame_header: int
     frame_trailer: int
     dataset: str
+    axes: str
     frames: int
     range: Numbers
     fps: Rate

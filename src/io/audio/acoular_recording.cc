@@ -4,22 +4,22 @@
 
 #include "base/error.h"
 #include "io/audio/decoded_recording.h"
-#include "io/hdf5_library.h"
+#include "io/hdf5/input_file.h"
 
 namespace headrace::audio {
 namespace {
 
 class AcoularRecording final : public Recording {
  public:
-  AcoularRecording(const std::string& path, const IoContext& context)
-      : context_(context), file_(path, context.follows_links) {
+  AcoularRecording(const std::string& path, const IoContext& context) : context_(context) {
     constexpr std::string_view kFailure =
         "is not Acoular's HDF5, which has /time_data and its sample_freq";
     const auto lock = hdf5::enter();
-    dataset_ = file_.open_dataset("/time_data");
-    const hdf5::Handle attribute(H5Aopen(dataset_, "sample_freq", H5P_DEFAULT), kFailure);
+    dataset_ = hdf5::InputFile(path, context.follows_links).open_dataset("/time_data");
+    dataset_->require_filters();
+    const hdf5::Handle attribute(H5Aopen(dataset_->id(), "sample_freq", H5P_DEFAULT), kFailure);
     const hdf5::Handle space(H5Aget_space(attribute), kFailure);
-    const std::vector<int64_t> shape = hdf5::dimensions_of(dataset_);
+    const std::vector<int64_t> shape = dataset_->shape();
     if (H5Sget_simple_extent_npoints(space) != 1 || shape.size() != 2 || shape[1] > INT32_MAX)
       throw Error("{}", kFailure);
     hdf5::check(H5Aread(attribute, H5T_NATIVE_DOUBLE, &rate), kFailure);
@@ -48,23 +48,18 @@ class AcoularRecording final : public Recording {
     const std::array<hsize_t, 2> start{first, 0};
     const std::array<hsize_t, 2> count{rows, static_cast<hsize_t>(channels)};
     const auto lock = hdf5::enter();
-    const std::string failure = name + ": cannot be read";
-    const hdf5::Handle in_file(H5Dget_space(dataset_), failure);
-    const hdf5::Handle in_memory(H5Screate_simple(2, count.data(), nullptr), failure);
-    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-    return H5Dread(dataset_, H5T_NATIVE_FLOAT, in_memory, in_file, H5P_DEFAULT, to) >= 0;
+    try {
+      dataset_->read(start, count, H5T_NATIVE_FLOAT, to);
+    } catch (const hdf5::Damage& error) {
+      if (dataset_->chunk().empty()) throw Error("{}: /time_data {}", name, error.what());
+      return false;
+    }
+    return true;
   }
 
   // Reads chunk by chunk, so that only the damaged ones are lost.
   void salvage(hsize_t count, float* to) const {
-    const auto lock = hdf5::enter();
-    const hdf5::Handle creation(H5Dget_create_plist(dataset_), name + ": cannot be read");
-    std::array<hsize_t, 2> chunk{};
-    if (H5Pget_chunk(creation, 2, chunk.data()) != 2 || chunk[0] == 0 ||
-        H5Pall_filters_avail(creation) <= 0) {
-      throw Error("{}: cannot be read: it is damaged, or needs a filter from HDF5_PLUGIN_PATH",
-                  name);
-    }
+    const std::vector<hsize_t>& chunk = dataset_->chunk();
     for (hsize_t row = done_, rows = 0; row < done_ + count; row += rows, to += rows * channels) {
       const hsize_t first = row - row % chunk[0];
       const hsize_t end = std::min<hsize_t>(first + chunk[0], *length);
@@ -77,8 +72,7 @@ class AcoularRecording final : public Recording {
   }
 
   IoContext context_;
-  hdf5::InputFile file_;
-  hdf5::Handle dataset_;
+  std::unique_ptr<hdf5::Dataset> dataset_;
   hsize_t done_ = 0;
 };
 

@@ -7,7 +7,7 @@
 #include "io/audio/decoded_recording.h"
 #include "io/audio/pcm_recording.h"
 #include "io/audio/wave_header.h"
-#include "io/frames/hdf5_frames.h"
+#include "io/frames/hdf5_source.h"
 #include "io/names.h"
 
 namespace headrace::audio {

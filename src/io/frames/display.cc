@@ -21,19 +21,27 @@ class Display final : public Sink {
       keeps_values_ = original->has_limited_range() && !options_.is_still;
     }
     if (!options_.levels && format.sample_type == SampleType::u8) options_.levels = Levels();
-    const Plane shape = format.planes.front();
+    const Plane shape{format.planes.front().columns,
+                      format.planes.front().rows / options_.channels};
+    if (options_.channels == kMostShownChannels) {
+      context_.notices.warn("the pictures leave out the fourth channel");
+      arrays_.planes.front().rows = 3 * shape.rows;
+    }
     VideoFormat video{.layout = {shape.columns, shape.rows, ColourModel::grey},
                       .pixel_aspect = {1, 1},
                       .range = ColourRange::full};
     if (original) video.keep_aspect_of(*original);
     // Players take any grey for full range.
-    if (options_.is_for_players || keeps_values_) {
+    if (options_.channels > 1) {
+      video.layout.model = ColourModel::rgb;
+      options_.is_for_players = keeps_values_ = false;
+    } else if (options_.is_for_players || keeps_values_) {
       video.layout = {shape.columns, shape.rows, ColourModel::yuv, 1, 1};
       video.range = ColourRange::limited;
     }
     video_ = make_video_format(
         video, options_.rate.value_or(format.rate.numerator > 0 ? format.rate : Rational{25, 1}));
-    picture_.assign(video_.frame_bytes(), std::byte{128});
+    picture_.assign(video_.frame_bytes(), static_cast<std::byte>(options_.channels > 1 ? 0 : 128));
     pictures_->begin(video_);
   }
 
@@ -106,10 +114,17 @@ class Display final : public Sink {
     const Levels levels = keeps_values_ ? Levels() : *options_.levels;
     const double gain = span / (levels.white - levels.black);
     visit_values(frame, [&](auto values) {
-      std::transform(values.begin(), values.end(), picture_.begin(), [=](auto value) {
-        const double level = (value - levels.black) * gain;
-        return static_cast<std::byte>(lowest + 0.5 + (level > 0 ? std::min(level, span) : 0));
-      });
+      const size_t samples = video_.planes.front().samples();
+      for (size_t channel = 0; channel < values.size() / samples; ++channel) {
+        // Video has green, blue and red.
+        const size_t plane = options_.channels > 1 ? (channel + 2) % 3 : 0;
+        std::ranges::transform(
+            values.subspan(channel * samples, samples), &picture_[plane * samples],
+            [=](auto value) {
+              const double level = (value - levels.black) * gain;
+              return static_cast<std::byte>(lowest + 0.5 + (level > 0 ? std::min(level, span) : 0));
+            });
+      }
     });
     const Time time = time_of_frame(shown_++, video_.rate);
     const FrameInfo info{.time = time, .duration = time_of_frame(shown_, video_.rate) - time};

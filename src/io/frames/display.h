@@ -22,7 +22,12 @@ struct DisplayOptions {
   // What the arrays were worked out from, if that was video.
   std::optional<VideoFormat> original;
   bool is_still = false;  // which has no limited range
+  // Each array is so many planes, one below another: red, green and blue, and a fourth is not
+  // shown.
+  int channels = 1;
 };
+
+constexpr int kMostShownChannels = 4;
 
 // Turns arrays into 8-bit video for `pictures`. NaN is black.
 std::unique_ptr<Sink> make_display(std::unique_ptr<Sink> pictures, const DisplayOptions& options,

@@ -4,55 +4,18 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
+#include "base/number_text.h"
+#include "io/frames/series_names.h"
 #include "io/names.h"
 
 namespace headrace::frames {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Pads each run of digits to one width, so that text order is the order of the numbers.
-std::string sorting_key(const std::string& name, bool has_decimals) {
-  constexpr size_t kWidth = 24;
-  std::string key;
-  for (size_t at = 0; at < name.size();) {
-    const size_t length = std::strspn(&name[at], "0123456789");
-    const bool is_fraction = has_decimals && at > 1 && name[at - 1] == '.' &&
-                             std::isdigit(static_cast<unsigned char>(name[at - 2])) != 0;
-    const std::string part = name.substr(at, std::max<size_t>(length, 1));
-    key += length == 0   ? part
-           : is_fraction ? fmt::format("{:0<{}}", part, kWidth)
-                         : fmt::format("{:0>{}}", part, kWidth);
-    at += part.size();
-  }
-  return key;
-}
-
-bool counts_before(const std::string& a, const std::string& b) {
-  return sorting_key(a, false) < sorting_key(b, false);
-}
-
-void sort_by_number(std::vector<std::string>& files) {
-  std::map<std::pair<std::string, std::string>, std::string> sorted;
-  for (const std::string& file : files)
-    sorted[{sorting_key(file, false), file}] = sorting_key(file, true);
-  files.clear();
-  std::string last;
-  for (const auto& [entry, as_decimals] : sorted) {
-    if (as_decimals < last) {
-      throw Error(
-          "{} and {}: their order depends on whether the point is a decimal one; list the files in "
-          "the order wanted",
-          files.back(), entry.second);
-    }
-    last = as_decimals;
-    files.push_back(entry.second);
-  }
-}
 
 // Without the hidden ones, among which macOS keeps a twin of each file.
 std::vector<std::string> files_in(const fs::path& folder) {
@@ -80,7 +43,8 @@ std::vector<std::string> expand_name(const std::string& name, std::vector<std::s
   if (fs::is_directory(status)) {
     files = files_in(name);
     std::erase_if(files, [](const std::string& file) {
-      return !extension_of(file).starts_with("tif") && extension_of(file) != "npy";
+      const std::string extension = extension_of(file);
+      return !extension.starts_with("tif") && extension != "stk" && extension != "npy";
     });
     if (files.empty())
       throw Error("{}: is a folder with no TIFF or NPY files; name the files, as in '{}'", name,
@@ -134,38 +98,90 @@ std::map<int64_t, std::string> NumberedName::find() const {
   return found;
 }
 
-bool is_hdf5_extension(const std::string& extension) {
-  return extension == "h5" || extension == "hdf5" || extension == "hdf" || extension == "nxs" ||
-         extension == "cxi";
-}
-
-DatasetName split_dataset(const std::string& name) {
-  for (size_t colon = name.find(':'); colon != std::string::npos;
-       colon = name.find(':', colon + 1)) {
-    const std::string file = name.substr(0, colon);
-    if (is_hdf5_extension(extension_of(file)))
-      return {file, name.substr(std::min(name.find_first_not_of(':', colon), name.size()))};
-  }
-  return {name, ""};
-}
-
 FileList expand_names(const std::vector<std::string>& names) {
-  std::vector<std::string> warnings;
+  FileList list;
+  std::vector<std::string> ordered = names;
+  // A shell puts 10 before 2. Two names alone may be in any order on purpose.
+  const auto is_of_series = [&](const std::string& name) {
+    return are_of_one_series(name, names[0]);
+  };
+  if (names.size() > 2 && std::ranges::all_of(names, is_of_series) && could_be_one_glob(names)) {
+    try {
+      sort_by_number(ordered);
+    } catch (const Error&) {
+      ordered = names;
+    }
+    if (const auto [given, sorted] = std::ranges::mismatch(names, ordered); given != names.end()) {
+      list.warnings.push_back(fmt::format(
+          "{} is read before {}, by its number; to keep the order given, write one name with ./",
+          *sorted, *given));
+    }
+  }
   std::vector<std::string> files;
-  for (const std::string& name : names) {
+  for (const std::string& name : ordered) {
     const DatasetName parts = split_dataset(name);
-    for (const std::string& file : expand_name(parts.file, warnings))
-      files.push_back(parts.dataset.empty() ? file : file + ":" + parts.dataset);
+    for (const std::string& file : expand_name(parts.file, list.warnings)) {
+      files.push_back(file);
+      list.files.push_back(parts.dataset.empty() ? file : file + ":" + parts.dataset);
+    }
   }
-  // A shell puts 10 before 2.
-  const auto stray = std::is_sorted_until(names.begin(), names.end(), counts_before);
-  if (stray != names.end() && std::is_sorted(names.begin(), names.end())) {
-    warnings.push_back(
-        fmt::format("{} is read before {}, as given; put the pattern in quotes to have the files "
-                    "sorted by number",
-                    stray[-1], *stray));
+  if (names.size() > 1 || !NumberedName::parse(split_dataset(names[0]).file)) {
+    if (auto holes = find_holes(files)) list.warnings.push_back(std::move(*holes));
   }
-  return {files, warnings};
+  return list;
+}
+
+bool could_be_one_glob(const std::vector<std::string>& names) {
+  std::string start = names.front();
+  std::string end = start;
+  for (const std::string& name : names) {
+    start.erase(std::ranges::mismatch(start, name).in1, start.end());
+    while (!name.ends_with(end)) end.erase(0, 1);
+  }
+  // A pattern may span folders, as run*/data.tif does.
+  const std::string& first = names.front();
+  end.erase(0, std::max(start.size() + end.size(), first.size()) - first.size());
+  const std::string middle = first.substr(start.size(), first.size() - start.size() - end.size());
+  std::string pattern = start + "*";
+  for (auto slashes = std::ranges::count(middle, '/'); slashes > 0; --slashes) pattern += "/*";
+  const std::vector<std::string> matches = match_pattern(pattern + end);
+  // Most locales pass over case and punctuation at first.
+  const auto letters = [](std::string name) {
+    std::erase_if(name, [](unsigned char letter) { return std::ispunct(letter) != 0; });
+    return lower_case(name);
+  };
+  return std::set(matches.begin(), matches.end()) == std::set(names.begin(), names.end()) &&
+         matches.size() == names.size() &&
+         (std::ranges::is_sorted(names) || std::ranges::is_sorted(names, {}, letters));
+}
+
+void refuse_globbed_output(const std::vector<std::string>& inputs, const std::string& output) {
+  if (!is_plain_file(output)) return;
+  const auto is_of_series = [&](const std::string& input) {
+    return are_of_one_series(input, output);
+  };
+  const auto has_its_size = [&](const std::string& input) {
+    std::error_code ignored;
+    return fs::file_size(input, ignored) == fs::file_size(output, ignored);
+  };
+  if (std::ranges::count(inputs, output) > 0) return;
+  // One input and its result are often called step1 and step2.
+  const bool is_next = std::ranges::any_of(inputs, is_of_series);
+  if (is_next && inputs.size() > 1) refuse_as_input(output);
+  std::vector<std::string> all = inputs;
+  all.push_back(output);
+  const bool are_series = are_of_one_series(inputs.front(), inputs.back());
+  if ((is_next || !are_series) && std::ranges::all_of(inputs, has_its_size) &&
+      could_be_one_glob(all))
+    refuse_as_input(output);
+}
+
+void refuse_as_input(const std::string& output) {
+  const fs::path path = output;
+  throw UsageError(
+      "{}: looks like one of the inputs, and would be replaced; was the output left out? If this "
+      "is the output, write it as {}",
+      output, (path.parent_path() / "." / path.filename()).string());
 }
 
 }  // namespace headrace::frames

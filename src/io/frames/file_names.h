@@ -23,15 +23,6 @@ class NumberedName {
   int digits_ = 0;
 };
 
-bool is_hdf5_extension(const std::string& extension);
-
-// "scan.h5:/entry/data" is a file and a dataset. Any other name is a file alone.
-struct DatasetName {
-  std::string file;
-  std::string dataset;
-};
-DatasetName split_dataset(const std::string& name);
-
 struct FileList {
   std::vector<std::string> files;
   std::vector<std::string> warnings;
@@ -39,6 +30,15 @@ struct FileList {
 
 // The files that the names stand for, in order. A name that is no file may be a numbered name, a
 // pattern with * or ?, or a folder of TIFF or NPY files; those are sorted as people count.
+// So is a whole series in the order that a shell gives it.
 FileList expand_names(const std::vector<std::string>& names);
+
+// Whether the names are just those that a shell would give for one pattern.
+bool could_be_one_glob(const std::vector<std::string>& names);
+
+// Throws UsageError if `output` is a file that the shell seems to have listed with the `inputs`,
+// because the real output was left out.
+void refuse_globbed_output(const std::vector<std::string>& inputs, const std::string& output);
+[[noreturn]] void refuse_as_input(const std::string& output);
 
 }  // namespace headrace::frames

@@ -1,13 +1,16 @@
 #include "io/frames/frame_input.h"
 
+#include <fcntl.h>
+
 #include <filesystem>
 
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "io/frames/file_names.h"
-#include "io/frames/hdf5_frames.h"
+#include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
-#include "io/frames/tiff.h"
+#include "io/frames/tiff_source.h"
+#include "io/frames/unpacking.h"
 #include "io/media/metadata.h"
 #include "io/names.h"
 #include "io/video_input.h"
@@ -16,8 +19,8 @@
 namespace headrace::frames {
 namespace {
 
-std::unique_ptr<Source> open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
-                                      const IoContext& context) {
+StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
+                           const IoContext& context) {
   auto [source, origin] = open_video(name, std::move(input), {.follows_aspect = false}, context);
   if (origin.demuxer != nullptr && media::is_rotated(origin.demuxer->video()))
     context.notices.warn("players show the input turned, but its frames are read as stored");
@@ -26,11 +29,11 @@ std::unique_ptr<Source> open_as_video(const std::string& name, std::unique_ptr<B
     context.notices.note(fmt::format("the input is in colour, and its {} is used",
                                      model == ColourModel::rgb ? "green" : "luma"));
   }
-  return std::move(source);
+  return {std::move(source)};
 }
 
-std::unique_ptr<Source> open_by_content(const std::string& name, InputOptions options,
-                                        const IoContext& context) {
+StoredFrames open_by_content(const std::string& name, InputOptions options,
+                             const IoContext& context) {
   if (is_url(name)) return open_as_video(name, nullptr, context);
   const DatasetName parts = split_dataset(name);
   if (!parts.dataset.empty()) options.dataset = parts.dataset;
@@ -48,16 +51,17 @@ std::unique_ptr<Source> open_by_content(const std::string& name, InputOptions op
     const bool is_hdf5 = start.starts_with(kHdf5Signature) || is_hdf5_extension(extension) ||
                          !options.dataset.empty();
     // Raw data could start with TIFF's short signature by chance.
-    if (is_hdf5 || extension.starts_with("tif") || (is_tiff(start) && !options.shape)) {
+    if (is_hdf5 || extension.starts_with("tif") || extension == "stk" ||
+        (is_tiff(start) && !options.shape)) {
       if (!input->size() || name == kPipeName)
         throw Error("{}: TIFF and HDF5 cannot be read from a pipe; name the file", input->name());
       return is_hdf5 ? open_hdf5(std::move(input), options, context)
-                     : open_tiff(std::move(input), context);
+                     : open_tiff(std::move(input), options, context);
     }
     if (start == y4m::kSignature) return open_as_video(name, std::move(input), context);
   }
   if (options.shape && options.type)
-    return open_raw(std::move(input), options, std::nullopt, context);
+    return {open_raw(std::move(input), options, std::nullopt, context)};
 
   constexpr std::string_view kRemedy = "raw frames need --shape ROWSxCOLS and --dtype";
   if (options.shape || options.type || has_raw_layout || extension == "raw" || extension == "bin") {
@@ -72,9 +76,17 @@ std::unique_ptr<Source> open_by_content(const std::string& name, InputOptions op
   }
 }
 
-std::unique_ptr<Source> open_file(const std::string& name, const InputOptions& options,
-                                  const IoContext& context) {
-  std::unique_ptr<Source> source = open_by_content(name, options, context);
+FrameInput open_file(const std::string& name, const InputOptions& options,
+                     const IoContext& context) {
+  StoredFrames stored = open_by_content(name, options, context);
+  Arrangement arrangement = stored.arrangement;
+  if (!arrangement.doubt.empty()) arrangement.doubt.insert(0, name + ": ");
+  if (options.channels > 1) {
+    if (!arrangement.is_plain())
+      throw UsageError("{}: has channels of its own; leave out --channels", name);
+    arrangement = {.outer_names = "C", .outer = {options.channels}};
+  }
+  std::unique_ptr<Source> source = unpack(std::move(stored), name, context);
   const StreamFormat& format = source->format();
   if (options.shape.value_or(format.planes.front()) != format.planes.front() ||
       options.type.value_or(format.sample_type) != format.sample_type) {
@@ -83,7 +95,15 @@ std::unique_ptr<Source> open_file(const std::string& name, const InputOptions& o
         "the output's type",
         name, describe(format));
   }
-  return source;
+  return {std::move(source), arrangement};
+}
+
+// A file may fail to open for want of a right or of descriptors, and then it is not damaged. Its
+// reader needs a second descriptor.
+bool can_be_opened(const std::string& file) {
+  std::array<Descriptor, 2> both;
+  for (Descriptor& one : both) one.reset(open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return both[1].is_open();
 }
 
 // Stands in for a file that cannot be read.
@@ -110,16 +130,23 @@ class BlankFrames final : public Source {
 class Series final : public Source {
  public:
   Series(std::vector<std::string> files, const InputOptions& options, const IoContext& context)
-      : files_(std::move(files)),
-        options_(options),
-        context_(context),
-        current_(open_file(files_.front(), options, context)),
-        format_(current_->format()),
-        has_a_file_a_frame_(current_->expected_frames() == 1),
-        left_(options.most_frames.value_or(INT64_MAX)) {
+      : files_(std::move(files)), options_(options), context_(context) {
+    if (options.most_frames) *options_.most_frames *= options.channels;
+    FrameInput first = open_file(files_.front(), options_, context);
+    current_ = std::move(first.source);
+    arrangement_ = std::move(first.arrangement);
+    format_ = current_->format();
+    format_.channels = arrangement_.channels();
+    // With --channels, a frame's channels may be in several files.
+    file_channels_ = format_.channels / options.channels;
+    has_a_file_a_frame_ = current_->expected_frames() == file_channels_;
+    if (options.most_frames) left_ = *options.most_frames * format_.channels;
     options_.is_shape_proven = true;
     if (const auto frames = count_frames()) expected_frames_ = std::min(left_, *frames);
+    if (files_.size() > 1 && arrangement_.frame_axis == 0) arrangement_.frame_axis = 'T';
   }
+
+  const Arrangement& arrangement() const { return arrangement_; }
 
   const StreamFormat& format() const override { return format_; }
   int useful_readers() const override { return files_.size() > 1 ? 8 : current_->useful_readers(); }
@@ -132,13 +159,19 @@ class Series final : public Source {
     if (request.capacity > 0)
       result = files_.size() == 1 ? current_->read(request) : read_across_files(request);
     left_ -= static_cast<int64_t>(result.count);
+    if (files_.size() == 1) given_ += static_cast<int64_t>(result.count);
     // One stream of frames is wanted, whatever a video's clock does.
     result.discontinuity = false;
     return result;
   }
 
   bool next_format() override {
-    if (current_->next_format() && left_ > 0) refuse_change();
+    if (current_->next_format() && left_ > 0) refuse_change(current_->format(), files_[index_]);
+    if (const int64_t spare = given_ % format_.channels; spare != 0 && !context_.stop) {
+      context_.notices.damage(
+          fmt::format("{}: the last frame has {} of its {} channels, and is left out",
+                      files_[index_], spare, format_.channels));
+    }
     return false;
   }
   void confirm_frames() const override { current_->confirm_frames(); }
@@ -146,13 +179,14 @@ class Series final : public Source {
   int64_t skip(int64_t most) override {
     const int64_t count = current_->skip(std::min(most, left_));
     left_ -= count;
+    given_ += count;
     return count;
   }
 
  private:
   // Files of one frame come in thousands, and are not all opened. Stacks are few, and differ.
   std::optional<int64_t> count_frames() const {
-    if (has_a_file_a_frame_) return files_.size();
+    if (has_a_file_a_frame_) return files_.size() * file_channels_;
     std::optional<int64_t> total = current_->expected_frames();
     for (const std::string& file : std::span(files_).subspan(1)) {
       std::error_code ignored;
@@ -166,22 +200,29 @@ class Series final : public Source {
 
   // The first file has shown that the options fit, so one that fails now is damaged.
   std::unique_ptr<Source> open_later_file(const std::string& file) const {
+    FrameInput input;
     try {
-      return open_file(file, options_, context_);
+      input = open_file(file, options_, context_);
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
-      if (access(split_dataset(file).file.c_str(), R_OK) != 0) throw;
+      if (!can_be_opened(split_dataset(file).file)) throw;
       context_.notices.damage(fmt::format(
           "{}; {}", error.what(),
           has_a_file_a_frame_ ? "its frame is taken as zeros" : "its frames are left out"));
-      return std::make_unique<BlankFrames>(format_, has_a_file_a_frame_ ? 1 : 0);
+      return std::make_unique<BlankFrames>(format_, has_a_file_a_frame_ ? file_channels_ : 0);
     }
+    StreamFormat format = input.source->format();
+    format.channels = input.arrangement.channels();
+    if (describe(format) != describe(format_) || format.planes != format_.planes ||
+        input.arrangement.outer != arrangement_.outer)
+      refuse_change(format, file);
+    return std::move(input.source);
   }
 
-  [[noreturn]] void refuse_change() const {
-    throw Error("{}: has frames of {}, and those before are {}; all frames must be alike",
-                files_[index_], describe(current_->format()), describe(format_));
+  [[noreturn]] void refuse_change(const StreamFormat& format, const std::string& file) const {
+    throw Error("{}: has frames of {}, and those before are {}; all frames must be alike", file,
+                describe(format), describe(format_));
   }
 
   ReadResult read_across_files(ReadRequest request) {
@@ -189,11 +230,14 @@ class Series final : public Source {
     request.device = nullptr;
     size_t count = 0;
     std::vector<std::pair<std::shared_ptr<Source>, std::function<void()>>> parts;
-    while (request.capacity > 0 && !context_.stop) {
+    // Each file stays open until its part is completed, and several readers may hold a batch.
+    constexpr size_t kMostOpenFiles = 16;
+    while (request.capacity > 0 && parts.size() < kMostOpenFiles && !context_.stop) {
       ReadResult part = current_->read(request);
       if (part.count == 0 && !open_next()) break;
       if (part.count > 0 && part.complete) parts.emplace_back(current_, std::move(part.complete));
       count += part.count;
+      given_ += static_cast<int64_t>(part.count);
       request.capacity -= part.count;
       request.memory = request.memory.subspan(part.count * request.stride);
     }
@@ -206,11 +250,11 @@ class Series final : public Source {
 
   bool open_next() {
     if (index_ + 1 == files_.size()) return false;
-    next_format();
-    current_ = open_later_file(files_[++index_]);
-    if (current_->format().planes != format_.planes ||
-        current_->format().sample_type != format_.sample_type)
-      refuse_change();
+    if (current_->next_format()) refuse_change(current_->format(), files_[index_]);
+    // A file that was cut off within a frame must not shift the channels of the next.
+    const int64_t spare = given_ % file_channels_;
+    current_ = spare != 0 ? std::make_unique<BlankFrames>(format_, file_channels_ - spare)
+                          : open_later_file(files_[++index_]);
     return true;
   }
 
@@ -220,16 +264,21 @@ class Series final : public Source {
   size_t index_ = 0;
   std::shared_ptr<Source> current_;
   StreamFormat format_;
-  bool has_a_file_a_frame_;
-  int64_t left_;
+  Arrangement arrangement_;
+  int64_t file_channels_ = 1;
+  bool has_a_file_a_frame_ = false;
+  int64_t left_ = INT64_MAX;
+  int64_t given_ = 0;
   std::optional<int64_t> expected_frames_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_frames(const std::vector<std::string>& files,
-                                    const InputOptions& options, const IoContext& context) {
-  return std::make_unique<Series>(files, options, context);
+FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
+                       const IoContext& context) {
+  auto series = std::make_unique<Series>(files, options, context);
+  Arrangement arrangement = series->arrangement();
+  return {std::move(series), std::move(arrangement)};
 }
 
 }  // namespace headrace::frames

@@ -9,9 +9,14 @@
 
 namespace headrace::frames {
 
+struct FrameInput {
+  std::unique_ptr<Source> source;  // it gives and counts each channel as a frame
+  Arrangement arrangement;
+};
+
 // The frames of all the files, in order. Each is NPY, TIFF, HDF5 or video, told by its content, or
 // else raw; "-" is a pipe. Video keeps all its planes, of which array jobs read the first.
-std::unique_ptr<Source> open_frames(const std::vector<std::string>& files,
-                                    const InputOptions& options, const IoContext& context);
+FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
+                       const IoContext& context);
 
 }  // namespace headrace::frames

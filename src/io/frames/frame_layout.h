@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/source.h"
+#include "io/frames/arrangement.h"
 
 namespace headrace::frames {
 
@@ -14,6 +16,8 @@ struct InputOptions {
   std::optional<SampleType> type;
   std::optional<int64_t> most_frames;
   std::string dataset;
+  std::string axes;
+  int channels = 1;  // so many in a row of the file's frames are one frame's channels
   // For raw input only.
   bool is_big_endian = false;
   uint64_t file_header = 0;
@@ -22,14 +26,25 @@ struct InputOptions {
   bool is_shape_proven = false;  // by another file, so bytes that are left over are damage
 };
 
-struct Stack {
-  int64_t frames = 0;
-  Plane shape;
+// How a file's values are read.
+struct StoredType {
+  // `kind` is NumPy's: 'u', 'i' or 'f'. None if no job takes such values.
+  static std::optional<StoredType> find(char kind, size_t bytes) {
+    if (bytes == 8 && (kind == 'u' || kind == 'i')) return StoredType{SampleType::f64, kind};
+    const std::optional<SampleType> type = find_sample_type(kind, bytes);
+    return type ? std::optional(StoredType{*type}) : std::nullopt;
+  }
+
+  SampleType type{};
+  char wide_kind = 0;  // 'u' or 'i' for integers of 64 bits, which are yet to be made float64
 };
 
-// An array as frames: its last two dimensions are a frame's. If it has none of `shape`'s but a last
-// dimension of that size, its rows are flattened frames. Throws Error if it holds no frames.
-Stack stack_of(const std::vector<int64_t>& dimensions, std::optional<Plane> shape);
+// A file's planes, as it stores them.
+struct StoredFrames {
+  std::unique_ptr<Source> source;
+  Arrangement arrangement;
+  char wide_kind = 0;
+};
 
 // For a source whose frames have no times.
 inline ReadResult untimed_frames(size_t count) {

@@ -4,10 +4,11 @@
 #include <set>
 
 #include "base/error.h"
+#include "io/frames/channel_joiner.h"
 #include "io/frames/file_names.h"
-#include "io/frames/hdf5_frames.h"
+#include "io/frames/hdf5_sink.h"
 #include "io/frames/npy.h"
-#include "io/frames/tiff.h"
+#include "io/frames/tiff_sink.h"
 #include "io/media/png.h"
 #include "io/names.h"
 
@@ -26,16 +27,16 @@ std::string format_of(const VideoOutputOptions& target) {
 // Raw frames, after an NPY header if one is wanted.
 class PlainSink final : public Sink {
  public:
-  PlainSink(std::unique_ptr<OutputFile> file, bool is_npy, std::optional<int64_t> expected_frames,
-            bool is_single, std::vector<int64_t> shape)
+  PlainSink(std::unique_ptr<OutputFile> file, bool is_npy, ArrayFile array,
+            std::vector<int64_t> shape)
       : file_(std::move(file)),
         is_npy_(is_npy),
-        is_single_(is_single),
+        array_(std::move(array)),
         shape_(std::move(shape)),
-        declared_(expected_frames.value_or(0)) {
+        declared_(array_.expected_frames.value_or(0)) {
     if (isatty(file_->descriptor()) != 0)
       throw UsageError("{} is a terminal; pipe the frames into a program", file_->name());
-    if (is_npy && !expected_frames && file_->temporary_path().empty()) {
+    if (is_npy && !array_.expected_frames && file_->temporary_path().empty()) {
       throw UsageError(
           "{}: NPY starts with the number of frames, which is not known here; write a file, or raw "
           "frames",
@@ -45,7 +46,8 @@ class PlainSink final : public Sink {
 
   void begin(const StreamFormat& format) override {
     type_ = format.sample_type;
-    if (shape_.empty()) shape_ = {format.planes.front().rows, format.planes.front().columns};
+    if (shape_.empty())
+      shape_ = array_.arrangement.frame_shape(array_.arrangement.channel_of(format.planes.front()));
     if (is_npy_) file_->write(header(declared_));
   }
 
@@ -71,13 +73,13 @@ class PlainSink final : public Sink {
  private:
   std::string header(int64_t frames) const {
     std::vector<int64_t> shape = shape_;
-    if (!is_single_) shape.insert(shape.begin(), frames);
+    if (!array_.is_single) shape.insert(shape.begin(), frames);
     return npy_header(type_, shape);
   }
 
   std::unique_ptr<OutputFile> file_;
   bool is_npy_;
-  bool is_single_;
+  ArrayFile array_;
   std::vector<int64_t> shape_;
   int64_t declared_;
   int64_t written_ = 0;
@@ -128,29 +130,27 @@ class FilledSink final : public Sink {
 };
 
 std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
-                                     const OutputPolicy& policy,
-                                     std::optional<int64_t> expected_frames, bool is_single,
+                                     const OutputPolicy& policy, const ArrayFile& array,
                                      const std::vector<int64_t>& shape) {
+  if (kind == FileKind::hdf5) return make_hdf5_sink(name, policy, array);
+  if (!name.dataset.empty())
+    throw UsageError("{}: only HDF5 has datasets; leave out --format", name.file);
   auto file = std::make_unique<OutputFile>(name.file, policy);
   if (kind == FileKind::png) return std::make_unique<PngSink>(std::move(file));
-  if (kind == FileKind::raw || kind == FileKind::npy)
-    return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, expected_frames,
-                                       is_single, shape);
-  if (file->temporary_path().empty())
-    throw UsageError("{}: TIFF and HDF5 cannot be written to a pipe; try --format npy",
-                     file->name());
-  if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), expected_frames);
-  return make_hdf5_sink(std::move(file), name.dataset.empty() ? "/data" : name.dataset);
+  if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), array);
+  return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, array, shape);
 }
 
 // A file for each frame, from number 0. Each appears as soon as it is whole.
 class NumberedSink final : public Sink {
  public:
-  NumberedSink(FileKind kind, NumberedName name, std::string dataset, std::vector<int64_t> shape,
+  NumberedSink(FileKind kind, NumberedName name, std::string dataset,
+               const Arrangement& arrangement, std::vector<int64_t> shape,
                const OutputPolicy& policy, const IoContext& context)
       : kind_(kind),
         name_(std::move(name)),
         dataset_(std::move(dataset)),
+        array_{1, !arrangement.is_plain(), arrangement},
         shape_(std::move(shape)),
         context_(context),
         policy_{policy.overwrite},
@@ -159,12 +159,12 @@ class NumberedSink final : public Sink {
     std::error_code ignored;
     if (!earlier_.empty()) {
       for (const std::string& input : policy.inputs)
-        inputs.insert(std::filesystem::canonical(input, ignored));
+        inputs.insert(std::filesystem::canonical(split_dataset(input).file, ignored));
     }
     for (const auto& [number, file] : earlier_) {
       // Its own checks give the messages.
       if (!policy.overwrite || inputs.contains(std::filesystem::canonical(file, ignored))) {
-        const OutputFile refused(file, policy);
+        open_file_sink(kind_, {file, dataset_}, policy, array_, shape_);
       }
     }
     next_ = open_next();
@@ -183,7 +183,8 @@ class NumberedSink final : public Sink {
   }
 
   void finish() override {
-    if (const auto stale = earlier_.lower_bound(written_); stale != earlier_.end()) {
+    if (const auto stale = earlier_.lower_bound(written_);
+        stale != earlier_.end() && dataset_.empty()) {
       context_.notices.warn(
           fmt::format("{} and any after it are from an earlier run, and were left", stale->second));
     }
@@ -191,12 +192,13 @@ class NumberedSink final : public Sink {
 
  private:
   std::unique_ptr<Sink> open_next() const {
-    return open_file_sink(kind_, {name_.with(written_), dataset_}, policy_, 1, false, shape_);
+    return open_file_sink(kind_, {name_.with(written_), dataset_}, policy_, array_, shape_);
   }
 
   FileKind kind_;
   NumberedName name_;
   std::string dataset_;
+  ArrayFile array_;
   std::vector<int64_t> shape_;
   IoContext context_;
   OutputPolicy policy_;
@@ -226,7 +228,9 @@ std::unique_ptr<Sink> open_video_sink(const OutputOptions& options, const std::s
   if (options.are_pictures) return video;
   if (options.plot) return pictures::make_level_plots(std::move(video), *options.plot, true);
   return make_display(std::move(video),
-                      {options.levels, options.rate, !is_lossless, options.original}, context);
+                      {options.levels, options.rate, !is_lossless, options.original, false,
+                       options.arrangement.channels()},
+                      context);
 }
 
 }  // namespace
@@ -247,7 +251,22 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   const VideoOutputOptions& target = options.target;
   const FileKind kind = kind_of_output(target);
   if (kind == FileKind::none) return std::make_unique<NullSink>();
-  if (kind == FileKind::video) return open_video_sink(options, format_of(target), context);
+  const Arrangement& arrangement = options.arrangement;
+  const int channels = arrangement.channels();
+  const bool is_shown = kind == FileKind::video || kind == FileKind::png;
+  if (is_shown && channels > 1 &&
+      (channels > kMostShownChannels ||
+       arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
+    throw UsageError(
+        "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
+        target.path, kMostShownChannels, channels);
+  }
+  // Pictures are made from a plane for each channel.
+  const auto joined = [&](std::unique_ptr<Sink> sink) {
+    return join_channels(std::move(sink),
+                         is_shown ? Arrangement{.outer = {channels}} : arrangement);
+  };
+  if (kind == FileKind::video) return joined(open_video_sink(options, format_of(target), context));
   const DatasetName name = split_dataset(target.path);
   if (options.shape.size() > 2 && (kind == FileKind::tiff || kind == FileKind::hdf5))
     throw UsageError("{}: frames of {} axes can be written only as npy or raw", target.path,
@@ -259,23 +278,28 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
 
   std::unique_ptr<Sink> sink;
   if (auto numbered = NumberedName::parse(name.file)) {
-    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, options.shape,
-                                          target.policy, context);
+    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, arrangement,
+                                          options.shape, target.policy, context);
   } else if (kind == FileKind::png && options.plot && !options.is_single) {
     throw UsageError(
         "{}: holds one picture; number the files, as in out_%04d.png, or write a video",
         target.path);
   } else {
-    sink = open_file_sink(kind, name, target.policy, options.is_single ? 1 : expected_frames,
-                          options.is_single, options.shape);
+    const bool is_single =
+        options.is_single || (arrangement.frame_axis == 0 && !arrangement.is_plain());
+    sink = open_file_sink(kind, name, target.policy,
+                          {is_single ? 1 : expected_frames, is_single, arrangement}, options.shape);
   }
   sink = std::make_unique<FilledSink>(std::move(sink),
                                       name.file == kPipeName ? "standard output" : name.file);
-  if (kind != FileKind::png || options.are_pictures) return sink;
+  if (kind != FileKind::png || options.are_pictures) return joined(std::move(sink));
   if (options.plot) return pictures::make_level_plots(std::move(sink), *options.plot, false);
-  return make_display(std::move(sink),
-                      {.levels = options.levels, .original = options.original, .is_still = true},
-                      context);
+  return joined(make_display(std::move(sink),
+                             {.levels = options.levels,
+                              .original = options.original,
+                              .is_still = true,
+                              .channels = channels},
+                             context));
 }
 
 }  // namespace headrace::frames

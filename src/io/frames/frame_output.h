@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "io/frames/arrangement.h"
 #include "io/frames/display.h"
 #include "io/pictures/level_plot.h"
 #include "io/video_output.h"
@@ -19,6 +20,7 @@ struct OutputOptions {
   bool is_single = false;                   // one frame by its nature, so NPY has no axis for time
   bool are_pictures = false;                // already fit to be shown, for PNG or video
   std::vector<int64_t> shape;               // of a frame whose rows stand for several axes
+  Arrangement arrangement;                  // of the channels, which come one after another
   std::optional<VideoFormat> original;      // what the frames were worked out from
 };
 

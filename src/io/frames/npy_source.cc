@@ -112,41 +112,47 @@ class FortranSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_npy(std::unique_ptr<ByteInput> input, const InputOptions& options,
-                                 const IoContext& context) {
+StoredFrames open_npy(std::unique_ptr<ByteInput> input, const InputOptions& options,
+                      const IoContext& context) {
   const std::string name = input->name();
   const NpyHeader header = naming(name, [&] {
     return read_npy_header([&](std::span<std::byte> to) { return input->read(to); });
   });
-  const Stack stack = naming(name, [&] { return stack_of(header.shape, options.shape); });
-  const InputOptions layout{.shape = stack.shape,
-                            .type = find_sample_type(header.kind, header.item_bytes),
-                            .most_frames = options.most_frames,
-                            .is_big_endian = header.is_big_endian};
-  if (!layout.type) {
+  const std::optional<StoredType> type = StoredType::find(header.kind, header.item_bytes);
+  if (!type) {
     throw Error(
-        "{}: holds values of the type '{}'; frames are integers of 8 to 32 bits, float32 or "
-        "float64, so convert them with astype()",
+        "{}: holds values of the type '{}'; frames are integers, float32 or float64, so convert "
+        "them with astype()",
         name, header.descr);
   }
+  const Stack stack = naming(name, [&] {
+    return stack_of(header.shape, {.given = options.axes,
+                                   .shape = options.shape,
+                                   .holds_bytes = type->type == SampleType::u8});
+  });
+  InputOptions layout{
+      .shape = stack.shape, .type = type->type, .is_big_endian = header.is_big_endian};
+  if (stack.arrangement.outer.empty()) layout.most_frames = options.most_frames;
   const uint64_t frame_bytes = stack.shape.samples() * header.item_bytes;
   if (input->size() &&
-      (*input->size() - input->position()) / frame_bytes > static_cast<uint64_t>(stack.frames)) {
+      (*input->size() - input->position()) / frame_bytes > static_cast<uint64_t>(stack.planes)) {
     context.notices.damage(fmt::format(
         "{}: has more after its array of {}, which is not read; save the frames as one array", name,
         shape_text(header.shape)));
   }
-  if (!header.is_fortran_order) return open_raw(std::move(input), layout, stack.frames, context);
-  if (stack.frames > 1 && stack.frames != header.shape.front()) {
+  if (!header.is_fortran_order)
+    return {open_raw(std::move(input), layout, stack.planes, context), stack.arrangement,
+            type->wide_kind};
+  if ((stack.planes > 1 && stack.planes != header.shape.front()) || stack.arrangement.inner > 0) {
     throw Error(
         "{}: has the shape {} in Fortran order, where only the first dimension can count frames; "
         "save numpy.ascontiguousarray of it",
         name, shape_text(header.shape));
   }
   const auto columns = static_cast<int>(header.shape.back());
-  return std::make_unique<FortranSource>(
-      std::move(input), layout, stack.frames,
-      Plane{columns, static_cast<int>(stack.shape.samples()) / columns});
+  const Plane stored{columns, static_cast<int>(stack.shape.samples()) / columns};
+  return {std::make_unique<FortranSource>(std::move(input), layout, stack.planes, stored),
+          stack.arrangement, type->wide_kind};
 }
 
 }  // namespace headrace::frames

@@ -4,7 +4,7 @@
 
 namespace headrace::frames {
 
-std::unique_ptr<Source> open_npy(std::unique_ptr<ByteInput> input, const InputOptions& options,
-                                 const IoContext& context);
+StoredFrames open_npy(std::unique_ptr<ByteInput> input, const InputOptions& options,
+                      const IoContext& context);
 
 }  // namespace headrace::frames

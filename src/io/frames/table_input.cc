@@ -1,12 +1,11 @@
 #include "io/frames/table_input.h"
 
 #include "base/error.h"
-#include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
-#include "io/frames/hdf5_frames.h"
+#include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
 #include "io/frames/sparse_file.h"
-#include "io/frames/tiff.h"
+#include "io/frames/tiff_source.h"
 #include "io/names.h"
 
 namespace headrace::frames {
@@ -43,7 +42,7 @@ Array load_table(const std::string& name, const IoContext& context) {
   const bool is_hdf5 = start == kHdf5Signature || is_hdf5_extension(extension_of(parts.file));
   Array array =
       is_tiff(start) || start.starts_with("\x89PNG")
-          ? read_all(*open_frames({name}, {}, context))
+          ? read_all(*open_frames({name}, {}, context).source)
           : naming(input.name(), [&] {
               return is_hdf5
                          ? read_hdf5_array(parts.file, parts.dataset, context.follows_links)

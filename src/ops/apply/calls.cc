@@ -2,6 +2,7 @@
 
 #include "base/number_text.h"
 #include "ops/apply/expressions.h"
+#include "ops/apply/reads.h"
 
 namespace headrace::apply {
 namespace {
@@ -59,140 +60,6 @@ const std::map<std::string_view, Builtin>& builtins() {
                                                          {"clamp", {other, 3}},
                                                          {"where", {other, 3}}};
   return table;
-}
-
-// Up to and with the closing bracket.
-std::vector<Value> parse_arguments(Context& context, const Token& name, size_t count,
-                                   std::string_view form = "") {
-  std::vector<Value> arguments;
-  if (!context.tokens.sees(")")) {
-    const size_t first = context.accesses.size();
-    do {
-      const size_t second = context.accesses.size();
-      arguments.push_back(parse_expression(context));
-      context.require_independent(first, second, name);
-    } while (context.tokens.accept(","));
-  }
-  context.tokens.expect(")");
-  if (arguments.size() != count) {
-    context.tokens.fail(name, fmt::format("'{}' takes {}, not {}{}", name.text,
-                                          counted(count, "argument"), arguments.size(), form));
-  }
-  return arguments;
-}
-
-bool any_has_effects(const std::vector<Value>& values) {
-  return std::any_of(values.begin(), values.end(),
-                     [](const Value& value) { return value.has_effects; });
-}
-
-std::string past_frame(Context& context, const Value& age) {
-  const Value index = context.operations.as_index(age);
-  if (index.bounds && index.bounds->most < 0)
-    context.tokens.fail(age.start, "past() looks back, and its first argument cannot be negative");
-  const int limit = context.declared_history.value_or(kMostHistory);
-  if (index.constant() > limit) {
-    context.tokens.fail(age.start,
-                        fmt::format("this looks {} frames back, and the history holds {}",
-                                    *index.constant(), limit));
-  }
-  const bool is_bounded = index.bounds && index.bounds->most <= limit;
-  if (!is_bounded && !context.declared_history) {
-    context.tokens.fail(age.start,
-                        fmt::format("it cannot be seen that this looks at most {} frames back; use "
-                                    "const values, or say how far with --history N",
-                                    limit));
-  }
-  if (!is_bounded && index.bounds && index.bounds->most <= kMostHistory) {
-    context.tokens.warn(age.start, fmt::format("this may look {} frames back, and the history "
-                                               "holds {}; the oldest frame stands in for the rest",
-                                               index.bounds->most, limit));
-  }
-  if (is_bounded)
-    context.deepest_past = std::max(context.deepest_past, static_cast<int>(index.bounds->most));
-  context.varying_pasts += index.constant() ? 0 : 1;
-  return fmt::format("past_frame(item, {})", index.code);
-}
-
-// A table read at (x, y) is meant to have a value for each pixel.
-void check_covers_output(Context& context, const Token& name, const Symbol& table,
-                         const std::vector<Value>& place) {
-  const Plane output = context.output_shape;
-  const auto is = [](const Value& index, std::string_view axis) {
-    return index.start.text == axis && index.place == nullptr &&
-           index.code == fmt::format("item.{}", axis);
-  };
-  if (table.shape.size() == 1) {
-    const int64_t needed = is(place[0], "x") ? output.columns : is(place[0], "y") ? output.rows : 0;
-    if (table.shape[0] < needed) {
-      context.tokens.warn(
-          name,
-          fmt::format(
-              "'{}' has {} values, and its index goes up to {}; the border rule gives the rest",
-              name.text, table.shape[0], needed - 1));
-    }
-    return;
-  }
-  const Plane shape{static_cast<int>(table.shape.back()), static_cast<int>(table.shape.end()[-2])};
-  const bool fits = shape == output || (shape == context.input_shape && shape.rows >= output.rows &&
-                                        shape.columns >= output.columns);
-  if (is(place[0], "x") && is(place[1], "y") && !fits) {
-    context.tokens.fail(
-        name,
-        fmt::format("'{}' has the shape {}, and is read at each (x, y) of an output of ({}, {}){}",
-                    name.text, shape_text(table.shape), output.rows, output.columns,
-                    shape == Plane{output.rows, output.columns} ? "; save its transpose" : ""));
-  }
-}
-
-// After the bracket of in(), past() or a table, or after the comma that follows one in bilinear().
-Value parse_read(Context& context, const Token& name, const Symbol* table, bool interpolates) {
-  const bool is_past = table == nullptr && name.text == "past";
-  const size_t rank = table != nullptr ? table->shape.size() : 2;
-  std::string form =
-      fmt::format("; write {}{}{}{})", interpolates ? rank == 1 ? "linear(" : "bilinear(" : "",
-                  name.text, interpolates ? ", " : "(",
-                  is_past ? "k, x, y" : std::array{"i", "x, y", "x, y, z"}.at(rank - 1));
-  if (table != nullptr) form += fmt::format(", as its shape is {}", shape_text(table->shape));
-  std::vector<Value> place = parse_arguments(context, name, is_past ? 3 : rank, form);
-  const bool has_effects = any_has_effects(place);
-
-  std::string start = table != nullptr ? table->code : "item.in";
-  if (is_past) {
-    start = past_frame(context, place.front());
-    place.erase(place.begin());
-  }
-  if (table != nullptr) check_covers_output(context, name, *table, place);
-  std::vector<int64_t> shape = table != nullptr ? table->shape
-                                                : std::vector<int64_t>{context.input_shape.rows,
-                                                                       context.input_shape.columns};
-  shape.insert(shape.begin(), 3 - rank, 1);
-  place.resize(3, literal(0, Type::int32));
-  const Operations& operations = context.operations;
-  const auto coordinate = [&](const Value& value) {
-    return (interpolates ? operations.convert(value, operations.real())
-                         : operations.as_index(value))
-        .code;
-  };
-  return {.code = fmt::format(
-              "{}_{}({}, {}, {}, {}, {}, {}, {})", interpolates ? "interpolate" : "read",
-              table != nullptr ? "real" : "sample", start, shape[2], shape[1], shape[0],
-              coordinate(place[0]), coordinate(place[1]), operations.as_index(place[2]).code),
-          .type = operations.real(),
-          .has_effects = has_effects};
-}
-
-Value parse_interpolation(Context& context) {
-  const Token& name = context.tokens.peek();
-  Symbol* table = context.scopes.find(name.text);
-  if (table != nullptr ? table->kind != Symbol::Kind::table
-                       : name.text != "in" && name.text != "past") {
-    context.tokens.fail_expecting("in, past or a table, as in bilinear(in, x, y)");
-  }
-  if (table != nullptr) table->is_used = true;
-  context.tokens.take();
-  context.tokens.expect(",");
-  return parse_read(context, name, table, true);
 }
 
 std::string parse_array_argument(Context& context, Type type, std::vector<const Symbol*>& arrays) {
@@ -259,6 +126,29 @@ Value call_other(const Operations& operations, std::string_view name,
 
 }  // namespace
 
+std::vector<Value> parse_arguments(Context& context, const Token& name) {
+  std::vector<Value> arguments;
+  if (!context.tokens.sees(")")) {
+    const size_t first = context.accesses.size();
+    do {
+      const size_t second = context.accesses.size();
+      const size_t reads = context.data_reads;
+      arguments.push_back(parse_expression(context));
+      arguments.back().is_from_data = context.data_reads > reads;
+      context.require_independent(first, second, name);
+    } while (context.tokens.accept(","));
+  }
+  context.tokens.expect(")");
+  return arguments;
+}
+
+void require_arguments(const Context& context, const Token& name, size_t given, size_t needed,
+                       std::string_view form) {
+  if (given == needed) return;
+  context.tokens.fail(name, fmt::format("'{}' takes {}, not {}{}", name.text,
+                                        counted(needed, "argument"), given, form));
+}
+
 Value parse_call(Context& context, const Token& name, const Symbol* symbol) {
   auto builtin = builtins().find(name.text);
   // C's names for float, such as sqrtf.
@@ -281,7 +171,8 @@ Value parse_call(Context& context, const Token& name, const Symbol* symbol) {
   if (symbol != nullptr) return parse_user_call(context, name, *symbol);
   const auto [kind, count] = builtin->second;
   if (kind == Builtin::Kind::interpolate) return parse_interpolation(context);
-  std::vector<Value> arguments = parse_arguments(context, name, count);
+  std::vector<Value> arguments = parse_arguments(context, name);
+  require_arguments(context, name, arguments.size(), count);
   if (kind == Builtin::Kind::other)
     return call_other(context.operations, builtin->first, std::move(arguments));
   // Rounding a quotient is a way to ask for what the division does.

@@ -96,6 +96,7 @@ Value parse_name(Context& context) {
   const Token& name = tokens.take();
   Symbol* symbol = context.scopes.find(name.text);
   if (symbol != nullptr) symbol->is_used = true;
+  if (symbol != nullptr && symbol->holds_data) ++context.data_reads;
   if (symbol == nullptr || symbol->kind == Symbol::Kind::table ||
       symbol->kind == Symbol::Kind::function) {
     return parse_call(context, name, symbol);
@@ -244,7 +245,9 @@ std::string parse_action(Context& context) {
   // A plain assignment does not read its target, which was the last access.
   if (sign.text == "=") context.accesses.pop_back();
   const size_t middle = context.accesses.size();
+  const size_t reads = context.data_reads;
   Value value = parse_expression(context);
+  variable.holds_data = variable.holds_data || context.data_reads > reads;
   context.require_independent(0, middle, sign);
   context.note_access(variable, true);
   const bool is_forward = value.bounds && value.bounds->least >= 0;

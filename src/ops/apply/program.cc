@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "ops/apply/declarations.h"
 #include "ops/apply/expressions.h"
+#include "ops/apply/reads.h"
 #include "ops/apply/statements.h"
 
 namespace headrace {
@@ -20,9 +21,19 @@ extern const GpuModule kApplyRuntimeModule;
 namespace headrace::apply {
 namespace {
 
-Type real_type(const Program& program, const Tokens& tokens, const StreamFormat& input) {
+// The smallest real type that holds every value read, and the output's.
+SampleType exact_type(const Program& program, const Tokens& tokens, const StreamFormat& input) {
   SampleType real = real_type_for(input.sample_type, program.output_type.value_or(SampleType::f32));
   for (const Table& table : program.tables) real = real_type_for(real, table.array.precision);
+  return tokens.contains("double") ? SampleType::f64 : real;
+}
+
+Type real_type(const Program& program, const Tokens& tokens, const StreamFormat& input) {
+  // State may add up any number of frames, which outgrows float32 even from 8 bits.
+  const bool sums_counts = kind_of(input.sample_type) != 'f' && tokens.contains("state");
+  const SampleType real =
+      working_type(program.precision, input.sample_type,
+                   sums_counts ? SampleType::f64 : exact_type(program, tokens, input));
   return real == SampleType::f64 || tokens.contains("double") ? Type::float64 : Type::float32;
 }
 
@@ -41,8 +52,11 @@ class Translator {
         tokens_(context_.tokens),
         real_(context_.operations.real()) {
     result_.real = real_ == Type::float64 ? SampleType::f64 : SampleType::f32;
-    result_.output = make_array_format(program.output_type.value_or(result_.real),
-                                       context_.output_shape, input.rate);
+    const SampleType output = program.output_type.value_or(exact_type(program, tokens_, input));
+    result_.output = make_array_format(output, context_.output_shape, input.rate);
+    result_.output.channels = input.channels;
+    result_.needs_float64 =
+        real_ == Type::float64 || output == SampleType::f64 || input.sample_type == SampleType::f64;
   }
 
   Translation translate() {
@@ -59,11 +73,17 @@ class Translator {
 
     const std::string value = program_.is_expression ? whole_expression() : whole_file();
     result_.work = context_.work();
+    result_.tells_frames_apart = result_.state_bytes > 0 || tokens_.contains("past") ||
+                                 tokens_.contains("frame") || tokens_.contains("channel");
     result_.history = context_.declared_history.value_or(context_.deepest_past);
     result_.source = fmt::format(
         "{}{}\n{}FUNCTION void start_state(struct Item item) {{\n{}}}\n"
         "FUNCTION real value_of(struct Item item) {{ return {}; }}\nENTRY_POINT\n",
         settings(), kApplyRuntimeModule.source, definitions_, state_set_up_, value);
+    for (const Table& table : program_.tables) {
+      if (context_.checks_tables)
+        result_.table_errors.push_back(outside_table_text(context_, table.name, table.array.shape));
+    }
     result_.warnings = tokens_.warnings();
     for (const auto& [name, symbol] : given) {
       if (!symbol->is_used)
@@ -94,6 +114,8 @@ class Translator {
     scopes.add("x", coordinate(true));
     scopes.add("y", coordinate(false));
     scopes.add("frame", {Symbol::Kind::constant, Type::int32, "item.frame", Bounds{0, INT32_MAX}});
+    scopes.add("channel", {Symbol::Kind::constant, Type::int32, "item.channel",
+                           Bounds{0, input_.channels - 1.0}});
     add_number({"width"}, output.columns, Type::int32);
     add_number({"height"}, output.rows, Type::int32);
     add_number({"in_width"}, context_.input_shape.columns, Type::int32);
@@ -111,11 +133,10 @@ class Translator {
           "'{}' cannot name a table or a parameter; use letters, digits and _, with no digit first",
           name);
     const bool is_taken = name == "in" || name == "past" || type_named(context_, name) ||
-                          context_.scopes.find(name) != nullptr;
-    if (is_taken)
+                          (context_.scopes.find(name) != nullptr && name != "channel");
+    if (is_taken || context_.scopes.add(name, std::move(symbol)) == nullptr)
       throw UsageError("the name '{}' is taken already; give this table or parameter another",
                        name);
-    context_.scopes.add(name, std::move(symbol));
   }
 
   void add_table(const Table& table) {
@@ -126,7 +147,8 @@ class Translator {
     }
     add_given(table.name, {.kind = Symbol::Kind::table,
                            .code = fmt::format("(item.constants + {}L)", result_.constants.size()),
-                           .shape = array.shape});
+                           .shape = array.shape,
+                           .table_number = static_cast<int>(&table - program_.tables.data()) + 1});
     result_.constants.insert(result_.constants.end(), array.values.begin(), array.values.end());
   }
 
@@ -226,7 +248,8 @@ class Translator {
   }
 
   void state(Type type, const Token& name) {
-    Symbol symbol{.type = type, .shape = parse_array_shape(context_), .is_state = true};
+    Symbol symbol{
+        .type = type, .shape = parse_array_shape(context_), .is_state = true, .holds_data = true};
     const int64_t elements = element_count(symbol.shape);
     if (elements == 0) tokens_.fail(name, "this array needs a size");
     const std::string start = fmt::format("STATE({}, {}L)", spelling(type), result_.state_bytes);
@@ -252,7 +275,9 @@ class Translator {
                   .shape = parse_array_shape(context_)};
     tokens_.expect("=");
     if (symbol.shape.empty()) {
+      const size_t reads = context_.data_reads;
       const Value value = context_.operations.convert(parse_expression(context_), type);
+      symbol.holds_data = context_.data_reads > reads;
       definitions_ += fmt::format("FUNCTION {} {}(struct Item item) {{ return {}; }}\n",
                                   spelling(type), symbol.code, value.code);
       symbol.code += "(item)";
@@ -287,7 +312,9 @@ class Translator {
     tokens_.expect(")");
     context_.function = &symbol;
     const double work_before = context_.work();
+    const size_t reads = context_.data_reads;
     const std::string body = parse_function_body(context_, result);
+    symbol.holds_data = context_.data_reads > reads;
     symbol.work = context_.work() - work_before;
     context_.function = nullptr;
     result_.array_bytes = std::max(result_.array_bytes, symbol.array_bytes);
@@ -335,6 +362,8 @@ class Translator {
                   .type = type,
                   .code = context_.scopes.fresh_name(),
                   .is_local = true};
+    // What callers will pass is not known yet. Positions are passed as single integers.
+    symbol.holds_data = is_real(type) || rank == 1;
     function.arguments.push_back({type, rank == 1});
     std::string code = fmt::format(", {} {}", spelling(type), symbol.code);
     if (rank == 1) {
@@ -359,13 +388,14 @@ class Translator {
     define("OUTPUT_COLUMNS", context_.output_shape.columns);
     define("OUTPUT_ROWS", context_.output_shape.rows);
     define("RING_FRAMES", result_.history + 1);
-    define("BORDER", static_cast<int>(program_.border));
+    define("BORDER", static_cast<int>(program_.border.value_or(Border::constant)));
     define("FILL", literal(program_.fill, real_).code);
     visit_sample_type(output, [&](auto zero) {
       using Limits = std::numeric_limits<decltype(zero)>;
       if (!Limits::is_integer) return;
       define("LEAST_RESULT", literal(Limits::min(), real_).code);
       define("MOST_RESULT", literal(Limits::max(), real_).code);
+      define("GREATEST_RESULT", fmt::format("{}U", +Limits::max()));
     });
     return text;
   }
@@ -389,6 +419,7 @@ Context::Context(const Program& source, const StreamFormat& input)
       operations(tokens, real_type(source, tokens, input)),
       input_shape(input.planes.front()),
       output_shape(source.output_shape.value_or(input_shape)),
+      channels(input.channels),
       declared_history(source.history) {}
 
 void Context::require_independent(size_t first, size_t second, const Token& at) const {

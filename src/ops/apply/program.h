@@ -7,6 +7,7 @@
 #include "engine/array.h"
 #include "engine/format.h"
 #include "ops/border.h"
+#include "ops/precision.h"
 
 namespace headrace::apply {
 
@@ -31,10 +32,13 @@ struct Program {
   std::vector<Parameter> parameters;
   std::vector<Table> tables;
   std::optional<int> history;  // none: as far as the text is seen to look
-  Border border = Border::constant;
+  // None: constant, and a table that is read outside itself by position or frame is an error.
+  std::optional<Border> border;
   double fill = 0;
   std::optional<Plane> output_shape;      // none: the input's
-  std::optional<SampleType> output_type;  // none: `real`
+  std::optional<SampleType> output_type;  // none: the real type that holds the values read
+  Precision precision = Precision::automatic;
+  std::optional<int64_t> frames;  // of the input, where that is certain
 };
 
 // A program in the dialect. Its entry point is described in runtime.cl.
@@ -42,12 +46,16 @@ struct Translation {
   std::string source;
   StreamFormat output;
   SampleType real = SampleType::f32;
+  bool needs_float64 = false;
+  bool tells_frames_apart = false;  // it uses their order, or a channel's number
   int history = 0;
-  size_t state_bytes = 0;
+  size_t state_bytes = 0;   // of one channel
   int64_t array_bytes = 0;  // of the functions' own arrays, for one value
   // The tables, and then the parameters, so that a new value needs no new compilation.
   std::vector<double> constants;
   double work = 0;  // roughly, how many tokens are run for each value
+  // The error for each table, which the kernel names from 1. Empty if it has no read to check.
+  std::vector<std::string> table_errors;
   std::vector<std::string> warnings;
 };
 

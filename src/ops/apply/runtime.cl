@@ -173,6 +173,7 @@ READERS(real)
 struct Moment {
   int frame;
   int newest;  // this frame's place in the ring
+  int channel;
 };
 
 struct Item {
@@ -184,7 +185,18 @@ struct Item {
   int y;
   int frame;
   int newest;
+  int channel;
+  int* overrun;  // the number of a table that was read outside itself, or 0
 };
+
+FUNCTION int checked_int(struct Item item, int table, int index, int length) {
+  *item.overrun = max_int(*item.overrun, is_inside(index, length) ? 0 : table);
+  return index;
+}
+FUNCTION real checked_real(struct Item item, int table, real index, int length) {
+  *item.overrun = max_int(*item.overrun, (index >= 0) & (index <= length - 1) ? 0 : table);
+  return index;
+}
 
 #define OUTPUT_VALUES ((long)OUTPUT_COLUMNS * OUTPUT_ROWS)
 #define STATE(type, offset) \
@@ -202,6 +214,8 @@ FUNCTION RESULT to_result(real value) {
   // The last real below a half, since a half itself would carry that one up to 1.
   const real almost_half = (real)0.5F - (real)(REAL_BITS == 64 ? 0x1p-54F : 0x1p-25F);
   const real shifted = value + (value < 0 ? -almost_half : almost_half);
+  // As a float, the limit of a 32-bit type is one too many.
+  if (REAL_BITS == 32 && sizeof(RESULT) == 4 && shifted >= MOST_RESULT) return GREATEST_RESULT;
   return (RESULT)bounded(value != value ? 0 : shifted, LEAST_RESULT, MOST_RESULT);
 #else
   return (RESULT)value;
@@ -209,7 +223,7 @@ FUNCTION RESULT to_result(real value) {
 }
 
 // The buffers are the frame, the ring of past frames, the constants, the frame that comes next, the
-// state and the result.
+// state, the result and the number of a table that was overrun.
 #ifdef ON_CPU
 
 // Reads that a table steers would each wait for memory, so the next frame is fetched bit by bit.
@@ -223,34 +237,41 @@ FUNCTION void fetch_share_of_row(const char* frame, long y) {
 // With the edges apart, the compiler can see that reads near x stay inside the frame, and uses
 // plain vector loads for them. Pixels never depend on each other.
 #define EDGE_COLUMNS (OUTPUT_COLUMNS >= 128 ? 16 : 0)
-#define ITEM ((struct Item){in, ring, constants, state, x, y, moment.frame, moment.newest})
+#define ITEM                                                                                    \
+  ((struct Item){in, ring, constants, state, x, y, moment.frame, moment.newest, moment.channel, \
+                 &overrun})
 #define COLUMNS(first, end)                                  \
   _Pragma("GCC ivdep") for (int x = first; x < end; ++x) {   \
     out[y * OUTPUT_COLUMNS + x] = to_result(value_of(ITEM)); \
   }
-#define ENTRY_POINT                                                                             \
-  static __attribute__((noinline)) void make_row(                                               \
-      const sample* restrict in, const sample* restrict ring, const real* restrict constants,   \
-      uchar* restrict state, RESULT* restrict out, const struct Moment moment, int y) {         \
-    if (y < 0 || y >= OUTPUT_ROWS) return;                                                      \
-    for (int x = 0; moment.frame == 0 && x < OUTPUT_COLUMNS; ++x) start_state(ITEM);            \
-    COLUMNS(0, EDGE_COLUMNS)                                                                    \
-    COLUMNS(EDGE_COLUMNS, OUTPUT_COLUMNS - EDGE_COLUMNS)                                        \
-    COLUMNS(OUTPUT_COLUMNS - EDGE_COLUMNS, OUTPUT_COLUMNS)                                      \
-  }                                                                                             \
-  void apply(void* const* buffers, const struct Moment* moment, ulong first_row, ulong end_row, \
-             ulong columns) {                                                                   \
-    for (ulong y = first_row; y < end_row; ++y) {                                               \
-      fetch_share_of_row(buffers[3], y);                                                        \
-      make_row(buffers[0], buffers[1], buffers[2], buffers[4], buffers[5], *moment, (int)y);    \
-    }                                                                                           \
+#define ENTRY_POINT                                                                              \
+  static __attribute__((noinline)) int make_row(                                                 \
+      const sample* restrict in, const sample* restrict ring, const real* restrict constants,    \
+      uchar* restrict state, RESULT* restrict out, const struct Moment moment, int y) {          \
+    if (y < 0 || y >= OUTPUT_ROWS) return 0;                                                     \
+    int overrun = 0;                                                                             \
+    for (int x = 0; moment.frame == 0 && x < OUTPUT_COLUMNS; ++x) start_state(ITEM);             \
+    COLUMNS(0, EDGE_COLUMNS)                                                                     \
+    COLUMNS(EDGE_COLUMNS, OUTPUT_COLUMNS - EDGE_COLUMNS)                                         \
+    COLUMNS(OUTPUT_COLUMNS - EDGE_COLUMNS, OUTPUT_COLUMNS)                                       \
+    return overrun;                                                                              \
+  }                                                                                              \
+  void apply(void* const* buffers, const struct Moment* moment, ulong first_row, ulong end_row,  \
+             ulong columns) {                                                                    \
+    for (ulong y = first_row; y < end_row; ++y) {                                                \
+      fetch_share_of_row(buffers[3], y);                                                         \
+      const int overrun =                                                                        \
+          make_row(buffers[0], buffers[1], buffers[2], buffers[4], buffers[5], *moment, (int)y); \
+      if (overrun != 0) __atomic_store_n((int*)buffers[6], overrun, __ATOMIC_RELAXED);           \
+    }                                                                                            \
   }
 
 #else
 
 #define ENTRY_POINT                                                                               \
   KERNEL apply(INPUT(in), INPUT(ring), INPUT(constants), INPUT(next), OUTPUT(state), OUTPUT(out), \
-               const struct Moment moment) {                                                      \
+               OUTPUT(verdict), const struct Moment moment) {                                     \
+    int overrun = 0;                                                                              \
     const struct Item item = {(GLOBAL const sample*)BYTES(in),                                    \
                               (GLOBAL const sample*)BYTES(ring),                                  \
                               (GLOBAL const real*)BYTES(constants),                               \
@@ -258,10 +279,13 @@ FUNCTION void fetch_share_of_row(const char* frame, long y) {
                               item_column(),                                                      \
                               item_row(),                                                         \
                               moment.frame,                                                       \
-                              moment.newest};                                                     \
+                              moment.newest,                                                      \
+                              moment.channel,                                                     \
+                              &overrun};                                                          \
     if (item.x >= OUTPUT_COLUMNS || item.y >= OUTPUT_ROWS) return;                                \
     if (moment.frame == 0) start_state(item);                                                     \
     ((GLOBAL RESULT*)BYTES(out))[item.y * OUTPUT_COLUMNS + item.x] = to_result(value_of(item));   \
+    if (overrun != 0) *(GLOBAL int*)BYTES(verdict) = overrun;                                     \
   }
 
 #endif

@@ -42,6 +42,9 @@ struct Symbol {
   bool is_state = false;
   // Only a function's own arrays can be handed to another function.
   bool is_local = false;
+  // It may depend on the values of frames or tables, and not only on position and frame.
+  bool holds_data = false;
+  int table_number = 0;  // from 1
   std::vector<Argument> arguments;
   // Of a function, with all that it calls.
   double work = 0;  // as in Context::work()
@@ -113,12 +116,15 @@ struct Context {
   Scopes scopes;
   Plane input_shape;
   Plane output_shape;
+  int channels;
 
   std::optional<int> declared_history;
   int deepest_past = 0;
   int varying_pasts = 0;       // calls of past() whose reach was worked out from a loop
   Symbol* function = nullptr;  // the one being read
   std::vector<Access> accesses;
+  size_t data_reads = 0;  // it rises over any text whose value depends on data
+  bool checks_tables = false;
   int nesting = 0;
   double repeated_work = 0;
 };

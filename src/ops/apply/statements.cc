@@ -210,8 +210,10 @@ class BodyParser {
                     .code = context_.scopes.fresh_name(),
                     .shape = parse_array_shape(context_),
                     .is_local = !is_const};
+      const size_t reads = context_.data_reads;
       if (!symbol.shape.empty()) {
         code += array_definition(name, symbol);
+        symbol.holds_data = context_.data_reads > reads;
         declare(context_, name, std::move(symbol));
         continue;
       }
@@ -220,6 +222,7 @@ class BodyParser {
                               : literal(0, type);
       code += fmt::format("{} {} = {};\n", spelling(type), symbol.code, value.code);
       if (is_const) symbol.bounds = value.bounds;
+      symbol.holds_data = context_.data_reads > reads;
       Symbol& declared = declare(context_, name, std::move(symbol));
       if (counter != nullptr && counter->variable == nullptr && !is_real(type))
         *counter = {&declared, value.bounds};

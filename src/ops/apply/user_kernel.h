@@ -6,7 +6,8 @@
 namespace headrace::apply {
 
 // Runs a translated program on the first plane of each frame. Its past frames are copied to a ring
-// on the device, because a kernel can choose among them at run time only within one buffer.
+// on the device, because a kernel can choose among them at run time only within one buffer. Each
+// channel has a ring and state of its own.
 class UserKernel final : public Operator {
  public:
   UserKernel(Translation translation, StreamFormat input)
@@ -16,15 +17,15 @@ class UserKernel final : public Operator {
   // Roughly what one frame costs one CPU core.
   double cpu_seconds_per_frame() const;
 
-  // How many frames before a range it must be given, to make what it would in a whole run.
+  // How many instants before a range it must be given, to make what it would in a whole run.
   int64_t lead_in() const {
     return translation_.state_bytes > 0 ? INT64_MAX : translation_.history;
   }
-  // The number of the first frame that it will get.
-  void start_at(int64_t frame) { first_frame_ = frame; }
+  // The number of the first instant that it will get.
+  void start_at(int64_t instant) { first_frame_ = instant * input_.channels; }
 
   Contract prepare(const StreamFormat& input, Compute& compute) override;
-  void reset(Compute& /*compute*/) override { frames_ = first_frame_; }
+  void reset(Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 
  private:
@@ -34,6 +35,7 @@ class UserKernel final : public Operator {
   Address ring_;
   Address constants_;
   Address state_;
+  Address overrun_;
   int64_t first_frame_ = 0;
   int64_t frames_ = 0;
 };

@@ -31,6 +31,7 @@ struct Value {
   Token start;
   Symbol* place = nullptr;  // the variable, if this is one or an element of one
   bool has_effects = false;
+  bool is_from_data = false;  // set for a call's arguments only
   bool is_comparison = false;
   std::optional<Bounds> limit;  // of a comparison's right side, if its left is a variable
   // The division that this integer comes from, if that may have dropped a fraction.

@@ -13,10 +13,16 @@ namespace {
 
 class Converter final : public Stage {
  public:
+  // One of the two types is real.
   Converter(const StreamFormat& from, SampleType type)
-      : Stage(from, make_array_format(type, from.planes.front())) {}
+      : Stage(from, make_array_format(type, from.planes.front()), 1,
+              wider_real(from.sample_type, type)) {}
 
  private:
+  static SampleType wider_real(SampleType a, SampleType b) {
+    return a == SampleType::f64 || b == SampleType::f64 ? SampleType::f64 : SampleType::f32;
+  }
+
   bool widens() const { return to_.sample_type == real_; }
 
   void set_up(Compute& compute) override {
@@ -34,21 +40,28 @@ class Converter final : public Stage {
 
 // Puts the stages that `add_stages` makes, which work on reals, between the conversions they need.
 template <class AddStages>
-Remapping assemble(const StreamFormat& input, const StreamFormat& output, double taps,
-                   const AddStages& add_stages) {
+Remapping assemble(const StreamFormat& input, const StreamFormat& output, SampleType real,
+                   double taps, const AddStages& add_stages) {
   constexpr double kSecondsPerTap = 0.5e-9;
+  // Float32 lacks the limits that 32-bit integers are clipped to.
+  const SampleType last_real = real_type_for(real, output.sample_type);
   Remapping result{
       .output = output,
-      .real = real_type_for(input.sample_type, output.sample_type),
+      .needs_float64 = last_real == SampleType::f64 || input.sample_type == SampleType::f64,
       .cpu_seconds_per_frame =
           kSecondsPerTap * (taps + static_cast<double>(input.planes.front().samples()))};
-  if (input.sample_type != result.real)
-    result.operators.push_back(std::make_unique<Converter>(input, result.real));
-  add_stages(result.operators, make_array_format(result.real, input.planes.front()));
-  if (output.sample_type != result.real) {
-    result.operators.push_back(std::make_unique<Converter>(
-        make_array_format(result.real, output.planes.front()), output.sample_type));
-  }
+  result.output.channels = input.channels;
+  const auto convert = [&](const StreamFormat& frames, SampleType from, SampleType to) {
+    if (from == to) return;
+    result.operators.push_back(
+        std::make_unique<Converter>(make_array_format(from, frames.planes.front()), to));
+  };
+  convert(input, input.sample_type, real);
+  StreamFormat reals = make_array_format(real, input.planes.front());
+  reals.channels = input.channels;
+  add_stages(result.operators, reals);
+  convert(output, real, last_real);
+  convert(output, last_real, output.sample_type);
   return result;
 }
 
@@ -125,15 +138,21 @@ void check_matrix(const SparseMatrix& matrix, Plane from, Plane to) {
 }  // namespace
 
 Remapping by_coordinates(std::vector<Array> maps, const Sampling& sampling,
-                         const StreamFormat& input, std::optional<SampleType> output_type) {
+                         const StreamFormat& input, std::optional<SampleType> output_type,
+                         Precision precision) {
   const Plane shape = shape_of_maps(maps);
   const bool is_cubic = sampling.interpolation == Interpolation::cubic;
   const SampleType type = output_type.value_or(keeps_values(sampling, input.sample_type)
                                                    ? input.sample_type
                                                    : real_type_for(input.sample_type));
   std::vector<std::string> warnings = doubts_about(maps, input.planes.front());
+  // With no sums, more precision gains nothing, and less would change the values.
+  const SampleType exact = real_type_for(input.sample_type, type);
+  const SampleType real = sampling.interpolation == Interpolation::nearest
+                              ? exact
+                              : working_type(precision, input.sample_type, exact);
   Remapping result =
-      assemble(input, make_array_format(type, shape),
+      assemble(input, make_array_format(type, shape), real,
                static_cast<double>(shape.samples()) * (is_cubic ? 40 : 3),
                [&](Stages& stages, StreamFormat frames) {
                  if (is_cubic) frames = add_spline_filter(stages, frames, sampling);
@@ -144,12 +163,14 @@ Remapping by_coordinates(std::vector<Array> maps, const Sampling& sampling,
 }
 
 Remapping by_weights(std::vector<SparseMatrix> matrices, Plane output_shape,
-                     const StreamFormat& input, std::optional<SampleType> output_type) {
+                     const StreamFormat& input, std::optional<SampleType> output_type,
+                     Precision precision) {
   for (const SparseMatrix& matrix : matrices)
     check_matrix(matrix, input.planes.front(), output_shape);
+  const SampleType type = output_type.value_or(real_type_for(input.sample_type));
   return assemble(
-      input,
-      make_array_format(output_type.value_or(real_type_for(input.sample_type)), output_shape),
+      input, make_array_format(type, output_shape),
+      working_type(precision, input.sample_type, real_type_for(input.sample_type, type)),
       1.5 * static_cast<double>(matrices.front().entry_values.size()),
       [&](Stages& stages, const StreamFormat& frames) {
         add_sparse_product(stages, frames, output_shape, std::move(matrices));

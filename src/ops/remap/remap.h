@@ -6,6 +6,7 @@
 #include "engine/array.h"
 #include "engine/operator.h"
 #include "ops/border.h"
+#include "ops/precision.h"
 
 namespace headrace::remap {
 
@@ -21,21 +22,23 @@ struct Sampling {
 struct Remapping {
   std::vector<std::unique_ptr<Operator>> operators;
   StreamFormat output;
-  SampleType real = SampleType::f32;  // the type of the weights and the sums
-  double cpu_seconds_per_frame = 0;   // roughly, on one core
+  bool needs_float64 = false;
+  double cpu_seconds_per_frame = 0;  // roughly, on one core
   std::vector<std::string> warnings;
 };
 
-// Frame n uses table n modulo their number. With no output type, nearest keeps the input's,
+// Instant n uses table n modulo their number. With no output type, nearest keeps the input's,
 // and the rest give reals. Both throw Error for a table that does not fit.
 
 // A map has the shape (2, rows, columns): where in the input, by row and then by column, each
 // output value comes from. The results are those of scipy.ndimage.map_coordinates.
 Remapping by_coordinates(std::vector<Array> maps, const Sampling& sampling,
-                         const StreamFormat& input, std::optional<SampleType> output_type);
+                         const StreamFormat& input, std::optional<SampleType> output_type,
+                         Precision precision = Precision::automatic);
 
 // A matrix has a row for each output value and a column for each input value.
 Remapping by_weights(std::vector<SparseMatrix> matrices, Plane output_shape,
-                     const StreamFormat& input, std::optional<SampleType> output_type);
+                     const StreamFormat& input, std::optional<SampleType> output_type,
+                     Precision precision = Precision::automatic);
 
 }  // namespace headrace::remap

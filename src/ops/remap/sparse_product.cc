@@ -96,7 +96,7 @@ void add_sparse_product(Stages& stages, const StreamFormat& frames, Plane output
     const StreamFormat to = make_array_format(from.sample_type, {static_cast<int>(pieces), 1});
     stages.push_back(
         std::make_unique<SparseProduct>(from, to, std::exchange(matrices, std::move(sums))));
-    from = to;
+    from.planes = to.planes;
   }
   stages.push_back(std::make_unique<SparseProduct>(
       from, make_array_format(from.sample_type, output_shape), std::move(matrices)));

@@ -22,11 +22,9 @@ KernelCode kernel_code(Step step, SampleType real) {
 
 Extent tiles_of(size_t count) { return {kTileValues, divide_up<size_t>(count, kTileValues)}; }
 
-Stage::Stage(const StreamFormat& from, const StreamFormat& to, size_t tables)
-    : from_(from),
-      to_(to),
-      real_(real_type_for(from.sample_type, to.sample_type)),
-      tables_(tables) {}
+Stage::Stage(const StreamFormat& from, const StreamFormat& to, size_t tables,
+             std::optional<SampleType> real)
+    : from_(from), to_(to), real_(real.value_or(from.sample_type)), tables_(tables) {}
 
 Contract Stage::prepare(const StreamFormat& input, Compute& compute) {
   require_same_arrays(from_, input);
@@ -40,14 +38,15 @@ void Stage::process(const Window& input, Output& output, Compute& compute) {
   std::vector<Address> results(input.size());
   for (int64_t i = 0; i < input.size(); ++i) results[i] = output.add_picture(input.info(i));
   // A window with no history is one batch, so its frames are evenly spaced.
-  const auto turn = static_cast<int64_t>(tables_);
+  const auto turn = static_cast<int64_t>(tables_ > 1 ? tables_ * from_.channels : 1);
   for (int64_t first = 0; first < std::min(turn, input.size()); ++first) {
     const int64_t next = first + turn < input.size() ? first + turn : first;
     const Strides strides{static_cast<long>(input[next].offset - input[first].offset),
                           static_cast<long>(results[next].offset - results[first].offset),
                           static_cast<int>(divide_up(input.size() - first, turn)),
                           static_cast<int>(to_.planes.front().samples())};
-    run(input[first], results[first], strides, (frames_seen_ + first) % tables_, compute);
+    run(input[first], results[first], strides, (frames_seen_ + first) / from_.channels % tables_,
+        compute);
   }
   frames_seen_ += input.size();
 }

@@ -23,7 +23,9 @@ class Stage : public Operator {
   void process(const Window& input, Output& output, Compute& compute) final;
 
  protected:
-  Stage(const StreamFormat& from, const StreamFormat& to, size_t tables = 1);
+  // It computes in `real`, or else in the type of its input.
+  Stage(const StreamFormat& from, const StreamFormat& to, size_t tables = 1,
+        std::optional<SampleType> real = {});
 
   // Loads the kernels and stores the tables.
   virtual void set_up(Compute& compute) = 0;

@@ -1,0 +1,156 @@
+#include "io/frames/series_names.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+
+namespace headrace::frames {
+namespace {
+
+constexpr const char* kDigits = "0123456789";
+
+// A number in a name, and the text before it. The last field has only text.
+struct NameField {
+  std::string text;
+  char sign = 0;          // + or -, just before the digits
+  long double whole = 0;  // it holds 19 digits
+  long double after = 0;  // what follows a point, as a whole number
+  long double decimal = 0;
+
+  double value() const { return static_cast<double>(sign == '-' ? -decimal : decimal); }
+};
+using ParsedName = std::vector<NameField>;
+
+ParsedName parse_name(const std::string& name) {
+  ParsedName fields;
+  size_t at = 0;
+  const auto take_digits = [&] {
+    const std::string digits = name.substr(at, std::strspn(&name[at], kDigits));
+    at += digits.size();
+    return digits;
+  };
+  for (size_t start = 0; (start = name.find_first_of(kDigits, at)) != std::string::npos;) {
+    NameField& field = fields.emplace_back(NameField{name.substr(at, start - at)});
+    // Between two numbers, as in a date, a dash is never a sign.
+    const bool follows_number = at > 0 && field.text.size() == 1;
+    if ((field.text.ends_with('-') || field.text.ends_with('+')) && !follows_number) {
+      field.sign = field.text.back();
+      field.text.pop_back();
+    }
+    at = start;
+    const std::string whole = take_digits();
+    std::string fraction = "0";
+    if (name[at] == '.' && std::strspn(&name[at + 1], kDigits) > 0) {
+      ++at;
+      fraction = take_digits();
+    }
+    field.whole = std::strtold(whole.c_str(), nullptr);
+    field.after = std::strtold(fraction.c_str(), nullptr);
+    field.decimal = field.whole + field.after / std::pow(10.0L, fraction.size());
+  }
+  fields.push_back({name.substr(at)});
+  return fields;
+}
+
+// After a letter or another dash, a dash only parts words, unless some name has a number there
+// without it.
+std::vector<ParsedName> parse_names(const std::vector<std::string>& files) {
+  std::vector<ParsedName> names(files.size());
+  std::ranges::transform(files, names.begin(), parse_name);
+  std::set<std::pair<size_t, std::string>> undashed;
+  for (const ParsedName& name : names) {
+    for (size_t i = 0; i + 1 < name.size(); ++i) {
+      if (name[i].sign != '-') undashed.emplace(i, name[i].text);
+    }
+  }
+  for (ParsedName& name : names) {
+    for (size_t i = 0; i < name.size(); ++i) {
+      NameField& field = name[i];
+      const bool follows_gap =
+          field.text.empty() || std::strchr("_ =([/,@", field.text.back()) != nullptr;
+      if (field.sign != '-' || follows_gap || undashed.contains({i, field.text})) continue;
+      field.text += '-';
+      field.sign = 0;
+    }
+  }
+  return names;
+}
+
+auto sorting_key(const ParsedName& name, bool has_decimals) {
+  std::vector<std::tuple<std::string, long double, long double>> key;
+  for (const NameField& field : name) {
+    const int sign = field.sign == '-' ? -1 : 1;
+    // A digit stands for the number, so that text sorts against it as it would in the name.
+    key.emplace_back(field.text + (&field == &name.back() ? "" : "0"),
+                     sign * (has_decimals ? field.decimal : field.whole),
+                     has_decimals ? 0 : sign * field.after);
+  }
+  return key;
+}
+
+bool have_same_text(const ParsedName& a, const ParsedName& b) {
+  return std::ranges::equal(a, b, {}, &NameField::text, &NameField::text);
+}
+
+}  // namespace
+
+void sort_by_number(std::vector<std::string>& files) {
+  const std::vector<ParsedName> names = parse_names(files);
+  using Key = decltype(sorting_key(names.front(), false));
+  std::map<std::pair<Key, std::string>, Key> sorted;
+  for (size_t i = 0; i < files.size(); ++i)
+    sorted[{sorting_key(names[i], false), files[i]}] = sorting_key(names[i], true);
+  files.clear();
+  const Key* last = nullptr;
+  for (const auto& [entry, as_decimals] : sorted) {
+    if (last != nullptr && as_decimals < *last) {
+      throw Error(
+          "{} and {}: their order depends on whether the point is a decimal one; list the files in "
+          "the order wanted",
+          files.back(), entry.second);
+    }
+    last = &as_decimals;
+    files.push_back(entry.second);
+  }
+}
+
+bool are_of_one_series(const std::string& a, const std::string& b) {
+  return have_same_text(parse_name(a), parse_name(b));
+}
+
+std::optional<std::string> find_holes(const std::vector<std::string>& files) {
+  const std::vector<ParsedName> names = parse_names(files);
+  // From each file to the next, by the first of their numbers that differs.
+  std::map<size_t, std::map<size_t, double>> steps_by_field;
+  for (size_t i = 1; i < names.size(); ++i) {
+    if (!have_same_text(names[i - 1], names[i])) continue;
+    const auto [before, after] =
+        std::ranges::mismatch(names[i - 1], names[i], {}, &NameField::value, &NameField::value);
+    if (after != names[i].end())
+      steps_by_field[after - names[i].begin()][i] = after->value() - before->value();
+  }
+  for (const auto& [field, steps] : steps_by_field) {
+    std::vector<double> lengths;
+    for (const auto& step : steps) lengths.push_back(step.second);
+    std::ranges::sort(lengths);
+    const double usual = lengths[(lengths.size() - 1) / 2];
+    // Times and measured angles waver. Without a usual step, as in a choice of files, none is
+    // missing.
+    if (lengths.front() <= 0 || lengths.front() < 0.75 * usual) continue;
+    const auto is_hole = [&](const auto& step) { return step.second > 1.5 * usual; };
+    const auto hole = std::ranges::find_if(steps, is_hole);
+    if (hole == steps.end()) continue;
+    const auto more = std::ranges::count_if(steps, is_hole) - 1;
+    const size_t i = hole->first;
+    return fmt::format("{}: the numbers jump from {} to {}{}, so files may be missing", files[i],
+                       names[i - 1][field].value(), names[i][field].value(),
+                       more > 0 ? fmt::format(", and in {} more places", more) : "");
+  }
+  return std::nullopt;
+}
+
+}  // namespace headrace::frames

@@ -1,0 +1,141 @@
+#include "io/frames/unpacking.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <mutex>
+
+namespace headrace::frames {
+namespace {
+
+// Its format and its count are the other source's, unless they are overridden.
+class WrappedSource : public Source {
+ public:
+  explicit WrappedSource(std::unique_ptr<Source> source) : source_(std::move(source)) {}
+
+  const StreamFormat& format() const override { return source_->format(); }
+  int useful_readers() const override { return source_->useful_readers(); }
+  std::optional<int64_t> expected_frames() const override { return source_->expected_frames(); }
+  int64_t skip(int64_t most) override { return source_->skip(most); }
+
+ protected:
+  const std::unique_ptr<Source> source_;
+};
+
+template <class Integer>
+class WideIntegers final : public WrappedSource {
+ public:
+  WideIntegers(std::unique_ptr<Source> source, std::string name, Notices& notices)
+      : WrappedSource(std::move(source)), name_(std::move(name)), notices_(notices) {}
+
+  ReadResult read(const ReadRequest& whole_request) override {
+    ReadRequest request = whole_request;
+    request.accepts_loan = false;
+    request.consumer = Consumer::cores;
+    ReadResult result = source_->read(request);
+    result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
+      if (fetch) fetch();
+      for (size_t i = 0; i < count; ++i) convert(request.frame(i).first(format().frame_bytes()));
+    };
+    return result;
+  }
+
+ private:
+  void convert(std::span<std::byte> frame) const {
+    bool are_exact = true;
+    for (size_t at = 0; at < frame.size(); at += sizeof(Integer)) {
+      Integer whole = 0;
+      std::memcpy(&whole, &frame[at], sizeof whole);
+      const auto value = static_cast<double>(whole);
+      are_exact &= std::abs(value) < 0x1p53;
+      std::memcpy(&frame[at], &value, sizeof value);
+    }
+    if (!are_exact)
+      notices_.warn(fmt::format("{}: its integers from 2^53 on are rounded to float64", name_));
+  }
+
+  std::string name_;
+  Notices& notices_;
+};
+
+// Gives each of a pixel's channels a plane of its own.
+class SplitChannels final : public WrappedSource {
+ public:
+  SplitChannels(std::unique_ptr<Source> source, int64_t channels)
+      : WrappedSource(std::move(source)), format_(source_->format()), channels_(channels) {
+    format_.planes.front().columns /= static_cast<int>(channels);
+  }
+
+  const StreamFormat& format() const override { return format_; }
+  std::optional<int64_t> expected_frames() const override {
+    const std::optional<int64_t> frames = source_->expected_frames();
+    return frames ? std::optional(*frames * channels_) : std::nullopt;
+  }
+  int64_t skip(int64_t most) override {
+    return next_ < held_ ? 0 : source_->skip(most / channels_) * channels_;
+  }
+
+  ReadResult read(const ReadRequest& request) override {
+    if (next_ == held_) fetch(request);
+    ReadResult result = untimed_frames(std::min(request.capacity, held_ - next_));
+    result.complete = [this, block = block_, first = next_, count = result.count, request] {
+      std::call_once(block->once, block->complete);
+      for (size_t i = 0; i < count; ++i) copy_channel(*block, first + i, request.frame(i).data());
+    };
+    next_ += result.count;
+    return result;
+  }
+
+ private:
+  // The channels of a pixel may go into two batches, which are completed side by side.
+  struct Block {
+    std::unique_ptr<std::byte[]> memory;  // NOLINT(*-avoid-c-arrays): a vector would be cleared
+    std::function<void()> complete;
+    std::once_flag once;
+  };
+
+  void fetch(const ReadRequest& request) {
+    const size_t stride = source_->format().frame_stride();
+    const size_t capacity = std::max<size_t>(request.capacity / channels_, 1);
+    block_ = std::make_shared<Block>();
+    block_->memory = std::make_unique_for_overwrite<std::byte[]>(capacity * stride);  // NOLINT
+    ReadResult result = source_->read(
+        {{block_->memory.get(), capacity * stride}, stride, capacity, request.latency});
+    block_->complete = result.complete ? std::move(result.complete) : [] {};
+    next_ = 0;
+    held_ = result.count * channels_;
+  }
+
+  void copy_channel(const Block& block, size_t index, std::byte* to) const {
+    const size_t step = channels_;
+    const size_t count = format_.planes.front().samples();
+    visit_sample_type(format_.sample_type, [&](auto zero) {
+      const std::byte* from = &block.memory[index / step * source_->format().frame_stride() +
+                                            index % step * sizeof zero];
+      for (size_t i = 0; i < count; ++i)
+        std::memcpy(to + i * sizeof zero, from + i * step * sizeof zero, sizeof zero);
+    });
+  }
+
+  StreamFormat format_;
+  int64_t channels_;
+  std::shared_ptr<Block> block_;
+  size_t next_ = 0;
+  size_t held_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> unpack(StoredFrames stored, const std::string& name,
+                               const IoContext& context) {
+  std::unique_ptr<Source> source = std::move(stored.source);
+  if (stored.wide_kind == 'i')
+    source = std::make_unique<WideIntegers<int64_t>>(std::move(source), name, context.notices);
+  if (stored.wide_kind == 'u')
+    source = std::make_unique<WideIntegers<uint64_t>>(std::move(source), name, context.notices);
+  if (stored.arrangement.inner > 1)
+    source = std::make_unique<SplitChannels>(std::move(source), stored.arrangement.inner);
+  return source;
+}
+
+}  // namespace headrace::frames

@@ -1,0 +1,141 @@
+#include "io/hdf5/added_dataset.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/number_text.h"
+#include "io/hdf5/input_file.h"
+
+namespace headrace::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kCannotAdd = "cannot be written";
+
+bool has_content(const std::string& file) {
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) && !fs::is_empty(file, ignored);
+}
+
+// A program that has the file open for writing holds HDF5's lock, and would go on writing to the
+// file that is replaced. This keeps such programs out while it is open.
+Descriptor lock_against_writers(const std::string& file) {
+  Descriptor lock;
+  lock.reset(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (lock.is_open() && flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error("is open for writing in another program; close it there");
+  return lock;
+}
+
+auto version_of(const std::string& file) {
+  struct stat status {};
+  stat(file.c_str(), &status);
+  return std::tuple(status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+// Like fs::copy_file, but a file system that can share the blocks does so.
+void copy_into(const Descriptor& from, const std::string& name, const OutputFile& to) {
+  ssize_t count = 0;
+  while ((count = copy_file_range(from.get(), nullptr, to.descriptor(), nullptr, 1 << 30, 0)) > 0) {
+  }
+  std::error_code failure;
+  if (count < 0)
+    fs::copy_file(name, to.temporary_path(), fs::copy_options::overwrite_existing, failure);
+  if (failure) throw Error("cannot be copied: {}", failure.message());
+}
+
+}  // namespace
+
+AddedDataset::AddedDataset(std::string file, std::string dataset, OutputPolicy policy)
+    : file_(std::move(file)),
+      dataset_(std::move(dataset)),
+      policy_(std::move(policy)),
+      draft_(file_, policy_, OutputFile::Purpose::addition) {
+  naming(file_, [&] { check_target(); });
+}
+
+void AddedDataset::check_target() const {
+  std::vector<std::string_view> names = split(dataset_, "/");
+  std::erase_if(names, [](std::string_view name) { return name.empty() || name == "."; });
+  if (names.empty()) throw UsageError("'{}' names no dataset; write FILE:/PATH", dataset_);
+  if (!has_content(file_)) return;
+  const Descriptor writers = lock_against_writers(file_);
+  const auto lock = enter();
+  const Links links(file_, true);
+  Object at = open_root(file_);
+  std::string path;
+  for (const std::string_view& part : names) {
+    const std::string name(part);
+    if (H5Iget_type(at.id) != H5I_GROUP)
+      throw Error("{} is a dataset, and can hold no other", path);
+    if (at.file != file_) throw Error("{} is a link to {}; name that file", path, at.file);
+    if (H5Lexists(at.id, name.c_str(), H5P_DEFAULT) <= 0) return;
+    path += "/" + name;
+    at = links.open(at, name);
+  }
+  if (H5Iget_type(at.id) != H5I_DATASET)
+    throw Error("{} is a group, which is never replaced; name a dataset in it", path);
+  if (is_read(policy_.inputs, at.file, at.id))
+    throw Error("{} is also the input, which is never replaced; choose another name", path);
+  if (!policy_.overwrite)
+    throw Error("already has {}; add --overwrite to replace that dataset", path);
+}
+
+bool AddedDataset::merge() const {
+  const auto version = version_of(file_);
+  check_target();
+  const Descriptor original = lock_against_writers(file_);
+  OutputFile merged(file_, {.overwrite = true});
+  const bool is_new = !has_content(file_);
+  if (!is_new) copy_into(original, file_, merged);
+  {
+    const auto lock = enter();
+    const char* path = merged.temporary_path().c_str();
+    const Handle access = access_without_locks();
+    const Handle target(is_new ? H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)
+                               : H5Fopen(path, H5F_ACC_RDWR, access),
+                        kCannotAdd);
+    const Handle naming(H5Pcreate(H5P_LINK_CREATE), kCannotAdd);
+    H5Pset_create_intermediate_group(naming, 1);
+    if (H5Lexists(target, dataset_.c_str(), H5P_DEFAULT) > 0)
+      check(H5Ldelete(target, dataset_.c_str(), H5P_DEFAULT), kCannotAdd);
+    check(H5Ocopy(open_for_reading(draft_.temporary_path()), dataset_.c_str(), target,
+                  dataset_.c_str(), H5P_DEFAULT, naming),
+          kCannotAdd);
+    check(H5Fflush(target, H5F_SCOPE_LOCAL), kCannotAdd);
+  }
+  // A shared group keeps its access, where the user may grant that.
+  if (struct stat status{}; fstat(original.get(), &status) == 0 &&
+                            fchown(merged.descriptor(), status.st_uid, status.st_gid) != 0)
+    std::ignore = fchown(merged.descriptor(), -1, status.st_gid);
+  // The user's own data is in it, and must outlast a power cut.
+  if (fsync(merged.descriptor()) != 0) throw Error("{}: {}", kCannotAdd, system_message(errno));
+  if (version_of(file_) != version) return false;
+  merged.commit();
+  return true;
+}
+
+void AddedDataset::commit() {
+  if (draft_.settle_name() != draft_.name()) return draft_.commit();
+  // Jobs that add to one file take turns. Where a folder cannot be locked, the loser tries again.
+  std::error_code ignored;
+  Descriptor turn;
+  turn.reset(open(fs::weakly_canonical(fs::absolute(file_), ignored).parent_path().c_str(),
+                  O_RDONLY | O_CLOEXEC));
+  flock(turn.get(), LOCK_EX);
+  if (!fs::exists(file_, ignored)) return draft_.commit();
+  try {
+    constexpr int kMostTries = 5;
+    for (int tries = 1; !merge(); ++tries) {
+      if (tries == kMostTries) throw Error("keeps changing");
+    }
+  } catch (const Error& error) {
+    throw Error("{}: {}; it was left as it is, and the result is in {}", file_, error.what(),
+                draft_.set_aside());
+  }
+  draft_.discard();
+}
+
+}  // namespace headrace::hdf5

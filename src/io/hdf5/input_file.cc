@@ -1,0 +1,205 @@
+#include "io/hdf5/input_file.h"
+
+#include <algorithm>
+
+#include "base/number_text.h"
+#include "engine/array.h"
+#include "io/names.h"
+
+namespace headrace::hdf5 {
+namespace {
+
+// Empty if there is none, or it is not one string.
+std::string text_attribute(hid_t object, const char* name) {
+  if (H5Aexists(object, name) <= 0) return "";
+  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kCannotRead);
+  const Handle type(H5Aget_type(attribute), kCannotRead);
+  if (H5Tget_class(type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) != 1)
+    return "";
+  if (H5Tis_variable_str(type) > 0) {
+    char* letters = nullptr;
+    check(H5Aread(attribute, type, static_cast<void*>(&letters)), kCannotRead);
+    const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
+    return letters != nullptr ? letters : "";
+  }
+  std::string text(H5Tget_size(type), '\0');
+  check(H5Aread(attribute, type, text.data()), kCannotRead);
+  return std::string(trimmed(text.substr(0, text.find('\0'))));
+}
+
+// NeXus once marked the dataset itself.
+bool has_old_signal_mark(hid_t dataset) {
+  if (H5Aexists(dataset, "signal") <= 0) return false;
+  const Handle attribute(H5Aopen(dataset, "signal", H5P_DEFAULT), kCannotRead);
+  int number = 0;
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) == 1)
+    H5Aread(attribute, H5T_NATIVE_INT, &number);
+  return number == 1 || text_attribute(dataset, "signal") == "1";
+}
+
+std::string path_in(const std::string& group, const std::string& name) {
+  return (std::filesystem::path("/") / group / name).lexically_normal();
+}
+
+struct Link {
+  std::string name;
+  bool is_soft;
+};
+
+herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) {
+  static_cast<std::vector<Link>*>(list)->push_back({name, link->type == H5L_TYPE_SOFT});
+  return 0;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path, bool follows_links)
+    : links_(path, follows_links), root_(open_root(path)) {}
+
+std::unique_ptr<Dataset> InputFile::open_dataset(const std::string& name) const {
+  const auto lock = enter();
+  const std::filesystem::path path = path_in("", name);
+  const std::optional<Object> group = try_to_open(path.parent_path());
+  try {
+    return std::make_unique<Dataset>(links_.open(root_, name), links_);
+  } catch (const Damage& error) {
+    if (group && H5Lexists(group->id, path.filename().c_str(), H5P_DEFAULT) > 0)
+      throw Damage("{} cannot be read: {}", name, error.what());
+    throw Damage("has no dataset {}; {}", name, list_datasets());
+  }
+}
+
+std::optional<Object> InputFile::try_to_open(const std::string& path) const {
+  try {
+    return links_.open(root_, path);
+  } catch (const Damage&) {
+    return std::nullopt;
+  }
+}
+
+// The last group on the way that NeXus's `default` attributes show.
+std::string InputFile::default_under(std::string group) const {
+  constexpr int kMostSteps = 8;
+  for (int step = 0; step < kMostSteps; ++step) {
+    const std::string next = text_attribute(links_.open(root_, group).id, "default");
+    const std::optional<Object> object =
+        next.empty() ? std::nullopt : try_to_open(path_in(group, next));
+    if (!object || H5Iget_type(object->id) != H5I_GROUP) break;
+    group = path_in(group, next);
+  }
+  return group;
+}
+
+// As Dectris's detectors name them: data_000001 and on.
+std::vector<std::string> InputFile::numbered_parts(const std::string& group) const {
+  std::vector<Link> links;
+  if (const std::optional<Object> object = try_to_open(group))
+    H5Literate(object->id, H5_INDEX_NAME, H5_ITER_INC, nullptr, note_link, &links);
+  std::vector<std::string> parts;
+  for (const Link& link : links) {
+    if (link.name.starts_with("data_") && link.name.size() == 11 &&
+        link.name.find_first_not_of("0123456789", 5) == std::string::npos)
+      parts.push_back(path_in(group, link.name));
+  }
+  return parts;
+}
+
+// Those of two dimensions or more, and those that cannot be opened. A soft link is only another
+// name, unless it is a signal or there is nothing else.
+std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group) const {
+  std::vector<Link> links;
+  H5Lvisit(links_.open(root_, group).id, H5_INDEX_NAME, H5_ITER_INC, note_link, &links);
+  std::vector<Found> found;
+  for (const Link& link : links) {
+    const std::filesystem::path path = path_in(group, link.name);
+    Found one{.path = path,
+              .is_signal = text_attribute(links_.open(root_, path.parent_path()).id, "signal") ==
+                           path.filename()};
+    one.is_alias = link.is_soft && !one.is_signal;
+    try {
+      Object object = links_.open(root_, path);
+      if (H5Iget_type(object.id) != H5I_DATASET) continue;
+      one.is_signal = one.is_signal || has_old_signal_mark(object.id);
+      one.shape = Dataset(std::move(object), links_).shape();
+      if (one.shape.size() < 2) continue;
+    } catch (const Refusal&) {
+      one.trouble = "needs --follow-links";
+    } catch (const Damage& error) {
+      one.trouble = error.what();
+    }
+    found.push_back(std::move(one));
+  }
+  if (!std::ranges::all_of(found, &Found::is_alias))
+    std::erase_if(found, std::mem_fn(&Found::is_alias));
+  return found;
+}
+
+std::vector<std::string> InputFile::find_stack(const std::string& name) const {
+  const auto lock = enter();
+  const std::string start = path_in("", name);
+  const std::optional<Object> named = try_to_open(start);
+  if (!named || H5Iget_type(named->id) != H5I_GROUP) return {name};
+
+  const std::string chosen = default_under(start);
+  for (const std::string& group :
+       {chosen, path_in(chosen, "data"), path_in(chosen, "entry/data")}) {
+    // A master's own signal is at most a virtual view of the parts. Any other was added later.
+    const std::optional<Object> object = try_to_open(group);
+    const std::string signal = object ? text_attribute(object->id, "signal") : "";
+    if (!signal.empty() && signal != "data" && !signal.starts_with("data_")) continue;
+    if (std::vector<std::string> parts = numbered_parts(group); !parts.empty()) return parts;
+  }
+
+  std::vector<Found> found = find_datasets(start);
+  if (chosen != start && found.empty()) found = find_datasets(chosen);
+  const auto prefer = [&](const auto& is_better) {
+    if (std::ranges::any_of(found, is_better)) std::erase_if(found, std::not_fn(is_better));
+  };
+  prefer([](const Found& one) { return one.shape.size() != 2; });
+  prefer([](const Found& one) { return one.is_signal; });
+  prefer([&](const Found& one) { return one.is_signal && one.path.starts_with(chosen + '/'); });
+  // One dataset may have several names.
+  const auto is_the_first = [&](const Found& one) {
+    return one.trouble.empty() && found.front().trouble.empty() &&
+           is_same_object(links_.open(root_, found.front().path).id,
+                          links_.open(root_, one.path).id);
+  };
+  if (!found.empty() && std::all_of(found.begin() + 1, found.end(), is_the_first))
+    return {found.front().path};
+  throw Error("say which dataset to read, as in FILE:/PATH; {}", list_datasets());
+}
+
+std::string InputFile::list_datasets() const {
+  constexpr size_t kMostListed = 12;
+  std::vector<std::string> entries;
+  for (const Found& one : find_datasets("/")) {
+    if (entries.size() == kMostListed) entries.emplace_back("and more");
+    if (entries.size() < kMostListed)
+      entries.push_back(one.path + " " +
+                        (one.shape.empty() ? "(" + one.trouble + ")" : shape_text(one.shape)));
+  }
+  return entries.empty() ? "it has none of two dimensions or more"
+                         : fmt::format("it has {}", fmt::join(entries, ", "));
+}
+
+bool is_read(const std::vector<std::string>& inputs, const std::string& file,
+             std::optional<hid_t> dataset) {
+  return std::ranges::any_of(inputs, [&](const std::string& input) {
+    const DatasetName parts = split_dataset(input);
+    std::error_code ignored;
+    if (parts.dataset.empty() && !is_hdf5_extension(extension_of(input)) &&
+        !std::filesystem::equivalent(input, file, ignored))
+      return false;
+    try {
+      const InputFile opened(parts.file, true);
+      return std::ranges::any_of(opened.find_stack(parts.dataset), [&](const std::string& name) {
+        return opened.try_to_open(name) && opened.open_dataset(name)->draws_on(file, dataset);
+      });
+    } catch (const Damage&) {
+      return false;
+    }
+  });
+}
+
+}  // namespace headrace::hdf5

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "io/hdf5/dataset.h"
+
+namespace headrace::hdf5 {
+
+// Reads a virtual dataset from its sources. The library would give the fill value, and no error,
+// for any that it fails to open, and it keeps them all open until no descriptor is left.
+// The caller holds the library's lock.
+class VirtualParts {
+ public:
+  VirtualParts(const Object& dataset, Links links, int depth);
+
+  const std::vector<hsize_t>& extent() const { return extent_; }
+  // These are as Dataset's.
+  bool draws_on(const std::string& file, std::optional<hid_t> dataset);
+  void read(hid_t in_file, hid_t in_memory, hid_t type, void* to);
+
+ private:
+  struct Part {
+    std::string file;
+    std::string dataset;
+    Handle place;                // in the virtual dataset
+    Handle source;               // in its own
+    std::vector<hsize_t> first;  // the bounds of `place`
+    std::vector<hsize_t> last;
+  };
+
+  void add(Part part);
+  void add_numbered(const Part& pattern);
+  void add_growing(Part part);
+  const Dataset& open(const Part& part);
+  void read_part(const Part& part, hid_t in_file, hid_t in_memory, hid_t type, void* to);
+
+  std::string file_;
+  Links links_;
+  int depth_;
+  Handle creation_;
+  std::vector<hsize_t> extent_;
+  std::vector<Part> parts_;
+  std::deque<std::pair<std::string, std::unique_ptr<Dataset>>> open_;  // the latest last
+};
+
+}  // namespace headrace::hdf5
