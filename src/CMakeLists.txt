@@ -165,6 +165,7 @@ endif()
 add_library(headrace_io STATIC
   io/byte_input.cc
   io/disk_space.cc
+  io/file_attributes.cc
   io/json_input.cc
   io/mapped_file.cc
   io/names.cc

@@ -64,7 +64,7 @@ class Draft {
     if (!program.is_expression)
       program.text = load_text(files_.back(), apply::kMostTextBytes, context);
     for (size_t i = 0; i < program.tables.size(); ++i)
-      program.tables[i].array = frames::load_table(files_[i], context);
+      program.tables[i].array = frames::load_table(files_[i], context, input.channels > 1);
     apply::Translation translation = apply::translate(program, input);
     for (const std::string& warning : translation.warnings) context.notices.warn(warning);
     return std::make_unique<apply::UserKernel>(std::move(translation), input);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "io/file_attributes.h"
 #include "view/picture_panels.h"
 
 namespace headrace::cli {
@@ -171,10 +172,11 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
   sink_ = frames::open_frame_output(output, range_.count_in(total), io());
 }
 
-// In a list such as dark.tif flat.tif sample.tif, only the content tells an input from an earlier
-// result.
+// In a list such as dark.tif flat.tif sample.tif, only the content shows that the last is an input.
 void ArrayJob::refuse_last_input_as_output(const frames::InputOptions& options) const {
-  if (names_.size() < 3 || !frames::could_be_one_glob(names_)) return;
+  if (names_.size() < 3 || !frames::could_be_one_glob(names_) ||
+      is_result_of(inputs_.files, names_.back()))
+    return;
   Notices unheard([](Severity, const std::string&) {});
   frames::FrameInput last;
   try {
@@ -182,9 +184,7 @@ void ArrayJob::refuse_last_input_as_output(const frames::InputOptions& options) 
   } catch (const Error&) {
     return;
   }
-  if (describe(last.source->format()) == describe(input()) &&
-      last.source->expected_frames() != source_->expected_frames())
-    frames::refuse_as_input(names_.back());
+  if (describe(last.source->format()) == describe(input())) frames::refuse_as_input(names_.back());
 }
 
 std::optional<int64_t> ArrayJob::frame_count() const {

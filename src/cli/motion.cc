@@ -57,9 +57,8 @@ ExitStatus check_and_run(const jobs::MotionArguments& arguments, Caller& caller)
   const VideoOutputOptions& video = arguments.outputs.overlay;
   if (video.path.empty() && arguments.clips.empty() && video.sets_encoding())
     throw UsageError("--codec, --codec-option and --pixel-format are for --overlay and --clips");
-  // A flag that lacks its value takes the first name of a glob.
   for (const std::string& output : {video.path, arguments.outputs.mask, arguments.outputs.boxes})
-    frames::refuse_globbed_output(arguments.inputs, output);
+    frames::refuse_globbed_value(arguments.inputs, output);
   return run_motion(arguments, caller);
 }
 

@@ -40,8 +40,11 @@ DatasetName split_dataset(const std::string& name) {
   for (size_t colon = name.find(':'); colon != std::string::npos;
        colon = name.find(':', colon + 1)) {
     const std::string file = name.substr(0, colon);
-    if (is_hdf5_extension(extension_of(file)))
-      return {file, name.substr(std::min(name.find_first_not_of(':', colon), name.size()))};
+    // Many formats with names of their own are HDF5 inside.
+    const bool holds_datasets = is_hdf5_extension(extension_of(file)) ||
+                                (name[colon + 1] == '/' && is_plain_file(file) && !is_url(name));
+    const size_t path = name.find_first_not_of(':', colon);
+    if (holds_datasets) return {file, path != std::string::npos ? name.substr(path) : "/"};
   }
   return {name, ""};
 }

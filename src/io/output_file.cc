@@ -14,6 +14,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "io/file_attributes.h"
 #include "io/names.h"
 
 namespace headrace {
@@ -87,6 +88,8 @@ OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy, Pur
   }
   if (!file_.is_open()) fail(errno);
   Uncommitted::get().add(this);
+  if (!temporary_.empty() && !policy.inputs.empty())
+    mark_as_result(file_.get(), policy.inputs.front());
   if (fs::is_regular_file(status) && !temporary_.empty()) {
     fs::permissions(temporary_, status.permissions(), ignored);
   }

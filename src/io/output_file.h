@@ -49,6 +49,8 @@ class OutputFile {
   // How many of `count` more items the disk has room for, if the file would take `size` when closed
   // without them. Fewer than `count` stops the job, and from then on there is room for none.
   size_t room_for(size_t count, uint64_t item_bytes, uint64_t size);
+  // As DiskSpace::reserve(), for a file that is not written directly.
+  int reserve(uint64_t size) { return space_->reserve(size); }
   bool is_full() const { return is_full_; }
 
   // The name that commit() will give it. From the first call on, it no longer depends on the job.

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "engine/opening.h"
+#include "io/frames/file_names.h"
 #include "io/names.h"
 #include "view/session.h"
 
@@ -69,6 +70,8 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
       statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
   refuse_shared_outputs(outputs);
+  for (const std::string& report : {options.statistics_path, options.trace_path})
+    frames::refuse_globbed_value(policy_.inputs, report);
   // A report is whole however the run ends.
   const OutputPolicy whole{policy_.overwrite, policy_.inputs};
   if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, whole);

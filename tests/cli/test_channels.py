@@ -101,10 +101,47 @@ def test_a_series_of_colour_pictures():
     assert_same(read("g%d.tif").frames, COLOUR)
 
 
-def test_colour_can_be_watched():
+def test_colour_in_png():
     np.save("in.npy", COLOUR)
     copy("in.npy out_%d.png")
     assert ffmpeg("-i out_%d.png -pix_fmt rgb24 -f rawvideo -") == COLOUR.tobytes()
+    apply("in.npy out.npy --expr in(x,y)-dark(x,y) --table dark=out_0.png")
+    assert_same(np.load("out.npy"), COLOUR.astype("f4") - COLOUR[0])
+
+
+def test_a_series_of_stacks_in_depth():
+    frames = noise((3, 6, 21, 34), "u2")
+    for number, stack in enumerate(frames):
+        tifffile.imwrite(f"t{number}.tif", stack, imagej=True, metadata={"axes": "ZYX"})
+    apply("t%d.tif out.npy --axes TZYX", BEFORE, "u16")
+    assert_same(np.load("out.npy"), delayed(frames))
+
+
+@pytest.mark.parametrize("run", [1, 6])
+def test_ome_with_a_file_for_each_channel(run):
+    frames = noise((6, 21, 34), "u2")
+    planes = "".join(
+        f'<TiffData FirstC="{c}" FirstT="{t}" PlaneCount="{run}"><UUID>c{c}</UUID></TiffData>'
+        for c in range(2)
+        for t in range(0, 6, run)
+    )
+    order = "XYCZT" if run == 1 else "XYZTC"
+    pixels = f'<Pixels DimensionOrder="{order}" SizeC="2" SizeZ="1" SizeT="6">{planes}</Pixels>'
+    description = f'<OME UUID="c1"><Image>{pixels}</Image></OME>'
+    tifffile.imwrite("in.tif", frames, description=description, metadata=None)
+    apply("in.tif out.npy", BEFORE, "u16")
+    assert_same(np.load("out.npy"), delayed(frames))
+
+
+def test_ome_with_several_series():
+    frames = noise((12, 21, 34), "u2")
+    with tifffile.TiffWriter("in.tif", ome=True) as file:
+        file.write(frames[:6].reshape(3, 2, 21, 34), metadata={"axes": "TCYX"})
+        file.write(frames[6:], metadata={"axes": "ZYX"})
+    assert_same(read("in.tif").frames, frames)
+    assert "several series" in apply("in.tif null", BEFORE, "u16", status=2).messages
+    apply("in.tif out.npy --axes TYX", BEFORE, "u16")
+    assert_same(np.load("out.npy"), delayed(frames))
 
 
 def test_axes_settle_what_is_not_clear():

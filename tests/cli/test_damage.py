@@ -104,7 +104,7 @@ class TestArrays:
         overwrite("in.h5", offset, 40)
         messages, found = read("in.h5")
         frames[2] = 0
-        assert "frame 2 is taken as zeros" in messages
+        assert "frame 2 is filled in" in messages
         assert_same(found, frames)
 
     def test_a_broken_file_among_files_of_one_frame_is_zeros(self, frames, read):

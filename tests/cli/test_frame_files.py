@@ -291,6 +291,10 @@ def test_a_metamorph_stack_gives_all_its_planes(frames):
         ("tilt{}", "-30 -20 -10 0 10 20 30"),
         ("tilt_{}deg", "-4.5 -3.0 -1.5 +0.0 +1.5 +3.0 +4.5"),
         ("tilt_{}", "-70 -60 -50 -40 -30 -20 -10"),
+        ("tilt_{}", "-1.0 -0.75 -0.5 -0.25 0.0 0.25 0.5"),
+        ("E_{}keV", "7.1 7.105 7.11 7.115 7.12 7.125 7.13"),
+        ("day_{}", "20240128 20240129 20240130 20240131 20240201 20240202 20240203"),
+        ("at_{}", "125700 125800 125900 130000 130100 130200 130300"),
         ("img-{}", "6 7 8 9 10 11 12"),
         ("2024-03-{}", "07 08 09 10 11 12 13"),
     ],
@@ -302,6 +306,7 @@ def test_a_dash_is_a_sign_only_where_people_mean_one(frames, name, numbers):
     result = read("scan")
     assert_same(result.frames, frames)
     assert "warning" not in result.messages
+    assert_same(read(sorted(map(str, Path("scan").iterdir()))).frames, frames)
 
 
 def test_arrays_appended_to_an_npy_file_are_not_lost_silently(frames):

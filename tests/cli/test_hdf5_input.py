@@ -32,6 +32,18 @@ def test_the_filters_of_h5py(compression, shuffle, chunks):
     assert_same(read("in.h5").frames, frames)
 
 
+def test_lzf_after_a_filter_that_changes_the_size():
+    frames = np.repeat(FRAMES[..., :2] % 7, 17, axis=2)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("data", data=frames, scaleoffset=0, compression="lzf")
+    assert_same(read("in.h5").frames, frames)
+
+
+def test_booleans():
+    save("in.h5", {"mask": FRAMES > 9000})
+    assert_same(read("in.h5").frames, (FRAMES > 9000).astype("u1"))
+
+
 class TestNexus:
     @pytest.fixture(autouse=True)
     def make_file(self):
@@ -52,6 +64,15 @@ class TestNexus:
             file["scan/data"].attrs["signal"] = file["first/data"].attrs["signal"] = text("counts")
         assert_same(read("in.nxs").frames, FRAMES)
         assert_same(read("in.nxs:/first").frames, FRAMES[:2])
+
+    def test_a_default_picture_in_another_file(self):
+        save("other.h5", {"scan/data/sum": FRAMES[0]})
+        with h5py.File("other.h5", "a") as other, h5py.File("in.nxs", "a") as file:
+            other["scan"].attrs["default"], other["scan/data"].attrs["signal"] = "data", "sum"
+            file["1.1"], file.attrs["default"] = h5py.ExternalLink("other.h5", "scan"), "1.1"
+        assert_same(read("in.nxs").frames, FRAMES[:1])
+        save("bare.h5", {"1.1": h5py.ExternalLink("other.h5", "scan")})
+        assert_same(read("bare.h5").frames, FRAMES[:1])
 
     def test_two_signals_without_a_default_are_a_choice(self):
         with h5py.File("in.nxs", "a") as file:
@@ -89,9 +110,28 @@ class TestMasterFile:
 
     def test_its_parts_are_never_replaced(self):
         before = Path("run/a_data_000002.h5").read_bytes()
-        for output in ("run/a_data_000002.h5", "run/a_data_000002.h5:/entry/data/data"):
-            assert "input" in copy("run/a_master.h5", output, "--overwrite", status=1).messages
+        for name in ("run/a_data_000002.h5", "run/a_data_%06d.h5"):
+            for output in (name, name + ":/entry/data/data"):
+                assert "input" in copy("run/a_master.h5", output, "--overwrite", status=1).messages
         assert Path("run/a_data_000002.h5").read_bytes() == before
+
+    def test_it_is_not_taken_for_the_output_of_its_parts(self):
+        names = sorted(map(str, Path("run").iterdir()))
+        assert "output left out" in copy(names, "--overwrite", status=2).messages
+
+    def test_links_to_parts_that_were_not_needed(self):
+        save("run/a_master.h5", {"entry/data/data_000004": h5py.ExternalLink("later.h5", "data")})
+        assert "later.h5 is missing" in read("run/a_master.h5", status=3).messages
+        settings = "entry/instrument/detector/detectorSpecific"
+        save("run/a_master.h5", {f"{settings}/nimages": 7, f"{settings}/ntrigger": 1})
+        assert_same(read("run/a_master.h5").frames, FRAMES)
+
+    def test_a_short_last_part_keeps_its_number(self):
+        with h5py.File("run/a_data_000003.h5", "a") as file:
+            file["entry/data/data"].attrs["image_nr_low"] = 7
+        Path("run/a_data_000001.h5").unlink()
+        Path("run/a_data_000002.h5").unlink()
+        assert_same(read("run/a_master.h5", status=3).frames[6:], FRAMES[6:])
 
 
 def save_virtual(frames, places):

@@ -1,5 +1,6 @@
 """No job destroys what it was not asked to replace."""
 
+import os
 import resource
 import signal
 from pathlib import Path
@@ -52,6 +53,13 @@ class TestAddingADataset:
         assert Path("scan.nxs").stat().st_mode & 0o777 == 0o640
         assert not list(Path().glob("*partial*"))
 
+    def test_so_are_its_attributes_whatever_it_is_called(self, frames):
+        Path("scan.nxs").rename("scan.emd")
+        os.setxattr("scan.emd", "user.owner", b"beamline")
+        copy("in.npy scan.emd:/entry/new")
+        assert_same(contents("scan.emd")["entry/new"], frames)
+        assert os.getxattr("scan.emd", "user.owner") == b"beamline"
+
     def test_only_a_dataset_that_exists_needs_overwrite(self, frames):
         assert "--overwrite" in copy("in.npy scan.nxs:/entry/raw", status=1).messages
         assert self.is_untouched()
@@ -66,10 +74,11 @@ class TestAddingADataset:
             ("scan.nxs scan.nxs:/entry/raw", "also the input"),
             ("scan.nxs:entry/raw scan.nxs://entry/./raw", "also the input"),
             ("scan.nxs:/entry/raw scan.nxs", "also the input"),
+            ("in.npy scan.nxs:", "names no dataset"),
         ],
     )
     def test_what_is_never_replaced(self, names, cause):
-        assert cause in copy(names, "--overwrite", status=1).messages
+        assert cause in copy(names, "--overwrite", status=(1, 2)).messages
         assert self.is_untouched()
 
     def test_a_file_of_another_kind_is_left(self):
@@ -152,11 +161,13 @@ def test_nor_is_a_microphones_file(job):
     assert_last_is_kept(f"beam {command}", names, options, "--array line:3:0.1")
 
 
-def test_nor_is_a_cameras_file(two_things):
-    names = [f"cam{number}.y4m" for number in range(3)]
+@pytest.mark.parametrize("flag", ["--overlay", "--stats"])
+@pytest.mark.parametrize("stems", ["cam1 cam2", "door gate yard"])
+def test_nor_is_a_cameras_file(two_things, flag, stems):
+    names = [f"{stem}.y4m" for stem in stems.split()]
     for name in names:
         Path(name).write_bytes(two_things.read_bytes())
-    result = headrace("motion --overwrite --overlay", names, status=2)
+    result = headrace("motion --overwrite", flag, names, status=2)
     assert "output left out" in result.messages
     assert Path(names[0]).read_bytes() == two_things.read_bytes()
 
@@ -165,7 +176,15 @@ def test_a_job_can_be_run_again(frames):
     for number, frame in enumerate(frames):
         np.save(f"f{number}.npy", frame)
     inputs = [f"f{number}.npy" for number in range(7)]
-    for output in ("result.npy", "f_all.npy", "./f7.npy"):
-        copy(inputs, output)
+    for output in ("f_all.npy", "f7.npy"):
+        copy(inputs, output, "--frames 2")
         copy(inputs, output, "--overwrite")
         assert_same(np.load(output), frames)
+
+
+def test_a_name_with_a_dot_is_the_output(frames):
+    np.save("f1.npy", frames)
+    np.save("f2.npy", frames[:2])
+    assert_last_is_kept("remap", ["f1.npy", "f2.npy"], UNCHANGED)
+    copy("f1.npy ./f2.npy --overwrite")
+    assert_same(np.load("f2.npy"), frames)

@@ -28,6 +28,7 @@ std::string choice_text(const std::vector<int64_t>& dimensions, std::string_view
 struct Guess {
   std::string names;
   std::string doubt;
+  bool is_in_series = false;  // the files count the frames
 };
 
 // Frames are seldom as narrow as a pixel has colours.
@@ -48,8 +49,7 @@ Guess guess_axes(const std::vector<int64_t>& dimensions, bool holds_bytes) {
   const bool is_colour = last == 3 || (last <= kMostColours && before > kMostColours);
   if (is_colour && rank == 4) return {colour};
   const int64_t planes = dimensions.end()[-3];
-  if (!is_colour && (planes == 1 || planes > kMostColours || (rank == 4 && dimensions[0] == 1)))
-    return {plain};
+  if (!is_colour && (planes == 1 || planes > kMostColours)) return {plain};
   // As depth, the axes in between keep their places in the output.
   const bool fits = product_of(std::span(dimensions).subspan(1, rank - 4)) * kMostColours <=
                     static_cast<double>(kMostChannels);
@@ -62,7 +62,7 @@ Guess choose_axes(const std::vector<int64_t>& dimensions, const AxisHints& hints
   const size_t rank = dimensions.size();
   // The first axis may be that of a series of files.
   if (hints.given.size() == rank + 1 && hints.given.find_first_of("TZ") == 0)
-    return {hints.given.substr(1)};
+    return {.names = hints.given.substr(1), .is_in_series = true};
   if (hints.given.size() == rank) return {hints.given};
   if (!hints.given.empty()) {
     throw UsageError("has the shape {}, and --axes {} names {} axes", shape_text(dimensions),
@@ -134,17 +134,19 @@ Stack stack_of(const std::vector<int64_t>& dimensions, const AxisHints& hints) {
                 shape_text(dimensions));
   }
 
-  const auto [names, doubt] = choose_axes(dimensions, hints);
+  const auto [names, doubt, is_in_series] = choose_axes(dimensions, hints);
   const size_t rows_at = names.find('Y');
   // Without time, a job steps through depth.
-  const bool steps_through_depth = names[0] == 'Z' && names.find('T') == std::string::npos;
+  const bool steps_through_depth =
+      !is_in_series && names[0] == 'Z' && names.find('T') == std::string::npos;
   const size_t frame_axes = steps_through_depth ? 1 : names.find_first_not_of('T');
   Arrangement arrangement{.frame_axis = frame_axes > 0 ? names[0] : '\0',
                           .outer_names = names.substr(frame_axes, rows_at - frame_axes),
                           .outer = {&dimensions[frame_axes], &dimensions[rows_at]},
                           .inner = names.back() == 'C' ? dimensions.back() : 0,
                           .doubt = doubt};
-  if (arrangement.outer_names.find_first_of(frame_axes > 0 ? "T" : "TZ") != std::string::npos) {
+  if (arrangement.outer_names.find_first_of(frame_axes > 0 || is_in_series ? "T" : "TZ") !=
+      std::string::npos) {
     arrangement.doubt = fmt::format(
         "has the axes {}, and a job can step only through the first; save it with T or Z first",
         names);

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
+#include "io/file_attributes.h"
 #include "io/frames/series_names.h"
 #include "io/names.h"
 
@@ -34,6 +35,15 @@ std::vector<std::string> match_pattern(const std::string& pattern) {
   std::vector<std::string> files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   globfree(&matches);
   return files;
+}
+
+bool are_in_shell_order(const std::vector<std::string>& names) {
+  // Most locales pass over case and punctuation at first.
+  const auto letters = [](std::string name) {
+    std::erase_if(name, [](unsigned char letter) { return std::ispunct(letter) != 0; });
+    return lower_case(name);
+  };
+  return std::ranges::is_sorted(names) || std::ranges::is_sorted(names, {}, letters);
 }
 
 std::vector<std::string> expand_name(const std::string& name, std::vector<std::string>& warnings) {
@@ -105,10 +115,11 @@ FileList expand_names(const std::vector<std::string>& names) {
   const auto is_of_series = [&](const std::string& name) {
     return are_of_one_series(name, names[0]);
   };
-  if (names.size() > 2 && std::ranges::all_of(names, is_of_series) && could_be_one_glob(names)) {
+  if (names.size() > 2 && std::ranges::all_of(names, is_of_series) && are_in_shell_order(names)) {
     try {
       sort_by_number(ordered);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      list.warnings.emplace_back(error.what());
       ordered = names;
     }
     if (const auto [given, sorted] = std::ranges::mismatch(names, ordered); given != names.end()) {
@@ -145,18 +156,14 @@ bool could_be_one_glob(const std::vector<std::string>& names) {
   std::string pattern = start + "*";
   for (auto slashes = std::ranges::count(middle, '/'); slashes > 0; --slashes) pattern += "/*";
   const std::vector<std::string> matches = match_pattern(pattern + end);
-  // Most locales pass over case and punctuation at first.
-  const auto letters = [](std::string name) {
-    std::erase_if(name, [](unsigned char letter) { return std::ispunct(letter) != 0; });
-    return lower_case(name);
-  };
   return std::set(matches.begin(), matches.end()) == std::set(names.begin(), names.end()) &&
-         matches.size() == names.size() &&
-         (std::ranges::is_sorted(names) || std::ranges::is_sorted(names, {}, letters));
+         matches.size() == names.size() && are_in_shell_order(names);
 }
 
 void refuse_globbed_output(const std::vector<std::string>& inputs, const std::string& output) {
-  if (!is_plain_file(output)) return;
+  if (inputs.empty() || !is_plain_file(output) || std::ranges::count(inputs, output) > 0 ||
+      is_result_of(inputs, output))
+    return;
   const auto is_of_series = [&](const std::string& input) {
     return are_of_one_series(input, output);
   };
@@ -164,15 +171,20 @@ void refuse_globbed_output(const std::vector<std::string>& inputs, const std::st
     std::error_code ignored;
     return fs::file_size(input, ignored) == fs::file_size(output, ignored);
   };
-  if (std::ranges::count(inputs, output) > 0) return;
-  // One input and its result are often called step1 and step2.
-  const bool is_next = std::ranges::any_of(inputs, is_of_series);
-  if (is_next && inputs.size() > 1) refuse_as_input(output);
   std::vector<std::string> all = inputs;
   all.push_back(output);
-  const bool are_series = are_of_one_series(inputs.front(), inputs.back());
-  if ((is_next || !are_series) && std::ranges::all_of(inputs, has_its_size) &&
-      could_be_one_glob(all))
+  const bool is_last_of_glob = inputs.size() > 1 &&
+                               !are_of_one_series(inputs.front(), inputs.back()) &&
+                               std::ranges::all_of(inputs, has_its_size) && could_be_one_glob(all);
+  if (is_last_of_glob || std::ranges::any_of(inputs, is_of_series)) refuse_as_input(output);
+}
+
+void refuse_globbed_value(const std::vector<std::string>& inputs, const std::string& output) {
+  refuse_globbed_output(inputs, output);
+  std::vector<std::string> all = inputs;
+  all.insert(all.begin(), output);
+  if (inputs.size() > 1 && is_plain_file(output) && could_be_one_glob(all) &&
+      !is_result_of(inputs, output))
     refuse_as_input(output);
 }
 

@@ -30,7 +30,7 @@ struct FileList {
 
 // The files that the names stand for, in order. A name that is no file may be a numbered name, a
 // pattern with * or ?, or a folder of TIFF or NPY files; those are sorted as people count.
-// So is a whole series in the order that a shell gives it.
+// So is a series in the order that a shell gives it.
 FileList expand_names(const std::vector<std::string>& names);
 
 // Whether the names are just those that a shell would give for one pattern.
@@ -39,6 +39,8 @@ bool could_be_one_glob(const std::vector<std::string>& names);
 // Throws UsageError if `output` is a file that the shell seems to have listed with the `inputs`,
 // because the real output was left out.
 void refuse_globbed_output(const std::vector<std::string>& inputs, const std::string& output);
+// The same for an option's value, which takes the first name of a glob if it is left out.
+void refuse_globbed_value(const std::vector<std::string>& inputs, const std::string& output);
 [[noreturn]] void refuse_as_input(const std::string& output);
 
 }  // namespace headrace::frames

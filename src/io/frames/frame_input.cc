@@ -26,7 +26,8 @@ StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> i
     context.notices.warn("players show the input turned, but its frames are read as stored");
   const ColourModel model = source->format().video->layout.model;
   if (model != ColourModel::grey) {
-    context.notices.note(fmt::format("the input is in colour, and its {} is used",
+    context.notices.note(fmt::format("{} is in colour, and its {} is used",
+                                     name == kPipeName ? "the input" : name,
                                      model == ColourModel::rgb ? "green" : "luma"));
   }
   return {std::move(source)};

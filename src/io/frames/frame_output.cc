@@ -9,6 +9,7 @@
 #include "io/frames/hdf5_sink.h"
 #include "io/frames/npy.h"
 #include "io/frames/tiff_sink.h"
+#include "io/hdf5/input_file.h"
 #include "io/media/png.h"
 #include "io/names.h"
 
@@ -16,7 +17,8 @@ namespace headrace::frames {
 namespace {
 
 std::string format_of(const VideoOutputOptions& target) {
-  const std::string file = split_dataset(target.path).file;
+  const auto [file, dataset] = split_dataset(target.path);
+  if (target.format.empty() && !dataset.empty()) return "h5";
   std::string format = target.format.empty() ? extension_of(file) : target.format;
   std::error_code ignored;
   if (format.empty() && (file == kPipeName || std::filesystem::is_other(file, ignored)))
@@ -160,6 +162,9 @@ class NumberedSink final : public Sink {
     if (!earlier_.empty()) {
       for (const std::string& input : policy.inputs)
         inputs.insert(std::filesystem::canonical(split_dataset(input).file, ignored));
+      hdf5::visit_sources(policy.inputs, [&](const hdf5::Dataset& source) {
+        inputs.insert(std::filesystem::canonical(source.file(), ignored));
+      });
     }
     for (const auto& [number, file] : earlier_) {
       // Its own checks give the messages.

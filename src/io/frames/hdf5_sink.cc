@@ -18,8 +18,11 @@ class Hdf5Sink final : public Sink {
         array_(std::move(array)) {
     if (file_.temporary_path().empty())
       throw UsageError("{}: HDF5 cannot be written to a pipe; try --format npy", file_.name());
-    if (new_file_ && is_plain_file(name.file) && hdf5::is_read(policy.inputs, name.file, {}))
-      throw Error("{}: holds frames of the input, and is never replaced", name.file);
+    if (!new_file_ || !is_plain_file(name.file)) return;
+    hdf5::visit_sources(policy.inputs, [&](const hdf5::Dataset& source) {
+      if (std::error_code ignored; std::filesystem::equivalent(source.file(), name.file, ignored))
+        throw Error("{}: holds frames of the input, and is never replaced", name.file);
+    });
   }
 
   void begin(const StreamFormat& format) override {

@@ -20,10 +20,7 @@ class Hdf5Source final : public Source {
     }
     for (const std::string& name : names) add_part(name, options, names.size() > 1);
     if (!current_) throw Error("none of its parts, {} and on, can be read", names.front());
-    // A detector fills each part but the last.
-    while (parts_.back().is_missing) parts_.pop_back();
-    const int64_t full = std::ranges::max(parts_, {}, &Part::planes).planes;
-    for (Part& part : parts_) planes_ += part.planes = part.is_missing ? full : part.planes;
+    count_planes();
   }
 
   const StreamFormat& format() const override { return format_; }
@@ -51,11 +48,11 @@ class Hdf5Source final : public Source {
       current_.reset();
     }
     const Part& part = parts_[index_];
-    if (!current_ && !part.is_missing)
+    if (!current_ && part.loss.empty())
       current_ = naming(path_, [&] { return file_.open_dataset(part.name); });
     const int64_t first = next_ - part_start_;
     ReadResult result = untimed_frames(std::min<size_t>(request.capacity, part.planes - first));
-    result.complete = [this, dataset = part.is_missing ? nullptr : current_, request, first,
+    result.complete = [this, dataset = part.loss.empty() ? current_ : nullptr, request, first,
                        number = next_, count = static_cast<int64_t>(result.count)] {
       for (int64_t i = 0; i < count; ++i)
         read_plane(dataset.get(), first + i, number + i,
@@ -71,8 +68,27 @@ class Hdf5Source final : public Source {
   struct Part {
     std::string name;
     int64_t planes = 0;
-    bool is_missing = false;
+    int64_t first = 0;  // the number of its first frame, if it states one
+    std::string loss;   // why it is missing
   };
+
+  // A detector fills each part but the last, and may link to more than it has needed.
+  void count_planes() {
+    std::string last_loss;
+    for (; !parts_.back().loss.empty(); parts_.pop_back()) last_loss = parts_.back().loss;
+    int64_t full = 0;
+    for (int64_t i = 0; i < std::ssize(parts_); ++i)
+      full = std::max({full, parts_[i].planes, i > 0 ? parts_[i].first / i : 0});
+    for (Part& part : parts_) {
+      if (!part.loss.empty()) {
+        context_.notices.damage(fmt::format("{}: {}; its frames are zeros", path_, part.loss));
+        part.planes = full;
+      }
+      planes_ += part.planes;
+    }
+    if (!last_loss.empty() && planes_ < file_.stated_frames().value_or(INT64_MAX))
+      context_.notices.damage(fmt::format("{}: {}; the stack ends before it", path_, last_loss));
+  }
 
   void add_part(const std::string& name, const InputOptions& options, bool is_one_of_many) {
     std::shared_ptr<hdf5::Dataset> dataset;
@@ -80,11 +96,10 @@ class Hdf5Source final : public Source {
       dataset = file_.open_dataset(name);
     } catch (const hdf5::Damage& error) {
       if (!is_one_of_many) throw;
-      context_.notices.damage(
-          fmt::format("{}: {}; its frames are zeros if later ones follow", path_, error.what()));
-      parts_.push_back({.name = name, .is_missing = true});
+      parts_.push_back({.name = name, .loss = error.what()});
       return;
     }
+    if (is_one_of_many && std::ranges::count(dataset->extent(), 0) > 0) return;
     const char kind = dataset->kind();
     const size_t bytes = dataset->value_bytes();
     // The library widens float16.
@@ -96,7 +111,8 @@ class Hdf5Source final : public Source {
                                          .shape = options.shape,
                                          .holds_bytes = type->type == SampleType::u8});
     });
-    parts_.push_back({name, stack.planes});
+    parts_.push_back(
+        {name, stack.planes, hdf5::number_attribute(dataset->id(), "image_nr_low") - 1});
     const StreamFormat format = make_array_format(type->type, stack.shape);
     if (current_) return naming(name, [&] { require_same_arrays(format_, format); });
 

@@ -92,6 +92,34 @@ auto sorting_key(const ParsedName& name, bool has_decimals) {
   return key;
 }
 
+// A counter after a point, as in 1.9 and 1.10, has no sign, and makes uneven steps as a decimal.
+bool are_surely_decimal(const std::vector<ParsedName>& names) {
+  std::map<size_t, std::set<double>> values_by_field;
+  std::set<size_t> fields_with_points;
+  for (const ParsedName& name : names) {
+    for (size_t i = 0; i < name.size(); ++i) {
+      values_by_field[i].insert(name[i].value());
+      if (name[i].after > 0) fields_with_points.insert(i);
+    }
+  }
+  return std::ranges::all_of(fields_with_points, [&](size_t field) {
+    const std::vector values(values_by_field[field].begin(), values_by_field[field].end());
+    const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
+    const auto is_uneven = [&](double a, double b) { return std::abs(b - a - step) > step / 4; };
+    return values.size() == 1 || values.front() < 0 ||
+           (values.size() > 2 && std::ranges::adjacent_find(values, is_uneven) == values.end());
+  });
+}
+
+// The step from one date (20240131) or time of day (125900) to the next is not their difference.
+double step_between(double before, double after) {
+  const auto a = static_cast<int64_t>(std::clamp(before, 0.0, 1e15));
+  const auto b = static_cast<int64_t>(std::clamp(after, 0.0, 1e15));
+  if (a > 1900'00'00 && b < 2200'00'00 && a % 100 >= 28 && a % 100 <= 31 && b % 100 == 1) return 1;
+  if (a >= 1'00'00 && a / 100 % 100 == 59 && b / 100 == a / 100 + 41) return after - before - 4000;
+  return after - before;
+}
+
 bool have_same_text(const ParsedName& a, const ParsedName& b) {
   return std::ranges::equal(a, b, {}, &NameField::text, &NameField::text);
 }
@@ -100,21 +128,25 @@ bool have_same_text(const ParsedName& a, const ParsedName& b) {
 
 void sort_by_number(std::vector<std::string>& files) {
   const std::vector<ParsedName> names = parse_names(files);
+  const bool has_decimals = are_surely_decimal(names);
   using Key = decltype(sorting_key(names.front(), false));
-  std::map<std::pair<Key, std::string>, Key> sorted;
-  for (size_t i = 0; i < files.size(); ++i)
-    sorted[{sorting_key(names[i], false), files[i]}] = sorting_key(names[i], true);
+  std::map<std::pair<Key, std::string>, std::pair<Key, int>> sorted;
+  for (size_t i = 0; i < files.size(); ++i) {
+    auto& [as_decimals, count] = sorted[{sorting_key(names[i], has_decimals), files[i]}];
+    as_decimals = sorting_key(names[i], true);
+    ++count;
+  }
   files.clear();
   const Key* last = nullptr;
-  for (const auto& [entry, as_decimals] : sorted) {
-    if (last != nullptr && as_decimals < *last) {
+  for (const auto& [entry, file] : sorted) {
+    if (last != nullptr && file.first < *last) {
       throw Error(
           "{} and {}: their order depends on whether the point is a decimal one; list the files in "
           "the order wanted",
           files.back(), entry.second);
     }
-    last = &as_decimals;
-    files.push_back(entry.second);
+    last = &file.first;
+    files.insert(files.end(), file.second, entry.second);
   }
 }
 
@@ -131,13 +163,13 @@ std::optional<std::string> find_holes(const std::vector<std::string>& files) {
     const auto [before, after] =
         std::ranges::mismatch(names[i - 1], names[i], {}, &NameField::value, &NameField::value);
     if (after != names[i].end())
-      steps_by_field[after - names[i].begin()][i] = after->value() - before->value();
+      steps_by_field[after - names[i].begin()][i] = step_between(before->value(), after->value());
   }
   for (const auto& [field, steps] : steps_by_field) {
     std::vector<double> lengths;
     for (const auto& step : steps) lengths.push_back(step.second);
     std::ranges::sort(lengths);
-    const double usual = lengths[(lengths.size() - 1) / 2];
+    const double usual = lengths.front() == 1 ? 1 : lengths[(lengths.size() - 1) / 2];
     // Times and measured angles waver. Without a usual step, as in a choice of files, none is
     // missing.
     if (lengths.front() <= 0 || lengths.front() < 0.75 * usual) continue;

@@ -10,7 +10,8 @@ namespace headrace::frames {
 
 // An NPY or HDF5 array of any shape, or a TIFF or PNG file's frames: (rows, columns) if it has just
 // one.
-Array load_table(const std::string& name, const IoContext& context);
+// With `takes_colours`, an RGB PNG gives all three planes, as a TIFF does.
+Array load_table(const std::string& name, const IoContext& context, bool takes_colours = false);
 
 SparseMatrix load_matrix(const std::string& name, const IoContext& context);
 

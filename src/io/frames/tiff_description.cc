@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
+#include <set>
 
 #include "base/number_text.h"
 
@@ -74,27 +75,66 @@ TiffDescription read_tifffile(std::string_view text, uint64_t page_values) {
   return description;
 }
 
+auto ome_element(std::string_view name) {
+  return
+      [name](const pugi::xml_node& node) { return std::string_view(node.name()).ends_with(name); };
+}
+
+// The axes of the planes that the file of that `uuid` has of one image, which may span many files.
+TiffDescription read_ome_image(const pugi::xml_node& pixels, std::string_view uuid) {
+  // A page may hold several channels, as RGB does.
+  const int64_t samples =
+      std::max(pixels.find_child(ome_element("Channel")).attribute("SamplesPerPixel").as_int(1), 1);
+  std::string order = pixels.attribute("DimensionOrder").value();
+  std::erase_if(order, [](char name) { return name != 'T' && name != 'Z' && name != 'C'; });
+  order.resize(3, 'T');
+  std::array<int64_t, 3> lengths{};  // the fastest first
+  for (size_t i = 0; i < 3; ++i) {
+    const int64_t length = pixels.attribute(fmt::format("Size{}", order[i]).c_str()).as_int();
+    lengths[i] = std::max<int64_t>(order[i] == 'C' ? length / samples : length, 1);
+  }
+  std::array<std::set<int64_t>, 3> starts;
+  int64_t longest_run = 1;
+  bool spans_files = false;
+  for (const pugi::xml_node& run : pixels.children()) {
+    if (!ome_element("TiffData")(run)) continue;
+    const std::string_view holder = run.find_child(ome_element("UUID")).child_value();
+    if (!holder.empty() && holder != uuid) {
+      spans_files = true;
+      continue;
+    }
+    longest_run = std::max<int64_t>(longest_run, run.attribute("PlaneCount").as_int());
+    for (size_t i = 0; i < 3; ++i)
+      starts[i].insert(run.attribute(fmt::format("First{}", order[i]).c_str()).as_int());
+  }
+  for (size_t i = 0; spans_files && i < 3; ++i) {
+    const int64_t whole = std::exchange(lengths[i], std::min(longest_run, lengths[i]));
+    lengths[i] = std::min(whole, lengths[i] * std::ssize(starts[i]));
+    longest_run = std::max<int64_t>(longest_run / whole, 1);
+  }
+  TiffDescription description;
+  for (size_t i = 3; i-- > 0;) add_axis(description, order[i], lengths[i]);
+  return description;
+}
+
 TiffDescription read_ome(std::string_view text) {
   pugi::xml_document document;
   document.load_buffer(text.data(), text.size());
-  const auto named = [](std::string_view name) {
-    return [name](const pugi::xml_node& node) {
-      return std::string_view(node.name()).ends_with(name);
-    };
-  };
-  const pugi::xml_node pixels = document.find_node(named("Pixels"));
-  // A page may hold several channels, as RGB does.
-  const int64_t samples =
-      pixels.find_child(named("Channel")).attribute("SamplesPerPixel").as_int(1);
-  const std::string order = pixels.attribute("DimensionOrder").value();
-  TiffDescription description;
-  for (size_t i = std::min<size_t>(order.size(), 5); i-- > 0;) {
-    const char name = order[i];
-    if (name != 'T' && name != 'Z' && name != 'C') continue;
-    const int64_t length = pixels.attribute(fmt::format("Size{}", name).c_str()).as_llong();
-    add_axis(description, name, name == 'C' ? length / std::max<int64_t>(samples, 1) : length);
+  const pugi::xml_node root = document.document_element();
+  TiffDescription first;
+  for (const pugi::xml_node& image : root.children()) {
+    const TiffDescription one =
+        read_ome_image(image.find_child(ome_element("Pixels")), root.attribute("UUID").value());
+    if (one.lengths.empty()) continue;
+    if (first.lengths.empty()) {
+      first = one;
+    } else if (one.names == first.names && one.lengths == first.lengths) {
+      first.has_several_series = true;
+    } else {
+      return {.has_several_series = true};
+    }
   }
-  return description;
+  return first;
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct TiffDescription {
   // How many pages' samples lie one after another from the first's, whether or not the file has
   // those pages; or 0.
   int64_t contiguous_pages = 0;
+  bool has_several_series = false;  // as of a stage's positions
 };
 
 // `page_values` counts all the samples of one page. Empty if the text says nothing that fits.

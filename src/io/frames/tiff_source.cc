@@ -90,12 +90,17 @@ int64_t metamorph_planes(TIFF* tiff) {
 // The array that `count` pages make, with the axes of the first one's description where they fit.
 Stack stack_of_pages(const Page& page, int64_t count, bool is_cut_off, TiffDescription described,
                      const InputOptions& options) {
+  std::string doubt;
+  if (described.has_several_series)
+    doubt =
+        "has several series, one after another; save each in a file of its own, or add --axes TYX "
+        "to take each page for a frame";
+  if (options.axes == "TYX" && described.lengths.size() > 1) described = {{count}, "T"};
   std::vector<int64_t>& dimensions = described.lengths;
   std::string& names = described.names;
   const bool is_named = names.size() == dimensions.size();
   const auto stated =
       std::accumulate(dimensions.begin(), dimensions.end(), 1.0, std::multiplies<double>());
-  std::string doubt;
   if (stated != static_cast<double>(count) &&
       !(is_cut_off && stated > static_cast<double>(count))) {
     // A series may go on in this file, or in others.

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/number_text.h"
+#include "io/file_attributes.h"
 #include "io/hdf5/input_file.h"
 
 namespace headrace::hdf5 {
@@ -73,12 +74,18 @@ void AddedDataset::check_target() const {
     if (at.file != file_) throw Error("{} is a link to {}; name that file", path, at.file);
     if (H5Lexists(at.id, name.c_str(), H5P_DEFAULT) <= 0) return;
     path += "/" + name;
-    at = links.open(at, name);
+    try {
+      at = links.open(at, name);
+    } catch (const Damage& error) {
+      throw Error("{} is a link that leads nowhere ({}); choose another name", path, error.what());
+    }
   }
   if (H5Iget_type(at.id) != H5I_DATASET)
     throw Error("{} is a group, which is never replaced; name a dataset in it", path);
-  if (is_read(policy_.inputs, at.file, at.id))
-    throw Error("{} is also the input, which is never replaced; choose another name", path);
+  visit_sources(policy_.inputs, [&](const Dataset& source) {
+    if (is_same_object(source.id(), at.id))
+      throw Error("{} is also the input, which is never replaced; choose another name", path);
+  });
   if (!policy_.overwrite)
     throw Error("already has {}; add --overwrite to replace that dataset", path);
 }
@@ -89,7 +96,13 @@ bool AddedDataset::merge() const {
   const Descriptor original = lock_against_writers(file_);
   OutputFile merged(file_, {.overwrite = true});
   const bool is_new = !has_content(file_);
+  // The library crashes if it runs out of room within a copy.
+  constexpr uint64_t kRoomForIndexes = 1 << 16;
+  const uint64_t added = fs::file_size(draft_.temporary_path());
   if (!is_new) copy_into(original, file_, merged);
+  if (const int code = merged.reserve(fs::file_size(merged.temporary_path()) + added + added / 64 +
+                                      kRoomForIndexes))
+    throw Error("{}: {}", kCannotAdd, system_message(code));
   {
     const auto lock = enter();
     const char* path = merged.temporary_path().c_str();
@@ -110,6 +123,7 @@ bool AddedDataset::merge() const {
   if (struct stat status{}; fstat(original.get(), &status) == 0 &&
                             fchown(merged.descriptor(), status.st_uid, status.st_gid) != 0)
     std::ignore = fchown(merged.descriptor(), -1, status.st_gid);
+  copy_attributes(original.get(), merged.descriptor());
   // The user's own data is in it, and must outlast a power cut.
   if (fsync(merged.descriptor()) != 0) throw Error("{}: {}", kCannotAdd, system_message(errno));
   if (version_of(file_) != version) return false;

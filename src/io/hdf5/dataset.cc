@@ -92,6 +92,8 @@ void Dataset::prepare_for_chunks(hid_t creation) {
 char Dataset::kind() const {
   const auto lock = enter();
   if (H5Tget_class(type_) == H5T_FLOAT) return 'f';
+  // h5py's bool is an enumeration.
+  if (H5Tget_class(type_) == H5T_ENUM && H5Tget_size(type_) == 1) return 'u';
   if (H5Tget_class(type_) != H5T_INTEGER) return 0;
   return H5Tget_sign(type_) == H5T_SGN_NONE ? 'u' : 'i';
 }
@@ -101,13 +103,10 @@ size_t Dataset::value_bytes() const {
   return H5Tget_size(type_);
 }
 
-bool Dataset::draws_on(const std::string& file, std::optional<hid_t> dataset) const {
+void Dataset::visit_sources(const std::function<void(const Dataset&)>& visit) const {
   const auto lock = enter();
-  std::error_code ignored;
-  if (std::filesystem::equivalent(object_.file, file, ignored) &&
-      (!dataset || is_same_object(id(), *dataset)))
-    return true;
-  return parts_ && parts_->draws_on(file, dataset);
+  visit(*this);
+  if (parts_) parts_->visit_sources(visit);
 }
 
 std::optional<uint64_t> Dataset::plain_offset(hid_t type) const {

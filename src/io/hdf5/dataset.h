@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,8 +29,8 @@ class Dataset {
   char kind() const;
   size_t value_bytes() const;
 
-  // Whether any of its values are stored in `file`: in that `dataset` of it, if one is given.
-  bool draws_on(const std::string& file, std::optional<hid_t> dataset) const;
+  // Itself and, if it is virtual, all that it is made of.
+  void visit_sources(const std::function<void(const Dataset&)>& visit) const;
 
   // Where the values start in file(), if they lie there one after another as that type.
   std::optional<uint64_t> plain_offset(hid_t type) const;

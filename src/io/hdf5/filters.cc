@@ -152,6 +152,19 @@ bool decode_bitshuffle(Stored from, FilterSettings settings, Decoded to) {
   return copy_exactly(take_bytes(from, to.size()), to);
 }
 
+// It states no size, and another filter may have changed the chunk's. So this adds up its runs of
+// literal bytes and of references.
+size_t lzf_size(Stored from, FilterSettings /*settings*/) {
+  size_t size = 0;
+  while (!from.empty()) {
+    const uint64_t code = take_big_endian(from, 1);
+    const uint64_t length = code >> 5;
+    size += length == 0 ? code + 1 : length + 2 + (length == 7 ? take_big_endian(from, 1) : 0);
+    take_bytes(from, length == 0 ? code + 1 : 1);
+  }
+  return size;
+}
+
 size_t framed_size(Stored from, FilterSettings /*settings*/) { return take_big_endian(from, 8); }
 
 size_t blosc_size(Stored from, FilterSettings /*settings*/) {
@@ -184,7 +197,7 @@ constexpr std::array kDecoders{
             [](Stored from, FilterSettings, Decoded to) {
               return lzf_decompress(from.data(), from.size(), to.data(), to.size()) == to.size();
             },
-            [](Stored, FilterSettings settings) -> size_t { return setting_at(settings, 2); }},
+            lzf_size},
     Decoder{32001, "blosc",
             [](Stored from, FilterSettings, Decoded to) {
               return blosc_size(from, {}) == to.size() &&

@@ -30,12 +30,7 @@ std::string text_attribute(hid_t object, const char* name) {
 
 // NeXus once marked the dataset itself.
 bool has_old_signal_mark(hid_t dataset) {
-  if (H5Aexists(dataset, "signal") <= 0) return false;
-  const Handle attribute(H5Aopen(dataset, "signal", H5P_DEFAULT), kCannotRead);
-  int number = 0;
-  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) == 1)
-    H5Aread(attribute, H5T_NATIVE_INT, &number);
-  return number == 1 || text_attribute(dataset, "signal") == "1";
+  return number_attribute(dataset, "signal") == 1 || text_attribute(dataset, "signal") == "1";
 }
 
 std::string path_in(const std::string& group, const std::string& name) {
@@ -44,15 +39,25 @@ std::string path_in(const std::string& group, const std::string& name) {
 
 struct Link {
   std::string name;
-  bool is_soft;
+  H5L_type_t type;
 };
 
 herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void* list) {
-  static_cast<std::vector<Link>*>(list)->push_back({name, link->type == H5L_TYPE_SOFT});
+  static_cast<std::vector<Link>*>(list)->push_back({name, link->type});
   return 0;
 }
 
 }  // namespace
+
+int number_attribute(hid_t object, const char* name) {
+  const auto lock = enter();
+  if (H5Aexists(object, name) <= 0) return 0;
+  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kCannotRead);
+  int number = 0;
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) == 1)
+    H5Aread(attribute, H5T_NATIVE_INT, &number);
+  return number;
+}
 
 InputFile::InputFile(const std::string& path, bool follows_links)
     : links_(path, follows_links), root_(open_root(path)) {}
@@ -107,7 +112,7 @@ std::vector<std::string> InputFile::numbered_parts(const std::string& group) con
 
 // Those of two dimensions or more, and those that cannot be opened. A soft link is only another
 // name, unless it is a signal or there is nothing else.
-std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group) const {
+std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group, int depth) const {
   std::vector<Link> links;
   H5Lvisit(links_.open(root_, group).id, H5_INDEX_NAME, H5_ITER_INC, note_link, &links);
   std::vector<Found> found;
@@ -116,10 +121,16 @@ std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group)
     Found one{.path = path,
               .is_signal = text_attribute(links_.open(root_, path.parent_path()).id, "signal") ==
                            path.filename()};
-    one.is_alias = link.is_soft && !one.is_signal;
+    one.is_alias = link.type == H5L_TYPE_SOFT && !one.is_signal;
     try {
       Object object = links_.open(root_, path);
-      if (H5Iget_type(object.id) != H5I_DATASET) continue;
+      if (H5Iget_type(object.id) != H5I_DATASET) {
+        // The library's walk stays in one file.
+        constexpr int kMostFilesDeep = 2;
+        if (link.type == H5L_TYPE_EXTERNAL && depth < kMostFilesDeep)
+          std::ranges::move(find_datasets(path, depth + 1), std::back_inserter(found));
+        continue;
+      }
       one.is_signal = one.is_signal || has_old_signal_mark(object.id);
       one.shape = Dataset(std::move(object), links_).shape();
       if (one.shape.size() < 2) continue;
@@ -151,11 +162,20 @@ std::vector<std::string> InputFile::find_stack(const std::string& name) const {
     if (std::vector<std::string> parts = numbered_parts(group); !parts.empty()) return parts;
   }
 
+  if (const std::string signal = text_attribute(links_.open(root_, chosen).id, "signal");
+      !signal.empty()) {
+    // A signal of one dimension is a plot of the scan.
+    const std::string path = path_in(chosen, signal);
+    if (open_dataset(path)->extent().size() >= 2) return {path};
+  }
+
   std::vector<Found> found = find_datasets(start);
-  if (chosen != start && found.empty()) found = find_datasets(chosen);
   const auto prefer = [&](const auto& is_better) {
     if (std::ranges::any_of(found, is_better)) std::erase_if(found, std::not_fn(is_better));
   };
+  // One that cannot be opened may be the stack, unless a signal is known.
+  if (std::ranges::none_of(found, [](const Found& one) { return one.shape.size() > 2; }))
+    prefer([](const Found& one) { return one.is_signal; });
   prefer([](const Found& one) { return one.shape.size() != 2; });
   prefer([](const Found& one) { return one.is_signal; });
   prefer([&](const Found& one) { return one.is_signal && one.path.starts_with(chosen + '/'); });
@@ -168,6 +188,21 @@ std::vector<std::string> InputFile::find_stack(const std::string& name) const {
   if (!found.empty() && std::all_of(found.begin() + 1, found.end(), is_the_first))
     return {found.front().path};
   throw Error("say which dataset to read, as in FILE:/PATH; {}", list_datasets());
+}
+
+std::optional<int64_t> InputFile::stated_frames() const {
+  const auto lock = enter();
+  int64_t frames = 1;
+  for (const char* name : {"nimages", "ntrigger"}) {
+    auto object = try_to_open(path_in("entry/instrument/detector/detectorSpecific", name));
+    if (!object) return std::nullopt;
+    const Dataset dataset(std::move(*object), links_);
+    int32_t count = 0;
+    if (!dataset.extent().empty()) return std::nullopt;
+    dataset.read({}, {}, H5T_NATIVE_INT32, &count);
+    frames *= count;
+  }
+  return frames;
 }
 
 std::string InputFile::list_datasets() const {
@@ -183,23 +218,21 @@ std::string InputFile::list_datasets() const {
                          : fmt::format("it has {}", fmt::join(entries, ", "));
 }
 
-bool is_read(const std::vector<std::string>& inputs, const std::string& file,
-             std::optional<hid_t> dataset) {
-  return std::ranges::any_of(inputs, [&](const std::string& input) {
+void visit_sources(const std::vector<std::string>& inputs,
+                   const std::function<void(const Dataset&)>& visit) {
+  for (const std::string& input : inputs) {
+    const auto lock = enter();
     const DatasetName parts = split_dataset(input);
-    std::error_code ignored;
-    if (parts.dataset.empty() && !is_hdf5_extension(extension_of(input)) &&
-        !std::filesystem::equivalent(input, file, ignored))
-      return false;
+    if (!is_plain_file(parts.file)) continue;
     try {
-      const InputFile opened(parts.file, true);
-      return std::ranges::any_of(opened.find_stack(parts.dataset), [&](const std::string& name) {
-        return opened.try_to_open(name) && opened.open_dataset(name)->draws_on(file, dataset);
-      });
+      const InputFile file(parts.file, true);
+      for (const std::string& name : file.find_stack(parts.dataset)) {
+        if (file.try_to_open(name)) file.open_dataset(name)->visit_sources(visit);
+      }
     } catch (const Damage&) {
-      return false;
+      continue;  // it is no HDF5 file
     }
-  });
+  }
 }
 
 }  // namespace headrace::hdf5

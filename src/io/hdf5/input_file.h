@@ -6,6 +6,9 @@
 
 namespace headrace::hdf5 {
 
+// 0 if there is none, or it is not one number.
+int number_attribute(hid_t object, const char* name);
+
 // A file that is open for reading, and the choice among its datasets.
 class InputFile {
  public:
@@ -21,6 +24,8 @@ class InputFile {
   // in it that has the most dimensions, counting three and more alike. Throws Error, with the
   // choices, if that is not clear.
   std::vector<std::string> find_stack(const std::string& name) const;
+  // How many frames a master file says were asked of its detector.
+  std::optional<int64_t> stated_frames() const;
 
  private:
   struct Found {
@@ -33,16 +38,15 @@ class InputFile {
 
   std::string default_under(std::string group) const;
   std::vector<std::string> numbered_parts(const std::string& group) const;
-  std::vector<Found> find_datasets(const std::string& group) const;
+  std::vector<Found> find_datasets(const std::string& group, int depth = 0) const;
   std::string list_datasets() const;
 
   Links links_;
   Object root_;
 };
 
-// Whether any of a job's `inputs` takes values from `file`, as Dataset::draws_on(), by name or
-// through links.
-bool is_read(const std::vector<std::string>& inputs, const std::string& file,
-             std::optional<hid_t> dataset);
+// Every dataset that a job's HDF5 `inputs` take values from, by name or through links.
+void visit_sources(const std::vector<std::string>& inputs,
+                   const std::function<void(const Dataset&)>& visit);
 
 }  // namespace headrace::hdf5

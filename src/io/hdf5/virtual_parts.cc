@@ -211,14 +211,14 @@ const Dataset& VirtualParts::open(const Part& part) {
   return *open_.emplace_back(key, std::move(dataset)).second;
 }
 
-bool VirtualParts::draws_on(const std::string& file, std::optional<hid_t> dataset) {
-  return std::ranges::any_of(parts_, [&](const Part& part) {
+void VirtualParts::visit_sources(const std::function<void(const Dataset&)>& visit) {
+  for (const Part& part : parts_) {
     try {
-      return open(part).draws_on(file, dataset);
+      open(part).visit_sources(visit);
     } catch (const Damage&) {
-      return false;
+      continue;
     }
-  });
+  }
 }
 
 void VirtualParts::read_part(const Part& part, hid_t in_file, hid_t in_memory, hid_t type,

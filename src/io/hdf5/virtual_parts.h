@@ -16,7 +16,7 @@ class VirtualParts {
 
   const std::vector<hsize_t>& extent() const { return extent_; }
   // These are as Dataset's.
-  bool draws_on(const std::string& file, std::optional<hid_t> dataset);
+  void visit_sources(const std::function<void(const Dataset&)>& visit);
   void read(hid_t in_file, hid_t in_memory, hid_t type, void* to);
 
  private:
