@@ -29,7 +29,7 @@ ParsedName parse_name(const std::string& name) {
   ParsedName fields;
   size_t at = 0;
   const auto take_digits = [&] {
-    const std::string digits = name.substr(at, std::strspn(&name[at], kDigits));
+    std::string digits = name.substr(at, std::strspn(&name[at], kDigits));
     at += digits.size();
     return digits;
   };
