@@ -184,6 +184,8 @@ add_library(headrace_io STATIC
   io/audio/audio_output.cc
   io/audio/channel_watch.cc
   io/audio/decoded_recording.cc
+  io/audio/geometry_table.cc
+  io/audio/length_units.cc
   io/audio/microphones.cc
   io/audio/number_table.cc
   io/audio/pcm_recording.cc

@@ -59,7 +59,7 @@ std::unique_ptr<audio::AudioSource> open_sound(const std::vector<std::string>& f
 }  // namespace
 
 beam::Microphones load_microphones(const MicrophoneOptions& options, const IoContext& context) {
-  return {audio::load_microphones(options.array, context), options.speed_of_sound};
+  return {audio::load_microphones(options.array, context, options.unit), options.speed_of_sound};
 }
 
 Listening listen_in(const Situation& situation, const SoundOptions& options, Plan& plan) {

@@ -50,6 +50,9 @@ void add_microphone_options(CLI::App& command, MicrophoneOptions& options) {
           "Acoular's XML, a CSV of x,y,z, respeaker, line:8:0.05, circle:16:0.1 or grid:4x4:0.04")
       ->required()
       ->type_name("FILE|PRESET");
+  add_choice(command, "--array-unit", options.unit,
+             {{"auto", ""}, {"m", "m"}, {"cm", "cm"}, {"mm", "mm"}, {"in", "in"}, {"ft", "ft"}},
+             "Of the array's file; auto is what that says, or else metres");
   add_real(command, "--speed-of-sound", options.speed_of_sound, 1, 1e5, "343 by default")
       ->type_name("M/S");
 }

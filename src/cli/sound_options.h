@@ -11,6 +11,7 @@ namespace headrace::cli {
 
 struct MicrophoneOptions {
   std::string array;
+  std::string unit;  // empty: as the file says, or else metres
   double speed_of_sound = 343;
 };
 

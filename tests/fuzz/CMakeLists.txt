@@ -5,6 +5,8 @@ set(parsers
   engine/format.cc
   io/audio/acoular_recording.cc
   io/audio/decoded_recording.cc
+  io/audio/geometry_table.cc
+  io/audio/length_units.cc
   io/audio/microphones.cc
   io/audio/number_table.cc
   io/audio/pcm_recording.cc

@@ -92,9 +92,14 @@ std::vector<std::string> wave_seeds() {
 }
 
 std::vector<std::string> geometry_seeds() {
-  return {"0.5,0,0\n-0.5,1e-1,0\n", "My array\r\nName;X (mm);Y (mm)\r\nleft;\"1,5\";2\r\nb;3;4\r\n",
-          "# n x y z\n1\t0\t0\t0\n2\t1\t0\t0\n", "channel,z,y,pos_x_cm\n1,0,0,1\n2,0,1,0\n",
-          R"(<?xml version="1.0"?><MicArray><pos x="1" y="0,5" Z="0"/></MicArray>)"};
+  return {"0.5,0,0\n-0.5,1e-1,0\n",
+          "My array\r\nName;X (mm);Y (mm)\r\nleft;\"1,5\";2\r\nb;3;4\r\n",
+          "# n x y z\n1\t0\t0\t0\n2\t1\t0\t0\n",
+          "channel,z,y,pos_x_cm\n1,0,0,1\n2,0,1,0\n",
+          "# positions in cm\nname,x,y\n\"front\nleft\",1.5,2 # by the door\nb,3,4\n",
+          "x y\n[in] [in]\n1 in 2 in\n3 4\n",
+          R"(<?xml version="1.0"?><MicArray><pos x="1" y="0,5" Z="0"/></MicArray>)",
+          R"(<MicArray unit="mm"><!-- in mm --><pos x="1 mm" y="2" z="0" units="mm"/></MicArray>)"};
 }
 
 std::vector<std::string> calibration_seeds() {

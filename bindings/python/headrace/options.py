@@ -91,6 +91,7 @@ class Apply(_Arrays, total=False):
 
 class _Microphones(Placement, total=False):
     array: Table
+    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
     speed_of_sound: float
 
 

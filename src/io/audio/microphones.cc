@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 #include <pugixml.hpp>
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "io/audio/number_table.h"
+#include "io/audio/geometry_table.h"
+#include "io/audio/length_units.h"
 #include "io/byte_input.h"
 #include "io/names.h"
 
@@ -30,107 +30,74 @@ bool is_xml(std::string_view text) {
   return trimmed(text, std::string_view(" \t\r\n\0\xEF\xBB\xBF\xFF\xFE", 10)).starts_with('<');
 }
 
-// These attributes of each <pos> element, in either letter case.
-std::vector<std::vector<double>> read_positions(const std::string& text,
-                                                const std::vector<const char*>& keys) {
+bool names_a_unit(const char* name) {
+  const std::string word = lower_case(name);
+  return word.ends_with("unit") || word.ends_with("units") || word == "uom";
+}
+
+bool is_position(pugi::xml_node node) { return strcasecmp(node.name(), "pos") == 0; }
+
+// Takes down the comments, and each attribute or element that gives a unit for the whole file.
+void add_remarks(const pugi::xml_document& document, const auto& line_of, NumberTable& table) {
+  for (const pugi::xpath_node& found : document.select_nodes("//node()")) {
+    const pugi::xml_node node = found.node();
+    if (is_position(node)) continue;
+    const auto add_unit = [&](const char* name, const char* value) {
+      if (names_a_unit(name))
+        table.remarks.push_back({line_of(node), fmt::format("unit: {}", value)});
+    };
+    if (node.type() == pugi::node_comment) table.remarks.push_back({line_of(node), node.value()});
+    add_unit(node.name(), node.attribute("value").as_string(node.child_value()));
+    for (const pugi::xml_attribute attribute : node.attributes())
+      add_unit(attribute.name(), attribute.value());
+  }
+}
+
+// A column for each of these attributes of the <pos> elements, in either letter case, and a last
+// one for any unit.
+NumberTable table_of_xml(const std::string& text, std::vector<std::string> keys) {
   pugi::xml_document document;
-  const pugi::xml_parse_result result = document.load_buffer(text.data(), text.size());
+  const pugi::xml_parse_result result =
+      document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_comments);
   if (!result) throw Error("is not valid XML at byte {}: {}", result.offset, result.description());
-  std::vector<std::vector<double>> rows;
+  std::vector<ptrdiff_t> line_starts{0};
+  for (size_t at = 0; (at = text.find('\n', at)) != std::string::npos;)
+    line_starts.push_back(static_cast<ptrdiff_t>(++at));
+  const auto line_of = [&](pugi::xml_node node) {
+    return static_cast<size_t>(std::ranges::upper_bound(line_starts, node.offset_debug()) -
+                               line_starts.begin());
+  };
+  NumberTable table;
+  add_remarks(document, line_of, table);
   for (const pugi::xml_node node : document.document_element().children()) {
-    if (strcasecmp(node.name(), "pos") != 0) continue;
-    std::vector<double>& row = rows.emplace_back();
-    for (const char* key : keys) {
-      std::string value = node.find_attribute([&](pugi::xml_attribute attribute) {
-                                return strcasecmp(attribute.name(), key) == 0;
+    if (!is_position(node)) continue;
+    NumberTable::Row& row = table.rows.emplace_back(NumberTable::Row{line_of(node)});
+    for (const std::string& key : keys) {
+      const char* value = node.find_attribute([&](pugi::xml_attribute attribute) {
+                                return strcasecmp(attribute.name(), key.c_str()) == 0;
                               })
                               .value();
-      std::replace(value.begin(), value.end(), ',', '.');
-      const std::optional<double> number = parse_number<double>(value);
-      if (!number || !std::isfinite(*number))
-        throw Error("<pos> number {} needs a number as its '{}'", rows.size(), key);
-      row.push_back(*number);
+      if (!quantity_in(value))
+        throw Error("<pos> number {} needs a number as its '{}'", table.rows.size(), key);
+      row.cells.emplace_back(value);
     }
+    row.cells.emplace_back(node.find_attribute([](pugi::xml_attribute attribute) {
+                                 return names_a_unit(attribute.name());
+                               })
+                               .value());
   }
-  if (rows.empty()) throw Error("has no <pos> elements");
-  return rows;
+  if (table.rows.empty()) throw Error("has no <pos> elements");
+  keys.emplace_back("unit");
+  table.above.push_back({0, std::move(keys)});
+  return table;
 }
 
-bool counts_the_rows(const NumberTable& table) {
-  for (size_t i = 0; i < table.rows.size(); ++i) {
-    if (table.rows[i][0] != table.rows[0][0] + static_cast<double>(i)) return false;
-  }
-  return table.rows.size() > 1 && (table.rows[0][0] == 0 || table.rows[0][0] == 1);
-}
-
-struct Column {
-  std::optional<size_t> index;
-  double metres = 1;
-};
-
-// From headings such as "x", "X (mm)" and "pos_x_cm".
-Column find_column(const NumberTable& table, std::string_view axis) {
-  for (size_t i = 0; i < table.headings.size(); ++i) {
-    const std::vector<std::string_view> words = split(table.headings[i], " _-()[]/");
-    const auto has = [&](std::string_view word) {
-      return std::find(words.begin(), words.end(), word) != words.end();
-    };
-    if (has(axis)) return {i, has("mm") ? 1e-3 : has("cm") ? 1e-2 : 1};
-  }
-  return {};
-}
-
-// A column beside x and y may be the height under another name, or give the channels' order.
-void check_spare_column(const NumberTable& table, size_t index, bool has_z) {
-  std::vector<double> values;
-  for (const std::vector<double>& row : table.rows) values.push_back(row[index]);
-  std::vector<double> counted(values.size());
-  std::iota(counted.begin(), counted.end(), std::min(1.0, std::ranges::min(values)));
-  if (values != counted && std::ranges::is_permutation(values, counted)) {
-    throw Error(
-        "its '{}' column is out of order, and the lines' order is the channels'; sort the lines, "
-        "or remove that column",
-        table.headings[index]);
-  }
-  const bool numbers_them =
-      values.size() > 1 && values.back() - values.front() + 1 == static_cast<double>(values.size());
-  if (!has_z && !numbers_them &&
-      std::ranges::any_of(values, [](double value) { return value != 0; }))
-    throw Error("has no z column; if '{}' is the height, call it z, and otherwise remove it",
-                table.headings[index]);
-}
-
-std::vector<Point> points_in(const NumberTable& table) {
-  const size_t width = table.rows.front().size();
-  Column x = find_column(table, "x");
-  Column y = find_column(table, "y");
-  Column z = find_column(table, "z");
-  if (!x.index || !y.index) {
-    const bool is_numbered = counts_the_rows(table);
-    if (width < 2 || width > 4 || (width == 4) != is_numbered) {
-      throw Error(
-          "has {} lines of {} numbers, and which are x, y and z is not clear; give a line for each "
-          "microphone, under the headings x,y,z",
-          table.rows.size(), width);
-    }
-    const size_t first = is_numbered ? 1 : 0;
-    x = {first};
-    y = {first + 1};
-    z = {width > 2 ? std::optional(first + 2) : std::nullopt};
-  } else {
-    for (size_t i = 0; i < width; ++i) {
-      if (i != x.index && i != y.index && i != z.index)
-        check_spare_column(table, i, z.index.has_value());
-    }
-  }
-  std::vector<Point> points;
-  for (const std::vector<double>& row : table.rows) {
-    const auto value = [&](const Column& column) {
-      return column.index ? row[*column.index] * column.metres : 0;
-    };
-    points.push_back({value(x), value(y), value(z)});
-  }
-  return points;
+NumberTable table_of(const std::string& text, std::vector<std::string> xml_keys) {
+  if (is_xml(text)) return table_of_xml(text, std::move(xml_keys));
+  if (trimmed(text).starts_with('{') || trimmed(text).starts_with("[[") ||
+      trimmed(text).starts_with("[\n"))
+    throw Error("looks like JSON, which is not read; give a table, or Acoular's XML");
+  return parse_number_table(text);
 }
 
 std::vector<Point> on_circle(int count, double radius, double first_azimuth) {
@@ -188,9 +155,10 @@ void check_layout(const std::vector<Point>& points, const std::string& name, Not
     }
   }
   if (width > 10)
-    notices.warn(fmt::format(
-        "{}: the array is {:.4g} m wide; numbers are metres unless a heading says x (mm)", name,
-        width));
+    notices.warn(
+        fmt::format("{}: the array is {:.4g} m wide; numbers are metres unless the file or "
+                    "--array-unit says otherwise",
+                    name, width));
 }
 
 std::vector<Point> points_in(const Array& table) {
@@ -204,39 +172,101 @@ std::vector<Point> points_in(const Array& table) {
   return points;
 }
 
-std::vector<double> factors_in(const NumberTable& table) {
-  if (table.rows.size() == 1) return table.rows.front();
+// A gain in decibels, or a sensitivity, would be taken for a factor.
+void refuse_other_measures(std::string_view text, size_t line) {
+  const std::vector<std::string> words = words_in(text);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    // As in "calibrated at 94 dB".
+    if (i > 0 && parse_number<int>(words[i - 1])) continue;
+    const bool is_sensitivity =
+        (word == "mv" || word == "v") && i + 1 < words.size() && words[i + 1] == "/";
+    if (is_sensitivity || word == "db" || word == "dbv" || word == "dbfs" ||
+        word.starts_with("decibel") || word == "%" || word == "percent") {
+      throw Error(
+          "line {} has the unit '{}', and a calibration is a plain factor for each microphone's "
+          "samples",
+          line, is_sensitivity ? word + "/pa" : word);
+    }
+  }
+}
+
+std::optional<size_t> column_headed_factor(const NumberTable& table) {
+  if (table.above.empty() || table.above.back().cells.size() != table.width()) return std::nullopt;
+  const NumberTable::Row& headings = table.above.back();
+  // A comment may be a sentence.
+  for (size_t column = 0; column < table.width() && !headings.is_comment; ++column) {
+    for (const std::string& word : words_in(headings[column])) {
+      if (word.starts_with("factor") || word.starts_with("gain")) return column;
+    }
+  }
+  return std::nullopt;
+}
+
+// One column, or all those of a single line.
+std::vector<size_t> factor_columns(const NumberTable& table) {
+  std::vector<size_t> columns = table.number_columns();
+  const std::optional<size_t> headed = column_headed_factor(table);
+  if (table.rows.size() == 1 && !headed && !columns.empty()) return columns;
+  if (headed) std::erase(columns, *headed);
   // With commas, "0,98" and "1,02" would be two columns.
-  const bool is_numbered =
-      table.rows.front().size() == 2 && counts_the_rows(table) && table.rows.size() > 2;
-  if (table.rows.front().size() > 1 && !is_numbered)
-    throw Error("has several numbers a line; give one factor a line, with a decimal point");
+  const bool is_numbered = !columns.empty() && table.counts_the_rows(columns.front()) &&
+                           (headed || table.rows.size() > 2);
+  if (is_numbered && columns.size() == 1 && !headed && !table.above.empty())
+    throw Error("has the microphones' numbers, and no factors beside them");
+  if (is_numbered && (headed || columns.size() > 1)) columns.erase(columns.begin());
+  if (headed) columns.push_back(*headed);
+  if (columns.size() > 1) {
+    throw Error(
+        "has several numbers a line; give one factor a line, with a decimal point, in the "
+        "channels' order");
+  }
+  return {columns.empty() ? table.width() - 1 : columns.front()};
+}
+
+std::vector<double> factors_in(const NumberTable& table) {
+  for (const NumberTable::Remark& remark : table.remarks)
+    refuse_other_measures(remark.text, remark.line);
+  const std::vector<size_t> columns = factor_columns(table);
   std::vector<double> factors;
-  for (const std::vector<double>& row : table.rows) factors.push_back(row.back());
+  for (const NumberTable::Row& row : table.rows) {
+    for (size_t column = columns.back() + 1; column < row.cells.size(); ++column) {
+      refuse_other_measures(row[column], row.line);
+      // The factor may be this, and what came before the microphone's number.
+      if (quantity_in(row[column]) && !table.counts_the_rows(column))
+        throw Error("line {} has '{}', which is no plain factor", row.line, row[column]);
+    }
+    for (const size_t column : columns) {
+      const Quantity factor = NumberTable::quantity_at(row, column);
+      if (!factor.suffix.empty())
+        throw Error("line {} has '{}', which is no plain factor", row.line, row[column]);
+      factors.push_back(factor.number);
+    }
+  }
   return factors;
 }
 
 }  // namespace
 
-std::vector<Point> load_microphones(const std::string& name, const IoContext& context) {
+std::vector<Point> load_microphones(const std::string& name, const IoContext& context,
+                                    const std::string& unit) {
   std::error_code ignored;
   std::vector<Point> points;
   if (const Array* table = context.supplied(&Supplies::tables, name)) {
     points = points_in(*table);
+    for (Point& point : points) point = point * length_unit(unit).value_or(1);
   } else if (!std::filesystem::exists(name, ignored)) {
     points = naming(name, [&] { return preset(name); });
     if (points.empty() && name.find_first_of("./") == std::string::npos && name != kPipeName) {
       throw UsageError("{}: is no file, and none of the presets {}, or respeaker", name,
                        kPresetForms);
     }
+    if (!points.empty() && length_unit(unit).value_or(1) != 1)
+      throw UsageError("{}: a preset is in metres, and --array-unit says {}", name, unit);
   }
   if (points.empty()) {
     const std::string text = read_small_file(name, context);
-    points = naming(name, [&] {
-      return points_in(is_xml(text)
-                           ? NumberTable{{"x", "y", "z"}, read_positions(text, {"x", "y", "z"})}
-                           : parse_number_table(text));
-    });
+    points = naming(name, [&] { return places_in(table_of(text, {"x", "y", "z"}), unit); });
   }
   check_layout(points, name, context.notices);
   return points;
@@ -247,10 +277,7 @@ std::vector<double> load_calibration(const std::string& path, const IoContext& c
   const std::string text = table != nullptr ? "" : read_small_file(path, context);
   return naming(path, [&] {
     std::vector<double> factors =
-        table != nullptr
-            ? table->values
-            : factors_in(is_xml(text) ? NumberTable{{}, read_positions(text, {"factor"})}
-                                      : parse_number_table(text));
+        table != nullptr ? table->values : factors_in(table_of(text, {"factor"}));
     for (const double factor : factors) {
       if (!(std::abs(factor) <= kLargestNumber))
         throw Error("has the factor {:g}, and the limit is {:g}", factor, kLargestNumber);

@@ -1,20 +1,52 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace headrace::audio {
 
-// A table of numbers as people save it: any usual separator, decimal points or commas, titles and
-// comments above it, and columns of names beside it.
+// A cell that starts with a number, such as "-1,5" or "12 mm".
+struct Quantity {
+  double number = 0;
+  std::string suffix;
+};
+std::optional<Quantity> quantity_in(std::string_view cell);
+
+// A table of numbers in a text file, with all the words round it.
 struct NumberTable {
-  // In lower case, from the line above the numbers; empty if that does not name each column.
-  std::vector<std::string> headings;
-  std::vector<std::vector<double>> rows;  // without the columns that hold no numbers
+  struct Row {
+    size_t line = 0;
+    std::vector<std::string> cells;
+    bool is_comment = false;
+
+    // Empty past the last.
+    std::string_view operator[](size_t column) const {
+      return column < cells.size() ? std::string_view(cells[column]) : "";
+    }
+  };
+  struct Remark {
+    size_t line = 0;
+    std::string text;
+  };
+
+  size_t width() const;
+  // Those in which any row has a number.
+  std::vector<size_t> number_columns() const;
+  // Throws Error, naming the line, if that cell is no number.
+  static Quantity quantity_at(const Row& row, size_t column);
+  // Whether the column has 0, 1, 2 and so on, or 1, 2, 3.
+  bool counts_the_rows(size_t column) const;
+
+  std::vector<Row> above;  // titles, comments and headings, before the first row of numbers
+  std::vector<Row> rows;
+  std::vector<Remark> remarks;  // the comments, and the lines above
 };
 
-// Throws Error, naming the line, for anything that could be read in two ways.
+// Its cells are parted by semicolons, bars, tabs, blanks or commas: the first of those that parts
+// the numbers of its last line. Its rows start at the first line with two numbers, or with one if
+// none has more. Throws Error, naming the line, for what could be read in two ways.
 NumberTable parse_number_table(std::string_view text);
 
 }  // namespace headrace::audio
