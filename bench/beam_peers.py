@@ -45,7 +45,10 @@ def acoular_map(method: str, sound: Array, places: Array, band: float) -> Work:
         return np.reshape(next(means.result(1)), grid.shape)
 
     def in_frequency() -> Array:
-        spectra = acoular.PowerSpectra(source=samples, block_size=BLOCK)
+        # These are Headrace's defaults, and not Acoular's.
+        spectra = acoular.PowerSpectra(
+            source=samples, block_size=BLOCK, window="Hanning", overlap="50%"
+        )
         kind, options = {
             "conventional": (acoular.BeamformerBase, {}),
             "mvdr": (acoular.BeamformerCapon, {}),

@@ -70,6 +70,7 @@ add_library(headrace_ops STATIC
   ops/apply/value.cc
   ops/beam/acoustics.cc
   ops/beam/cross_spectra.cc
+  ops/beam/dead_microphones.cc
   ops/beam/delay_sum.cc
   ops/beam/directions.cc
   ops/beam/fourier.cc
@@ -79,6 +80,8 @@ add_library(headrace_ops STATIC
   ops/beam/search.cc
   ops/beam/spectral_map.cc
   ops/beam/time_map.cc
+  ops/beam/tone_search.cc
+  ops/beam/tones.cc
   ops/beam/windowed_map.cc
   ops/deinterlace/content/analysis.cc
   ops/deinterlace/content/costs.cc

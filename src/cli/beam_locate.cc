@@ -114,7 +114,7 @@ Locator make_locator(const LocateArguments& arguments, const Listening& sound) {
   tell_limits(directions, sound.io.notices);
   auto map = std::make_unique<beam::SpectralMap>(
       beam::Survey{sound.microphones, directions.targets(), directions.shape(), sound.rate,
-                   arguments.windows.window(sound), sound.first_sample},
+                   arguments.windows.window(sound), sound.first_sample, sound.fault_report()},
       options);
   const double cost = map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX));
   return {
@@ -150,7 +150,8 @@ void add_locate_options(CLI::App& command, LocateArguments& arguments) {
               {"srp-phat", beam::SpectralMethod::srp_phat},
               {"music", beam::SpectralMethod::music}},
              "auto is SRP-PHAT for one source, and MUSIC for several");
-  add_window_options(command, arguments.windows, "about 30 ms", "500,8000");
+  add_window_options(command, arguments.windows, "about 30 ms",
+                     "500,8000, and tones of any pitch,");
   add_real(command, "--resolution", arguments.resolution, 0.5, 30,
            "The step of the search; 1 to 3 by default, to suit the array")
       ->type_name("DEG");

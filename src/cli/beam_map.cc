@@ -23,7 +23,7 @@ struct MapArguments {
   std::optional<bool> removes_diagonal;
   std::optional<double> centre;
   int bands_per_octave = 3;
-  double overlap = 0;  // in per cent
+  double overlap = 50;  // in per cent
   WindowOptions windows;
   beam::SpectralOptions spectral;
   pictures::LevelPlot plot;
@@ -51,9 +51,13 @@ Grid parse_grid(const std::string& text, const Listening& sound) {
 }
 
 beam::Survey survey_of(const Grid& grid, const MapArguments& arguments, const Listening& sound) {
-  return {
-      sound.microphones, grid.targets(), grid.shape(), sound.rate, arguments.windows.window(sound),
-      sound.first_sample};
+  return {sound.microphones,
+          grid.targets(),
+          grid.shape(),
+          sound.rate,
+          arguments.windows.window(sound),
+          sound.first_sample,
+          sound.fault_report()};
 }
 
 beam::Band band_of(const MapArguments& arguments, double bin_width) {
@@ -123,7 +127,9 @@ ExitStatus run_map(MapArguments arguments, Caller& caller) {
   output.target.path = arguments.names.back();
   output.target.policy = job.policy();
   const std::unique_ptr<Sink> sink = frames::open_frame_output(output, std::nullopt, job.io());
-  job.set_scene("beam map", {.grid = grid, .maps_often = arguments.windows.seconds.has_value()});
+  job.set_scene("beam map", {.grid = grid,
+                             .maps_often = arguments.windows.seconds.has_value(),
+                             .is_from_behind = plot.is_from_behind});
   return job.run(*map, *sink, map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX)));
 }
 
@@ -177,9 +183,9 @@ void add_spectrum_options(CLI::App& command, MapArguments& arguments) {
             "3 by default; 1 is an octave, and 0 a single bin")
       ->needs(band);
   add_choice(command, "--window", arguments.spectral.taper,
-             {{"rectangular", beam::Taper::rectangular},
-              {"hann", beam::Taper::hann},
+             {{"hann", beam::Taper::hann},
               {"hanning", beam::Taper::hann},
+              {"rectangular", beam::Taper::rectangular},
               {"hamming", beam::Taper::hamming},
               {"blackman", beam::Taper::blackman},
               {"bartlett", beam::Taper::bartlett}},
@@ -190,7 +196,7 @@ void add_spectrum_options(CLI::App& command, MapArguments& arguments) {
       throw UsageError("{}: '{}' is not a percentage from 1 to 93.75, such as 50", flag, text);
     return percent;
   };
-  add_parsed(command, "--overlap", arguments.overlap, parse_overlap, "Of blocks; 0 by default")
+  add_parsed(command, "--overlap", arguments.overlap, parse_overlap, "Of blocks; 50 by default")
       ->type_name("PERCENT");
 }
 
@@ -234,6 +240,9 @@ void add_map_command(CLI::App& beam, Caller& caller) {
            "Of the pictures' scale; the peak by default")
       ->type_name("DB")
       ->group("Output");
+  add_choice(command, "--seen-from", arguments->plot.is_from_behind,
+             {{"front", false}, {"behind", true}},
+             "From +z, with x to the right; or from -z, as a camera on the array sees", "Output");
   add_video_options(command, arguments->target);
   add_sound_options(command, arguments->sound);
   command.callback([arguments, &command, &caller] {

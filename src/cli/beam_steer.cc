@@ -63,14 +63,16 @@ Steerer make_steerer(const SteerArguments& arguments, const std::vector<beam::Ta
                      const Listening& sound) {
   Steerer steerer;
   const auto take = [&]<class Beams>(Beams beams) -> Beams& {
-    steerer = {nullptr, beams.cpu_seconds_per_frame(), beams.lead_in(), beams.latency_samples()};
+    steerer = {nullptr, beams.cpu_seconds_per_frame(), beams.start_before(sound.first_sample),
+               beams.latency_samples()};
     steerer.beams = std::make_unique<Beams>(std::move(beams));
     return static_cast<Beams&>(*steerer.beams);
   };
   const beam::Microphones& microphones = sound.microphones;
   if (arguments.is_mvdr) {
-    beam::MvdrBeams& beams =
-        take(beam::MvdrBeams(microphones, targets, sound.rate, arguments.mvdr));
+    // It reads from the start of the recording.
+    beam::MvdrBeams& beams = take(beam::MvdrBeams(microphones, targets, sound.rate, arguments.mvdr,
+                                                  {&sound.io.notices, sound.channels}));
     // The page may ask after the operator has gone, so a copy does the checking.
     steerer.retarget = [&beams, spare = beams](const std::vector<beam::Target>& next) {
       spare.check_reach(next);
@@ -78,8 +80,9 @@ Steerer make_steerer(const SteerArguments& arguments, const std::vector<beam::Ta
     };
   } else {
     const double reach = arguments.sound.job.view.port ? microphones.longest_delay() : 0;
-    beam::DelaySum& sum =
-        take(beam::DelaySum(beam::steering_mix(microphones, targets), sound.rate, reach));
+    beam::DelaySum delays(beam::steering_mix(microphones, targets), sound.rate, reach);
+    delays.leave_out({microphones, sound.rate, sound.fault_report()});
+    beam::DelaySum& sum = take(std::move(delays));
     steerer.retarget = view::retarget_sum(sum, microphones, sound.rate, beam::steering_mix);
   }
   return steerer;

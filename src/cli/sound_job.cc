@@ -72,6 +72,7 @@ Listening listen_in(const Situation& situation, const SoundOptions& options, Pla
                      options.microphones.array, sound.microphones.places.size());
   }
   std::iota(channels.begin(), channels.end(), 0);
+  sound.channels = channels;
   const std::vector<double> factors = load_factors(options, channels.size(), context);
   plan.needs_host_input = !factors.empty();
   plan.host_work.condition = [=, &context, rate = sound.rate,
@@ -98,9 +99,12 @@ SoundJob::SoundJob(Caller& caller, const SoundOptions& options,
 
 Listening SoundJob::listening() const {
   const std::optional<int64_t> total = source_->expected_frames();
-  return {io(), microphones_, source_->format().rate.value(),
+  return {io(),
+          microphones_,
+          source_->format().rate.value(),
           range_.count_in(total || range_.end == FrameRange::kNoEnd ? total : range_.end),
-          range_.first};
+          range_.first,
+          source_->channels()};
 }
 
 void SoundJob::set_scene(std::string job, view::BeamScene scene) {

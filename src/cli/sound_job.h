@@ -18,6 +18,9 @@ struct Listening {
   // In samples. A pipe has no length unless --end gives it one.
   std::optional<int64_t> length;
   int64_t first_sample = 0;
+  std::vector<int> channels;  // each microphone's, in the input
+
+  beam::FaultReport fault_report() const { return {&io.notices, channels, first_sample}; }
 };
 
 // For a step: checks its input, and has the plan calibrate and watch that as a file's would be.

@@ -84,7 +84,11 @@ Json BeamPanel::map_facts() const {
     const auto fields = [](const Axis& axis) {
       return Json{{"first", axis.at(0)}, {"last", axis.at(axis.count - 1)}, {"count", axis.count}};
     };
-    return {{"layout", "plane"}, {"x", fields(grid->x)}, {"y", fields(grid->y)}, {"z", grid->z}};
+    return {{"layout", "plane"},
+            {"x", fields(grid->x)},
+            {"y", fields(grid->y)},
+            {"z", grid->z},
+            {"is_from_behind", scene_.is_from_behind}};
   }
   const beam::Directions& directions = live_search()->directions;
   constexpr std::array kLayouts{"solid", "flat", "line"};

@@ -26,7 +26,8 @@ struct BeamScene {
   // The job's results are maps of these directions or of this plane.
   std::optional<beam::Search> search;
   std::optional<beam::Grid> grid;
-  bool maps_often = false;  // and not once at the end
+  bool maps_often = false;      // and not once at the end
+  bool is_from_behind = false;  // the page first shows the plane from -z
   // Or its results are these beams, or what the microphones hear of these sources.
   std::vector<beam::Target> beams;
   std::vector<beam::Target> sources;

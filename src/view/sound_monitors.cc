@@ -6,6 +6,15 @@
 #include "base/error.h"
 
 namespace headrace::view {
+namespace {
+
+// The job names them.
+beam::DelaySum without_dead(beam::DelaySum sum, const beam::Microphones& microphones, double rate) {
+  sum.leave_out({microphones, rate, {}});
+  return sum;
+}
+
+}  // namespace
 
 SoundFeed::SoundFeed(Operator& op, int channels, double rate)
     : format_(make_sound_format(channels, rate)),
@@ -38,12 +47,12 @@ MapMonitor::MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, 
        block >= (map_ ? shortest : 32) && cost > kWantedSeconds; block /= 2) {
     const double lowest = std::max(std::min(300 / rate_, 1.0 / 16) * block, 1.0);
     const double highest = std::max(std::min(8000 / rate_, 0.45) * block, lowest + 1);
-    map_ = std::make_unique<beam::SpectralMap>(
-        survey, beam::SpectralOptions{.method = method,
-                                      .block = block,
-                                      .hop = block,
-                                      .taper = beam::Taper::hann,
-                                      .bins = beam::Bins::between(lowest, highest, block)});
+    beam::SpectralOptions options{.method = method,
+                                  .block = block,
+                                  .hop = block / 2,
+                                  .bins = beam::Bins::between(lowest, highest, block)};
+    if (method == beam::SpectralMethod::srp_phat) options.tone_band = {0, rate_ / 2};
+    map_ = std::make_unique<beam::SpectralMap>(survey, options);
     cost = map_->cpu_seconds_per_frame(frames_) * static_cast<double>(frames_);
   }
   if (cost > kMostSeconds)
@@ -59,7 +68,7 @@ BeamMonitor::BeamMonitor(const beam::Microphones& microphones, double rate,
                          const beam::Target& target)
     : microphones_(microphones),
       rate_(rate),
-      sum_(sum_for(target)),
+      sum_(without_dead(sum_for(target), microphones, rate)),
       feed_(sum_, static_cast<int>(microphones.places.size()), rate) {}
 
 beam::DelaySum BeamMonitor::sum_for(const beam::Target& target) const {

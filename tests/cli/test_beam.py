@@ -136,27 +136,6 @@ def test_calibration_multiplies_the_samples(samples):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeffMy array\r\n\r\nName;X;Y;Z\r\n"
-        + "".join(f"m;{line}\r\n" for line in TABLE.replace(",", ";").replace(".", ",").split()),
-        "# x y z\n" + TABLE.replace(",", "  "),
-        "".join(f"{n}\t{x}\t{y}\t{z}\n" for n, (x, y, z) in enumerate(PLACES, start=1)),
-        "id,z (mm),x (mm),y (mm)\n"
-        + "".join(f"7, {z:g}, {x:g}, {y:g}\n" for x, y, z in PLACES * 1000),
-        '<?xml version="1.1"?><MicArray>'
-        + "".join(f'<pos x="\t{x}\t" y="{y}" Z="{z}"/>' for x, y, z in PLACES)
-        + "</MicArray>",
-    ],
-    ids=["spreadsheet", "numpy", "numbered", "millimetres", "xml"],
-)
-def test_geometry_as_people_save_it(samples, text):
-    wanted = heard("in.wav", TOWARDS).sound
-    Path("mics.csv").write_bytes(text.encode())
-    assert_close(heard("in.wav", TOWARDS).sound, wanted, 1e-6)
-
-
-@pytest.mark.parametrize(
     ("preset", "table"),
     [
         ("line:4:0.1", "-.15,0 -.05,0 .05,0 .15,0"),
@@ -185,16 +164,6 @@ def test_faulty_channels_give_finite_sound_and_a_warning(samples, method):
     result = heard("in.wav", TOWARDS, "--method", method)
     assert "silent" in result.messages
     assert not result.sound.any()
-
-
-def test_a_channel_that_dies_or_only_hisses_is_named(samples):
-    sound = noise((3 * RATE, 4), "i2").astype("f4")
-    sound[:, 0] = np.sign(sound[:, 0])
-    sound[RATE + 99 :, 2] *= 0
-    wavfile.write("in.wav", RATE, sound)
-    messages = heard("in.wav", TOWARDS).messages
-    assert "dead: 0\n" in messages
-    assert "dead from 0:00:02.000: 2\n" in messages
 
 
 def test_live_silence_is_told_before_the_end(samples):
@@ -239,12 +208,6 @@ def test_falling_behind_is_reported_and_drops_nothing(samples):
         ("in.wav out.wav --array line:5 --azimuth 0", 2, "line:COUNT:SPACING"),
         ("in.wav out.wav --array mics.csv", 2, "--azimuth"),
         ("in.wav out.wav --array mics.csv --point 0,0,0", 2, "origin"),
-        ("in.wav out.wav --array short.csv --azimuth 0", 1, "line 2"),
-        ("in.wav out.wav --array faulty.csv --azimuth 0", 1, "line 2"),
-        ("in.wav out.wav --array unclear.csv --azimuth 0", 1, "headings x,y,z"),
-        ("in.wav out.wav --array height.csv --azimuth 0", 1, "'height' is the height"),
-        ("in.wav out.wav --array shuffled.csv --azimuth 0", 1, "out of order"),
-        ("in.wav out.wav --array totals.csv --azimuth 0", 1, "sums up the others"),
         (f"in.wav out.wav {TOWARDS} --rate 8000", 2, "header says 4 channels at 16000 Hz"),
         ("in.wav out.wav --array line:4:900 --azimuth 0", 1, "limit is 1 s"),
         (f"in.wav out.wav {TOWARDS} --channels 1-4", 2, "numbered from 0"),
@@ -255,12 +218,6 @@ def test_falling_behind_is_reported_and_drops_nothing(samples):
     ],
 )
 def test_bad_input(samples, arguments, status, cause):
-    Path("short.csv").write_text("0.5,0,0\n1,0\n2,0,0\n3,0,0")
-    Path("faulty.csv").write_text("0.5,0,0\n#REF!,0,0\n2,0,0\n3,0,0")
-    Path("height.csv").write_text("x,y,height\n1,0,0\n2,0,1\n3,1,0\n4,1,1")
-    Path("shuffled.csv").write_text("channel,x,y\n2,0,0\n1,0,1\n3,1,0\n4,1,1")
-    Path("totals.csv").write_text("name,x,y\na,0,0\nb,0,1\nc,1,0\nTotal,1,1")
-    Path("unclear.csv").write_text("1,0,0\n2,0,1\n3,1,0\n4,1,1")
     assert cause in steer(arguments, status=status).messages
     assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))
 

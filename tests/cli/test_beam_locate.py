@@ -64,6 +64,63 @@ def test_two_sources(backend, method):
     assert max(miss(*pair) for pair in zip(sources, directions, strict=True)) < 2
 
 
+def tone_scene(places, *sources, rate=16_000, noise=0.02):
+    np.savetxt("mics.csv", places, delimiter=",")
+    directions = [f"--direction {source}" for source in sources]
+    simulate(f"in.wav --array mics.csv --rate {rate} --noise {noise} --overwrite", *directions)
+
+
+@pytest.mark.parametrize("method", ["srp-phat", "music"])
+@pytest.mark.parametrize(
+    ("hertz", "rate"),
+    [(50, 48_000), (100, 16_000), (440, 48_000), (1000, 16_000), (3217, 44_100), (11_000, 48_000)],
+)
+def test_a_pure_tone_needs_no_option(hertz, rate, method):
+    tone_scene(SOLID, f"302,25,0.1,{hertz}", rate=rate, noise=0.003)
+    (source,) = found("in.wav --array mics.csv --method", method)
+    assert miss(source, (302, 25)) < 2
+    assert 0.5 < source["power"] <= 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_tone_is_found_in_each_window_with_any_noise(backend, noise):
+    tone_scene(SOLID, "75,10,0.1,1370", noise=noise)
+    sources = found("in.wav --array mics.csv --every 0.25", backend)
+    assert len(sources) == 4
+    assert max(miss(source, (75, 10)) for source in sources) < 3
+
+
+@pytest.mark.parametrize("other", ["250,50,0.1,1900", "250,50,0.1"], ids=["tone", "noise"])
+def test_a_tone_beside_another_source(other):
+    tone_scene(SOLID, "40,20,0.1,700", other)
+    sources = found("in.wav --array mics.csv --sources 2")
+    sources.sort(key=lambda source: source["azimuth_deg"])
+    assert max(miss(*pair) for pair in zip(sources, [(40, 20), (250, 50)], strict=True)) < 2
+
+
+def test_mains_hum_with_its_harmonics(backend):
+    harmonics = [f"75,10,{0.1 / n},{60 * n}" for n in range(1, 7)]
+    tone_scene(SOLID, *harmonics, rate=48_000, noise=0.003)
+    assert miss(*found("in.wav --array mics.csv", backend), (75, 10)) < 2
+
+
+@pytest.mark.parametrize(("hertz", "is_aliased"), [(1000, False), (4000, True)])
+def test_a_tone_too_high_for_the_spacing_gets_a_warning(hertz, is_aliased):
+    tone_scene(np.outer(np.arange(6) - 2.5, [0.1, 0, 0]), f"50,0,0.1,{hertz}")
+    assert ("spatial aliasing" in locate("in.wav --array mics.csv").messages) == is_aliased
+
+
+def test_a_hum_does_not_take_the_place_of_a_talker():
+    tone_scene(SOLID, "40,20,0.3,100", "250,50,0.05")
+    assert miss(*found("in.wav --array mics.csv"), (250, 50)) < 1
+
+
+def test_frequencies_choose_among_tones():
+    tone_scene(SOLID, "40,20,0.1,700", "250,50,0.03,1900")
+    assert miss(*found("in.wav --array mics.csv"), (40, 20)) < 2
+    assert miss(*found("in.wav --array mics.csv --frequencies 1500,2500"), (250, 50)) < 2
+
+
 def test_a_talker_is_followed_and_silence_has_no_direction():
     first, second = record(FLAT, (30, 30)), record(FLAT, (170, 30), name="second.wav")
     wavfile.write("in.wav", 16_000, np.concatenate([first, 0 * first, second]))

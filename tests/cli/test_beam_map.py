@@ -33,8 +33,8 @@ def mapped(*arguments, **options):
     return np.load("out.npy")
 
 
-def summed(formula, sound, low=0, high=RATE, taper=None, hop=256):
-    taper = np.ones(256) if taper is None else taper
+def summed(formula, sound, low=0, high=RATE, taper=None, hop=128):
+    taper = np.hanning(256) if taper is None else taper
     gains, delays = reference.paths(PLACES, POINTS)
     bins = zip(
         np.fft.rfftfreq(len(taper), 1 / RATE),
@@ -80,15 +80,24 @@ def test_conventional(backend, sound, steering, diagonal):
         ("--block 256 --band 2000 --bands-per-octave 1", {"low": 1414.2, "high": 2828.4}),
         ("--block 256 --band 3010 --bands-per-octave 0", {"low": 3062, "high": 3063}),
         ("--block 256 --frequencies 1000,2000", {"low": 1000, "high": 2000}),
-        ("--band 7900", {"low": 7038.1, "taper": np.ones(1024), "hop": 1024}),
-        ("--block 16 --window hann --overlap 50%", {"taper": np.hanning(16), "hop": 8}),
+        ("--band 7900", {"low": 7038.1, "taper": np.hanning(1024), "hop": 512}),
+        ("--block 256 --window rectangular --overlap 0", {"taper": np.ones(256), "hop": 256}),
+        ("--block 16 --window hann --overlap 75%", {"taper": np.hanning(16), "hop": 4}),
         ("--block 64 --window hamming --overlap 87.5", {"taper": np.hamming(64), "hop": 8}),
-        ("--block 32 --window blackman", {"taper": np.blackman(32), "hop": 32}),
-        ("--block 32 --window bartlett", {"taper": np.bartlett(32), "hop": 32}),
+        ("--block 32 --window blackman", {"taper": np.blackman(32), "hop": 16}),
+        ("--block 32 --window bartlett", {"taper": np.bartlett(32), "hop": 16}),
     ],
 )
 def test_bands_and_blocks(sound, options, choice):
     assert_within(mapped(options), summed(reference.conventional, sound, **choice), 1e-5)
+
+
+@pytest.mark.parametrize("hertz", [50, 1010, 7300])
+def test_a_loud_hum_outside_the_band_leaves_a_map_as_it_was(sound, hertz):
+    wanted = mapped("--band 4000")
+    hum = 100 * np.sin(2 * np.pi * hertz * np.arange(len(sound)) / RATE)
+    wavfile.write("in.wav", RATE, (sound + hum[:, None]).astype("f4"))
+    assert_within(mapped("--band 4000"), wanted, 0.01)
 
 
 @pytest.mark.parametrize(
@@ -176,8 +185,11 @@ def test_the_unit_of_the_samples_only_scales_a_map(sound, gain):
 
 
 @pytest.mark.parametrize("output", ["map.png", "map.mp4 --every 0.04"])
-def test_a_picture_has_x_to_the_right_and_y_upwards(sound, output):
-    beam_map("in.wav", output, GRID, "--dynamic-range 3")
+@pytest.mark.parametrize(
+    ("side", "rightward"), [("", 1), ("--seen-from front", 1), ("--seen-from behind", -1)]
+)
+def test_a_picture_has_y_upwards_and_x_as_its_side_shows_it(sound, output, side, rightward):
+    beam_map("in.wav", output, GRID, "--dynamic-range 3", side)
     name = output.split()[0]
     stream = video(name)
     pictures = np.frombuffer(ffmpeg("-i", name, "-pix_fmt gray -f rawvideo -"), "u1")
@@ -188,7 +200,11 @@ def test_a_picture_has_x_to_the_right_and_y_upwards(sound, output):
     rows, columns = np.flatnonzero(dark.mean(axis=1) > 0.5), np.flatnonzero(dark.mean(axis=0) > 0.5)
     cell = (rows[-1] + 1 - rows[0]) // 9
     cells = pictures[0][rows[0] + cell // 2 :: cell, columns[0] + cell // 2 :: cell][:9, :13]
-    assert peak(cells[::-1].T) == LOUD
+    assert peak(cells[::-1, ::rightward].T) == LOUD
+
+
+def test_an_array_keeps_its_order_from_either_side(sound):
+    assert_same(mapped("--band 4000 --seen-from behind"), mapped("--band 4000"))
 
 
 @pytest.mark.parametrize(

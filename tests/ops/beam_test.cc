@@ -74,6 +74,7 @@ TEST_P(BeamKernels, MapEachWindowInFrequency) {
                                         .removes_diagonal = method != SpectralMethod::clean_sc,
                                         .block = block,
                                         .hop = block / 2,
+                                        .taper = beam::Taper::rectangular,
                                         .bins = {2, block / 4 + 1},
                                         .loading = 0.05,
                                         .iterations = 3};
@@ -83,6 +84,29 @@ TEST_P(BeamKernels, MapEachWindowInFrequency) {
     expect_map(got[0], reference::spectral_map({sound.begin(), middle}, survey, options), 2e-4);
     expect_map(got[1], reference::spectral_map({middle, sound.end()}, survey, options), 2e-4);
   }
+}
+
+TEST_P(BeamKernels, LeaveOutADeadMicrophone) {
+  const int block = wants_small_cases() ? 16 : 128;
+  beam::Survey working = odd_survey();
+  std::vector<Values> sound = shared_noise(5 * block + 9, working);
+  beam::Survey all = working;
+  all.microphones.places.insert(all.microphones.places.begin() + 1, {0.02, -0.07, 0});
+  std::vector<Values> with_dead = sound;
+  for (Values& row : with_dead) row.insert(row.begin() + 1, 0.25);
+
+  beam::TimeMap in_time(all, beam::Steering::true_level, true);
+  expect_map(run_on_sound(device(), in_time, with_dead).at(0),
+             reference::time_map(sound, working, true), 1e-5);
+  const beam::SpectralOptions options{.method = SpectralMethod::mvdr,
+                                      .block = block,
+                                      .hop = block / 2,
+                                      .taper = beam::Taper::rectangular,
+                                      .bins = {1, block / 4},
+                                      .loading = 0.05};
+  beam::SpectralMap in_frequency(all, options);
+  expect_map(run_on_sound(device(), in_frequency, with_dead).at(0),
+             reference::spectral_map(sound, working, options), 2e-4);
 }
 
 // All microphones hear a sound from straight above at once, so it must come out as it went in.

@@ -254,10 +254,11 @@ def test_a_search_of_a_whole_sound_shows_its_progress_and_then_its_result(page):
     assert page.text("#found") == "Found at 100°, 30°"
 
 
-def test_a_plane_is_drawn_with_its_peak(page):
+@pytest.mark.parametrize("side", ["front", "behind"])
+def test_a_plane_is_drawn_with_its_peak(page, side):
     simulate("near.wav", ARRAY, "--point 0.2,-0.3,0.5 --rate 16000")
     job = "beam map near.wav --grid -0.5,0.5,-0.4,0.4,0.5,0.05 --band 4000 --paused"
-    with page.showing(job, ARRAY):
+    with page.showing(job, ARRAY, "--seen-from", side):
         page.await_text("#found", "Found at 0.2, -0.3 m")
         click_on_the_peak(page)
         assert page.text("#beam-flags") == "--point 0.2,-0.3,0.5"

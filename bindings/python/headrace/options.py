@@ -125,7 +125,7 @@ class BeamMap(_Windows, total=False):
     iterations: int
     band: float
     bands_per_octave: int
-    window: Literal["rectangular", "hann", "hanning", "hamming", "blackman", "bartlett"]
+    window: Literal["hann", "hanning", "rectangular", "hamming", "blackman", "bartlett"]
     overlap: float
 
 
@@ -236,6 +236,7 @@ class BeamSteerFiles(BeamSteer, _SoundFiles): ...
 class BeamMapFiles(BeamMap, _SoundFiles, _Encoding, total=False):
     dynamic_range: float
     top: float
+    seen_from: Literal["front", "behind"]
 
 
 class BeamLocateFiles(BeamLocate, _SoundFiles): ...

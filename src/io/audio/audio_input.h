@@ -23,6 +23,8 @@ class AudioSource final : public Source {
   int useful_readers() const override { return length_ ? 16 : 1; }
   std::optional<int64_t> expected_frames() const override { return length_; }
 
+  // The number of each channel among those of the recordings.
+  const std::vector<int>& channels() const { return channels_; }
   // After the run: warns of the faults that have not been told yet.
   void report_faults() { watch_->finish(); }
 

@@ -15,8 +15,6 @@ namespace {
 
 // Sums of squares of anything larger could overflow.
 constexpr float kLargestSample = 1e12F;
-// An unplugged input still has its converter's noise. This is 40 dB below the usual channel.
-constexpr float kDeadShare = 0.01F;
 constexpr int64_t kLeastStretch = 256;
 
 }  // namespace
@@ -96,25 +94,15 @@ void ChannelWatch::judge_next(const Survey& survey) {
 
 void ChannelWatch::judge_channels(const Survey& survey, const std::string& when) {
   has_heard_sound_ = true;
-  const auto swing = [&](size_t c) { return survey.highest[c] - survey.lowest[c]; };
-  std::vector<float> swings(numbers_.size());
-  for (size_t c = 0; c < swings.size(); ++c) swings[c] = swing(c);
-  std::sort(swings.begin(), swings.end());
-
-  std::vector<int> dead;
   std::map<uint32_t, int> seen;
   for (size_t c = 0; c < numbers_.size(); ++c) {
-    if (swing(c) <= kDeadShare * swings[swings.size() / 2]) {
-      if (faulty_.insert(c).second) dead.push_back(numbers_[c]);
-    } else if (const auto [twin, is_new] = seen.emplace(survey.digests[c], numbers_[c]);
-               !is_new && faulty_.insert(c).second) {
+    if (survey.highest[c] == survey.lowest[c]) continue;
+    if (const auto [twin, is_new] = seen.emplace(survey.digests[c], numbers_[c]);
+        !is_new && doubled_.insert(c).second) {
       notices_.warn(fmt::format("channels {} and {}, counted from 0, have the same samples{}",
                                 twin->second, numbers_[c], when));
     }
   }
-  if (!dead.empty())
-    notices_.warn(
-        fmt::format("these channels, counted from 0, are dead{}: {}", when, fmt::join(dead, ", ")));
 }
 
 void ChannelWatch::finish() {

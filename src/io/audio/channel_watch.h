@@ -9,8 +9,8 @@
 
 namespace headrace::audio {
 
-// Calibrates sound and makes it finite, and warns of its faults a second at a time: silence, dead
-// and doubled channels, and samples that were replaced.
+// Calibrates sound and makes it finite, and warns of its faults a second at a time: silence,
+// doubled channels, and samples that were replaced.
 class ChannelWatch {
  public:
   // `numbers` are the channels' own, for messages. A live sound's end may never come, so all that
@@ -53,7 +53,7 @@ class ChannelWatch {
   int64_t replaced_ = 0;
   bool has_heard_sound_ = false;
   bool has_told_silence_ = false;
-  std::set<size_t> faulty_;
+  std::set<size_t> doubled_;
 };
 
 }  // namespace headrace::audio

@@ -141,8 +141,9 @@ class LevelPlots final : public Sink {
       return std::pair(edge(index), edge(index + 1));
     };
     std::vector<float> highest(static_cast<size_t>(box_.width) * box_.height);
-    for (int i = 0; i < plot_.x.count; ++i) {
-      const auto [left, right] = cover(i, plot_.x.count, box_.width);
+    for (int column = 0; column < plot_.x.count; ++column) {
+      const int i = plot_.is_from_behind ? plot_.x.count - 1 - column : column;
+      const auto [left, right] = cover(column, plot_.x.count, box_.width);
       for (int j = 0; j < plot_.y.count; ++j) {
         const auto [low, high] = cover(j, plot_.y.count, box_.height);
         float& value = highest[left * box_.height + low];
@@ -156,7 +157,8 @@ class LevelPlots final : public Sink {
 
   void draw_axes() {
     for (const Tick& tick : ticks_on(plot_.x, box_.width)) {
-      const int x = box_.left + static_cast<int>(tick.share * (box_.width - 1));
+      const double share = plot_.is_from_behind ? 1 - tick.share : tick.share;
+      const int x = box_.left + static_cast<int>(share * (box_.width - 1));
       canvas_.fill({x, box_.bottom(), 1, kTickLength}, kInk);
       label(tick.label, x, box_.bottom() + 17, Align::centre);
     }
@@ -165,7 +167,8 @@ class LevelPlots final : public Sink {
       canvas_.fill({box_.left - kTickLength, y, kTickLength, 1}, kInk);
       label(tick.label, box_.left - 9, y, Align::right);
     }
-    label("x (m)", box_.left + box_.width / 2.0, box_.bottom() + 42, Align::centre);
+    label(plot_.is_from_behind ? "x (m), seen from behind" : "x (m), seen from the front",
+          box_.left + box_.width / 2.0, box_.bottom() + 42, Align::centre);
     label("y (m)", box_.left - 18, box_.top - 18, Align::right);
   }
 

@@ -17,6 +17,8 @@ struct LevelPlot {
   double range = 15;     // in dB
   // None: the peak, though it falls no faster than 3 dB a second, so that quiet moments look quiet.
   std::optional<double> top;
+  // From -z, so that x runs to the left.
+  bool is_from_behind = false;
 };
 
 // Draws f32 maps with axes and a dB scale, and gives them to `pictures`: as RGB, or as the 4:2:0

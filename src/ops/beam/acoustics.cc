@@ -12,6 +12,17 @@ double energy_of(const std::vector<Arrival>& arrivals) {
   return energy;
 }
 
+int Microphones::working() const {
+  return static_cast<int>(std::ssize(places) - std::ranges::count(is_left_out, true));
+}
+
+bool Microphones::leave_out(const std::vector<bool>& marks) {
+  is_left_out.resize(places.size());
+  if (marks == is_left_out) return false;
+  is_left_out = marks;
+  return true;
+}
+
 double Microphones::longest_delay() const {
   double radius = 0;
   for (const Point& place : places) radius = std::max(radius, place.length());
@@ -35,14 +46,18 @@ std::vector<Arrival> Microphones::arrivals_from(const Target& target) const {
     }
     arrivals.push_back({(distance - from_origin) / speed_of_sound, from_origin / distance});
   }
+  for (size_t m = 0; m < is_left_out.size(); ++m) {
+    if (is_left_out[m]) arrivals[m].gain = 0;
+  }
   return arrivals;
 }
 
 std::vector<Arrival> Microphones::weights_for(const Target& target, Steering steering) const {
   std::vector<Arrival> weights = arrivals_from(target);
   const double energy = energy_of(weights);
-  const auto count = static_cast<double>(places.size());
+  const auto count = static_cast<double>(working());
   for (Arrival& weight : weights) {
+    if (weight.gain == 0) continue;
     switch (steering) {
       case Steering::true_level: weight.gain /= energy; break;
       case Steering::true_location: weight.gain /= std::sqrt(count * energy); break;

@@ -28,7 +28,13 @@ enum class Steering { true_level, true_location, classic, inverse };
 struct Microphones {
   std::vector<Point> places;
   double speed_of_sound = 343;
+  // Empty, or a mark for each. Those that are left out hear nothing, and have no weight.
+  std::vector<bool> is_left_out;
 
+  bool works(size_t index) const { return is_left_out.empty() || !is_left_out[index]; }
+  int working() const;
+  // Whether that changes which are left out.
+  bool leave_out(const std::vector<bool>& marks);
   // In seconds: no sound reaches a microphone earlier or later than the origin by more.
   double longest_delay() const;
   // Throws Error for a point that is at the origin or on a microphone.

@@ -1,15 +1,31 @@
 #include "ops/beam/cross_spectra.h"
 
+#include <algorithm>
 #include <random>
 
 namespace headrace::beam {
 
+std::vector<std::complex<double>> matrix_in(const std::vector<float>& tile, int bin,
+                                            const Microphones& microphones) {
+  std::vector<std::complex<double>> matrix;
+  for (size_t row = 0; row < microphones.places.size(); ++row) {
+    for (size_t column = 0; column < microphones.places.size(); ++column) {
+      if (!microphones.works(row) || !microphones.works(column)) continue;
+      const auto [low, high] = std::minmax(row, column);
+      const size_t at = (high * (high + 1) / 2 + low) * kCell + bin % kTile;
+      matrix.emplace_back(tile[at], row < column ? -tile[at + kTile] : tile[at + kTile]);
+    }
+  }
+  return matrix;
+}
+
+int most_bins(int rows, int columns) { return (1 << 27) / rows / columns; }
+
 void check_matrix_size(int bins, int rows, int columns) {
-  constexpr int64_t kMostEntries = 1 << 27;
-  if (int64_t{bins} * rows * columns > kMostEntries) {
+  if (bins > most_bins(rows, columns)) {
     throw UsageError(
         "{} bins are too many for {} microphones, for which the limit is {}; lower --block", bins,
-        columns, kMostEntries / rows / columns);
+        columns, most_bins(rows, columns));
   }
 }
 
@@ -17,12 +33,14 @@ CrossSpectra::CrossSpectra(const Kernels& kernels, int microphones, int bins, Ne
     : kernels_(kernels),
       microphones_(microphones),
       tiles_(tiles_for(bins)),
-      vectors_(needs.basis_vectors) {
+      vectors_(needs.basis_vectors),
+      marks_(microphones) {
   check_matrix_size(bins, microphones, microphones);
   const size_t vector_floats = size_t{kCell} * tiles_ * microphones;
   sums_ = kernels.allocate_floats(triangle_floats());
   excess_ = kernels.allocate_floats(triangle_floats());
   levels_ = kernels.allocate_floats(tiles_ * kTile);
+  stored_marks_ = kernels.compute().store(marks_);
   if (needs.factors) factors_ = kernels.allocate_floats(vector_floats * microphones);
   if (vectors_ > 0) {
     // Any start will do that is not at right angles to a source.
@@ -42,10 +60,28 @@ void CrossSpectra::clear() const {
 }
 
 void CrossSpectra::add(Address spectra, int signal_pitch, int blocks, float keep) const {
-  const CrossParameters parameters{microphones_, tiles_, blocks, signal_pitch, keep};
+  const CrossParameters parameters{microphones_, tiles_, blocks, signal_pitch, keep, microphones_};
   kernels_.run("add_cross_spectra", kTile, tiles_ * microphones_, {spectra}, {sums_, excess_},
                parameters);
   kernels_.run("measure_levels", kTile, tiles_, {sums_}, {levels_}, parameters);
+}
+
+void CrossSpectra::leave_out(const Microphones& microphones) {
+  if (microphones.working() == microphones_) return;
+  if (!std::ranges::equal(marks_, microphones.is_left_out)) {
+    marks_.assign(microphones.is_left_out.begin(), microphones.is_left_out.end());
+    kernels_.compute().replace(stored_marks_, marks_);
+  }
+  const CrossParameters parameters{
+      .microphones = microphones_, .tiles = tiles_, .working = microphones.working()};
+  kernels_.run("leave_out", kTile, tiles_ * microphones_, {stored_marks_}, {sums_, excess_},
+               parameters);
+  kernels_.run("measure_levels", kTile, tiles_, {sums_}, {levels_}, parameters);
+}
+
+std::vector<float> CrossSpectra::fetch_tile(int tile) const {
+  const size_t floats = triangle_floats() / tiles_;
+  return kernels_.compute().fetch<float>(sums_ + tile * floats * sizeof(float), floats);
 }
 
 Address CrossSpectra::factor(double loading) const {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <complex>
 
+#include "ops/beam/acoustics.h"
 #include "ops/beam/kernels/kernels.h"
 
 namespace headrace::beam {
@@ -21,6 +23,8 @@ class CrossSpectra {
   void clear() const;
   // `keep` scales what was summed before.
   void add(Address spectra, int signal_pitch, int blocks, float keep) const;
+  // Clears the rows and columns of those that are left out. Again after each add().
+  void leave_out(const Microphones& microphones);
 
   Address sums() const { return sums_; }
   // The mean of each diagonal, as of the last add().
@@ -29,6 +33,9 @@ class CrossSpectra {
   Address factor(double loading) const;
   // Orthonormal vectors that span the strongest eigenvectors.
   Address find_basis() const;
+
+  // On the host, once all commands so far are done.
+  std::vector<float> fetch_tile(int tile) const;
 
  private:
   size_t triangle_floats() const {
@@ -42,11 +49,19 @@ class CrossSpectra {
   Address sums_;
   Address excess_;
   Address levels_;
+  std::vector<int32_t> marks_;
+  Address stored_marks_;
   Address factors_;
   Address first_basis_;
   std::array<Address, 2> bases_;
 };
 
+// One bin's matrix of the microphones that work, row by row, from the tile that holds it.
+std::vector<std::complex<double>> matrix_in(const std::vector<float>& tile, int bin,
+                                            const Microphones& microphones);
+
+// The most bins whose matrices of that size are allowed.
+int most_bins(int rows, int columns);
 // Throws Error if matrices of that size for each bin would take over a gigabyte.
 void check_matrix_size(int bins, int rows, int columns);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/arithmetic.h"
 
@@ -59,6 +60,7 @@ DelaySum::DelaySum(const Mix& mix, double rate, double reach)
           DelayPath{term.input, static_cast<int>(std::floor(lead)) - kDelayTaps / 2 + 1});
       for (int tap = 0; tap < kDelayTaps; ++tap)
         path.taps[tap] = static_cast<float>(term.gain * delay_tap(path.first + tap - lead));
+      gains_.push_back(term.gain);
       past_ = std::max(past_, -path.first);
       future_ = std::max(future_, path.first + kDelayTaps - 1);
       inputs_ = std::max(inputs_, term.input + 1);
@@ -66,19 +68,49 @@ DelaySum::DelaySum(const Mix& mix, double rate, double reach)
     starts_.push_back(static_cast<int32_t>(paths_.size()));
   }
   for (DelayPath& path : paths_) path.first += past_;
+  is_left_out_.resize(inputs_);
+}
+
+int64_t DelaySum::start_before(int64_t first) {
+  if (!dead_) return past_;
+  // The slices must start where those of the whole recording do.
+  const int64_t start =
+      std::max<int64_t>(first - past_ - dead_->memory(), 0) / dead_->slice() * dead_->slice();
+  dead_->start_at(start);
+  return first - start;
+}
+
+// A beam's weights are the gains of its target's sound, over the sum of their squares.
+std::vector<DelayPath> DelaySum::working_paths() const {
+  std::vector<DelayPath> paths = paths_;
+  for (int output = 0; output < outputs_; ++output) {
+    double all = 0;
+    double working = 0;
+    for (int i = starts_[output]; i < starts_[output + 1]; ++i) {
+      all += gains_[i] * gains_[i];
+      if (!is_left_out_[paths[i].input]) working += gains_[i] * gains_[i];
+    }
+    for (int i = starts_[output]; working < all && i < starts_[output + 1]; ++i) {
+      const double scale = is_left_out_[paths[i].input] ? 0 : all / working;
+      for (float& tap : paths[i].taps) tap = static_cast<float>(tap * scale);
+    }
+  }
+  return paths;
 }
 
 void DelaySum::adopt(const DelaySum& other) {
   if (other.starts_ != starts_ || other.past_ != past_ || other.future_ != future_)
     throw Error("the new delays do not fit in the room that was left for them");
   paths_ = other.paths_;
-  if (kernels_) kernels_->compute().replace(stored_paths_, paths_);
+  gains_ = other.gains_;
+  if (kernels_) kernels_->compute().replace(stored_paths_, working_paths());
 }
 
 Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, inputs_);
   kernels_.emplace(compute);
-  stored_paths_ = compute.store(paths_);
+  stored_paths_ = compute.store(working_paths());
+  if (dead_) dead_->prepare(*kernels_);
   stored_starts_ = compute.store(starts_);
   // A GPU wants many items in a launch, and a CPU wants its rows to stay in the cache.
   const int values = compute.device().is_gpu ? 1 << 21 : 1 << 18;
@@ -90,16 +122,41 @@ Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {
   channels_out_ = compute.allocate(sizeof(float) * outputs_ * most_samples_);
   StreamFormat output = input;
   output.planes = {{outputs_, 1}};
-  return {.output = output, .past = past_, .future = future_};
+  return {.output = output, .past = std::max(past_, dead_ ? dead_->slice() : 0), .future = future_};
 }
 
-void DelaySum::process(const Window& input, Output& output, Compute& /*compute*/) {
+void DelaySum::reset(Compute& /*compute*/) {
+  if (dead_) dead_->reset();
+}
+
+void DelaySum::process(const Window& input, Output& output, Compute& compute) {
+  int64_t done = 0;
+  if (dead_) {
+    dead_->measure(input, future_);
+    // A verdict holds from the first output that may read the last sample of its slice.
+    const int64_t reach = input.position() + future_ + 1;
+    for (int64_t at = 0; at < input.size(); at = dead_->next_end() - reach) {
+      dead_->judge_until(reach + at);
+      if (dead_->now() == is_left_out_) continue;
+      sum(input, std::exchange(done, at), at, output);
+      is_left_out_ = dead_->now();
+      compute.replace(stored_paths_, working_paths());
+    }
+  }
+  sum(input, done, input.size(), output);
+}
+
+void DelaySum::drain(Output& /*output*/, Compute& /*compute*/) {
+  if (dead_) dead_->finish();
+}
+
+void DelaySum::sum(const Window& input, int64_t first, int64_t end, Output& output) const {
   const auto transpose = [&](Address from, Address to, const TransposeParameters& shape) {
     kernels_->run("transpose", shape.to_columns, shape.to_rows, {from}, {to}, shape);
   };
   const int pitch = past_ + most_samples_ + future_;
-  for (int64_t first = 0; first < input.size(); first += most_samples_) {
-    const auto count = static_cast<int>(std::min<int64_t>(most_samples_, input.size() - first));
+  for (; first < end; first += most_samples_) {
+    const auto count = static_cast<int>(std::min<int64_t>(most_samples_, end - first));
     const int runs = divide_up(count, kRunSamples);
     transpose(input[first - past_], channels_in_,
               {past_ + count + future_, inputs_, inputs_, pitch});

@@ -4,6 +4,7 @@
 
 #include "engine/operator.h"
 #include "ops/beam/acoustics.h"
+#include "ops/beam/dead_microphones.h"
 #include "ops/beam/kernels/kernels.h"
 
 namespace headrace::beam {
@@ -29,21 +30,31 @@ class DelaySum final : public Operator {
   // Throws Error for a delay of over a second. It leaves room for delays of up to `reach` seconds.
   DelaySum(const Mix& mix, double rate, double reach = 0);
 
+  // For a steering_mix(), before prepare(): its beams leave out the microphones that this finds.
+  void leave_out(DeadMicrophones dead) { dead_.emplace(std::move(dead)); }
   // Between calls of process(): takes the delays and gains of one that differs in nothing else.
   void adopt(const DelaySum& other);
 
   // How far ahead of an output sample it reads.
   int64_t latency_samples() const { return future_; }
-  // And how far before it.
-  int64_t lead_in() const { return past_; }
+  // For output from sample `first` of a recording on: how many before it the input must start.
+  int64_t start_before(int64_t first);
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const { return 3e-9 * static_cast<double>(paths_.size()); }
 
   Contract prepare(const StreamFormat& input, Compute& compute) override;
+  void reset(Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
+  void drain(Output& output, Compute& compute) override;
 
  private:
+  std::vector<DelayPath> working_paths() const;
+  void sum(const Window& input, int64_t first, int64_t end, Output& output) const;
+
   std::vector<DelayPath> paths_;
+  std::vector<double> gains_;  // of each path
+  std::optional<DeadMicrophones> dead_;
+  std::vector<bool> is_left_out_;  // of each input, in the stored paths
   std::vector<int32_t> starts_{0};
   int past_ = 0;
   int future_ = 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <numeric>
 
 #include "base/error.h"
 
@@ -24,6 +25,13 @@ std::vector<double> make_taper(Taper taper, int block) {
     }
   }
   return weights;
+}
+
+std::vector<double> scaled_for_power(std::vector<double> taper) {
+  const double energy = std::inner_product(taper.begin(), taper.end(), taper.begin(), 0.0);
+  const double scale = std::sqrt(2 / (static_cast<double>(taper.size()) * energy));
+  for (double& weight : taper) weight *= scale;
+  return taper;
 }
 
 Bins Bins::between(double low, double high, int block) {
@@ -82,8 +90,8 @@ Fourier::Fourier(const Kernels& kernels, const std::vector<double>& taper, int h
   roots_ = compute.store(std::move(roots));
 }
 
-Address Fourier::allocate_spectra() const {
-  return kernels_.allocate_floats(size_t{kCell} * tiles_for(parameters_.bins) * signal_pitch());
+Address Fourier::allocate_spectra(int bins) const {
+  return kernels_.allocate_floats(size_t{kCell} * tiles_for(bins) * signal_pitch());
 }
 
 FourierParameters Fourier::parameters_for(int blocks, int64_t length) const {
@@ -108,6 +116,13 @@ void Fourier::forward(Address samples, int64_t length, int blocks, Address spect
   kernels_.run("cut_blocks", kTile, tiles_for(p.signals) << p.log_half,
                {samples, starts_, taper_, reversed_}, {cells_}, p);
   transform(p.signals);
+  extract({p.first_bin, p.bins}, blocks, spectra);
+}
+
+void Fourier::extract(Bins bins, int blocks, Address spectra) const {
+  FourierParameters p = parameters_for(blocks, 0);
+  p.first_bin = bins.first;
+  p.bins = bins.count;
   kernels_.run("untangle", kTile, tiles_for(p.bins) * p.signals, {cells_, roots_}, {spectra}, p);
 }
 

@@ -10,6 +10,8 @@ enum class Taper { rectangular, hann, hamming, blackman, bartlett };
 
 // Symmetric, as NumPy's are.
 std::vector<double> make_taper(Taper taper, int block);
+// So that a spectrum's squares add up to the mean square of the sound.
+std::vector<double> scaled_for_power(std::vector<double> taper);
 
 // In hertz, up to but not including `high`.
 struct Band {
@@ -38,10 +40,13 @@ class Fourier {
 
   // The signals from one tile of bins to the next, in spectra that hold `most_blocks`.
   int signal_pitch() const { return parameters_.signal_pitch; }
-  Address allocate_spectra() const;
+  Address allocate_spectra() const { return allocate_spectra(parameters_.bins); }
+  Address allocate_spectra(int bins) const;
 
   // Only the first `length` samples are read, and silence follows.
   void forward(Address samples, int64_t length, int blocks, Address spectra) const;
+  // Other bins of the blocks that forward() was last given.
+  void extract(Bins bins, int blocks, Address spectra) const;
   void whiten(int blocks, Address spectra) const;
   // For spectra of all bins, just `blocks` in a tile, and a hop of half a block. Tapers the blocks
   // again and overlaps them. Gives a hop for each, but at most `length` samples; `tails` holds the

@@ -13,8 +13,9 @@ constexpr int kLongestBlock = 8192;
 }  // namespace
 
 MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& targets,
-                     double rate, const MvdrOptions& options)
+                     double rate, const MvdrOptions& options, FaultReport faults)
     : array_(microphones),
+      dead_(microphones, rate, std::move(faults)),
       rate_(rate),
       microphones_(static_cast<int>(microphones.places.size())),
       beams_(static_cast<int>(targets.size())),
@@ -50,6 +51,7 @@ void MvdrBeams::check_reach(const std::vector<Target>& targets) const {
 }
 
 void MvdrBeams::aim_at(const std::vector<Target>& targets) {
+  targets_ = targets;
   arrivals_.clear();
   for (const Target& target : targets) {
     for (const Arrival& arrival : array_.arrivals_from(target))
@@ -67,6 +69,7 @@ double MvdrBeams::cpu_seconds_per_frame() const {
 Contract MvdrBeams::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, microphones_);
   kernels_.emplace(compute);
+  dead_.prepare(*kernels_);
   // The squares of this taper add up to one.
   std::vector<double> taper(2 * hop_);
   for (int n = 0; n < 2 * hop_; ++n) taper[n] = std::sin(std::numbers::pi * (n + 0.5) / (2 * hop_));
@@ -82,17 +85,35 @@ Contract MvdrBeams::prepare(const StreamFormat& input, Compute& compute) {
   tails_ = kernels_->allocate_floats(hop_ * beams_);
   StreamFormat output = input;
   output.planes = {{beams_, 1}};
-  return {.output = output, .past = hop_, .future = hop_, .consumes = hop_, .produces = hop_};
+  return {.output = output,
+          .past = std::max(hop_, dead_.slice()),
+          .future = hop_,
+          .consumes = hop_,
+          .produces = hop_};
 }
 
 void MvdrBeams::reset(Compute& /*compute*/) {
   held_blocks_ = 0;
   kernels_->clear(tails_, hop_ * beams_);
+  dead_.reset();
+  if (array_.leave_out(dead_.now())) aim_at(targets_);
   cross_->clear();
   renew_weights();
 }
 
-void MvdrBeams::renew_weights() const {
+void MvdrBeams::leave_out_dead() {
+  const std::vector<bool> before = array_.is_left_out;
+  if (!array_.leave_out(dead_.now())) return;
+  aim_at(targets_);
+  // What was learnt without a microphone would have the others cancel the target.
+  if (!std::ranges::equal(before, dead_.now(), std::less_equal())) cross_->clear();
+  renew_weights();
+}
+
+void MvdrBeams::drain(Output& /*output*/, Compute& /*compute*/) { dead_.finish(); }
+
+void MvdrBeams::renew_weights() {
+  cross_->leave_out(array_);
   const int tiles = tiles_for(hop_ + 1);
   kernels_->run("solve_weights", kTile, tiles * beams_,
                 {cross_->factor(loading_), stored_arrivals_}, {weights_},
@@ -101,12 +122,22 @@ void MvdrBeams::renew_weights() const {
 
 void MvdrBeams::process(const Window& input, Output& output, Compute& /*compute*/) {
   const Address result = output.add_samples(input.size());
+  dead_.measure(input, hop_);
+  // Whether the same microphones are dead by the end of the block that starts there.
+  const auto judge_block = [&](int64_t first) {
+    dead_.judge_until(input.position() + first + 2 * hop_);
+    return dead_.now() == array_.is_left_out;
+  };
+  if (!judge_block(0)) leave_out_dead();
   // The first hop needs the tail of a block that starts before the sound.
   if (input.position() == 0) run_blocks(input[-hop_], 2 * hop_, 1, result, 0);
   for (int64_t first = 0; first < input.size();) {
     const int64_t left = input.size() - first;
-    const auto blocks = static_cast<int>(
-        std::min<int64_t>(kBlocksPerRenewal - held_blocks_, divide_up<int64_t>(left, hop_)));
+    if (!judge_block(first)) leave_out_dead();
+    const int64_t most =
+        std::min<int64_t>(kBlocksPerRenewal - held_blocks_, divide_up<int64_t>(left, hop_));
+    int blocks = 1;
+    while (blocks < most && judge_block(first + blocks * hop_)) ++blocks;
     run_blocks(input[first], std::min<int64_t>(left, blocks * hop_) + hop_, blocks,
                result + first * beams_ * sizeof(float), left);
     first += blocks * hop_;

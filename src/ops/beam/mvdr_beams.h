@@ -3,6 +3,7 @@
 #include "engine/operator.h"
 #include "ops/beam/acoustics.h"
 #include "ops/beam/cross_spectra.h"
+#include "ops/beam/dead_microphones.h"
 #include "ops/beam/fourier.h"
 
 namespace headrace::beam {
@@ -15,16 +16,16 @@ struct MvdrOptions {
 
 // Beams that pass their targets unchanged and as little else as they can. The sound is weighted in
 // blocks that overlap by half. Every few blocks the weights are renewed from the sound before them,
-// so the first are those of delay and sum.
+// so the first are those of delay and sum. Dead microphones are left out.
 class MvdrBeams final : public Operator {
  public:
   // Throws Error if a delay does not fit in a block.
   MvdrBeams(const Microphones& microphones, const std::vector<Target>& targets, double rate,
-            const MvdrOptions& options);
+            const MvdrOptions& options, FaultReport faults = {});
 
   int64_t latency_samples() const { return 2 * hop_ - 1; }
   // The weights never quite forget a sample.
-  static int64_t lead_in() { return INT64_MAX; }
+  static int64_t start_before(int64_t first) { return first; }
   // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const;
 
@@ -36,14 +37,18 @@ class MvdrBeams final : public Operator {
   Contract prepare(const StreamFormat& input, Compute& compute) override;
   void reset(Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
+  void drain(Output& output, Compute& compute) override;
 
  private:
   double longest_delay(const std::vector<Target>& targets) const;  // in samples
-  void renew_weights() const;
+  void renew_weights();
+  void leave_out_dead();
   void run_blocks(Address samples, int64_t length, int blocks, Address result,
                   int64_t result_length);
 
   Microphones array_;
+  DeadMicrophones dead_;
+  std::vector<Target> targets_;
   double rate_;
   int microphones_;
   int beams_;

@@ -21,10 +21,10 @@ SpectralOptions search_options(SpectralMethod method, int sources, int block,
   return {.method = method,
           .block = block,
           .hop = block / 2,
-          .taper = Taper::hann,
           .bins = Bins::in(band.value_or(speech), block, rate),
           .sources = sources,
-          .least_divisor = 0.01};
+          .least_divisor = 0.01,
+          .tone_band = band.value_or(Band{0, rate / 2})};
 }
 
 }  // namespace headrace::beam

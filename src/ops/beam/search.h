@@ -18,7 +18,7 @@ struct Search {
 
 // About 30 ms.
 int usual_search_block(double rate);
-// Without a band, that of speech.
+// Without a band, that of speech, and tones of any pitch.
 SpectralOptions search_options(SpectralMethod method, int sources, int block,
                                std::optional<Band> band, double rate);
 

@@ -3,18 +3,9 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <numeric>
 
 namespace headrace::beam {
 namespace {
-
-// So that a spectrum's squares add up to the mean square of the sound.
-std::vector<double> scaled_for_power(std::vector<double> taper) {
-  const double energy = std::inner_product(taper.begin(), taper.end(), taper.begin(), 0.0);
-  const double scale = std::sqrt(2 / (static_cast<double>(taper.size()) * energy));
-  for (double& weight : taper) weight *= scale;
-  return taper;
-}
 
 // In few blocks, sources seem alike by chance, and MVDR cancels one with another.
 double loading_for(int microphones, int64_t blocks) {
@@ -41,12 +32,15 @@ double SpectralMap::cpu_seconds_per_frame(int64_t length) const {
                            : is(SpectralMethod::clean_sc) ? 30 * size
                                                           : 20 + 2 * size;
   const double map = 1.2e-11 * options_.bins.count * points() * size * per_point;
-  const double block = 4e-9 * size * options_.block + 6e-11 * size * size * options_.bins.count;
+  const int bins = options_.bins.count + (options_.tone_band ? options_.block / 2 : 0);
+  const double transforms = options_.tone_band ? 1.5 : 1;
+  const double block = 4e-9 * size * options_.block * transforms + 6e-11 * size * size * bins;
   return block / options_.hop +
          map / static_cast<double>(std::min(length, survey().window.value_or(length)));
 }
 
 std::vector<float> SpectralMap::steering_cells() const {
+  const double working = survey().microphones.working();
   std::vector<float> cells(size_t{2} * points() * microphones());
   for (int point = 0; point < points(); ++point) {
     const std::vector<Arrival> weights =
@@ -54,7 +48,7 @@ std::vector<float> SpectralMap::steering_cells() const {
     const double energy = energy_of(weights);
     // Removing the diagonal loses a share of the signal. MVDR is given the sound that these weights
     // would pass unchanged, and MUSIC its direction alone.
-    double scale = options_.removes_diagonal ? std::sqrt(microphones() / (microphones() - 1.0)) : 1;
+    double scale = options_.removes_diagonal ? std::sqrt(working / (working - 1)) : 1;
     if (is(SpectralMethod::mvdr)) scale = 1 / energy;
     if (is(SpectralMethod::music)) scale = 1 / std::sqrt(energy);
     size_t at = size_t{kCell} * (point / kTile) * microphones() + point % kTile;
@@ -85,6 +79,8 @@ WindowedMap::Cutting SpectralMap::set_up() {
   const int floats_at_once = kernels().wants_many_items() ? 1 << 22 : 1 << 21;
   Cutting cutting{options_.block, options_.hop,
                   std::clamp(floats_at_once / options_.block / microphones(), 1, 256)};
+  if (options_.tone_band && cutting.most_blocks > ToneSearch::kHopsInLongBlock)
+    cutting.most_blocks -= cutting.most_blocks % ToneSearch::kHopsInLongBlock;
   if (survey().window)
     cutting.most_blocks = static_cast<int>(
         std::clamp<int64_t>(cutting.blocks_in(*survey().window), 1, cutting.most_blocks));
@@ -94,6 +90,10 @@ WindowedMap::Cutting SpectralMap::set_up() {
   cross_.emplace(kernels(), microphones(), options_.bins.count,
                  CrossSpectra::Needs{is(SpectralMethod::mvdr),
                                      is(SpectralMethod::music) ? options_.sources : 0});
+  if (options_.tone_band) {
+    tones_.emplace(kernels(), survey(), *fourier_, options_.block, cutting.most_blocks,
+                   *options_.tone_band);
+  }
   steering_ = kernels().compute().store(steering_cells());
   total_ = kernels().allocate_floats(points());
 
@@ -115,11 +115,21 @@ void SpectralMap::add(Address samples, int blocks, int64_t earlier) {
   fourier_->forward(samples, (blocks - 1) * options_.hop + options_.block, blocks, spectra_);
   if (is(SpectralMethod::srp_phat)) fourier_->whiten(blocks, spectra_);
   cross_->add(spectra_, fourier_->signal_pitch(), blocks, earlier > 0 ? 1 : 0);
+  if (tones_) tones_->add(samples, blocks, earlier == 0);
 }
 
 Address SpectralMap::finish(int64_t blocks) {
+  const bool has_changed = leave_out_dead();
+  if (!has_working(is(SpectralMethod::music) ? options_.sources + 1 : 2)) {
+    kernels().clear(total_, points());
+    return total_;
+  }
+  const Microphones& array = survey().microphones;
+  if (has_changed) kernels().compute().replace(steering_, steering_cells());
+  cross_->leave_out(array);
   FormParameters forms = describe_forms();
-  forms.loading = static_cast<float>(options_.loading.value_or(loading_for(microphones(), blocks)));
+  forms.loading =
+      static_cast<float>(options_.loading.value_or(loading_for(array.working(), blocks)));
   Address source = cross_->sums();
   if (is(SpectralMethod::mvdr)) source = cross_->factor(forms.loading);
   if (is(SpectralMethod::music)) source = cross_->find_basis();
@@ -145,6 +155,7 @@ Address SpectralMap::finish(int64_t blocks) {
     kernels().run("add_bins", kTile, tiles,
                   {is(SpectralMethod::clean_sc) ? clean_maps_ : maps_, weights_}, {total_}, sum);
   }
+  if (tones_) tones_->add_to(total_, options_.bins, options_.sources);
   return total_;
 }
 
@@ -152,7 +163,8 @@ Address SpectralMap::finish(int64_t blocks) {
 void SpectralMap::clean(const FormParameters& forms) const {
   kernels().compute().fill(clean_states_, std::byte{0}, forms.bins * sizeof(CleanState));
   kernels().clear(clean_maps_, forms.bins * points());
-  for (int step = 0; step < options_.iterations.value_or(2 * microphones()); ++step) {
+  const int steps = options_.iterations.value_or(2 * survey().microphones.working());
+  for (int step = 0; step < steps; ++step) {
     if (step > 0)
       kernels().run("take_component", kTile, forms.bins * points() / kTile,
                     {clean_states_, steering_}, {maps_}, forms);

@@ -2,6 +2,7 @@
 
 #include "ops/beam/cross_spectra.h"
 #include "ops/beam/fourier.h"
+#include "ops/beam/tone_search.h"
 #include "ops/beam/windowed_map.h"
 
 namespace headrace::beam {
@@ -22,8 +23,8 @@ struct SpectralOptions {
   Steering steering = Steering::true_level;
   bool removes_diagonal = true;  // for conventional and clean_sc
   int block = 1024;
-  int hop = 1024;
-  Taper taper = Taper::rectangular;
+  int hop = 512;
+  Taper taper = Taper::hann;
   Bins bins;
   std::optional<double> loading;  // of MVDR; none: more for fewer blocks
   int sources = 1;                // of MUSIC
@@ -31,6 +32,8 @@ struct SpectralOptions {
   double least_divisor = 1e-6;
   double damping = 0.6;           // of CLEAN-SC
   std::optional<int> iterations;  // of CLEAN-SC at most; none: twice the microphones
+  // Where a search of directions also seeks steady tones. It needs the usual taper and overlap.
+  std::optional<Band> tone_band;
 };
 
 // Maps from the cross-spectra of each window.
@@ -53,6 +56,7 @@ class SpectralMap final : public WindowedMap {
   SpectralOptions options_;
   std::optional<Fourier> fourier_;
   std::optional<CrossSpectra> cross_;
+  std::optional<ToneSearch> tones_;
   int bins_at_once_ = 0;
   Address spectra_;
   Address steering_;

@@ -9,11 +9,9 @@ int segment_length(int samples) { return round_up<int>(tiles_for(samples), kTime
 
 }  // namespace
 
-WindowedMap::Cutting TimeMap::set_up() {
+std::vector<LinearTap> TimeMap::make_taps() const {
   const Microphones& array = survey().microphones;
   const int most_lead = std::min(1 << 17, (1 << 21) / microphones());
-  Cutting cutting{.most_blocks = static_cast<int>(
-                      std::min<int64_t>(8192, survey().window.value_or(INT64_MAX)))};
   std::vector<LinearTap> taps;
   for (int point = 0; point < points(); ++point) {
     // Acoular counts time at the source. Whole samples more or less leave its weights as they are.
@@ -26,17 +24,31 @@ WindowedMap::Cutting TimeMap::set_up() {
       const double first = std::floor(lead);
       taps.push_back({static_cast<int>(first), static_cast<float>(weight.gain * (first + 1 - lead)),
                       static_cast<float>(weight.gain * (lead - first))});
-      cutting.before = std::max(cutting.before, -taps.back().offset);
-      cutting.after = std::max(cutting.after, taps.back().offset + 1);
     }
   }
+  return taps;
+}
+
+std::vector<LinearTap> TimeMap::placed(std::vector<LinearTap> taps) const {
+  for (size_t i = 0; i < taps.size(); ++i)
+    taps[i].offset =
+        (static_cast<int>(i % microphones()) * times_ + before_ + taps[i].offset) * kTile;
+  return taps;
+}
+
+WindowedMap::Cutting TimeMap::set_up() {
+  Cutting cutting{.most_blocks = static_cast<int>(
+                      std::min<int64_t>(8192, survey().window.value_or(INT64_MAX)))};
+  std::vector<LinearTap> taps = make_taps();
+  for (const LinearTap& tap : taps) {
+    cutting.before = std::max(cutting.before, -tap.offset);
+    cutting.after = std::max(cutting.after, tap.offset + 1);
+  }
+  before_ = cutting.before;
   reach_ = cutting.before + cutting.after;
   // An odd count keeps the microphones' rows from sharing cache sets.
   times_ = (segment_length(cutting.most_blocks) + reach_) | 1;
-  for (size_t i = 0; i < taps.size(); ++i)
-    taps[i].offset =
-        (static_cast<int>(i % microphones()) * times_ + cutting.before + taps[i].offset) * kTile;
-  taps_ = kernels().compute().store(std::move(taps));
+  taps_ = kernels().compute().store(placed(std::move(taps)));
   segments_ = kernels().allocate_floats(size_t{kTile} * times_ * microphones());
   for (Address* powers : {&powers_by_point_, &powers_by_segment_})
     *powers = kernels().allocate_floats(size_t{kTile} * points());
@@ -45,6 +57,13 @@ WindowedMap::Cutting TimeMap::set_up() {
 }
 
 void TimeMap::add(Address samples, int blocks, int64_t earlier) {
+  if (leave_out_dead()) {
+    std::vector<LinearTap> taps = make_taps();
+    if (!has_working(2)) {
+      for (LinearTap& tap : taps) tap.early = tap.late = 0;
+    }
+    kernels().compute().replace(taps_, placed(std::move(taps)));
+  }
   const int length = segment_length(blocks);
   kernels().run("cut_segments", kTile, times_, {samples}, {segments_},
                 SegmentParameters{microphones(), blocks + reach_, length, times_});

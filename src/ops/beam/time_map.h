@@ -22,9 +22,15 @@ class TimeMap final : public WindowedMap {
   void add(Address samples, int blocks, int64_t earlier) override;
   Address finish(int64_t /*blocks*/) override { return means_; }
 
+  // Each one's offset is in samples, from the instant of the beam.
+  std::vector<LinearTap> make_taps() const;
+  // With offsets among the segments.
+  std::vector<LinearTap> placed(std::vector<LinearTap> taps) const;
+
   Steering steering_;
   bool removes_diagonal_;
   int reach_ = 0;  // from the earliest sample that any beam reads for one instant to the latest
+  int before_ = 0;
   int times_ = 0;
   Address taps_;
   Address segments_;

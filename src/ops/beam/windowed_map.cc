@@ -28,7 +28,10 @@ Contract WindowedMap::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, microphones());
   rate_ = input.rate;
   kernels_.emplace(compute);
+  survey_.microphones.is_left_out.clear();
   cutting_ = set_up();
+  dead_.emplace(survey_.microphones, survey_.rate, survey_.faults);
+  dead_->prepare(*kernels_);
   const int64_t window = survey_.window.value_or(INT64_MAX);
   if (window < cutting_.block) {
     throw UsageError(
@@ -40,24 +43,37 @@ Contract WindowedMap::prepare(const StreamFormat& input, Compute& compute) {
   constexpr int64_t kShortStep = 1 << 11;
   const bool step_is_window = window <= kLongestStep;
   return {.output = output_format(rate_),
-          .past = cutting_.before + (step_is_window ? 0 : cutting_.span(cutting_.most_blocks)),
+          .past = std::max<int64_t>(
+              dead_->slice(),
+              cutting_.before + (step_is_window ? 0 : cutting_.span(cutting_.most_blocks))),
           // A sample ahead tells the end of the sound from the end of what has arrived.
           .future = std::max(cutting_.after, 1),
           .consumes = step_is_window ? window : kShortStep,
           .drains = 1};
 }
 
-void WindowedMap::reset(Compute& /*compute*/) { window_start_ = blocks_ = samples_ = 0; }
+void WindowedMap::reset(Compute& /*compute*/) {
+  window_start_ = blocks_ = samples_ = 0;
+  dead_->reset();
+}
+
+bool WindowedMap::has_working(int least) {
+  const int working = survey_.microphones.working();
+  if (working < least) dead_->tell_too_few(working, window_start_);
+  return working >= least;
+}
 
 void WindowedMap::process(const Window& input, Output& output, Compute& /*compute*/) {
   samples_ = input.position() + input.size();
   const bool is_last = !input.has(input.size());
   const int64_t window_blocks = cutting_.blocks_in(survey_.window.value_or(INT64_MAX));
+  dead_->measure(input, 0);
   while (true) {
     const int64_t start = window_start_ + blocks_ * cutting_.hop;
     const int64_t wanted = std::min<int64_t>(cutting_.most_blocks, window_blocks - blocks_);
     const int64_t blocks = std::min(wanted, cutting_.blocks_in(samples_ - start));
     if (blocks == 0 || (blocks < wanted && !is_last)) return;
+    dead_->judge_until(start + cutting_.span(blocks));
     add(input[start - cutting_.before - input.position()], static_cast<int>(blocks), blocks_);
     blocks_ += blocks;
     if (blocks_ == window_blocks) give_map(output, window_start_ + *survey_.window);
@@ -66,6 +82,7 @@ void WindowedMap::process(const Window& input, Output& output, Compute& /*comput
 
 void WindowedMap::drain(Output& output, Compute& /*compute*/) {
   if (blocks_ > 0) give_map(output, samples_);
+  dead_->finish();
   if (window_start_ == 0)
     throw Error("the sound has {} samples, and a block takes {}; lower --block", samples_,
                 cutting_.block);

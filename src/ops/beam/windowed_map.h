@@ -4,6 +4,7 @@
 
 #include "engine/operator.h"
 #include "ops/beam/acoustics.h"
+#include "ops/beam/dead_microphones.h"
 #include "ops/beam/kernels/kernels.h"
 
 namespace headrace::beam {
@@ -16,13 +17,14 @@ struct Survey {
   double rate = 0;
   std::optional<int64_t> window;  // in samples; none is the whole sound
   int64_t first_sample = 0;       // where the sound starts in its recording, for the maps' times
+  FaultReport faults;
 };
 
 // Throws Error for more points than the limit, which is lower for many microphones.
 void check_point_count(double points, size_t microphones);
 
 // Turns sound into f32 maps. It cuts each window into the same pieces however the samples arrive.
-// The last window may be short, and gives a map if it holds a block.
+// The last window may be short, and gives a map if it holds a block. Dead microphones are left out.
 class WindowedMap : public Operator {
  public:
   // Roughly what one input sample costs one CPU core, in a sound of `length` samples.
@@ -61,6 +63,11 @@ class WindowedMap : public Operator {
   const Target& target(size_t point) const {
     return survey_.targets[std::min(point, survey_.targets.size() - 1)];
   }
+  // Leaves out of survey() the microphones that have been dead in the pieces since the last call,
+  // and says whether those are others than before.
+  bool leave_out_dead() { return survey_.microphones.leave_out(dead_->take_tally()); }
+  // If not, that is reported.
+  bool has_working(int least);
 
  private:
   virtual Cutting set_up() = 0;
@@ -73,6 +80,7 @@ class WindowedMap : public Operator {
 
   Survey survey_;
   std::optional<Kernels> kernels_;
+  std::optional<DeadMicrophones> dead_;
   Cutting cutting_;
   Rational rate_;
   int64_t window_start_ = 0;

@@ -103,7 +103,7 @@ class BeamPanel {
     if (event.shiftKey) {
       this.#scene.turn(across / 10, down / 10);
     } else {
-      this.beams.nudge(this.#chosen, [across, -down]);
+      this.beams.nudge(this.#chosen, [across * this.surface.rightward, -down]);
     }
   }
 

@@ -50,6 +50,7 @@ export class Dome {
   radius = 1;
   view = {turn: -1.05, tilt: 0.7};
   leastOpacity = 0.1;
+  rightward = 1;
 
   constructor(map, microphones) {
     this.map = map;
@@ -155,7 +156,10 @@ export class Board {
                        .setFromPoints([...corners, ...microphones.map(vector)])
                        .getBoundingSphere(new THREE.Sphere());
     [this.centre, this.radius] = [bounds.center, bounds.radius];
-    this.view = {turn: -1.2, tilt: z < 0 ? 0.35 : 0.7};
+    // From either side y runs up the screen.
+    this.view = map.is_from_behind ? {turn: 1.2, tilt: z > 0 ? -0.9 : -0.7} :
+                                     {turn: -1.2, tilt: z < 0 ? 0.35 : 0.7};
+    this.rightward = map.is_from_behind ? -1 : 1;
   }
 
   paint(colourOf) {

@@ -8,6 +8,32 @@ KERNEL transpose(INPUT(from), OUTPUT(to), const struct TransposeParameters shape
   [(long)row * shape.to_pitch + column] = READ(float, from)[(long)column * shape.from_pitch + row];
 }
 
+// Items: a channel of a tile; a slice and the tile. Lanes past the last channel read the next
+// sample's, and what they make is never used.
+KERNEL measure_swings(INPUT(samples), OUTPUT(rows), const struct SwingParameters p) {
+  const int tiles = p.pitch / kTile;
+  const int slice = item_row() / tiles;
+  if (slice >= p.slices) return;
+  const int channel = item_row() % tiles * kTile + item_column();
+  GLOBAL const float* from = READ(float, samples) + (long)slice * p.length * p.channels + channel;
+  Lanes before = load_lanes(from);
+  Lanes lowest = before;
+  Lanes highest = before;
+  Lanes least_step = splat(1e30F);
+  for (int n = 1; n < p.length; ++n) {
+    const Lanes sample = load_lanes(from + n * p.channels);
+    const Lanes step = magnitude(sample - before);
+    lowest = smaller(lowest, sample);
+    highest = larger(highest, sample);
+    least_step = smaller(least_step, where_larger(step, splat(0), step, splat(1e30F)));
+    before = sample;
+  }
+  GLOBAL float* to = WRITE(float, rows) + slice * kSwingRows * p.pitch + channel;
+  store_lanes(to, lowest);
+  store_lanes(to + p.pitch, highest);
+  store_lanes(to + 2 * p.pitch, least_step);
+}
+
 KERNEL sum_delayed(INPUT(from), INPUT(starts), INPUT(paths), OUTPUT(to),
                    const struct DelayParameters parameters) {
   const int output = item_row() / parameters.runs;

@@ -37,6 +37,20 @@ KERNEL add_cross_spectra(INPUT(spectra), OUTPUT(sums), OUTPUT(excess),
   }
 }
 
+// Items: a bin of a tile; the tile and a row. Clears the row and the column of each microphone
+// whose mark is not zero.
+KERNEL leave_out(INPUT(marks), OUTPUT(sums), OUTPUT(excess), const struct CrossParameters p) {
+  const int tile = item_row() / p.microphones;
+  if (tile >= p.tiles) return;
+  const int row = item_row() % p.microphones;
+  for (int column = 0; column <= row; ++column) {
+    if (READ(int, marks)[row] == 0 && READ(int, marks)[column] == 0) continue;
+    const long index = tile * triangle(p.microphones) + triangle(row) + column;
+    store_cell(WRITE(float, sums) + item_column(), index, complex_zero());
+    store_cell(WRITE(float, excess) + item_column(), index, complex_zero());
+  }
+}
+
 // Items: a bin of a tile, and the tile.
 KERNEL measure_levels(INPUT(sums), OUTPUT(levels), const struct CrossParameters p) {
   const int tile = item_row();
@@ -46,7 +60,7 @@ KERNEL measure_levels(INPUT(sums), OUTPUT(levels), const struct CrossParameters 
   Lanes trace = splat(0);
   for (int m = 0; m < p.microphones; ++m) trace = trace + load_cell(matrix, triangle(m) + m).re;
   store_lanes(WRITE(float, levels) + tile * kTile + item_column(),
-              trace * splat(1.0F / (float)p.microphones));
+              trace * splat(1.0F / (float)p.working));
 }
 
 // Items: a bin of a tile; the tile and a row. One column of C + loading = L D L*. The factor holds

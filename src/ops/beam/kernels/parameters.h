@@ -38,6 +38,16 @@ struct DelayParameters {
 // A steering cell holds gains and delays instead, the delays in turns of phase at bin 1.
 enum { kTile = 32, kCell = 2 * kTile, kMostMicrophones = 256 };
 
+// Each slice of `length` samples gives rows of `pitch` floats: every channel's lowest sample, its
+// highest, and its least step from one sample to another that differs.
+enum { kSwingRows = 3 };
+struct SwingParameters {
+  int channels;
+  int pitch;  // whole tiles
+  int length;
+  int slices;
+};
+
 // A stretch of sound is cut into kTile segments of `length` samples. Each is kept for `times`
 // samples, so that it can be delayed. The order is microphone, time, segment.
 struct SegmentParameters {
@@ -100,6 +110,7 @@ struct CrossParameters {
   int blocks;
   int signal_pitch;
   float keep;
+  int working;  // of the microphones
 };
 
 struct FactorParameters {
