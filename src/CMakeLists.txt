@@ -193,6 +193,7 @@ add_library(headrace_io STATIC
   io/audio/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
+  io/audio/table_checks.cc
   io/audio/test_signals.cc
   io/audio/wave_header.cc
   io/frames/arrangement.cc

@@ -11,6 +11,7 @@ set(parsers
   io/audio/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
+  io/audio/table_checks.cc
   io/audio/wave_header.cc
   io/byte_input.cc
   io/frames/arrangement.cc

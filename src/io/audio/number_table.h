@@ -13,6 +13,8 @@ struct Quantity {
   std::string suffix;
 };
 std::optional<Quantity> quantity_in(std::string_view cell);
+// A number alone, or with a unit. "1st" and "2b" are names.
+bool is_number(std::string_view cell);
 
 // A table of numbers in a text file, with all the words round it.
 struct NumberTable {

@@ -54,7 +54,7 @@ Guess guess_axes(const std::vector<int64_t>& dimensions, bool holds_bytes) {
   const bool fits = product_of(std::span(dimensions).subspan(1, rank - 4)) * kMostColours <=
                     static_cast<double>(kMostChannels);
   const std::string names =
-      "T" + std::string(rank - 4, fits ? 'Z' : 'T') + (is_colour ? "YXC" : "CYX");
+      fmt::format("T{}{}", std::string(rank - 4, fits ? 'Z' : 'T'), is_colour ? "YXC" : "CYX");
   return {names, choice_text(dimensions, names, is_colour ? colour : plain)};
 }
 

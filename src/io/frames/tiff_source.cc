@@ -121,7 +121,7 @@ Stack stack_of_pages(const Page& page, int64_t count, bool is_cut_off, TiffDescr
     if (const int64_t frames = fits ? count / static_cast<int64_t>(frame_pages) : count;
         frames > 1) {
       dimensions.insert(dimensions.begin(), frames);
-      names.insert(0, "T");
+      names.insert(names.begin(), 'T');
     }
   }
   // Where the pages have channels, the axes before them count frames.

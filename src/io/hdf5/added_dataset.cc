@@ -73,7 +73,7 @@ void AddedDataset::check_target() const {
       throw Error("{} is a dataset, and can hold no other", path);
     if (at.file != file_) throw Error("{} is a link to {}; name that file", path, at.file);
     if (H5Lexists(at.id, name.c_str(), H5P_DEFAULT) <= 0) return;
-    path += "/" + name;
+    path.append("/").append(name);
     try {
       at = links.open(at, name);
     } catch (const Damage& error) {

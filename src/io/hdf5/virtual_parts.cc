@@ -58,9 +58,15 @@ struct Hyperslab {
 };
 
 // In the names of sources, %b is the number of a block and %% is a percent sign.
-std::string with_block(std::string name, hsize_t number) {
-  for (size_t at = 0; (at = name.find('%', at)) != std::string::npos; ++at)
-    name.replace(at, 2, name[at + 1] == 'b' ? std::to_string(number) : "%");
+std::string with_block(const std::string& pattern, hsize_t number) {
+  std::string name;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '%' && pattern[++at] == 'b') {
+      name += std::to_string(number);
+    } else if (at < pattern.size()) {
+      name += pattern[at];
+    }
+  }
   return name;
 }
 
