@@ -22,6 +22,9 @@ function(headrace_add_gpu_module target symbol)
   list(TRANSFORM module_UNPARSED_ARGUMENTS PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" OUTPUT_VARIABLE parts)
   list(PREPEND parts "${PROJECT_SOURCE_DIR}/src/backend/dialect.h")
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/${symbol}")
+  if(module_TEXT_ONLY)  # apart from those that scripts/check-oldest-gpu can compile as they stand
+    set(stem "${CMAKE_CURRENT_BINARY_DIR}/text_only/${symbol}")
+  endif()
 
   add_custom_command(OUTPUT "${stem}.cl"
     COMMAND "${CMAKE_COMMAND}" -E cat ${parts} > "${stem}.cl"
@@ -29,7 +32,7 @@ function(headrace_add_gpu_module target symbol)
   if(HEADRACE_HAS_NVCC AND NOT module_TEXT_ONLY)
     add_custom_command(OUTPUT "${stem}.fatbin"
       COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -x cu -fatbin -arch=${HEADRACE_CUDA_ARCH} --threads 0
-        --fmad=false -Werror all-warnings -Wno-deprecated-gpu-targets -diag-suppress 177
+        -std=c++17 --fmad=false -Werror all-warnings -Wno-deprecated-gpu-targets -diag-suppress 177
         -o "${stem}.fatbin" "${stem}.cl"
       DEPENDS "${stem}.cl")
   else()

@@ -20,6 +20,20 @@ FUNCTION Lanes add_distance(Lanes total, Lanes a, Lanes b) {
 FUNCTION Lanes add_totals(Lanes a, Lanes b) { return a + b; }
 
 // Words of four bytes, the first in the low bits.
+FUNCTION int byte_of(uint word, int index) { return (int)(word >> 8 * index & 0xFF); }
+
+// The instruction dp4a in plain arithmetic, for NVIDIA's chips before sm_61. The sums wrap.
+FUNCTION int emulated_byte_products(int total, uint a, uint b) {
+  uint sum = (uint)total;
+  EACH_OF (i, 4) sum += (uint)(byte_of(a, i) * byte_of(b, i));
+  return (int)sum;
+}
+FUNCTION int emulated_signed_products(int total, uint bytes, uint signed_bytes) {
+  uint sum = (uint)total;
+  EACH_OF (i, 4) sum += (uint)(byte_of(bytes, i) * (signed char)byte_of(signed_bytes, i));
+  return (int)sum;
+}
+
 #ifdef __CUDACC__
 FUNCTION uint bytes_from(uint low, uint high, int first) {
   return __funnelshift_r(low, high, 8 * first);
@@ -32,11 +46,16 @@ FUNCTION int add_byte_distances(int total, uint a, uint b) {
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(total) : "r"(a), "r"(b));
   return total;
 }
+#if __CUDA_ARCH__ >= 610
 FUNCTION int add_byte_products(int total, uint a, uint b) { return __dp4a(a, b, (uint)total); }
 FUNCTION int add_signed_products(int total, uint bytes, uint signed_bytes) {
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(bytes), "r"(signed_bytes));
   return total;
 }
+#else
+#define add_byte_products emulated_byte_products
+#define add_signed_products emulated_signed_products
+#endif
 #define WIDE_LOAD __align__(16)
 #else
 FUNCTION uint bytes_from(uint low, uint high, int first) {
@@ -59,5 +78,3 @@ FUNCTION int add_signed_products(int total, uint bytes, uint signed_bytes) {
 }
 #define WIDE_LOAD __attribute__((aligned(16)))
 #endif
-
-FUNCTION int byte_of(uint word, int index) { return (int)(word >> 8 * index & 0xFF); }
