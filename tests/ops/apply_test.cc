@@ -72,7 +72,7 @@ INSTANTIATE_TEST_SUITE_P(, UserKernelOnDevice, testing::ValuesIn(every_device())
 TEST(Translator, GivesTextThatNvrtcCompiles) {
   if (!can_compile_for_cuda()) GTEST_SKIP() << "needs NVRTC";
   for (const SampleType type : {SampleType::u16, SampleType::f64}) {
-    EXPECT_THAT(compile_for_cuda(translation_of(kEveryFeature, type).source, 90),
+    EXPECT_THAT(compile_for_cuda(translation_of(kEveryFeature, type).source, chip_for_nvrtc()),
                 testing::StartsWith("\177ELF"));
   }
 }

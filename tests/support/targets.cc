@@ -1,6 +1,6 @@
 #include "support/targets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <cstdlib>
@@ -46,6 +46,11 @@ std::vector<Target> every_device_and_simd_target() {
 }
 
 bool wants_small_cases() { return !setting("HEADRACE_TEST_SMALL").empty(); }
+
+int chip_for_nvrtc() {
+  const std::string chip = setting("HEADRACE_TEST_CHIP");
+  return chip.empty() ? 90 : std::stoi(chip);
+}
 
 void DeviceTest::SetUp() {
   const Target& target = GetParam();

@@ -28,6 +28,8 @@ std::vector<Target> every_device_and_simd_target();
 
 // HEADRACE_TEST_SMALL: for tools that run kernels hundreds of times slower.
 bool wants_small_cases();
+// HEADRACE_TEST_CHIP, or 90: what NVRTC is to compile for where there is no GPU.
+int chip_for_nvrtc();
 
 class DeviceTest : public testing::TestWithParam<Target> {
  protected:
