@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 add_executable(headrace_tests
   backend/device_test.cc
+  backend/nvrtc_test.cc
   backend/registry_test.cc
   engine/digest_operator.cc
   engine/excerpt_test.cc
@@ -13,6 +14,7 @@ add_executable(headrace_tests
   engine/picture_scaler_test.cc
   ops/apply_test.cc
   ops/beam_test.cc
+  ops/byte_products_test.cc
   ops/compensator_test.cc
   ops/content_decider_test.cc
   ops/content_kernel_test.cc
@@ -34,6 +36,8 @@ add_executable(headrace_tests
   support/memory_stream.cc
   support/targets.cc)
 headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
+headrace_add_gpu_module(headrace_tests kByteProductsModule
+  ../src/backend/short_lanes.cl ../src/ops/deinterlace/mc/gpu_words.cl ops/byte_products.cl)
 target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_ops GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
@@ -98,6 +102,12 @@ if(HEADRACE_COMMAND)
   target_include_directories(faulty_opencl PRIVATE "${OPENCL_INCLUDE_DIR}")
   set_target_properties(faulty_opencl PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  if(HEADRACE_HAS_NVCC)
+    add_library(faulty_cuda MODULE support/faulty_cuda.cc)
+    target_include_directories(faulty_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    set_target_properties(faulty_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty_cuda")
+  endif()
 
   find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
   headrace_add_test(command

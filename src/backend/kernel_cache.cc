@@ -1,6 +1,6 @@
 #include "backend/kernel_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>

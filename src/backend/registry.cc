@@ -6,9 +6,13 @@
 #include "backend/cpu/cpu_device.h"
 #include "backend/cuda/cuda_device.h"
 #include "backend/opencl/opencl_device.h"
+#include "backend/shared_library.h"
 #include "base/error.h"
 
 namespace headrace {
+
+extern const GpuModule kEmptyModule;
+
 namespace {
 
 std::unique_ptr<Device> open(const DeviceInfo& info, int threads) {
@@ -30,6 +34,43 @@ std::unique_ptr<Device> open_named(Backend backend, int index, int threads) {
                 backend_name(backend), index);
   }
   return open(found.devices[index], threads);
+}
+
+// Empty if it suits the job.
+std::string_view why_unsuited(const DeviceInfo& gpu, const DeviceRequest& request) {
+  if (request.needs_float64 && !gpu.has_float64) return "the GPU has no float64";
+  if (request.memory_bytes > static_cast<double>(gpu.memory_bytes))
+    return "the GPU has too little memory";
+  if (request.compiles_kernels && gpu.backend == Backend::cuda && !can_compile_for_cuda())
+    return "CUDA's run-time compiler, NVRTC, is not installed";
+  return {};
+}
+
+// Meets the faults that a job would meet first, while it can still go elsewhere: kernels that do
+// not load, and memory that other programs hold.
+void try_out(Device& gpu, double memory_bytes) {
+  constexpr size_t kPieceBytes = size_t{128} << 20;  // any OpenCL device allows a buffer this large
+  constexpr size_t kLeastPieces = 2;
+  gpu.load({&kEmptyModule, "do_nothing"});
+
+  const size_t count = std::max(kLeastPieces, static_cast<size_t>(memory_bytes) / kPieceBytes);
+  std::vector<std::unique_ptr<Buffer>> pieces(count);
+  for (std::unique_ptr<Buffer>& piece : pieces) piece = gpu.allocate(kPieceBytes);
+  try {
+    // OpenCL finds the memory only when a buffer is used.
+    for (const std::unique_ptr<Buffer>& piece : pieces) gpu.fill({piece.get()}, std::byte{}, 4);
+    gpu.host_wait(*gpu.record(Queue::compute));
+  } catch (const Error&) {
+    gpu.quiesce();
+    throw;
+  }
+}
+
+// Its first two lines, as one: a compiler's log may fill pages.
+std::string opening_of(std::string_view text) {
+  std::string opening(text);
+  if (const size_t first = opening.find('\n'); first != std::string::npos) opening[first] = ' ';
+  return opening.substr(0, opening.find('\n'));
 }
 
 }  // namespace
@@ -67,8 +108,10 @@ BackendSurvey survey(Backend backend) {
       case Backend::cpu: break;
     }
     return {{describe_cpu()}, ""};
-  } catch (const Error& error) {
+  } catch (const Absent& error) {
     return {{}, error.what()};
+  } catch (const Error& error) {
+    return {{}, error.what(), true};
   }
 }
 
@@ -81,29 +124,35 @@ OpenedDevice open_device(const DeviceRequest& request) {
             "no GPU was looked for, as none would pay on a job this short or small"};
   }
   std::string reason = "no GPU was found";
+  std::vector<std::string> passed_over;
+  const auto pass_over = [&](const std::string& name, std::string_view why) {
+    passed_over.push_back(fmt::format("{} was passed over: {}", name, opening_of(why)));
+    reason = "no GPU is usable";
+  };
   for (const Backend backend : {Backend::cuda, Backend::opencl}) {
-    const std::vector<DeviceInfo> devices = survey(backend).devices;
-    if (devices.empty() || !devices.front().is_gpu) continue;
-    if (request.index) return {open_named(backend, *request.index, request.threads), ""};
-    if (request.needs_float64 && !devices.front().has_float64) {
-      reason = "the GPU has no float64";
-      continue;
-    }
-    if (request.memory_bytes > static_cast<double>(devices.front().memory_bytes)) {
-      reason = "the GPU has too little memory";
-      continue;
-    }
-    if (request.compiles_kernels && backend == Backend::cuda && !can_compile_for_cuda()) {
-      reason = "CUDA's run-time compiler, NVRTC, is not installed";
-      continue;
-    }
-    try {
-      return {open(devices.front(), request.threads), "a GPU is fastest for a job this long"};
-    } catch (const Error& error) {
-      reason = error.what();
+    const BackendSurvey found = survey(backend);
+    if (found.is_broken)
+      pass_over(fmt::format("the {} back end", backend_name(backend)), found.why_unavailable);
+    for (const DeviceInfo& gpu : found.devices) {
+      if (!gpu.is_gpu) continue;
+      if (request.index)
+        return {open_named(backend, *request.index, request.threads), "", passed_over};
+      if (const std::string_view why = why_unsuited(gpu, request); !why.empty()) {
+        reason = why;
+        continue;
+      }
+      try {
+        std::unique_ptr<Device> device = open(gpu, request.threads);
+        try_out(*device, request.memory_bytes);
+        return {std::move(device), "a GPU is fastest for a job this long", passed_over};
+      } catch (const Error& error) {
+        pass_over(fmt::format("{} device {} ({})", backend_name(backend), gpu.index, gpu.name),
+                  error.what());
+      }
     }
   }
-  return {open_named(Backend::cpu, request.index.value_or(0), request.threads), reason};
+  return {open_named(Backend::cpu, request.index.value_or(0), request.threads), reason,
+          passed_over};
 }
 
 }  // namespace headrace

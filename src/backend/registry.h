@@ -19,6 +19,7 @@ std::string_view backend_name(Backend backend);
 struct BackendSurvey {
   std::vector<DeviceInfo> devices;
   std::string why_unavailable;  // when there are no devices
+  bool is_broken = false;       // its driver is there, and does not work
 };
 
 BackendSurvey survey(Backend backend);
@@ -45,7 +46,8 @@ struct DeviceRequest {
 
 struct OpenedDevice {
   std::unique_ptr<Device> device;
-  std::string reason;  // why it was chosen; empty when it was asked for by name
+  std::string reason;                    // why it was chosen; empty when it was asked for by name
+  std::vector<std::string> passed_over;  // for each GPU or driver that does not work, why
 };
 
 // A back end or a device asked for by name never falls back.

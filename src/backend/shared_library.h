@@ -6,12 +6,18 @@
 
 namespace headrace {
 
+// A driver or its hardware is not on this machine, which is no fault.
+class Absent : public Error {
+ public:
+  using Error::Error;
+};
+
 // A driver library found at run time. It is never unloaded, because drivers keep threads.
 class SharedLibrary {
  public:
   SharedLibrary(const char* file, const char* remedy)
       : file_(file), handle_(dlopen(file, RTLD_NOW | RTLD_LOCAL)) {
-    if (handle_ == nullptr) throw Error("{} could not be loaded; {}", file, remedy);
+    if (handle_ == nullptr) throw Absent("{} could not be loaded; {}", file, remedy);
   }
 
   template <class Function>

@@ -121,6 +121,8 @@ Device& Job::open_device(const Source& source, const Workload& workload) {
   request.memory_bytes = workload.memory_bytes;
   OpenedDevice opened = headrace::open_device(request);
   device_ = std::move(opened.device);
+  // Warnings, since a library's caller gets no notes, and the job may be many times slower.
+  for (const std::string& why : opened.passed_over) notices_.warn(why);
   if (!opened.reason.empty()) {
     notices_.note(fmt::format("using the {} back end: {}", backend_name(device_->info().backend),
                               opened.reason));

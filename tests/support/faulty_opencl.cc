@@ -18,8 +18,9 @@
 
 namespace {
 
-enum Kind { kAllocation, kPinning, kCommand, kWait };
-constexpr std::array<std::string_view, 4> kKindNames{"allocation", "pinning", "command", "wait"};
+enum Kind { kAllocation, kPinning, kCommand, kWait, kContext, kCompilation };
+constexpr std::array<std::string_view, 6> kKindNames{"allocation", "pinning", "command",
+                                                     "wait",       "context", "compilation"};
 
 class Faults {
  public:
@@ -39,6 +40,8 @@ class Faults {
     if (is_lost_) return CL_OUT_OF_RESOURCES;
     if (calls_[kind]++ < spared_ || kKindNames[kind] != kind_) return CL_SUCCESS;
     if (kind == kAllocation || kind == kPinning) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (kind == kContext) return CL_DEVICE_NOT_AVAILABLE;
+    if (kind == kCompilation) return CL_BUILD_PROGRAM_FAILURE;
     is_lost_ = true;
     return CL_OUT_OF_RESOURCES;
   }
@@ -118,13 +121,17 @@ void add_objects(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = describe_device;
   table.clGetDeviceIDs = [](auto, auto, auto... list) { return list_one(list...); };
   table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* status) {
-    return create<cl_context>(status);
+    return create<cl_context>(status, faults().call(kContext));
   };
   table.clCreateCommandQueue = [](auto, auto, auto, cl_int* status) {
     return create<cl_command_queue>(status);
   };
   table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* status) {
     return create<cl_program>(status);
+  };
+  table.clBuildProgram = [](auto...) { return faults().call(kCompilation); };
+  table.clGetProgramBuildInfo = [](auto, auto, auto, auto, void* to, size_t* size) {
+    return answer("no headers\nthe rest of the log", to, size);
   };
   table.clCreateKernel = [](auto, auto, cl_int* status) { return create<cl_kernel>(status); };
   table.clCreateBuffer = [](auto, cl_mem_flags flags, auto, auto, cl_int* status) {
@@ -154,7 +161,6 @@ void add_objects(cl_icd_dispatch& table) {
 
 void add_commands(cl_icd_dispatch& table) {
   const auto succeed = [](auto...) { return CL_SUCCESS; };
-  table.clBuildProgram = succeed;
   table.clSetKernelArg = succeed;
   table.clEnqueueUnmapMemObject = succeed;
   table.clFlush = succeed;

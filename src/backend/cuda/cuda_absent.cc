@@ -1,13 +1,13 @@
 // Takes the place of cuda_device.cc in a build without nvcc.
 
 #include "backend/cuda/cuda_device.h"
-#include "base/error.h"
+#include "backend/shared_library.h"
 
 namespace headrace {
 namespace {
 
 [[noreturn]] void refuse() {
-  throw Error("this program was built without nvcc; install the CUDA toolkit and build it again");
+  throw Absent("this program was built without nvcc; install the CUDA toolkit and build it again");
 }
 
 }  // namespace

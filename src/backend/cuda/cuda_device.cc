@@ -206,7 +206,8 @@ class CudaDevice final : public Device {
       const std::string compiled =
           image.empty() ? compile_for_cuda(code.module->source, context_.architecture()) : "";
       cuda->check(cuda->module_load(&module.handle, image.empty() ? compiled.data() : image.data()),
-                  "load the kernels (try --backend opencl)");
+                  fmt::format("load the kernels on an sm_{} chip (try --backend opencl)",
+                              context_.architecture()));
     }
     auto kernel = std::make_unique<CudaKernel>();
     cuda->check(cuda->module_function(&kernel->function, module.handle, code.gpu_name),
@@ -336,15 +337,20 @@ class CudaDevice final : public Device {
 std::vector<DeviceInfo> list_cuda_devices() {
   const CudaDriver& cuda = CudaDriver::get();
   int version = 0;
-  cuda.check(cuda.driver_version(&version), "read the driver's version");
+  const CUresult answer = cuda.driver_version(&version);
+  if (answer == CUDA_ERROR_STUB_LIBRARY)
+    throw Absent("libcuda.so.1 is the toolkit's stub; CUDA needs an NVIDIA GPU and its driver");
+  cuda.check(answer, "read the driver's version");
   if (version / 1000 < CUDA_VERSION / 1000) {
     throw Error("the driver supports CUDA {}, and this build needs CUDA {}; update the driver",
                 version / 1000, CUDA_VERSION / 1000);
   }
-  cuda.check(cuda.init(0), "start");
   int count = 0;
-  cuda.check(cuda.device_count(&count), "count its devices");
-  if (count == 0) throw Error("the CUDA driver found no GPU");
+  if (const CUresult started = cuda.init(0); started != CUDA_ERROR_NO_DEVICE) {
+    cuda.check(started, "start");
+    cuda.check(cuda.device_count(&count), "count its devices");
+  }
+  if (count == 0) throw Absent("the CUDA driver found no GPU");
 
   std::vector<DeviceInfo> devices;
   for (int index = 0; index < count; ++index) {

@@ -90,7 +90,7 @@ bool is_gpu(cl_device_id device) {
 std::vector<cl_device_id> find_devices() {
   cl_uint count = 0;
   if (cl().platforms(0, nullptr, &count) != CL_SUCCESS || count == 0) {
-    throw Error("no OpenCL driver is registered; install your GPU's, or pocl-opencl-icd");
+    throw Absent("no OpenCL driver is registered; install your GPU's, or pocl-opencl-icd");
   }
   std::vector<cl_platform_id> platforms(count);
   check(cl().platforms(count, platforms.data(), nullptr), "list its platforms");
@@ -103,7 +103,7 @@ std::vector<cl_device_id> find_devices() {
     check(cl().devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data() + first, nullptr),
           "list its devices");
   }
-  if (devices.empty()) throw Error("the OpenCL drivers found no device");
+  if (devices.empty()) throw Absent("the OpenCL drivers found no device");
   std::stable_partition(devices.begin(), devices.end(), is_gpu);
   return devices;
 }
@@ -262,7 +262,7 @@ class OpenClDevice final : public Device {
       std::string log(size, '\0');
       cl().program_build_info(program.get(), device_, CL_PROGRAM_BUILD_LOG, size, log.data(),
                               nullptr);
-      throw Error("OpenCL could not compile the kernels:\n{}", log);
+      throw Error("OpenCL could not compile the kernels:\n{}", log.c_str());
     }
     return program;
   }
