@@ -11,6 +11,7 @@ add_library(headrace_backend STATIC
   backend/cpu/cpu_device.cc
   backend/cpu/native_module.cc
   backend/opencl/opencl_device.cc)
+headrace_add_gpu_module(headrace_backend kEmptyModule backend/empty.cl)
 target_link_libraries(headrace_backend
   PUBLIC headrace_base PkgConfig::Highway
   PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
@@ -23,8 +24,6 @@ set_source_files_properties(backend/cuda/cuda_device.cc backend/opencl/opencl_de
 target_compile_definitions(headrace_backend PUBLIC HWY_BROKEN_EMU128=0 HWY_DISABLED_TARGETS=HWY_SSSE3)
 if(HEADRACE_HAS_NVCC)
   target_sources(headrace_backend PRIVATE backend/cuda/cuda_device.cc backend/cuda/nvrtc.cc)
-  target_compile_definitions(headrace_backend
-    PRIVATE HEADRACE_NVRTC_NAME="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}")
   target_include_directories(headrace_backend SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   target_sources(headrace_backend PRIVATE backend/cuda/cuda_absent.cc)
@@ -306,10 +305,10 @@ target_compile_options(headrace_view PRIVATE -O1)
 
 # Only the command links this, so the library has no web server in it.
 add_library(headrace_server STATIC view/bounded_http.cc view/server.cc)
-target_link_libraries(headrace_server PRIVATE headrace_view PkgConfig::Http)
+target_link_libraries(headrace_server PRIVATE headrace_view headrace_http)
 target_compile_options(headrace_server PRIVATE -O1)
 file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
-headrace_add_page_files(headrace_server ${page_files} "${HEADRACE_THREE_JS}" "${HEADRACE_THREE_LICENCE}")
+headrace_add_page_files(headrace_server ${page_files} ${HEADRACE_THREE_FILES})
 
 add_library(headrace_jobs STATIC
   jobs/content_survey.cc

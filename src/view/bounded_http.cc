@@ -10,6 +10,10 @@ namespace {
 // A browser keeps six open, and each holds a thread.
 constexpr size_t kMostConnections = 24;
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
+
 // A request gets a few seconds to come, and an answer may stall for as long.
 class Connection final : public httplib::Stream {
  public:
@@ -19,17 +23,25 @@ class Connection final : public httplib::Stream {
   bool await_request() {
     start_clock();
     allowance_ = BoundedHttp::kMostRequestBytes;
-    const bool has_come = is_readable();
+    const bool has_come = wait_readable();
     start_clock();
     return has_come;
   }
+  // Later versions of the library would read a body to its end, to throw it away.
+  void end_request() { allowance_ = 0; }
   bool is_spoilt() const { return is_spoilt_; }
 
-  bool is_readable() const override { return !unread_.empty() || becomes(POLLIN); }
-  bool is_writable() const override { return becomes(POLLOUT); }
+  // Which of these four the library declares depends on its version, so none says `override`.
+  // NOLINTBEGIN(modernize-use-override)
+  bool wait_readable() const { return !unread_.empty() || becomes(POLLIN); }
+  bool wait_writable() const { return becomes(POLLOUT); }
+  bool is_writable() const { return wait_writable(); }
+  time_t duration() const { return 0; }  // only its client asks
+  // NOLINTEND(modernize-use-override)
+  bool is_readable() const override { return wait_readable(); }
 
   ssize_t read(char* to, size_t size) override {
-    if (unread_.empty() && is_readable()) {
+    if (unread_.empty() && allowance_ > 0 && wait_readable()) {
       const ssize_t count = recv(socket_, buffer_.data(), buffer_.size(), MSG_DONTWAIT);
       unread_ = {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
     }
@@ -43,7 +55,8 @@ class Connection final : public httplib::Stream {
     for (std::string_view left(from, size); !left.empty();) {
       start_clock();
       const ssize_t count =
-          is_writable() ? send(socket_, left.data(), left.size(), MSG_DONTWAIT | MSG_NOSIGNAL) : -1;
+          wait_writable() ? send(socket_, left.data(), left.size(), MSG_DONTWAIT | MSG_NOSIGNAL)
+                          : -1;
       if (checked(count) < 0) return -1;
       left.remove_prefix(count);
     }
@@ -139,6 +152,7 @@ bool BoundedHttp::process_and_close_socket(socket_t socket) {
     bool may_stay = false;
     const auto receive = [&](httplib::Request& request) {
       // A body is never read, and would be taken for the next request.
+      connection.end_request();
       may_stay = is_welcome_(request) && !has_body(request);
       request.ranges.clear();
       request.headers.erase("Accept-Encoding");

@@ -81,7 +81,7 @@ def test_no_file_comes_from_the_disk(view):
 def test_the_page_may_load_nothing_from_elsewhere(view):
     page = view.fetch(view.root)
     assert page.getheader("Content-Security-Policy").startswith("default-src 'self';")
-    assert b"WebGLRenderer" in view.fetch(view.root + "three.min.js").body
+    assert b"WebGLRenderer" in view.fetch(view.root + "three.library.js").body
 
 
 def test_a_command_needs_post_and_sane_numbers(view):

@@ -254,6 +254,36 @@ def test_a_search_of_a_whole_sound_shows_its_progress_and_then_its_result(page):
     assert page.text("#found") == "Found at 100°, 30°"
 
 
+@pytest.fixture
+def without_three_js(browser):
+    browser.execute_cdp_cmd("Network.enable", {})
+    browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*/three.library.js"]})
+    yield
+    browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
+
+
+@pytest.mark.usefixtures("without_three_js")
+@pytest.mark.parametrize(
+    ("source", "job", "found", "flags"),
+    [
+        ("--direction 100,30", "locate", "100°, 30°", "--azimuth 0.1 "),
+        (
+            "--point 0.2,-0.3,0.5",
+            "map --grid -0.5,0.5,-0.4,0.4,0.5,0.05 --band 4000",
+            "0.2, -0.3 m",
+            "--point 0.1,",
+        ),
+    ],
+)
+def test_without_three_js_only_the_scene_is_missing(page, source, job, found, flags):
+    simulate("in.wav", ARRAY, source, "--rate 16000")
+    with page.showing(f"beam {job} in.wav --paused", ARRAY):
+        page.await_text("#stage", "The scene needs three.js")
+        page.await_text("#found", f"Found at {found}")
+        page.one("#tools input[type=number]").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.1\t")
+        page.await_text("#beam-flags", flags)
+
+
 @pytest.mark.parametrize("side", ["front", "behind"])
 def test_a_plane_is_drawn_with_its_peak(page, side):
     simulate("near.wav", ARRAY, "--point 0.2,-0.3,0.5 --rate 16000")

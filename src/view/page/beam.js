@@ -8,6 +8,7 @@ import {addKeys, addSection, ARROWS, button, find, hint, make, row, setText} fro
 import {keepAsking} from './link.js';
 import {Listener} from './listener.js';
 import {clamp} from './numbers.js';
+import {THREE} from './three.js';
 
 const PALETTE = paletteOf('Ember');
 const NO_MAP = {
@@ -74,7 +75,9 @@ class BeamPanel {
     try {
       this.#scene = new BeamScene(pane, this.surface, this.facts.microphones);
     } catch {
-      pane.replaceWith(make('p', {}, 'The scene needs WebGL, which this browser does not offer.'));
+      const need = THREE ? 'WebGL, which this browser does not offer' :
+                           'three.js, which was not found when Headrace was built';
+      pane.replaceWith(make('p', {}, `The scene needs ${need}.`));
       return;
     }
     this.#scene.onAim = (ray, marker) => {
@@ -152,7 +155,7 @@ class BeamPanel {
 
   #showMap() {
     setText(this.lowest, `−${this.range.value} dB`);
-    if (this.#values) paintMap(this.surface, this.#values, this.range.valueAsNumber);
+    if (this.#values && this.#scene) paintMap(this.surface, this.#values, this.range.valueAsNumber);
     this.#scene?.show('found', this.#found, () => '');
     this.list.replaceChildren(...this.#found.map((source) => {
       const chip = make('span', {className: 'chip'});

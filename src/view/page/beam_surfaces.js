@@ -34,19 +34,19 @@ function paintMesh(mesh, colourAt) {
 
 const path = (count, pointAt) => Array.from({length: count + 1}, (_, i) => pointAt(i / count));
 
-function directionOf(azimuth, elevation) {
+function unitOf(azimuth, elevation) {
   const level = Math.cos(elevation * DEGREE);
-  return vector([
+  return [
     level * Math.cos(azimuth * DEGREE), level * Math.sin(azimuth * DEGREE),
     Math.sin(elevation * DEGREE)
-  ]);
+  ];
 }
+const directionOf = (...angles) => vector(unitOf(...angles));
 
 // All directions, at a distance of one. The array is drawn larger than it is, and a point is shown
 // in its direction and keeps its distance.
 export class Dome {
   fields = [{name: 'Azimuth', step: 5}, {name: 'Elevation', step: 5}];
-  centre = vector([0, 0, 0]);
   radius = 1;
   view = {turn: -1.05, tilt: 0.7};
   leastOpacity = 0.1;
@@ -54,6 +54,8 @@ export class Dome {
 
   constructor(map, microphones) {
     this.map = map;
+    if (!THREE) return;  // the rest is for the scene
+    this.centre = vector([0, 0, 0]);
     this.arrayScale = 0.4 / (Math.max(...microphones.map((place) => vector(place).length())) || 1);
     const [axis, side] = [vector(map.axis), vector(map.side)];
     const third = axis.clone().cross(side);
@@ -92,8 +94,8 @@ export class Dome {
   }
 
   #towards(direction, old) {
-    const distance = old.is_far ? 1 : vector(old.place).length();
-    return {place: direction.multiplyScalar(distance).toArray(), is_far: old.is_far};
+    const distance = old.is_far ? 1 : Math.hypot(...old.place);
+    return {place: direction.map((part) => part * distance), is_far: old.is_far};
   }
 
   // A ray meets the sphere twice. A drag stays on the side that it is on.
@@ -110,7 +112,7 @@ export class Dome {
     }
     const from = this.shownAt(old);
     if (isDrag) hits.sort((a, b) => a.distanceTo(from) - b.distanceTo(from));
-    return this.#towards(hits[0], old);
+    return this.#towards(hits[0].toArray(), old);
   }
 
   numbersOf({place: [x, y, z]}) {
@@ -121,7 +123,7 @@ export class Dome {
 
   targetOf([azimuth, elevation], old) {
     // At the very pole the azimuth would be lost.
-    return this.#towards(directionOf(azimuth, clamp(elevation, -89.99, 89.99)), old);
+    return this.#towards(unitOf(azimuth, clamp(elevation, -89.99, 89.99)), old);
   }
 
   textOf(target) {
@@ -140,6 +142,7 @@ export class Board {
     const longest = Math.max(x.last - x.first, y.last - y.first, 0.01);
     this.fields = ['x', 'y'].map(
         (name) => ({name: `${name} (m)`, step: Number((longest / 50).toPrecision(1))}));
+    if (!THREE) return;  // the rest is for the scene
     // A grid that is one point wide still gets a strip.
     const along = (axis, part) => axis.count > 1 ? axis.first + part * (axis.last - axis.first) :
                                                    axis.first + (part - 0.5) * longest / 20;
