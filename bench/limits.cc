@@ -4,7 +4,7 @@
 // usage: headrace_limits FILE BYTES_IN BYTES_OUT, where the bytes are those of one input frame
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

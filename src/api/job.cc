@@ -17,7 +17,8 @@ std::string supply(Request& request, const std::map<std::string, Value>& supplie
                    const std::string& option, std::initializer_list<std::string_view> takers,
                    const std::string& label = "") {
   if (std::ranges::find(takers, option) == takers.end())
-    refuse("'{}' is not one of the options that take this: {}", option, fmt::join(takers, ", "));
+    refuse("'{}' is not one of the options that take this: {}", option,
+           fmt::join(takers.begin(), takers.end(), ", "));
   if (label.empty() == (option == "table"))
     refuse("the option 'table' needs a name for the kernel to use, and no other takes one");
   const std::string stem = label.empty() ? option : label;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>  // messages list things with fmt::join
 
 #include <stdexcept>
 #include <string>

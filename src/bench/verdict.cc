@@ -1,6 +1,6 @@
 #include "bench/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -88,7 +88,7 @@ StreamFormat with_channels(StreamFormat input, int channels) {
 void add_array_options(CLI::App& command, ArrayOptions& options) {
   command
       .add_option(
-          "IN OUT", options.names,
+          "IN...OUT", options.names,
           "Raw, NPY, TIFF, HDF5 or video files; f_%04d.tif; - for a pipe; null for no output")
       ->type_name("");
 

@@ -228,7 +228,7 @@ void add_map_command(CLI::App& beam, Caller& caller) {
       "  headrace beam map pass.wav pass.mp4 --array mics.csv --grid -2,2,-1,1,3,0.05 --every "
       "0.04");
   command
-      .add_option("IN OUT", arguments->names,
+      .add_option("IN...OUT", arguments->names,
                   "Sound as for steer; then npy, png, map_%04d.png, a video, or null")
       ->type_name("");
   add_map_options(command, *arguments);

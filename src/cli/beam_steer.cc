@@ -162,7 +162,7 @@ void add_steer_command(CLI::App& beam, Caller& caller) {
       "  headrace beam steer room.wav talker.wav --array respeaker --azimuth 180 --elevation 20\n"
       "  headrace beam steer 'mic*.flac' two.wav --array mics.csv --point 1,0,2 --point -1,0,2");
   command
-      .add_option("IN OUT", arguments->names,
+      .add_option("IN...OUT", arguments->names,
                   "WAV, FLAC or HDF5, or a file for each microphone; - for a pipe")
       ->type_name("");
   add_steer_options(command, *arguments);

@@ -81,11 +81,14 @@ CLI::Option* add_seconds(CLI::App& command, const std::string& flag, Value& valu
   return add_parsed(command, flag, value, seconds_from(least, most), help)->type_name("S");
 }
 
+// Of options that name none. CLI11's releases spell it in different ways.
+inline std::string default_group() { return CLI::OptionDefaults().get_group(); }
+
 // An option that takes one of a few words. The first is the default.
 template <class Value>
 void add_choice(CLI::App& command, const std::string& flag, Value& value,
                 const std::vector<std::pair<std::string, Value>>& choices, const std::string& help,
-                const std::string& group = "Options") {
+                const std::string& group = default_group()) {
   std::string words;
   for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
   value = choices.front().second;

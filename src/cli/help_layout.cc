@@ -3,26 +3,62 @@
 namespace headrace::cli {
 namespace {
 
+// The whole page is laid out here. CLI11's own layout differs between its releases, and later ones
+// break the lines of examples.
 class HelpLayout final : public CLI::Formatter {
  public:
-  std::string make_usage(const CLI::App* command, std::string name) const override {
-    const bool has_lists =
-        std::ranges::any_of(command->get_options(), [](const CLI::Option* option) {
-          return option->nonpositional() && !choices_of(*option).empty();
-        });
-    return Formatter::make_usage(command, std::move(name)) +
-           (has_lists ? "In a list such as auto|cuda|cpu, the first is the default.\n" : "");
+  std::string make_help(const CLI::App* command, std::string name,
+                        CLI::AppFormatMode /*mode*/) const override {
+    std::string usage = name + " [OPTIONS]";
+    std::string positionals;
+    std::map<std::string, std::string> groups;
+    bool has_lists = false;
+    for (const CLI::Option* option : command->get_options()) {
+      if (option->get_group().empty()) continue;  // hidden
+      if (option->nonpositional()) {
+        groups[option->get_group()] += option_row(option->get_name(false, true), *option);
+        has_lists = has_lists || !choices_of(*option).empty();
+        continue;
+      }
+      // One list holds the inputs and then the output. CLI11 allows no space in its name.
+      const bool is_list = option->get_name(true) == "IN...OUT";
+      usage += ' ' + (is_list ? "IN... OUT" : make_option_usage(option));
+      positionals += option_row(is_list ? "IN... OUT" : option->get_name(true), *option);
+    }
+    std::string subcommands;
+    for (const CLI::App* one : command->get_subcommands({})) {
+      if (!one->get_group().empty()) subcommands += row(one->get_name(), one->get_description());
+    }
+    if (!subcommands.empty())
+      usage += command->get_require_subcommand_min() > 0 ? " SUBCOMMAND" : " [SUBCOMMAND]";
+
+    std::string page = fmt::format("{}\nUsage: {}\n", command->get_description(), usage);
+    if (has_lists) page += "In a list such as auto|cuda|cpu, the first is the default.\n";
+    page += section("Positionals", positionals);
+    for (const std::string& group : command->get_groups())
+      page += section(group == default_group() ? "Options" : group, groups[group]);
+    page += section("Subcommands", subcommands);
+    return command->get_footer().empty() ? page : page + '\n' + command->get_footer() + '\n';
   }
 
-  // One list holds the inputs and then the output.
-  std::string make_option_usage(const CLI::Option* option) const override {
-    return option->get_name(true) == "IN OUT" ? "IN... OUT" : Formatter::make_option_usage(option);
+ private:
+  static std::string section(const std::string& title, const std::string& rows) {
+    return rows.empty() ? "" : fmt::format("\n{}:\n{}", title, rows);
+  }
+
+  static std::string row(const std::string& name, const std::string& help) {
+    const std::string indent(30, ' ');
+    std::string text = "  " + name;
+    text += text.size() < indent.size() ? indent.substr(text.size()) : '\n' + indent;
+    for (const char letter : help) text += letter == '\n' ? '\n' + indent : std::string(1, letter);
+    return text + '\n';
   }
 
   // Without the flags that it needs or excludes, which an error names.
-  std::string make_option_opts(const CLI::Option* option) const override {
-    if (option->get_type_size() == 0 || option->get_type_name().empty()) return "";
-    return " " + option->get_type_name() + (option->get_required() ? " (required)" : "");
+  static std::string option_row(std::string name, const CLI::Option& option) {
+    if (option.get_type_size() != 0 && !option.get_type_name().empty())
+      name += " " + option.get_type_name() + (option.get_required() ? " (required)" : "");
+    return row(name, option.get_description());
   }
 };
 

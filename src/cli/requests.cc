@@ -1,6 +1,7 @@
 #include "cli/requests.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands.h"
 #include "cli/sound_job.h"

@@ -1,6 +1,7 @@
 #include "cli/signals.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <semaphore.h>
 

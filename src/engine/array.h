@@ -3,6 +3,7 @@
 // Tables that a job loads whole.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdint>
 #include <string>

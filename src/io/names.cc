@@ -1,6 +1,6 @@
 #include "io/names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

@@ -1,6 +1,7 @@
 #include "io/scene_input.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/number_text.h"
 #include "io/json_input.h"

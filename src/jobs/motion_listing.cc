@@ -1,6 +1,7 @@
 #include "jobs/motion_listing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>

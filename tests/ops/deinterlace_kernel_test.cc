@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ops/deinterlace/kernels.h"
 #include "reference/deinterlace.h"

@@ -1,6 +1,6 @@
 #include "io/media/dv_date.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

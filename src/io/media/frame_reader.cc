@@ -4,7 +4,7 @@ extern "C" {
 #include <libavutil/imgutils.h>
 }
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

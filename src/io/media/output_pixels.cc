@@ -1,6 +1,7 @@
 #include "io/media/output_pixels.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

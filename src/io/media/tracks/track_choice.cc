@@ -1,6 +1,7 @@
 #include "io/media/tracks/track_choice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

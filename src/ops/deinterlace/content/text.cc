@@ -1,6 +1,7 @@
 #include "ops/deinterlace/content/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
