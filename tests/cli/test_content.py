@@ -72,7 +72,7 @@ def made(tmp_path_factory):
     graph = f"[0]telecine[a];[1]{TOP_FIRST}[b];[a][b]concat,setfield=tff"
     ffmpeg(
         source(FILM, 2), source(FIELDS, 2), tone(4), "-filter_complex", graph, "-r 30000/1001",
-        MPEG2, "-top 1", folder / "hybrid.ts",
+        MPEG2, folder / "hybrid.ts",
     )  # fmt: skip
     return folder
 
@@ -224,10 +224,10 @@ class TestMix:
 
     def test_soft_telecine_may_come_between_hard_telecine_and_video(self, made):
         parts = [
-            ffmpeg(given, MPEG2, "-top 1 -f mpeg2video -")
+            ffmpeg(given, MPEG2, "-f mpeg2video -")
             for given in (
                 f"-i {made / 'telecine.y4m'}",
-                f"-r 30000/1001 -i {made / 'film.y4m'} -vf hflip",
+                f"-r 30000/1001 -i {made / 'film.y4m'} -vf hflip,setfield=tff",
                 f"{source(FIELDS, 1)} -vf {TOP_FIRST}",
             )
         ]
@@ -288,7 +288,7 @@ class TestLittleMotion:
             f"tpad=stop=200:stop_mode=clone,noise=c0s=12:c0f=t,{BOTTOM_FIRST},"
             "fade=out:40:12:enable='lt(n,60)',fade=in:60:12:enable='gte(n,60)',setfield=tff"
         )
-        ffmpeg(source(50), "-vf", graph, MPEG2, "-top 1 in.m2v")
+        ffmpeg(source(50), "-vf", graph, MPEG2, "in.m2v")
         assert kinds("in.m2v") == [("video", "bff")]
 
     def test_still_lines_are_not_combing(self):
@@ -365,7 +365,7 @@ class TestRealFootage:
         graph = f"[0:v]scale=352:240,trim=end_frame=60,{numbered}[a];[1]{numbered}[b];[a][b]overlay"
         ffmpeg(
             "-i", real / "scte20_captions.ts", "-i", made / "telecine.y4m", "-an -filter_complex",
-            graph, MPEG2, "-top 1 in.ts",
+            f"{graph},setfield=tff", MPEG2, "in.ts",
         )  # fmt: skip
         assert "(3:2 telecine" in deinterlace("in.ts out.mp4 -x preset=ultrafast").messages
         wanted, got = (
@@ -385,8 +385,8 @@ class TestRealFootage:
         ):
             ffmpeg(
                 f"-r {FILM} -i", real.parent / "progressive" / name, "-an -frames:v 30 -vf",
-                f"format=yuv420p,{filters},noise=c0s=10:c0f=t -fps_mode passthrough", MPEG2,
-                "-q:v 7 -top 1 in.nut",
+                f"format=yuv420p,{filters},noise=c0s=10:c0f=t,setfield=tff",
+                "-fps_mode passthrough", MPEG2, "-q:v 7 in.nut",
             )  # fmt: skip
             assert kinds("in.nut") == [kind]
 

@@ -22,7 +22,7 @@ from media import (
 )
 
 AS_IS = "--content film --rate frame"
-HDR = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+HDR = "-vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc"
 DISPLAY = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
 
 

@@ -61,13 +61,13 @@ def stored_crop(name, rows, top):
     ffmpeg(pattern("64x96"), "-vf", TOP_FIRST, "-c:v libx264 -qp 5 -flags +ildct whole.mkv")
     if name == "in.mkv":
         # In the place of two elements of the same size.
-        ffmpeg("-i whole.mkv -c copy -write_crc32 0 -aspect 1:1 -metadata:s:v alpha_mode=1", name)
+        ffmpeg("-i whole.mkv -c copy -write_crc32 0 -aspect 1:1 -metadata:s:v stereo_mode=mono", name)
         stored = Path(name).read_bytes()
-        alpha = stored.index(b"\x53\xc0\x81\x01")
+        mono = stored.index(b"\x53\xb8\x81\x00")
         crop = b"\x54\xbb\x81" + bytes([top]) + b"\x54\xaa\x81" + bytes([96 - rows - top])
         unit = stored.index(b"\x54\xb2\x81")
         stored = (
-            stored[:alpha] + crop[:4] + stored[alpha + 4 : unit] + crop[4:] + stored[unit + 4 :]
+            stored[:mono] + crop[:4] + stored[mono + 4 : unit] + crop[4:] + stored[unit + 4 :]
         )
     else:
         ffmpeg("-i whole.mkv -c:v v210 -movflags +faststart", name)
@@ -209,13 +209,14 @@ def test_a_varying_rate_is_not_that_of_the_clock():
         pattern(rate=25, seconds=2),
         "-vf",
         uneven,
-        "-fps_mode vfr -r 1000 -enc_time_base 1:1000 -c:v wmv2 in.wmv",
+        "-fps_mode vfr -enc_time_base 1:1000 -c:v wmv2 in.wmv",
     )
     assert video("in.wmv")["r_frame_rate"] == "1000/1"
     for output in ("out.mkv", "out.avi"):
         deinterlace_fast("in.wmv", output, AS_VIDEO, "--rate frame")
         assert 20 <= np.divide(*map(int, video(output)["avg_frame_rate"].split("/"))) <= 30
-    assert times("out.mkv") == pytest.approx(times("in.wmv"), abs=0.002)
+    given = np.array(times("in.wmv"))
+    assert times("out.mkv") == pytest.approx(given - given[0], abs=0.002)
     assert len(set(pictures("out.avi"))) == 50
 
 
