@@ -13,6 +13,7 @@ from media import (
     pattern,
     pictures,
     probe,
+    samples,
     sound,
     streams,
     tags,
@@ -224,10 +225,10 @@ def test_joined_recordings_run_on_in_step():
 
 
 def onset(path):
-    samples = array.array(
+    values = array.array(
         "h", ffmpeg("-i", path, "-af aresample=async=1:first_pts=0 -ac 1 -f s16le -")
     )
-    return next(n for n, value in enumerate(samples) if abs(value) > 1000) / 48000
+    return next(n for n, value in enumerate(values) if abs(value) > 1000) / 48000
 
 
 @pytest.mark.parametrize("codec", ["ac3", "mp2", "libmp3lame"])
@@ -277,8 +278,18 @@ def test_lost_chapters_get_a_warning(programme):
 def test_full_range_looks_the_same(output):
     ffmpeg("-f lavfi -i color=0x202020:s=176x144:d=0.2 -pix_fmt yuvj422p -c:v mjpeg in.avi")
     deinterlace_fast("in.avi", output)
-    red = ffmpeg("-i", output, "-frames:v 1 -pix_fmt rgb24 -f rawvideo -")[0]
-    assert red == pytest.approx(0x20, abs=3)
+    before, after = (samples(name, "rgb24")[0] for name in ("in.avi", output))
+    assert after == pytest.approx(before, abs=3)
+
+
+@pytest.mark.parametrize("matrix", ["bt470bg", "bt709", "bt2020nc"])
+def test_dnxhr_pictures_claim_no_other_matrix_than_their_own(matrix):
+    ffmpeg(pattern("352x288", seconds=0.1), f"-vf setparams=colorspace={matrix} -c:v ffv1 in.mkv")
+    deinterlace_fast("in.mkv out.mov --codec dnxhr")
+    assert video("out.mov")["color_space"] == matrix
+    (label,) = {frame.get("color_space") for frame in probe("out.mov", "-show_frames")["frames"]}
+    # A picture has no label for BT.601. Later releases of libav give it the container's.
+    assert label == matrix or (label is None and matrix == "bt470bg")
 
 
 def test_vc2_keeps_the_matrix_and_an_odd_size():

@@ -30,6 +30,22 @@ VideoCodec choose_codec(const MediaTarget& target, const AVFrame& source, const 
   return find_video_codec("hevc");
 }
 
+// libav labels every DNxHR picture BT.709, and players believe that before the container.
+void label_dnxhr_matrix(AVPacket& picture, AVColorSpace matrix) {
+  constexpr int kVersionAt = 4;
+  constexpr int kDnxhrVersion = 3;
+  constexpr int kColourVolumeAt = 0x2C;
+  constexpr int kAsTheContainerSays = 3;
+  if (matrix == AVCOL_SPC_BT709 || matrix == AVCOL_SPC_RGB || picture.size <= kColourVolumeAt ||
+      picture.data[kVersionAt] != kDnxhrVersion) {
+    return;
+  }
+  const int volume = matrix == AVCOL_SPC_BT2020_NCL  ? 1
+                     : matrix == AVCOL_SPC_BT2020_CL ? 2
+                                                     : kAsTheContainerSays;
+  picture.data[kColourVolumeAt] |= volume << 1;
+}
+
 }  // namespace
 
 VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
@@ -163,6 +179,7 @@ std::vector<Packet> VideoEncoder::send(const AVFrame* frame) {
     media::encode(*encoder_, frame, [&](Packet packet) { packets.push_back(std::move(packet)); });
   }
   for (const Packet& packet : packets) {
+    if (encoder_->codec_id == AV_CODEC_ID_DNXHD) label_dnxhr_matrix(*packet, encoder_->colorspace);
     const int64_t decoded = packet->dts != AV_NOPTS_VALUE ? packet->dts : packet->pts;
     const Timing timing = timing_of(packet->pts);
     packet->pts = timing.time.count();
