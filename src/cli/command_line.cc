@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "base/number_text.h"
 #include "cli/commands.h"
 
 namespace headrace::cli {
@@ -24,7 +25,8 @@ namespace {
     cause = word.size() > 1 && word.starts_with('-') ? "there is no option " + word
             : wants_command                          ? "there is no command '" + word + "'"
                                                      : "'" + word + "' is a name too many";
-  } else if (const size_t at = cause.find(": At Most 1 required"); at != std::string::npos) {
+  } else if (const size_t at = lower_case(cause).find(": at most 1 required");
+             at != std::string::npos) {
     cause = cause.substr(0, at) + " is given twice";
   }
   throw UsageError("{}; see `{} --help`", cause, name);

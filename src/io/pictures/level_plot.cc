@@ -1,6 +1,6 @@
 #include "io/pictures/level_plot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
