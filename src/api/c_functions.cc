@@ -28,20 +28,23 @@ auto& open_streams() {
 thread_local std::string last_error;
 thread_local std::string given_text;
 
+// Inlined, GCC 16 looks up the thread's storage before it picks a handler, and loses the exception.
+[[gnu::noinline]] headrace_status fail_with(headrace_status status, std::string_view text) {
+  last_error = text;
+  return status;
+}
+
 template <class Work>
 headrace_status status_of(const Work& work) noexcept {
   try {
     work();
     return HEADRACE_OK;
   } catch (const BadHandle& error) {
-    last_error = error.what();
-    return HEADRACE_BAD_HANDLE;
+    return fail_with(HEADRACE_BAD_HANDLE, error.what());
   } catch (const UsageError& error) {
-    last_error = error.what();
-    return HEADRACE_WRONG_USAGE;
+    return fail_with(HEADRACE_WRONG_USAGE, error.what());
   } catch (const std::exception&) {
-    last_error = failure_text();
-    return HEADRACE_FAILED;
+    return fail_with(HEADRACE_FAILED, failure_text());
   }
 }
 
