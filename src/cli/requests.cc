@@ -69,7 +69,11 @@ std::vector<std::string> words_for(CLI::App& command, const std::string& owner,
     const std::string start = fmt::format("--{}=", name);
     if (option->get_items_expected_max() <= 1)
       std::erase_if(words, [&](const std::string& word) { return word.starts_with(start); });
-    words.push_back(start + value);
+    // Later releases of CLI11 would take a point such as [1, 2, 3] for three uses of the option.
+    const bool is_one_list = option->get_items_expected_max() > 1 &&
+                             !option->get_allow_extra_args() && value.starts_with('[') &&
+                             value.ends_with(']');
+    words.push_back(start + (is_one_list ? '(' + value.substr(1, value.size() - 2) + ')' : value));
   }
   return words;
 }
