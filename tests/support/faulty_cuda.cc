@@ -47,6 +47,7 @@ CUresult give(Value* to, Given value) {
 }  // namespace
 
 // cuda.h gives these their C linkage and their versioned names.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
   switch (error) {
@@ -123,3 +124,4 @@ SUCCEEDS(cuEventCreate, CUevent*, unsigned)
 SUCCEEDS(cuEventDestroy, CUevent)
 SUCCEEDS(cuEventRecord, CUevent, CUstream)
 SUCCEEDS(cuEventElapsedTime, float*, CUevent, CUevent)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
