@@ -61,14 +61,14 @@ def stored_crop(name, rows, top):
     ffmpeg(pattern("64x96"), "-vf", TOP_FIRST, "-c:v libx264 -qp 5 -flags +ildct whole.mkv")
     if name == "in.mkv":
         # In the place of two elements of the same size.
-        ffmpeg("-i whole.mkv -c copy -write_crc32 0 -aspect 1:1 -metadata:s:v stereo_mode=mono", name)
+        ffmpeg(
+            "-i whole.mkv -c copy -write_crc32 0 -aspect 1:1 -metadata:s:v stereo_mode=mono", name
+        )
         stored = Path(name).read_bytes()
         mono = stored.index(b"\x53\xb8\x81\x00")
         crop = b"\x54\xbb\x81" + bytes([top]) + b"\x54\xaa\x81" + bytes([96 - rows - top])
         unit = stored.index(b"\x54\xb2\x81")
-        stored = (
-            stored[:mono] + crop[:4] + stored[mono + 4 : unit] + crop[4:] + stored[unit + 4 :]
-        )
+        stored = stored[:mono] + crop[:4] + stored[mono + 4 : unit] + crop[4:] + stored[unit + 4 :]
     else:
         ffmpeg("-i whole.mkv -c:v v210 -movflags +faststart", name)
         stored = Path(name).read_bytes()
