@@ -11,6 +11,7 @@ namespace {
 
 // For a line of libsndfile's log, such as "data : 8000 (should be 500)".
 bool tells_of_missing_data(std::string_view line) {
+  if (line.starts_with("Ogg: Last page lacks an end-of-stream bit")) return true;
   constexpr std::array<std::string_view, 5> kSizes{"data", "SSND", "Data Size", "riff",
                                                    "Riff size"};
   constexpr std::string_view kCorrection = "(should be";
