@@ -89,24 +89,31 @@ Tones::Tones(HeardSpectrum spectrum, const HeardSpectrum& searched, Band band, B
   if (tones_.empty()) return;
   all_power_ = std::accumulate(spectrum_.levels.begin() + 2, spectrum_.levels.end(), 0.0);
   const double top = static_cast<double>(spectrum_.levels.size()) * spectrum_.bin_width;
+  for (int bin = 0; bin < std::ssize(searched.levels); ++bin) {
+    if (bin * searched.bin_width >= top) all_power_ += searched.levels[bin];
+  }
+  // In few blocks, a faint peak may be chance, and a talker beside it may go unnoticed.
+  const auto are_faint = [&] {
+    double power = 0;
+    for (const Tone& tone : tones_) power += tone.power;
+    return tones_.empty() || 2 * power * static_cast<double>(searched.blocks) < all_power_;
+  };
+  // Noise is mostly turned away here, before any matrix is fetched.
+  if (!are_faint()) keep_coherent();
+  if (are_faint()) return;
+
   std::vector<int> rest;
   double rest_power = 0;
   for (int bin = 0; bin < std::ssize(searched.levels); ++bin) {
-    if (bin * searched.bin_width >= top) all_power_ += searched.levels[bin];
     if (bin < mapped.first || bin >= mapped.first + mapped.count || is_leakage(searched, bin))
       continue;
     rest.push_back(bin);
     rest_power += searched.levels[bin];
   }
   const double other_power = directional_share(searched, rest) * rest_power;
-  double power = 0;
   double loudness = 0;
-  for (const Tone& tone : tones_) {
-    power += tone.power;
+  for (const Tone& tone : tones_)
     loudness += tone.power * a_weighting(tone.place * spectrum_.bin_width);
-  }
-  // In few blocks, a faint peak may be chance, and a talker beside it may go unnoticed.
-  if (2 * power * static_cast<double>(searched.blocks) < all_power_) return;
   has_other_source_ = other_power > 0;
   leads_ = loudness > kLeadingRatio * other_power;
   is_beside_ = loudness > other_power / 10;
@@ -130,6 +137,10 @@ void Tones::find_peaks(Band band, size_t most) {
   const double strongest = tones_.front().power;
   if (tones_.size() > most && tones_[most].power > strongest / 100) tones_.clear();
   tones_.resize(std::min(tones_.size(), most));
+}
+
+void Tones::keep_coherent() {
+  const double strongest = tones_.front().power;
   std::vector<Tone> heard;
   for (Tone& tone : tones_) {
     if (tone.power > 1e-4 * strongest && measure_phases(tone)) heard.push_back(std::move(tone));

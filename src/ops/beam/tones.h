@@ -51,6 +51,7 @@ class Tones {
   };
 
   void find_peaks(Band band, size_t most);
+  void keep_coherent();
   std::optional<Tone> peak_at(int bin) const;
   bool measure_phases(Tone& tone) const;
   bool is_leakage(const HeardSpectrum& searched, int bin) const;
