@@ -11,6 +11,18 @@ extern "C" {
 namespace headrace::media {
 namespace {
 
+// From FFmpeg 7 on a change does not state them, so they are read from the packet's tag. 0 if a
+// pipe no longer has that.
+int flv_channels(AVIOContext* input, const AVPacket& packet) {
+  constexpr int kTagHeaderBytes = 11;
+  if (input == nullptr || packet.pos < 0) return 0;
+  const int64_t place = avio_tell(input);
+  if (avio_seek(input, packet.pos + kTagHeaderBytes, SEEK_SET) < 0) return 0;
+  const int flags = avio_r8(input);
+  avio_seek(input, place, SEEK_SET);
+  return (flags & 1) + 1;
+}
+
 // A format that lasts for fewer packets is damage.
 constexpr size_t kMinRun = 3;
 
@@ -82,7 +94,7 @@ std::optional<AudioWatch::Signature> AudioWatch::signature_of(const AVPacket& pa
       (data[0] & AV_SIDE_DATA_PARAM_CHANGE_SAMPLE_RATE) != 0) {
     return Signature{.codec = codec,
                      .sample_rate = static_cast<int>(AV_RL32(data + size - 4)),
-                     .channels = (data[0] & 1) != 0 ? data[4] : 0};
+                     .channels = (data[0] & 1) != 0 ? data[4] : flv_channels(setup_.flv, packet)};
   }
   if (const uint8_t* data = av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
       data != nullptr && codec == AV_CODEC_ID_AAC) {

@@ -23,6 +23,7 @@ class AudioWatch {
     std::optional<AudioParser> parser;
     // For sound inside DV frames, whose rate shows only in how much of it each frame has.
     std::optional<Rational> dv_frame_rate;
+    AVIOContext* flv = nullptr;  // the input, if it is FLV
   };
 
   explicit AudioWatch(Setup setup) : setup_(std::move(setup)), format_(setup_.declared) {}

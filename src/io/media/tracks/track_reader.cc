@@ -38,6 +38,7 @@ void TrackReader::add(const AVStream& stream, bool is_unparsed) {
     setup.parser.emplace(codec, stream.time_base, is_unparsed);
   if (is_in_dv_frames(stream))
     setup.dv_frame_rate = video_.codecpar->height == 576 ? Rational{25, 1} : Rational{30000, 1001};
+  if (is_format("flv")) setup.flv = container_.pb;
   added.watch.emplace(std::move(setup));
 }
 
