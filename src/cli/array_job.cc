@@ -41,7 +41,7 @@ frames::Levels parse_levels(const std::string& flag, const std::string& text) {
 std::vector<std::string> arrays_read(std::vector<std::string> inputs, const std::string& dataset,
                                      const std::vector<std::string>& tables) {
   for (std::string& input : inputs) {
-    if (!dataset.empty() && is_hdf5_extension(extension_of(input))) input += ":" + dataset;
+    if (!dataset.empty() && is_plain_file(input)) input.append(":/").append(dataset);
   }
   inputs.insert(inputs.end(), tables.begin(), tables.end());
   return inputs;

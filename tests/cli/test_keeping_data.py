@@ -60,6 +60,15 @@ class TestAddingADataset:
         assert_same(contents("scan.emd")["entry/new"], frames)
         assert os.getxattr("scan.emd", "user.owner") == b"beamline"
 
+    @pytest.mark.parametrize("name", ["scan.nxs", "scan.emd"])
+    def test_an_option_may_name_the_inputs_dataset(self, name):
+        copy("in.npy scan.nxs:/entry/other")
+        Path("scan.nxs").rename(name)
+        options = "--dataset entry/raw --overwrite"
+        for _ in range(2):
+            copy(name, "out.h5", options)
+        assert "also the input" in copy(name, f"{name}:/entry/raw", options, status=1).messages
+
     def test_only_a_dataset_that_exists_needs_overwrite(self, frames):
         assert "--overwrite" in copy("in.npy scan.nxs:/entry/raw", status=1).messages
         assert self.is_untouched()
