@@ -1,45 +1,13 @@
 find_package(GTest REQUIRED)
 
-add_executable(headrace_tests
-  backend/device_test.cc
-  backend/nvrtc_test.cc
-  backend/registry_test.cc
-  engine/digest_operator.cc
-  engine/excerpt_test.cc
-  engine/failure_test.cc
-  engine/feed_test.cc
-  engine/observer_test.cc
-  engine/opening_test.cc
-  engine/ordering_test.cc
-  engine/picture_scaler_test.cc
-  ops/apply_test.cc
-  ops/beam_test.cc
-  ops/byte_products_test.cc
-  ops/compensator_test.cc
-  ops/content_decider_test.cc
-  ops/content_kernel_test.cc
-  ops/content_test.cc
-  ops/delay_sum_test.cc
-  ops/deinterlace_kernel_test.cc
-  ops/deinterlacer_test.cc
-  ops/motion_events_test.cc
-  ops/motion_test.cc
-  ops/remap_test.cc
-  ops/smoke_test.cc
-  reference/beam.cc
-  reference/content.cc
-  reference/deinterlace.cc
-  reference/remap.cc
-  support/chaos_device.cc
-  support/guarded_device.cc
-  support/kernel_harness.cc
-  support/memory_stream.cc
-  support/targets.cc)
+file(GLOB sources CONFIGURE_DEPENDS backend/*.cc engine/*.cc filters/*.cc reference/*.cc support/*.cc)
+list(FILTER sources EXCLUDE REGEX "/faulty_[a-z]*\\.cc$")
+add_executable(headrace_tests ${sources})
 headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
 headrace_add_gpu_module(headrace_tests kByteProductsModule
-  ../src/backend/short_lanes.cl ../src/ops/deinterlace/mc/gpu_words.cl ops/byte_products.cl)
+  ../src/backend/short_lanes.cl ../src/filters/deinterlace/mc/gpu_words.cl filters/byte_products.cl)
 target_include_directories(headrace_tests PRIVATE .)
-target_link_libraries(headrace_tests PRIVATE headrace_ops GTest::gmock GTest::gtest_main)
+target_link_libraries(headrace_tests PRIVATE headrace_filters GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
 set(quick_to_compile -O0)
 if(HEADRACE_SANITIZE)

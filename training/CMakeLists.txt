@@ -1,2 +1,2 @@
 add_executable(headrace_examples examples.cc)
-target_link_libraries(headrace_examples PRIVATE headrace_io headrace_ops)
+target_link_libraries(headrace_examples PRIVATE headrace_io headrace_filters)

@@ -10,8 +10,8 @@
 #include <random>
 
 #include "backend/cpu/cpu_device.h"
+#include "filters/deinterlace/mc/compensator.h"
 #include "io/video_input.h"
-#include "ops/deinterlace/mc/compensator.h"
 
 namespace headrace::deinterlace::mc {
 namespace {

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-HEADER = Path(__file__).resolve().parents[1] / "src/ops/deinterlace/mc/parameters.h"
+HEADER = Path(__file__).resolve().parents[1] / "src/filters/deinterlace/mc/parameters.h"
 CONSTANTS = {
     name: int(value) for name, value in re.findall(r"\b(k\w+) = (\d+)\b", HEADER.read_text())
 }
@@ -76,7 +76,7 @@ class Network:
     def keep_in_bytes(self) -> None:
         for layer, scale in zip(self.layers, WEIGHT_SCALES, strict=True):
             layer[:, :-1].clamp_(
-                -CONSTANTS["kMostWeight"] / scale, CONSTANTS["kMostWeight"] / scale
+                -CONSTANTS["kMaxWeight"] / scale, CONSTANTS["kMaxWeight"] / scale
             )
 
     def as_source(self) -> str:

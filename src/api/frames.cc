@@ -54,8 +54,8 @@ SampleType sample_type_of(Type type) {
 }
 
 StreamFormat stream_format_of(const Format& format) {
-  if (format.planes.size() > FrameView::kMostPlanes)
-    refuse("a frame has at most {} planes, not {}", FrameView::kMostPlanes, format.planes.size());
+  if (format.planes.size() > FrameView::kMaxPlanes)
+    refuse("a frame has at most {} planes, not {}", FrameView::kMaxPlanes, format.planes.size());
   if (format.is_sound &&
       (format.type != Type::f32 || format.planes.size() != 1 || format.planes[0].rows != 1))
     refuse("a frame of sound is one row of f32, with a column for each channel");

@@ -2,9 +2,9 @@
 #include "api/frames.h"
 #include "api/program.h"
 #include "api/steps.h"
+#include "base/names.h"
 #include "cli/requests.h"
 #include "io/any_file.h"
-#include "io/names.h"
 
 namespace headrace::v1 {
 namespace {

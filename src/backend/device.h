@@ -61,7 +61,7 @@ struct Address {
   Address operator+(size_t bytes) const { return {buffer, offset + bytes}; }
 };
 
-constexpr size_t kMostKernelBuffers = 16;
+constexpr size_t kMaxKernelBuffers = 16;
 
 struct Launch {
   Extent items;

@@ -50,10 +50,10 @@ std::string_view why_unsuited(const DeviceInfo& gpu, const DeviceRequest& reques
 // not load, and memory that other programs hold.
 void try_out(Device& gpu, double memory_bytes) {
   constexpr size_t kPieceBytes = size_t{128} << 20;  // any OpenCL device allows a buffer this large
-  constexpr size_t kLeastPieces = 2;
+  constexpr size_t kMinPieces = 2;
   gpu.load({&kEmptyModule, "do_nothing"});
 
-  const size_t count = std::max(kLeastPieces, static_cast<size_t>(memory_bytes) / kPieceBytes);
+  const size_t count = std::max(kMinPieces, static_cast<size_t>(memory_bytes) / kPieceBytes);
   std::vector<std::unique_ptr<Buffer>> pieces(count);
   for (std::unique_ptr<Buffer>& piece : pieces) piece = gpu.allocate(kPieceBytes);
   try {

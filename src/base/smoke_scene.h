@@ -10,8 +10,8 @@ namespace headrace::smoke {
 
 using Triple = std::array<double, 3>;
 
-constexpr double kLeastTimeStep = 1e-6;
-constexpr double kMostTimeStep = 100;
+constexpr double kMinTimeStep = 1e-6;
+constexpr double kMaxTimeStep = 100;
 
 struct Body {
   Triple centre{0.5, 0.5, 0.5};  // in parts of the box's sides

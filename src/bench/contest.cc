@@ -31,7 +31,7 @@ bool is_too_slow(const JobResult& result, size_t entrant, const Case& job, doubl
   const Timing& timing = smaller.timings[entrant];
   if (!timing.kernel) return !timing.has_failed;
   const double cores = *timing.kernel * smaller.estimated_core_seconds;
-  return static_cast<double>(job.least_frames) * job.core_seconds_per_frame / cores > patience;
+  return static_cast<double>(job.min_frames) * job.core_seconds_per_frame / cores > patience;
 }
 
 }  // namespace
@@ -102,7 +102,7 @@ void Contest::run(const JobPlan& plan) {
       }
       try {
         if (i > 0 && !reference) throw Error("the CPU gave no output to check it by");
-        const Outcome check = attempt(job, i, {Trial::Kind::check, job.least_frames});
+        const Outcome check = attempt(job, i, {Trial::Kind::check, job.min_frames});
         if (i == 0) reference = check;
         if (!agree(check, *reference, job.tolerance))
           throw Error("its output differs from the CPU's");
@@ -123,10 +123,10 @@ Timing Contest::time(const Case& job, size_t entrant, const Outcome& check,
     // Reading runs far ahead of slow work, so there the frames are counted and not timed.
     const double runs = seconds_ / seconds(pilot.totals.streaming) *
                         static_cast<double>(pilot.totals.frames_in) /
-                        static_cast<double>(job.least_frames);
-    if (runs >= 16) return attempt(job, entrant, {kind, job.least_frames, seconds_});
+                        static_cast<double>(job.min_frames);
+    if (runs >= 16) return attempt(job, entrant, {kind, job.min_frames, seconds_});
     return attempt(job, entrant,
-                   {kind, job.least_frames * static_cast<int64_t>(std::max(runs, 1.0))});
+                   {kind, job.min_frames * static_cast<int64_t>(std::max(runs, 1.0))});
   };
   const auto rate = [&](const Outcome& outcome, Time total) {
     return job.units_per_frame / outcome.seconds_per_frame(total);

@@ -4,14 +4,14 @@
 #include <cstring>
 #include <random>
 
-#include "ops/apply/user_kernel.h"
-#include "ops/beam/delay_sum.h"
-#include "ops/beam/time_map.h"
-#include "ops/deinterlace/deinterlacer.h"
-#include "ops/motion/detector.h"
-#include "ops/remap/remap.h"
-#include "ops/smoke/scenes.h"
-#include "ops/smoke/simulation.h"
+#include "filters/apply/user_kernel.h"
+#include "filters/beam/delay_sum.h"
+#include "filters/beam/time_map.h"
+#include "filters/deinterlace/deinterlacer.h"
+#include "filters/motion/detector.h"
+#include "filters/remap/remap.h"
+#include "filters/smoke/scenes.h"
+#include "filters/smoke/simulation.h"
 
 namespace headrace::bench {
 namespace {
@@ -82,7 +82,7 @@ Case motion_case(Plane size) {
     };
     return rig;
   };
-  made.least_frames = kClipFrames;
+  made.min_frames = kClipFrames;
   made.core_seconds_per_frame = motion::Detector({}).cpu_seconds_per_frame(made.format);
   return made;
 }
@@ -130,7 +130,7 @@ beam::Microphones spiral(int count) {
 Case sound_case(int channels) {
   Case made = noise_case({FrameKind::sample, SampleType::f32, {{channels, 1}}, {kSampleRate, 1}},
                          size_t{1} << 16);
-  made.least_frames = 4096;
+  made.min_frames = 4096;
   made.units_per_frame = 1.0 / kSampleRate;
   made.tolerance = 1e-4;
   return made;
@@ -147,7 +147,7 @@ Case steer_case(int microphones) {
 Case map_case(int side) {
   constexpr int kMicrophones = 32;
   Case made = sound_case(kMicrophones);
-  beam::Survey survey{spiral(kMicrophones), {}, {side, side}, kSampleRate, made.least_frames};
+  beam::Survey survey{spiral(kMicrophones), {}, {side, side}, kSampleRate, made.min_frames};
   for (int row = 0; row < side; ++row) {
     for (int column = 0; column < side; ++column)
       survey.targets.push_back({{1.0 * row / side - 0.5, 1.0 * column / side - 0.5, 1}});

@@ -19,7 +19,7 @@ struct Case {
   StreamFormat format;
   std::vector<std::byte> clip;  // whole strides, which are played over and over
   std::function<Rig()> make_rig;
-  int64_t least_frames = 3;    // that show the whole of the job's work
+  int64_t min_frames = 3;      // that show the whole of the job's work
   double units_per_frame = 1;  // of input
   double core_seconds_per_frame = 0;
   // Of floats, as a part of the largest. Zero asks for the same bytes.

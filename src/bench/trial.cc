@@ -97,7 +97,7 @@ Outcome run_trial(const Case& job, const Trial& trial, Device& device,
   if (trial.kind == Trial::Kind::check) pipeline.sinks = {&excerpts};
   // A picture, or a packet of sound, at a time. For a check that saves pinning large pools.
   if (trial.kind != Trial::Kind::pipeline)
-    pipeline.buffering = {job.format.kind == FrameKind::sample ? job.least_frames : 1, 2, 1};
+    pipeline.buffering = {job.format.kind == FrameKind::sample ? job.min_frames : 1, 2, 1};
 
   WatchedDevice watched(device, trial.kind == Trial::Kind::blocking);
   Statistics statistics;

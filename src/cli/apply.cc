@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "cli/array_job.h"
+#include "filters/apply/user_kernel.h"
 #include "io/frames/table_input.h"
 #include "io/text_input.h"
-#include "ops/apply/user_kernel.h"
 
 namespace headrace::cli {
 namespace {
@@ -62,7 +62,7 @@ class Draft {
     apply::Program program = program_;
     program.frames = frames;
     if (!program.is_expression)
-      program.text = load_text(files_.back(), apply::kMostTextBytes, context);
+      program.text = load_text(files_.back(), apply::kMaxTextBytes, context);
     for (size_t i = 0; i < program.tables.size(); ++i)
       program.tables[i].array = frames::load_table(files_[i], context, input.channels > 1);
     apply::Translation translation = apply::translate(program, input);
@@ -89,9 +89,9 @@ ExitStatus run_apply(const ApplyArguments& arguments, Caller& caller) {
   std::unique_ptr<apply::UserKernel> kernel =
       draft.translate(job.input(), job.frame_count(), job.io());
   if (kernel->translation().tells_frames_apart) job.require_known_axes();
-  const int64_t lead_in = std::min(kernel->lead_in(), job.first_frame());
-  kernel->start_at(job.first_frame() - lead_in);
-  return job.run("apply", plan_kernel(std::move(kernel)), lead_in);
+  const int64_t preroll = std::min(kernel->preroll(), job.first_frame());
+  kernel->start_at(job.first_frame() - preroll);
+  return job.run("apply", plan_kernel(std::move(kernel)), preroll);
 }
 
 void add_apply_options(CLI::App& command, ApplyOptions& options) {
@@ -106,7 +106,7 @@ void add_apply_options(CLI::App& command, ApplyOptions& options) {
   command.add_option("--param", options.parameters, "A number; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  add_count(command, "--history", options.history, 0, apply::kMostHistory,
+  add_count(command, "--history", options.history, 0, apply::kMaxHistory,
             "How far past() looks back, if the text does not show it");
   add_result_options(command, options.result);
   CLI::Option& border = *command.get_option("--border");

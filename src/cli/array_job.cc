@@ -75,7 +75,7 @@ void add_result_options(CLI::App& command, ResultOptions& options) {
 }
 
 void add_channels_option(CLI::App& command, int& channels) {
-  add_count(command, "--channels", channels, 1, frames::kMostChannels,
+  add_count(command, "--channels", channels, 1, frames::kMaxChannels,
             "Take each N frames in a row for the channels of one")
       ->group("Input");
 }
@@ -96,20 +96,20 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
   const auto in = [](CLI::Option* option, const std::string& type) {
     option->type_name(type)->group("Input");
   };
-  constexpr int64_t kMostBytes = int64_t{1} << 48;
+  constexpr int64_t kMaxBytes = int64_t{1} << 48;
   in(add_parsed(command, "--shape", input.shape, parse_shape, "Of a raw frame"), "ROWSxCOLS");
   in(add_parsed(command, "--dtype", input.type, parse_type,
                 "Of raw values: u8, i8, u16, i16, u32, i32, f32 or f64"),
      "TYPE");
   add_choice(command, "--byte-order", input.is_big_endian, {{"little", false}, {"big", true}},
              "Of raw values", "Input");
-  in(add_count(command, "--offset", input.file_header, 0, kMostBytes,
+  in(add_count(command, "--offset", input.file_header, 0, kMaxBytes,
                "To skip at the start of a raw file"),
      "BYTES");
-  in(add_count(command, "--frame-header", input.frame_header, 0, kMostBytes,
+  in(add_count(command, "--frame-header", input.frame_header, 0, kMaxBytes,
                "To skip before each raw frame"),
      "BYTES");
-  in(add_count(command, "--frame-trailer", input.frame_trailer, 0, kMostBytes,
+  in(add_count(command, "--frame-trailer", input.frame_trailer, 0, kMaxBytes,
                "To skip after each raw frame"),
      "BYTES");
   in(command.add_option("--dataset", input.dataset, "In an HDF5 file; or write FILE:/PATH"),
@@ -118,8 +118,7 @@ void add_array_options(CLI::App& command, ArrayOptions& options) {
                 "What an array's axes are, as in TCYX or TYXC"),
      "LETTERS");
   add_channels_option(command, input.channels);
-  in(add_count(command, "--frames", input.most_frames, 1, kLatestFrame,
-               "Read only N, from --start"),
+  in(add_count(command, "--frames", input.max_frames, 1, kLatestFrame, "Read only N, from --start"),
      "N");
   add_range_options(command, options.bounds);
 
@@ -144,19 +143,19 @@ ArrayJob::ArrayJob(Caller& caller, ArrayOptions options, const std::vector<std::
            {names_.back()}) {
   for (const std::string& warning : inputs_.warnings) io().notices.warn(warning);
   // The source counts from its own first frame. Only video has times, and it needs no limit.
-  const std::optional<int64_t> most_frames = std::exchange(options.input.most_frames, {});
+  const std::optional<int64_t> max_frames = std::exchange(options.input.max_frames, {});
   const auto end_after = [&](int64_t first) {
-    return first + std::min(*most_frames, INT64_MAX - first);
+    return first + std::min(*max_frames, INT64_MAX - first);
   };
   if (const auto* first = std::get_if<int64_t>(&options.bounds.start);
-      first != nullptr && most_frames)
-    options.input.most_frames = end_after(*first);
+      first != nullptr && max_frames)
+    options.input.max_frames = end_after(*first);
   frames::FrameInput opened = frames::open_frames(inputs_.files, options.input, io());
   source_ = std::move(opened.source);
   arrangement_ = std::move(opened.arrangement);
   refuse_last_input_as_output(options.input);
   range_ = options.bounds.at(input().rate);
-  if (most_frames) range_.end = std::min(range_.end, end_after(range_.first));
+  if (max_frames) range_.end = std::min(range_.end, end_after(range_.first));
   frames::OutputOptions& output = options.output;
   output.target.path = names_.back();
   rate_ = output.rate.value_or(Rational{25, 1});
@@ -197,8 +196,8 @@ void ArrayJob::require_known_axes() const {
   if (!arrangement_.doubt.empty()) throw UsageError("{}", arrangement_.doubt);
 }
 
-ExitStatus ArrayJob::run(const std::string& job, const Plan& plan, int64_t lead_in) {
-  CountedExcerpt excerpt(*source_, range_, lead_in, 0, name_of_all(inputs_.files), io().stop);
+ExitStatus ArrayJob::run(const std::string& job, const Plan& plan, int64_t preroll) {
+  CountedExcerpt excerpt(*source_, range_, preroll, 0, name_of_all(inputs_.files), io().stop);
   job_.run({.source = &excerpt, .operators = plan.in_order(), .sinks = {sink_.get()}},
            plan.workload,
            std::make_shared<view::ArrayPanel>(view::Heading{.job = job,

@@ -4,11 +4,11 @@
 
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "filters/border.h"
+#include "filters/precision.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/frame_output.h"
-#include "ops/border.h"
-#include "ops/precision.h"
 
 namespace headrace::cli {
 
@@ -51,8 +51,8 @@ class ArrayJob {
   // For a job that relates frames to each other. Throws UsageError if their axis is only a guess.
   void require_known_axes() const;
 
-  // The operators are also given the `lead_in` frames before that one.
-  ExitStatus run(const std::string& job, const Plan& plan, int64_t lead_in);
+  // The operators are also given the `preroll` frames before that one.
+  ExitStatus run(const std::string& job, const Plan& plan, int64_t preroll);
 
  private:
   void refuse_last_input_as_output(const frames::InputOptions& options) const;

@@ -1,5 +1,5 @@
 #include "cli/window_options.h"
-#include "ops/beam/search.h"
+#include "filters/beam/search.h"
 
 namespace headrace::cli {
 namespace {
@@ -11,7 +11,7 @@ struct LocateArguments {
   std::optional<beam::SpectralMethod> method;
   int sources = 1;
   std::optional<double> resolution;
-  double least_power = 0;
+  double min_power = 0;
   bool is_json = false;
   WindowOptions windows;
   SoundOptions sound;
@@ -118,7 +118,7 @@ Locator make_locator(const LocateArguments& arguments, const Listening& sound) {
       options);
   const double cost = map->cpu_seconds_per_frame(sound.length.value_or(INT64_MAX));
   return {
-      {directions, arguments.sources, arguments.least_power, options.method}, std::move(map), cost};
+      {directions, arguments.sources, arguments.min_power, options.method}, std::move(map), cost};
 }
 
 ExitStatus run_locate(const LocateArguments& arguments, Caller& caller) {
@@ -155,7 +155,7 @@ void add_locate_options(CLI::App& command, LocateArguments& arguments) {
   add_real(command, "--resolution", arguments.resolution, 0.5, 30,
            "The step of the search; 1 to 3 by default, to suit the array")
       ->type_name("DEG");
-  add_real(command, "--min-power", arguments.least_power, 0, 1,
+  add_real(command, "--min-power", arguments.min_power, 0, 1,
            "Leave out weaker sources; power is from 0 to 1")
       ->type_name("POWER");
 }

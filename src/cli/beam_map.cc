@@ -1,7 +1,7 @@
 #include "cli/window_options.h"
+#include "filters/beam/spectral_map.h"
+#include "filters/beam/time_map.h"
 #include "io/frames/frame_output.h"
-#include "ops/beam/spectral_map.h"
-#include "ops/beam/time_map.h"
 
 namespace headrace::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/sound_job.h"
+#include "filters/beam/delay_sum.h"
 #include "io/audio/audio_output.h"
 #include "io/audio/test_signals.h"
-#include "ops/beam/delay_sum.h"
 
 namespace headrace::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "cli/sound_job.h"
+#include "filters/beam/delay_sum.h"
+#include "filters/beam/geometry/microphones.h"
+#include "filters/beam/mvdr_beams.h"
 #include "io/audio/audio_output.h"
-#include "io/audio/microphones.h"
-#include "ops/beam/delay_sum.h"
-#include "ops/beam/mvdr_beams.h"
 
 namespace headrace::cli {
 namespace {
@@ -45,16 +45,16 @@ std::vector<beam::Target> targets_of(const SteerArguments& arguments) {
     const std::vector<double> place = parse_numbers("--point", text, 3, 3, "X,Y,Z in metres");
     targets.push_back({{place[0], place[1], place[2]}});
   }
-  if (targets.size() > audio::kMostChannels)
+  if (targets.size() > audio::kMaxChannels)
     throw UsageError("there are {} beams, and the limit is {}", targets.size(),
-                     audio::kMostChannels);
+                     audio::kMaxChannels);
   return targets;
 }
 
 struct Steerer {
   std::unique_ptr<Operator> beams;
   double cpu_seconds_per_frame = 0;
-  int64_t lead_in = 0;
+  int64_t preroll = 0;
   int64_t latency = 0;
   view::Retarget retarget;
 };
@@ -104,7 +104,7 @@ ExitStatus run_steer(SteerArguments arguments, Caller& caller) {
       "the latency is {} samples ({:.2f} ms), plus a batch; the output is aligned with the input",
       steerer.latency, 1000 * static_cast<double>(steerer.latency) / sound.rate));
   job.set_scene("beam steer", {.beams = targets, .retarget = steerer.retarget});
-  return job.run_filter(*steerer.beams, *sink, steerer.cpu_seconds_per_frame, steerer.lead_in,
+  return job.run_filter(*steerer.beams, *sink, steerer.cpu_seconds_per_frame, steerer.preroll,
                         steerer.latency);
 }
 

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/names.h"
 #include "bench/contest.h"
 #include "bench/page.h"
 #include "bench/tables.h"
 #include "bench/verdict.h"
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "io/names.h"
 
 namespace headrace::cli {
 namespace {

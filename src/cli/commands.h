@@ -8,8 +8,8 @@
 #include "cli/job_names.h"
 #include "cli/values.h"
 #include "cli/view_options.h"
+#include "filters/deinterlace/options.h"
 #include "io/video_output.h"
-#include "ops/deinterlace/options.h"
 
 namespace headrace::cli {
 

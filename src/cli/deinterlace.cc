@@ -2,16 +2,16 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
-#include "io/names.h"
+#include "filters/deinterlace/content/surveyor.h"
+#include "filters/deinterlace/content/text.h"
+#include "filters/deinterlace/deinterlacer.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"
 #include "io/video_output.h"
 #include "jobs/content_survey.h"
-#include "ops/deinterlace/content/surveyor.h"
-#include "ops/deinterlace/content/text.h"
-#include "ops/deinterlace/deinterlacer.h"
 #include "view/picture_panels.h"
 
 namespace headrace::cli {
@@ -48,18 +48,18 @@ void plan_constant_rate(jobs::ContentSurvey& survey, Options& options, VideoOutp
       options.output_rate == OutputRate::video && options.rate == Rate::field;
   // Only a file's survey shows that the pictures will fit.
   const bool is_sure = survey.can_read_twice() || options.keeps_field_times;
-  output.be_patient(is_sure ? 2 * Surveyor::kMostBacklog : Time::max());
+  output.be_patient(is_sure ? 2 * Surveyor::kMaxBacklog : Time::max());
 }
 
-Margins plan_margins(jobs::ContentSurvey& survey, const TimeRange& range, const Options& options,
+Preroll plan_margins(jobs::ContentSurvey& survey, const TimeRange& range, const Options& options,
                      const std::optional<VideoOutput>& output) {
   // Which of evenly spaced film pictures a constant rate repeats depends on every edit before.
   const bool needs_all = output && output->has_constant_rate() &&
                          options.content != Content::video && !options.keeps_field_times;
-  Margins margins =
-      needs_all ? Margins{.lead_in = Margins::kFromTheStart, .frames_after = Analysis::kLookAhead}
-                : survey.margins_for(range, options);
-  if (output && output->takes_tracks()) margins.lead_out = kMostTrackSkew;
+  Preroll margins = needs_all ? Preroll{.preroll = Preroll::kFromTheStart,
+                                        .postroll_frames = Analysis::kLookAhead}
+                              : survey.margins_for(range, options);
+  if (output && output->takes_tracks()) margins.postroll = kMaxTrackSkew;
   return margins;
 }
 
@@ -104,9 +104,9 @@ ExitStatus run_deinterlace(Arguments arguments, Caller& caller) {
     survey.look_at_opening(options);
   }
 
-  const Margins margins = plan_margins(survey, range, options, output);
+  const Preroll margins = plan_margins(survey, range, options, output);
   Excerpt excerpt(survey.source(), range, name, job.io().stop);
-  excerpt.set_margins(margins);
+  excerpt.set_preroll(margins);
   if (output) output->set_range(range, margins.reach_the_start(range));
 
   std::shared_ptr<view::ContentPanel> panel;
@@ -151,7 +151,7 @@ Plan plan_deinterlacing(Options options, const Situation& situation) {
   const StreamFormat input = as_video(situation.input);
   Plan plan{.workload = {Deinterlacer::cpu_seconds_per_frame(input, options)}};
   if (situation.rehearse && options.needs_measurements()) {
-    Surveyor surveyor(options, jobs::kMostOpeningFrames);
+    Surveyor surveyor(options, jobs::kMaxOpeningFrames);
     situation.rehearse(surveyor, plan.workload, [&] { return surveyor.has_seen_opening(); });
     options.opening = surveyor.opening();
     options.output_rate = surveyor.opening_rate();

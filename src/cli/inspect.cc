@@ -7,15 +7,15 @@
 
 #include "base/clock_text.h"
 #include "base/json_text.h"
+#include "base/names.h"
 #include "base/number_text.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
-#include "io/names.h"
+#include "filters/deinterlace/content/surveyor.h"
+#include "filters/deinterlace/content/text.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"
 #include "jobs/content_survey.h"
-#include "ops/deinterlace/content/surveyor.h"
-#include "ops/deinterlace/content/text.h"
 #include "view/picture_panels.h"
 
 namespace headrace::cli {
@@ -103,7 +103,7 @@ ExitStatus run_inspect(InspectArguments arguments, Caller& caller) {
   jobs::ContentSurvey survey(job, arguments.input, *input.source);
   survey.look_at_opening(arguments.options);
   Excerpt excerpt(survey.source(), range, name, job.io().stop);
-  set_margins_and_numbers(excerpt, range, survey.margins_for(range, arguments.options),
+  set_preroll_and_numbers(excerpt, range, survey.margins_for(range, arguments.options),
                           arguments.input, job.io());
 
   // The table grows as sections end, so that a stream can be watched.

@@ -2,10 +2,10 @@
 
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "filters/deinterlace/deinterlacer.h"
 #include "io/region_input.h"
 #include "jobs/motion_reader.h"
 #include "jobs/motion_run.h"
-#include "ops/deinterlace/deinterlacer.h"
 
 namespace headrace::cli {
 namespace {
@@ -70,14 +70,14 @@ void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
   };
   motion::EventRules& rules = arguments.outputs.rules;
   motion::DetectorOptions& detector = arguments.detector;
-  add_time("--min-length", rules.least_length, "Shorter motion is no event");
+  add_time("--min-length", rules.min_length, "Shorter motion is no event");
   add_time("--pad", rules.padding, "Time added before and after each event");
   add_time("--merge", rules.merge, "A shorter pause does not end an event");
   add_time("--absorb", detector.stop, "An object that rests this long becomes background");
-  add_parsed(command, "--min-area", detector.least_area, parse_area,
+  add_parsed(command, "--min-area", detector.min_area, parse_area,
              "Smaller objects are ignored; pixels, or a share, 0.05% by default")
       ->type_name("N|P%");
-  add_parsed(command, "--max-area", detector.most_area, parse_area, "Larger objects are ignored")
+  add_parsed(command, "--max-area", detector.max_area, parse_area, "Larger objects are ignored")
       ->type_name("N|P%");
 
   const auto add_regions = [&](const std::string& flag, bool is_ignored, const std::string& help) {
@@ -94,7 +94,7 @@ void add_motion_rules(CLI::App& command, jobs::MotionArguments& arguments) {
   add_regions("--ignore", true, "Do not look in this one; may be repeated");
   command.add_option("--regions", arguments.region_file, "Regions to watch and to ignore")
       ->type_name("FILE.json");
-  add_count(command, "--downscale", detector.downscale, 1, motion::kMostDownscale,
+  add_count(command, "--downscale", detector.downscale, 1, motion::kMaxDownscale,
             "Examine a picture N times smaller each way");
   command.add_flag("--deinterlace", arguments.deinterlaces, "Deinterlace each frame first");
   add_field_order_option(command, arguments.deinterlacing.field_order);

@@ -1,4 +1,4 @@
-#include "ops/remap/remap.h"
+#include "filters/remap/remap.h"
 
 #include "base/error.h"
 #include "cli/array_job.h"
@@ -92,8 +92,8 @@ ExitStatus run_remap(RemapArguments arguments, Caller& caller) {
   ArrayJob job(caller, arguments.arrays, tables);
   if (tables.size() > 1) job.require_known_axes();
   // The tables' turns start with the first one.
-  const int64_t lead_in = job.first_frame() % std::ssize(tables);
-  return job.run("remap", plan_remapping(arguments.remapping, job.input(), job.io()), lead_in);
+  const int64_t preroll = job.first_frame() % std::ssize(tables);
+  return job.run("remap", plan_remapping(arguments.remapping, job.input(), job.io()), preroll);
 }
 
 void add_remap_options(CLI::App& command, RemapOptions& options) {

@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/sound_options.h"
-#include "ops/smoke/scenes.h"
+#include "filters/smoke/scenes.h"
 
 namespace headrace::cli {
 namespace {

@@ -3,20 +3,20 @@
 
 #include <filesystem>
 
+#include "base/names.h"
 #include "cli/commands.h"
 #include "engine/step_source.h"
+#include "filters/smoke/scenes.h"
+#include "filters/smoke/simulation.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_output.h"
-#include "io/names.h"
 #include "io/scene_input.h"
-#include "ops/smoke/scenes.h"
-#include "ops/smoke/simulation.h"
 #include "view/smoke_panel.h"
 
 namespace headrace::cli {
 namespace {
 
-constexpr int64_t kMostSteps = 1'000'000'000;
+constexpr int64_t kMaxSteps = 1'000'000'000;
 
 struct SmokeArguments {
   smoke::Options simulation{.size = {512, 512, 1}};
@@ -124,7 +124,7 @@ ExitStatus run_smoke(SmokeArguments arguments, Caller& caller) {
   view::Options& view = arguments.job.view;
   if (target.path.empty() && !arguments.names_steps) {
     view.is_endless = view.is_realtime = true;
-    arguments.steps = kMostSteps;
+    arguments.steps = kMaxSteps;
   }
   require_output(target.path, view);
   options.has_preview = view.port.has_value();
@@ -169,14 +169,14 @@ void add_smoke_options(CLI::App& command, SmokeArguments& arguments) {
       .add_option("--scene", arguments.scene,
                   "plume (the default), obstacle, cavity, taylor-green, or a JSON file")
       ->type_name("NAME");
-  add_seconds(command, "--time-step", arguments.time_step, smoke::kLeastTimeStep,
-              smoke::kMostTimeStep, "Instead of the scene's");
+  add_seconds(command, "--time-step", arguments.time_step, smoke::kMinTimeStep, smoke::kMaxTimeStep,
+              "Instead of the scene's");
   add_real(command, "--tolerance", options.tolerance, 1e-7, 0.5,
            "The pressure's relative residual; 1e-4 by default")
       ->type_name("VALUE");
 
   const std::string group = "Output";
-  add_count(command, "--every", options.every, 1, kMostSteps,
+  add_count(command, "--every", options.every, 1, kMaxSteps,
             "Write only every Nth step, and the last")
       ->group(group);
   using enum smoke::Quantity;
@@ -221,7 +221,7 @@ void add_smoke_command(CLI::App& app, Caller& caller) {
       .add_option("OUT", arguments->output.target.path,
                   "Video; PNG of the last step, or f_%04d.png; NPY of a field; - for Y4M; or null")
       ->type_name("");
-  add_count(command, "--steps", arguments->steps, 1, kMostSteps,
+  add_count(command, "--steps", arguments->steps, 1, kMaxSteps,
             "300 by default; endless with --view and no OUT")
       ->each([arguments](const std::string& /*steps*/) { arguments->names_steps = true; });
   add_smoke_options(command, *arguments);

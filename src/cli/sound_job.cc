@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "io/audio/microphones.h"
+#include "filters/beam/geometry/microphones.h"
 
 namespace headrace::cli {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "filters/beam/acoustics.h"
 #include "io/audio/audio_input.h"
-#include "ops/beam/acoustics.h"
 
 namespace headrace::cli {
 

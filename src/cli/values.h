@@ -8,11 +8,11 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/number_text.h"
 #include "engine/format.h"
-#include "io/frame_rate.h"
+#include "engine/frame_rate.h"
 #include "io/frames/file_names.h"
-#include "io/names.h"
 
 namespace headrace::cli {
 

@@ -3,7 +3,7 @@
 // How `beam map` and `beam locate` cut sound into windows, blocks and bins.
 
 #include "cli/sound_job.h"
-#include "ops/beam/fourier.h"
+#include "filters/beam/fourier.h"
 
 namespace headrace::cli {
 

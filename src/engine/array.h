@@ -14,7 +14,7 @@
 
 namespace headrace {
 
-constexpr int64_t kMostTableValues = int64_t{1} << 29;
+constexpr int64_t kMaxTableValues = int64_t{1} << 29;
 
 // As NumPy prints it.
 inline std::string shape_text(const std::vector<int64_t>& shape) {
@@ -25,9 +25,9 @@ inline std::string shape_text(const std::vector<int64_t>& shape) {
 inline size_t checked_table_size(const std::vector<int64_t>& shape) {
   double size = 1;
   for (const int64_t length : shape) size *= static_cast<double>(length);
-  if (!(size >= 0 && size <= kMostTableValues)) {
+  if (!(size >= 0 && size <= kMaxTableValues)) {
     throw Error("has the shape {}, and a table holds at most {} values", shape_text(shape),
-                kMostTableValues);
+                kMaxTableValues);
   }
   return static_cast<size_t>(size);
 }

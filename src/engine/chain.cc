@@ -40,9 +40,9 @@ class SlotOutput final : public Output {
 }  // namespace
 
 void Buffering::check_for_pictures() const {
-  constexpr int64_t kMostPictures = 256;
-  if (batch_frames > kMostPictures)
-    throw UsageError("a batch is at most {} frames, not {}", kMostPictures, batch_frames);
+  constexpr int64_t kMaxPictures = 256;
+  if (batch_frames > kMaxPictures)
+    throw UsageError("a batch is at most {} frames, not {}", kMaxPictures, batch_frames);
 }
 
 Chain::Chain(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
@@ -104,7 +104,7 @@ void Chain::choose_buffering() {
     widest_bytes =
         std::max(widest_bytes, frames * static_cast<double>(contract.output.frame_stride()));
     wants_long_batches = wants_long_batches || contract.wants_long_batches;
-    held += History::most_slots_held(links_[i].format, contract);
+    held += History::max_slots_held(links_[i].format, contract);
   }
 
   // A GPU wants copies long enough to hide the cost of a command; a CPU wants to stay in cache.
@@ -137,9 +137,9 @@ void Chain::allocate() {
   for (size_t i = 0; i < steps_.size(); ++i) {
     Step& step = steps_[i];
     const Link& link = links_[i];
-    step.most_steps = divide_up(link.slot_frames, step.contract.consumes);
+    step.max_steps = divide_up(link.slot_frames, step.contract.consumes);
     links_[i + 1].slot_frames =
-        std::max(step.most_steps * step.contract.produces, step.contract.drains);
+        std::max(step.max_steps * step.contract.produces, step.contract.drains);
     step.history = History::create(device_, link.format, step.contract, link.slot_frames);
     if (step.contract.measured_bytes == 0) continue;
     step.line = std::make_unique<MeasuringLine>(device_, timer_, link.format, step.contract,
@@ -154,7 +154,7 @@ void Chain::allocate() {
   for (size_t i = 0; i < steps_.size(); ++i) {
     Link& link = links_[i];
     const int64_t held =
-        History::most_slots_held(link.format, steps_[i].contract) + (steps_[i].line ? slack : 0);
+        History::max_slots_held(link.format, steps_[i].contract) + (steps_[i].line ? slack : 0);
     if (i > 0) {
       // Between operators one spare slot is enough: the compute queue orders its reuse.
       link.pool = make_pool(link, held + 1, device_only);
@@ -172,7 +172,7 @@ int64_t Chain::next_batch_frames() const {
   if (observer_ == nullptr) return buffering_.batch_frames;
   const bool is_costly = std::ranges::any_of(
       steps_, [](const Step& step) { return step.contract.wants_long_batches; });
-  return std::clamp<int64_t>(observer_->most_frames_at_once(is_costly), 1, buffering_.batch_frames);
+  return std::clamp<int64_t>(observer_->max_frames_at_once(is_costly), 1, buffering_.batch_frames);
 }
 
 Lease Chain::acquire() {
@@ -204,7 +204,7 @@ void Chain::push_resident(const std::function<void(Slot&)>& fill) {
 bool Chain::takes_loan(bool lasts) const {
   const StreamFormat& format = links_.front().format;
   return !staging_ && format.kind == FrameKind::picture &&
-         (lasts || History::most_slots_held(format, steps_.front().contract) == 0);
+         (lasts || History::max_slots_held(format, steps_.front().contract) == 0);
 }
 
 void Chain::start_sequence() {
@@ -291,7 +291,7 @@ void Chain::empty_line(size_t index) {
 void Chain::process_ready(size_t index) {
   Step& step = steps_[index];
   History& history = *step.history;
-  while (history.select(step.most_steps)) {
+  while (history.select(step.max_steps)) {
     Lease slot = links_[index + 1].pool->acquire();
     SlotOutput output(*slot, step.contract.output,
                       divide_up(history.size(), step.contract.consumes) * step.contract.produces);

@@ -84,7 +84,7 @@ class Chain {
     Operator* op = nullptr;
     std::unique_ptr<Compute> compute;
     Contract contract;
-    int64_t most_steps = 0;
+    int64_t max_steps = 0;
     std::unique_ptr<MeasuringLine> line;  // none if it measures nothing
     std::unique_ptr<History> history;
   };

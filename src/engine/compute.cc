@@ -50,8 +50,8 @@ void Compute::fill(Address to, std::byte value, size_t bytes) {
 }
 
 void Compute::submit(Kernel& kernel, const Launch& launch) {
-  if (launch.inputs.size() + launch.outputs.size() > kMostKernelBuffers) {
-    throw Error("a kernel takes at most {} buffers", kMostKernelBuffers);
+  if (launch.inputs.size() + launch.outputs.size() > kMaxKernelBuffers) {
+    throw Error("a kernel takes at most {} buffers", kMaxKernelBuffers);
   }
   if (launch.items.columns > 0 && launch.items.rows > 0) device_.launch(kernel, launch);
 }

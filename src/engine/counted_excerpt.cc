@@ -44,7 +44,7 @@ ReadResult CountedExcerpt::read(const ReadRequest& request) {
   ReadResult result = source_.read(part);
   int64_t number = next_;
   for (FrameInfo& info : result.info) {
-    info.is_margin = number < range_.first || number >= range_.end;
+    info.is_preroll = number < range_.first || number >= range_.end;
     ++number;
   }
   next_ += static_cast<int64_t>(result.count);

@@ -30,11 +30,11 @@ void DeviceTimer::flush() {
 
 void DeviceTimer::add(Pending pending) {
   // More than the pools let be in flight.
-  constexpr size_t kMostPending = 128;
+  constexpr size_t kMaxPending = 128;
   constexpr std::chrono::milliseconds kLongestLag(200);
   const Clock::time_point now = pending.submitted = Clock::now();
   pending_.push_back(std::move(pending));
-  while (pending_.size() > kMostPending ||
+  while (pending_.size() > kMaxPending ||
          (keeps_up_ && now - pending_.front().submitted > kLongestLag))
     settle_oldest();
 }

@@ -15,17 +15,17 @@ Excerpt::Excerpt(Source& source, TimeRange range, std::string name, const StopFl
       stop_(stop),
       rate_(source.format().rate) {}
 
-void Excerpt::set_margins(const Margins& margins) {
+void Excerpt::set_preroll(const Preroll& margins) {
   margins_ = margins;
   if (is_whole()) return;
   is_skipping_ = !margins.reach_the_start(range_);
   // A frame with a repeated field is half as long again.
-  const Time lead_out =
-      std::max(margins.lead_out, time_of_frame(margins.frames_after, rate_) * 3 / 2);
+  const Time postroll =
+      std::max(margins.postroll, time_of_frame(margins.postroll_frames, rate_) * 3 / 2);
   const Time start =
-      is_skipping_ ? range_.start - margins.lead_in - rounding_slack(rate_) : Time::zero();
+      is_skipping_ ? range_.start - margins.preroll - rounding_slack(rate_) : Time::zero();
   source_.narrow(std::max(start, Time::zero()),
-                 range_.has_end() ? range_.end + lead_out : Time::max());
+                 range_.has_end() ? range_.end + postroll : Time::max());
 }
 
 ReadResult Excerpt::read(const ReadRequest& request) {
@@ -51,7 +51,7 @@ ReadResult Excerpt::read_first(ReadRequest request) {
     ReadResult result = source_.read(request);
     if (result.count == 0) break;
     const Time time = take(result.info.front());
-    if (time < range_.start - margins_.lead_in) continue;
+    if (time < range_.start - margins_.preroll) continue;
     is_skipping_ = false;
     mark(result.info.front(), time);
     return result;
@@ -81,12 +81,12 @@ void Excerpt::mark(FrameInfo& info, Time time) {
     has_begun_ = true;
   }
   frames_after_ += has_ended_ ? 1 : 0;
-  info.is_margin = !has_begun_ || has_ended_;
+  info.is_preroll = !has_begun_ || has_ended_;
 }
 
 bool Excerpt::has_lead_out() const {
-  return has_ended_ && frames_after_ >= margins_.frames_after &&
-         *reached_ - range_.end >= margins_.lead_out;
+  return has_ended_ && frames_after_ >= margins_.postroll_frames &&
+         *reached_ - range_.end >= margins_.postroll;
 }
 
 bool Excerpt::next_format() {

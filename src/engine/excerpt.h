@@ -9,15 +9,15 @@
 namespace headrace {
 
 // What operators must see round a range of pictures to give what they would in a whole run.
-struct Margins {
+struct Preroll {
   static constexpr Time kFromTheStart = Time::max();
 
-  Time lead_in{};
+  Time preroll{};
   // The lead-out lasts at least this long, and has at least this many frames.
-  Time lead_out{};
-  int64_t frames_after = 0;
+  Time postroll{};
+  int64_t postroll_frames = 0;
 
-  bool reach_the_start(const TimeRange& range) const { return lead_in >= range.start; }
+  bool reach_the_start(const TimeRange& range) const { return preroll >= range.start; }
 };
 
 // The pictures of another source that start in a range of time, between margins that are marked as
@@ -28,7 +28,7 @@ class Excerpt final : public Source {
   Excerpt(Source& source, TimeRange range, std::string name, const StopFlag& stop);
 
   // Once, before the first read. Only this lets the source seek.
-  void set_margins(const Margins& margins);
+  void set_preroll(const Preroll& margins);
   // Frames that the source passes over are counted by its rate, from its first picture's `time`.
   void count_from(Time time) { first_time_ = time; }
 
@@ -62,7 +62,7 @@ class Excerpt final : public Source {
   std::string name_;
   const StopFlag& stop_;
   Rational rate_;
-  Margins margins_;
+  Preroll margins_;
   std::optional<Time> first_time_;
 
   bool is_skipping_ = false;

@@ -94,7 +94,7 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
     });
   }
   Lease slot = chain_.acquire();
-  if (std::optional<Loan> loan = loan_of(frames)) {
+  if (std::optional<BorrowedBuffer> loan = loan_of(frames)) {
     copier_.touch(*loan);
     slot->lent->loan = std::move(*loan);
   } else if (frames.planes[0].host != nullptr) {
@@ -105,7 +105,7 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
   submit(std::move(slot), frames.count, times);
 }
 
-std::optional<Loan> Feed::loan_of(const FrameView& frames) const {
+std::optional<BorrowedBuffer> Feed::loan_of(const FrameView& frames) const {
   std::byte* first = frames.planes[0].host;
   const auto bytes = static_cast<int64_t>(input_.frame_bytes());
   const int64_t stride = frames.count > 1 ? frames.planes[0].strides.frame : bytes;
@@ -114,9 +114,9 @@ std::optional<Loan> Feed::loan_of(const FrameView& frames) const {
       (reinterpret_cast<uintptr_t>(first) | stride) % sample_bytes(input_.sample_type) != 0 ||
       !has_same_planes(frames, FrameView::of(input_, first, {}, frames.count), input_))
     return std::nullopt;
-  return Loan{{frames.keeper, first},
-              static_cast<size_t>((frames.count - 1) * stride + bytes),
-              static_cast<size_t>(stride)};
+  return BorrowedBuffer{{frames.keeper, first},
+                        static_cast<size_t>((frames.count - 1) * stride + bytes),
+                        static_cast<size_t>(stride)};
 }
 
 void Feed::submit(Lease slot, int64_t count, std::span<const Time> times) {
@@ -146,15 +146,15 @@ void Feed::finish() {
 
 // The chain must find a free slot for its next result.
 void Feed::receive(Lease slot) {
-  const int most_slots = chain_.buffering().depth - 1;
+  const int max_slots = chain_.buffering().depth - 1;
   if (interpreter_) {
     uninterpreted_.push_back(std::move(slot));
-    return interpret_until(most_slots);
+    return interpret_until(max_slots);
   }
   const bool is_on_host =
       !keeps_results_on_device_ || !slot->pinned || output_format().planes.empty();
   results_.add(std::move(slot), is_on_host);
-  results_.give_back_slots(most_slots);
+  results_.give_back_slots(max_slots);
 }
 
 void Feed::interpret_until(size_t left) {
@@ -185,9 +185,9 @@ ResultQueue::Taken Feed::pull(int64_t most, bool on_device) {
 }
 
 void Feed::pull_into(const FrameView& into, int64_t count, std::span<Time> times) {
-  constexpr size_t kMostCachedBytes = size_t{32} << 20;
+  constexpr size_t kMaxCachedBytes = size_t{32} << 20;
   const Caching caching =
-      output_format().batch_bytes(into.count) > kMostCachedBytes ? Caching::bypass : Caching::keep;
+      output_format().batch_bytes(into.count) > kMaxCachedBytes ? Caching::bypass : Caching::keep;
   copier_.populate(into, count, output_format());
   for (int64_t done = 0; done < count;) {
     const auto [frames, info] = pull(count - done, into.is_on_device);

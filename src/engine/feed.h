@@ -58,7 +58,7 @@ class Feed {
   void receive(Lease slot);
   void interpret_until(size_t left);
   int slots_in_flight(Wait wait) const;
-  std::optional<Loan> loan_of(const FrameView& frames) const;
+  std::optional<BorrowedBuffer> loan_of(const FrameView& frames) const;
   void push_batch(const FrameView& frames, std::span<const Time> times);
   void submit(Lease slot, int64_t count, std::span<const Time> times);
   void describe(Slot& slot, int64_t count, std::span<const Time> times);

@@ -35,10 +35,10 @@ void require_same_arrays(const StreamFormat& before, const StreamFormat& now) {
 }
 
 Plane checked_shape(int64_t rows, int64_t columns) {
-  if (rows < 1 || columns < 1 || rows > kMostArrayRows || columns > kMostArraySamples / rows) {
+  if (rows < 1 || columns < 1 || rows > kMaxArrayRows || columns > kMaxArraySamples / rows) {
     throw Error(
         "frames of {}x{} are not possible; a frame has from 1 to {} rows, and from 1 to {} values",
-        rows, columns, kMostArrayRows, kMostArraySamples);
+        rows, columns, kMaxArrayRows, kMaxArraySamples);
   }
   return {static_cast<int>(columns), static_cast<int>(rows)};
 }
@@ -56,10 +56,10 @@ size_t StreamFormat::frame_stride() const {
 
 StreamFormat make_video_format(const VideoFormat& video, Rational rate) {
   const PictureLayout& layout = video.layout;
-  if (layout.width < 1 || layout.height < 1 || layout.width > kMostPictureSide ||
-      layout.height > kMostPictureSide) {
+  if (layout.width < 1 || layout.height < 1 || layout.width > kMaxPictureSide ||
+      layout.height > kMaxPictureSide) {
     throw Error("the picture size is {}x{}; each side must be from 1 to {}", layout.width,
-                layout.height, kMostPictureSide);
+                layout.height, kMaxPictureSide);
   }
   if (!(rate.value() >= 1.0 / 3600 && rate.value() <= 100'000)) {
     throw Error("the frame rate is {}/{}; it must be from one an hour to 100000 a second",
@@ -74,9 +74,9 @@ StreamFormat make_video_format(const VideoFormat& video, Rational rate) {
                       .video = video};
   if (layout.model != ColourModel::grey) format.planes.resize(3, chroma);
   if (layout.has_alpha) format.planes.push_back(full);
-  if (format.frame_bytes() > kMostFrameBytes) {
+  if (format.frame_bytes() > kMaxFrameBytes) {
     throw Error("a {}x{} frame takes {} MiB, and the limit is {} MiB", layout.width, layout.height,
-                format.frame_bytes() >> 20, kMostFrameBytes >> 20);
+                format.frame_bytes() >> 20, kMaxFrameBytes >> 20);
   }
   return format;
 }

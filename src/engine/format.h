@@ -113,8 +113,8 @@ struct StreamFormat {
   size_t batch_bytes(int64_t frames) const { return (frames - 1) * frame_stride() + frame_bytes(); }
 };
 
-constexpr int kMostPictureSide = 16384;
-constexpr size_t kMostFrameBytes = size_t{512} << 20;
+constexpr int kMaxPictureSide = 16384;
+constexpr size_t kMaxFrameBytes = size_t{512} << 20;
 
 // Throws Error when the picture is empty or past the limits above, or the rate is absurd.
 StreamFormat make_video_format(const VideoFormat& video, Rational rate);
@@ -123,8 +123,8 @@ StreamFormat make_video_format(const VideoFormat& video, Rational rate);
 // with alpha, and using all their bits. Throws UsageError if there is none such.
 StreamFormat as_video(const StreamFormat& pictures);
 
-constexpr int64_t kMostArrayRows = int64_t{1} << 17;
-constexpr int64_t kMostArraySamples = int64_t{1} << 27;
+constexpr int64_t kMaxArrayRows = int64_t{1} << 17;
+constexpr int64_t kMaxArraySamples = int64_t{1} << 27;
 
 // Throws Error when the shape is empty or past those limits.
 Plane checked_shape(int64_t rows, int64_t columns);

@@ -17,7 +17,7 @@ class Attachment {
 };
 
 // A batch of pictures in host memory that belongs to a source, aligned for their sample type.
-struct Loan {
+struct BorrowedBuffer {
   std::shared_ptr<const std::byte> first;
   size_t bytes = 0;
   size_t stride = 0;
@@ -36,7 +36,7 @@ struct FrameInfo {
   bool follows_loss = false;
   // It lies outside the range that was asked for, and only gives operators their context. No sink
   // gets a picture that is marked so.
-  bool is_margin = false;
+  bool is_preroll = false;
   // The input's own time for it, if `time` was evened out. It is the same wherever reading starts.
   std::optional<Time> stated_time;
   // Where results and input frames are not one for one: its frame's index in the sequence.

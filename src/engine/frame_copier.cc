@@ -138,7 +138,7 @@ void FrameCopier::populate(const FrameView& room, int64_t frames, const StreamFo
   }
 }
 
-void FrameCopier::touch(const Loan& loan) {
+void FrameCopier::touch(const BorrowedBuffer& loan) {
   HostPlace first(const_cast<std::byte*>(loan.first.get()));
   on_host_.launch(touch_kernel_, {kHugePageBytes, divide_up(loan.bytes, kHugePageBytes)},
                   {{&first}}, {}, loan.bytes);

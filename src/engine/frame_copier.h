@@ -18,7 +18,7 @@ class FrameCopier {
   void copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
             Caching caching = Caching::keep);
   // Has the pages of a mapped file brought in, each page table by one thread.
-  void touch(const Loan& loan);
+  void touch(const BorrowedBuffer& loan);
   // Has pages made for the first `frames` of the room, and for some more. A new huge page takes
   // longer to clear than to fill, and within one batch there are too few to share among the cores.
   void populate(const FrameView& room, int64_t frames, const StreamFormat& format);
@@ -40,7 +40,7 @@ class FrameCopier {
   Kernel& populate_kernel_;
   Kernel* device_kernel_ = nullptr;  // once it is needed
   size_t bytes_populated_at_once_;
-  std::array<Progress, FrameView::kMostPlanes> progress_{};
+  std::array<Progress, FrameView::kMaxPlanes> progress_{};
 };
 
 }  // namespace headrace

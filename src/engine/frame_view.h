@@ -23,7 +23,7 @@ struct PlaneView {
 
 // Frames of a known format as a caller holds them, in any arrangement.
 struct FrameView {
-  static constexpr size_t kMostPlanes = 4;
+  static constexpr size_t kMaxPlanes = 4;
 
   // As the engine lays them out.
   static FrameView of(const StreamFormat& format, std::byte* host, Address device, int64_t count) {
@@ -60,7 +60,7 @@ struct FrameView {
 
   int64_t count = 0;
   bool is_on_device = false;
-  std::array<PlaneView, kMostPlanes> planes;
+  std::array<PlaneView, kMaxPlanes> planes;
   std::shared_ptr<const void> keeper;  // if set, the frames stay as they are while it is held
 };
 

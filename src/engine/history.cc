@@ -149,7 +149,7 @@ std::unique_ptr<History> History::create(Device& device, const StreamFormat& for
   return std::make_unique<PictureHistory>(format, contract);
 }
 
-int64_t History::most_slots_held(const StreamFormat& format, const Contract& contract) {
+int64_t History::max_slots_held(const StreamFormat& format, const Contract& contract) {
   // Live input may bring a single frame in each slot.
   return format.kind == FrameKind::sample ? 0
                                           : contract.past + contract.future + contract.consumes - 1;
@@ -162,10 +162,10 @@ void History::restart() {
 
 void History::end() { ended_ = true; }
 
-bool History::select(int64_t most_steps) {
+bool History::select(int64_t max_steps) {
   const int64_t waiting = arrived_ - position_;
   const int64_t ready = ended_ ? waiting : (waiting - future_) / consumes_ * consumes_;
-  size_ = std::clamp<int64_t>(ready, 0, most_steps * consumes_);
+  size_ = std::clamp<int64_t>(ready, 0, max_steps * consumes_);
   return size_ > 0;
 }
 

@@ -15,7 +15,7 @@ class History : public Window {
   static std::unique_ptr<History> create(Device& device, const StreamFormat& format,
                                          const Contract& contract, int64_t batch_frames);
   // How many slots a history can hold on to between one append() and the next.
-  static int64_t most_slots_held(const StreamFormat& format, const Contract& contract);
+  static int64_t max_slots_held(const StreamFormat& format, const Contract& contract);
 
   explicit History(const Contract& contract)
       : past_(contract.past), future_(contract.future), consumes_(contract.consumes) {}
@@ -33,8 +33,8 @@ class History : public Window {
   // Ends the sequence, so that select() offers the last frames.
   virtual void end();
 
-  // Puts up to `most_steps` steps in the window. False if no step has its future yet.
-  bool select(int64_t most_steps);
+  // Puts up to `max_steps` steps in the window. False if no step has its future yet.
+  bool select(int64_t max_steps);
   // Moves past the window. `done` completes when the operator has finished with it.
   virtual void consume(const EventPtr& done);
 

@@ -23,7 +23,7 @@ class Observer {
   virtual void begin(Device& device, const StreamFormat& input, const StreamFormat& output) = 0;
   // Of the next batch, if it wants shorter ones. `is_costly` says that those slow an operator. The
   // readers call this.
-  virtual int64_t most_frames_at_once(bool is_costly) const = 0;
+  virtual int64_t max_frames_at_once(bool is_costly) const = 0;
   // Sound, before the operators get it.
   virtual void hear(const HostBatch& samples) = 0;
   virtual void see(const Sight& sight) = 0;

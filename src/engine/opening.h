@@ -33,7 +33,7 @@ class Opening final : public Source {
 class Replay final : public Source {
  public:
   // Until rewind(), the stream ends after `frames` pictures, or at a change of format.
-  Replay(Source& source, size_t frames) : source_(source), most_kept_(frames) {}
+  Replay(Source& source, size_t frames) : source_(source), max_kept_(frames) {}
 
   void rewind() { is_rewound_ = true; }
 
@@ -60,7 +60,7 @@ class Replay final : public Source {
   ReadResult read_and_keep(ReadRequest request);
 
   Source& source_;
-  size_t most_kept_;
+  size_t max_kept_;
   std::deque<Kept> kept_;
   bool is_rewound_ = false;
 };

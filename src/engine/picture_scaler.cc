@@ -9,13 +9,13 @@ extern const GpuModule kScalerModule;
 namespace {
 
 Scaling scaling_of(const StreamFormat& format, Crop crop) {
-  constexpr int kMostTaps = 4;
+  constexpr int kMaxTaps = 4;
   return {crop.box.left,
           crop.box.top,
           crop.box.right() - 1,
           crop.box.bottom() - 1,
           crop.step,
-          std::min(crop.step, kMostTaps),
+          std::min(crop.step, kMaxTaps),
           crop.size().columns,
           crop.size().rows,
           format.planes.front().columns,

@@ -23,11 +23,11 @@ Buffering with_readers(const Pipeline& pipeline, const Device& device) {
 }
 
 int64_t wanted_frames(const Slot& slot) {
-  return slot.count - std::ranges::count(slot.info, true, &FrameInfo::is_margin);
+  return slot.count - std::ranges::count(slot.info, true, &FrameInfo::is_preroll);
 }
 
 size_t leading_margins(const Slot& slot) {
-  return std::ranges::find(slot.info, false, &FrameInfo::is_margin) - slot.info.begin();
+  return std::ranges::find(slot.info, false, &FrameInfo::is_preroll) - slot.info.begin();
 }
 
 // Margins lie only at the two ends of a stream.
@@ -178,9 +178,9 @@ class Segment {
       const auto before = std::span(slot.info).first(leading_margins(slot));
       const auto after = std::span(slot.info).subspan(before.size() + batch.info.size());
       for (Sink* sink : pipeline_.sinks) {
-        if (!before.empty()) sink->pass_margins(before);
+        if (!before.empty()) sink->pass_preroll(before);
         if (batch.count > 0) sink->write(batch);
-        if (!after.empty()) sink->pass_margins(after);
+        if (!after.empty()) sink->pass_preroll(after);
       }
       const Time duration = Clock::now() - start;
       statistics_.add({Stage::write, 0, start, duration, batch.count * batch.frame_bytes, duration},

@@ -16,7 +16,7 @@ struct LentBuffer final : Buffer {
   std::span<std::byte> host_bytes() override {
     return {const_cast<std::byte*>(loan.first.get()), loan.bytes};
   }
-  Loan loan;
+  BorrowedBuffer loan;
 };
 
 // Room for one batch of frames on the device, on the host, or on both.

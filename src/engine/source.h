@@ -41,7 +41,7 @@ struct ReadResult {
   std::vector<FrameInfo> info;     // one a frame for pictures; empty for samples
   bool discontinuity = false;      // these frames do not follow on from the ones before
   std::function<void()> complete;  // if set, the frames are in memory once this has run
-  Loan loan;                       // if set, the frames are there and not in the request's memory
+  BorrowedBuffer loan;             // if set, the frames are there and not in the request's memory
   std::vector<Surface> surfaces;   // likewise, one a frame
 };
 

@@ -31,7 +31,7 @@ void Statistics::add(const Span& span, int64_t frames) {
     last_activity_ = std::max(last_activity_, span.start + span.duration);
     totals_.streaming = last_activity_ - first_read_;
   }
-  if (spans_.size() < most_spans_) spans_.push_back(span);
+  if (spans_.size() < max_spans_) spans_.push_back(span);
 }
 
 void Statistics::set_frames_done(int64_t frames) {

@@ -54,20 +54,20 @@ struct Totals {
 // Where a run's time goes. Thread-safe, so it can be read while the run goes on.
 class Statistics {
  public:
-  // Keeps the first `most_spans` spans for a trace.
-  explicit Statistics(size_t most_spans = 0) : most_spans_(most_spans) {}
+  // Keeps the first `max_spans` spans for a trace.
+  explicit Statistics(size_t max_spans = 0) : max_spans_(max_spans) {}
 
   // `frames` is how many the span read or wrote.
   void add(const Span& span, int64_t frames = 0);
 
   void set_frames_done(int64_t frames);
 
-  bool is_tracing() const { return most_spans_ > 0; }
+  bool is_tracing() const { return max_spans_ > 0; }
   Totals totals() const;
   std::vector<Span> spans() const;
 
  private:
-  const size_t most_spans_;
+  const size_t max_spans_;
   mutable std::mutex mutex_;
   Totals totals_;
   Clock::time_point first_read_ = Clock::time_point::max();

@@ -1,11 +1,11 @@
 #include "io/any_file.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/audio/audio_input.h"
 #include "io/audio/audio_output.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/frame_output.h"
-#include "io/names.h"
 
 namespace headrace {
 

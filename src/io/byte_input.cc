@@ -9,14 +9,14 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/touch_pages.h"
-#include "io/names.h"
 
 namespace headrace {
 namespace {
 
 // Less than this is cheaper to copy than to map.
-constexpr size_t kLeastMappedBytes = 1 << 18;
+constexpr size_t kMinMappedBytes = 1 << 18;
 
 }  // namespace
 
@@ -109,7 +109,7 @@ void ByteInput::skip(uint64_t count) {
 
 // Which way is faster depends on the processor, the kernel, and whether the file is cached.
 void ByteInput::read_at(std::span<std::byte> to, uint64_t offset, Consumer consumer) {
-  if (consumer == Consumer::cores || to.size() < kLeastMappedBytes) return fetch_all(to, offset);
+  if (consumer == Consumer::cores || to.size() < kMinMappedBytes) return fetch_all(to, offset);
   const int maps = pread_or_mapping_.choose();
   const auto start = std::chrono::steady_clock::now();
   if (maps == 0 || !mapping_->copy(to, offset)) fetch_all(to, offset);
@@ -128,7 +128,7 @@ void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format
       std::adjacent_find(offsets.begin(), offsets.end(),
                          [&](uint64_t a, uint64_t b) { return b - a != stride; }) == offsets.end();
   const bool is_aligned = (offsets.front() | stride) % sample_bytes(format.sample_type) == 0;
-  if (request.accepts_loan && is_regular && is_aligned && bytes >= kLeastMappedBytes) {
+  if (request.accepts_loan && is_regular && is_aligned && bytes >= kMinMappedBytes) {
     result.loan = {mapping_->view(offsets.front(), bytes), bytes, stride};
   }
   if (result.loan.first) {

@@ -14,12 +14,12 @@ class FasterWay {
  public:
   int choose() {
     constexpr int64_t kOpeningTrials = 8;
-    constexpr int64_t kMostTurnsPerTrial = 512;
+    constexpr int64_t kMaxTurnsPerTrial = 512;
     const std::lock_guard lock(mutex_);
     const int64_t turn = turns_++;
     if (turn < kOpeningTrials) return static_cast<int>(turn % 2);
     const bool is_trial = turn == next_trial_;
-    if (is_trial) next_trial_ += std::min(turn, kMostTurnsPerTrial);
+    if (is_trial) next_trial_ += std::min(turn, kMaxTurnsPerTrial);
     return (costs_[1] < costs_[0]) != is_trial ? 1 : 0;
   }
 

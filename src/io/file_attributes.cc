@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/names.h"
+#include "base/names.h"
 
 namespace headrace {
 namespace {

@@ -41,7 +41,7 @@ nlohmann::json parse_with_unique_keys(const std::string& text) {
 }  // namespace
 
 nlohmann::json parse_json_object(const std::string& text, int version) {
-  if (text.size() > kMostJsonBytes) throw Error("is larger than {} KiB", kMostJsonBytes >> 10);
+  if (text.size() > kMaxJsonBytes) throw Error("is larger than {} KiB", kMaxJsonBytes >> 10);
   nlohmann::json file = parse_with_unique_keys(text);
   if (!file.is_object()) throw Error(R"(must be like {{"key": value, ...}})");
   if (file.value("version", nlohmann::json(version)) != version)

@@ -9,7 +9,7 @@
 
 namespace headrace {
 
-constexpr size_t kMostJsonBytes = 1 << 18;
+constexpr size_t kMaxJsonBytes = 1 << 18;
 
 // A small JSON object that a person wrote. It may have comments, and its keys are put in lower
 // case. It is of `version` unless it says otherwise. Throws Error.
@@ -24,7 +24,7 @@ auto read_json_object(const std::string& path, int version, const IoContext& con
   const std::string& name = supplied != nullptr ? path : input.emplace(path, context.stop).name();
   try {
     return interpret(
-        parse_json_object(input ? input->read_text(kMostJsonBytes + 1) : *supplied, version), name);
+        parse_json_object(input ? input->read_text(kMaxJsonBytes + 1) : *supplied, version), name);
   } catch (const Error& error) {
     // Not naming(): a bad value in a file is no mistake of usage.
     throw Error("{}: {}", name, error.what());

@@ -14,8 +14,8 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/file_attributes.h"
-#include "io/names.h"
 
 namespace headrace {
 namespace {

@@ -10,7 +10,7 @@ namespace headrace {
 namespace {
 
 constexpr int kSceneFileVersion = 1;
-constexpr size_t kMostBodies = 256;
+constexpr size_t kMaxBodies = 256;
 constexpr double kHuge = 1e6;
 
 // One JSON object of a scene. It remembers the keys asked for, so as to refuse the others.
@@ -58,9 +58,9 @@ class Entries {
     const nlohmann::json* values = find(key);
     if (values == nullptr) return items;
     const auto is_object = [](const nlohmann::json& value) { return value.is_object(); };
-    if (!values->is_array() || values->size() > kMostBodies ||
+    if (!values->is_array() || values->size() > kMaxBodies ||
         !std::all_of(values->begin(), values->end(), is_object))
-      refuse(key, fmt::format(R"(a list of at most {}, as in [{{"radius": 0.1}}])", kMostBodies));
+      refuse(key, fmt::format(R"(a list of at most {}, as in [{{"radius": 0.1}}])", kMaxBodies));
     for (const nlohmann::json& value : *values) {
       Entries entries(value, fmt::format(" in {} {}", noun, items.size() + 1));
       items.push_back(read_one(entries));
@@ -110,7 +110,7 @@ smoke::Emitter emitter_in(Entries& entries) {
 smoke::Scene scene_in(const nlohmann::json& file, const std::string& /*name*/) {
   smoke::Scene scene;
   Entries entries(file, "");
-  entries.read("time_step", scene.time_step, smoke::kLeastTimeStep, smoke::kMostTimeStep);
+  entries.read("time_step", scene.time_step, smoke::kMinTimeStep, smoke::kMaxTimeStep);
   entries.read("viscosity", scene.viscosity, 0, kHuge);
   entries.read("buoyancy", scene.buoyancy, -kHuge, kHuge);
   entries.read("weight", scene.weight, -kHuge, kHuge);

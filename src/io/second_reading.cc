@@ -1,6 +1,6 @@
 #include "io/second_reading.h"
 
-#include "io/names.h"
+#include "base/names.h"
 #include "io/video_input.h"
 
 namespace headrace {
@@ -15,9 +15,9 @@ void read_again(const std::string& name, ReadingLength length, const IoContext& 
   use(*input.source);
 }
 
-void set_margins_and_numbers(Excerpt& excerpt, const TimeRange& range, const Margins& margins,
+void set_preroll_and_numbers(Excerpt& excerpt, const TimeRange& range, const Preroll& margins,
                              const std::string& name, const IoContext& context) {
-  excerpt.set_margins(margins);
+  excerpt.set_preroll(margins);
   if (margins.reach_the_start(range)) return;
   // The pictures may start later than the sound does.
   read_again(name, ReadingLength::brief, context, [&](Source& source) {

@@ -11,7 +11,7 @@
 namespace headrace {
 
 // Tracks lie at most this far from their pictures in a file.
-constexpr Time kMostTrackSkew = std::chrono::seconds(3);
+constexpr Time kMaxTrackSkew = std::chrono::seconds(3);
 
 // One decoder is enough for a few frames, and starts sooner.
 enum class ReadingLength { brief, whole };
@@ -21,7 +21,7 @@ void read_again(const std::string& name, ReadingLength length, const IoContext& 
                 const std::function<void(Source&)>& use);
 
 // Sets the margins of an excerpt of `name`, and has it number its frames as the whole file does.
-void set_margins_and_numbers(Excerpt& excerpt, const TimeRange& range, const Margins& margins,
+void set_preroll_and_numbers(Excerpt& excerpt, const TimeRange& range, const Preroll& margins,
                              const std::string& name, const IoContext& context);
 
 }  // namespace headrace

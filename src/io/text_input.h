@@ -9,9 +9,9 @@ namespace headrace {
 
 // The text that a program has supplied under this name, or the file's. Of a file past the limit it
 // has one byte too many, so that its reader can refuse it.
-inline std::string load_text(const std::string& name, size_t most_bytes, const IoContext& context) {
+inline std::string load_text(const std::string& name, size_t max_bytes, const IoContext& context) {
   if (const std::string* text = context.supplied(&Supplies::texts, name)) return *text;
-  return ByteInput(name, context.stop).read_text(most_bytes + 1);
+  return ByteInput(name, context.stop).read_text(max_bytes + 1);
 }
 
 }  // namespace headrace

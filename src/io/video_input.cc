@@ -1,8 +1,8 @@
 #include "io/video_input.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/media/media_source.h"
-#include "io/names.h"
 #include "io/y4m/source.h"
 
 namespace headrace {

@@ -4,11 +4,11 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "io/captions.h"
 #include "io/media/colour.h"
-#include "io/media/output_pixels.h"
+#include "io/media/encoding/output_pixels.h"
 #include "io/media/pixels.h"
-#include "io/names.h"
 #include "io/y4m/writer.h"
 
 namespace headrace {
@@ -244,7 +244,7 @@ Time VideoOutput::time_in_file(Time time) const {
   return range_.has_start() ? std::max(time - start_, Time::zero()) : time - start_;
 }
 
-void VideoOutput::pass_margins(std::span<const FrameInfo> margins) {
+void VideoOutput::pass_preroll(std::span<const FrameInfo> margins) {
   if (!has_constant_rate() || options_.is_exact || written_ > 0) return;
   for (const FrameInfo& info : margins) {
     if (!pacer_) start_pacer(has_all_before_ && is_from_zero() ? Time::zero() : info.time);
@@ -269,8 +269,8 @@ int64_t VideoOutput::frames_until(Time end) {
 void VideoOutput::write_paced(std::span<const std::byte> samples, const FrameInfo& info) {
   if (!first_paced_) {
     // Where a range starts in a gap, the sound would otherwise be out of step.
-    constexpr Time kMostSlip = std::chrono::milliseconds(100);
-    if (!pacer_ || (is_from_zero() && info.time - start_ > kMostSlip))
+    constexpr Time kMaxSlip = std::chrono::milliseconds(100);
+    if (!pacer_ || (is_from_zero() && info.time - start_ > kMaxSlip))
       start_pacer(is_from_zero() ? start_ : info.time);
     const bool has_timestamps = writer_->timing() == VideoWriter::Timing::timestamps;
     first_paced_ = has_timestamps ? time_in_file(info.time) : Time::zero();

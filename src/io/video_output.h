@@ -7,7 +7,7 @@
 
 #include "engine/sink.h"
 #include "engine/time_range.h"
-#include "io/media/media_writer.h"
+#include "io/media/muxing/media_writer.h"
 #include "io/pacer.h"
 #include "io/picture_fitter.h"
 
@@ -70,7 +70,7 @@ class VideoOutput final : public Sink {
 
   void begin(const StreamFormat& pictures) override;
   void write(const HostBatch& batch) override;
-  void pass_margins(std::span<const FrameInfo> margins) override;
+  void pass_preroll(std::span<const FrameInfo> margins) override;
   void finish() override;
 
  private:

@@ -1,8 +1,8 @@
 #include "jobs/content_survey.h"
 
-#include "io/names.h"
+#include "base/names.h"
+#include "filters/deinterlace/content/surveyor.h"
 #include "io/second_reading.h"
-#include "ops/deinterlace/content/surveyor.h"
 
 namespace headrace::jobs {
 
@@ -11,7 +11,7 @@ ContentSurvey::ContentSurvey(Job& job, std::string name, Source& source)
 
 void ContentSurvey::look_at_opening(deinterlace::Options& options) {
   if (!options.needs_measurements()) return;
-  deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
+  deinterlace::Surveyor surveyor(options, kMaxOpeningFrames);
   if (can_read_twice_) {
     read_again(name_, ReadingLength::brief, job_.io(), [&](Source& source) {
       Opening opening(source, [&] { return surveyor.has_seen_opening(); });
@@ -29,29 +29,29 @@ void ContentSurvey::find_constant_rate(deinterlace::Options& options) {
   if (!can_read_twice_ && options.content != deinterlace::Content::film) return;
   look_at_opening(options);
   if (!can_read_twice_ || options.output_rate == OutputRate::video) return;
-  deinterlace::Surveyor surveyor(options, kMostOpeningFrames);
+  deinterlace::Surveyor surveyor(options, kMaxOpeningFrames);
   read_again(name_, ReadingLength::whole, job_.io(),
              [&](Source& source) { job_.rehearse(source, surveyor, ReadingLength::whole); });
   options.output_rate = surveyor.constant_rate();
 }
 
 // A still is whatever came before it, so no fixed lead-in is enough.
-Margins ContentSurvey::margins_for(const TimeRange& range, const deinterlace::Options& options) {
-  Margins margins{.lead_in = can_read_twice_ ? kMostTrackSkew : Margins::kFromTheStart,
-                  .frames_after = deinterlace::Analysis::kLookAhead};
+Preroll ContentSurvey::margins_for(const TimeRange& range, const deinterlace::Options& options) {
+  Preroll margins{.preroll = can_read_twice_ ? kMaxTrackSkew : Preroll::kFromTheStart,
+                  .postroll_frames = deinterlace::Analysis::kLookAhead};
   while (!margins.reach_the_start(range) && !job_.io().stop && !settles_in(margins, range, options))
-    margins.lead_in *= 4;
+    margins.preroll *= 4;
   return margins;
 }
 
-bool ContentSurvey::settles_in(const Margins& margins, const TimeRange& range,
+bool ContentSurvey::settles_in(const Preroll& margins, const TimeRange& range,
                                const deinterlace::Options& options) {
   deinterlace::Surveyor surveyor(options, 1);
   read_again(name_, ReadingLength::brief, job_.io(), [&](Source& source) {
     Excerpt excerpt(source, range, shown_name(name_), job_.io().stop);
-    excerpt.set_margins(margins);
-    Opening lead_in(excerpt, [&] { return excerpt.has_begun(); });
-    job_.rehearse(lead_in, surveyor, ReadingLength::brief);
+    excerpt.set_preroll(margins);
+    Opening preroll(excerpt, [&] { return excerpt.has_begun(); });
+    job_.rehearse(preroll, surveyor, ReadingLength::brief);
   });
   return surveyor.has_settled();
 }

@@ -5,13 +5,13 @@
 
 #include "engine/excerpt.h"
 #include "engine/opening.h"
+#include "filters/deinterlace/options.h"
 #include "jobs/job.h"
-#include "ops/deinterlace/options.h"
 
 namespace headrace::jobs {
 
 // About a minute.
-constexpr int64_t kMostOpeningFrames = 1500;
+constexpr int64_t kMaxOpeningFrames = 1500;
 
 // Looks at an input before the run proper, because an output's rate is fixed before its first
 // picture, and because a still opening says nothing of what it is.
@@ -27,14 +27,14 @@ class ContentSurvey {
 
   // After those: what must be read round `range` for its frames to be judged, and their pictures
   // made, as in a whole run.
-  Margins margins_for(const TimeRange& range, const deinterlace::Options& options);
+  Preroll margins_for(const TimeRange& range, const deinterlace::Options& options);
 
   bool can_read_twice() const { return can_read_twice_; }
   // The input from its start.
   Source& source() { return replay_ ? *replay_ : source_; }
 
  private:
-  bool settles_in(const Margins& margins, const TimeRange& range,
+  bool settles_in(const Preroll& margins, const TimeRange& range,
                   const deinterlace::Options& options);
 
   Job& job_;

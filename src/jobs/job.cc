@@ -2,17 +2,17 @@
 
 #include "backend/cores.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/number_text.h"
 #include "engine/opening.h"
 #include "io/frames/file_names.h"
-#include "io/names.h"
 #include "view/session.h"
 
 namespace headrace::jobs {
 namespace {
 
 // About 30 MB of trace.
-constexpr size_t kMostTraceSpans = 300'000;
+constexpr size_t kMaxTraceSpans = 300'000;
 
 std::string summary_of(const Totals& totals, const std::string& findings, double taken,
                        std::optional<double> sample_rate, Job::Product product) {
@@ -67,7 +67,7 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
           &caller.supplies,
           &ending_},
       policy_{options.overwrite, std::move(inputs), &ending_},
-      statistics_(options.trace_path.empty() ? 0 : kMostTraceSpans) {
+      statistics_(options.trace_path.empty() ? 0 : kMaxTraceSpans) {
   outputs.insert(outputs.end(), {options.statistics_path, options.trace_path});
   refuse_shared_outputs(outputs);
   for (const std::string& report : {options.statistics_path, options.trace_path})
@@ -181,8 +181,8 @@ void Job::rehearse(Source& source, Operator& op, ReadingLength length) {
 }
 
 std::unique_ptr<Source> Job::rehearse_opening(Source& source, Operator& op) {
-  constexpr int64_t kMostReplayedFrames = 25;
-  auto replay = std::make_unique<Replay>(source, kMostReplayedFrames);
+  constexpr int64_t kMaxReplayedFrames = 25;
+  auto replay = std::make_unique<Replay>(source, kMaxReplayedFrames);
   rehearse(*replay, op, ReadingLength::brief);
   replay->rewind();
   return replay;
@@ -218,7 +218,7 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
   }
   if (trace_file_) {
     const std::vector<Span> spans = statistics_.spans();
-    if (spans.size() == kMostTraceSpans) {
+    if (spans.size() == kMaxTraceSpans) {
       notices_.note(fmt::format("{}: holds the first {} spans", trace_file_->name(), spans.size()));
     }
     trace_file_->write(trace_json(spans));

@@ -10,8 +10,8 @@
 #include "base/clock_text.h"
 #include "base/error.h"
 #include "base/json_text.h"
+#include "base/names.h"
 #include "base/number_text.h"
-#include "io/names.h"
 
 namespace headrace::jobs {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/notices.h"
+#include "filters/motion/events.h"
+#include "filters/motion/tracker.h"
 #include "jobs/caller.h"
-#include "ops/motion/events.h"
-#include "ops/motion/tracker.h"
 
 namespace headrace::jobs {
 

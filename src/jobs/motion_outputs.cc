@@ -2,9 +2,9 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
-#include "io/media/metadata.h"
-#include "io/media/png.h"
-#include "io/pictures/marker.h"
+#include "engine/drawing/marker.h"
+#include "io/media/encoding/png.h"
+#include "io/media/muxing/metadata.h"
 
 namespace headrace::jobs {
 namespace {
@@ -77,7 +77,7 @@ void MotionOutputs::begin(const StreamFormat& /*format*/) {
   const motion::EventRules& rules = options_.rules;
   if (clips_)
     clips_->begin(format().picture_format(),
-                  rules.padding + rules.least_length + rules.longest_pause());
+                  rules.padding + rules.min_length + rules.longest_pause());
 }
 
 void MotionOutputs::write(const HostBatch& batch) {
@@ -88,7 +88,7 @@ void MotionOutputs::write(const HostBatch& batch) {
   is_writing_ = false;
 }
 
-void MotionOutputs::pass_margins(std::span<const FrameInfo> margins) {
+void MotionOutputs::pass_preroll(std::span<const FrameInfo> margins) {
   if (clips_ && finder().frames() == 0) clips_->skip_to(margins.back().time);
 }
 

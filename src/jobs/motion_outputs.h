@@ -4,11 +4,11 @@
 #include <string>
 
 #include "engine/excerpt.h"
-#include "io/media/clip_writer.h"
+#include "filters/motion/detector.h"
+#include "filters/motion/follower.h"
+#include "io/media/muxing/clip_writer.h"
 #include "io/video_output.h"
 #include "jobs/motion_listing.h"
-#include "ops/motion/detector.h"
-#include "ops/motion/follower.h"
 
 namespace headrace::jobs {
 
@@ -37,7 +37,7 @@ class MotionOutputs final : public Sink, private motion::Listener {
 
   void begin(const StreamFormat& format) override;
   void write(const HostBatch& batch) override;
-  void pass_margins(std::span<const FrameInfo> margins) override;
+  void pass_preroll(std::span<const FrameInfo> margins) override;
   void finish() override;
 
   const motion::EventFinder& finder() const { return follower_.finder(); }

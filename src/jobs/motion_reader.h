@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/sink.h"
+#include "filters/motion/detector.h"
+#include "filters/motion/follower.h"
 #include "jobs/motion_listing.h"
-#include "ops/motion/detector.h"
-#include "ops/motion/follower.h"
 
 namespace headrace::jobs {
 

@@ -4,12 +4,12 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/number_text.h"
-#include "io/names.h"
+#include "filters/deinterlace/deinterlacer.h"
 #include "io/region_input.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"
-#include "ops/deinterlace/deinterlacer.h"
 #include "view/motion_panel.h"
 
 namespace headrace::jobs {
@@ -102,7 +102,7 @@ class MotionRun {
     std::vector<Operator*> operators{&detector_};
     if (arguments_.deinterlaces) operators.insert(operators.begin(), &deinterlacer);
     try {
-      set_margins_and_numbers(excerpt, options.range, margins_for(name), name, job_.io());
+      set_preroll_and_numbers(excerpt, options.range, margins_for(name), name, job_.io());
       job_.run({.source = &excerpt, .operators = operators, .sinks = {&outputs}}, workload,
                std::make_shared<view::MotionPanel>(view::Heading{"motion", shown + place},
                                                    detector_, arguments_.detector.regions,
@@ -132,13 +132,13 @@ class MotionRun {
                     name, downscale, divide_up(size.columns, downscale), rows));
   }
 
-  Margins margins_for(const std::string& name) const {
+  Preroll margins_for(const std::string& name) const {
     // What rests at the start of the lead-in is background at once, as it would be by its end.
     constexpr Time kTimeToLearn = std::chrono::seconds(10);
-    return {.lead_in = is_plain_file(name) ? arguments_.detector.stop + kTimeToLearn
-                                           : Margins::kFromTheStart,
-            .lead_out = arguments_.clips.empty() ? Time::zero() : kMostTrackSkew,
-            .frames_after = arguments_.deinterlaces ? deinterlace::Analysis::kLookAhead : 0};
+    return {.preroll = is_plain_file(name) ? arguments_.detector.stop + kTimeToLearn
+                                           : Preroll::kFromTheStart,
+            .postroll = arguments_.clips.empty() ? Time::zero() : kMaxTrackSkew,
+            .postroll_frames = arguments_.deinterlaces ? deinterlace::Analysis::kLookAhead : 0};
   }
 
   const MotionArguments& arguments_;

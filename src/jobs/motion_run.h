@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "filters/deinterlace/options.h"
 #include "jobs/job.h"
 #include "jobs/motion_outputs.h"
-#include "ops/deinterlace/options.h"
 
 namespace headrace::jobs {
 
@@ -20,7 +20,7 @@ struct MotionArguments {
   deinterlace::Options deinterlacing{.method = deinterlace::Method::bwdif,
                                      .rate = deinterlace::Rate::frame,
                                      .content = deinterlace::Content::video,
-                                     .makes_margins = true};
+                                     .makes_preroll = true};
   motion::DetectorOptions detector;
   MotionOutputOptions outputs;
   JobOptions job;

@@ -140,7 +140,7 @@ bool BeamPanel::answer(std::string_view request, const Query& query, Reply& repl
 }
 
 void BeamPanel::monitor_map(int64_t after) {
-  constexpr Time kLeastGap = std::chrono::milliseconds(30);
+  constexpr Time kMinGap = std::chrono::milliseconds(30);
   constexpr Time kLongestRest = std::chrono::milliseconds(100);
   const std::lock_guard monitor_lock(map_monitor_mutex_);
   // Only this function changes the count.
@@ -152,7 +152,7 @@ void BeamPanel::monitor_map(int64_t after) {
   const Clock::time_point start = Clock::now();
   std::vector<float> map = map_monitor_->map_of(piece.samples);
   // It takes a quarter of one core at most.
-  next_map_ = start + std::max<Time>(kLeastGap, 4 * (Clock::now() - start));
+  next_map_ = start + std::max<Time>(kMinGap, 4 * (Clock::now() - start));
   mapped_until_ = piece.end;
   const std::lock_guard lock(mutex_);
   map_ = std::move(map);

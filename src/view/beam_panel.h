@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "ops/beam/grid.h"
-#include "ops/beam/search.h"
+#include "filters/beam/grid.h"
+#include "filters/beam/search.h"
 #include "view/panel.h"
 #include "view/sound_catcher.h"
 #include "view/sound_monitors.h"

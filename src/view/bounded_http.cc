@@ -8,7 +8,7 @@ namespace headrace::view {
 namespace {
 
 // A browser keeps six open, and each holds a thread.
-constexpr size_t kMostConnections = 24;
+constexpr size_t kMaxConnections = 24;
 
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Winconsistent-missing-override"
@@ -22,7 +22,7 @@ class Connection final : public httplib::Stream {
   // False if none comes.
   bool await_request() {
     start_clock();
-    allowance_ = BoundedHttp::kMostRequestBytes;
+    allowance_ = BoundedHttp::kMaxRequestBytes;
     const bool has_come = wait_readable();
     start_clock();
     return has_come;
@@ -111,7 +111,7 @@ class BoundedHttp::Workers final : public httplib::TaskQueue {
 
  private:
   BoundedHttp& server_;
-  httplib::ThreadPool pool_{kMostConnections};
+  httplib::ThreadPool pool_{kMaxConnections};
 };
 
 BoundedHttp::BoundedHttp(std::function<bool(const httplib::Request&)> is_welcome)
@@ -121,7 +121,7 @@ BoundedHttp::BoundedHttp(std::function<bool(const httplib::Request&)> is_welcome
 
 void BoundedHttp::make_room() {
   std::unique_lock lock(mutex_);
-  while (accepted_ == kMostConnections) {
+  while (accepted_ == kMaxConnections) {
     const auto stranger = std::ranges::find(visitors_, false, &Visitor::is_known);
     if (stranger != visitors_.end()) shutdown(stranger->socket, SHUT_RDWR);
     closed_.wait_for(lock, std::chrono::milliseconds(20));

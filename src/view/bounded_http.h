@@ -10,7 +10,7 @@ namespace headrace::view {
 // and cannot be stopped while it waits for them. This gives it limits.
 class BoundedHttp final : public httplib::Server {
  public:
-  static constexpr size_t kMostRequestBytes = 16384;
+  static constexpr size_t kMaxRequestBytes = 16384;
 
   // A connection ends after a request that is not welcome. Until it has made one that is, it must
   // give way to a newer one.

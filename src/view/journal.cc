@@ -3,19 +3,19 @@
 namespace headrace::view {
 
 void Journal::put(int64_t number, Json::object_t fields, std::span<const std::byte> picture) {
-  constexpr size_t kMostEntries = 500;
+  constexpr size_t kMaxEntries = 500;
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[number];
   entry.revision = ++revision_;
   entry.fields = std::move(fields);
   entry.fields["number"] = number;
   if (!picture.empty()) entry.picture.assign(picture.begin(), picture.end());
-  if (entries_.size() > kMostEntries) entries_.erase(entries_.begin());
+  if (entries_.size() > kMaxEntries) entries_.erase(entries_.begin());
 }
 
 void Journal::add_changes(int64_t after, Reply& reply) const {
   // The job may be waiting for the lock.
-  constexpr size_t kMostAtOnce = 50;
+  constexpr size_t kMaxAtOnce = 50;
   const std::lock_guard lock(mutex_);
   std::map<int64_t, const Entry*> changed;
   for (const auto& [number, entry] : entries_) {
@@ -23,7 +23,7 @@ void Journal::add_changes(int64_t after, Reply& reply) const {
   }
   Json entries = Json::array();
   for (const auto& [revision, entry] : changed) {
-    if (entries.size() == kMostAtOnce) break;
+    if (entries.size() == kMaxAtOnce) break;
     entries.push_back(entry->fields);
     if (!entry->picture.empty()) entries.back()["picture"] = reply.attach(entry->picture);
     after = revision;

@@ -11,8 +11,8 @@ class Meter {
  public:
   Totals recent(const Totals& totals, Clock::time_point now) {
     constexpr Time kSpan = std::chrono::seconds(2);
-    constexpr Time kLeastGap = std::chrono::milliseconds(50);
-    if (readings_.empty() || now - readings_.back().first > kLeastGap)
+    constexpr Time kMinGap = std::chrono::milliseconds(50);
+    if (readings_.empty() || now - readings_.back().first > kMinGap)
       readings_.emplace_back(now, totals);
     while (readings_.size() > 1 && now - readings_[1].first > kSpan) readings_.pop_front();
     // A page that has just come has only the whole run to go by.

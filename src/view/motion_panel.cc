@@ -37,10 +37,10 @@ Subject MotionPanel::subject(const Sight& sight, int64_t index) const {
 }
 
 void MotionPanel::annotate(std::span<const std::byte> report, Crop crop, Reply& reply) const {
-  constexpr size_t kMostBoxes = 200;
+  constexpr size_t kMaxBoxes = 200;
   Json& boxes = reply.fields["boxes"] = Json::array();
   for (const motion::Blob& blob : format_.report(report).blobs) {
-    if (boxes.size() < kMostBoxes) boxes.push_back(box_fields(blob.box));
+    if (boxes.size() < kMaxBoxes) boxes.push_back(box_fields(blob.box));
   }
   std::vector<std::byte> mask(crop.size().samples());
   format_.sample_mask(report, crop, mask);
@@ -61,9 +61,9 @@ void MotionPanel::write(const HostBatch& batch) {
     thumbnail_size_ = format_.thumbnail_crop().size();
     thumbnail_area_ = area;
   }
-  constexpr Time kLeastGrowth = std::chrono::milliseconds(200);
+  constexpr Time kMinGrowth = std::chrono::milliseconds(200);
   const std::optional<motion::Event>& event = finder_.latest();
-  if (event && event->number > 0 && event->padded.end >= noted_end_ + kLeastGrowth)
+  if (event && event->number > 0 && event->padded.end >= noted_end_ + kMinGrowth)
     note(*event, false);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/motion/detector.h"
-#include "ops/motion/events.h"
+#include "filters/motion/detector.h"
+#include "filters/motion/events.h"
 #include "view/panel.h"
 
 namespace headrace::view {

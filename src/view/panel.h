@@ -81,7 +81,7 @@ class Panel {
     std::vector<Moment> moments;
     for (int64_t i = 0; i < count; ++i) {
       const FrameInfo& info = info_of(i);
-      if (!info.is_margin) moments.push_back({i, info.time, info.duration});
+      if (!info.is_preroll) moments.push_back({i, info.time, info.duration});
     }
     return moments;
   }

@@ -2,7 +2,7 @@
 
 // The panels of the jobs that turn pictures into pictures.
 
-#include "ops/deinterlace/content/findings.h"
+#include "filters/deinterlace/content/findings.h"
 #include "view/panel.h"
 
 namespace headrace::view {

@@ -52,16 +52,16 @@ void Playback::nudge() {
 void Playback::await(Time time, Time duration) {
   // A hole in a recording is not waited out, and a job that was held up does not race to catch up.
   constexpr Time kLongestHole = std::chrono::seconds(1);
-  constexpr Time kMostLateness = std::chrono::milliseconds(200);
+  constexpr Time kMaxLateness = std::chrono::milliseconds(200);
   std::unique_lock lock(mutex_);
   const Clock::time_point now = Clock::now();
   Clock::time_point due = now;
   if (previous_ && is_paced_) {
     const Time interval = std::max(time - previous_->time, Time::zero());
     due = std::max(previous_->due + std::min(interval, previous_->duration + kLongestHole),
-                   now - kMostLateness);
+                   now - kMaxLateness);
   }
-  is_late_ = now - due > kMostLateness / 2;
+  is_late_ = now - due > kMaxLateness / 2;
   while (is_paced_ && !is_paused_ && !stop_ && Clock::now() < due)
     changed_.wait_until(lock, std::min(due, Clock::now() + kStopCheck));
   previous_ = {std::min(due, Clock::now()), time, duration};

@@ -7,12 +7,12 @@ namespace headrace::view {
 namespace {
 
 constexpr int kLongestScreenSide = 1 << 24;
-constexpr size_t kMostStillPixels = size_t{1920} * 1200;
+constexpr size_t kMaxStillPixels = size_t{1920} * 1200;
 // A plate has a value under the pointer for each layer, then the report, then the stills.
 constexpr size_t kPlateAlignment = 64;
 
-size_t most_pixels_of(const Layer& layer) {
-  return std::min(layer.format.planes.front().samples(), kMostStillPixels);
+size_t max_pixels_of(const Layer& layer) {
+  return std::min(layer.format.planes.front().samples(), kMaxStillPixels);
 }
 
 int pixel_at(double part, int side) { return std::min(static_cast<int>(part * side), side - 1); }
@@ -39,7 +39,7 @@ Framing Framing::from(const Query& query) {
       query.after()};
 }
 
-Crop Framing::crop_of(Plane picture, size_t most_pixels) const {
+Crop Framing::crop_of(Plane picture, size_t max_pixels) const {
   const double density = std::max(static_cast<double>(picture.columns) / screen.columns,
                                   static_cast<double>(picture.rows) / screen.rows);
   for (auto step = std::max(static_cast<int>(std::lround(density)), 1);; ++step) {
@@ -49,7 +49,7 @@ Crop Framing::crop_of(Plane picture, size_t most_pixels) const {
     const Crop crop{{left, top, std::max(pixel_at(last.x, picture.columns) - left, 0) + 1,
                      std::max(pixel_at(last.y, picture.rows) - top, 0) + 1},
                     step};
-    if (crop.size().samples() <= most_pixels) return crop;
+    if (crop.size().samples() <= max_pixels) return crop;
   }
 }
 
@@ -62,7 +62,7 @@ void Previewer::begin(Device& device, Exhibit exhibit, const Panel& panel) {
   scaler_.emplace(compute_.emplace(device));
   size_t bytes = report_offset() + round_up(exhibit_.report_bytes, kPlateAlignment);
   for (const Layer& layer : exhibit_.layers)
-    bytes += round_up(4 * most_pixels_of(layer), kPlateAlignment);
+    bytes += round_up(4 * max_pixels_of(layer), kPlateAlignment);
   const auto make_plate = [&] {
     Plate plate{device.allocate(bytes)};
     if (plate.buffer->host_bytes().empty()) plate.pinned = device.allocate_pinned(bytes);
@@ -131,9 +131,8 @@ void Previewer::expose(Order& order, Plate& plate, const Subject& subject) {
   for (size_t i = 0; i < exhibit_.layers.size(); ++i) {
     const Layer& layer = exhibit_.layers[i];
     const Plane size = layer.format.planes.front();
-    Still& still =
-        order.stills.emplace_back(Still{order.framing.crop_of(size, most_pixels_of(layer)),
-                                        round_up(order.bytes, kPlateAlignment)});
+    Still& still = order.stills.emplace_back(Still{
+        order.framing.crop_of(size, max_pixels_of(layer)), round_up(order.bytes, kPlateAlignment)});
     order.bytes = still.offset + still.crop.bytes();
     if (!layer.is_values) {
       scaler_->to_colours(layer.format, subject.pictures[i], still.crop, start + still.offset);

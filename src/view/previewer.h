@@ -15,8 +15,8 @@ namespace headrace::view {
 struct Framing {
   static Framing from(const Query& query);
 
-  // With about a pixel for each of the screen's, and no more than `most_pixels`.
-  Crop crop_of(Plane picture, size_t most_pixels) const;
+  // With about a pixel for each of the screen's, and no more than `max_pixels`.
+  Crop crop_of(Plane picture, size_t max_pixels) const;
 
   Corner first{0, 0};
   Corner last{1, 1};

@@ -5,7 +5,7 @@
 #include <random>
 #include <thread>
 
-#include "io/names.h"
+#include "base/names.h"
 #include "view/bounded_http.h"
 #include "view/page_files.h"
 #include "view/session.h"

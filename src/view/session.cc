@@ -34,10 +34,10 @@ void Session::show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames) 
 }
 
 void Session::tell(const std::string& line) {
-  constexpr size_t kMostMessages = 6;
+  constexpr size_t kMaxMessages = 6;
   const std::lock_guard lock(mutex_);
   messages_.push_back(line);
-  if (messages_.size() > kMostMessages) messages_.pop_front();
+  if (messages_.size() > kMaxMessages) messages_.pop_front();
 }
 
 void Session::close(bool has_failed, const std::string& summary) {
@@ -70,7 +70,7 @@ void Session::begin(Device& device, const StreamFormat& input, const StreamForma
 }
 
 // A batch gives one preview, so a slow job with long batches would hardly move.
-int64_t Session::most_frames_at_once(bool is_costly) const {
+int64_t Session::max_frames_at_once(bool is_costly) const {
   if (playback_.is_in_control())
     return sample_rate_ ? std::llround(sample_rate_->value() * seconds(kPreviewGap)) : 1;
   return is_watched() && !is_costly && !sample_rate_ ? frames_between_previews_.load() : INT64_MAX;
@@ -101,8 +101,8 @@ void Session::see(const Sight& sight) {
       present(sight, moment);
   }
   // A length that was estimated too short must not slow the rest of the run.
-  constexpr int kMostKept = 100;
-  if (!moments.empty() && is_watched() && is_near_end() && ++pictures_kept_ <= kMostKept)
+  constexpr int kMaxKept = 100;
+  if (!moments.empty() && is_watched() && is_near_end() && ++pictures_kept_ <= kMaxKept)
     previewer_.keep(label_, panel_->subject(sight, moments.back().index));
 }
 

@@ -28,7 +28,7 @@ class Session final : public Observer {
   std::optional<Reply> respond(std::string_view request, const Query& query);
 
   void begin(Device& device, const StreamFormat& input, const StreamFormat& output) override;
-  int64_t most_frames_at_once(bool is_costly) const override;
+  int64_t max_frames_at_once(bool is_costly) const override;
   void hear(const HostBatch& samples) override;
   void see(const Sight& sight) override;
   void end() noexcept override { previewer_.end(); }

@@ -18,7 +18,7 @@ bool SmokePanel::answer(std::string_view request, const Query& query, Reply& /*r
   if (request != "POST stir") return false;
   // A long stroke is a row of dabs, about as far apart as they are wide.
   constexpr double kDabGap = 0.025;
-  constexpr size_t kMostStrokes = 128;
+  constexpr size_t kMaxStrokes = 128;
   const smoke::Stroke stroke{query.number("x", 0.0, 1.0), query.number("y", 0.0, 1.0),
                              query.number("across", -1.0, 1.0), query.number("down", -1.0, 1.0),
                              query.flag("smoke")};
@@ -29,7 +29,7 @@ bool SmokePanel::answer(std::string_view request, const Query& query, Reply& /*r
     const double down = stroke.down / dabs;
     strokes_.push_back(
         {stroke.x - dab * across, stroke.y - dab * down, across, down, stroke.adds_smoke});
-    if (strokes_.size() > kMostStrokes) strokes_.pop_front();
+    if (strokes_.size() > kMaxStrokes) strokes_.pop_front();
   }
   was_altered_ = true;
   return true;

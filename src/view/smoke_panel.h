@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "ops/smoke/simulation.h"
+#include "filters/smoke/simulation.h"
 #include "view/panel.h"
 
 namespace headrace::view {

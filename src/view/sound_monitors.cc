@@ -33,13 +33,13 @@ std::vector<float> SoundFeed::run(std::span<const float> samples, bool is_whole)
   return results;
 }
 
-MapMonitor::MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t most_frames)
+MapMonitor::MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t max_frames)
     : channels_(static_cast<int>(survey.microphones.places.size())),
       rate_(survey.rate),
-      frames_(std::min(static_cast<int64_t>(rate_ / 10), most_frames)) {
+      frames_(std::min(static_cast<int64_t>(rate_ / 10), max_frames)) {
   // Shorter blocks have fewer bins to pay for, but one must outlast the way across the array.
   constexpr double kWantedSeconds = 0.02;
-  constexpr double kMostSeconds = 1;
+  constexpr double kMaxSeconds = 1;
   const double shortest = std::max(4 * survey.microphones.longest_delay() * rate_, 32.0);
   double cost = HUGE_VAL;
   for (auto block = static_cast<int>(
@@ -55,7 +55,7 @@ MapMonitor::MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, 
     map_ = std::make_unique<beam::SpectralMap>(survey, options);
     cost = map_->cpu_seconds_per_frame(frames_) * static_cast<double>(frames_);
   }
-  if (cost > kMostSeconds)
+  if (cost > kMaxSeconds)
     throw Error("A quick map of so many points and microphones at this rate would take too long.");
 }
 

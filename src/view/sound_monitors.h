@@ -4,8 +4,8 @@
 // of the page's own thread, and never on the job's device.
 
 #include "engine/feed.h"
-#include "ops/beam/delay_sum.h"
-#include "ops/beam/spectral_map.h"
+#include "filters/beam/delay_sum.h"
+#include "filters/beam/spectral_map.h"
 
 namespace headrace::view {
 
@@ -26,7 +26,7 @@ class SoundFeed {
 class MapMonitor {
  public:
   // Throws Error if the array or the rate allows no map, or one would take too long.
-  MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t most_frames);
+  MapMonitor(const beam::Survey& survey, beam::SpectralMethod method, int64_t max_frames);
 
   int64_t frames() const { return frames_; }
   std::vector<float> map_of(std::span<const float> samples);

@@ -34,7 +34,7 @@ std::vector<int> numbers_from(Source& source) {
       result.complete();
       for (size_t i = 0; i < result.count; ++i) {
         const int number = std::to_integer<int>(memory.at(i * kStride));
-        numbers.push_back(result.info.at(i).is_margin ? -number : number);
+        numbers.push_back(result.info.at(i).is_preroll ? -number : number);
       }
     }
   } while (source.next_format());
@@ -42,19 +42,19 @@ std::vector<int> numbers_from(Source& source) {
 }
 
 std::vector<int> excerpt_of(const std::vector<Sequence>& sequences, TimeRange range,
-                            const Margins& margins = {}, uint32_t seed = 0) {
+                            const Preroll& margins = {}, uint32_t seed = 0) {
   MemorySource source(sequences, seed);
   Excerpt excerpt(source, range, "clip", kNeverStopped);
-  excerpt.set_margins(margins);
+  excerpt.set_preroll(margins);
   return numbers_from(excerpt);
 }
 
 TEST(Excerpt, MarksItsMarginsHoweverTheFramesArrive) {
   for (uint32_t seed = 0; seed < 8; ++seed) {
     EXPECT_THAT(excerpt_of({numbered_frames(0, 30)}, {390ms, 480ms},
-                           {.lead_in = 80ms, .frames_after = 3}, seed),
+                           {.preroll = 80ms, .postroll_frames = 3}, seed),
                 ElementsAre(-8, -9, 10, 11, -12, -13, -14));
-    EXPECT_THAT(excerpt_of({numbered_frames(0, 30)}, {400ms, 440ms}, {.lead_out = 100ms}, seed),
+    EXPECT_THAT(excerpt_of({numbered_frames(0, 30)}, {400ms, 440ms}, {.postroll = 100ms}, seed),
                 ElementsAre(10, -11, -12, -13));
   }
 }
@@ -70,13 +70,13 @@ TEST(Excerpt, CrossesChangesOfFormatButNeedsNoneAfterItsEnd) {
   const std::vector sequences{numbered_frames(0, 4), numbered_frames(4, 4, 2),
                               numbered_frames(8, 4, 3)};
   EXPECT_THAT(excerpt_of(sequences, {280ms, 360ms}), ElementsAre(7, 8, -9));
-  EXPECT_THAT(excerpt_of(sequences, {240ms, 320ms}, {.frames_after = 2}), ElementsAre(6, 7));
+  EXPECT_THAT(excerpt_of(sequences, {240ms, 320ms}, {.postroll_frames = 2}), ElementsAre(6, 7));
 }
 
 TEST(Excerpt, CountsTheFramesThatItsSourcePassedOver) {
   MemorySource source({numbered_frames(12, 10)}, 0);
   Excerpt excerpt(source, {600ms}, "clip", kNeverStopped);
-  excerpt.set_margins({});
+  excerpt.set_preroll({});
   excerpt.count_from(80ms);
   EXPECT_EQ(numbers_from(excerpt).front(), 15);
   EXPECT_EQ(excerpt.first_number(), 13);

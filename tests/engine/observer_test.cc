@@ -13,7 +13,7 @@ class Copyist final : public Observer {
     input_ = input;
     output_ = output;
   }
-  int64_t most_frames_at_once(bool /*is_costly*/) const override { return turns_++ % 5; }
+  int64_t max_frames_at_once(bool /*is_costly*/) const override { return turns_++ % 5; }
   void hear(const HostBatch& samples) override { heard += samples.count; }
 
   void see(const Sight& sight) override {

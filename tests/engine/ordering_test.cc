@@ -99,7 +99,7 @@ class StalledEnds final : public MemorySource, public MemorySink {
 
   ReadResult read(const ReadRequest& request) override {
     const std::lock_guard lock(mutex_);
-    most_ahead = std::max(most_ahead, ++reads_ - writes_);
+    max_ahead = std::max(max_ahead, ++reads_ - writes_);
     changed_.notify_all();
     return MemorySource::read(request);
   }
@@ -110,7 +110,7 @@ class StalledEnds final : public MemorySource, public MemorySink {
     ++writes_;
   }
 
-  int most_ahead = 0;
+  int max_ahead = 0;
 
  private:
   std::mutex mutex_;
@@ -125,7 +125,7 @@ TEST(Engine, ReadsWhileItWritesButOnlyAsFarAsItsPools) {
   run_pipeline({&ends, {&counter}, {&ends}, {.batch_frames = 1, .depth = 2, .readers = 1}},
                *make_chaos_device({}));
   // Three input slots and two output slots.
-  EXPECT_EQ(ends.most_ahead, 5);
+  EXPECT_EQ(ends.max_ahead, 5);
 }
 
 // Like a camera that is slower than the pipeline, it gives a frame only once all that can be

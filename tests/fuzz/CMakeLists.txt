@@ -5,13 +5,13 @@ set(parsers
   engine/format.cc
   io/audio/acoular_recording.cc
   io/audio/decoded_recording.cc
-  io/audio/geometry_table.cc
-  io/audio/length_units.cc
-  io/audio/microphones.cc
-  io/audio/number_table.cc
+  filters/beam/geometry/geometry_table.cc
+  filters/beam/geometry/length_units.cc
+  filters/beam/geometry/microphones.cc
+  filters/beam/geometry/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
-  io/audio/table_checks.cc
+  filters/beam/geometry/table_checks.cc
   io/audio/wave_header.cc
   io/byte_input.cc
   io/frames/arrangement.cc
@@ -28,7 +28,7 @@ set(parsers
   io/hdf5/virtual_parts.cc
   io/json_input.cc
   io/mapped_file.cc
-  io/media/container_crop.cc
+  io/media/demuxing/container_crop.cc
   io/media/decoding/block_pool.cc
   io/media/decoding/damage_trail.cc
   io/media/decoding/picture_memory.cc
@@ -36,25 +36,25 @@ set(parsers
   io/media/pixels.cc
   io/media/tracks/audio_header.cc
   io/media/tracks/audio_parser.cc
-  io/names.cc
+  base/names.cc
   io/region_input.cc
   io/scene_input.cc
   io/y4m/header.cc
   io/y4m/source.cc
-  ops/apply/calls.cc
-  ops/apply/declarations.cc
-  ops/apply/expressions.cc
-  ops/apply/program.cc
-  ops/apply/reads.cc
-  ops/apply/statements.cc
-  ops/apply/tokens.cc
-  ops/apply/value.cc
-  ops/motion/regions.cc)
+  filters/apply/calls.cc
+  filters/apply/declarations.cc
+  filters/apply/expressions.cc
+  filters/apply/program.cc
+  filters/apply/reads.cc
+  filters/apply/statements.cc
+  filters/apply/tokens.cc
+  filters/apply/value.cc
+  filters/motion/regions.cc)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/src/")
 
 add_executable(headrace_fuzzer fuzzer.cc seeds.cc targets.cc ${parsers})
-headrace_add_gpu_module(headrace_fuzzer kApplyRuntimeModule TEXT_ONLY ../../src/ops/apply/runtime.cl)
+headrace_add_gpu_module(headrace_fuzzer kApplyRuntimeModule TEXT_ONLY ../../src/filters/apply/runtime.cl)
 target_include_directories(headrace_fuzzer PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(headrace_fuzzer PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::Libav
-  PkgConfig::FrameFiles PkgConfig::SoundFiles)
+  PkgConfig::FrameFiles PkgConfig::SoundFiles PkgConfig::Tables)

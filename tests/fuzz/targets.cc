@@ -9,22 +9,22 @@
 #include <cmath>
 
 #include "base/number_text.h"
+#include "filters/apply/program.h"
+#include "filters/beam/geometry/microphones.h"
+#include "filters/motion/regions.h"
 #include "fuzz/memory_file.h"
 #include "fuzz/seeds.h"
-#include "io/audio/microphones.h"
 #include "io/audio/recording.h"
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
 #include "io/frames/sparse_file.h"
 #include "io/frames/tiff_description.h"
 #include "io/hdf5/filters.h"
-#include "io/media/container_crop.h"
+#include "io/media/demuxing/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
 #include "io/region_input.h"
 #include "io/scene_input.h"
 #include "io/y4m/source.h"
-#include "ops/apply/program.h"
-#include "ops/motion/regions.h"
 
 namespace headrace::fuzz {
 namespace {
@@ -131,8 +131,8 @@ std::string zip_of(std::string_view members) {
       zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
   zip_source_keep(buffer.get());
   zip_t* archive = zip_open_from_source(buffer.get(), ZIP_TRUNCATE, nullptr);
-  constexpr int kMostMembers = 8;
-  for (int i = 0; i < kMostMembers && members.starts_with(kMemberMark); ++i) {
+  constexpr int kMaxMembers = 8;
+  for (int i = 0; i < kMaxMembers && members.starts_with(kMemberMark); ++i) {
     members.remove_prefix(kMemberMark.size());
     const std::string_view member = members.substr(0, members.find(kMemberMark));
     members.remove_prefix(member.size());
@@ -181,7 +181,7 @@ std::string read_piped_wave(std::string_view bytes) {
 std::string read_microphones(const std::string& name) {
   QuietJob job;
   const std::vector<Point> points = audio::load_microphones(name, job.io);
-  require(!points.empty() && points.size() <= audio::kMostChannels, "the count is in range");
+  require(!points.empty() && points.size() <= audio::kMaxChannels, "the count is in range");
   std::string text;
   for (const Point point : points) {
     require(std::isfinite(point.length()), "distances are finite");
@@ -242,7 +242,7 @@ std::string translate_text(std::string_view text) {
                                           {"ramp", {"ramp", {2}, {0, 1}, SampleType::f32}}}};
   const apply::Translation translation =
       apply::translate(program, make_array_format(SampleType::u16, {6, 4}));
-  require(translation.history >= 0 && translation.history <= apply::kMostHistory,
+  require(translation.history >= 0 && translation.history <= apply::kMaxHistory,
           "the history is in range");
   require(std::isfinite(translation.work) && translation.work > 0, "the work is a positive number");
   return fmt::format("history {}", translation.history);

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "io/captions.h"
-#include "io/media/dv_date.h"
-#include "io/media/metadata.h"
+#include "io/media/demuxing/dv_date.h"
+#include "io/media/muxing/metadata.h"
 
 namespace headrace::media {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
-#include "io/media/timeline.h"
+#include "io/media/demuxing/timeline.h"
 #include "io/pacer.h"
 
 namespace headrace::media {

@@ -128,7 +128,7 @@ std::vector<double> map_of_bin(const Matrix& matrix, const std::vector<Vector>& 
                                const beam::SpectralOptions& options) {
   switch (options.method) {
     case SpectralMethod::mvdr: return mvdr(matrix, transfers, options.loading.value_or(0));
-    case SpectralMethod::music: return music(matrix, transfers, options.least_divisor);
+    case SpectralMethod::music: return music(matrix, transfers, options.min_divisor);
     case SpectralMethod::clean_sc: return clean_sc(matrix, transfers, options);
     default: return conventional(matrix, transfers, options.removes_diagonal);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/format.h"
-#include "ops/deinterlace/content/kernels/parameters.h"
+#include "filters/deinterlace/content/kernels/parameters.h"
 #include "support/bytes.h"
 
 namespace headrace::reference {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/format.h"
-#include "ops/deinterlace/options.h"
+#include "filters/deinterlace/options.h"
 #include "support/bytes.h"
 
 namespace headrace::reference {

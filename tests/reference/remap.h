@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/array.h"
-#include "ops/remap/remap.h"
+#include "filters/remap/remap.h"
 
 namespace headrace::reference {
 

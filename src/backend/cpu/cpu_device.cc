@@ -91,11 +91,11 @@ class CpuDevice final : public Device {
     std::memcpy(to.data(), pointer(from), to.size());
   }
   void copy(Address to, Address from, size_t bytes) override {
-    constexpr size_t kLeastBytesPerTask = 1 << 17;
+    constexpr size_t kMinBytesPerTask = 1 << 17;
     const auto copy_part = [&](const tbb::blocked_range<size_t>& part) {
       std::memcpy(pointer(to + part.begin()), pointer(from + part.begin()), part.size());
     };
-    const tbb::blocked_range<size_t> whole(0, bytes, kLeastBytesPerTask);
+    const tbb::blocked_range<size_t> whole(0, bytes, kMinBytesPerTask);
     if (threads_ == 1 || !whole.is_divisible()) return copy_part(whole);
     arena_.execute([&] { tbb::parallel_for(whole, copy_part); });
   }
@@ -105,7 +105,7 @@ class CpuDevice final : public Device {
 
   void launch(Kernel& kernel, const Launch& launch) override {
     auto& cpu_kernel = static_cast<CpuKernel&>(kernel);
-    std::array<std::byte*, kMostKernelBuffers> pointers{};
+    std::array<std::byte*, kMaxKernelBuffers> pointers{};
     auto* end =
         std::transform(launch.inputs.begin(), launch.inputs.end(), pointers.data(), pointer);
     end = std::transform(launch.outputs.begin(), launch.outputs.end(), end, pointer);
@@ -118,10 +118,10 @@ class CpuDevice final : public Device {
     };
 
     // Less work than this is not worth waking a thread for.
-    constexpr double kLeastCostPerTask = 8192;
+    constexpr double kMinCostPerTask = 8192;
     const double row_cost = static_cast<double>(launch.items.columns) * cpu_kernel.item_cost;
     const tbb::blocked_range<size_t> rows(
-        0, launch.items.rows, static_cast<size_t>(std::ceil(kLeastCostPerTask / row_cost)));
+        0, launch.items.rows, static_cast<size_t>(std::ceil(kMinCostPerTask / row_cost)));
     if (threads_ == 1 || !rows.is_divisible()) {
       run_rows(rows);
     } else {

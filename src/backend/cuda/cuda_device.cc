@@ -269,8 +269,8 @@ class CudaDevice final : public Device {
   }
 
   void launch(Kernel& kernel, const Launch& launch) override {
-    std::array<uint64_t, 2 * kMostKernelBuffers> values{};
-    std::array<void*, 2 * kMostKernelBuffers + 1> arguments{};
+    std::array<uint64_t, 2 * kMaxKernelBuffers> values{};
+    std::array<void*, 2 * kMaxKernelBuffers + 1> arguments{};
     size_t count = 0;
     for (const auto& addresses : {launch.inputs, launch.outputs}) {
       for (const Address address : addresses) {
@@ -284,9 +284,9 @@ class CudaDevice final : public Device {
     const auto& cuda_kernel = static_cast<CudaKernel&>(kernel);
     const Extent group = cuda_kernel.group;
     // CUDA allows only this many groups down, so the rest go in further layers.
-    constexpr size_t kMostGroupRows = 65535;
+    constexpr size_t kMaxGroupRows = 65535;
     const size_t group_rows = divide_up(launch.items.rows, group.rows);
-    const size_t layers = divide_up(group_rows, kMostGroupRows);
+    const size_t layers = divide_up(group_rows, kMaxGroupRows);
     const Entered cuda = context_.enter();
     cuda->check(cuda->launch(cuda_kernel.function, divide_up(launch.items.columns, group.columns),
                              divide_up(group_rows, layers), layers, group.columns, group.rows, 1, 0,

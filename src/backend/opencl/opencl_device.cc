@@ -141,12 +141,12 @@ class OpenClDevice final : public Device {
     kernel->kernel.reset(cl().kernel_create(program.get(), code.gpu_name, &status));
     check(status, fmt::format("find the kernel {}", code.gpu_name));
 
-    size_t most_items = 0;
+    size_t max_items = 0;
     check(cl().kernel_group_info(kernel->kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE,
-                                 sizeof most_items, &most_items, nullptr),
+                                 sizeof max_items, &max_items, nullptr),
           "describe a kernel");
-    kernel->group.columns = std::min(code.gpu_group.columns, most_items);
-    kernel->group.rows = std::min(code.gpu_group.rows, most_items / kernel->group.columns);
+    kernel->group.columns = std::min(code.gpu_group.columns, max_items);
+    kernel->group.rows = std::min(code.gpu_group.rows, max_items / kernel->group.columns);
     return kernel;
   }
 

@@ -14,13 +14,13 @@ AudioSource::AudioSource(std::vector<std::unique_ptr<Recording>> recordings,
   const Recording& first = *recordings_.front();
   if (!(first.rate >= 1 && first.rate <= 1e7))
     throw Error("{}: has a rate of {} Hz; it must be from 1 to 10000000", first.name, first.rate);
-  constexpr int kMostInputChannels = 1024;
+  constexpr int kMaxInputChannels = 1024;
   int total = 0;
   length_ = first.length;
   for (const auto& recording : recordings_) {
-    if (recording->channels < 1 || recording->channels > kMostInputChannels - total) {
+    if (recording->channels < 1 || recording->channels > kMaxInputChannels - total) {
       throw Error("{}: has {} channels; the input has from 1 to {} in all", recording->name,
-                  recording->channels, kMostInputChannels);
+                  recording->channels, kMaxInputChannels);
     }
     total += recording->channels;
     if (recording->rate != first.rate)

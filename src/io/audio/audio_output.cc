@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "io/names.h"
+#include "base/names.h"
 
 namespace headrace::audio {
 namespace {

@@ -15,7 +15,7 @@ namespace {
 
 // Sums of squares of anything larger could overflow.
 constexpr float kLargestSample = 1e12F;
-constexpr int64_t kLeastStretch = 256;
+constexpr int64_t kMinStretch = 256;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ ChannelWatch::ChannelWatch(std::vector<int> numbers, const std::vector<double>& 
     : numbers_(std::move(numbers)),
       factors_(factors.begin(), factors.end()),
       rate_(rate),
-      stretch_samples_(std::max<int64_t>(std::llround(rate), kLeastStretch)),
+      stretch_samples_(std::max<int64_t>(std::llround(rate), kMinStretch)),
       is_live_(is_live),
       notices_(notices) {
   factors_.resize(numbers_.size(), 1);
@@ -86,7 +86,7 @@ void ChannelWatch::judge_next(const Survey& survey) {
     notices_.damage(fmt::format("the input has samples that are not numbers{}", when));
   replaced_ += survey.replaced;
   // A few last samples can be alike by chance.
-  if (judged_++ > 0 && survey.samples < kLeastStretch) return;
+  if (judged_++ > 0 && survey.samples < kMinStretch) return;
   if (survey.lowest != survey.highest) return judge_channels(survey, when);
   if (is_live_ && !std::exchange(has_told_silence_, true))
     notices_.warn("the input is silent" + when);

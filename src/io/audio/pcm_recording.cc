@@ -117,7 +117,7 @@ class PcmRecording final : public Recording {
 
   // A pipe drops nothing, but the recorder behind it will once its own buffer is full.
   void watch_lag(size_t count, bool has_backlog, Time delay) {
-    constexpr double kMostLagSeconds = 0.25;
+    constexpr double kMaxLagSeconds = 0.25;
     const Clock::time_point now = Clock::now();
     lag_seconds_ = has_backlog && last_read_
                        ? std::max(0.0, lag_seconds_ + seconds(now - *last_read_) -
@@ -126,13 +126,13 @@ class PcmRecording final : public Recording {
     last_read_ = now;
     // A sender that is read faster than real time is a file, and its delay is no lag.
     const double lag = has_backlog && lag_seconds_ == 0 ? 0 : lag_seconds_ + seconds(delay);
-    if (lag > kMostLagSeconds && !is_behind_ && count > 0) {
+    if (lag > kMaxLagSeconds && !is_behind_ && count > 0) {
       context_.notices.warn(
           fmt::format("{}: the job fell {:.2f} s behind real time (occasion {}); it drops nothing, "
                       "but a live recorder may",
                       name, lag, ++lags_));
     }
-    is_behind_ = lag > (is_behind_ ? kMostLagSeconds / 4 : kMostLagSeconds);
+    is_behind_ = lag > (is_behind_ ? kMaxLagSeconds / 4 : kMaxLagSeconds);
   }
 
   std::unique_ptr<ByteInput> input_;

@@ -3,19 +3,19 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/audio/acoular_recording.h"
 #include "io/audio/decoded_recording.h"
 #include "io/audio/pcm_recording.h"
 #include "io/audio/wave_header.h"
 #include "io/frames/hdf5_source.h"
-#include "io/names.h"
 
 namespace headrace::audio {
 
 // A part that is not decoded costs a plain file nothing.
 int64_t Recording::skip(int64_t most) {
-  constexpr int64_t kMostAtOnce = 1 << 14;
-  const ReadRequest request{.capacity = static_cast<size_t>(std::min(most, kMostAtOnce)),
+  constexpr int64_t kMaxAtOnce = 1 << 14;
+  const ReadRequest request{.capacity = static_cast<size_t>(std::min(most, kMaxAtOnce)),
                             .latency = std::chrono::milliseconds(10)};
   return static_cast<int64_t>(read(request).count);
 }

@@ -13,14 +13,14 @@ namespace {
 
 // Lets libsndfile read a header out of the input without consuming it.
 struct HeaderView {
-  static constexpr sf_count_t kMostPipedBytes = 1 << 14;
+  static constexpr sf_count_t kMaxPipedBytes = 1 << 14;
 
   sf_count_t size() const {
     return static_cast<sf_count_t>(input.size().value_or(uint64_t{1} << 60));
   }
 
   sf_count_t read(void* to, sf_count_t count) {
-    count = std::clamp<sf_count_t>((input.size() ? size() : kMostPipedBytes) - position, 0, count);
+    count = std::clamp<sf_count_t>((input.size() ? size() : kMaxPipedBytes) - position, 0, count);
     if (count == 0) return 0;
     try {
       if (input.size()) {

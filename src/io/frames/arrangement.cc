@@ -11,7 +11,7 @@
 namespace headrace::frames {
 namespace {
 
-constexpr int64_t kMostColours = 4;
+constexpr int64_t kMaxColours = 4;
 
 double product_of(std::span<const int64_t> lengths) {
   return std::accumulate(lengths.begin(), lengths.end(), 1.0, std::multiplies<double>());
@@ -41,18 +41,18 @@ Guess guess_axes(const std::vector<int64_t>& dimensions, bool holds_bytes) {
   const int64_t before = dimensions.end()[-2];
   if (rank == 3) {
     const int64_t side = std::min(dimensions[0], before);
-    const bool may_be_picture = (last == 3 && side > kMostColours) || (last == 4 && side >= 16);
+    const bool may_be_picture = (last == 3 && side > kMaxColours) || (last == 4 && side >= 16);
     if (may_be_picture && !(holds_bytes && side >= 16))
       throw UsageError("{}", choice_text(dimensions, colour, plain));
     return {may_be_picture ? colour : plain};
   }
-  const bool is_colour = last == 3 || (last <= kMostColours && before > kMostColours);
+  const bool is_colour = last == 3 || (last <= kMaxColours && before > kMaxColours);
   if (is_colour && rank == 4) return {colour};
   const int64_t planes = dimensions.end()[-3];
-  if (!is_colour && (planes == 1 || planes > kMostColours)) return {plain};
+  if (!is_colour && (planes == 1 || planes > kMaxColours)) return {plain};
   // As depth, the axes in between keep their places in the output.
-  const bool fits = product_of(std::span(dimensions).subspan(1, rank - 4)) * kMostColours <=
-                    static_cast<double>(kMostChannels);
+  const bool fits = product_of(std::span(dimensions).subspan(1, rank - 4)) * kMaxColours <=
+                    static_cast<double>(kMaxChannels);
   const std::string names =
       fmt::format("T{}{}", std::string(rank - 4, fits ? 'Z' : 'T'), is_colour ? "YXC" : "CYX");
   return {names, choice_text(dimensions, names, is_colour ? colour : plain)};
@@ -154,9 +154,9 @@ Stack stack_of(const std::vector<int64_t>& dimensions, const AxisHints& hints) {
   const int64_t planes = count_planes(dimensions, rows_at);
   if (dimensions.back() < 1 ||
       product_of(arrangement.outer) * static_cast<double>(arrangement.inner_channels()) >
-          kMostChannels) {
+          kMaxChannels) {
     throw Error("has the shape {} as {}, and a frame has from 1 to {} channels",
-                shape_text(dimensions), names, kMostChannels);
+                shape_text(dimensions), names, kMaxChannels);
   }
   const Plane channel = checked_shape(dimensions[rows_at], dimensions[rows_at + 1]);
   return {planes, checked_shape(channel.rows, channel.columns * arrangement.inner_channels()),

@@ -31,7 +31,7 @@ struct Arrangement {
   Plane channel_of(Plane whole) const;
 };
 
-constexpr int64_t kMostChannels = 1 << 13;
+constexpr int64_t kMaxChannels = 1 << 13;
 
 // An array as it is stored: so many planes, each with its inner channels side by side.
 struct Stack {

@@ -23,7 +23,7 @@ class Display final : public Sink {
     if (!options_.levels && format.sample_type == SampleType::u8) options_.levels = Levels();
     const Plane shape{format.planes.front().columns,
                       format.planes.front().rows / options_.channels};
-    if (options_.channels == kMostShownChannels) {
+    if (options_.channels == kMaxShownChannels) {
       context_.notices.warn("the pictures leave out the fourth channel");
       arrays_.planes.front().rows = 3 * shape.rows;
     }
@@ -47,15 +47,15 @@ class Display final : public Sink {
 
   void write(const HostBatch& batch) override {
     // A result that uses past frames is often flat at first, so several frames choose the levels.
-    constexpr size_t kMostHeldFrames = 16;
-    constexpr size_t kMostHeldBytes = size_t{64} << 20;
+    constexpr size_t kMaxHeldFrames = 16;
+    constexpr size_t kMaxHeldBytes = size_t{64} << 20;
     for (size_t i = 0; i < batch.count; ++i) {
       if (options_.levels) {
         show(batch.frame(i).data());
         continue;
       }
       held_.emplace_back(batch.frame(i).begin(), batch.frame(i).end());
-      if (held_.size() == kMostHeldFrames || held_.size() * batch.frame_bytes >= kMostHeldBytes)
+      if (held_.size() == kMaxHeldFrames || held_.size() * batch.frame_bytes >= kMaxHeldBytes)
         show_held();
     }
   }
@@ -76,8 +76,8 @@ class Display final : public Sink {
 
   // A thousandth at each end is left out, so that hot pixels do not darken the rest.
   Levels choose_levels() const {
-    constexpr size_t kMostSamples = 1 << 20;
-    const size_t step = (held_.size() * arrays_.planes.front().samples() / kMostSamples) | 1;
+    constexpr size_t kMaxSamples = 1 << 20;
+    const size_t step = (held_.size() * arrays_.planes.front().samples() / kMaxSamples) | 1;
     std::vector<double> samples;
     for (const auto& frame : held_) {
       visit_values(frame.data(), [&](auto values) {

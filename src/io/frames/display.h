@@ -27,7 +27,7 @@ struct DisplayOptions {
   int channels = 1;
 };
 
-constexpr int kMostShownChannels = 4;
+constexpr int kMaxShownChannels = 4;
 
 // Turns arrays into 8-bit video for `pictures`. NaN is black.
 std::unique_ptr<Sink> make_display(std::unique_ptr<Sink> pictures, const DisplayOptions& options,

@@ -8,10 +8,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/number_text.h"
 #include "io/file_attributes.h"
 #include "io/frames/series_names.h"
-#include "io/names.h"
 
 namespace headrace::frames {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
 #include "io/frames/npy_source.h"
 #include "io/frames/tiff_source.h"
 #include "io/frames/unpacking.h"
-#include "io/media/metadata.h"
-#include "io/names.h"
+#include "io/media/muxing/metadata.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
 
@@ -132,7 +132,7 @@ class Series final : public Source {
  public:
   Series(std::vector<std::string> files, const InputOptions& options, const IoContext& context)
       : files_(std::move(files)), options_(options), context_(context) {
-    if (options.most_frames) *options_.most_frames *= options.channels;
+    if (options.max_frames) *options_.max_frames *= options.channels;
     FrameInput first = open_file(files_.front(), options_, context);
     current_ = std::move(first.source);
     arrangement_ = std::move(first.arrangement);
@@ -141,7 +141,7 @@ class Series final : public Source {
     // With --channels, a frame's channels may be in several files.
     file_channels_ = format_.channels / options.channels;
     has_a_file_a_frame_ = current_->expected_frames() == file_channels_;
-    if (options.most_frames) left_ = *options.most_frames * format_.channels;
+    if (options.max_frames) left_ = *options.max_frames * format_.channels;
     options_.is_shape_proven = true;
     if (const auto frames = count_frames()) expected_frames_ = std::min(left_, *frames);
     if (files_.size() > 1 && arrangement_.frame_axis == 0) arrangement_.frame_axis = 'T';
@@ -232,8 +232,8 @@ class Series final : public Source {
     size_t count = 0;
     std::vector<std::pair<std::shared_ptr<Source>, std::function<void()>>> parts;
     // Each file stays open until its part is completed, and several readers may hold a batch.
-    constexpr size_t kMostOpenFiles = 16;
-    while (request.capacity > 0 && parts.size() < kMostOpenFiles && !context_.stop) {
+    constexpr size_t kMaxOpenFiles = 16;
+    while (request.capacity > 0 && parts.size() < kMaxOpenFiles && !context_.stop) {
       ReadResult part = current_->read(request);
       if (part.count == 0 && !open_next()) break;
       if (part.count > 0 && part.complete) parts.emplace_back(current_, std::move(part.complete));

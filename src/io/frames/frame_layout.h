@@ -14,7 +14,7 @@ namespace headrace::frames {
 struct InputOptions {
   std::optional<Plane> shape;
   std::optional<SampleType> type;
-  std::optional<int64_t> most_frames;
+  std::optional<int64_t> max_frames;
   std::string dataset;
   std::string axes;
   int channels = 1;  // so many in a row of the file's frames are one frame's channels

@@ -4,14 +4,14 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/frames/channel_joiner.h"
 #include "io/frames/file_names.h"
 #include "io/frames/hdf5_sink.h"
 #include "io/frames/npy.h"
 #include "io/frames/tiff_sink.h"
 #include "io/hdf5/input_file.h"
-#include "io/media/png.h"
-#include "io/names.h"
+#include "io/media/encoding/png.h"
 
 namespace headrace::frames {
 namespace {
@@ -260,11 +260,11 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   const int channels = arrangement.channels();
   const bool is_shown = kind == FileKind::video || kind == FileKind::png;
   if (is_shown && channels > 1 &&
-      (channels > kMostShownChannels ||
+      (channels > kMaxShownChannels ||
        arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
     throw UsageError(
         "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
-        target.path, kMostShownChannels, channels);
+        target.path, kMaxShownChannels, channels);
   }
   // Pictures are made from a plane for each channel.
   const auto joined = [&](std::unique_ptr<Sink> sink) {

@@ -5,7 +5,7 @@
 
 #include "io/frames/arrangement.h"
 #include "io/frames/display.h"
-#include "io/pictures/level_plot.h"
+#include "io/frames/level_plot.h"
 #include "io/video_output.h"
 
 namespace headrace::frames {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "base/names.h"
 #include "engine/sink.h"
 #include "io/frames/array_file.h"
-#include "io/names.h"
 #include "io/output_file.h"
 
 namespace headrace::frames {

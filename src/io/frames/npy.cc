@@ -11,8 +11,8 @@
 namespace headrace::frames {
 namespace {
 
-constexpr size_t kMostHeaderBytes = 1 << 16;
-constexpr size_t kMostDimensions = 64;
+constexpr size_t kMaxHeaderBytes = 1 << 16;
+constexpr size_t kMaxDimensions = 64;
 
 [[noreturn]] void refuse_header() { throw Error("its NPY header is damaged"); }
 
@@ -40,7 +40,7 @@ std::vector<int64_t> parse_shape(std::string_view text) {
     const auto [end, failure] =
         std::from_chars(&text[at], text.data() + text.size(), shape.emplace_back());
     if (failure != std::errc() || shape.back() < 0) refuse_header();
-    if (shape.size() > kMostDimensions) throw Error("has more than {} dimensions", kMostDimensions);
+    if (shape.size() > kMaxDimensions) throw Error("has more than {} dimensions", kMaxDimensions);
     at = end - text.data();
   }
   return shape;
@@ -104,8 +104,8 @@ NpyHeader read_npy_header(const ReadBytes& read) {
   uint32_t length = 0;
   const size_t length_bytes = version == 1 ? 2 : 4;
   std::memcpy(&length, read_exactly(read, length_bytes).data(), length_bytes);
-  if (length > kMostHeaderBytes)
-    throw Error("has an NPY header of {} bytes; the limit is {}", length, kMostHeaderBytes);
+  if (length > kMaxHeaderBytes)
+    throw Error("has an NPY header of {} bytes; the limit is {}", length, kMaxHeaderBytes);
   const std::string text = read_exactly(read, length);
 
   const std::string_view descr = after_key(text, "descr");

@@ -29,7 +29,7 @@ struct NpyHeader {
 // Leaves the input at the first value.
 NpyHeader read_npy_header(const ReadBytes& read);
 
-// Of any real type, up to kMostTableValues of them.
+// Of any real type, up to kMaxTableValues of them.
 Array read_npy_array(const ReadBytes& read);
 
 // A string that was saved as an array.

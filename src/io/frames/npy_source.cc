@@ -132,7 +132,7 @@ StoredFrames open_npy(std::unique_ptr<ByteInput> input, const InputOptions& opti
   });
   InputOptions layout{
       .shape = stack.shape, .type = type->type, .is_big_endian = header.is_big_endian};
-  if (stack.arrangement.outer.empty()) layout.most_frames = options.most_frames;
+  if (stack.arrangement.outer.empty()) layout.max_frames = options.max_frames;
   const uint64_t frame_bytes = stack.shape.samples() * header.item_bytes;
   if (input->size() &&
       (*input->size() - input->position()) / frame_bytes > static_cast<uint64_t>(stack.planes)) {

@@ -66,7 +66,7 @@ class RawSource final : public Source {
 
   void count_frames(uint64_t bytes) {
     const auto whole = static_cast<int64_t>(bytes / record_bytes_);
-    const bool has_enough = layout_.most_frames && whole >= *layout_.most_frames;
+    const bool has_enough = layout_.max_frames && whole >= *layout_.max_frames;
     if (whole == 0) {
       throw Error("{}: has {} bytes of data, less than one frame of {}", input_->name(), bytes,
                   describe_frame());

@@ -9,7 +9,7 @@
 namespace headrace::frames {
 
 // Frames that lie one after another from the input's position. `layout` has a shape and a type.
-// Without a `declared` count, a file must hold a whole number of them, or at least `most_frames`.
+// Without a `declared` count, a file must hold a whole number of them, or at least `max_frames`.
 std::unique_ptr<Source> open_raw(std::unique_ptr<ByteInput> input, const InputOptions& layout,
                                  std::optional<int64_t> declared, const IoContext& context);
 

@@ -155,11 +155,11 @@ void add_diagonals(Entries& entries, const NpzFile& file, const Array& data) {
 }
 
 Entries entries_for(const std::vector<double>& shape) {
-  const auto is_possible = [](double length) { return length >= 1 && length <= kMostArraySamples; };
+  const auto is_possible = [](double length) { return length >= 1 && length <= kMaxArraySamples; };
   if (shape.size() != 2 || !std::all_of(shape.begin(), shape.end(), is_possible)) {
     throw Error("has the shape ({}); a matrix has two sides, each from 1 to {}",
                 fmt::join(shape.begin(), shape.begin() + std::min<size_t>(shape.size(), 8), ", "),
-                kMostArraySamples);
+                kMaxArraySamples);
   }
   return {static_cast<int64_t>(shape[0]), static_cast<int64_t>(shape[1])};
 }

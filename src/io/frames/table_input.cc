@@ -1,12 +1,12 @@
 #include "io/frames/table_input.h"
 
 #include "base/error.h"
+#include "base/names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
 #include "io/frames/sparse_file.h"
 #include "io/frames/tiff_source.h"
-#include "io/names.h"
 
 namespace headrace::frames {
 namespace {
@@ -25,8 +25,8 @@ Array read_all(Source& source, bool takes_colours) {
   for (ReadResult result; (result = source.read({frame, frame.size(), 1})).count > 0;
        array.shape[0] += std::ssize(planes)) {
     if (result.complete) result.complete();
-    if (array.values.size() + shape.samples() > kMostTableValues)
-      throw Error("a table holds at most {} values", kMostTableValues);
+    if (array.values.size() + shape.samples() > kMaxTableValues)
+      throw Error("a table holds at most {} values", kMaxTableValues);
     visit_sample_type(format.sample_type, [&](auto value) {
       for (const size_t plane : planes) {
         const auto* values =

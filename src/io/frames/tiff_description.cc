@@ -12,13 +12,13 @@
 namespace headrace::frames {
 namespace {
 
-constexpr int64_t kMostPages = int64_t{1} << 32;
+constexpr int64_t kMaxPages = int64_t{1} << 32;
 constexpr std::array<std::pair<char, std::string_view>, 3> kImageJAxes{
     {{'T', "frames"}, {'Z', "slices"}, {'C', "channels"}}};
 
 // Viewers drop axes of length 1 too.
 void add_axis(TiffDescription& description, char name, int64_t length) {
-  if (length < 2 || length > kMostPages) return;
+  if (length < 2 || length > kMaxPages) return;
   description.names += name;
   description.lengths.push_back(length);
 }
@@ -33,12 +33,12 @@ TiffDescription read_imagej(std::string_view text) {
     return parse_number<int64_t>(values[key]).value_or(0);
   };
   TiffDescription description{.contiguous_pages =
-                                  std::clamp<int64_t>(number("images"), 0, kMostPages)};
+                                  std::clamp<int64_t>(number("images"), 0, kMaxPages)};
   for (const auto& [name, key] : kImageJAxes) add_axis(description, name, number(key));
   // Unless it is told otherwise, tifffile calls the frames of any plain stack channels.
   if (description.names == "C" && values["mode"] != "composite" && values["mode"] != "color") {
-    constexpr int64_t kMostUsualChannels = 4;
-    if (description.lengths[0] > kMostUsualChannels) description.names = "T";
+    constexpr int64_t kMaxUsualChannels = 4;
+    if (description.lengths[0] > kMaxUsualChannels) description.names = "T";
   }
   return description;
 }
@@ -48,7 +48,7 @@ TiffDescription read_tifffile(std::string_view text, uint64_t page_values) {
   if (!json.is_object() || !json.contains("shape") || !json["shape"].is_array()) return {};
   const auto& shape = json["shape"];
   const auto is_length = [](const auto& one) {
-    return one.is_number_unsigned() && one > 0 && one <= kMostPages;
+    return one.is_number_unsigned() && one > 0 && one <= kMaxPages;
   };
   if (shape.size() > 32 || !std::all_of(shape.begin(), shape.end(), is_length)) return {};
   size_t leading = shape.size();
@@ -69,7 +69,7 @@ TiffDescription read_tifffile(std::string_view text, uint64_t page_values) {
     add_axis(description, name == 'Z' ? 'Z' : is_sequence ? 'T' : 'C', shape[i].get<int64_t>());
     pages *= shape[i].get<double>();
   }
-  if (pages > kMostPages) return {};
+  if (pages > kMaxPages) return {};
   if (names.size() != shape.size()) description.names.clear();
   description.contiguous_pages = static_cast<int64_t>(pages);
   return description;

@@ -164,9 +164,9 @@ bool passes_its_checksum(TIFF* tiff, uint32_t part, std::span<const std::byte> d
     return true;
   const uint64_t room = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
   constexpr uint64_t kChecksumBytes = 4;
-  constexpr uint64_t kMostOverhead = 4096;
+  constexpr uint64_t kMaxOverhead = 4096;
   std::vector<uint8_t> stored(
-      std::clamp(TIFFGetStrileByteCount(tiff, part), kChecksumBytes, 2 * room + kMostOverhead));
+      std::clamp(TIFFGetStrileByteCount(tiff, part), kChecksumBytes, 2 * room + kMaxOverhead));
   const auto read_raw = TIFFIsTiled(tiff) != 0 ? TIFFReadRawTile : TIFFReadRawStrip;
   read_raw(tiff, part, stored.data(), std::ssize(stored));
   uint32_t stated = 0;
@@ -203,7 +203,7 @@ bool decode_tiles(TIFF* tiff, const Page& page, uint16_t plane, std::span<std::b
   const size_t tile_columns = field<uint32_t>(tiff, TIFFTAG_TILEWIDTH);
   const size_t tile_rows = field<uint32_t>(tiff, TIFFTAG_TILELENGTH);
   if (tile_columns * tile_rows == 0 ||
-      tile_columns * tile_rows > static_cast<size_t>(kMostArraySamples / page.channels))
+      tile_columns * tile_rows > static_cast<size_t>(kMaxArraySamples / page.channels))
     return false;
   std::vector<std::byte> tile(TIFFTileSize(tiff));
   for (size_t top = 0; top < rows; top += tile_rows) {

@@ -141,9 +141,9 @@ void AddedDataset::commit() {
   flock(turn.get(), LOCK_EX);
   if (!fs::exists(file_, ignored)) return draft_.commit();
   try {
-    constexpr int kMostTries = 5;
+    constexpr int kMaxTries = 5;
     for (int tries = 1; !merge(); ++tries) {
-      if (tries == kMostTries) throw Error("keeps changing");
+      if (tries == kMaxTries) throw Error("keeps changing");
     }
   } catch (const Error& error) {
     throw Error("{}: {}; it was left as it is, and the result is in {}", file_, error.what(),

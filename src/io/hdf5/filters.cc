@@ -22,7 +22,7 @@ using Decoded = std::span<std::byte>;
 using FilterSettings = std::span<const unsigned>;
 
 // The codecs count in ints.
-constexpr size_t kMostChunkBytes = INT32_MAX;
+constexpr size_t kMaxChunkBytes = INT32_MAX;
 
 // Fewer than `count` at the end.
 template <class Byte>
@@ -224,11 +224,10 @@ size_t run_filter(unsigned flags, size_t count, const unsigned* settings, size_t
                   size_t* buffer_bytes, void** buffer) noexcept {
   const Decoder& decoder = kDecoders[kIndex];
   const Stored from(static_cast<const std::byte*>(*buffer), bytes);
-  if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0 || bytes > kMostChunkBytes) return 0;
+  if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0 || bytes > kMaxChunkBytes) return 0;
   const size_t size = decoder.size(from, {settings, count});
   std::unique_ptr<void, decltype(&H5free_memory)> to(
-      size > 0 && size <= kMostChunkBytes ? H5allocate_memory(size, false) : nullptr,
-      H5free_memory);
+      size > 0 && size <= kMaxChunkBytes ? H5allocate_memory(size, false) : nullptr, H5free_memory);
   if (!to || !decoder.decode(from, {settings, count}, {static_cast<std::byte*>(to.get()), size}))
     return 0;
   H5free_memory(*buffer);
@@ -255,7 +254,7 @@ bool can_decode(const Filter& filter) { return find_decoder(filter.id) != nullpt
 
 bool decode_chunk(std::span<const Filter> filters, unsigned skipped,
                   std::span<const std::byte> chunk, std::span<std::byte> to) {
-  if (chunk.empty() || chunk.size() > kMostChunkBytes) return false;
+  if (chunk.empty() || chunk.size() > kMaxChunkBytes) return false;
   thread_local std::array<std::vector<std::byte>, 2> between;
   for (size_t i = filters.size(); i-- > 0;) {
     if ((skipped >> i & 1) != 0) continue;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/names.h"
 #include "base/number_text.h"
 #include "engine/array.h"
-#include "io/names.h"
 
 namespace headrace::hdf5 {
 namespace {
@@ -85,8 +85,8 @@ std::optional<Object> InputFile::try_to_open(const std::string& path) const {
 
 // The last group on the way that NeXus's `default` attributes show.
 std::string InputFile::default_under(std::string group) const {
-  constexpr int kMostSteps = 8;
-  for (int step = 0; step < kMostSteps; ++step) {
+  constexpr int kMaxSteps = 8;
+  for (int step = 0; step < kMaxSteps; ++step) {
     const std::string next = text_attribute(links_.open(root_, group).id, "default");
     const std::optional<Object> object =
         next.empty() ? std::nullopt : try_to_open(path_in(group, next));
@@ -126,8 +126,8 @@ std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group,
       Object object = links_.open(root_, path);
       if (H5Iget_type(object.id) != H5I_DATASET) {
         // The library's walk stays in one file.
-        constexpr int kMostFilesDeep = 2;
-        if (link.type == H5L_TYPE_EXTERNAL && depth < kMostFilesDeep)
+        constexpr int kMaxFilesDeep = 2;
+        if (link.type == H5L_TYPE_EXTERNAL && depth < kMaxFilesDeep)
           std::ranges::move(find_datasets(path, depth + 1), std::back_inserter(found));
         continue;
       }
@@ -206,11 +206,11 @@ std::optional<int64_t> InputFile::stated_frames() const {
 }
 
 std::string InputFile::list_datasets() const {
-  constexpr size_t kMostListed = 12;
+  constexpr size_t kMaxListed = 12;
   std::vector<std::string> entries;
   for (const Found& one : find_datasets("/")) {
-    if (entries.size() == kMostListed) entries.emplace_back("and more");
-    if (entries.size() < kMostListed)
+    if (entries.size() == kMaxListed) entries.emplace_back("and more");
+    if (entries.size() < kMaxListed)
       entries.push_back(one.path + " " +
                         (one.shape.empty() ? "(" + one.trouble + ")" : shape_text(one.shape)));
   }

@@ -51,8 +51,8 @@ std::optional<std::string> Links::locate(const std::string& name, const std::str
 }
 
 Object Links::walk(const Object& start, const std::string& path, int depth) const {
-  constexpr int kMostLinks = 16;
-  if (depth > kMostLinks) throw Damage("the links to {} go round in a circle", path);
+  constexpr int kMaxLinks = 16;
+  if (depth > kMaxLinks) throw Damage("the links to {} go round in a circle", path);
   const auto lock = enter();
   Object at{{H5Oopen(start.id, path.starts_with('/') ? "/" : ".", H5P_DEFAULT), kCannotRead},
             start.file};

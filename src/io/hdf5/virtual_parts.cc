@@ -113,7 +113,7 @@ Handle selection_in(const Dataset& source, hid_t stated, hsize_t values) {
 }
 
 // A frame may be made of a file for each of a detector's modules.
-size_t most_open_sources() {
+size_t max_open_sources() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   return std::clamp<size_t>(limit.rlim_cur / 16, 1, 32);
@@ -126,8 +126,8 @@ VirtualParts::VirtualParts(const Object& dataset, Links links, int depth)
       links_(std::move(links)),
       depth_(depth),
       creation_(H5Dget_create_plist(dataset.id), kCannotRead) {
-  constexpr int kMostDepth = 4;
-  if (depth > kMostDepth) throw Error("has virtual datasets more than {} deep", kMostDepth);
+  constexpr int kMaxDepth = 4;
+  if (depth > kMaxDepth) throw Error("has virtual datasets more than {} deep", kMaxDepth);
   size_t count = 0;
   check(H5Pget_virtual_count(creation_, &count), kCannotRead);
   for (size_t i = 0; i < count; ++i) {
@@ -183,8 +183,8 @@ void VirtualParts::add_numbered(const Part& pattern) {
     }
   }
   blocks = std::max(blocks, slab.slices_before(extent_.at(axis)) / slab.block[axis]);
-  constexpr hsize_t kMostBlocks = 1 << 20;
-  if (blocks > kMostBlocks) throw Error("is made of more than {} files", kMostBlocks);
+  constexpr hsize_t kMaxBlocks = 1 << 20;
+  if (blocks > kMaxBlocks) throw Error("is made of more than {} files", kMaxBlocks);
   for (hsize_t number = 0; number < blocks; ++number, slab.start[axis] += slab.stride[axis]) {
     Part part = names(number);
     part.place = {H5Scopy(pattern.place), kCannotRead};
@@ -211,7 +211,7 @@ const Dataset& VirtualParts::open(const Part& part) {
   for (const auto& [name, dataset] : open_) {
     if (name == key) return *dataset;
   }
-  if (open_.size() >= most_open_sources()) open_.pop_front();
+  if (open_.size() >= max_open_sources()) open_.pop_front();
   auto dataset =
       std::make_unique<Dataset>(links_.open_in(part.file, file_, part.dataset), links_, depth_ + 1);
   return *open_.emplace_back(key, std::move(dataset)).second;

@@ -7,8 +7,8 @@
 
 #include "base/clock_text.h"
 #include "base/error.h"
+#include "engine/frame_rate.h"
 #include "io/captions.h"
-#include "io/frame_rate.h"
 #include "io/media/pixels.h"
 #include "io/media/versions.h"
 

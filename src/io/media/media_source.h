@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "engine/source.h"
-#include "io/media/frame_reader.h"
+#include "io/media/decoding/frame_reader.h"
+#include "io/media/demuxing/timeline.h"
 #include "io/media/origin.h"
-#include "io/media/timeline.h"
 
 namespace headrace::media {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "io/media/colour.h"
-#include "io/media/demuxer.h"
+#include "io/media/demuxing/demuxer.h"
 
 namespace headrace::media {
 

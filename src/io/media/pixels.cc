@@ -113,7 +113,7 @@ void unpack_row(const AVFrame& frame, const AVPixFmtDescriptor& pixels, int inde
     if (bytes == 1 && component.step == 4) return gather<4>(from, to, columns);
   }
   std::array<const uint8_t*, 4> planes{frame.data[0], frame.data[1], frame.data[2], frame.data[3]};
-  std::array<uint16_t, kMostPictureSide> row;
+  std::array<uint16_t, kMaxPictureSide> row;
   av_read_image_line2(row.data(), planes.data(), frame.linesize, &pixels, 0, y, index, columns, 0,
                       sizeof row[0]);
   if (bytes == 2) {

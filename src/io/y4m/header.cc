@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "io/frame_rate.h"
+#include "engine/frame_rate.h"
 
 namespace headrace::y4m {
 namespace {

@@ -10,7 +10,7 @@ namespace headrace::y4m {
 
 constexpr std::string_view kSignature = "YUV4MPEG2";
 constexpr std::string_view kFrameMarker = "FRAME";
-constexpr size_t kMostLineBytes = 4096;
+constexpr size_t kMaxLineBytes = 4096;
 
 struct Header {
   StreamFormat format;

@@ -10,9 +10,9 @@ namespace headrace::y4m {
 
 Y4mSource::Y4mSource(std::unique_ptr<ByteInput> input, const IoContext& context)
     : input_(std::move(input)), context_(context) {
-  const std::optional<std::string> line = input_->read_line(kMostLineBytes);
+  const std::optional<std::string> line = input_->read_line(kMaxLineBytes);
   header_ = naming(input_->name(), [&] {
-    if (!line) throw Error("the Y4M header is cut off, or longer than {} bytes", kMostLineBytes);
+    if (!line) throw Error("the Y4M header is cut off, or longer than {} bytes", kMaxLineBytes);
     return parse_header(*line);
   });
   if (const auto size = input_->size()) {
@@ -70,13 +70,13 @@ std::optional<FrameInfo> Y4mSource::read_frame_line() {
   if (ended_) return std::nullopt;
   const uint64_t start = input_->position();
   const auto next_line = [&] {
-    const std::optional<std::string> line = input_->read_line(kMostLineBytes);
+    const std::optional<std::string> line = input_->read_line(kMaxLineBytes);
     return line ? parse_frame_line(*line, header_.scan) : std::nullopt;
   };
   const Rational field_rate = format().rate * Rational{2, 1};
   std::optional<FrameInfo> info = next_line();
   if (!info) {
-    const bool is_cut = input_->peek(kMostLineBytes).size() < kMostLineBytes;
+    const bool is_cut = input_->peek(kMaxLineBytes).size() < kMaxLineBytes;
     while (!info && frames_ > 0 && skip_to_next_frame()) info = next_line();
     const uint64_t step = kFrameMarker.size() + 1 + format().frame_bytes();
     const auto lost = static_cast<int64_t>((input_->position() - start + step / 2) / step);
@@ -103,7 +103,7 @@ std::optional<FrameInfo> Y4mSource::read_frame_line() {
 // False at the end of the input. A marker in hand is passed over if no line feed follows it.
 bool Y4mSource::skip_to_next_frame() {
   constexpr size_t kChunk = 1 << 16;
-  for (size_t from = input_->peek(kMostLineBytes).find('\n') == std::string_view::npos ? 1 : 0;
+  for (size_t from = input_->peek(kMaxLineBytes).find('\n') == std::string_view::npos ? 1 : 0;
        !context_.stop; from = 0) {
     const std::string_view ahead = input_->peek(kChunk);
     const size_t size = ahead.size();

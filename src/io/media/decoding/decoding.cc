@@ -7,14 +7,14 @@
 #include "backend/cores.h"
 #include "base/clock_text.h"
 #include "base/error.h"
-#include "io/media/dv_date.h"
+#include "io/media/demuxing/dv_date.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
 
 // Every piece that fails is work done twice.
-constexpr int kMostFailedPiecesInARow = 16;
+constexpr int kMaxFailedPiecesInARow = 16;
 
 // Whether two decoders agree on all that they derive from a picture's surroundings.
 bool agree(const AVFrame& a, const AVFrame& b, bool has_timestamps) {
@@ -72,8 +72,8 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
 }
 
 int Decoding::cores() const {
-  constexpr int kMostCores = 32;
-  return std::max(std::min(usable_threads(context_.threads), kMostCores), context_.decoders);
+  constexpr int kMaxCores = 32;
+  return std::max(std::min(usable_threads(context_.threads), kMaxCores), context_.decoders);
 }
 
 bool Decoding::wants_pieces(bool has_gpu) const {
@@ -82,19 +82,19 @@ bool Decoding::wants_pieces(bool has_gpu) const {
   if (context_.decoders > 0) return context_.decoders > 1;
   // The pictures round a seam are decoded twice. libav's own threads keep fewer cores than this
   // busy without that, but for MPEG-2.
-  constexpr int kLeastCores = 4;
-  return has_gpu || cores() >= kLeastCores || is_mpeg2(parameters_->codec_id);
+  constexpr int kMinCores = 4;
+  return has_gpu || cores() >= kMinCores || is_mpeg2(parameters_->codec_id);
 }
 
 bool Decoding::is_exact() const { return !is_mpeg2(parameters_->codec_id); }
 
 bool Decoding::wants_gpu(std::optional<int64_t> frames) const {
   // About twenty seconds of HD. The cores are through less before the GPU's decoders have started.
-  constexpr double kLeastSamples = 1e9;
+  constexpr double kMinSamples = 1e9;
   if (context_.decoder != DecoderChoice::automatic) return context_.decoder == DecoderChoice::gpu;
   const double samples =
       static_cast<double>(frames.value_or(0)) * parameters_->width * parameters_->height;
-  return samples >= kLeastSamples && !demuxer_.is_live();
+  return samples >= kMinSamples && !demuxer_.is_live();
 }
 
 double Decoding::spared_seconds(int64_t frames) const {
@@ -213,7 +213,7 @@ std::optional<DecodedPicture> Decoding::next_from_piece() {
 void Decoding::leave_piece() {
   is_in_piece_ = false;
   splitter_->drop_before(seam_ + 1);
-  if (++failed_pieces_in_a_row_ == kMostFailedPiecesInARow) splitter_.reset();
+  if (++failed_pieces_in_a_row_ == kMaxFailedPiecesInARow) splitter_.reset();
 }
 
 DecodedPicture Decoding::next_in_sequence() {

@@ -7,7 +7,7 @@ namespace headrace::media {
 namespace {
 
 constexpr const char* kSeamTag = "headrace.seam";
-constexpr size_t kMostLoggedBytes = size_t{512} << 20;
+constexpr size_t kMaxLoggedBytes = size_t{512} << 20;
 
 // libav copies these tags to the picture, however it is reordered.
 void tag_as_seam(AVPacket& packet, int64_t number) {
@@ -29,7 +29,7 @@ std::optional<int64_t> seam_of(const AVFrame& frame) {
   return std::strtoll(entry->value, nullptr, 10);
 }
 
-bool PacketLog::is_full() const { return bytes_ >= kMostLoggedBytes; }
+bool PacketLog::is_full() const { return bytes_ >= kMaxLoggedBytes; }
 
 bool PacketLog::has_room() const {
   return !is_complete_ && !is_full() && demuxer_.may_read_ahead();

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/media/decoding/seams.h"
-#include "io/media/demuxer.h"
+#include "io/media/demuxing/demuxer.h"
 
 namespace headrace::media {
 

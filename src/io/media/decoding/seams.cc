@@ -130,13 +130,13 @@ SeamFinder::Finding SeamFinder::inspect_hevc(Bytes packet) {
 
 // Where the id is not read, every version is kept, and the decoder sorts them out.
 void SeamFinder::remember(int type, int64_t id, Bytes unit) {
-  constexpr size_t kMostHeaders = 256;
-  constexpr size_t kMostHeaderBytes = 4096;
+  constexpr size_t kMaxHeaders = 256;
+  constexpr size_t kMaxHeaderBytes = 4096;
   std::list<Header>& headers = headers_[type];
   headers.remove_if([&](const Header& header) {
     return id != kUnreadId ? header.id == id : std::ranges::equal(header.unit, unit);
   });
-  if (headers.size() == kMostHeaders || unit.size() > kMostHeaderBytes) {
+  if (headers.size() == kMaxHeaders || unit.size() > kMaxHeaderBytes) {
     has_lost_track_ = true;
   } else {
     headers.push_back({id, {unit.begin(), unit.end()}});

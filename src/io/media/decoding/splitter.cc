@@ -14,7 +14,7 @@ namespace {
 
 constexpr int64_t kHostBytesPerCore = int64_t{128} << 20;
 constexpr int64_t kGpuBytesPerSession = int64_t{1280} << 20;
-constexpr int64_t kMostGpuBytes = int64_t{12} << 30;
+constexpr int64_t kMaxGpuBytes = int64_t{12} << 30;
 // Longer pieces gain nothing, and small pictures then take less memory.
 constexpr int64_t kUsualPiece = 96;
 // For a piece that has to open one of the GPU's decoders, which takes as long as 200 pictures do.
@@ -52,7 +52,7 @@ int Splitter::gpu_capacity() const {
 int Splitter::gpu_sessions() const {
   // These outrun an encoder, and opening more takes time and memory from it.
   constexpr int kSessionsForAnEncoder = 3;
-  if (means_.cores == 0 && means_.most_pieces > 0) return means_.most_pieces;
+  if (means_.cores == 0 && means_.max_pieces > 0) return means_.max_pieces;
   return std::min(gpu_capacity(), means_.feeds_encoder ? kSessionsForAnEncoder : INT_MAX);
 }
 
@@ -74,7 +74,7 @@ void Splitter::plan_lengths() {
   const int workers = gpu != nullptr ? std::min(means_.cores, kPiecesBesideGpu) : means_.cores;
   on_cores_ = lengths(kHostBytesPerCore * means_.cores, workers, kUsualPiece);
   const auto gpu_memory = static_cast<int64_t>(gpu != nullptr ? gpu->info().memory_bytes : 0);
-  on_gpu_ = lengths(std::min({gpu_memory / 4, kMostGpuBytes, kGpuBytesPerSession * gpu_sessions()}),
+  on_gpu_ = lengths(std::min({gpu_memory / 4, kMaxGpuBytes, kGpuBytesPerSession * gpu_sessions()}),
                     gpu_sessions(), kLongestUsualPiece);
 }
 
@@ -161,7 +161,7 @@ bool Splitter::start_piece(int64_t first) {
   }
   const Load gpu = load(true);
   const Load cores = load(false);
-  if (means_.most_pieces > 0 && gpu.pieces + cores.pieces >= means_.most_pieces) return false;
+  if (means_.max_pieces > 0 && gpu.pieces + cores.pieces >= means_.max_pieces) return false;
   if (std::ssize(pieces_) >= kPiecesPerWorker * (means_.cores + gpu_sessions())) return false;
   DecoderSetup setup = means_.setup;
   setup.joins_at_seam = true;

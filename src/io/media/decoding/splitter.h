@@ -14,7 +14,7 @@ class Splitter {
   struct Means {
     DecoderSetup setup;  // with the GPU, if that is to be used
     int cores = 0;
-    int most_pieces = 0;  // at work at once; 0 is no limit
+    int max_pieces = 0;  // at work at once; 0 is no limit
     bool has_timestamps = false;
     std::optional<int64_t> expected_frames;
     bool feeds_encoder = false;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "io/media/declared_size.h"
+#include "io/media/demuxing/declared_size.h"
 
 namespace headrace::media {
 namespace {
@@ -39,7 +39,7 @@ void VideoDecoder::open() {
   if (setup_.gpu != nullptr) gpu_.emplace(*setup_.gpu, *setup_.gpu_memory).attach(*decoder_);
   decoder_->thread_count = gpu_ || shuns_threads_ ? 1 : setup_.threads;
   decoder_->has_b_frames = std::max(decoder_->has_b_frames, setup_.delay);
-  decoder_->max_pixels = int64_t{kMostPictureSide} * kMostPictureSide;
+  decoder_->max_pixels = int64_t{kMaxPictureSide} * kMaxPictureSide;
   // Otherwise a crop on the left is rounded down.
   decoder_->flags |= AV_CODEC_FLAG_UNALIGNED;
   check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its video cannot be decoded");
@@ -62,9 +62,9 @@ void VideoDecoder::rejoin(const LoggedPacket& seam, std::function<SharedPacket()
 
 DecodedPicture VideoDecoder::next() {
   // While draining, a failing decoder has no new packet to move it on.
-  constexpr int kMostErrorsInARow = 1000;
+  constexpr int kMaxErrorsInARow = 1000;
   Frame frame = make_frame();
-  for (int errors = 0; errors < kMostErrorsInARow;) {
+  for (int errors = 0; errors < kMaxErrorsInARow;) {
     const int status = avcodec_receive_frame(decoder_.get(), frame.get());
     if (status == AVERROR(EAGAIN)) {
       errors = 0;

@@ -157,7 +157,7 @@ class AudioConverter final : public Track {
       : muxer_(muxer),
         context_(context),
         label_(source.label()),
-        most_channels_(widest_format(source)->ch_layout.nb_channels),
+        max_channels_(widest_format(source)->ch_layout.nb_channels),
         pair_(pair),
         encoder_(open_encoder(codec, source, muxer.container(), pair.has_value())),
         resampler_(allocated(swr_alloc())),
@@ -170,7 +170,7 @@ class AudioConverter final : public Track {
 
   AVStream& stream() const override { return stream_; }
   Fit fit(const AVCodecParameters& format) const override {
-    return format.ch_layout.nb_channels <= most_channels_ ? Fit::whole : Fit::downmixed;
+    return format.ch_layout.nb_channels <= max_channels_ ? Fit::whole : Fit::downmixed;
   }
 
   void write(TrackPacket given) override {
@@ -318,7 +318,7 @@ class AudioConverter final : public Track {
   Muxer& muxer_;
   IoContext context_;
   std::string label_;
-  int most_channels_;
+  int max_channels_;
   std::optional<int> pair_;
   SharedParameters format_;
   CodecContext decoder_;

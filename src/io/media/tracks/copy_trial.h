@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/media/container.h"
+#include "io/media/muxing/container.h"
 #include "io/media/tracks/input_track.h"
 
 namespace headrace::media {

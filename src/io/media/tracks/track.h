@@ -4,7 +4,7 @@
 #include <string>
 
 #include "io/context.h"
-#include "io/media/muxer.h"
+#include "io/media/muxing/muxer.h"
 #include "io/media/tracks/input_track.h"
 
 namespace headrace::media {

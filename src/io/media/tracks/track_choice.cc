@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "io/media/metadata.h"
+#include "io/media/muxing/metadata.h"
 
 namespace headrace::media {
 namespace {

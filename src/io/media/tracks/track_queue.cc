@@ -3,7 +3,7 @@
 namespace headrace::media {
 namespace {
 
-constexpr size_t kMostQueuedBytes = size_t{64} << 20;
+constexpr size_t kMaxQueuedBytes = size_t{64} << 20;
 
 size_t footprint(const AVPacket& packet) {
   constexpr size_t kBookkeeping = 256;
@@ -16,14 +16,14 @@ void TrackQueue::push(Time time, TrackPacket packet) {
   std::unique_lock lock(mutex_);
   bytes_ += footprint(*packet.packet);
   packets_.emplace(time, std::move(packet));
-  const bool overflows = bytes_ > kMostQueuedBytes;
+  const bool overflows = bytes_ > kMaxQueuedBytes;
   lock.unlock();
   if (overflows && relief_) relief_();
 }
 
 bool TrackQueue::is_half_full() {
   const std::lock_guard lock(mutex_);
-  return bytes_ > kMostQueuedBytes / 2;
+  return bytes_ > kMaxQueuedBytes / 2;
 }
 
 std::vector<TrackPacket> TrackQueue::take_before(Time time) {

@@ -1,0 +1,1 @@
+headrace_add_filter_module(kApplyRuntimeModule TEXT_ONLY runtime.cl)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/array.h"
+#include "engine/format.h"
+#include "filters/border.h"
+#include "filters/precision.h"
+
+namespace headrace::apply {
+
+struct Parameter {
+  std::string name;
+  double value = 0;
+};
+
+struct Table {
+  std::string name;
+  Array array;
+};
+
+constexpr size_t kMaxTextBytes = size_t{1} << 18;
+constexpr int kMaxHistory = 1000;
+
+// A user's kernel, in the language of docs/apply.md, with all that it refers to.
+struct Program {
+  std::string origin;  // for messages: a file's name, or "--expr"
+  std::string text;
+  bool is_expression = false;
+  std::vector<Parameter> parameters;
+  std::vector<Table> tables;
+  std::optional<int> history;  // none: as far as the text is seen to look
+  // None: constant, and a table that is read outside itself by position or frame is an error.
+  std::optional<Border> border;
+  double fill = 0;
+  std::optional<Plane> output_shape;      // none: the input's
+  std::optional<SampleType> output_type;  // none: the real type that holds the values read
+  Precision precision = Precision::automatic;
+  std::optional<int64_t> frames;  // of the input, where that is certain
+};
+
+// A program in the dialect. Its entry point is described in runtime.cl.
+struct Translation {
+  std::string source;
+  StreamFormat output;
+  SampleType real = SampleType::f32;
+  bool needs_float64 = false;
+  bool tells_frames_apart = false;  // it uses their order, or a channel's number
+  int history = 0;
+  size_t state_bytes = 0;   // of one channel
+  int64_t array_bytes = 0;  // of the functions' own arrays, for one value
+  // The tables, and then the parameters, so that a new value needs no new compilation.
+  std::vector<double> constants;
+  double work = 0;  // roughly, how many tokens are run for each value
+  // The error for each table, which the kernel names from 1. Empty if it has no read to check.
+  std::vector<std::string> table_errors;
+  std::vector<std::string> warnings;
+};
+
+// Throws UsageError, with the line and column, for a fault in the text.
+Translation translate(const Program& program, const StreamFormat& input);
+
+}  // namespace headrace::apply

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/operator.h"
+#include "filters/beam/acoustics.h"
+#include "filters/beam/dead_microphones.h"
+#include "filters/beam/kernels/kernels.h"
+
+namespace headrace::beam {
+
+// An output sample at time t takes `gain` times this input at time t + `lead_seconds`.
+struct Term {
+  int input = 0;
+  double lead_seconds = 0;
+  double gain = 1;
+};
+using Mix = std::vector<std::vector<Term>>;  // the terms of each output
+
+// A beam for each target, which gives its sound as it would be heard at the origin.
+Mix steering_mix(const Microphones& microphones, const std::vector<Target>& targets);
+
+// What the microphones hear. The inputs are each source's sound at the origin, and then each
+// microphone's own noise.
+Mix hearing_mix(const Microphones& microphones, const std::vector<Target>& sources);
+
+// Sums delayed channels. A delay is a windowed sinc, within 0.001 up to 0.42 of the sample rate.
+class DelaySum final : public Operator {
+ public:
+  // Throws Error for a delay of over a second. It leaves room for delays of up to `reach` seconds.
+  DelaySum(const Mix& mix, double rate, double reach = 0);
+
+  // For a steering_mix(), before prepare(): its beams leave out the microphones that this finds.
+  void leave_out(DeadMicrophones dead) { dead_.emplace(std::move(dead)); }
+  // Between calls of process(): takes the delays and gains of one that differs in nothing else.
+  void adopt(const DelaySum& other);
+
+  // How far ahead of an output sample it reads.
+  int64_t latency_samples() const { return future_; }
+  // For output from sample `first` of a recording on: how many before it the input must start.
+  int64_t start_before(int64_t first);
+  // Roughly what one input sample costs one CPU core.
+  double cpu_seconds_per_frame() const { return 3e-9 * static_cast<double>(paths_.size()); }
+
+  Contract prepare(const StreamFormat& input, Compute& compute) override;
+  void reset(Compute& compute) override;
+  void process(const Window& input, Output& output, Compute& compute) override;
+  void drain(Output& output, Compute& compute) override;
+
+ private:
+  std::vector<DelayPath> working_paths() const;
+  void sum(const Window& input, int64_t first, int64_t end, Output& output) const;
+
+  std::vector<DelayPath> paths_;
+  std::vector<double> gains_;  // of each path
+  std::optional<DeadMicrophones> dead_;
+  std::vector<bool> is_left_out_;  // of each input, in the stored paths
+  std::vector<int32_t> starts_{0};
+  int past_ = 0;
+  int future_ = 0;
+  int inputs_ = 0;
+  int outputs_ = 0;
+  int max_samples_ = 0;  // in one pass
+  std::optional<Kernels> kernels_;
+  Address stored_paths_;
+  Address stored_starts_;
+  // A row for each channel.
+  Address channels_in_;
+  Address channels_out_;
+};
+
+}  // namespace headrace::beam

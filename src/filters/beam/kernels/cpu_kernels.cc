@@ -1,0 +1,86 @@
+// Compiles the kernels as C++, once for each of Highway's instruction sets. Those that use Lanes
+// have neighbouring items in a vector's lanes, and a row of their items is whole vectors.
+
+#include <array>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "filters/beam/kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filters/beam/kernels/cpu_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::beam::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using LaneTag = hn::CappedTag<float, 16>;
+using std::cos, std::rint, std::sin, std::sqrt;
+
+#include "backend/cpu/float_lanes.h"
+
+// Half of the vector registers.
+constexpr int kSumsAtOnce = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 8 : 16;
+
+HWY_INLINE Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return hn::MulAdd(a, b, c); }
+HWY_INLINE Lanes less_product(Lanes a, Lanes b, Lanes c) { return hn::NegMulAdd(a, b, c); }
+HWY_INLINE Lanes where_larger(Lanes a, Lanes b, Lanes yes, Lanes no) {
+  return hn::IfThenElse(hn::Gt(a, b), yes, no);
+}
+
+#include "backend/cpu/items.h"
+
+struct Item : ItemPlace {
+  static int lanes() { return static_cast<int>(hn::Lanes(LaneTag())); }
+
+#include "filters/beam/kernels/numbers.cl"
+// The rest build on that one.
+#include "filters/beam/kernels/clean.cl"
+#include "filters/beam/kernels/delay.cl"
+#include "filters/beam/kernels/fourier.cl"
+#include "filters/beam/kernels/maps.cl"
+#include "filters/beam/kernels/matrices.cl"
+};
+
+}  // namespace
+
+std::vector<KernelCode> describe_kernels() {
+  return {
+      DESCRIBE(transpose, scalars, 0.25),   DESCRIBE(sum_delayed, lanes, 64),
+      DESCRIBE(cut_segments, scalars, 16),  DESCRIBE(add_beam_power, lanes, 16),
+      DESCRIBE(add_segments, lanes, 1),     DESCRIBE(cut_blocks, scalars, 1),
+      DESCRIBE(butterflies, lanes, 256),    DESCRIBE(untangle, scalars, 1),
+      DESCRIBE(whiten, lanes, 1),           DESCRIBE(tangle, scalars, 1),
+      DESCRIBE(overlap_blocks, scalars, 1), DESCRIBE(add_cross_spectra, lanes, 16),
+      DESCRIBE(measure_levels, lanes, 1),   DESCRIBE(factor_column, lanes, 2),
+      DESCRIBE(solve_weights, lanes, 16),   DESCRIBE(apply_weights, lanes, 1),
+      DESCRIBE(multiply_basis, lanes, 2),   DESCRIBE(orthonormalise, lanes, 4),
+      DESCRIBE(make_forms, scalars, 1),     DESCRIBE(evaluate_forms, lanes, 8),
+      DESCRIBE(find_peaks, lanes, 8),       DESCRIBE(weigh_bins, only_one, 1),
+      DESCRIBE(add_bins, lanes, 4),         DESCRIBE(pick_component, only_one, 4096),
+      DESCRIBE(take_component, lanes, 8),   DESCRIBE(measure_swings, lanes, 32),
+      DESCRIBE(leave_out, lanes, 1),
+  };
+}
+
+}  // namespace headrace::beam::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace {
+extern const GpuModule kBeamModule;
+}
+
+namespace headrace::beam {
+
+HWY_EXPORT(describe_kernels);
+
+Kernels::Kernels(Compute& compute)
+    : KernelSet(compute, kBeamModule, HWY_DYNAMIC_DISPATCH(describe_kernels)()) {}
+
+}  // namespace headrace::beam
+#endif

@@ -1,0 +1,132 @@
+// Maps of single bins, with the points in lanes, and their sum.
+
+// Two rows of a form, which a GPU fetches in one load.
+struct RowPair {
+  float parts[4];
+} __attribute__((aligned(16)));
+
+// Items: a row; a microphone and a bin. `source` is the cross-spectra, their factors or a basis.
+KERNEL make_forms(INPUT(source), INPUT(levels), OUTPUT(forms), const struct FormParameters p) {
+  const int row = item_column();
+  const int m = item_row() / p.bins;
+  if (row >= p.pitch || m >= p.microphones) return;
+  const int own_bin = item_row() - m * p.bins;
+  const int bin = p.first_bin + own_bin;
+  const long tile = bin / kTile;
+  GLOBAL const float* cells = READ(float, source) + bin % kTile;
+  float re = 0;
+  float im = 0;
+  if (p.kind == kSubspaceForm && row < p.rows) {
+    cells += ((tile * p.rows + row) * p.microphones + m) * kCell;
+    re = cells[0];
+    im = -cells[kTile];
+  } else if (p.kind == kCrossForm && row < p.rows && row >= m) {
+    const float level = READ(float, levels)[bin];
+    const float scale = level > 1e-30F ? (row == m ? p.diagonal : 2) / level : 0;
+    cells += (tile * triangle(p.rows) + triangle(row) + m) * kCell;
+    re = scale * cells[0];
+    im = row == m ? 0 : scale * cells[kTile];
+  } else if (p.kind == kInverseForm && row < p.rows && row >= m) {
+    cells += tile * p.rows * p.rows * kCell;
+    const float scale = sqrt(cells[(row * p.rows + row) * kCell]);
+    re = row == m ? scale : scale * cells[(m * p.rows + row) * kCell];
+    im = -scale * cells[(m * p.rows + row) * kCell + kTile];
+  }
+  const long place = ((long)own_bin * p.microphones + m) * p.pitch + row;
+  GLOBAL float* to = WRITE(float, forms) + 2 * place;
+  to[0] = re;
+  to[1] = im;
+}
+
+// Items: a point of a tile; a bin and the tile.
+KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct FormParameters p) {
+  enum { kRows = kSumsAtOnce / 2 };
+  const int tiles = p.points / kTile;
+  const int bin = item_row() / tiles;
+  if (bin >= p.bins) return;
+  GLOBAL const float* cells =
+      READ(float, steering) + (long)(item_row() % tiles) * p.microphones * kCell + item_column();
+  struct Complex weights[kMaxMicrophones];
+  for (int m = 0; m < p.microphones; ++m)
+    weights[m] = steering_weight(cells, m, splat((float)(p.bin_offset + p.first_bin + bin)));
+  for (int m = p.microphones; m < p.pitch; ++m) weights[m] = complex_zero();
+
+  Lanes total = splat(0);
+  for (int first = 0; first < p.rows; first += kRows) {
+    GLOBAL const struct RowPair* pairs =
+        READ(struct RowPair, forms) + ((long)bin * p.microphones * p.pitch + first) / 2;
+    const int columns =
+        p.kind == kSubspaceForm || first + kRows > p.microphones ? p.microphones : first + kRows;
+    struct Complex sums[kRows];
+    UNROLLED for (int r = 0; r < kRows; ++r) sums[r] = complex_zero();
+    for (int m = 0; m < columns; ++m, pairs += p.pitch / 2) {
+      const struct Complex weight = weights[m];
+      UNROLLED for (int r = 0; r < kRows; ++r) {
+        const struct RowPair pair = pairs[r / 2];
+        const int part = r % 2 * 2;
+        sums[r] = add_product(
+            sums[r], complex_of(splat(pair.parts[part]), splat(pair.parts[part + 1])), weight);
+      }
+    }
+    if (p.kind == kCrossForm) {
+      UNROLLED for (int r = 0; r < kRows; ++r) total = add_dot(total, sums[r], weights[first + r]);
+    } else {
+      UNROLLED for (int r = 0; r < kRows; ++r) total = add_dot(total, sums[r], sums[r]);
+    }
+  }
+  if (p.kind == kSubspaceForm) total = larger(splat(1) - total, splat(0)) + splat(p.least);
+  if (p.kind != kCrossForm) total = splat(1) / total;
+  if (p.kind == kInverseForm) {
+    Lanes energy = splat(0);
+    for (int m = 0; m < p.microphones; ++m) energy = add_dot(energy, weights[m], weights[m]);
+    // Only rounding could take it to zero.
+    total = larger(total - splat(p.loading) / energy, total * splat(1e-7F));
+  }
+  store_lanes(WRITE(float, maps) + item_row() * kTile + item_column(), total);
+}
+
+// Items: a column of the tiles of points, and a bin.
+KERNEL find_peaks(INPUT(maps), OUTPUT(peaks), const struct FormParameters p) {
+  if (item_row() >= p.bins) return;
+  GLOBAL const float* map = READ(float, maps) + item_row() * p.points;
+  Lanes highest = load_lanes(map + item_column());
+  Lanes place = count_from(item_column());
+  for (int point = item_column() + kTile; point < p.points; point += kTile) {
+    const Lanes value = load_lanes(map + point);
+    place = where_larger(value, highest, count_from(point), place);
+    highest = larger(value, highest);
+  }
+  GLOBAL struct Peaks* own = WRITE(struct Peaks, peaks) + item_row();
+  store_lanes(own->values + item_column(), highest);
+  store_lanes(own->points + item_column(), place);
+}
+
+FUNCTION int highest_column(GLOBAL const struct Peaks* peaks) {
+  int best = 0;
+  for (int column = 1; column < kTile; ++column)
+    best = peaks->values[column] > peaks->values[best] ? column : best;
+  return best;
+}
+
+// Items: one, and a bin. What a bin's map is multiplied by in the sum.
+KERNEL weigh_bins(INPUT(levels), INPUT(peaks), OUTPUT(weights), const struct BinSumParameters p) {
+  const int bin = item_row();
+  if (bin >= p.bins) return;
+  float weight = READ(float, levels)[p.first_bin + bin];
+  GLOBAL const struct Peaks* own = READ(struct Peaks, peaks) + bin;
+  if (p.is_relative) weight = weight > 1e-30F ? 1 / own->values[highest_column(own)] : 0;
+  WRITE(float, weights)[bin] = weight * p.scale;
+}
+
+// Items: a point of a tile, and the tile.
+KERNEL add_bins(INPUT(maps), INPUT(weights), OUTPUT(sums), const struct BinSumParameters p) {
+  const int point = item_row() * kTile + item_column();
+  if (point >= p.points) return;
+  Lanes sum = p.first_bin == 0 ? splat(0) : load_lanes(WRITE(float, sums) + point);
+  for (int bin = 0; bin < p.bins; ++bin) {
+    const Lanes value =
+        larger(load_lanes(READ(float, maps) + bin * p.points + point), splat(p.least));
+    sum = multiply_add(value, splat(READ(float, weights)[bin]), sum);
+  }
+  store_lanes(WRITE(float, sums) + point, sum);
+}

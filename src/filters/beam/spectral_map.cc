@@ -1,0 +1,178 @@
+#include "filters/beam/spectral_map.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace headrace::beam {
+namespace {
+
+// In few blocks, sources seem alike by chance, and MVDR cancels one with another.
+double loading_for(int microphones, int64_t blocks) {
+  return std::clamp(std::pow(microphones / static_cast<double>(blocks), 2), 1e-3,
+                    4.0 * microphones);
+}
+
+}  // namespace
+
+SpectralMap::SpectralMap(Survey survey, const SpectralOptions& options)
+    : WindowedMap(std::move(survey)), options_(options) {
+  if (is(SpectralMethod::music) && options.sources >= microphones()) {
+    throw UsageError("MUSIC finds at most {} sources with {} microphones, not {}",
+                     microphones() - 1, microphones(), options.sources);
+  }
+  check_matrix_size(options.bins.count, microphones(), microphones());
+  if (is(SpectralMethod::mvdr) || is(SpectralMethod::music)) options_.removes_diagonal = false;
+  if (is(SpectralMethod::srp_phat)) options_.removes_diagonal = true;
+}
+
+double SpectralMap::cpu_seconds_per_frame(int64_t length) const {
+  const double size = microphones();
+  const double per_point = is(SpectralMethod::music)      ? 40
+                           : is(SpectralMethod::clean_sc) ? 30 * size
+                                                          : 20 + 2 * size;
+  const double map = 1.2e-11 * options_.bins.count * points() * size * per_point;
+  const int bins = options_.bins.count + (options_.tone_band ? options_.block / 2 : 0);
+  const double transforms = options_.tone_band ? 1.5 : 1;
+  const double block = 4e-9 * size * options_.block * transforms + 6e-11 * size * size * bins;
+  return block / options_.hop +
+         map / static_cast<double>(std::min(length, survey().window.value_or(length)));
+}
+
+std::vector<float> SpectralMap::steering_cells() const {
+  const double working = survey().microphones.working();
+  std::vector<float> cells(size_t{2} * points() * microphones());
+  for (int point = 0; point < points(); ++point) {
+    const std::vector<Arrival> weights =
+        survey().microphones.weights_for(target(point), options_.steering);
+    const double energy = energy_of(weights);
+    // Removing the diagonal loses a share of the signal. MVDR is given the sound that these weights
+    // would pass unchanged, and MUSIC its direction alone.
+    double scale = options_.removes_diagonal ? std::sqrt(working / (working - 1)) : 1;
+    if (is(SpectralMethod::mvdr)) scale = 1 / energy;
+    if (is(SpectralMethod::music)) scale = 1 / std::sqrt(energy);
+    size_t at = size_t{kCell} * (point / kTile) * microphones() + point % kTile;
+    for (const Arrival& weight : weights) {
+      cells[at] = static_cast<float>(weight.gain * scale);
+      cells[at + kTile] = static_cast<float>(weight.seconds * survey().rate / options_.block);
+      at += kCell;
+    }
+  }
+  return cells;
+}
+
+FormParameters SpectralMap::describe_forms() const {
+  const int rows = is(SpectralMethod::music) ? options_.sources : microphones();
+  return {.kind = is(SpectralMethod::music)  ? kSubspaceForm
+                  : is(SpectralMethod::mvdr) ? kInverseForm
+                                             : kCrossForm,
+          .microphones = microphones(),
+          .rows = rows,
+          .pitch = round_up<int>(rows, kRowPadding),
+          .bin_offset = options_.bins.first,
+          .points = points(),
+          .diagonal = options_.removes_diagonal ? 0.0F : 1.0F,
+          .least = static_cast<float>(options_.min_divisor)};
+}
+
+WindowedMap::Cutting SpectralMap::set_up() {
+  const int floats_at_once = kernels().wants_many_items() ? 1 << 22 : 1 << 21;
+  Cutting cutting{options_.block, options_.hop,
+                  std::clamp(floats_at_once / options_.block / microphones(), 1, 256)};
+  if (options_.tone_band && cutting.max_blocks > ToneSearch::kHopsInLongBlock)
+    cutting.max_blocks -= cutting.max_blocks % ToneSearch::kHopsInLongBlock;
+  if (survey().window)
+    cutting.max_blocks = static_cast<int>(
+        std::clamp<int64_t>(cutting.blocks_in(*survey().window), 1, cutting.max_blocks));
+  fourier_.emplace(kernels(), scaled_for_power(make_taper(options_.taper, options_.block)),
+                   options_.hop, microphones(), cutting.max_blocks, options_.bins);
+  spectra_ = fourier_->allocate_spectra();
+  cross_.emplace(kernels(), microphones(), options_.bins.count,
+                 CrossSpectra::Needs{is(SpectralMethod::mvdr),
+                                     is(SpectralMethod::music) ? options_.sources : 0});
+  if (options_.tone_band) {
+    tones_.emplace(kernels(), survey(), *fourier_, options_.block, cutting.max_blocks,
+                   *options_.tone_band);
+  }
+  steering_ = kernels().compute().store(steering_cells());
+  total_ = kernels().allocate_floats(points());
+
+  const int form_floats = 2 * microphones() * describe_forms().pitch;
+  bins_at_once_ =
+      std::min({options_.bins.count, 512, 2 * floats_at_once / std::max(points(), form_floats)});
+  forms_ = kernels().allocate_floats(bins_at_once_ * form_floats);
+  maps_ = kernels().allocate_floats(bins_at_once_ * points());
+  peaks_ = kernels().compute().allocate(bins_at_once_ * sizeof(Peaks));
+  weights_ = kernels().allocate_floats(bins_at_once_);
+  if (is(SpectralMethod::clean_sc)) {
+    clean_states_ = kernels().compute().allocate(bins_at_once_ * sizeof(CleanState));
+    clean_maps_ = kernels().allocate_floats(bins_at_once_ * points());
+  }
+  return cutting;
+}
+
+void SpectralMap::add(Address samples, int blocks, int64_t earlier) {
+  fourier_->forward(samples, (blocks - 1) * options_.hop + options_.block, blocks, spectra_);
+  if (is(SpectralMethod::srp_phat)) fourier_->whiten(blocks, spectra_);
+  cross_->add(spectra_, fourier_->signal_pitch(), blocks, earlier > 0 ? 1 : 0);
+  if (tones_) tones_->add(samples, blocks, earlier == 0);
+}
+
+Address SpectralMap::finish(int64_t blocks) {
+  const bool has_changed = leave_out_dead();
+  if (!has_working(is(SpectralMethod::music) ? options_.sources + 1 : 2)) {
+    kernels().clear(total_, points());
+    return total_;
+  }
+  const Microphones& array = survey().microphones;
+  if (has_changed) kernels().compute().replace(steering_, steering_cells());
+  cross_->leave_out(array);
+  FormParameters forms = describe_forms();
+  forms.loading =
+      static_cast<float>(options_.loading.value_or(loading_for(array.working(), blocks)));
+  Address source = cross_->sums();
+  if (is(SpectralMethod::mvdr)) source = cross_->factor(forms.loading);
+  if (is(SpectralMethod::music)) source = cross_->find_basis();
+
+  BinSumParameters sum{.points = points(),
+                       .is_relative = is(SpectralMethod::music) ? 1 : 0,
+                       .least = is(SpectralMethod::srp_phat) ? -FLT_MAX : 0,
+                       .scale = is(SpectralMethod::music) ? 1 : 1 / static_cast<float>(blocks)};
+  if (is(SpectralMethod::music) || is(SpectralMethod::srp_phat))
+    sum.scale /= static_cast<float>(options_.bins.count);
+  const int tiles = points() / kTile;
+  for (; forms.first_bin < options_.bins.count; forms.first_bin += bins_at_once_) {
+    forms.bins = std::min(bins_at_once_, options_.bins.count - forms.first_bin);
+    sum.first_bin = forms.first_bin;
+    sum.bins = forms.bins;
+    kernels().run("make_forms", forms.pitch, microphones() * forms.bins, {source, cross_->levels()},
+                  {forms_}, forms);
+    kernels().run("evaluate_forms", kTile, forms.bins * tiles, {forms_, steering_}, {maps_}, forms);
+    if (is(SpectralMethod::music))
+      kernels().run("find_peaks", kTile, forms.bins, {maps_}, {peaks_}, forms);
+    if (is(SpectralMethod::clean_sc)) clean(forms);
+    kernels().run("weigh_bins", 1, forms.bins, {cross_->levels(), peaks_}, {weights_}, sum);
+    kernels().run("add_bins", kTile, tiles,
+                  {is(SpectralMethod::clean_sc) ? clean_maps_ : maps_, weights_}, {total_}, sum);
+  }
+  if (tones_) tones_->add_to(total_, options_.bins, options_.sources);
+  return total_;
+}
+
+// The host never learns when a bin is done. Its items then return at once.
+void SpectralMap::clean(const FormParameters& forms) const {
+  kernels().compute().fill(clean_states_, std::byte{0}, forms.bins * sizeof(CleanState));
+  kernels().clear(clean_maps_, forms.bins * points());
+  const int steps = options_.iterations.value_or(2 * survey().microphones.working());
+  for (int step = 0; step < steps; ++step) {
+    if (step > 0)
+      kernels().run("take_component", kTile, forms.bins * points() / kTile,
+                    {clean_states_, steering_}, {maps_}, forms);
+    kernels().run("find_peaks", kTile, forms.bins, {maps_}, {peaks_}, forms);
+    kernels().run("pick_component", 1, forms.bins, {peaks_, steering_},
+                  {forms_, clean_states_, clean_maps_},
+                  CleanParameters{forms, step, static_cast<float>(options_.damping)});
+  }
+}
+
+}  // namespace headrace::beam

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "filters/beam/cross_spectra.h"
+#include "filters/beam/fourier.h"
+#include "filters/beam/tone_search.h"
+#include "filters/beam/windowed_map.h"
+
+namespace headrace::beam {
+
+enum class SpectralMethod {
+  // These three give mean squares, summed over the bins.
+  conventional,
+  mvdr,
+  clean_sc,
+  // The mean over the bins of each one's pseudo-spectrum over its peak.
+  music,
+  // The mean over bins and pairs of microphones of the cosine of their phase error.
+  srp_phat
+};
+
+struct SpectralOptions {
+  SpectralMethod method = SpectralMethod::conventional;
+  Steering steering = Steering::true_level;
+  bool removes_diagonal = true;  // for conventional and clean_sc
+  int block = 1024;
+  int hop = 512;
+  Taper taper = Taper::hann;
+  Bins bins;
+  std::optional<double> loading;  // of MVDR; none: more for fewer blocks
+  int sources = 1;                // of MUSIC
+  // Added to MUSIC's divisor, which is from 0 to 1. More makes its peaks wider.
+  double min_divisor = 1e-6;
+  double damping = 0.6;           // of CLEAN-SC
+  std::optional<int> iterations;  // of CLEAN-SC at most; none: twice the microphones
+  // Where a search of directions also seeks steady tones. It needs the usual taper and overlap.
+  std::optional<Band> tone_band;
+};
+
+// Maps from the cross-spectra of each window.
+class SpectralMap final : public WindowedMap {
+ public:
+  SpectralMap(Survey survey, const SpectralOptions& options);
+
+  double cpu_seconds_per_frame(int64_t length) const override;
+
+ private:
+  Cutting set_up() override;
+  void add(Address samples, int blocks, int64_t earlier) override;
+  Address finish(int64_t blocks) override;
+
+  bool is(SpectralMethod method) const { return options_.method == method; }
+  std::vector<float> steering_cells() const;
+  FormParameters describe_forms() const;
+  void clean(const FormParameters& forms) const;
+
+  SpectralOptions options_;
+  std::optional<Fourier> fourier_;
+  std::optional<CrossSpectra> cross_;
+  std::optional<ToneSearch> tones_;
+  int bins_at_once_ = 0;
+  Address spectra_;
+  Address steering_;
+  Address total_;
+  // For each of the bins in hand.
+  Address forms_;
+  Address maps_;
+  Address peaks_;
+  Address weights_;
+  Address clean_states_;
+  Address clean_maps_;
+};
+
+}  // namespace headrace::beam

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "filters/beam/cross_spectra.h"
+#include "filters/beam/tones.h"
+#include "filters/beam/windowed_map.h"
+
+namespace headrace::beam {
+
+// Sums the cross-spectra in which a search of directions seeks tones. Those of the search's own
+// blocks are too coarse for mains hum and its harmonics, so longer blocks give the low bins again.
+class ToneSearch {
+ public:
+  // A long block takes so many of the search's hops. Pieces of whole long blocks make the result
+  // the same for every size of piece.
+  static constexpr int kHopsInLongBlock = 8;
+
+  // The search's blocks have a Hann taper and overlap by half. `survey` must outlive this.
+  ToneSearch(const Kernels& kernels, const Survey& survey, const Fourier& fourier, int block,
+             int max_blocks, Band band);
+
+  // The piece that the search's Fourier was last given.
+  void add(Address samples, int blocks, bool starts_window);
+  // Puts any tones that count among so many sources into the map of the `mapped` bins.
+  void add_to(Address map, Bins mapped, int sources);
+
+ private:
+  struct Sums {
+    Sums(const Kernels& kernels, const Fourier& fourier, int microphones, Bins own_bins,
+         double width);
+
+    Bins bins;
+    double bin_width;
+    Address spectra;
+    CrossSpectra cross;
+    int64_t blocks = 0;
+  };
+
+  HeardSpectrum fetch(Sums& sums) const;
+
+  const Kernels& kernels_;
+  const Survey& survey_;
+  const Fourier& fourier_;
+  int block_;
+  Band band_;
+  Sums coarse_;
+  std::optional<Fourier> long_fourier_;
+  std::optional<Sums> fine_;
+  bool has_told_alias_ = false;
+};
+
+}  // namespace headrace::beam

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "engine/frame.h"
+#include "filters/deinterlace/content/reading.h"
+
+namespace headrace::deinterlace {
+
+// A run of frames of one kind.
+struct Section {
+  Kind kind;
+  Time start{};
+  Time end{};
+  int64_t first_frame = 0;
+  int64_t frames = 0;
+  int64_t pictures = 0;
+  int64_t cadence_breaks = 0;
+  int64_t orphan_fields = 0;
+  // How many frames are flagged in each way, by Scan.
+  std::array<int64_t, 3> flagged{};
+
+  int64_t flagged_as(Scan scan) const { return flagged[static_cast<size_t>(scan)]; }
+  // The commonest flag that says something else, if any does.
+  std::optional<Scan> wrong_flag() const;
+};
+
+// Gathers frames into sections. It keeps only the latest, and totals.
+class Findings {
+ public:
+  using Listener = std::function<void(const Section&)>;
+
+  // `listener`, if there is one, gets each section once it has ended.
+  explicit Findings(Listener listener) : listener_(std::move(listener)) {}
+
+  void add(const Reading& reading, const FrameInfo& info, int pictures, int orphan_fields);
+  // After the last frame.
+  void finish();
+
+  // As far as it has come.
+  const std::optional<Section>& latest() const { return section_; }
+  int64_t frames() const { return frames_; }
+  int64_t frames_of(Kind kind) const {
+    return totals_[static_cast<size_t>(kind.footage)][kind.is_bottom_first ? 1 : 0];
+  }
+  int64_t frames_of(Footage footage) const {
+    return frames_of({footage, false}) + frames_of({footage, true});
+  }
+
+ private:
+  Listener listener_;
+  std::optional<Section> section_;
+  int64_t frames_ = 0;
+  std::array<std::array<int64_t, 2>, kFootageKinds> totals_{};
+};
+
+}  // namespace headrace::deinterlace

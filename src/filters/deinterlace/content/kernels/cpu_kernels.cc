@@ -1,0 +1,234 @@
+// The kernels of rows.cl on vectors of neighbouring columns, and the text of votes.cl, once for
+// each of Highway's instruction sets.
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <vector>
+
+#include "filters/deinterlace/content/kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filters/deinterlace/content/kernels/cpu_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::deinterlace::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#define FUNCTION HWY_INLINE
+#define GLOBAL
+#define UNROLLED _Pragma("GCC unroll 4")
+// GCC makes vectors only of a loop that it has not unrolled.
+#define ACROSS_CELLS _Pragma("GCC unroll 1")
+
+#include "backend/cpu/pair_products.h"
+#include "backend/cpu/shared_integers.h"
+#include "filters/deinterlace/content/kernels/places.cl"
+#include "filters/deinterlace/content/kernels/votes.cl"
+
+#undef FUNCTION
+
+using SampleTag = hn::CappedTag<uint8_t, kBlockWidth>;
+using PairTag = hn::Repartition<int16_t, SampleTag>;
+using CellTag = hn::Repartition<int32_t, SampleTag>;
+using Samples = hn::Vec<SampleTag>;
+using Pairs = hn::Vec<PairTag>;
+using Cells = hn::Vec<CellTag>;
+
+// The rows of one picture that a row of cells reads, at 8 bits.
+class Strip {
+ public:
+  Strip(const std::byte* picture, const Measuring& size) : picture_(picture), size_(size) {}
+
+  void move_to(int top) {
+    first_ = reinterpret_cast<const uint8_t*>(picture_) + top * size_.width;
+    if (size_.extra_bits == 0) return;
+    const int count = (second_run(size_, top) + kToothRows) * size_.width;
+    narrowed_.resize(count);
+    const uint16_t* from = reinterpret_cast<const uint16_t*>(picture_) + top * size_.width;
+    uint8_t* HWY_RESTRICT to = narrowed_.data();
+    const int extra_bits = size_.extra_bits;
+    for (int i = 0; i < count; ++i) to[i] = std::min<uint16_t>(from[i] >> extra_bits, 255);
+    first_ = to;
+  }
+
+  const uint8_t* first() const { return first_; }
+
+  // Asks for a block's share of the rows from `top` on. The processor does not foresee reads that
+  // go across ten short rows at once.
+  HWY_INLINE void fetch_ahead(int top, int block) const {
+    constexpr int kCacheLine = 64;
+    const int shift = size_.extra_bits == 0 ? 0 : 1;
+    const int share = (int{kBlockWidth} * kCellHeight) << shift;
+    const std::byte* start = picture_ + ((top * size_.width) << shift) + block * share;
+    for (int at = 0; at < share; at += kCacheLine) __builtin_prefetch(start + at, 0, 2);
+  }
+
+ private:
+  const std::byte* picture_;
+  Measuring size_;
+  std::vector<uint8_t> narrowed_;
+  const uint8_t* first_ = nullptr;
+};
+
+HWY_INLINE Samples load_samples(const uint8_t* from) { return hn::LoadU(SampleTag(), from); }
+
+HWY_INLINE Pairs add_neighbours(Samples samples, int16_t weight = 1) {
+  return byte_pair_products(hn::BitCast(PairTag(), samples),
+                            hn::Set(PairTag(), static_cast<int16_t>(weight * 0x101)));
+}
+
+HWY_INLINE Cells add_neighbours(Pairs pairs) {
+  return add_pair_products(hn::Zero(CellTag()), pairs, hn::Set(PairTag(), 1));
+}
+
+// Gives the level, and the detail in `detail`. `step` leads from a field's outermost row inwards.
+HWY_INLINE Cells filter_field(const uint8_t* first, int step, Cells& detail) {
+  const auto row = [=](int index, int16_t weight) HWY_ATTR {
+    return add_neighbours(load_samples(first + index * step), weight);
+  };
+  detail = add_neighbours(row(0, 9) - row(1, 28) + row(2, 28) - row(3, 9));
+  return hn::ShiftRight<4>(add_neighbours(row(0, 1) + row(1, 21) + row(2, 35) + row(3, 7)));
+}
+
+HWY_INLINE void spread_of(const uint8_t* first, int step, Samples& low, Samples& high) {
+  const Samples a = load_samples(first);
+  const Samples b = load_samples(first + step);
+  const Samples c = load_samples(first + 2 * step);
+  low = hn::Min(a, hn::Min(b, c));
+  high = hn::Max(a, hn::Max(b, c));
+}
+
+HWY_INLINE Samples gap_between(Samples low, Samples high, Samples other_low, Samples other_high) {
+  return hn::SaturatedSub(low, other_high) | hn::SaturatedSub(other_low, high);
+}
+
+// Adds to each column's counts: four bits for each of the frames' own weaves, and of those across.
+HWY_INLINE void count_teeth(const uint8_t* before, const uint8_t* now, int width, Samples& own,
+                            Samples& across) {
+  Samples top_low, top_high, bottom_low, bottom_high;
+  Samples new_top_low, new_top_high, new_bottom_low, new_bottom_high;
+  spread_of(before, 2 * width, top_low, top_high);
+  spread_of(before + width, 2 * width, bottom_low, bottom_high);
+  spread_of(now, 2 * width, new_top_low, new_top_high);
+  spread_of(now + width, 2 * width, new_bottom_low, new_bottom_high);
+  const Samples gap_before = gap_between(top_low, top_high, bottom_low, bottom_high);
+  const Samples gap_now = gap_between(new_top_low, new_top_high, new_bottom_low, new_bottom_high);
+  const Samples gap_top_first = gap_between(bottom_low, bottom_high, new_top_low, new_top_high);
+  const Samples gap_bottom_first = gap_between(top_low, top_high, new_bottom_low, new_bottom_high);
+  const Samples depth = hn::Set(SampleTag(), kToothDepth);
+  const auto is_within = [](Samples value, Samples limit)
+                             HWY_ATTR { return hn::Eq(hn::Min(value, limit), value); };
+  const Samples widest =
+      hn::Max(hn::Max(gap_before, gap_now), hn::Max(gap_top_first, gap_bottom_first));
+  if (hn::AllTrue(SampleTag(), is_within(widest, depth))) return;
+
+  const Samples change =
+      hn::Max(gap_between(top_low, top_high, new_top_low, new_top_high),
+              gap_between(bottom_low, bottom_high, new_bottom_low, new_bottom_high));
+  const Samples most = hn::IfThenElseZero(is_within(hn::Min(gap_before, gap_now), depth),
+                                          hn::SaturatedAdd(change, change));
+  const auto tooth = [&](Samples gap, uint8_t bit) HWY_ATTR {
+    return hn::IfThenElseZero(hn::AndNot(is_within(gap, depth), is_within(gap, most)),
+                              hn::Set(SampleTag(), bit));
+  };
+  own = own + tooth(gap_before, 1) + tooth(gap_now, 16);
+  across = across + tooth(gap_top_first, 1) + tooth(gap_bottom_first, 16);
+}
+
+HWY_INLINE void measure_vector(const uint8_t* before, const uint8_t* now, int width, int later_run,
+                               int16_t* cells) {
+  const auto store = [cells](int value, Cells values) HWY_ATTR {
+    const hn::Rebind<int16_t, CellTag> shorts;
+    hn::StoreU(hn::DemoteTo(shorts, values), shorts, cells + value);
+  };
+  const int last_row = (kCellHeight - 1) * width;
+  Cells detail_before, detail_now;
+  store(kTopBefore, filter_field(before, 2 * width, detail_before));
+  store(kTopNow, filter_field(now, 2 * width, detail_now));
+  store(kTopDetailChange, hn::ShiftRight<4>(detail_now - detail_before));
+  store(kBottomBefore, filter_field(before + last_row, -2 * width, detail_before));
+  store(kBottomNow, filter_field(now + last_row, -2 * width, detail_now));
+  store(kBottomDetailChange, hn::ShiftRight<4>(detail_now - detail_before));
+
+  Samples own = hn::Zero(SampleTag());
+  Samples across = own;
+  count_teeth(before, now, width, own, across);
+  count_teeth(before + later_run * width, now + later_run * width, width, own, across);
+  const Cells teeth =
+      add_neighbours(add_neighbours(own) + hn::ShiftLeft<8>(add_neighbours(across)));
+  // As a signed short, which the store does not saturate.
+  store(kTeeth, hn::ShiftRight<16>(hn::ShiftLeft<16>(teeth)));
+}
+
+HWY_FLATTEN void measure_cells(const CpuTask& task) {
+  const auto size = task.parameters_as<Measuring>();
+  Strip before(task.buffers[0], size);
+  Strip now(task.buffers[1], size);
+  const auto lanes = static_cast<int>(hn::Lanes(SampleTag()));
+  for (auto row = static_cast<int>(task.first_row); row < static_cast<int>(task.end_row); ++row) {
+    const int top = cell_top(size, row);
+    before.move_to(top);
+    now.move_to(top);
+    const int unread =
+        std::min(top + second_run(size, top) + kToothRows, size.height - kCellHeight);
+    for (int block = 0; block < size.blocks_across; ++block) {
+      before.fetch_ahead(unread, block);
+      now.fetch_ahead(unread, block);
+      int16_t* cells = reinterpret_cast<int16_t*>(task.buffers[2]) +
+                       block_start(size, block, row / 2) + row % 2 * kCellsAcross;
+      const int left = block_left(size, block);
+      for (int x = 0; x < kBlockWidth; x += lanes) {
+        measure_vector(before.first() + left + x, now.first() + left + x, size.width,
+                       second_run(size, top), cells + x / kCellWidth);
+      }
+    }
+  }
+}
+
+HWY_FLATTEN void count_block_votes(const CpuTask& task) {
+  const auto size = task.parameters_as<Measuring>();
+  const auto* cells = reinterpret_cast<const int16_t*>(task.buffers[0]);
+  Evidence votes{};
+  for (auto row = static_cast<int>(task.first_row); row < static_cast<int>(task.end_row); ++row) {
+    for (int block = 0; block < size.blocks_across; ++block)
+      judge_block(cells + block_start(size, block, row), &votes);
+  }
+  add_evidence(reinterpret_cast<Evidence*>(task.buffers[1]), &votes);
+}
+
+void weave_fields(const CpuTask& task) {
+  for (size_t y = task.first_row; y < task.end_row; ++y) {
+    const WovenRow row = woven_row(task.parameters_as<Weaving>(), static_cast<int>(y));
+    std::memcpy(task.buffers[2] + row.offset, task.buffers[row.is_bottom] + row.offset, row.bytes);
+  }
+}
+
+}  // namespace
+
+std::vector<KernelCode> describe_field_kernels() {
+  // Blocks are few, so small groups spread them over more of a GPU.
+  return {{nullptr, "measure_cells", kUsualGroup, measure_cells, 8},
+          {nullptr, "count_block_votes", {32, 1}, count_block_votes, 48},
+          {nullptr, "weave_fields", kUsualGroup, weave_fields, 1}};
+}
+
+}  // namespace headrace::deinterlace::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::deinterlace {
+
+HWY_EXPORT(describe_field_kernels);
+
+std::vector<KernelCode> field_kernel_codes() {
+  return HWY_DYNAMIC_DISPATCH(describe_field_kernels)();
+}
+
+}  // namespace headrace::deinterlace
+#endif

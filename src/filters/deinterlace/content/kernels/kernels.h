@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/format.h"
+#include "engine/kernel_set.h"
+#include "filters/deinterlace/content/kernels/parameters.h"
+
+namespace headrace::deinterlace {
+
+// Compares and weaves the fields of pictures in one format.
+class FieldKernels {
+ public:
+  FieldKernels(const StreamFormat& format, Compute& compute);
+
+  // How many can vote: none in a picture that is smaller than one.
+  int blocks() const { return measuring_.blocks_across * measuring_.blocks_down; }
+  // Adds to the Evidence at `evidence`.
+  void measure(Address previous, Address picture, Address evidence) const;
+  // The even rows of each plane come from `top`, and the odd ones from `bottom`.
+  void weave(Address top, Address bottom, Address woven) const;
+
+ private:
+  KernelSet kernels_;
+  Measuring measuring_;
+  Weaving weaving_{};
+  Address cells_;
+};
+
+std::vector<KernelCode> field_kernel_codes();
+
+}  // namespace headrace::deinterlace

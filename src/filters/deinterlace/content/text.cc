@@ -1,0 +1,47 @@
+#include "filters/deinterlace/content/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+namespace headrace::deinterlace {
+
+std::string_view footage_text(Footage footage) {
+  using enum Footage;
+  switch (footage) {
+    case video: return "video";
+    case progressive: return "progressive";
+    case shifted: return "shifted 2:2";
+    case telecine: return "3:2 telecine";
+    case soft_telecine: break;
+  }
+  return "soft telecine";
+}
+
+std::string_view scan_text(Scan scan) {
+  if (scan == Scan::progressive) return "progressive";
+  return scan == Scan::top_first ? "top field first" : "bottom field first";
+}
+
+std::string kind_text(Kind kind) {
+  if (!has_field_order(kind.footage)) return std::string(footage_text(kind.footage));
+  return fmt::format("{}, {}", footage_text(kind.footage),
+                     scan_text(kind.is_bottom_first ? Scan::bottom_first : Scan::top_first));
+}
+
+std::string findings_text(const Findings& findings) {
+  std::vector<std::string> parts;
+  for (size_t footage = 0; footage < kFootageKinds; ++footage) {
+    for (const bool is_bottom_first : {false, true}) {
+      const Kind kind{static_cast<deinterlace::Footage>(footage), is_bottom_first};
+      const int64_t count = findings.frames_of(kind);
+      if (count == 0) continue;
+      parts.push_back(count == findings.frames() ? kind_text(kind)
+                                                 : fmt::format("{} {}", count, kind_text(kind)));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+}  // namespace headrace::deinterlace

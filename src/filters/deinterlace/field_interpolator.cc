@@ -1,0 +1,45 @@
+#include "filters/deinterlace/field_interpolator.h"
+
+#include "filters/deinterlace/kernels.h"
+
+namespace headrace::deinterlace {
+
+FieldInterpolator::FieldInterpolator(const StreamFormat& format, const Options& options,
+                                     Compute& compute)
+    : kernel_(&compute.load(kernel_code(options.method, format.sample_type))),
+      parameters_(field_parameters(format, options)),
+      items_(launch_extent(format)) {
+  if (options.method == Method::mc) {
+    compensator_.emplace(format, options.passes(), compute);
+  } else {
+    unwanted_ = compute.allocate(format.frame_bytes());
+  }
+}
+
+void FieldInterpolator::reset() {
+  if (compensator_) compensator_->reset();
+}
+
+void FieldInterpolator::interpolate(const Window& input, int64_t frame, bool is_bottom_first,
+                                    std::optional<Address> first, std::optional<Address> second,
+                                    Compute& compute) {
+  if (compensator_) {
+    if (first) compensator_->restore(input, 2 * frame, is_bottom_first, *first);
+    if (second) compensator_->restore(input, 2 * frame + 1, is_bottom_first, *second);
+    return;
+  }
+  FieldParameters parameters = parameters_;
+  parameters.first_parity = is_bottom_first ? 1 : 0;
+  parameters.outputs = second ? 2 : 1;
+  // As in FFmpeg, a sequence's first and last fields are made from themselves alone, except the
+  // first field of a lone frame.
+  if (!input.has(frame + 1)) {
+    parameters.spatial_outputs = 0b10;
+  } else if (!input.has(frame - 1)) {
+    parameters.spatial_outputs = 0b01;
+  }
+  compute.launch(*kernel_, items_, {input[frame - 1], input[frame], input[frame + 1]},
+                 {first.value_or(unwanted_), second.value_or(unwanted_)}, parameters);
+}
+
+}  // namespace headrace::deinterlace

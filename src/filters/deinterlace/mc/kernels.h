@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/kernel_set.h"
+#include "filters/deinterlace/mc/parameters.h"
+
+namespace headrace::deinterlace::mc {
+
+KernelSet load_kernels(Compute& compute);
+
+}  // namespace headrace::deinterlace::mc

@@ -1,0 +1,122 @@
+// What mc's host code and kernels share. This text is C for the GPU, and C++ for the host.
+
+#ifndef HEADRACE_OPS_DEINTERLACE_MC_PARAMETERS_H
+#define HEADRACE_OPS_DEINTERLACE_MC_PARAMETERS_H
+
+#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
+namespace headrace::deinterlace::mc {
+#endif
+
+enum {
+  // The most lanes in a vector. Rows are whole tiles.
+  kTile = 32,
+  // Round every plane, so that no kernel tests for an edge.
+  kMargin = 32,
+  // A block of this many samples a side has one shift to each neighbouring field.
+  kBlock = 8,
+  // A block is matched by the window round it: this wide, and every other row.
+  kWindow = 16,
+  kWholeRows = 8,
+  kFineRows = 6,
+  // Fine shifts are in sixteenths of a sample.
+  kFineBits = 4,
+  kFine = 1 << kFineBits,
+  kBlendBits = 6,
+  kLanczosTaps = 6,
+  // Whatever its depth, a picture is worked on with this many bits.
+  kCanvasBits = 12,
+  kCanvasWhite = (1 << kCanvasBits) - 1,
+  // Samples that one item takes in.
+  kRun = 16,
+};
+
+// The neighbouring fields. Flipping bit 0 turns time round, and bit 1 chooses the distance.
+enum { kBefore, kAfter, kTwoBefore, kTwoAfter, kNeighbours };
+
+// A plane with a margin. All counts are in samples.
+struct Sheet {
+  int width;
+  int height;
+  int columns;  // the width, in whole tiles
+  int rows;     // the height, in whole blocks
+  int stride;
+  int size;
+};
+
+struct Shift {
+  int x;
+  int y;
+};
+
+// One plane of a picture, in its own format and as a canvas.
+struct Painting {
+  struct Sheet sheet;
+  int bit_depth;
+  int parity;  // of the rows that the field has
+  int absent;  // a bit for each neighbour that the sequence lacks
+  int aligned_neighbours;
+  int subsampling_x;
+  int subsampling_y;
+  // Of the first plane's shifts.
+  int blocks_across;
+  int blocks_down;
+};
+
+// One level of the pyramid, and the level that it takes its samples or its guesses from.
+struct Levels {
+  struct Sheet sheet;
+  struct Sheet source;  // of no width if there is none
+  int parity;
+};
+
+// The full network is for brightness. The brief one, for colour, has the first of the same features
+// and taps, which need only the nearer two neighbours to be aligned.
+enum {
+  kFeatures = 40,
+  kFirstUnits = 32,
+  kSecondUnits = 24,
+  kTaps = 24,
+  kBriefFeatures = 16,
+  kBriefFirstUnits = 16,
+  kBriefSecondUnits = 16,
+  kBriefTaps = 16,
+};
+
+// The widths of a network. Each is a multiple of eight.
+struct Shape {
+  int features;
+  int first_units;
+  int second_units;
+  int taps;
+};
+
+// What follows the features and the taps in a list of evidence.
+enum { kListedStirring = kFeatures + kTaps, kListedReach, kListed };
+// The values of the first. Only the last is for the network.
+enum { kNothingStirs, kSpeckStirs, kMoreStirs };
+
+// A layer's sums, bias + weights . inputs, have 16 bits, and training keeps them far from
+// overflowing. A unit is its sum >> kUnitShift, held to a byte. A gate is its sum, and one of
+// 1 << kGateBits passes its tap whole. Two products of a byte and a weight fit in 16 bits.
+//
+// The first gate, plus kWeaveLead and held between shut and whole, is how far its tap replaces the
+// sum of the others. So still detail can be woven exactly, however wrong the other taps are.
+enum { kUnitShift = 6, kGateBits = 13, kMaxWeight = 64, kWeaveLead = 2048 };
+
+// On a device, a network is groups of this many units: their biases, then their weights for each
+// word of inputs in turn. A GPU's word is four inputs. The CPU's is two, with the weights twice.
+// The GPU's form comes first.
+enum { kUnitsTogether = 8, kGpuNetworkWords = 736 };
+
+// On CUDA the GPU's form comes with the parameters, where an instruction reads a weight in place.
+// OpenCL does not promise room for that.
+struct CudaFusion {
+  struct Painting painting;
+  int network[kGpuNetworkWords];
+};
+
+#if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
+}
+#endif
+
+#endif

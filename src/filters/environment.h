@@ -1,0 +1,66 @@
+#pragma once
+
+#include "base/notices.h"
+#include "engine/sink.h"
+#include "engine/source.h"
+#include "filters/options.h"
+
+namespace headrace {
+
+// It appears under its name once it is committed.
+class TextOutput {
+ public:
+  virtual ~TextOutput() = default;
+
+  // Whether the disk has room for so many more bytes. If not, the job is stopped.
+  virtual bool has_room(uint64_t /*bytes*/) { return true; }
+  virtual void write(std::string_view text) = 0;
+  virtual void commit() {}
+};
+
+// The job round a filter: who asked for it, and the files that the filter reads and writes itself.
+class Environment {
+ public:
+  // How findings are printed. A program's own stream gets more of them, and no file's name.
+  enum class Audience { person, json, stream };
+
+  Environment(Notices& job_notices, const StopFlag& job_stop)
+      : notices(job_notices), stop(job_stop) {}
+
+  // With `takes_colours`, an RGB picture gives all three planes.
+  virtual Array read_table(const OptionFile& file, bool takes_colours = false) = 0;
+  virtual SparseMatrix read_matrix(const OptionFile& file) = 0;
+  // Of a file past the limit it gives one byte too many, so that its reader can refuse it.
+  virtual std::string read_text(const OptionFile& file, size_t max_bytes) = 0;
+
+  // Throws UsageError if two of the job's outputs are one file, or a glob's input is among these.
+  virtual void reserve_outputs(const std::vector<std::string>& paths) = 0;
+  // Standard output, or the text that a program is given.
+  virtual std::unique_ptr<TextOutput> open_findings() = 0;
+  virtual std::unique_ptr<TextOutput> open_text(const std::string& path) = 0;
+  // Encoded as the job's options say; a mask is lossless, with a frame for each picture.
+  virtual std::unique_ptr<Sink> open_video(const std::string& path, bool is_mask) = 0;
+  // Makes the folder, and refuses to replace a file whose path is one of the prefixes and a number.
+  virtual void prepare_clips(const std::string& folder, const std::vector<std::string>& prefixes,
+                             const std::string& extension) = 0;
+  // Of the input in hand, with its sound.
+  virtual std::unique_ptr<ClipSink> open_clips(const std::string& prefix,
+                                               const std::string& extension) = 0;
+  // As PNG with square pixels. Gives its name, or none if the disk is full.
+  virtual std::string save_thumbnail(const std::string& path, std::span<const std::byte> samples,
+                                     const StreamFormat& format) = 0;
+
+  Notices& notices;
+  const StopFlag& stop;
+  const OptionTable* job_options = nullptr;
+  Audience audience = Audience::person;
+  std::vector<std::string> inputs;
+  std::string output;
+  bool has_page = false;
+  bool is_only_watched = false;  // it has a page, and no output was named
+
+ protected:
+  ~Environment() = default;
+};
+
+}  // namespace headrace

@@ -1,0 +1,167 @@
+#pragma once
+
+// What a filter is to the graph above it. docs/kernels.md is the guide to writing one.
+
+#include <any>
+#include <map>
+
+#include "engine/excerpt.h"
+#include "engine/feed.h"
+#include "filters/environment.h"
+
+namespace headrace {
+
+// What a filter takes or gives. Video is also arrays, and arrays of 8 or 16 bits are also video.
+enum class Media { nothing, video, arrays, sound, findings, any };
+
+// Where a filter's results go: video, if a later filter takes that, or else as the chain's do.
+enum class Destination { arrays, video, picture, numbered_pictures, pipe, nowhere, program };
+
+// What a filter is planned for.
+struct FilterInput {
+  StreamFormat format;
+  Notices& notices;
+  Destination destination = Destination::program;
+  bool has_constant_rate = false;  // of the output, in which a picture's place is its time
+  // A later filter reads its results for the pre-roll, so it must make them too.
+  bool makes_preroll = false;
+
+  // The rest is of the chain's input.
+  std::string name;  // for messages; empty for frames that a program has in memory
+  bool can_read_twice = false;
+  bool is_rotated = false;
+  TimeRange range;                   // of video, and then:
+  const Excerpt* excerpt = nullptr;  // which knows the range's first frame once the run has begun
+  int64_t first = 0;                 // the range's first sample or array
+  // Where it is certain: the samples of the range, or the arrays up to its end.
+  std::optional<int64_t> length;
+  std::vector<int> channels;  // the number that each channel of sound has in its files
+};
+
+// What guides the choice of a device.
+struct Workload {
+  double cpu_seconds_per_frame = 0;  // what an input frame would cost one core
+  bool needs_float64 = false;
+  bool compiles_kernels = false;
+  double memory_bytes = 0;
+  double launches_per_frame = 0;  // where they are many
+};
+
+struct Summary {
+  std::string text;
+  std::map<std::string, double> figures;  // for --stats
+};
+
+// An operator that is run for what it learns, and whether it has learnt that.
+struct Trial {
+  std::shared_ptr<Operator> op;
+  std::function<bool()> has_succeeded;
+};
+
+// A filter's part of one pipeline. Most set only the first three.
+struct Plan {
+  template <class Made>
+  Made& add(std::unique_ptr<Made> op) {
+    return static_cast<Made&>(*operators.emplace_back(std::move(op)));
+  }
+
+  StreamFormat output;  // with no planes if it gives only findings
+  Workload workload;
+  std::vector<std::unique_ptr<Operator>> operators;
+
+  // What it must be given round a range to make what it would in a whole run. Both times may be
+  // Preroll::kFromTheStart, and `preroll_frames` INT64_MAX.
+  Preroll preroll;
+  int64_t preroll_frames = 0;
+  // If set, the pre-roll is lengthened until a trial succeeds on it.
+  std::function<Trial()> preroll_trial;
+  // Set if its results depend on a frame's number. It is told that of the first that it will get.
+  std::function<void(int64_t)> start_at;
+  // It tells frames from channels, so a guess at an array's axes will not do.
+  bool relates_frames = false;
+
+  HostWork host_work;
+  // The host work changes every sample, so frames on the device cannot go without it.
+  bool needs_host_input = false;
+  // For a filter that takes nothing: how many steps to run, and what the host work makes of each.
+  int64_t steps = 0;
+  std::optional<StreamFormat> made_input;
+
+  // How the results are written.
+  std::vector<int64_t> axes;     // of a result whose rows stand for several
+  std::optional<int64_t> count;  // of the results, where that is certain
+  bool is_single = false;        // one result by its nature, so it has no axis for time
+  // If set, PNG and video show the RGB pictures that this sink draws, and not the values as grey.
+  std::function<std::unique_ptr<Sink>(std::unique_ptr<Sink> pictures)> draw;
+  Time patience{};  // at a constant rate, show pictures up to this late rather than drop one
+
+  std::any exhibit;                 // for the live page, if that has a panel for this filter
+  std::function<Summary()> finish;  // after the run
+};
+
+// Passes over a filter's input, through the filters before it, ahead of the run proper. A pipe is
+// seen for its first second only, and frames that a program has yet to push not at all.
+class Passes {
+ public:
+  // Both are false if there was nothing to see.
+  virtual bool over_opening(Operator& op, const std::function<bool()>& is_enough) = 0;
+  // A few pictures at each of several places, whatever the range. `op` is prepared for each place.
+  virtual bool over_samples(Operator& op) = 0;
+  // Only if the input can be read twice.
+  virtual void over_all(Operator& op) = 0;
+
+ protected:
+  ~Passes() = default;
+};
+
+class Filter {
+ public:
+  // What must be known before the input is opened.
+  struct Needs {
+    int channels = 0;     // of sound that does not say
+    bool tracks = false;  // it writes the input's sound itself
+    bool is_endless = false;
+  };
+
+  virtual ~Filter() = default;
+
+  virtual void declare(OptionTable& /*options*/) {}
+  // Once, with the options set: checks that they go together. The environment outlives the filter.
+  virtual Needs open(const OptionTable& /*options*/, Environment& /*environment*/) { return {}; }
+  // Makes new operators at each call, and the last call's are run. Throws Error to refuse the
+  // input.
+  virtual Plan plan(const FilterInput& input) = 0;
+  // Whether analyse() has something to learn. Until it has, plan() makes its best guess.
+  virtual bool needs_analysis() const { return false; }
+  virtual void analyse(const FilterInput& /*input*/, Passes& /*passes*/) {}
+};
+
+// A filter that reports on each of several inputs in turn, and goes on after one that fails.
+class Scanner : public Filter {
+ public:
+  enum class Coverage { whole, damaged, interrupted, failed };
+
+  virtual void begin_input(size_t index) = 0;
+  // Whether an error came from an output, and not from the input.
+  virtual bool has_failed_to_write() const = 0;
+  virtual void end_input(Coverage coverage, const std::string& error) = 0;
+  virtual Summary finish() = 0;
+};
+
+struct FilterDescriptor {
+  std::string_view name;
+  std::string_view help;
+  Media takes = Media::video;
+  Media gives = Media::video;
+  std::unique_ptr<Filter> (*make)() = nullptr;
+  std::string_view examples;  // the end of its --help
+  std::string_view preroll;   // in words; empty if it reads no frame but the one in hand
+  bool writes_video = false;  // beside its findings, so it takes the flags for encoding
+};
+
+template <class Made>
+std::unique_ptr<Filter> make_filter() {
+  return std::make_unique<Made>();
+}
+
+}  // namespace headrace

@@ -1,0 +1,224 @@
+#include "filters/motion/detector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/arithmetic.h"
+#include "filters/motion/kernels/kernels.h"
+#include "filters/motion/regions.h"
+
+namespace headrace::motion {
+namespace {
+
+// Three columns of seven rows, as bodies_at() in the kernels has it.
+constexpr int kSmallestBody = 21;
+constexpr int kFramesBetweenGhostHunts = 4;
+
+int64_t in_quarter_seconds(Time time) {
+  return std::chrono::floor<std::chrono::duration<int64_t, std::ratio<1, 4>>>(time).count();
+}
+
+}  // namespace
+
+double Detector::cpu_seconds_per_frame(const StreamFormat& format) const {
+  constexpr double kPixelsPerSecond = 2e8;
+  return static_cast<double>(format.planes.front().samples()) / kPixelsPerSecond /
+         options_.downscale;
+}
+
+Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
+  const StreamFormat input = as_video(pictures);
+  if (options_.downscale < 1 || options_.downscale > kMaxDownscale)
+    throw UsageError("the picture can be scaled down by 1 to {}", kMaxDownscale);
+  describe_input(input);
+  const Layout& layout = intake_.layout;
+  const Plane size = input.planes.front();
+  const int cells = layout.width * layout.height;
+  const int cell_pixels = options_.downscale * options_.downscale;
+  const double least =
+      std::max<double>(std::ceil(options_.min_area.pixels_of(size) / cell_pixels), kSmallestBody);
+  const double most = options_.max_area.pixels_of(size) < static_cast<double>(size.samples())
+                          ? options_.max_area.pixels_of(size) / cell_pixels
+                          : cells;
+  if (least > most || layout.width < 3 || layout.height < 7) {
+    throw Error(
+        "nothing could be found in its {}x{} pictures, where an object must cover at least "
+        "{} pixels and at most {:.0f}; see --min-area, --max-area and --downscale",
+        size.columns, size.rows, least * cell_pixels, std::floor(most) * cell_pixels);
+  }
+  labelling_ = {.layout = layout,
+                .min_area = static_cast<int>(least),
+                .max_area = static_cast<int>(most),
+                .gives_mask = options_.gives_mask ? 1 : 0};
+  report_format_ = {input,
+                    layout,
+                    options_.downscale,
+                    cells / labelling_.min_area,
+                    options_.gives_mask,
+                    options_.gives_picture,
+                    options_.gives_thumbnails};
+  labelling_.report_stride = static_cast<int>(report_format_.stream().frame_stride());
+  const std::vector<uint8_t> watched = watched_cells(options_.regions, size, options_.downscale);
+  if (const auto count = std::count(watched.begin(), watched.end(), 1);
+      count < labelling_.min_area) {
+    throw Error(
+        "nothing could be found in the {} pixels that are watched, as an object must cover {}; see "
+        "--min-area",
+        count * cell_pixels, labelling_.min_area * cell_pixels);
+  }
+  allocate(compute, watched);
+  kernels_.emplace(load_kernels(compute));
+  if (options_.gives_thumbnails) scaler_.emplace(compute);
+  return {.output = report_format_.stream()};
+}
+
+void Detector::describe_input(const StreamFormat& input) {
+  const PictureLayout& picture = input.video->layout;
+  const bool is_rgb = picture.model == ColourModel::rgb;
+  const bool has_colour = picture.model != ColourModel::grey;
+  const bool is_limited = input.video->has_limited_range();
+  const int width = divide_up(picture.width, options_.downscale);
+  const int height = divide_up(picture.height, options_.downscale);
+  const int columns = round_up<int>(width, kTile);
+  const Plane chroma = input.planes[has_colour ? 1 : 0];
+  intake_ = {.layout = {width, height, columns, divide_up<int>(height, kBandRows), columns + kTile,
+                        is_limited ? 16 : 0},
+             .width = picture.width,
+             .height = picture.height,
+             .chroma_width = chroma.columns,
+             .chroma_height = chroma.rows,
+             .chroma_shift_x = picture.chroma_shift_x,
+             .chroma_shift_y = picture.chroma_shift_y,
+             .extra_bits = picture.bit_depth - 8,
+             .has_colour = has_colour ? 1 : 0,
+             .is_rgb = is_rgb ? 1 : 0,
+             .downscale = options_.downscale};
+}
+
+size_t Detector::plane_samples() const {
+  return static_cast<size_t>(intake_.layout.bands * kBandRows + 2 * kMarginRows + 1) *
+         intake_.layout.stride;
+}
+
+size_t Detector::bit_plane_bytes() const {
+  return sizeof(uint16_t) * (intake_.layout.bands + 3) * intake_.layout.stride;
+}
+
+void Detector::allocate(Compute& compute, const std::vector<uint8_t>& watched) {
+  const Layout& layout = intake_.layout;
+  const size_t run_bytes = sizeof(Run) * kRunsInWord * layout.columns * layout.bands;
+  const size_t room =
+      compute.device().backend == Backend::cpu ? size_t{16} << 20 : size_t{64} << 20;
+  group_frames_ = static_cast<int>(std::clamp<size_t>(room / run_bytes, 1, 16));
+  runs_ = compute.allocate(group_frames_ * run_bytes);
+  picture_ = compute.allocate(plane_samples() * 3 / 2);
+  planes_ = compute.allocate(kPlanes * plane_samples() * sizeof(int16_t));
+  scene_ = compute.allocate(sizeof(Scene));
+
+  std::vector<uint16_t> bits((kBodies + kPlanesOfFrame * group_frames_) * bit_plane_bytes() /
+                             sizeof(uint16_t));
+  static_assert(kWatched == 0);
+  for (int y = 0; y < layout.height; ++y) {
+    uint16_t* words = &bits[(y / kBandRows + 1) * layout.stride + kTile];
+    for (int x = 0; x < layout.width; ++x)
+      words[x] |= watched[y * layout.width + x] << y % kBandRows;
+  }
+  bits_ = compute.store(std::move(bits));
+}
+
+void Detector::reset(Compute& compute) {
+  compute.fill(planes_, std::byte{0}, kPlanes * plane_samples() * sizeof(int16_t));
+  compute.fill(scene_, std::byte{0}, sizeof(Scene));
+  examined_ = 0;
+}
+
+void Detector::process(const Window& input, Output& output, Compute& compute) {
+  for (int64_t first = 0; first < input.size(); first += group_frames_) {
+    const auto frames = static_cast<int>(std::min<int64_t>(group_frames_, input.size() - first));
+    Address reports;
+    for (int slot = 0; slot < frames; ++slot) {
+      const FrameInfo& info = input.info(first + slot);
+      const Address report = output.add_picture(info);
+      if (slot == 0) reports = report;
+      if (info.is_damaged) {
+        pass_over(report, slot, compute);
+      } else {
+        examine(input[first + slot], info.time, report, slot);
+      }
+      if (options_.gives_picture) {
+        compute.copy(report + report_format_.picture_offset(), input[first + slot],
+                     report_format_.picture_format().frame_bytes());
+      }
+      if (report_format_.has_thumbnail(info)) {
+        scaler_->to_colours(report_format_.picture_format(), input[first + slot],
+                            report_format_.thumbnail_crop(),
+                            report + report_format_.thumbnail_offset());
+      }
+    }
+    finish_group(reports, frames);
+  }
+}
+
+void Detector::finish_group(Address reports, int frames) const {
+  const int columns = intake_.layout.columns;
+  const int rows = intake_.layout.bands * frames;
+  const Labelling wholes = connect(kWholes, frames);
+  kernels_->run("measure_blobs", columns, rows, {bits_}, {runs_}, wholes);
+  kernels_->run("erase_clutter", columns, rows, {},
+                {bits_, runs_, reports + report_format_.mask_offset()}, wholes);
+  const Labelling bodies = connect(kBodies, frames);
+  kernels_->run("measure_blobs", columns, rows, {bits_}, {runs_}, bodies);
+  kernels_->run("list_blobs", columns, rows, {bits_, runs_}, {reports}, bodies);
+}
+
+void Detector::examine(Address picture, Time time, Address report, int slot) {
+  const Layout& layout = intake_.layout;
+  const int64_t longest_rest =
+      kRestFrames + std::max<int64_t>(in_quarter_seconds(std::min(options_.stop, kLongestStop)), 1);
+  const int64_t passed = in_quarter_seconds(time) - latest_quarter_second_;
+  latest_quarter_second_ += passed;
+  Step step{.layout = layout,
+            .is_first = examined_ == 0 ? 1 : 0,
+            .quarter_seconds = static_cast<int>(std::clamp<int64_t>(passed, 0, longest_rest)),
+            .longest_rest = static_cast<int>(longest_rest),
+            .slot = slot,
+            .gives_mask = options_.gives_mask ? 1 : 0};
+  const KernelSet& kernels = *kernels_;
+  const int columns = layout.columns;
+  const int rows = layout.bands * kBandRows;
+  kernels.run("take_in", columns / 2 + 2, rows / 2 + 2, {picture}, {picture_}, intake_);
+  kernels.run("measure_levels", columns, rows, {picture_}, {planes_}, step);
+  kernels.run("survey_scene", kSurveySide, kSurveySide, {picture_, planes_, bits_}, {scene_}, step);
+  kernels.run("judge_scene", 1, 1, {}, {scene_, report}, step);
+  kernels.run("adjust_model", columns, rows, {picture_, scene_}, {planes_}, step);
+  kernels.run("judge_pixels", columns, rows, {picture_, scene_}, {planes_}, step);
+  kernels.run("count_votes", columns, layout.bands, {planes_, scene_}, {bits_}, step);
+  kernels.run("clean_votes", columns, layout.bands, {}, {bits_}, step);
+  kernels.run("shape_objects", columns, layout.bands, {},
+              {bits_, report + report_format_.mask_offset()}, step);
+  if (++examined_ % kFramesBetweenGhostHunts == 0) {
+    const Labelling labelling = connect(kSuspects, 1);
+    kernels.run("weigh_outlines", columns, layout.bands, {picture_, planes_, bits_}, {runs_},
+                labelling);
+    kernels.run("mark_ghosts", columns, layout.bands, {}, {bits_, runs_}, labelling);
+  }
+  kernels.run("learn_pixels", columns, rows, {picture_, scene_, bits_}, {planes_}, step);
+}
+
+void Detector::pass_over(Address report, int slot, Compute& compute) const {
+  compute.fill(report, std::byte{0}, report_format_.thumbnail_offset());
+  compute.fill(bits_ + (kBodies + kPlanesOfFrame * slot) * bit_plane_bytes(), std::byte{0},
+               kPlanesOfFrame * bit_plane_bytes());
+}
+
+Labelling Detector::connect(int plane, int frames) const {
+  Labelling labelling = labelling_;
+  labelling.plane = plane;
+  labelling.frames = frames;
+  for (const char* name : {"start_runs", "link_runs"})
+    kernels_->run(name, labelling.layout.columns, labelling.layout.bands * frames, {bits_}, {runs_},
+                  labelling);
+  return labelling;
+}
+
+}  // namespace headrace::motion

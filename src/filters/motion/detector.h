@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+
+#include "base/regions.h"
+#include "engine/kernel_set.h"
+#include "engine/operator.h"
+#include "filters/motion/report.h"
+
+namespace headrace::motion {
+
+constexpr int kMaxDownscale = 8;
+constexpr Time kLongestStop = std::chrono::hours(1);
+
+// In the input's pixels, or as a part of the whole picture.
+struct Area {
+  double amount = 0;
+  bool is_share = false;
+
+  double pixels_of(Plane picture) const {
+    return is_share ? amount * static_cast<double>(picture.samples()) : amount;
+  }
+};
+
+struct DetectorOptions {
+  Area min_area{0.0005, true};
+  Area max_area{1, true};
+  Regions regions;
+  int downscale = 1;
+  // An object that rests this long becomes background.
+  Time stop = std::chrono::seconds(30);
+  bool gives_mask = false;
+  bool gives_picture = false;
+  bool gives_thumbnails = false;
+};
+
+// Learns the background of a fixed camera, and gives a report of each picture: see ReportFormat.
+// A damaged picture teaches nothing, and its report is empty.
+class Detector final : public Operator {
+ public:
+  explicit Detector(DetectorOptions options) : options_(std::move(options)) {}
+
+  // Roughly what one frame costs one CPU core.
+  double cpu_seconds_per_frame(const StreamFormat& format) const;
+
+  Contract prepare(const StreamFormat& pictures, Compute& compute) override;
+  void reset(Compute& compute) override;
+  void process(const Window& input, Output& output, Compute& compute) override;
+
+  // Of the latest input format.
+  const ReportFormat& report_format() const { return report_format_; }
+
+ private:
+  void describe_input(const StreamFormat& input);
+  void allocate(Compute& compute, const std::vector<uint8_t>& watched);
+  void examine(Address picture, Time time, Address report, int slot);
+  void pass_over(Address report, int slot, Compute& compute) const;
+  void finish_group(Address reports, int frames) const;
+  Labelling connect(int plane, int frames) const;
+  size_t plane_samples() const;
+  size_t bit_plane_bytes() const;
+
+  DetectorOptions options_;
+  ReportFormat report_format_;
+  std::optional<KernelSet> kernels_;
+  std::optional<PictureScaler> scaler_;
+  Intake intake_{};
+  Labelling labelling_{};
+  // Blobs do not feed the model, so those of this many frames are found together.
+  int group_frames_ = 1;
+  Address picture_;
+  Address planes_;
+  Address bits_;
+  Address scene_;
+  Address runs_;
+  int64_t examined_ = 0;
+  int64_t latest_quarter_second_ = 0;
+};
+
+}  // namespace headrace::motion

@@ -1,0 +1,150 @@
+#include "filters/motion/events.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace headrace::motion {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A leaf or a key frame flickers for a frame or two. That neither starts nor prolongs an event.
+constexpr Time kMinTimeMoving = 110ms;
+constexpr Time kStirPause = 400ms;
+// Lights that flicker on, and the exposure that follows them, are one change.
+constexpr Time kScenePause = 2s;
+
+// A stopped object stays a blob, and noise touches a few of its pixels. A plain object that moves
+// changes only along its front.
+bool is_moving(const Blob& blob) {
+  const auto area = static_cast<double>(blob.area);
+  return static_cast<double>(blob.moving_area) >= std::sqrt(area) / 2 + area / 256;
+}
+
+}  // namespace
+
+void EventFinder::start_at(Time time, int64_t frames) {
+  start_ = time;
+  frames_ = frames_left_out_ = frames;
+}
+
+void EventFinder::add(FrameInfo info, const Report& report) {
+  ++frames_;
+  // With a gap on both sides, the camera has slowed down, and the frame stands for a longer time.
+  const Time gap_before = std::exchange(latest_gap_, info.gap_after);
+  if (info.gap_after <= kLongestFrame) info.duration += std::min(gap_before, info.gap_after);
+  const Time end = info.time + info.duration;
+  if (info.is_damaged || info.follows_loss) {
+    interrupt();
+    unread_ = {examined_ ? examined_->end : start_, info.is_damaged ? end : info.time};
+  }
+  if (info.is_damaged) return;
+  if (!unread_ && examined_ && info.time - examined_->end > kLongestFrame) pass_gap(info.time);
+  if (unread_ || !examined_) unbroken_since_ = info.time;
+  if (const auto unread = std::exchange(unread_, {}); unread && info.time > unread->start)
+    listener_.was_not_read({unread->start, info.time});
+  examined_ = {examined_ ? examined_->start : info.time, end};
+  // In a slow stream, the frame before may be the only sign of a pause.
+  if (!was_moving_) note_pause(info.time);
+  note_scene(info, report);
+  note_motion(info, report);
+}
+
+void EventFinder::pass_gap(Time until) {
+  const Stretch gap{examined_->end, until};
+  if (gap.end - gap.start > rules_.longest_pause()) {
+    interrupt();
+    unbroken_since_ = until;
+  }
+  listener_.was_not_recorded(gap);
+}
+
+void EventFinder::note_motion(const FrameInfo& info, const Report& report) {
+  Box box;
+  int64_t area = 0;
+  for (const Blob& blob : report.blobs) {
+    if (!is_moving(blob)) continue;
+    box = enclosing(box, blob.box);
+    area += blob.area;
+  }
+  if (area == 0) return note_pause(examined_->end);
+  if (!stir_) stir_ = {.motion = {info.time}, .first_frame = frame_number()};
+  stir_->motion.end = examined_->end;
+  stir_->box = enclosing(stir_->box, box);
+  stir_->time_moving += info.duration;
+  was_moving_ = true;
+  if (stir_->time_moving >= std::min(kMinTimeMoving, rules_.min_length))
+    extend_event(*stir_, info.time, area);
+}
+
+void EventFinder::note_pause(Time until) {
+  was_moving_ = false;
+  if (stir_ && until - stir_->motion.end > std::min(kStirPause, rules_.longest_pause()))
+    stir_.reset();
+  if (event_ && !stir_ && until - event_->motion.end > rules_.longest_pause()) end_event();
+}
+
+void EventFinder::extend_event(const Stir& stir, Time time, int64_t area) {
+  if (!event_) {
+    event_ = {.padded = {std::max(stir.motion.start - rules_.padding, unbroken_since_)},
+              .motion = stir.motion,
+              .first_frame = stir.first_frame};
+  }
+  Event& event = *event_;
+  event.motion.end = stir.motion.end;
+  event.padded.end = event.motion.end + rules_.padding;
+  event.last_frame = frame_number();
+  event.box = enclosing(event.box, stir.box);
+  if (area > event.peak_area) {
+    event.peak = time;
+    event.peak_area = area;
+  }
+  if (event.number == 0 && event.motion.end - event.motion.start >= rules_.min_length) {
+    event.number = ++events_;
+    listener_.event_began(event);
+  }
+}
+
+Time EventFinder::earliest_start(Time now) const {
+  return event_ ? event_->padded.start : (stir_ ? stir_->motion.start : now) - rules_.padding;
+}
+
+void EventFinder::note_scene(const FrameInfo& info, const Report& report) {
+  if (scene_change_ && info.time - scene_change_->end > kScenePause) end_scene_change();
+  if (!report.change) return;
+  scene_change_kind_ =
+      scene_change_ ? std::max(scene_change_kind_, *report.change) : *report.change;
+  scene_change_ = {scene_change_ ? scene_change_->start : info.time, examined_->end};
+}
+
+void EventFinder::end_event() {
+  std::optional<Event> event = std::exchange(event_, {});
+  if (!event || event->number == 0) return;
+  event->padded.end = std::min(event->padded.end, examined_->end);
+  listener_.event_ended(*event);
+}
+
+void EventFinder::end_scene_change() {
+  if (const auto change = std::exchange(scene_change_, {}))
+    listener_.scene_changed(*change, scene_change_kind_);
+}
+
+void EventFinder::interrupt() {
+  stir_.reset();
+  end_event();
+  end_scene_change();
+  if (examined_) unbroken_since_ = examined_->end;
+}
+
+void EventFinder::finish(std::optional<Time> lost_until) {
+  interrupt();
+  if (!unread_ && !lost_until) return;
+  const Time start = examined_ ? examined_->end : start_;
+  const Time reached = unread_ ? unread_->end : start;
+  // A length that is barely past the last picture may only have been worked out from it.
+  const bool is_known = lost_until > reached + 500ms;
+  listener_.was_not_read({start, is_known ? *lost_until : start});
+}
+
+}  // namespace headrace::motion

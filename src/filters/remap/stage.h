@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/operator.h"
+#include "filters/remap/cpu_kernels.h"
+#include "filters/remap/parameters.h"
+
+namespace headrace::remap {
+
+// Its buffers are the frame, then its tables, then the result. `real` is f32 or f64.
+KernelCode kernel_code(Step step, SampleType real);
+
+// A row of items for each tile of `count` values.
+Extent tiles_of(size_t count);
+
+// What the operators of a remapping share: one frame out for each in, made many frames a launch,
+// with tables that take turns.
+class Stage : public Operator {
+ public:
+  Contract prepare(const StreamFormat& input, Compute& compute) final;
+  void process(const Window& input, Output& output, Compute& compute) final;
+
+ protected:
+  // It computes in `real`, or else in the type of its input.
+  Stage(const StreamFormat& from, const StreamFormat& to, size_t tables = 1,
+        std::optional<SampleType> real = {});
+
+  // Loads the kernels and stores the tables.
+  virtual void set_up(Compute& compute) = 0;
+  virtual void run(Address from, Address to, Strides strides, size_t table, Compute& compute) = 0;
+
+  Kernel& load(Step step, Compute& compute) const;
+  // In the type that the stage computes in.
+  Address store_reals(const std::vector<double>& values, Compute& compute) const;
+
+  const StreamFormat from_;
+  const StreamFormat to_;
+  const SampleType real_;
+
+ private:
+  size_t tables_;
+  size_t frames_seen_ = 0;
+};
+
+using Stages = std::vector<std::unique_ptr<Operator>>;
+
+}  // namespace headrace::remap

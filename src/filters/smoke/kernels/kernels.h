@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/kernel_set.h"
+#include "filters/smoke/kernels/parameters.h"
+
+namespace headrace::smoke {
+
+KernelSet load_kernels(Compute& compute);
+
+}  // namespace headrace::smoke

@@ -1,0 +1,4 @@
+headrace_add_filter_module(kSmokeModule ../../backend/float_lanes.cl kernels/gpu_words.cl
+  kernels/parameters.h kernels/grid.cl kernels/scenery.cl kernels/advection.cl kernels/forces.cl
+  kernels/multigrid.cl kernels/projection.cl kernels/shading.cl kernels/flat_picture.cl
+  kernels/deep_picture.cl)

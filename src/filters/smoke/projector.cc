@@ -1,0 +1,112 @@
+#include "filters/smoke/projector.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+#include "base/arithmetic.h"
+
+namespace headrace::smoke {
+namespace {
+
+constexpr int kMaxIterations = 500;
+constexpr int kMaxFetchedParts = 4096;
+
+double sums_bytes(Size size) {
+  return 3.0 * sizeof(float) * size[0] * std::ceil(1.0 * size[1] * size[2] / int{kRowsInSum});
+}
+
+}  // namespace
+
+struct Projector::Work {
+  Multigrid::Level finest;
+  Address direction;
+  Address solution;
+};
+
+Projector::Projector(const Mesh& mesh, Address faces, double tolerance)
+    : mesh_(mesh), multigrid_(mesh, faces), tolerance_(tolerance) {
+  const auto bytes = static_cast<size_t>(sums_bytes(mesh.size()));
+  Compute& compute = mesh.kernels().compute();
+  sums_ = {compute.allocate(bytes), compute.allocate(bytes / kFold + 3 * sizeof(float))};
+}
+
+double Projector::bytes_needed(Size size) {
+  return Multigrid::bytes_needed(size) + sums_bytes(size) * (1 + 1.0 / int{kFold});
+}
+
+Projection Projector::project(const Fields& fields, const Spares& spares) const {
+  const Work work{{mesh_, fields.faces, spares[0], spares[1], spares[2]}, spares[3], spares[4]};
+  auto [divergence, load, speed] = measure(fields, work);
+  // Rounding the velocities leaves about a third of this.
+  const double rounding = std::pow(int{kOpen} * FLT_EPSILON, 2) * speed;
+  const double goal = std::max({tolerance_ * tolerance_ * load, rounding, 1e-24});
+  Projection projection;
+  while (std::isfinite(divergence) && divergence > goal && projection.iterations < kMaxIterations) {
+    // Floats cannot gain more in one solution. The margin is for rounding the velocities.
+    projection.iterations += solve(work, std::max(0.6 * goal, 1e-10 * divergence),
+                                   kMaxIterations - projection.iterations);
+    const auto& [u, v, w] = fields.velocity;
+    mesh_.run("apply_solution", 4 + 2 * mesh_.axes(), {fields.faces, work.solution},
+              {u, v, w, fields.pressure}, mesh_.grid());
+    const Triple after = measure(fields, work);
+    divergence = after[0];
+    speed = after[2];
+  }
+  projection.residual = load > 0 ? std::sqrt(divergence / load) : 0;
+  projection.mean_square_speed = std::isfinite(divergence) ? speed / cells_in(mesh_.size()) : NAN;
+  projection.has_converged = divergence <= goal;
+  return projection;
+}
+
+Triple Projector::measure(const Fields& fields, const Work& work) const {
+  const auto& [u, v, w] = fields.velocity;
+  mesh_.run("find_divergence", 4 + mesh_.axes(), {fields.faces, u, v, w, fields.pressure},
+            {work.finest.load, work.finest.guess, sums_[0]},
+            Descent{mesh_.grid(), 0, 0, multigrid_.first_weight()}, kRowsInSum);
+  return total_sums(3);
+}
+
+// Returns the iterations that it took for the residual's square to fall to `goal`.
+int Projector::solve(const Work& work, double goal, int max_iterations) const {
+  const Multigrid::Level& level = work.finest;
+  const Grid& grid = mesh_.grid();
+  double earlier_fit = 0;
+  for (int iteration = 1;; ++iteration) {
+    multigrid_.cycle(level);
+    mesh_.run("sum_products", 2, {level.load, level.result}, {sums_[0]}, grid, kRowsInSum);
+    const double fit = total_sums(1)[0];
+    const auto kept = static_cast<float>(earlier_fit > 0 ? fit / earlier_fit : 0);
+    earlier_fit = fit;
+    mesh_.run("turn", 3, {level.result}, {work.direction}, Descent{grid, kept});
+    mesh_.run("find_effect", 3, {level.faces, work.direction}, {level.result, sums_[0]}, grid,
+              kRowsInSum);
+    const double curvature = total_sums(1)[0];
+    const auto length = static_cast<float>(curvature > 0 ? fit / curvature : 0);
+    mesh_.run("descend", 8, {level.faces, work.direction, level.result},
+              {work.solution, level.load, level.guess, sums_[0]},
+              Descent{grid, iteration > 1 ? 1.0F : 0.0F, length, multigrid_.first_weight()},
+              kRowsInSum);
+    if (!(total_sums(1)[0] > goal) || iteration == max_iterations) return iteration;
+  }
+}
+
+Triple Projector::total_sums(int sums) const {
+  auto [parts, spare] = sums_;
+  int count = mesh_.size()[0] * divide_up<int>(mesh_.rows(), kRowsInSum);
+  while (count > kMaxFetchedParts) {
+    const Folding folding{sums, count, divide_up<int>(count, kFold)};
+    mesh_.kernels().run("fold_sums", folding.folded, sums, {parts}, {spare}, folding);
+    count = folding.folded;
+    std::swap(parts, spare);
+  }
+  const std::vector<float> fetched = mesh_.kernels().compute().fetch<float>(parts, sums * count);
+  Triple totals{};
+  for (int i = 0; i < sums; ++i)
+    totals[i] =
+        std::accumulate(fetched.begin() + i * count, fetched.begin() + (i + 1) * count, 0.0);
+  return totals;
+}
+
+}  // namespace headrace::smoke

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "filters/smoke/multigrid.h"
+
+namespace headrace::smoke {
+
+struct Projection {
+  int iterations = 0;
+  // The divergence that is left, over the load of the pressure's equations, as 2-norms.
+  double residual = 0;
+  double mean_square_speed = 0;  // in cells a step; not finite if the flow has blown up
+  bool has_converged = true;
+};
+
+// Makes the velocity free of divergence, by conjugate gradients with a multigrid preconditioner.
+class Projector {
+ public:
+  Projector(const Mesh& mesh, Address faces, double tolerance);
+
+  static double bytes_needed(Size size);
+
+  // Goes on until the velocity itself meets the tolerance, or is as near as floats can bring it.
+  Projection project(const Fields& fields, const Spares& spares) const;
+
+ private:
+  struct Work;
+
+  Triple measure(const Fields& fields, const Work& work) const;
+  int solve(const Work& work, double goal, int max_iterations) const;
+  Triple total_sums(int sums) const;
+
+  Mesh mesh_;
+  Multigrid multigrid_;
+  double tolerance_;
+  std::array<Address, 2> sums_;
+};
+
+}  // namespace headrace::smoke

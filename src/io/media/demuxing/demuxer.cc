@@ -1,0 +1,362 @@
+#include "io/media/demuxing/demuxer.h"
+
+#include <utility>
+
+#include "base/clock_text.h"
+#include "base/error.h"
+#include "base/names.h"
+#include "io/media/demuxing/link_guard.h"
+#include "io/media/versions.h"
+
+namespace headrace::media {
+namespace {
+
+// How far outside a range its sound and subtitles may begin.
+constexpr Time kTrackReach = std::chrono::seconds(10);
+
+int read_pipe(void* input, uint8_t* buffer, int size) {
+  try {
+    const size_t count =
+        static_cast<ByteInput*>(input)->read_some(std::as_writable_bytes(std::span(buffer, size)));
+    return count > 0 ? static_cast<int>(count) : AVERROR_EOF;
+  } catch (const Error&) {
+    return AVERROR(EIO);
+  }
+}
+
+int is_stopped(void* stop) { return static_cast<const StopFlag*>(stop)->load() ? 1 : 0; }
+
+// The marks of ATSC's and of DVD's captions, which come before a picture's slices.
+bool mentions_captions(const AVPacket& packet) {
+  using namespace std::string_view_literals;
+  constexpr int kHeaderBytes = 2048;
+  const std::string_view start(reinterpret_cast<const char*>(packet.data),
+                               std::min(packet.size, kHeaderBytes));
+  return start.find("GA94\3") != std::string_view::npos ||
+         start.find(
+             "\0\0\1\xB2"
+             "CC\1\xF8"sv) != std::string_view::npos;
+}
+
+// Only a later packet shows libav a loss in a transport stream. `offset` is that of a packet.
+bool has_broken_tail(AVFormatContext& container, int64_t offset) {
+  constexpr int kPacketBytes = 188;
+  constexpr int kSyncByte = 0x47;
+  int64_t stride = 0;
+  av_opt_get_int(container.priv_data, "ts_packetsize", 0, &stride);
+  if (stride < kPacketBytes || offset < 0) return false;
+  const int64_t end = avio_tell(container.pb);
+  bool is_broken = false;
+  for (int64_t at = offset + stride - kPacketBytes; at < end && !is_broken; at += stride) {
+    if (avio_seek(container.pb, at, SEEK_SET) < 0) break;
+    is_broken = at + kPacketBytes > end || avio_r8(container.pb) != kSyncByte;
+  }
+  return is_broken;
+}
+
+}  // namespace
+
+Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
+                 const std::optional<TimeRange>& tracks, const IoContext& context)
+    : name_(input ? input->name() : shown_name(name)), context_(context), input_(std::move(input)) {
+  capture_log();
+  naming(name_, [&] {
+    open(name);
+    // Probing makes an index of what it reads.
+    const bool has_index =
+        container_->nb_streams > 0 && avformat_index_get_entries_count(container_->streams[0]) > 0;
+    check(avformat_find_stream_info(container_.get(), nullptr), "its streams cannot be read");
+    choose_video();
+    if (is_format("avi")) avi_times_.emplace(*video_, has_index);
+    if (pipe_ && std::string_view(container_->iformat->name).starts_with("mov,") &&
+        !take_demuxer_error().empty()) {
+      throw Error(
+          "this MP4 or MOV file has its index at the end, so it cannot be read from a pipe; name "
+          "the file");
+    }
+  });
+  // Probing reads ahead, and in a short file it is what meets a cut-off end.
+  if (const std::string error = take_demuxer_error(); !error.empty()) {
+    opened_damaged_ = true;
+    context_.notices.damage(fmt::format("{}: is damaged or cut off ({})", name_, error));
+  }
+  crop_ = find_container_crop(*container_, *video_, input_.get(), opening_);
+  if (tracks) track_reader_ = std::make_unique<TrackReader>(*container_, *video_, *tracks);
+  for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
+    // A track that has yet to start may still be taken for data.
+    const bool may_be_track =
+        tracks && is_format("mpegts") && stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO;
+    if (!is_wanted(*stream) && !may_take_over(*stream) && !may_be_track)
+      stream->discard = AVDISCARD_ALL;
+  }
+  start_clocks();
+}
+
+bool Demuxer::is_wanted(const AVStream& stream) const {
+  return &stream == video_ || (track_reader_ && is_track(stream));
+}
+
+std::vector<InputTrack> Demuxer::known_tracks() const {
+  return track_reader_ ? track_reader_->catalog().tracks() : std::vector<InputTrack>();
+}
+
+bool Demuxer::may_change_tracks() const {
+  return track_reader_ && track_reader_->may_change() && !track_reader_->catalog().is_complete();
+}
+
+void Demuxer::survey_tracks(const std::string& name) {
+  if (!may_change_tracks() || !input_ || !input_->size() || is_playlist()) return;
+  // The run proper will meet the same damage.
+  Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
+  Demuxer survey(name, std::make_unique<ByteInput>(name, context_.stop),
+                 track_reader_->catalog().range(), context_.reporting_to(unheard));
+  survey.read_through();
+  track_reader_->learn_from(*survey.track_reader_);
+  has_captions_ = survey.has_captions_;
+}
+
+void Demuxer::read_through() {
+  const TimeRange range = track_reader_->catalog().range();
+  tracks_.on_overflow([this] { tracks_.take_before(Time::max()); });
+  if (range.start > kTrackReach && can_seek()) seek(range.start - kTrackReach);
+  while (!context_.stop && position_ - kTrackReach < range.end) {
+    const Packet packet = next_video_packet().packet;
+    if (!packet) break;
+    has_captions_ = has_captions_ || mentions_captions(*packet);
+    tracks_.take_before(Time::max());
+  }
+}
+
+Time Demuxer::start_time() const {
+  const int64_t start = container_->start_time;
+  return start == AV_NOPTS_VALUE ? Time::zero() : to_time(start, {1, AV_TIME_BASE});
+}
+
+void Demuxer::start_clocks() { clocks_.emplace(start_time(), may_jump()); }
+
+bool Demuxer::may_take_over(const AVStream& stream) const {
+  return (is_format("mpegts") || is_format("mpeg")) && &stream != video_ &&
+         stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
+}
+
+void Demuxer::open(const std::string& name) {
+  std::string url = name;
+  if (input_ && input_->size()) {
+    // The prefix keeps a colon in the name from being read as a protocol.
+    url = "file:" + (name == kPipeName ? "/dev/stdin" : name);
+  } else if (input_) {
+    // A pipe's header cannot be read again once libav has had it.
+    constexpr size_t kHeaderBytes = 1 << 14;
+    opening_ = input_->peek(has_crop_header(input_->peek(8)) ? kHeaderBytes : 0);
+    pipe_ = make_byte_reader(input_.get(), read_pipe);
+  }
+  AVFormatContext* container = allocated(avformat_alloc_context());
+  container->pb = pipe_.get();
+  container->interrupt_callback = {is_stopped, const_cast<StopFlag*>(&context_.stop)};
+  Dictionary options;
+  constexpr const char* kMaxSilentMicroseconds = "30000000";
+  if (!input_) options.set("rw_timeout", kMaxSilentMicroseconds);
+  // These two heed only their own option, whose name means other things elsewhere.
+  if (!input_ && (url.starts_with("udp:") || url.starts_with("rtsp")))
+    options.set("timeout", kMaxSilentMicroseconds);
+  take_logged_error();
+  const int status = open_input(container, url, options, context_.follows_links);
+  container_.reset(container);
+  const bool is_unrecognised = status == AVERROR_INVALIDDATA || status == AVERROR_EOF;
+  if (is_unrecognised) {
+    const std::string logged = take_logged_error();
+    throw Error("is not a video file, or its header is damaged{}",
+                logged.empty() ? "" : " (" + logged + ")");
+  }
+  check(status, "cannot be opened");
+  // Other complaints about a header that opens are harmless.
+  if (const std::string error = take_demuxer_error(); tells_of_missing_segment(error))
+    report_damage(error);
+}
+
+void Demuxer::choose_video() {
+  const int index = av_find_best_stream(container_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  // libav takes a text file for a terminal animation.
+  const bool is_text = is_format("tty");
+  if (index < 0 || is_text ||
+      (container_->streams[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+    throw Error("holds no video");
+  }
+  video_ = container_->streams[index];
+}
+
+bool Demuxer::has_timestamps() const { return !is_bare_bitstream(*container_->iformat); }
+
+Time Demuxer::stated_length() const {
+  if (avi_times_) return avi_times_->stated_length();
+  const bool is_stated = container_->duration > 0 &&
+                         container_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
+  return is_stated ? to_time(container_->duration, {1, AV_TIME_BASE}) : Time::zero();
+}
+
+bool Demuxer::is_incomplete(const AVPacket& packet) const {
+  // The DV demuxer completes a cut-off frame with bytes of the one before.
+  const bool passes_the_end = is_format("dv") && input_ && input_->size() &&
+                              packet.stream_index == video_->index &&
+                              packet.pos + packet.size > static_cast<int64_t>(*input_->size());
+  return passes_the_end || (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+}
+
+bool Demuxer::is_live() const {
+  return container_->pb == nullptr || (container_->pb->seekable & AVIO_SEEKABLE_NORMAL) == 0;
+}
+
+bool Demuxer::is_endless() const {
+  if (input_ && !is_playlist()) return !input_->size();
+  const bool has_size =
+      !is_playlist() && container_->pb != nullptr && avio_size(container_->pb) > 0;
+  return !has_size && container_->duration <= 0;
+}
+
+// Packets are decoded a little before their pictures are shown.
+bool Demuxer::is_in_range(Time time) const {
+  return time + std::chrono::milliseconds(200) >= range_.first && time < range_.second;
+}
+
+// Where the clock may jump, a time is only known by reading all that comes before it.
+bool Demuxer::can_seek() const { return !is_live() && !may_jump(); }
+
+bool Demuxer::seek(Time time) {
+  const int64_t ticks = to_ticks(start_time() + time, video_->time_base);
+  const int status = avformat_seek_file(container_.get(), video_->index, INT64_MIN, ticks,
+                                        time > Time::zero() ? ticks : INT64_MAX, 0);
+  take_demuxer_error();
+  if (status < 0) return false;
+  start_clocks();
+  if (track_reader_) track_reader_->take(nullptr, ready_);
+  ready_.clear();
+  tracks_.take_before(Time::max());
+  latest_video_.reset();
+  has_lost_data_ = false;
+  return true;
+}
+
+bool Demuxer::may_read_ahead() {
+  return !tracks_.is_half_full() && position_ - kTrackReach < range_.second;
+}
+
+Demuxer::VideoPacket Demuxer::next_video_packet() {
+  for (TrackPacket next = next_packet(); next.packet; next = next_packet()) {
+    Packet& packet = next.packet;
+    AVStream& stream = *container_->streams[packet->stream_index];
+    if (avi_times_ && avi_times_->restore(*packet, stream)) {
+      has_lost_data_ = true;
+      report_damage("pictures are missing");
+    }
+    const StreamClocks::Reading reading = clocks_->adjust(*packet, stream);
+    position_ = reading.time;
+    const bool is_partial = is_incomplete(*packet);
+    if (is_partial) report_damage("a packet is incomplete");
+    if (&stream != video_) {
+      packet->time_base = stream.time_base;
+      track_reader_->catalog().note(next);
+      if (reading.time + kTrackReach >= range_.first) tracks_.push(reading.time, std::move(next));
+      continue;
+    }
+    if (reading.jump && is_in_range(reading.time)) {
+      context_.notices.warn(
+          fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
+                      seconds(*reading.jump), clock_text(reading.time)));
+    }
+    succession_.note_chosen();
+    if (packet->pos >= 0) video_offset_ = packet->pos;
+    place_early_damage(reading.time, is_partial);
+    return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
+            is_partial, reading.time};
+  }
+  if (avi_times_ && avi_times_->ends_early() && !context_.stop) {
+    has_lost_data_ = true;
+    report_damage("it is shorter than its header says");
+  }
+  if (is_format("mpegts") && !is_live() && !context_.stop &&
+      has_broken_tail(*container_, video_offset_)) {
+    has_lost_data_ = true;
+    report_damage("its last packets are not whole");
+  }
+  return {.follows_loss = has_lost_data_ || opened_damaged_};
+}
+
+void Demuxer::pass_over_other_video(AVStream& stream) {
+  if (!succession_.note_other(stream) || !latest_video_ || latest_video_->time >= range_.second)
+    return;
+  has_lost_data_ = true;
+  context_.notices.damage(fmt::format(
+      "{}: near {} its pictures go on in another stream (id {:#x}), which is left out; give each "
+      "recording as a file of its own",
+      name_, clock_text(latest_video_->time), stream.id));
+}
+
+// Damage that probing met has no place. It is at the first broken picture or gap, or else at the
+// end.
+void Demuxer::place_early_damage(Time time, bool is_partial) {
+  constexpr Time kMinGap = std::chrono::milliseconds(500);
+  if (opened_damaged_ && latest_video_ &&
+      (latest_video_->is_partial || time - latest_video_->time > kMinGap)) {
+    opened_damaged_ = false;
+    has_lost_data_ = true;
+  }
+  latest_video_ = {time, is_partial};
+}
+
+// The video's packets have no format.
+TrackPacket Demuxer::next_packet() {
+  while (ready_.empty()) {
+    Packet packet = read_packet();
+    if (!packet) {
+      if (track_reader_) track_reader_->take(nullptr, ready_);
+      if (ready_.empty()) return {};
+      break;
+    }
+    AVStream& stream = *container_->streams[packet->stream_index];
+    if (&stream == video_) return {std::move(packet)};
+    if (may_take_over(stream)) {
+      pass_over_other_video(stream);
+    } else if (is_wanted(stream)) {
+      track_reader_->take(std::move(packet), ready_);
+    } else {
+      stream.discard = AVDISCARD_ALL;
+    }
+  }
+  TrackPacket next = std::move(ready_.front());
+  ready_.pop_front();
+  return next;
+}
+
+Packet Demuxer::read_packet() {
+  // A demuxer can often go on after bad data, but some return the same error for ever.
+  constexpr int kMaxErrorsInARow = 100;
+  Packet packet = make_packet();
+  for (int errors = 0; errors < kMaxErrorsInARow; ++errors) {
+    take_logged_error();
+    const int status = av_read_frame(container_.get(), packet.get());
+    if (context_.stop && status < 0) break;
+    if (const std::string error = take_demuxer_error(); !error.empty()) {
+      has_lost_data_ = true;
+      report_damage(error);
+    }
+    if (status >= 0) return packet;
+    const int transport_error = container_->pb != nullptr ? container_->pb->error : 0;
+    if (status == AVERROR_EOF && transport_error == 0) break;
+    has_lost_data_ = true;
+    report_damage(status == AVERROR(ENOMEM)
+                      ? "a packet is too large for memory, so the rest is not read"
+                      : describe(status == AVERROR_EOF ? transport_error : status));
+    if (status != AVERROR_INVALIDDATA && status != AVERROR(EAGAIN)) break;
+  }
+  return nullptr;
+}
+
+void Demuxer::report_damage(const std::string& cause) {
+  if (context_.stop || !is_in_range(position_)) return;
+  if (last_damage_ && std::chrono::abs(position_ - *last_damage_) < std::chrono::seconds(1)) return;
+  last_damage_ = position_;
+  context_.notices.damage(
+      fmt::format("{}: is damaged or cut off near {} ({})", name_, clock_text(position_), cause));
+}
+
+}  // namespace headrace::media

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/byte_input.h"
+#include "io/context.h"
+#include "io/media/demuxing/avi_times.h"
+#include "io/media/demuxing/container_crop.h"
+#include "io/media/demuxing/stream_clocks.h"
+#include "io/media/demuxing/succession.h"
+#include "io/media/libav.h"
+#include "io/media/tracks/track_queue.h"
+#include "io/media/tracks/track_reader.h"
+
+namespace headrace::media {
+
+// Splits a container into the packets of its main video stream and those of its other tracks.
+class Demuxer {
+ public:
+  struct VideoPacket {
+    Packet packet;  // null at the end
+    bool after_jump = false;
+    bool follows_loss = false;
+    bool is_incomplete = false;
+    Time time{};  // of decoding
+  };
+
+  // Reads `input` if there is one, and the URL `name` if not. The other tracks are read only if
+  // `tracks` says for which range they are wanted.
+  Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
+          const std::optional<TimeRange>& tracks, const IoContext& context);
+
+  // Before the first packet. An output's tracks are laid out before it starts, so a plain file
+  // whose tracks may start or change later is read through for them.
+  void survey_tracks(const std::string& name);
+
+  const std::string& name() const { return name_; }
+  // These change as packets are read: other threads must not look at them meanwhile.
+  AVFormatContext& container() const { return *container_; }
+  AVStream& video() const { return *video_; }
+  TrackQueue& tracks() { return tracks_; }
+  // As far as they are known. Any thread may ask.
+  std::vector<InputTrack> known_tracks() const;
+  // Whether more may turn up: a new track, or a new format in one.
+  bool may_change_tracks() const;
+  // Whether that is usual in such a container.
+  bool has_loose_tracks() const { return track_reader_ && track_reader_->is_loose(); }
+  // As far as the survey has seen.
+  bool has_captions() const { return has_captions_; }
+  const std::optional<ContainerCrop>& crop() const { return crop_; }
+
+  bool is_format(std::string_view name) const { return name == container_->iformat->name; }
+  // Whether a read may have to wait for the sender.
+  bool is_live() const;
+  // Whether only the sender, or an interruption, can end it.
+  bool is_endless() const;
+  // A bare bitstream has none of its own.
+  bool has_timestamps() const;
+  // Zero if the file does not say.
+  Time stated_length() const;
+
+  // Nothing far outside these times is queued, read ahead or reported.
+  void narrow(Time start, Time end) { range_ = {start, end}; }
+  bool is_in_range(Time time) const;
+  bool can_seek() const;
+  // To a key frame near `time`, if the container can. The queued tracks are dropped.
+  bool seek(Time time);
+  // Whether packets may be read before a decoder needs them.
+  bool may_read_ahead();
+
+  // Queues the other tracks' packets on the way.
+  VideoPacket next_video_packet();
+
+ private:
+  struct Passed {
+    Time time;
+    bool is_partial;
+  };
+
+  bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
+  bool may_jump() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  bool may_take_over(const AVStream& stream) const;
+  bool is_incomplete(const AVPacket& packet) const;
+  void open(const std::string& name);
+  void read_through();
+  bool is_wanted(const AVStream& stream) const;
+  void choose_video();
+  Time start_time() const;
+  void start_clocks();
+  void pass_over_other_video(AVStream& stream);
+  void place_early_damage(Time time, bool is_partial);
+  TrackPacket next_packet();
+  Packet read_packet();
+  void report_damage(const std::string& cause);
+
+  std::string name_;
+  IoContext context_;
+  std::unique_ptr<ByteInput> input_;
+  ByteReader pipe_;
+  std::string opening_;  // of a pipe
+  InputContext container_;
+  AVStream* video_ = nullptr;
+  std::optional<ContainerCrop> crop_;
+  std::unique_ptr<TrackReader> track_reader_;
+  std::deque<TrackPacket> ready_;
+  bool has_captions_ = false;
+  std::optional<StreamClocks> clocks_;
+  std::pair<Time, Time> range_{Time::min(), Time::max()};
+  Time position_{};
+  std::optional<Time> last_damage_;
+  bool has_lost_data_ = false;  // since the latest video packet
+  bool opened_damaged_ = false;
+  std::optional<Passed> latest_video_;
+  int64_t video_offset_ = -1;  // of the latest video packet, in bytes
+  std::optional<AviTimes> avi_times_;
+  Succession succession_;
+  TrackQueue tracks_;
+};
+
+}  // namespace headrace::media

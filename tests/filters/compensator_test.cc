@@ -1,0 +1,317 @@
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include "backend/cpu/cpu_device.h"
+#include "filters/deinterlace/deinterlacer.h"
+#include "filters/deinterlace/mc/network.h"
+#include "filters/deinterlace/mc/refiner.h"
+#include "support/chaos_device.h"
+#include "support/guarded_device.h"
+#include "support/memory_stream.h"
+#include "support/targets.h"
+
+namespace headrace::test {
+namespace compensation {
+
+using namespace deinterlace;
+
+// From 0 to 1, at a place in the first plane and a time in fields.
+using Scene = std::function<double(double x, double y, int time)>;
+
+// Waves of all directions, some too fine for one field.
+double texture(double x, double y) {
+  double sum = 0;
+  for (int wave = 1; wave <= 12; ++wave) {
+    const double pitch = 0.07 * std::pow(1.33, wave);
+    sum += std::sin(pitch * (x * std::cos(2.4 * wave) + y * std::sin(2.4 * wave)) + wave * wave);
+  }
+  return std::clamp(0.5 + sum / 16, 0.0, 1.0);
+}
+
+Scene pan(double across, double down) {
+  return [=](double x, double y, int time) { return texture(x + across * time, y + down * time); };
+}
+
+class Film {
+ public:
+  Film(const PictureLayout& layout, const Scene& scene, int frames, bool is_bottom_first = false)
+      : is_bottom_first_(is_bottom_first), woven_{make_video_format({layout}, {25, 1})} {
+    const StreamFormat& format = woven_.format;
+    truth_.assign(2 * frames, Bytes(format.frame_bytes()));
+    woven_.frames.assign(frames, Bytes(format.frame_bytes()));
+    woven_.info.resize(frames);
+    for (int time = 0; time < 2 * frames; ++time) {
+      for_each_sample([&](size_t plane, int x, int y, size_t at) {
+        const double wide = static_cast<double>(layout.width) / format.planes[plane].columns;
+        const double tall = static_cast<double>(layout.height) / format.planes[plane].rows;
+        const double level = scene(x * wide + 40.0 * plane, y * tall, time);
+        const auto value =
+            static_cast<uint16_t>(std::lround(level * ((1 << layout.bit_depth) - 1)));
+        std::memcpy(&truth_[time][at], &value, sample_size());
+        if (is_kept(y, time)) std::memcpy(&woven_.frames[time / 2][at], &value, sample_size());
+      });
+    }
+  }
+
+  const Sequence& woven() const { return woven_; }
+  const std::vector<Bytes>& truth() const { return truth_; }
+
+  std::vector<Bytes> restore(Options options, Device& device, Buffering buffering = {}) const {
+    options.content = Content::video;
+    options.field_order = is_bottom_first_ ? FieldOrder::bottom_first : FieldOrder::top_first;
+    MemorySource source({woven_}, 1);
+    Deinterlacer deinterlacer(options);
+    MemorySink sink;
+    run_pipeline({&source, {&deinterlacer}, {&sink}, buffering}, device);
+    return sink.frames;
+  }
+  std::vector<Bytes> restore(const Options& options) const {
+    return restore(options, *open_cpu_device(1));
+  }
+
+  // Summed squares, over the rows that each field has or over those that it lacks.
+  double error(const std::vector<Bytes>& pictures, size_t plane, bool of_kept_rows = false,
+               int only_time = -1) const {
+    double sum = 0;
+    for (int time = 0; time < std::ssize(truth_); ++time) {
+      if (only_time >= 0 && time != only_time) continue;
+      for_each_sample([&](size_t its_plane, int /*x*/, int y, size_t at) {
+        if (its_plane != plane || is_kept(y, time) != of_kept_rows) return;
+        sum += std::pow(sample(pictures.at(time), at) - sample(truth_[time], at), 2);
+      });
+    }
+    return sum;
+  }
+
+  // In decibels over bwdif.
+  double gain(const Options& options, size_t plane = 0, int only_time = -1) const {
+    return 10 * std::log10(error(restore({.method = Method::bwdif}), plane, false, only_time) /
+                           error(restore(options), plane, false, only_time));
+  }
+
+ private:
+  size_t sample_size() const { return woven_.format.sample_type == SampleType::u8 ? 1 : 2; }
+  bool is_kept(int y, int time) const { return (y + time) % 2 == (is_bottom_first_ ? 1 : 0); }
+  int sample(const Bytes& picture, size_t at) const {
+    return picture[at] + (sample_size() == 2 ? 256 * picture[at + 1] : 0);
+  }
+  void for_each_sample(const std::function<void(size_t, int, int, size_t)>& visit) const {
+    size_t at = 0;
+    for (size_t plane = 0; plane < woven_.format.planes.size(); ++plane) {
+      for (int y = 0; y < woven_.format.planes[plane].rows; ++y) {
+        for (int x = 0; x < woven_.format.planes[plane].columns; ++x, at += sample_size())
+          visit(plane, x, y, at);
+      }
+    }
+  }
+
+  bool is_bottom_first_;
+  Sequence woven_;
+  std::vector<Bytes> truth_;
+};
+
+constexpr PictureLayout kUsual{160, 128, ColourModel::yuv, 1, 1};
+const Options kFast{.method = Method::mc};
+const Options kSlow{.method = Method::mc, .preset = Preset::slow};
+
+using MotionCompensationKernels = DeviceTest;
+
+TEST_P(MotionCompensationKernels, GiveTheSameBytesEverywhereAndKeepTheFieldsOwnRows) {
+  std::mt19937 random;
+  const Scene wild = [&](double /*x*/, double /*y*/, int /*time*/) { return random() % 2; };
+  const Scene torn = [](double x, double y, int time) {
+    return x < 20   ? texture(x, y)
+           : y < 24 ? texture(x + 2.3 * time, y - 0.6 * time)
+                    : texture(x - 19 * time, y);
+  };
+  const std::vector<std::pair<PictureLayout, Scene>> cases{
+      {{66, 6, ColourModel::yuv, 1, 1}, pan(1.4, 0.3)},
+      {{141, 53, ColourModel::yuv, 1, 1}, torn},
+      {{64, 40, ColourModel::yuv, 2, 0, 8, true}, torn},
+      {{75, 34, ColourModel::yuv, 1, 0, 10}, torn},
+      {{33, 70, ColourModel::rgb, 0, 0, 16}, pan(-0.7, 5.2)},
+      {{70, 33, ColourModel::yuv, 2, 2}, wild},
+      {{40, 24, ColourModel::grey, 0, 0, 16}, wild},
+      {{1, 1, ColourModel::yuv, 1, 1}, wild},
+      {{3, 2, ColourModel::grey}, wild}};
+  for (size_t i = 0; i < (wants_small_cases() ? 1 : cases.size()); ++i) {
+    SCOPED_TRACE(i);
+    const Film film(cases[i].first, cases[i].second, wants_small_cases() ? 1 : 3 - i / 8 * 2,
+                    i % 2 == 1);
+    const Options& options = i % 3 == 1 ? kSlow : kFast;
+    const std::vector<Bytes> got = film.restore(options, *with_guard_bands(device()));
+    // The first target to run sets what the others must give.
+    static std::map<size_t, std::vector<Bytes>> first_results;
+    EXPECT_TRUE(same_frames(got, first_results.try_emplace(i, got).first->second));
+    EXPECT_TRUE(same_frames(got, film.restore(options)));
+    for (size_t plane = 0; plane < film.woven().format.planes.size(); ++plane)
+      EXPECT_EQ(film.error(got, plane, true), 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, MotionCompensationKernels,
+                         testing::ValuesIn(every_device_and_simd_target()),
+                         testing::PrintToStringParamName());
+
+// In wide integers, so that a sum that leaves its 16 bits shows too.
+int plain_correction(const mc::Network& network, std::vector<int> values,
+                     const std::vector<int>& taps) {
+  auto unit = network.begin();
+  for (const int width : {mc::kFirstUnits, mc::kSecondUnits, mc::kTaps}) {
+    const bool are_gates = unit + width == network.end();
+    std::vector<int> next;
+    for (int i = 0; i < width; ++i, ++unit) {
+      const int sum =
+          std::inner_product(values.begin(), values.end(), unit->weights.begin(), int{unit->bias});
+      next.push_back(are_gates ? sum : std::clamp(sum >> mc::kUnitShift, 0, 255));
+    }
+    values = next;
+  }
+  const int64_t sum =
+      std::inner_product(values.begin() + 1, values.end(), taps.begin() + 1, int64_t{4096});
+  const int mix = std::clamp(static_cast<int>(sum >> 13), -4095, 4095);
+  const int weave_share = std::clamp(values[0] + mc::kWeaveLead, 0, 8192);
+  return taps[0] + (((mix - taps[0]) * (8192 - weave_share) + 4096) >> 13);
+}
+
+TEST(MotionCompensation, CorrectsEachSampleAsAPlainNetworkDoes) {
+  const PictureLayout layout{64, 48, ColourModel::grey};
+  const Film film(
+      layout,
+      [](double x, double y, int time) {
+        return x < 30 ? texture(x + 1.3 * time, y + 0.4 * time)
+                      : static_cast<int>(x * y * (time + 1)) / 64 % 2;
+      },
+      3);
+  const auto cpu = open_cpu_device(1);
+  Compute compute(*cpu);
+  const mc::Refiner refiner(film.woven().format, compute);
+  const auto bytes_of = [](Address address) {
+    return reinterpret_cast<uint8_t*>(address.buffer->host_bytes().data());
+  };
+  std::vector<mc::Draft> drafts;
+  for (const Bytes& picture : film.restore({.method = Method::bwdif})) {
+    drafts.push_back(refiner.allocate_draft());
+    std::ranges::copy(picture, bytes_of(drafts.back().picture));
+    refiner.complete(drafts.back());
+  }
+  const mc::Neighbourhood fields{drafts[2], {&drafts[1], &drafts[3], &drafts[0], &drafts[4]}, 0};
+  const Address list =
+      compute.allocate(sizeof(int16_t) * mc::kListed * layout.width * layout.height / 2);
+  refiner.list_evidence(fields, {&list, 1});
+  const Address picture = compute.allocate(layout.width * layout.height);
+  for (const int pass : {0, 1}) {
+    const mc::Network network = mc::networks_of_pass(pass).full;
+    refiner.refine(fields, {mc::store_network(network, compute)}, picture);
+    for (int y = 1; y < layout.height; y += 2) {
+      for (int x = 0; x < layout.width; ++x) {
+        std::vector<int> listed(mc::kListed);
+        for (int i = 0; i < mc::kListed; ++i)
+          listed[i] = reinterpret_cast<int16_t*>(
+              bytes_of(list))[(y / 2 * mc::kListed + i) * layout.width + x];
+        const auto taps = listed.begin() + mc::kFeatures;
+        const int reach = listed[mc::kListedReach];
+        const int mixed =
+            std::clamp(plain_correction(network, {listed.begin(), taps}, {taps, taps + mc::kTaps}),
+                       std::min(*taps, 0) - reach, std::max(*taps, 0) + reach);
+        const int correction = std::array{*taps, 0, mixed}[listed[mc::kListedStirring]];
+        const int at = y * layout.width + x;
+        ASSERT_EQ(bytes_of(picture)[at],
+                  std::clamp(bytes_of(drafts[2].picture)[at] + ((correction + 8) >> 4), 0, 255))
+            << x << ", " << y;
+      }
+    }
+  }
+}
+
+TEST(MotionCompensation, GivesAStillPictureExactlyFromItsFirstFieldToItsLast) {
+  for (const Options& options : {kFast, kSlow}) {
+    for (const int depth : {8, 10}) {
+      const Film film({70, 50, ColourModel::yuv, 1, 1, depth}, pan(0, 0), 3);
+      EXPECT_TRUE(same_frames(film.restore(options), film.truth()));
+    }
+  }
+}
+
+TEST(MotionCompensation, FollowsSlowAndFastPansInEitherOrderAndAtAnyDepth) {
+  int number = 0;
+  for (const auto& [across, down] : {std::pair(0.3, 0.1), {-2.6, 0.0}, {1.2, -1.7}, {9.4, 4.2}}) {
+    PictureLayout layout = kUsual;
+    layout.bit_depth = std::array{8, 8, 10, 16}[number];
+    const Film film(layout, pan(across, down), 4, ++number % 2 == 0);
+    EXPECT_GT(film.gain(kFast), 5) << across;
+    EXPECT_GT(film.gain(kFast, 1), 0) << across;
+    EXPECT_GT(film.gain(kSlow), film.gain(kFast)) << across;
+  }
+}
+
+TEST(MotionCompensation, ShowsNothingOfTheOtherSceneAtACut) {
+  const Film film(
+      kUsual,
+      [](double x, double y, int time) {
+        return time < 3 ? texture(x / 3 + time, y / 3) : 1 - texture(y / 4 + 90, x / 4 - time);
+      },
+      4);
+  for (int time = 1; time <= 4; ++time) EXPECT_GT(film.gain(kFast, 0, time), 0) << time;
+}
+
+TEST(MotionCompensation, DoesNotWeaveInWhatPassesByInTheSecondOrTheLastButOneField) {
+  const Film film(
+      kUsual,
+      [](double x, double /*y*/, int time) { return std::abs(x - 25 * time - 15) < 8 ? 0.6 : 0.9; },
+      3);
+  const std::vector<Bytes> pictures = film.restore(kFast);
+  // Weaving would miss by 77 in each of a thousand samples.
+  for (const int time : {0, 5})
+    EXPECT_LT(film.error(pictures, 0, false, time), 77 * 77 * 10) << time;
+}
+
+TEST(MotionCompensation, SmoothsDiagonalsThatNoOtherFieldShows) {
+  const Film film(
+      kUsual,
+      [](double x, double y, int time) {
+        const double slope = std::array{0.3, -0.5, 0.4, -0.25}[time];
+        return 0.1 * time + std::clamp(3 * std::sin((y + slope * x) / 4), 0.1, 0.6);
+      },
+      2);
+  EXPECT_GT(film.gain(kFast), 3);
+}
+
+TEST(MotionCompensation, HoldsNoisyStillDetailSteady) {
+  std::mt19937 random;
+  const Scene lines = [](double x, double y, int /*time*/) {
+    return texture(2 * x, 2 * y) > 0.55 ? 0.8 : 0.2;
+  };
+  std::normal_distribution noise(0.0, 2.0 / 255);
+  const Film noisy(
+      kUsual, [&](double x, double y, int time) { return lines(x, y, time) + noise(random); }, 4);
+  const Film clean(kUsual, lines, 4);
+  const std::vector<Bytes> pictures = noisy.restore(kFast);
+  // The made rows stray less than twice as far as the noise, on a contrast of 76 times that.
+  for (int time = 2; time < 6; ++time)
+    EXPECT_LT(clean.error(pictures, 0, false, time), 4 * clean.error(pictures, 0, true, time))
+        << time;
+}
+
+TEST(MotionCompensation, IsTheSameAtEveryBatchSizeRateAndLegalOrderOfCommands) {
+  for (uint32_t seed = 0; seed < 8; ++seed) {
+    std::mt19937 random(seed);
+    const Film film({40, 20, ColourModel::yuv, 1, 1}, pan(1.3, 0.4), pick(random, 1, 12));
+    Options options = seed % 2 == 0 ? kFast : kSlow;
+    std::vector<Bytes> expected = film.restore(options);
+    if (seed % 4 >= 2) {
+      options.rate = Rate::frame;
+      for (size_t i = 1; i <= film.woven().frames.size(); ++i) expected.erase(expected.begin() + i);
+    }
+    const auto chaos = make_chaos_device({seed});
+    EXPECT_TRUE(same_frames(film.restore(options, *chaos, {pick(random, 1, 5), pick(random, 1, 3)}),
+                            expected))
+        << seed;
+  }
+}
+
+}  // namespace compensation
+}  // namespace headrace::test
