@@ -70,101 +70,38 @@ if(NOT HEADRACE_COMMAND)
 endif()
 
 headrace_add_layer(io)
-file(GLOB geometry filters/beam/geometry/*.cc)
-get_target_property(all headrace_filters SOURCES)
-list(REMOVE_ITEM all ${geometry})
-set_target_properties(headrace_filters PROPERTIES SOURCES "${all}")
-target_sources(headrace_io PRIVATE ${geometry})
 target_link_libraries(headrace_io
   PUBLIC headrace_engine PkgConfig::Libav
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles PkgConfig::Tables)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles)
 
 headrace_add_layer(bench)
 target_link_libraries(headrace_bench PUBLIC headrace_filters PRIVATE nlohmann_json::nlohmann_json)
 headrace_add_gpu_module(headrace_bench kProbeModule bench/probes.cl)
 
-add_library(headrace_view STATIC
-  view/beam_panel.cc
-  view/journal.cc
-  view/motion_panel.cc
-  view/picture_panels.cc
-  view/playback.cc
-  view/previewer.cc
-  view/session.cc
-  view/smoke_panel.cc
-  view/sound_catcher.cc
-  view/sound_monitors.cc)
-target_link_libraries(headrace_view PUBLIC headrace_filters headrace_io nlohmann_json::nlohmann_json)
+# Nothing from here on is run for each sample.
+headrace_add_layer(graph)
+target_link_libraries(headrace_graph
+  PUBLIC headrace_filters headrace_io
+  PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(headrace_graph PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
+target_compile_options(headrace_graph PRIVATE -O1)
+
+headrace_add_layer(view)
+target_link_libraries(headrace_view PUBLIC headrace_graph PRIVATE headrace_http nlohmann_json::nlohmann_json)
 target_compile_options(headrace_view PRIVATE -O1)
-
-# Only the command links this, so the library has no web server in it.
-add_library(headrace_server STATIC view/bounded_http.cc view/server.cc)
-target_link_libraries(headrace_server PRIVATE headrace_view headrace_http)
-target_compile_options(headrace_server PRIVATE -O1)
 file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
-headrace_add_page_files(headrace_server ${page_files} ${HEADRACE_THREE_FILES})
+headrace_add_page_files(headrace_view ${page_files} ${HEADRACE_THREE_FILES})
 
-add_library(headrace_jobs STATIC
-  jobs/content_survey.cc
-  jobs/job.cc
-  jobs/motion_listing.cc
-  jobs/motion_outputs.cc
-  jobs/motion_reader.cc
-  jobs/motion_run.cc)
-target_link_libraries(headrace_jobs PUBLIC headrace_view)
-target_compile_options(headrace_jobs PRIVATE -O1)
-
-add_library(headrace_cli STATIC
-  cli/apply.cc
-  cli/array_job.cc
-  cli/beam.cc
-  cli/beam_locate.cc
-  cli/beam_map.cc
-  cli/beam_simulate.cc
-  cli/beam_steer.cc
-  cli/bench.cc
-  cli/command_line.cc
-  cli/console.cc
-  cli/deinterlace.cc
-  cli/devices.cc
-  cli/help_layout.cc
-  cli/inspect.cc
-  cli/job_options.cc
-  cli/motion.cc
-  cli/progress.cc
-  cli/range_options.cc
-  cli/remap.cc
-  cli/requests.cc
-  cli/shell_support.cc
-  cli/signals.cc
-  cli/smoke.cc
-  cli/sound_job.cc
-  cli/sound_options.cc
-  cli/view_options.cc
-  cli/window_options.cc)
-target_link_libraries(headrace_cli
-  PUBLIC headrace_bench headrace_jobs
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(headrace_cli PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
-# CLI11 is slow to compile, so that is done once. Nothing here is run for each sample.
-set_target_properties(headrace_cli PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(headrace_cli PRIVATE -O1)
-
-add_executable(headrace cli/main.cc)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(headrace ${sources})
 add_executable(headrace::command ALIAS headrace)
-target_link_libraries(headrace PRIVATE headrace_cli headrace_server)
-set_target_properties(headrace PROPERTIES EXPORT_NAME command)
+target_link_libraries(headrace PRIVATE headrace_bench headrace_view CLI11::CLI11)
+# CLI11 is slow to compile, so that is done once.
+set_target_properties(headrace PROPERTIES EXPORT_NAME command UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(headrace PRIVATE -O1)
 
-add_library(headrace_library SHARED
-  api/c_functions.cc
-  api/ends.cc
-  api/frames.cc
-  api/job.cc
-  api/own_kernel.cc
-  api/own_operator.cc
-  api/run.cc
-  api/steps.cc
-  api/stream.cc)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cc)
+add_library(headrace_library SHARED ${sources})
 add_library(headrace::headrace ALIAS headrace_library)
 headrace_add_gpu_module(headrace_library kOwnKernelModule TEXT_ONLY api/own_kernel.cl)
 target_include_directories(headrace_library PUBLIC
@@ -172,7 +109,7 @@ target_include_directories(headrace_library PUBLIC
 target_compile_features(headrace_library INTERFACE cxx_std_20)
 target_compile_definitions(headrace_library PRIVATE HEADRACE_IMPLEMENTATION)
 target_compile_options(headrace_library PRIVATE -O1)
-target_link_libraries(headrace_library PRIVATE headrace_cli)
+target_link_libraries(headrace_library PRIVATE headrace_graph)
 # It has a SIGBUS handler and threads of its own, so it must never be unloaded.
 target_link_options(headrace_library PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete)
@@ -184,13 +121,13 @@ set_target_properties(headrace_library PROPERTIES
 
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
-  foreach(target headrace_library headrace_cli headrace_bench headrace_filters headrace_io headrace_view
-      headrace_jobs headrace_server)
+  foreach(target headrace_library headrace headrace_bench headrace_filters headrace_io headrace_view
+      headrace_graph)
     target_compile_options(${target} PRIVATE -O0
       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()
   # Checks of pointers take a third of the time to compile, and these read no raw bytes.
-  foreach(target headrace_library headrace_cli headrace_bench headrace_view headrace_jobs)
+  foreach(target headrace_library headrace headrace_bench headrace_view headrace_graph)
     target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow)
   endforeach()
 endif()

@@ -29,6 +29,8 @@ class UsageError : public Error {
 };
 
 std::string version();
+// What `headrace filters --json` prints.
+std::string describe_filters();
 
 struct Device {
   std::string backend;  // cuda, opencl or cpu
@@ -130,15 +132,21 @@ struct Outcome {
   bool was_stopped = false;  // what was done is kept, from a file as NAME.partial.EXT
 };
 
-// One of the command's jobs, such as "deinterlace" or "beam steer", with its options. They are
-// checked when it is run. A copy is independent.
+// One of the command's filters, such as "deinterlace" or "beam steer", or a chain of them, with
+// options. They are checked when it is run. A copy is independent.
 class Job {
  public:
   explicit Job(const std::string& name, const Options& options = {});
 
-  // Again for a flag that may be repeated; otherwise the last value counts.
+  // Appends the filters of `next` to the chain.
+  Job& then(const Job& next);
+
+  // These set an option of the last filter, or of the whole job. Set one again where the flag may
+  // be repeated; otherwise the last value counts. `name` is for an option of NAME=VALUE.
   Job& set(const std::string& option, const std::string& value);
-  // These three copy what the option would read from a file. `name` is for the option "table".
+  Job& set_number(const std::string& option, double value, const std::string& name = "");
+  Job& set_numbers(const std::string& option, const std::vector<double>& values);
+  // These three copy what the option would read from a file.
   Job& set_text(const std::string& option, const std::string& text);
   Job& set_table(const std::string& option, Type type, const void* values,
                  const std::vector<int64_t>& shape, const std::string& name = "");

@@ -2,6 +2,7 @@
 
 #include "api/frames.h"
 #include "api/program.h"
+#include "graph/registry.h"
 #include "io/frames/sparse_file.h"
 
 namespace headrace::v1 {
@@ -11,28 +12,42 @@ void require_no_nul(const std::string& text) {
   if (text.find('\0') != std::string::npos) refuse("'{}' goes on after a NUL", text.c_str());
 }
 
-// Makes the option name something in memory, and gives that name.
-template <class Value>
-std::string supply(Request& request, const std::map<std::string, Value>& supplied,
-                   const std::string& option, std::initializer_list<std::string_view> takers,
-                   const std::string& label = "") {
-  if (std::ranges::find(takers, option) == takers.end())
-    refuse("'{}' is not one of the options that take this: {}", option,
-           fmt::join(takers.begin(), takers.end(), ", "));
-  if (label.empty() == (option == "table"))
-    refuse("the option 'table' needs a name for the kernel to use, and no other takes one");
-  const std::string stem = label.empty() ? option : label;
-  std::string name = fmt::format("<{}>", stem);
-  for (int number = 2; supplied.contains(name); ++number)
-    name = fmt::format("<{} {}>", stem, number);
-  request.settings.emplace_back(option, label.empty() ? name : label + "=" + name);
-  return name;
-}
-
-// Copies of a job share their tables until one of them changes.
+// Copies of a job share their settings until one of them changes.
 Request& to_change(std::shared_ptr<Request>& request, const Job& job) {
   if (request.use_count() != 1) request = std::make_shared<Request>(request_of(job));
   return *request;
+}
+
+void add_setting(Request& request, Setting setting) {
+  request.steps.back().settings.push_back(std::move(setting));
+}
+
+// Contents in place of a file, for an option of that type. Messages call them <option>.
+void add_contents(Request& request, const std::string& option, const std::string& key,
+                  Option::Type type,
+                  const std::function<OptionFile(const std::string& name)>& make) {
+  const graph::Step& step = request.steps.back();
+  const std::unique_ptr<Filter> filter = step.descriptor->make();
+  OptionTable table;
+  filter->declare(table);
+  const Option* found = table.find(option);
+  if (found == nullptr || found->type != type) {
+    std::vector<std::string> takers;
+    for (const Option& one : table.all()) {
+      if (one.type == type) takers.push_back(one.name);
+    }
+    refuse("'{}' is not one of the options that take this; {} has {}", option,
+           step.descriptor->name,
+           takers.empty() ? "none" : fmt::format("{}", fmt::join(takers, ", ")));
+  }
+  if (key.empty() == (found->count == Option::Count::keyed))
+    refuse("the option '{}' {} a name for the kernel to use", option,
+           key.empty() ? "needs" : "does not take");
+  const auto earlier = std::ranges::count(step.settings, option, &Setting::option);
+  const bool is_numbered = found->count == Option::Count::list && earlier > 0;
+  const std::string name = is_numbered ? fmt::format("<{} {}>", option, earlier + 1)
+                                       : fmt::format("<{}>", key.empty() ? option : key);
+  add_setting(request, {option, make(name), key});
 }
 
 }  // namespace
@@ -51,9 +66,28 @@ std::vector<Device> devices() {
   return all;
 }
 
-Job::Job(const std::string& name, const Options& options)
-    : request_(std::make_shared<Request>(Request{name})) {
-  guarded([&] { cli::require_job(name); });
+std::string describe_filters() { return graph::filters_json(graph::all_filters()); }
+
+std::vector<graph::Step> steps_of(const std::vector<Step>& steps) {
+  std::vector<graph::Step> all;
+  for (const Step& step : steps) {
+    if (const auto* job = std::get_if<Job>(&step)) {
+      std::ranges::copy(request_of(*job).steps, std::back_inserter(all));
+    } else {
+      all.push_back(step_of(std::get<std::shared_ptr<Operator>>(step)));
+    }
+  }
+  return all;
+}
+
+Settings settings_of(const Options& options) {
+  Settings settings;
+  for (const auto& [option, value] : options) settings.push_back({option, value});
+  return settings;
+}
+
+Job::Job(const std::string& name, const Options& options) : request_(std::make_shared<Request>()) {
+  request_->steps.push_back({guarded([&] { return &graph::find_filter(name); })});
   for (const auto& [option, value] : options) set(option, value);
 }
 
@@ -62,16 +96,31 @@ const Request& detail::request_of(const Job& job) {
   return *job.request_;
 }
 
+Job& Job::then(const Job& next) {
+  const std::vector<graph::Step> more = request_of(next).steps;
+  std::ranges::copy(more, std::back_inserter(to_change(request_, *this).steps));
+  return *this;
+}
+
 Job& Job::set(const std::string& option, const std::string& value) {
   require_no_nul(value);
-  to_change(request_, *this).settings.emplace_back(option, value);
+  add_setting(to_change(request_, *this), {option, value});
+  return *this;
+}
+
+Job& Job::set_number(const std::string& option, double value, const std::string& name) {
+  add_setting(to_change(request_, *this), {option, value, name});
+  return *this;
+}
+
+Job& Job::set_numbers(const std::string& option, const std::vector<double>& values) {
+  add_setting(to_change(request_, *this), {option, values});
   return *this;
 }
 
 Job& Job::set_text(const std::string& option, const std::string& text) {
-  Request& request = to_change(request_, *this);
-  auto& texts = request.supplies.texts;
-  texts[supply(request, texts, option, {"kernel", "regions", "scene"})] = text;
+  add_contents(to_change(request_, *this), option, "", Option::Type::document,
+               [&](const std::string& name) { return OptionFile{.name = name, .text = text}; });
   return *this;
 }
 
@@ -87,10 +136,11 @@ Job& Job::set_table(const std::string& option, Type type, const void* values,
     const auto* first = static_cast<const decltype(zero)*>(values);
     table.values.assign(first, first + count);
   });
-  Request& request = to_change(request_, *this);
-  auto& tables = request.supplies.tables;
-  table.name = supply(request, tables, option, {"array", "calibration", "map", "table"}, name);
-  tables.emplace(std::string(table.name), std::move(table));
+  add_contents(
+      to_change(request_, *this), option, name, Option::Type::table, [&](const std::string& shown) {
+        table.name = shown;
+        return OptionFile{.name = shown, .table = std::make_shared<Array>(std::move(table))};
+      });
   return *this;
 }
 
@@ -100,20 +150,18 @@ Job& Job::set_matrix(const std::string& option, int64_t width, std::span<const i
     return naming(option,
                   [&] { return frames::make_sparse_matrix(width, row_starts, columns, values); });
   });
-  Request& request = to_change(request_, *this);
-  auto& matrices = request.supplies.matrices;
-  matrix.name = supply(request, matrices, option, {"weights"});
-  matrices.emplace(std::string(matrix.name), std::move(matrix));
+  add_contents(to_change(request_, *this), option, "", Option::Type::matrix,
+               [&](const std::string& shown) {
+                 matrix.name = shown;
+                 return OptionFile{.name = shown,
+                                   .matrix = std::make_shared<SparseMatrix>(std::move(matrix))};
+               });
   return *this;
 }
 
 Outcome Job::run(const std::vector<std::string>& files, const std::stop_token& stop) const {
-  const Request& request = request_of(*this);
   for (const std::string& file : files) require_no_nul(file);
-  Program program(stop);
-  program.supplies = request.supplies;
-  return program.see_through(
-      [&] { cli::run_on_files(request.name, request.settings, files, program); });
+  return Program(stop).run({.steps = request_of(*this).steps, .names = files});
 }
 
 }  // namespace headrace::v1

@@ -1,8 +1,7 @@
-#include "api/own_operator.h"
-
 #include <deque>
 
 #include "api/frames.h"
+#include "api/job.h"
 #include "api/own_kernel.h"
 #include "headrace/operator.hpp"
 
@@ -125,7 +124,7 @@ class OwnOperator final : public headrace::Operator {
     declare(input);
   }
 
-  const StreamFormat& output() const { return contract_.output; }
+  const headrace::Contract& contract() const { return contract_; }
 
   headrace::Contract prepare(const StreamFormat& input, headrace::Compute& compute) override {
     if (compute_) declare(input);
@@ -166,20 +165,40 @@ class OwnOperator final : public headrace::Operator {
   std::optional<OwnCompute> compute_;
 };
 
+class OwnFilter final : public Filter {
+ public:
+  explicit OwnFilter(std::shared_ptr<v1::Operator> op) : op_(std::move(op)) {}
+
+  Plan plan(const FilterInput& input) override {
+    // A guess at a light kernel. It only helps to choose a device.
+    constexpr double kSecondsPerByte = 1e-9;
+    Plan plan;
+    const headrace::Contract& contract =
+        plan.add(std::make_unique<OwnOperator>(op_, input.format)).contract();
+    plan.output = contract.output;
+    plan.workload = {
+        .cpu_seconds_per_frame = kSecondsPerByte * static_cast<double>(plan.output.frame_bytes()),
+        .compiles_kernels = true};
+    // It may keep state.
+    plan.preroll_frames = INT64_MAX;
+    plan.preroll.postroll_frames = contract.future;
+    return plan;
+  }
+
+ private:
+  std::shared_ptr<v1::Operator> op_;
+};
+
+constexpr FilterDescriptor kOwnOperator{.name = "the program's operator",
+                                        .takes = Media::any,
+                                        .gives = Media::any,
+                                        .preroll = "from the start"};
+
 }  // namespace
 
-jobs::Plan plan_own_operator(const std::shared_ptr<Operator>& op, const StreamFormat& input) {
-  // A guess at a light kernel. It only helps to choose a device.
-  constexpr double kSecondsPerByte = 1e-9;
+graph::Step step_of(const std::shared_ptr<Operator>& op) {
   if (!op) refuse("a step's operator is null");
-  auto own = std::make_unique<OwnOperator>(op, input);
-  jobs::Plan plan{
-      .workload = {.cpu_seconds_per_frame =
-                       kSecondsPerByte * static_cast<double>(own->output().frame_bytes()),
-                   .compiles_kernels = true},
-      .output = own->output()};
-  plan.operators.push_back(std::move(own));
-  return plan;
+  return {.descriptor = &kOwnOperator, .make = [op] { return std::make_unique<OwnFilter>(op); }};
 }
 
 }  // namespace headrace::v1

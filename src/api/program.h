@@ -3,12 +3,12 @@
 #include <mutex>
 
 #include "api/boundary.h"
-#include "jobs/caller.h"
+#include "graph/runner.h"
 
 namespace headrace::v1 {
 
 // A program as a job's caller: it takes over no signals, and nothing is printed.
-class Program final : public jobs::Caller {
+class Program final : public graph::Caller {
  public:
   explicit Program(const std::stop_token& token = {})
       : token_(token), on_stop_(token, [this] { stop_ = true; }) {}
@@ -31,15 +31,15 @@ class Program final : public jobs::Caller {
   }
 
   // Runs a whole job. What fails after a stop mostly fails because of it, and is a warning.
-  template <class Work>
-  Outcome see_through(const Work& work) {
+  Outcome run(const graph::Request& request) {
+    graph::ExitStatus status = graph::kDone;
     try {
-      guarded(work);
+      status = guarded([&] { return graph::run(request, *this); });
     } catch (const Error& error) {
       if (!token_.stop_requested()) throw;
       tell(fmt::format("stopped; after that, {}", error.what()));
     }
-    return {take_findings(), take_warnings(), status == jobs::kDamagedInput,
+    return {take_findings(), take_warnings(), status == graph::kDamagedInput,
             token_.stop_requested()};
   }
 

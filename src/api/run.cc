@@ -1,130 +1,85 @@
-#include "api/ends.h"
 #include "api/frames.h"
+#include "api/job.h"
 #include "api/program.h"
-#include "api/steps.h"
-#include "base/names.h"
-#include "cli/requests.h"
-#include "io/any_file.h"
 
 namespace headrace::v1 {
 namespace {
 
-VideoInput open_source(const Source& source, const media::VideoRequest& request,
-                       frames::Arrangement& arrangement, const IoContext& context) {
-  if (const auto* reader = std::get_if<Reader>(&source)) {
-    context.note_input(true);
-    return {source_of(*reader)};
-  }
-  const auto& name = std::get<std::string>(source);
-  VideoInput input = open_any_input(name, request, arrangement, context);
-  if (holding_of({name}) == Holding::arrays) input.source = with_times(std::move(input.source));
-  return input;
-}
-
-std::unique_ptr<headrace::Sink> open_sink(const Sink& sink, const VideoOutputOptions& file,
-                                          const jobs::Plan& plan,
-                                          const frames::Arrangement& arrangement,
-                                          const IoContext& context) {
-  if (const auto* writer = std::get_if<Writer>(&sink)) return sink_of(*writer);
-  return open_any_output(file, plan.output, plan.axes, arrangement, context);
-}
-
-// Video is always written as progressive.
-class ScanWatch final : public headrace::Sink {
+class ReaderSource final : public headrace::Source {
  public:
-  ScanWatch(std::string name, Notices& notices) : name_(std::move(name)), notices_(notices) {}
+  explicit ReaderSource(const Reader& reader)
+      : reader_(reader), format_(stream_format_of(reader.format)) {
+    if (!reader.read) refuse("the reader has no function");
+  }
 
-  void begin(const StreamFormat& /*format*/) override {}
+  const StreamFormat& format() const override { return format_; }
+
+  ReadResult read(const ReadRequest& request) override {
+    const auto room = static_cast<int64_t>(request.capacity);
+    const int64_t count = reader_.read(
+        public_frames_of(FrameView::of(format_, request.memory.data(), {}, room), format_));
+    if (count < 0 || count > room) refuse("the reader wrote {} frames in room for {}", count, room);
+    ReadResult result{.count = static_cast<size_t>(count)};
+    if (format_.kind == FrameKind::picture) result.info.resize(count);
+    set_even_times(result.info, position_, format_.rate);
+    position_ += count;
+    return result;
+  }
+
+ private:
+  const Reader& reader_;
+  StreamFormat format_;
+  int64_t position_ = 0;
+};
+
+class WriterSink final : public headrace::Sink {
+ public:
+  explicit WriterSink(const Writer& writer) : writer_(writer) {
+    if (!writer) refuse("the writer has no function");
+  }
+
+  void begin(const StreamFormat& format) override { format_ = format; }
   void write(const HostBatch& batch) override {
-    if (std::ranges::count(batch.info, Scan::progressive, &FrameInfo::scan) ==
-        std::ssize(batch.info))
-      return;
-    notices_.warn(fmt::format(
-        "{}: is flagged progressive, and its pictures are still interlaced; deinterlace them first",
-        name_));
+    const FrameView view =
+        FrameView::spaced(format_, batch.memory.data(), batch.count, batch.stride);
+    writer_(timed_frames_of(view, format_, batch.info, times_));
   }
   void finish() override {}
 
  private:
-  std::string name_;
-  Notices& notices_;
+  const Writer& writer_;
+  StreamFormat format_;
+  std::vector<double> times_;
 };
 
-std::string name_in(const auto& end) {
-  const auto* name = std::get_if<std::string>(&end);
-  if (name != nullptr && name->empty()) refuse("a file's name is empty");
-  return name != nullptr ? *name : "";
-}
-
-void run_steps(const Source& source, const std::vector<Step>& steps, const Sink& sink,
-               const Options& placement, Program& program) {
-  VideoOutputOptions file{.path = name_in(sink)};
-  const jobs::JobOptions options = cli::parse_placement(placement, &file);
-  jobs::Job job(program, options, {name_in(source)}, {file.path});
-  file.policy = job.policy();
-
-  // The input is declared first because the output refers to it until its end.
-  VideoInput input;
-  std::optional<VideoOutput> video;
-  if (!file.path.empty() && holding_of(file) == Holding::video) video.emplace(file, job.io());
-  frames::Arrangement arrangement;
-  input =
-      open_source(source, video ? video->request() : media::VideoRequest{.follows_aspect = false},
-                  arrangement, job.io());
-  if (!arrangement.doubt.empty()) refuse("{}; that option is for a job's run()", arrangement.doubt);
-  if (video && arrangement.channels() > 1)
-    refuse("{}: has channels; for video of them, use a job's run()", name_in(source));
-  if (video) video->carry_over(input.origin);
-  if (video) video->set_original(input.source->format().video);
-
-  headrace::Source* frames = input.source.get();
-  std::unique_ptr<headrace::Source> replay;
-  const auto rehearse = [&](headrace::Operator& op, const jobs::Workload& workload, const auto&) {
-    job.open_device(*frames, workload);
-    replay = job.rehearse_opening(*frames, op);
-    frames = replay.get();
-  };
-  const jobs::Plan plan =
-      plan_steps(steps, {job, frames->format(), frames->expected_frames(), rehearse});
-  if (plan.output.planes.empty() && !file.path.empty() && file.path != kNullName)
-    refuse("{}: the last step gives findings and no frames; write to null", file.path);
-
-  const std::unique_ptr<headrace::Source> changed =
-      plan.host_work.condition
-          ? conditioned(*frames, plan.host_work, plan.made_input.value_or(frames->format()))
-          : nullptr;
-  const std::unique_ptr<headrace::Sink> other =
-      video ? nullptr : open_sink(sink, file, plan, arrangement, job.io());
-  headrace::Sink& results = video ? *video : *other;
-  const std::unique_ptr<headrace::Sink> interpreter =
-      plan.host_work.interpret ? plan.host_work.interpret(results) : nullptr;
-  std::vector<headrace::Sink*> sinks{interpreter ? interpreter.get() : &results};
-  ScanWatch scan_watch(file.path, job.io().notices);
-  if (video && !interpreter) sinks.push_back(&scan_watch);
-  job.run(
-      {.source = changed ? changed.get() : frames, .operators = plan.in_order(), .sinks = sinks},
-      plan.workload);
-  program.status = job.finish("");
+const std::string& checked_name(const std::string& name) {
+  if (name.empty()) refuse("a file's name is empty");
+  return name;
 }
 
 }  // namespace
 
 Probe probe(const std::string& file) {
-  return guarded([&]() -> Probe {
-    Program program;
-    const jobs::Job job(program, {}, {file}, {});
-    frames::Arrangement arrangement;
-    const VideoInput input = open_source(file, {}, arrangement, job.io());
-    std::optional<int64_t> count = input.source->expected_frames();
-    if (count) *count /= arrangement.channels();
-    return {public_format_of(input.source->format()), count};
-  });
+  Program program;
+  const graph::Probe found = guarded([&] { return graph::probe(file, program); });
+  return {public_format_of(found.format), found.frames};
 }
 
 Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& sink,
             const Options& placement, const std::stop_token& stop) {
-  Program program(stop);
-  return program.see_through([&] { run_steps(source, steps, sink, placement, program); });
+  graph::Request request{
+      .steps = steps_of(steps), .settings = settings_of(placement), .use = graph::Use::ends};
+  if (const auto* reader = std::get_if<Reader>(&source)) {
+    request.source = std::make_shared<ReaderSource>(*reader);
+  } else {
+    request.names.push_back(checked_name(std::get<std::string>(source)));
+  }
+  if (const auto* writer = std::get_if<Writer>(&sink)) {
+    request.sink = std::make_shared<WriterSink>(*writer);
+  } else {
+    request.names.push_back(checked_name(std::get<std::string>(sink)));
+  }
+  return Program(stop).run(request);
 }
 
 }  // namespace headrace::v1

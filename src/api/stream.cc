@@ -1,9 +1,12 @@
 #include <mutex>
+#include <numeric>
 
 #include "api/frames.h"
 #include "api/job.h"
 #include "api/program.h"
-#include "api/steps.h"
+#include "engine/feed.h"
+#include "graph/job_files.h"
+#include "graph/planner.h"
 
 namespace headrace::v1 {
 namespace {
@@ -23,41 +26,48 @@ class Pushed final : public headrace::Source {
   std::optional<int64_t> length_;
 };
 
-jobs::JobOptions options_for(const Options& placement, const Frames* whole_input) {
-  jobs::JobOptions options = cli::parse_placement(placement, nullptr);
-  if (options.buffering.readers == 0) options.buffering.readers = 2;
-  if (whole_input != nullptr && whole_input->is_on_gpu && !options.device.backend)
-    options.device.backend = Backend::cuda;
-  return options;
-}
-
 Feed::Wait feed_wait(Wait wait) {
   return wait == Wait::for_all ? Feed::Wait::for_all : Feed::Wait::overlapping;
 }
 
 }  // namespace
 
-class Stream::Running {
+class Stream::Running final : private graph::Feeder {
  public:
   Running(const Format& format, const std::vector<Step>& steps, const Options& placement,
           const Frames* whole_input)
       : input_(stream_format_of(format)),
-        options_(options_for(placement, whole_input)),
-        job_(program, options_, {}, {}) {
-    jobs::Situation situation{job_, input_};
-    if (whole_input != nullptr) {
-      require_frames_of(input_, *whole_input);
-      situation.length = whole_input->count;
-      situation.rehearse = [&](auto&&... arguments) { rehearse(*whole_input, arguments...); };
+        chain_(steps_of(steps), settings_of(placement), graph::Use::stream),
+        options_(chain_.options()),
+        job_(program, options_, {}, {}),
+        files_(job_),
+        whole_(whole_input) {
+    if (options_.buffering.readers == 0) options_.buffering.readers = 2;
+    if (whole_ != nullptr) require_frames_of(input_, *whole_);
+    if (whole_ != nullptr && whole_->is_on_gpu && !options_.device.backend)
+      options_.device.backend = Backend::cuda;
+    input_.channels = options_.arrays.channels;
+    files_.audience = Environment::Audience::stream;
+    FilterInput input{{.can_read_twice = whole_ != nullptr}, input_, job_.io().notices};
+    if (input_.kind == FrameKind::sample) {
+      input.length = expected_frames();
+      input.channels.resize(input_.planes.front().columns);
+      std::iota(input.channels.begin(), input.channels.end(), 0);
     }
     // No file is read but small ones that options name, so any fault is in the request.
-    plan = as_usage([&] { return plan_steps(steps, situation); });
-    device = &job_.open_device(Pushed(input_, situation.length), plan.workload);
+    plans_ = as_usage([&] {
+      chain_.open(files_);
+      return graph::plan_chain(chain_, input, std::nullopt, *this);
+    });
+    whole_ = nullptr;
     // The caller is waiting, and no reader needs its core.
     device->spin_for(std::chrono::microseconds(500));
-    feed.emplace(*device, plan.in_order(), plan.made_input.value_or(input_), options_.buffering,
-                 options_.device.threads, plan.host_work);
+    feed.emplace(*device, plans_.operators(), plan().made_input.value_or(input_),
+                 options_.buffering, options_.device.threads,
+                 HostWork{plan().condition, plan().interpret});
   }
+
+  const Plan& plan() const { return plans_.whole; }
 
   Frames borrow() {
     if (input_.planes.empty()) refuse("this stream takes no frames, only their count");
@@ -69,14 +79,14 @@ class Stream::Running {
 
   void push(const Frames& frames) {
     require_frames_of(input_, frames);
-    if (frames.is_on_gpu && plan.needs_host_input)
+    if (frames.is_on_gpu && plan().needs_host_input)
       refuse("a calibration is applied on the host; on the GPU, multiply the sound by it first");
     const std::vector<Time> times = times_of(frames, latest_time_);
     FrameView view = view_of(frames, *device);
     feed->check_room(view);
     if (frames.count > 0 && has_times_.value_or(!times.empty()) == times.empty())
       refuse("give times with all the frames of a sequence, or with none");
-    if (plan.made_input) view.is_on_device = false;
+    if (plan().made_input) view.is_on_device = false;
     changing([&] { feed->push(view, times); });
     if (frames.count > 0) has_times_ = !times.empty();
     if (!times.empty()) latest_time_ = times.back();
@@ -121,8 +131,12 @@ class Stream::Running {
 
  private:
   StreamFormat input_;
-  jobs::JobOptions options_;
-  jobs::Job job_;
+  graph::FilterChain chain_;
+  graph::JobOptions& options_;
+  graph::Job job_;
+  graph::JobFiles files_;
+  const Frames* whole_;  // until the chain is planned
+  graph::ChainPlan plans_;
   std::optional<bool> has_times_;
   std::optional<Time> latest_time_;
   std::vector<double> pulled_times_;
@@ -142,25 +156,39 @@ class Stream::Running {
     }
   }
 
-  void rehearse(const Frames& frames, headrace::Operator& op, const jobs::Workload& workload,
-                const std::function<bool()>& is_enough) {
+  std::optional<int64_t> expected_frames() const override {
+    return whole_ != nullptr ? std::optional(whole_->count) : std::nullopt;
+  }
+  bool is_stopped() const override { return false; }
+
+  // These two guard their own errors, which are no faults of the request.
+  void open_device(const Workload& workload) override {
+    device =
+        guarded([&] { return &job_.open_device(Pushed(input_, expected_frames()), workload); });
+  }
+
+  bool look(const std::vector<headrace::Operator*>& operators, const Look& look) override {
+    if (whole_ == nullptr) return false;
+    const int64_t first = frames_before(look.range.start, input_.rate);
+    const int64_t end =
+        look.range.has_end() ? frames_before(look.range.end, input_.rate) : INT64_MAX;
     guarded([&] {
-      headrace::Device& chosen = job_.open_device(Pushed(input_, frames.count), workload);
-      Feed trial(chosen, std::array{&op}, input_, {.batch_frames = 1, .depth = 2, .readers = 1},
+      Feed trial(*device, operators, input_, {.batch_frames = 1, .depth = 2, .readers = 1},
                  options_.device.threads);
-      const FrameView view = view_of(frames, chosen);
-      for (int64_t i = 0; i < view.count && !is_enough(); ++i) {
+      const FrameView view = view_of(*whole_, *device);
+      for (int64_t i = first;
+           i < std::min(end, view.count) && !(look.is_enough && look.is_enough()); ++i) {
         trial.push(view.part(i, 1));
         while (trial.available(Feed::Wait::overlapping) > 0) trial.pull(1, view.is_on_device);
       }
       trial.finish();
     });
+    return true;
   }
 
  public:
-  // After the job, whose device they use.
   headrace::Device* device = nullptr;
-  jobs::Plan plan;
+  // After the job, whose device it uses.
   std::optional<Feed> feed;
 };
 
@@ -189,7 +217,7 @@ std::vector<int64_t> Stream::output_axes() const {
   return in_turn([](Running& running) -> std::vector<int64_t> {
     const StreamFormat& format = running.feed->output_format();
     if (format.planes.empty()) return {};
-    if (!running.plan.axes.empty()) return running.plan.axes;
+    if (!running.plan().axes.empty()) return running.plan().axes;
     const auto [columns, rows] = format.planes.front();
     if (format.kind == FrameKind::sample) return {columns};
     return {rows, columns};

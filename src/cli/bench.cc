@@ -7,7 +7,7 @@
 #include "bench/tables.h"
 #include "bench/verdict.h"
 #include "cli/commands.h"
-#include "cli/console.h"
+#include "graph/job.h"
 
 namespace headrace::cli {
 namespace {
@@ -18,7 +18,7 @@ struct BenchArguments {
   std::string html = "headrace-bench.html";
   std::vector<std::string> jobs;
   double seconds = 0.12;
-  JobOptions job;
+  graph::JobOptions job{{}};
 };
 
 // A name stands for all the jobs that start with it.
@@ -47,12 +47,12 @@ bool has_failure(const bench::JobResult& job) {
   });
 }
 
-ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
+void run_bench(const BenchArguments& arguments, Terminal& terminal) {
   const std::vector<bench::JobPlan> plans = chosen_jobs(arguments.jobs);
-  const JobOptions& options = arguments.job;
+  const graph::JobOptions& options = arguments.job;
   std::vector<std::string> outputs{arguments.figures, arguments.html};
   if (arguments.is_json) outputs.emplace_back(kPipeName);
-  const Job job(caller, options, {}, outputs);
+  const graph::Job job(terminal, options, {}, outputs);
   if (arguments.seconds < 0.1)
     job.io().notices.warn("runs shorter than 0.1 s are mostly warming up; their rates are too low");
   std::optional<OutputFile> json;
@@ -60,7 +60,7 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   if (arguments.figures != kNullName) json.emplace(arguments.figures, job.policy());
   if (arguments.html != kNullName) html.emplace(arguments.html, job.policy());
 
-  Console console;
+  Console& console = terminal.console;
   const auto show_progress = [&](const std::string& task) {
     if (!options.quiet && Console::is_terminal()) console.show_status(task);
   };
@@ -94,12 +94,11 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
   if (arguments.is_json) OutputFile(std::string(kPipeName), {}).write(results_json(results));
   if (std::ranges::any_of(results.jobs, has_failure))
     throw Error("some runs failed, and have no figures; the tables say why");
-  return kDone;
 }
 
 }  // namespace
 
-void add_bench_command(CLI::App& app, Caller& caller) {
+void add_bench_command(CLI::App& app, Terminal& terminal) {
   auto arguments = std::make_shared<BenchArguments>();
   CLI::App& command = *app.add_subcommand("bench", "Compare CUDA, OpenCL and the CPU on every job");
   command.footer(
@@ -107,21 +106,29 @@ void add_bench_command(CLI::App& app, Caller& caller) {
       "  headrace bench\n"
       "  headrace bench --jobs mc,smoke --backend cuda --seconds 1 --html card.html --figures "
       "null");
-  command.add_flag("--json", arguments->is_json, "Print JSON instead of tables");
-  command
-      .add_option("--figures", arguments->figures, "headrace-bench.json by default; null for none")
-      ->type_name("FILE");
-  command.add_option("--html", arguments->html, "headrace-bench.html by default; null for none")
-      ->type_name("FILE");
-  command
-      .add_option("--jobs", arguments->jobs,
-                  "Only these: mc, bwdif, remap, apply, beam, motion or smoke")
-      ->delimiter(',')
-      ->type_name("NAME,...");
-  add_seconds(command, "--seconds", arguments->seconds, 0.001, 60,
-              "The length of each timed run; 0.12 by default");
-  add_device_options(command, arguments->job, "The one to compare with the CPU; auto is all");
-  command.callback([arguments, &caller] { caller.status = run_bench(*arguments, caller); });
+  OptionTable& table = arguments->job.table;
+  table.find("backend")->help = "The one to compare with the CPU; auto is all";
+  table.begin_group("");
+  table.flag("json", arguments->is_json, "Print JSON instead of tables");
+  table.add("figures", Option::Type::output, arguments->figures, &Setting::text, "null for none")
+      .by_default(arguments->figures);
+  table.add("html", Option::Type::output, arguments->html, &Setting::text, "null for none")
+      .by_default(arguments->html);
+  const auto add_jobs = [&jobs = arguments->jobs](const Setting& given) {
+    const std::string names = given.text();
+    for (const std::string_view name : split(names, ",")) jobs.emplace_back(name);
+  };
+  table
+      .add("jobs", Option::Type::text, "Only these: mc, bwdif, remap, apply, beam, motion or smoke",
+           add_jobs)
+      .shown_as("NAME,...")
+      .takes(Option::Count::list);
+  table.seconds("seconds", arguments->seconds, 0.001, 60, "The length of each timed run");
+  add_flags(command, table);
+  command.callback([arguments, &terminal] {
+    arguments->job.table.apply();
+    run_bench(*arguments, terminal);
+  });
 }
 
 }  // namespace headrace::cli

@@ -1,8 +1,5 @@
-#include "cli/command_line.h"
-
 #include <iostream>
 
-#include "base/number_text.h"
 #include "cli/commands.h"
 
 namespace headrace::cli {
@@ -10,7 +7,7 @@ namespace {
 
 // A word that is not known makes those after it seem wrong, so it alone is named.
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error) {
-  std::string name = "headrace";
+  std::string name = app.get_name();
   const CLI::App* command = &app;
   while (!command->get_subcommands().empty()) {
     command = command->get_subcommands().front();
@@ -32,56 +29,133 @@ namespace {
   throw UsageError("{}; see `{} --help`", cause, name);
 }
 
-}  // namespace
-
-void add_job_commands(CLI::App& app, Caller& caller) {
-  add_deinterlace_command(app, caller);
-  add_inspect_command(app, caller);
-  add_remap_command(app, caller);
-  add_apply_command(app, caller);
-  add_beam_command(app, caller);
-  add_motion_command(app, caller);
-  add_smoke_command(app, caller);
+// Gives each --view its port, so that it never takes a file's name for one.
+std::vector<std::string> with_view_ports(const std::vector<std::string>& words) {
+  std::vector<std::string> completed;
+  auto word = words.begin();
+  for (; word != words.end() && *word != "--"; ++word) {
+    if (*word != "--view") {
+      completed.push_back(*word);
+      continue;
+    }
+    const bool has_port = word + 1 != words.end() && parse_number<int64_t>(word[1]);
+    completed.push_back("--view=" + (has_port ? *++word : std::to_string(view::kUsualPort)));
+  }
+  completed.insert(completed.end(), word, words.end());
+  return completed;
 }
 
-ExitStatus run_command(int count, char** words, Caller& caller) {
+void list_devices() {
+  for (const Backend backend : kBackends) {
+    const BackendSurvey found = survey(backend);
+    if (found.devices.empty())
+      fmt::print("{:<7} unavailable: {}\n", backend_name(backend), found.why_unavailable);
+    for (const DeviceInfo& device : found.devices) {
+      fmt::print("{:<7} {}: {} ({}, {:.1f} GiB)\n", backend_name(backend), device.index,
+                 device.name, device.is_gpu ? "GPU" : "CPU",
+                 static_cast<double>(device.memory_bytes) / (1 << 30));
+    }
+  }
+}
+
+CLI::Option* add_flag(CLI::App& command, const Option& option,
+                      const std::function<void(Setting)>& take) {
+  const std::string flag =
+      option.letter == 0 ? "--" + option.name : fmt::format("--{},-{}", option.name, option.letter);
+  std::string help = option.help;
+  if (option.count == Option::Count::repeated || option.count == Option::Count::keyed)
+    help += "; may be repeated";
+  if (!option.default_text.empty() && option.choices.empty())
+    help += fmt::format("; {} by default", option.default_text);
+  const auto take_one = [name = option.name, take](const auto& value) { take({name, value}); };
+  if (option.type == Option::Type::flag)
+    return command.add_flag_function(
+        flag, [take_one](int64_t count) { take_one(count > 0); }, help);
+  if (option.count == Option::Count::one)
+    return command.add_option_function<std::string>(flag, take_one, help);
+  const auto take_all = [take_one](const std::vector<std::string>& texts) {
+    std::ranges::for_each(texts, take_one);
+  };
+  return command.add_option_function<std::vector<std::string>>(flag, take_all, help)
+      ->allow_extra_args(option.count == Option::Count::list);
+}
+
+}  // namespace
+
+void add_flags(CLI::App& command, const OptionTable& table,
+               const std::function<void(Setting)>& take) {
+  for (const Option& option : table.all()) {
+    if (option.scope == Option::Scope::memory ||
+        command.get_option_no_throw("--" + option.name) != nullptr)
+      continue;
+    // The help shows no default string, so that holds the suggestions.
+    add_flag(command, option, take)
+        ->type_name(option.is_required ? option.unit + " (required)" : option.unit)
+        ->group(option.group.empty() ? "Options" : option.group)
+        ->default_str(fmt::format(
+            "{}", fmt::join(option.choices.empty() ? option.suggestions : option.choices, " ")));
+  }
+}
+
+void add_flags(CLI::App& command, OptionTable& table) {
+  add_flags(command, table,
+            [&table](const Setting& given) { table.find(given.option)->given.push_back(given); });
+}
+
+std::vector<std::string> suggestions_for(const CLI::Option& option) {
+  std::istringstream words(option.get_default_str());
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+bool parse(CLI::App& app, std::vector<std::string> words) {
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+    return true;
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    refuse(app, error);
+  }
+}
+
+graph::ExitStatus run_command(std::vector<std::string> words, Terminal& terminal) {
   CLI::App app("Runs streams of frames through kernels on CUDA, OpenCL or the CPU.", "headrace");
   app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
   app.require_subcommand(0, 1);
   set_help_layout(app);
-  add_job_commands(app, caller);
-  add_bench_command(app, caller);
-  add_devices_command(app);
+  add_filter_commands(app, terminal);
+  add_bench_command(app, terminal);
+  app.add_subcommand("devices", "List the devices found, and why a back end is unavailable")
+      ->footer("Example:\n  headrace devices")
+      ->callback(list_devices);
   add_shell_commands(app);
   app.footer(
       "Examples:\n"
       "  headrace deinterlace tape.avi tape.mkv\n"
+      "  headrace run tape.avi tape.mp4 -f deinterlace -f crop -f scale --square-pixels\n"
       "  headrace motion --help");
-  const std::vector<std::string> typed(words + 1, words + count);
   // The completion scripts send words that are no command yet, so they are not parsed.
-  if (typed.size() > 1 && typed.front() == "__complete") {
-    print_completions(app, std::span(typed).subspan(1));
-    return kDone;
+  if (words.size() > 1 && words.front() == "__complete") {
+    print_completions(app, std::span(words).subspan(1));
+    return graph::kDone;
   }
-  try {
-    std::vector<std::string> arguments = with_view_ports(typed);
-    if (!arguments.empty() && arguments.front() == "help") {
-      arguments.erase(arguments.begin());
-      arguments.emplace_back("--help");
-    }
-    std::ranges::reverse(arguments);
-    app.parse(arguments);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return kDone;
-  } catch (const CLI::ParseError& error) {
-    refuse(app, error);
+  words = with_view_ports(words);
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
   }
-  if (app.get_subcommands().empty()) {
+  const auto is_filter_flag = [](const std::string& word) {
+    return word == "-f" || word.starts_with("--filter");
+  };
+  if (!words.empty() && words.front() == "run" && std::ranges::any_of(words, is_filter_flag)) {
+    run_chain(std::span(words).subspan(1), terminal);
+  } else if (parse(app, words) && app.get_subcommands().empty()) {
     std::cerr << app.help();
-    return kWrongUsage;
+    return graph::kWrongUsage;
   }
-  return caller.status;
+  return terminal.status;
 }
 
 }  // namespace headrace::cli

@@ -3,6 +3,9 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
+
+#include "engine/statistics.h"
 
 namespace headrace::cli {
 
@@ -22,6 +25,16 @@ class Console {
   std::mutex mutex_;
   std::string status_;
   bool is_status_shown_ = false;
+};
+
+// Keeps the console's status line up to date for as long as it exists.
+class ProgressBar {
+ public:
+  ProgressBar(Console& console, const Statistics& statistics, const StreamFormat& input,
+              std::optional<int64_t> expected_frames);
+
+ private:
+  std::jthread thread_;
 };
 
 }  // namespace headrace::cli

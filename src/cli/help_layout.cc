@@ -16,14 +16,15 @@ class HelpLayout final : public CLI::Formatter {
     for (const CLI::Option* option : command->get_options()) {
       if (option->get_group().empty()) continue;  // hidden
       if (option->nonpositional()) {
-        groups[option->get_group()] += option_row(option->get_name(false, true), *option);
-        has_lists = has_lists || !choices_of(*option).empty();
+        groups[heading(option->get_group())] += option_row(option->get_name(false, true), *option);
+        has_lists = has_lists || is_list_of_words(option->get_type_name());
         continue;
       }
       // One list holds the inputs and then the output. CLI11 allows no space in its name.
-      const bool is_list = option->get_name(true) == "IN...OUT";
-      usage += ' ' + (is_list ? "IN... OUT" : make_option_usage(option));
-      positionals += option_row(is_list ? "IN... OUT" : option->get_name(true), *option);
+      std::string names = option->get_name(true);
+      names = names == "IN...OUT" ? "IN... OUT" : names == "IN.OUT" ? "IN OUT" : names;
+      usage += ' ' + names;
+      positionals += option_row(names, *option);
     }
     std::string subcommands;
     for (const CLI::App* one : command->get_subcommands({})) {
@@ -36,12 +37,22 @@ class HelpLayout final : public CLI::Formatter {
     if (has_lists) page += "In a list such as auto|cuda|cpu, the first is the default.\n";
     page += section("Positionals", positionals);
     for (const std::string& group : command->get_groups())
-      page += section(group == default_group() ? "Options" : group, groups[group]);
+      page += section(heading(group), std::exchange(groups[heading(group)], ""));
     page += section("Subcommands", subcommands);
     return command->get_footer().empty() ? page : page + '\n' + command->get_footer() + '\n';
   }
 
  private:
+  // CLI11's releases spell the default group in different ways.
+  static std::string heading(const std::string& group) {
+    return group == CLI::OptionDefaults().get_group() ? "Options" : group;
+  }
+
+  // Capitals stand for what the user makes up.
+  static bool is_list_of_words(const std::string& type) {
+    return type.find('|') != std::string::npos && type == lower_case(type);
+  }
+
   static std::string section(const std::string& title, const std::string& rows) {
     return rows.empty() ? "" : fmt::format("\n{}:\n{}", title, rows);
   }
@@ -57,7 +68,7 @@ class HelpLayout final : public CLI::Formatter {
   // Without the flags that it needs or excludes, which an error names.
   static std::string option_row(std::string name, const CLI::Option& option) {
     if (option.get_type_size() != 0 && !option.get_type_name().empty())
-      name += " " + option.get_type_name() + (option.get_required() ? " (required)" : "");
+      name += " " + option.get_type_name();
     return row(name, option.get_description());
   }
 };

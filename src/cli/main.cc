@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "base/failure_text.h"
-#include "cli/command_line.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
 
 namespace headrace::cli {
 namespace {
+
+using graph::ExitStatus;
+using enum ExitStatus;
 
 ExitStatus report(std::string_view text, ExitStatus status) {
   // What fails after an interruption mostly fails because of it, but a disk may be full as well.
@@ -35,7 +37,7 @@ void occupy_closed_streams() {
 ExitStatus run_and_report(int count, char** words) {
   try {
     Terminal terminal;
-    return run_command(count, words, terminal);
+    return run_command({words + 1, words + count}, terminal);
   } catch (const UsageError& error) {
     return report(error.what(), kWrongUsage);
   } catch (const std::exception&) {

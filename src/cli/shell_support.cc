@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "cli/sound_options.h"
-#include "filters/smoke/scenes.h"
+#include "graph/registry.h"
 
 namespace headrace::cli {
 namespace {
@@ -52,23 +51,12 @@ std::vector<const CLI::App*> shown_subcommands(const CLI::App& command) {
   return command.get_subcommands([](const CLI::App* one) { return !one->get_group().empty(); });
 }
 
-// The usual values of the flags that take others too.
-std::vector<std::string> suggestions(const CLI::App& command, const std::string& flag) {
-  if (flag == "--codec") return {"ffv1", "prores", "h264", "hevc", "vc2"};
-  if (flag == "--dtype" && command.get_option_no_throw("--array") != nullptr)
-    return encoding_names();
-  if (flag.ends_with("-dtype")) return {kSampleTypeNames.begin(), kSampleTypeNames.end()};
-  std::vector<std::string> names;
-  if (flag == "--scene") {
-    for (const auto& scene : smoke::built_in_scenes(2)) names.push_back(scene.first);
-  }
-  return names;
-}
-
 // For the last word. None where a file's name or a number belongs.
 std::vector<std::string> completions(const CLI::App& app, std::span<const std::string> words) {
   const CLI::App* command = &app;
   for (const std::string& word : words.first(words.size() - 1)) {
+    // In a chain, the flags are those of the latest filter's own subcommand.
+    if (word == "-f" && words.front() == "run") command = &app;
     for (const CLI::App* next : shown_subcommands(*command)) {
       if (next->get_name() == word) command = next;
     }
@@ -78,14 +66,17 @@ std::vector<std::string> completions(const CLI::App& app, std::span<const std::s
       previous.starts_with('-') ? command->get_option_no_throw(previous) : nullptr;
   const bool starts_flag = words.back().starts_with('-');
   std::vector<std::string> found;
-  if (flag != nullptr && flag->get_items_expected_min() > 0 && !starts_flag) {
-    found = choices_of(*flag);
-    if (found.empty()) found = suggestions(*command, previous);
+  if (previous == "-f" && words.front() == "run") {
+    for (const FilterDescriptor* filter : graph::all_filters())
+      found.emplace_back(split(filter->name, " ").front());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+  } else if (flag != nullptr && flag->get_items_expected_min() > 0 && !starts_flag) {
+    found = suggestions_for(*flag);
   } else {
     for (const CLI::App* next : shown_subcommands(*command)) found.push_back(next->get_name());
     for (const CLI::Option* option : command->get_options()) {
       if (option->get_positional())
-        std::ranges::copy(choices_of(*option), std::back_inserter(found));
+        std::ranges::copy(suggestions_for(*option), std::back_inserter(found));
       if (!starts_flag) continue;
       for (const std::string& name : option->get_lnames()) found.push_back("--" + name);
     }
@@ -154,8 +145,12 @@ std::string manual_sections(const CLI::App& parent, const std::string& prefix,
 
 std::string manual_page(const CLI::App& app) {
   CLI::App job;
-  JobOptions options;
-  add_job_options(job, options);
+  // Those of a job that neither reads nor writes pictures.
+  const FilterDescriptor plain{.takes = Media::nothing, .gives = Media::sound};
+  graph::JobOptions options(std::array{&plain});
+  view::Options viewing;
+  viewing.declare(options.table);
+  add_flags(job, options.table);
   std::set<std::string> shared;
   std::string shared_text;
   for (const CLI::Option* option : job.get_options())
@@ -177,13 +172,20 @@ void print_completions(const CLI::App& app, std::span<const std::string> words) 
 }
 
 void add_shell_commands(CLI::App& app) {
-  auto script = std::make_shared<std::string_view>();
+  auto shell = std::make_shared<std::string>("bash");
   CLI::App& completion =
       *app.add_subcommand("completion", "Print a shell's script for the Tab key");
   completion.footer("Example:\n  source <(headrace completion bash)");
-  add_choice(completion, "SHELL", *script,
-             {{"bash", kBashScript}, {"zsh", kZshScript}, {"fish", kFishScript}}, "Which shell");
-  completion.callback([script] { fmt::print("{}", *script); });
+  completion.add_option("SHELL", *shell, "Which shell")
+      ->type_name("bash|zsh|fish")
+      ->default_str("bash zsh fish");
+  completion.callback([shell] {
+    const std::map<std::string, std::string_view> scripts{
+        {"bash", kBashScript}, {"zsh", kZshScript}, {"fish", kFishScript}};
+    if (!scripts.contains(lower_case(*shell)))
+      throw UsageError("SHELL: '{}' is not one of bash|zsh|fish", *shell);
+    fmt::print("{}", scripts.at(lower_case(*shell)));
+  });
 
   // Hidden, since it is for the build.
   app.add_subcommand("man-page")->group("")->callback([&app] {

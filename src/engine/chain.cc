@@ -70,7 +70,10 @@ Chain::~Chain() {
 void Chain::show_to(Observer& observer) {
   observer_ = &observer;
   timer_.keep_up();
-  observer.begin(device_, links_.front().format, output_format());
+  for (size_t i = 0; i < steps_.size() && links_[i].format.kind == FrameKind::picture; ++i) {
+    if (steps_[i].contract.future > 0 || steps_[i].line) observed_step_ = i;
+  }
+  observer.begin(device_, links_[observed_step_].format, output_format());
 }
 
 void Chain::prepare(std::span<Operator* const> operators) {
@@ -313,7 +316,7 @@ void Chain::pass_on_observed(size_t index, Lease slot) {
     deliver(index + 1, std::move(slot));
     return history.consume(device_.record(Queue::compute));
   }
-  observer_->see({*steps_.front().history, history, *slot});
+  observer_->see({*steps_[observed_step_].history, history, *slot});
   slot->last_use = device_.record(Queue::compute);
   history.consume(slot->last_use);
   deliver(index + 1, std::move(slot));

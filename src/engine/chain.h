@@ -105,6 +105,7 @@ class Chain {
   Buffering buffering_;
   Receiver receiver_;
   Observer* observer_ = nullptr;
+  size_t observed_step_ = 0;  // whose input it sees
   DeviceTimer timer_;
   // Where readers put frames for a device with memory of its own. History holds none of these, so
   // a long one pins no memory.

@@ -83,14 +83,4 @@ std::optional<int64_t> CountedExcerpt::expected_frames() const {
       .count_in(source_.expected_frames());
 }
 
-void TrimmedSink::write(const HostBatch& batch) {
-  const auto count = static_cast<int64_t>(batch.count);
-  const int64_t first = std::clamp<int64_t>(range_.first - next_, 0, count);
-  const int64_t end = std::clamp<int64_t>(range_.end - next_, first, count);
-  next_ += count;
-  if (first == end) return;
-  sink_.write({batch.memory.subspan(first * batch.stride), batch.stride, batch.frame_bytes,
-               static_cast<size_t>(end - first)});
-}
-
 }  // namespace headrace

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "engine/sink.h"
 #include "engine/source.h"
 
 namespace headrace {
@@ -19,16 +18,13 @@ struct FrameRange {
 };
 
 // Some frames of a source that has one format, with up to `before` and `after` more as margins.
-// Pictures in the margins are marked. Samples cannot be, and need a TrimmedSink. It throws Error if
+// Pictures in the margins are marked. Samples cannot be. It throws Error if
 // the source ends before the range.
 class CountedExcerpt final : public Source {
  public:
   // `source` is yet to be read. `name` is for messages. A frame's channels count as one.
   CountedExcerpt(Source& source, FrameRange range, int64_t before, int64_t after, std::string name,
                  const StopFlag& stop);
-
-  // The number of the first frame that it gives.
-  int64_t first_given() const { return given_.first; }
 
   const StreamFormat& format() const override { return source_.format(); }
   ReadResult read(const ReadRequest& request) override;
@@ -45,21 +41,6 @@ class CountedExcerpt final : public Source {
   FrameRange given_;
   std::string name_;
   const StopFlag& stop_;
-  int64_t next_ = 0;
-};
-
-// Passes on only the samples in `range`, counted from the first that it gets.
-class TrimmedSink final : public Sink {
- public:
-  TrimmedSink(Sink& sink, FrameRange range) : sink_(sink), range_(range) {}
-
-  void begin(const StreamFormat& format) override { sink_.begin(format); }
-  void write(const HostBatch& batch) override;
-  void finish() override { sink_.finish(); }
-
- private:
-  Sink& sink_;
-  FrameRange range_;
   int64_t next_ = 0;
 };
 

@@ -73,8 +73,8 @@ Time Excerpt::take(const FrameInfo& info) {
 void Excerpt::mark(FrameInfo& info, Time time) {
   if (time >= range_.end) has_ended_ = true;
   if (!has_begun_ && has_ended_) {
-    throw Error("{}: no frame starts from {} to {}", name_, clock_text(range_.start),
-                clock_text(range_.end));
+    throw EmptyRange("{}: no frame starts from {} to {}", name_, clock_text(range_.start),
+                     clock_text(range_.end));
   }
   if (!has_begun_ && range_.holds(time)) {
     first_number_ = next_number_ - 1;
@@ -98,8 +98,8 @@ bool Excerpt::next_format() {
   }
   if (source_.next_format()) return true;
   if (has_begun_ || !range_.has_start() || stop_) return false;
-  throw Error("{}: has no frame from {} on{}", name_, clock_text(range_.start),
-              reached_ ? "; it ends at " + clock_text(*reached_ - rounding_slack(rate_)) : "");
+  throw EmptyRange("{}: has no frame from {} on{}", name_, clock_text(range_.start),
+                   reached_ ? "; it ends at " + clock_text(*reached_ - rounding_slack(rate_)) : "");
 }
 
 std::optional<int64_t> Excerpt::expected_frames() const {

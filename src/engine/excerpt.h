@@ -3,6 +3,7 @@
 #include <atomic>
 #include <string>
 
+#include "base/error.h"
 #include "engine/source.h"
 #include "engine/time_range.h"
 
@@ -20,8 +21,14 @@ struct Preroll {
   bool reach_the_start(const TimeRange& range) const { return preroll >= range.start; }
 };
 
+class EmptyRange : public Error {
+ public:
+  using Error::Error;
+};
+
 // The pictures of another source that start in a range of time, between margins that are marked as
-// such. Ranges that meet share no picture and miss none. It throws Error if the range has none.
+// such. Ranges that meet share no picture and miss none. It throws EmptyRange if the range has
+// none.
 class Excerpt final : public Source {
  public:
   // `source` has a rate, and is yet to be read. `name` is for messages.

@@ -14,7 +14,7 @@ struct HostWork {
   std::function<void(std::byte* frames, int64_t position, int64_t count)> condition;
   // Gives a sink that takes the device's results, and writes the caller's to `results`. It gets
   // begin() again after each finish().
-  std::function<std::unique_ptr<Sink>(Sink& results)> interpret;
+  std::function<std::shared_ptr<Sink>(Sink& results)> interpret;
 };
 
 // A chain that its caller drives: frames are pushed in and results pulled out, with no other
@@ -70,7 +70,7 @@ class Feed {
   // Before the members whose leases point into its pools.
   Chain chain_;
   ResultQueue results_;
-  std::unique_ptr<Sink> interpreter_;
+  std::shared_ptr<Sink> interpreter_;
   std::deque<Lease> uninterpreted_;
   std::vector<Lease> borrowed_;
   EventPtr resident_copied_;

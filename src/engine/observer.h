@@ -8,7 +8,8 @@ namespace headrace {
 
 // A batch of results on the device, with the frames that the operators have in hand.
 struct Sight {
-  const Window& input;       // of the first operator; empty if a later one is catching up
+  // Of the last operator that looks ahead, or else of the first: the results were made from it.
+  const Window& input;
   const Window& last_input;  // of the last operator
   const Slot& results;
 };

@@ -5,10 +5,10 @@
 namespace headrace {
 
 ReadResult Replay::read(const ReadRequest& request) {
-  if (!is_rewound_) return read_and_keep(request);
+  if (!is_rewound_ && next_ == kept_.size()) return read_and_keep(request);
   if (kept_.empty()) return source_.read(request);
-  Kept kept = std::move(kept_.front());
-  kept_.pop_front();
+  Kept kept = is_rewound_ ? std::move(kept_.front()) : kept_[next_++];
+  if (is_rewound_) kept_.pop_front();
   std::copy(kept.samples.begin(), kept.samples.end(), request.frame(0).begin());
   return {.count = 1,
           .info = {std::move(kept.info)},
@@ -33,6 +33,7 @@ ReadResult Replay::read_and_keep(ReadRequest request) {
       kept.surface = {result.surfaces[i]};
     }
   }
+  next_ = kept_.size();
   return result;
 }
 

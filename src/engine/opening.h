@@ -35,6 +35,7 @@ class Replay final : public Source {
   // Until rewind(), the stream ends after `frames` pictures, or at a change of format.
   Replay(Source& source, size_t frames) : source_(source), max_kept_(frames) {}
 
+  void look_again() { next_ = 0; }
   void rewind() { is_rewound_ = true; }
 
   const StreamFormat& format() const override { return source_.format(); }
@@ -42,6 +43,9 @@ class Replay final : public Source {
   bool next_format() override { return is_rewound_ && source_.next_format(); }
   void confirm_frames() const override { source_.confirm_frames(); }
   bool has_frames_in_hand() const override { return is_rewound_ && !kept_.empty(); }
+  void narrow(Time start, Time end) override {
+    if (kept_.empty()) source_.narrow(start, end);
+  }
   int useful_readers() const override { return source_.useful_readers(); }
   double decoding_seconds(int64_t frames) const override {
     return source_.decoding_seconds(frames);
@@ -62,6 +66,7 @@ class Replay final : public Source {
   Source& source_;
   size_t max_kept_;
   std::deque<Kept> kept_;
+  size_t next_ = 0;  // of those, before rewind()
   bool is_rewound_ = false;
 };
 

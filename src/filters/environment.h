@@ -18,8 +18,21 @@ class TextOutput {
   virtual void commit() {}
 };
 
+// Reads the small files that options name, unless a program has given their contents.
+class FileReader {
+ public:
+  // With `takes_colours`, an RGB picture gives all three planes.
+  virtual Array read_table(const OptionFile& file, bool takes_colours) = 0;
+  virtual SparseMatrix read_matrix(const OptionFile& file) = 0;
+  // Of a file past the limit it gives one byte too many, so that its reader can refuse it.
+  virtual std::string read_text(const OptionFile& file, size_t max_bytes) = 0;
+
+ protected:
+  ~FileReader() = default;
+};
+
 // The job round a filter: who asked for it, and the files that the filter reads and writes itself.
-class Environment {
+class Environment : public FileReader {
  public:
   // How findings are printed. A program's own stream gets more of them, and no file's name.
   enum class Audience { person, json, stream };
@@ -27,14 +40,11 @@ class Environment {
   Environment(Notices& job_notices, const StopFlag& job_stop)
       : notices(job_notices), stop(job_stop) {}
 
-  // With `takes_colours`, an RGB picture gives all three planes.
-  virtual Array read_table(const OptionFile& file, bool takes_colours = false) = 0;
-  virtual SparseMatrix read_matrix(const OptionFile& file) = 0;
-  // Of a file past the limit it gives one byte too many, so that its reader can refuse it.
-  virtual std::string read_text(const OptionFile& file, size_t max_bytes) = 0;
-
-  // Throws UsageError if two of the job's outputs are one file, or a glob's input is among these.
+  // Throws UsageError if two of the job's outputs are one file.
   virtual void reserve_outputs(const std::vector<std::string>& paths) = 0;
+  // Throws UsageError if an option whose value was left out seems to have taken a glob's first
+  // name.
+  virtual void refuse_if_globbed(const std::string& path) = 0;
   // Standard output, or the text that a program is given.
   virtual std::unique_ptr<TextOutput> open_findings() = 0;
   virtual std::unique_ptr<TextOutput> open_text(const std::string& path) = 0;

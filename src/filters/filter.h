@@ -3,10 +3,11 @@
 // What a filter is to the graph above it. docs/kernels.md is the guide to writing one.
 
 #include <any>
+#include <cmath>
 #include <map>
 
 #include "engine/excerpt.h"
-#include "engine/feed.h"
+#include "engine/operator.h"
 #include "filters/environment.h"
 
 namespace headrace {
@@ -17,16 +18,10 @@ enum class Media { nothing, video, arrays, sound, findings, any };
 // Where a filter's results go: video, if a later filter takes that, or else as the chain's do.
 enum class Destination { arrays, video, picture, numbered_pictures, pipe, nowhere, program };
 
-// What a filter is planned for.
-struct FilterInput {
-  StreamFormat format;
-  Notices& notices;
-  Destination destination = Destination::program;
-  bool has_constant_rate = false;  // of the output, in which a picture's place is its time
-  // A later filter reads its results for the pre-roll, so it must make them too.
-  bool makes_preroll = false;
+// What holds for the input and the output of a whole chain.
+struct ChainInput {
+  std::string title() const { return name.empty() ? "the input" : name; }
 
-  // The rest is of the chain's input.
   std::string name;  // for messages; empty for frames that a program has in memory
   bool can_read_twice = false;
   bool is_rotated = false;
@@ -36,6 +31,28 @@ struct FilterInput {
   // Where it is certain: the samples of the range, or the arrays up to its end.
   std::optional<int64_t> length;
   std::vector<int> channels;  // the number that each channel of sound has in its files
+
+  Destination destination = Destination::program;
+  // Of a video output: a picture's place is its time, or else it has times, perhaps in
+  // milliseconds.
+  bool has_constant_rate = false;
+  bool has_timestamps = false;
+  bool rounds_times = false;
+};
+
+// What a filter is planned for.
+struct FilterInput : ChainInput {
+  // Of the range's first frame among all that this filter would get, once a run by time has begun.
+  int64_t first_number() const {
+    if (excerpt == nullptr) return 0;
+    return std::llround(static_cast<double>(excerpt->first_number()) * format.rate.value() /
+                        excerpt->format().rate.value());
+  }
+
+  StreamFormat format;
+  Notices& notices;
+  // A later filter reads its results for the pre-roll, so it must make them too.
+  bool makes_preroll = false;
 };
 
 // What guides the choice of a device.
@@ -68,6 +85,7 @@ struct Plan {
   StreamFormat output;  // with no planes if it gives only findings
   Workload workload;
   std::vector<std::unique_ptr<Operator>> operators;
+  bool is_size_a_guess = false;  // until the filter's analysis
 
   // What it must be given round a range to make what it would in a whole run. Both times may be
   // Preroll::kFromTheStart, and `preroll_frames` INT64_MAX.
@@ -80,11 +98,16 @@ struct Plan {
   // It tells frames from channels, so a guess at an array's axes will not do.
   bool relates_frames = false;
 
-  HostWork host_work;
-  // The host work changes every sample, so frames on the device cannot go without it.
+  // On the host, at the start of the chain: changes a batch before it is uploaded, as in HostWork.
+  std::function<void(std::byte* frames, int64_t position, int64_t count)> condition;
+  // At its end: makes a sink that takes the operators' results, and writes `output` to `results`.
+  std::function<std::shared_ptr<Sink>(Sink& results)> interpret;
+  // The conditioning changes every sample, so frames on the device cannot go without it.
   bool needs_host_input = false;
-  // For a filter that takes nothing: how many steps to run, and what the host work makes of each.
+  // For a filter that takes nothing: how many steps to run, and what the conditioning makes of
+  // each.
   int64_t steps = 0;
+  std::string title;  // in place of an input's name
   std::optional<StreamFormat> made_input;
 
   // How the results are written.
@@ -118,9 +141,13 @@ class Filter {
  public:
   // What must be known before the input is opened.
   struct Needs {
-    int channels = 0;     // of sound that does not say
-    bool tracks = false;  // it writes the input's sound itself
+    int channels = 0;            // of sound
+    std::string channels_owner;  // for messages: the array that has so many microphones
+    bool tracks = false;         // it writes the input's sound itself
     bool is_endless = false;
+    // Another filter that its options put before it.
+    std::string precursor;
+    Settings precursor_settings;
   };
 
   virtual ~Filter() = default;
@@ -128,8 +155,7 @@ class Filter {
   virtual void declare(OptionTable& /*options*/) {}
   // Once, with the options set: checks that they go together. The environment outlives the filter.
   virtual Needs open(const OptionTable& /*options*/, Environment& /*environment*/) { return {}; }
-  // Makes new operators at each call, and the last call's are run. Throws Error to refuse the
-  // input.
+  // It may be called many times, and makes new operators. Throws Error to refuse the input.
   virtual Plan plan(const FilterInput& input) = 0;
   // Whether analyse() has something to learn. Until it has, plan() makes its best guess.
   virtual bool needs_analysis() const { return false; }

@@ -5,7 +5,6 @@
 #include "base/notices.h"
 #include "engine/source.h"
 #include "io/ending.h"
-#include "io/supplies.h"
 
 namespace headrace {
 
@@ -28,7 +27,6 @@ struct IoContext {
   int decoders = 0;  // at work on one video at once; 0 is as many as pay
   DecodingTally* tally = nullptr;
   bool feeds_encoder = false;  // which then sets the speed
-  const Supplies* supplies = nullptr;
   Ending* ending = nullptr;
 
   // For each input of frames, as it is opened.
@@ -37,17 +35,8 @@ struct IoContext {
   }
   bool ends_early() const { return ending != nullptr && ending->is_early(); }
 
-  // Null if the name is a file's.
-  template <class Value>
-  const Value* supplied(std::map<std::string, Value> Supplies::*kind,
-                        const std::string& name) const {
-    return supplies != nullptr && (supplies->*kind).contains(name) ? &(supplies->*kind).at(name)
-                                                                   : nullptr;
-  }
-
   IoContext reporting_to(Notices& other) const {
-    return {other,    stop,  threads,       follows_links, decoder,
-            decoders, tally, feeds_encoder, supplies,      ending};
+    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder, ending};
   }
 };
 

@@ -24,18 +24,11 @@ beam::Target target_in(const Query& query) {
 
 }  // namespace
 
-Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones, double rate,
-                      beam::Mix (*mix_of)(const beam::Microphones&,
-                                          const std::vector<beam::Target>&)) {
-  return [=, &sum](const std::vector<beam::Target>& targets) {
-    return [&sum, next = beam::DelaySum(mix_of(microphones, targets), rate,
-                                        microphones.longest_delay())] { sum.adopt(next); };
-  };
-}
-
-BeamPanel::BeamPanel(Heading heading, BeamScene scene)
+BeamPanel::BeamPanel(Heading heading, beam::Scene scene, bool is_first, bool is_last)
     : Panel(std::move(heading)),
       scene_(std::move(scene)),
+      is_first_(is_first),
+      is_last_(is_last),
       heard_(static_cast<int>(scene_.microphones.places.size()), scene_.rate),
       beams_(scene_.beams),
       sources_(scene_.sources) {
@@ -81,7 +74,7 @@ void BeamPanel::prepare_monitor() {
 
 Json BeamPanel::map_facts() const {
   if (const auto& grid = scene_.grid) {
-    const auto fields = [](const Axis& axis) {
+    const auto fields = [](const beam::Axis& axis) {
       return Json{{"first", axis.at(0)}, {"last", axis.at(axis.count - 1)}, {"count", axis.count}};
     };
     return {{"layout", "plane"},
@@ -100,7 +93,7 @@ Json BeamPanel::map_facts() const {
 }
 
 void BeamPanel::hear(const HostBatch& samples) {
-  if (scene_.sources.empty()) heard_.add(samples);
+  if (scene_.sources.empty() && is_first_) heard_.add(samples);
   std::unique_lock lock(mutex_);
   const std::function<void()> change = std::exchange(change_, {});
   lock.unlock();

@@ -2,45 +2,20 @@
 
 #include <functional>
 
-#include "filters/beam/grid.h"
-#include "filters/beam/search.h"
+#include "filters/beam/listening.h"
 #include "view/panel.h"
 #include "view/sound_catcher.h"
 #include "view/sound_monitors.h"
 
 namespace headrace::view {
 
-// Checks new targets on any thread, and throws Error if they will not do. What it returns gives
-// them to the operator, between two of its steps.
-using Retarget = std::function<std::function<void()>(const std::vector<beam::Target>&)>;
-
-// For a sum that was made with room for any delay across the array.
-Retarget retarget_sum(beam::DelaySum& sum, const beam::Microphones& microphones, double rate,
-                      beam::Mix (*mix_of)(const beam::Microphones&,
-                                          const std::vector<beam::Target>&));
-
-struct BeamScene {
-  beam::Microphones microphones;
-  double rate = 0;
-  int sources_sought = 1;
-  // The job's results are maps of these directions or of this plane.
-  std::optional<beam::Search> search;
-  std::optional<beam::Grid> grid;
-  bool maps_often = false;      // and not once at the end
-  bool is_from_behind = false;  // the page first shows the plane from -z
-  // Or its results are these beams, or what the microphones hear of these sources.
-  std::vector<beam::Target> beams;
-  std::vector<beam::Target> sources;
-  std::vector<std::string> source_sounds;  // what follows each one's place in its flag
-  Retarget retarget;
-};
-
 // The array, a map of the latest sound, and a beam to listen to.
 class BeamPanel final : public Panel, private Sink {
  public:
-  BeamPanel(Heading heading, BeamScene scene);
+  // In a longer chain the job's input may not be what the array hears, or its results the scene's.
+  BeamPanel(Heading heading, beam::Scene scene, bool is_first, bool is_last);
 
-  Sink* tap() override { return this; }
+  Sink* tap() override { return is_last_ ? this : nullptr; }
   Exhibit begin(const StreamFormat& input, const StreamFormat& output, Json& facts) override;
   void hear(const HostBatch& samples) override;
   bool answer(std::string_view request, const Query& query, Reply& reply) override;
@@ -61,7 +36,9 @@ class BeamPanel final : public Panel, private Sink {
   void give_sound(const Query& query, Reply& reply);
   void move(std::vector<beam::Target>& targets, bool is_the_jobs, const Query& query);
 
-  const BeamScene scene_;
+  const beam::Scene scene_;
+  const bool is_first_;
+  const bool is_last_;
   SoundCatcher heard_;
   std::optional<SoundCatcher> beams_heard_;
 

@@ -7,7 +7,7 @@ Json box_fields(Box box) { return {box.left, box.top, box.width, box.height}; }
 
 }  // namespace
 
-MotionPanel::MotionPanel(Heading heading, const motion::Detector& detector, Regions regions,
+MotionPanel::MotionPanel(Heading heading, const motion::Detector& detector, motion::Regions regions,
                          const motion::EventRules& rules, Time start)
     : Panel(std::move(heading)),
       detector_(detector),
@@ -22,7 +22,7 @@ Exhibit MotionPanel::begin(const StreamFormat& /*input*/, const StreamFormat& ou
   const Plane size = format_.picture_format().planes.front();
   facts["panel"] = "motion";
   facts["regions"] = Json::array();
-  for (const Region& region : regions_) {
+  for (const motion::Region& region : regions_) {
     Json corners;
     for (const auto [x, y] : region.corners)
       corners.push_back(region.is_in_pixels ? Json{x / size.columns, y / size.rows} : Json{x, y});

@@ -10,7 +10,7 @@ namespace headrace::view {
 class MotionPanel final : public Panel, private Sink, private motion::Listener {
  public:
   // If there are pages, the detector gives masks and thumbnails. The scan begins at `start`.
-  MotionPanel(Heading heading, const motion::Detector& detector, Regions regions,
+  MotionPanel(Heading heading, const motion::Detector& detector, motion::Regions regions,
               const motion::EventRules& rules, Time start);
 
   Sink* tap() override { return this; }
@@ -32,7 +32,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
   void note(const motion::Event& event, bool has_ended);
 
   const motion::Detector& detector_;
-  Regions regions_;
+  motion::Regions regions_;
   motion::ReportFormat format_;
   size_t stride_ = 0;
   motion::EventFinder finder_;

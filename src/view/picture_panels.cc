@@ -4,11 +4,30 @@
 
 namespace headrace::view {
 
+namespace {
+
+Subject before_and_after(const Sight& sight, int64_t index, size_t result_stride) {
+  const std::optional<int64_t> made_from = sight.results.info[index].made_from;
+  return {{sight.input[made_from ? *made_from - sight.input.position() : index],
+           sight.results.picture(index, result_stride)}};
+}
+
+}  // namespace
+
+ContentPanel::ContentPanel(Heading heading, deinterlace::Findings* findings)
+    : Panel(std::move(heading)), findings_(findings) {
+  if (findings == nullptr) return;
+  findings->also_tell([this](const deinterlace::Section& section) {
+    note(section);
+    ++sections_;
+  });
+}
+
 Exhibit ContentPanel::begin(const StreamFormat& input, const StreamFormat& output, Json& facts) {
   facts["panel"] = "content";
-  if (output.planes.empty()) return {{{input}}};
+  if (output.planes.empty()) return {{{as_video(input)}}};
   result_stride_ = output.frame_stride();
-  return {{{input}, {output}}};
+  return {{{as_video(input)}, {output}}};
 }
 
 void ContentPanel::note(const deinterlace::Section& section) {
@@ -22,13 +41,8 @@ void ContentPanel::note(const deinterlace::Section& section) {
                            {"flagged", flag ? Json(deinterlace::scan_text(*flag)) : Json()}});
 }
 
-void ContentPanel::note_ended(const deinterlace::Section& section) {
-  note(section);
-  ++sections_;
-}
-
 void ContentPanel::follow() {
-  if (findings_.latest()) note(*findings_.latest());
+  if (findings_ != nullptr && findings_->latest()) note(*findings_->latest());
 }
 
 std::vector<Moment> ContentPanel::moments(const Sight& sight) const {
@@ -39,8 +53,7 @@ std::vector<Moment> ContentPanel::moments(const Sight& sight) const {
 
 Subject ContentPanel::subject(const Sight& sight, int64_t index) const {
   if (!result_stride_) return {{sight.input[index]}};
-  return {{sight.input[sight.results.info[index].made_from.value() - sight.input.position()],
-           sight.results.picture(index, *result_stride_)}};
+  return before_and_after(sight, index, *result_stride_);
 }
 
 Exhibit ArrayPanel::begin(const StreamFormat& input, const StreamFormat& output, Json& facts) {
@@ -50,7 +63,7 @@ Exhibit ArrayPanel::begin(const StreamFormat& input, const StreamFormat& output,
 }
 
 Subject ArrayPanel::subject(const Sight& sight, int64_t index) const {
-  return {{sight.input[index], sight.results.picture(index, result_stride_)}};
+  return before_and_after(sight, index, result_stride_);
 }
 
 }  // namespace headrace::view

@@ -7,14 +7,11 @@
 
 namespace headrace::view {
 
-// Deinterlacing: the input, the result if there is one, and the sections that were found.
+// Video: the input, the result if there is one, and any sections that deinterlacing has found.
 class ContentPanel final : public Panel {
  public:
-  ContentPanel(Heading heading, const deinterlace::Findings& findings)
-      : Panel(std::move(heading)), findings_(findings) {}
-
-  // For the findings' listener.
-  void note_ended(const deinterlace::Section& section);
+  // `findings` may be null.
+  ContentPanel(Heading heading, deinterlace::Findings* findings);
 
   Exhibit begin(const StreamFormat& input, const StreamFormat& output, Json& facts) override;
   void follow() override;
@@ -24,12 +21,12 @@ class ContentPanel final : public Panel {
  private:
   void note(const deinterlace::Section& section);
 
-  const deinterlace::Findings& findings_;
+  const deinterlace::Findings* findings_;
   int64_t sections_ = 0;  // that have ended
   std::optional<size_t> result_stride_;
 };
 
-// Remap and apply: the input's values beside the result's.
+// Arrays: the input's values beside the result's.
 class ArrayPanel final : public Panel {
  public:
   using Panel::Panel;

@@ -5,11 +5,15 @@
 #include <list>
 #include <mutex>
 
-#include "base/regions.h"
 #include "engine/statistics.h"
 #include "view/panel.h"
 
 namespace headrace::view {
+
+struct Corner {
+  double x = 0;
+  double y = 0;
+};
 
 // What a page wants of the next moment. Places are in parts of a layer's width and height.
 struct Framing {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "view/options.h"
+#include "view/viewer.h"
 
 namespace headrace::view {
 

@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "view/meter.h"
-#include "view/options.h"
 #include "view/playback.h"
 #include "view/previewer.h"
+#include "view/viewer.h"
 
 namespace headrace::view {
 
@@ -22,6 +22,7 @@ class Session final : public Observer {
   // Gives a page that is open a moment to hear of it.
   void close(bool has_failed, const std::string& summary);
 
+  void pace() { playback_.set_paced(true); }
   bool has_had_page() const { return playback_.has_had_page(); }
 
   // None if there is no such request. Throws UsageError for a wrong one.

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "backend/cpu/cpu_device.h"
-#include "engine/step_source.h"
 #include "filters/smoke/scenes.h"
 #include "filters/smoke/simulation.h"
 #include "support/chaos_device.h"
@@ -55,7 +54,7 @@ struct Flow {
 };
 
 Flow simulate(const Options& options, int steps, Device& device, Buffering buffering = {}) {
-  StepSource source(steps);
+  MemorySource source({{.frames = std::vector<Bytes>(steps)}}, 1);
   Simulation simulation(options);
   MemorySink sink;
   run_pipeline({&source, {&simulation}, {&sink}, buffering}, device);

@@ -26,7 +26,7 @@ set(parsers
   io/hdf5/library.cc
   io/hdf5/links.cc
   io/hdf5/virtual_parts.cc
-  io/json_input.cc
+  filters/json_file.cc
   io/mapped_file.cc
   io/media/demuxing/container_crop.cc
   io/media/decoding/block_pool.cc
@@ -37,8 +37,7 @@ set(parsers
   io/media/tracks/audio_header.cc
   io/media/tracks/audio_parser.cc
   base/names.cc
-  io/region_input.cc
-  io/scene_input.cc
+  filters/smoke/scene_file.cc
   io/y4m/header.cc
   io/y4m/source.cc
   filters/apply/calls.cc

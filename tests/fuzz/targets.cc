@@ -12,6 +12,7 @@
 #include "filters/apply/program.h"
 #include "filters/beam/geometry/microphones.h"
 #include "filters/motion/regions.h"
+#include "filters/smoke/scenes.h"
 #include "fuzz/memory_file.h"
 #include "fuzz/seeds.h"
 #include "io/audio/recording.h"
@@ -22,14 +23,18 @@
 #include "io/hdf5/filters.h"
 #include "io/media/demuxing/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
-#include "io/region_input.h"
-#include "io/scene_input.h"
 #include "io/y4m/source.h"
 
 namespace headrace::fuzz {
 namespace {
 
-struct QuietJob {
+struct QuietJob final : FileReader {
+  Array read_table(const OptionFile& /*file*/, bool /*takes_colours*/) override { return {}; }
+  SparseMatrix read_matrix(const OptionFile& /*file*/) override { return {}; }
+  std::string read_text(const OptionFile& file, size_t max_bytes) override {
+    return ByteInput(file.name, stop).read_text(max_bytes + 1);
+  }
+
   Notices notices{[](Severity, const std::string&) {}};
   StopFlag stop = false;
   IoContext io{notices, stop};
@@ -180,8 +185,8 @@ std::string read_piped_wave(std::string_view bytes) {
 
 std::string read_microphones(const std::string& name) {
   QuietJob job;
-  const std::vector<Point> points = audio::load_microphones(name, job.io);
-  require(!points.empty() && points.size() <= audio::kMaxChannels, "the count is in range");
+  const std::vector<Point> points = beam::load_microphones({name}, job, job.notices);
+  require(!points.empty() && points.size() <= beam::kMaxChannels, "the count is in range");
   std::string text;
   for (const Point point : points) {
     require(std::isfinite(point.length()), "distances are finite");
@@ -204,28 +209,30 @@ std::string read_preset(std::string_view text) {
 
 std::string read_calibration(std::string_view bytes) {
   QuietJob job;
-  const std::vector<double> factors = audio::load_calibration(MemoryFile(bytes).path(), job.io);
+  const std::vector<double> factors = beam::load_calibration({MemoryFile(bytes).path()}, job);
   require(!factors.empty(), "there is a factor");
   for (const double factor : factors)
     require(std::abs(factor) <= std::numeric_limits<float>::max(), "a factor fits a float");
   return fmt::format("{}", fmt::join(factors, " "));
 }
 
-std::string count_watched(const Regions& regions) {
+std::string count_watched(const motion::Regions& regions) {
   return fmt::format("{} pixels",
                      std::ranges::count(motion::watched_cells(regions, {64, 48}, 1), 1));
 }
 
 std::string read_region_file(std::string_view bytes) {
-  return count_watched(read_regions(MemoryFile(bytes).path(), QuietJob().io));
+  QuietJob job;
+  return count_watched(motion::read_regions({MemoryFile(bytes).path()}, job));
 }
 
 std::string read_region_flag(std::string_view text) {
-  return count_watched({parse_region(text, "--watch", false)});
+  return count_watched({motion::parse_region(text, "--watch", false)});
 }
 
 std::string read_scene_file(std::string_view bytes) {
-  const smoke::Scene scene = read_scene(MemoryFile(bytes).path(), QuietJob().io);
+  QuietJob job;
+  const smoke::Scene scene = smoke::read_scene({MemoryFile(bytes).path()}, job);
   require(scene.time_step > 0 && scene.viscosity >= 0, "the flow can be stepped");
   for (const smoke::Body& body : scene.obstacles)
     require((body.radius > 0) != body.size.has_value(), "a body is a ball or a block");

@@ -6,8 +6,7 @@
 
 #include "engine/array.h"
 #include "engine/format.h"
-#include "filters/border.h"
-#include "filters/precision.h"
+#include "filters/arrays/result_options.h"
 
 namespace headrace::apply {
 
@@ -48,6 +47,8 @@ struct Translation {
   SampleType real = SampleType::f32;
   bool needs_float64 = false;
   bool tells_frames_apart = false;  // it uses their order, or a channel's number
+  bool uses_frame_number = false;
+  bool is_pointwise = false;  // it reads only the sample that it replaces, and keeps no state
   int history = 0;
   size_t state_bytes = 0;   // of one channel
   int64_t array_bytes = 0;  // of the functions' own arrays, for one value

@@ -104,6 +104,8 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
   shape.insert(shape.begin(), 3 - rank, 1);
   place.resize(3, literal(0, Type::int32));
   if (table != nullptr) check_covers_output(context, name, *table, shape, place);
+  if (table == nullptr && (is_past || !is_just(place[0], "x") || !is_just(place[1], "y")))
+    context.reads_elsewhere = true;
 
   const Operations& operations = context.operations;
   std::array<std::string, 3> indices;

@@ -116,7 +116,7 @@ FUNCTION int nearest_index(int index, int length) {
   return index < 0 ? 0 : index >= length ? length - 1 : index;
 }
 
-// As in filters/border.h.
+// As in filters/arrays/result_options.h.
 enum { kConstant, kGridConstant, kNearest, kReflect, kMirror, kWrap, kGridWrap };
 
 FUNCTION int is_inside(int index, int length) { return (uint)index < (uint)length; }

@@ -125,6 +125,7 @@ struct Context {
   std::vector<Access> accesses;
   size_t data_reads = 0;  // it rises over any text whose value depends on data
   bool checks_tables = false;
+  bool reads_elsewhere = false;  // in the input than at (x, y) of the frame in hand
   int nesting = 0;
   double repeated_work = 0;
 };

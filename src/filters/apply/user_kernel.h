@@ -10,10 +10,11 @@ namespace headrace::apply {
 // channel has a ring and state of its own.
 class UserKernel final : public Operator {
  public:
-  UserKernel(Translation translation, StreamFormat input)
-      : translation_(std::move(translation)), input_(std::move(input)) {}
+  UserKernel(Translation translation, StreamFormat input, bool makes_preroll = false)
+      : translation_(std::move(translation)),
+        input_(std::move(input)),
+        makes_preroll_(makes_preroll) {}
 
-  const Translation& translation() const { return translation_; }
   // Roughly what one frame costs one CPU core.
   double cpu_seconds_per_frame() const;
 
@@ -31,6 +32,7 @@ class UserKernel final : public Operator {
  private:
   Translation translation_;
   StreamFormat input_;
+  bool makes_preroll_;
   Kernel* kernel_ = nullptr;
   Address ring_;
   Address constants_;

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "base/regions.h"
 #include "engine/kernel_set.h"
 #include "engine/operator.h"
+#include "filters/motion/regions.h"
 #include "filters/motion/report.h"
 
 namespace headrace::motion {

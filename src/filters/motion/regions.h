@@ -1,12 +1,30 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
-#include "base/regions.h"
-#include "engine/format.h"
+#include "filters/environment.h"
 
 namespace headrace::motion {
+
+// In parts of a picture's width and height, or in pixels, from its top left corner.
+struct Corner {
+  double x = 0;
+  double y = 0;
+};
+
+struct Region {
+  std::string name;  // for messages
+  bool is_ignored = false;
+  bool is_in_pixels = true;
+  std::vector<Corner> corners;
+};
+
+using Regions = std::vector<Region>;
+
+// Pairs of pixel numbers, as in "10,20 300,20 300,200". Two pairs are a rectangle's opposite
+// corners. Throws UsageError, which starts with the region's name.
+Region parse_region(std::string_view text, std::string name, bool is_ignored);
+
+// The JSON file that docs/motion.md describes.
+Regions read_regions(const OptionFile& file, FileReader& reader);
 
 // For each cell of `downscale` pixels a side, row by row: 1 if its centre is in a region to watch,
 // or there are none of those, and in no region to ignore. Throws Error if a region lies outside the

@@ -5,8 +5,7 @@
 
 #include "engine/array.h"
 #include "engine/operator.h"
-#include "filters/border.h"
-#include "filters/precision.h"
+#include "filters/arrays/result_options.h"
 
 namespace headrace::remap {
 

@@ -21,6 +21,8 @@ class Stage : public Operator {
  public:
   Contract prepare(const StreamFormat& input, Compute& compute) final;
   void process(const Window& input, Output& output, Compute& compute) final;
+  // The number of the first instant that it will get.
+  void start_at(int64_t instant) { frames_seen_ = instant * from_.channels; }
 
  protected:
   // It computes in `real`, or else in the type of its input.

@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
-#include "base/smoke_scene.h"
 #include "filters/smoke/kernels/kernels.h"
+#include "filters/smoke/scene.h"
 
 namespace headrace::smoke {
 

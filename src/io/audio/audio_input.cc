@@ -8,8 +8,7 @@
 namespace headrace::audio {
 
 AudioSource::AudioSource(std::vector<std::unique_ptr<Recording>> recordings,
-                         std::vector<int> channels, const std::vector<double>& factors,
-                         const IoContext& context)
+                         std::vector<int> channels, const IoContext& context)
     : recordings_(std::move(recordings)), channels_(std::move(channels)) {
   const Recording& first = *recordings_.front();
   if (!(first.rate >= 1 && first.rate <= 1e7))
@@ -45,8 +44,6 @@ AudioSource::AudioSource(std::vector<std::unique_ptr<Recording>> recordings,
   }
   is_plain_ = recordings_.size() == 1 && channels_ == all;
   format_ = make_sound_format(static_cast<int>(channels_.size()), first.rate);
-  watch_ =
-      std::make_unique<ChannelWatch>(channels_, factors, first.rate, !length_, context.notices);
 }
 
 int64_t AudioSource::skip(int64_t most) {
@@ -59,8 +56,7 @@ int64_t AudioSource::skip(int64_t most) {
       count = recording->skip(most - done);
     longest = std::max(longest, done);
   }
-  skipped_ += longest;
-  watch_->start_at(skipped_);
+  samples_ += longest;
   return longest;
 }
 
@@ -70,14 +66,12 @@ ReadResult AudioSource::read(const ReadRequest& request) {
   for (const auto& recording : recordings_) {
     count = std::max(count, parts.emplace_back(recording->read(request)).count);
   }
-  const int64_t position = samples_;
   samples_ += static_cast<int64_t>(count);
-  if (skipped_ + samples_ == 0) throw Error("{}: holds no samples", recordings_.front()->name);
+  if (samples_ == 0) throw Error("{}: holds no samples", recordings_.front()->name);
   return {.count = count,
-          .complete = [this, parts = std::move(parts), position, count,
+          .complete = [this, parts = std::move(parts), count,
                        to = reinterpret_cast<float*>(request.memory.data())] {
             gather(parts, count, to);
-            watch_->condition(to, position, static_cast<int64_t>(count));
           }};
 }
 

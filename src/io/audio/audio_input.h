@@ -2,19 +2,16 @@
 
 #include <vector>
 
-#include "io/audio/channel_watch.h"
 #include "io/audio/recording.h"
 
 namespace headrace::audio {
 
-// The channels of several recordings side by side, chosen and calibrated. A sample that is not a
-// finite number becomes zero.
+// The channels of several recordings side by side.
 class AudioSource final : public Source {
  public:
-  // `channels` picks and orders those of the recordings, from 0; empty is all. `factors` has one
-  // for each channel picked, or none.
+  // `channels` picks and orders those of the recordings, from 0; empty is all.
   AudioSource(std::vector<std::unique_ptr<Recording>> recordings, std::vector<int> channels,
-              const std::vector<double>& factors, const IoContext& context);
+              const IoContext& context);
 
   const StreamFormat& format() const override { return format_; }
   ReadResult read(const ReadRequest& request) override;
@@ -25,8 +22,6 @@ class AudioSource final : public Source {
 
   // The number of each channel among those of the recordings.
   const std::vector<int>& channels() const { return channels_; }
-  // After the run: warns of the faults that have not been told yet.
-  void report_faults() { watch_->finish(); }
 
  private:
   void gather(const std::vector<Recording::Part>& parts, size_t count, float* to) const;
@@ -36,9 +31,7 @@ class AudioSource final : public Source {
   StreamFormat format_;
   std::optional<int64_t> length_;
   bool is_plain_ = false;  // one recording, with all its channels in order
-  int64_t skipped_ = 0;
-  int64_t samples_ = 0;  // after those
-  std::unique_ptr<ChannelWatch> watch_;
+  int64_t samples_ = 0;
 };
 
 }  // namespace headrace::audio

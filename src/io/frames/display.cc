@@ -51,13 +51,17 @@ class Display final : public Sink {
     constexpr size_t kMaxHeldBytes = size_t{64} << 20;
     for (size_t i = 0; i < batch.count; ++i) {
       if (options_.levels) {
-        show(batch.frame(i).data());
+        show(batch.frame(i).data(), batch.info[i]);
         continue;
       }
-      held_.emplace_back(batch.frame(i).begin(), batch.frame(i).end());
+      held_.push_back({{batch.frame(i).begin(), batch.frame(i).end()}, batch.info[i]});
       if (held_.size() == kMaxHeldFrames || held_.size() * batch.frame_bytes >= kMaxHeldBytes)
         show_held();
     }
+  }
+
+  void pass_preroll(std::span<const FrameInfo> info) override {
+    if (options_.keeps_times && held_.empty()) pictures_->pass_preroll(info);
   }
 
   void finish() override {
@@ -79,7 +83,7 @@ class Display final : public Sink {
     constexpr size_t kMaxSamples = 1 << 20;
     const size_t step = (held_.size() * arrays_.planes.front().samples() / kMaxSamples) | 1;
     std::vector<double> samples;
-    for (const auto& frame : held_) {
+    for (const auto& [frame, info] : held_) {
       visit_values(frame.data(), [&](auto values) {
         for (size_t at = 0; at < values.size(); at += step) {
           if (std::isfinite(values[at])) samples.push_back(values[at]);
@@ -104,10 +108,10 @@ class Display final : public Sink {
 
   void show_held() {
     take_levels(choose_levels());
-    for (const auto& frame : std::exchange(held_, {})) show(frame.data());
+    for (const auto& [frame, info] : std::exchange(held_, {})) show(frame.data(), info);
   }
 
-  void show(const std::byte* frame) {
+  void show(const std::byte* frame, const FrameInfo& own) {
     const bool is_squeezed = options_.is_for_players && !keeps_values_;
     const double lowest = is_squeezed ? 16 : 0;
     const double span = is_squeezed ? 219 : 255;
@@ -128,7 +132,8 @@ class Display final : public Sink {
     });
     const Time time = time_of_frame(shown_++, video_.rate);
     const FrameInfo info{.time = time, .duration = time_of_frame(shown_, video_.rate) - time};
-    pictures_->write({picture_, picture_.size(), picture_.size(), 1, {&info, 1}});
+    pictures_->write(
+        {picture_, picture_.size(), picture_.size(), 1, {options_.keeps_times ? &own : &info, 1}});
   }
 
   std::unique_ptr<Sink> pictures_;
@@ -136,7 +141,7 @@ class Display final : public Sink {
   IoContext context_;
   StreamFormat arrays_;
   StreamFormat video_;
-  std::vector<std::vector<std::byte>> held_;
+  std::vector<std::pair<std::vector<std::byte>, FrameInfo>> held_;
   std::vector<std::byte> picture_;
   bool keeps_values_ = false;  // of limited range, with those beyond black and white
   int64_t shown_ = 0;

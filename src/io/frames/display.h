@@ -25,6 +25,7 @@ struct DisplayOptions {
   // Each array is so many planes, one below another: red, green and blue, and a fourth is not
   // shown.
   int channels = 1;
+  bool keeps_times = false;  // and all else that is known of each picture
 };
 
 constexpr int kMaxShownChannels = 4;

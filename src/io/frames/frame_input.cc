@@ -20,22 +20,23 @@ namespace headrace::frames {
 namespace {
 
 StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
-                           const IoContext& context) {
-  auto [source, origin] = open_video(name, std::move(input), {.follows_aspect = false}, context);
+                           const InputOptions& options, const IoContext& context) {
+  auto [source, origin] =
+      open_video(name, std::move(input), options.video.value_or(media::VideoRequest()), context);
   if (origin.demuxer != nullptr && media::is_rotated(origin.demuxer->video()))
     context.notices.warn("players show the input turned, but its frames are read as stored");
   const ColourModel model = source->format().video->layout.model;
-  if (model != ColourModel::grey) {
+  if (model != ColourModel::grey && !options.video) {
     context.notices.note(fmt::format("{} is in colour, and its {} is used",
                                      name == kPipeName ? "the input" : name,
                                      model == ColourModel::rgb ? "green" : "luma"));
   }
-  return {std::move(source)};
+  return {.source = std::move(source), .origin = origin};
 }
 
 StoredFrames open_by_content(const std::string& name, InputOptions options,
                              const IoContext& context) {
-  if (is_url(name)) return open_as_video(name, nullptr, context);
+  if (is_url(name)) return open_as_video(name, nullptr, options, context);
   const DatasetName parts = split_dataset(name);
   if (!parts.dataset.empty()) options.dataset = parts.dataset;
   auto input = std::make_unique<ByteInput>(parts.file, context.stop);
@@ -59,7 +60,7 @@ StoredFrames open_by_content(const std::string& name, InputOptions options,
       return is_hdf5 ? open_hdf5(std::move(input), options, context)
                      : open_tiff(std::move(input), options, context);
     }
-    if (start == y4m::kSignature) return open_as_video(name, std::move(input), context);
+    if (start == y4m::kSignature) return open_as_video(name, std::move(input), options, context);
   }
   if (options.shape && options.type)
     return {open_raw(std::move(input), options, std::nullopt, context)};
@@ -71,7 +72,7 @@ StoredFrames open_by_content(const std::string& name, InputOptions options,
   if (extension == "npz")
     throw Error("{}: is an archive of arrays; save the frames alone, with numpy.save", name);
   try {
-    return open_as_video(name, std::move(input), context);
+    return open_as_video(name, std::move(input), options, context);
   } catch (const Error& error) {
     throw Error("{}; {}", error.what(), kRemedy);
   }
@@ -87,6 +88,7 @@ FrameInput open_file(const std::string& name, const InputOptions& options,
       throw UsageError("{}: has channels of its own; leave out --channels", name);
     arrangement = {.outer_names = "C", .outer = {options.channels}};
   }
+  const media::Origin origin = stored.origin;
   std::unique_ptr<Source> source = unpack(std::move(stored), name, context);
   const StreamFormat& format = source->format();
   if (options.shape.value_or(format.planes.front()) != format.planes.front() ||
@@ -96,7 +98,7 @@ FrameInput open_file(const std::string& name, const InputOptions& options,
         "the output's type",
         name, describe(format));
   }
-  return {std::move(source), arrangement};
+  return {std::move(source), arrangement, origin};
 }
 
 // A file may fail to open for want of a right or of descriptors, and then it is not damaged. Its
@@ -136,18 +138,21 @@ class Series final : public Source {
     FrameInput first = open_file(files_.front(), options_, context);
     current_ = std::move(first.source);
     arrangement_ = std::move(first.arrangement);
+    if (files_.size() == 1) origin_ = first.origin;
     format_ = current_->format();
+    if (!format_.video) format_.rate = options.rate.value_or(format_.rate);
     format_.channels = arrangement_.channels();
     // With --channels, a frame's channels may be in several files.
     file_channels_ = format_.channels / options.channels;
     has_a_file_a_frame_ = current_->expected_frames() == file_channels_;
-    if (options.max_frames) left_ = *options.max_frames * format_.channels;
+    if (options.max_frames && !format_.video) left_ = *options.max_frames * format_.channels;
     options_.is_shape_proven = true;
     if (const auto frames = count_frames()) expected_frames_ = std::min(left_, *frames);
     if (files_.size() > 1 && arrangement_.frame_axis == 0) arrangement_.frame_axis = 'T';
   }
 
   const Arrangement& arrangement() const { return arrangement_; }
+  const media::Origin& origin() const { return origin_; }
 
   const StreamFormat& format() const override { return format_; }
   int useful_readers() const override { return files_.size() > 1 ? 8 : current_->useful_readers(); }
@@ -163,6 +168,11 @@ class Series final : public Source {
     if (files_.size() == 1) given_ += static_cast<int64_t>(result.count);
     // One stream of frames is wanted, whatever a video's clock does.
     result.discontinuity = false;
+    if (format_.rate.numerator > 0 && (!format_.video || files_.size() > 1)) {
+      int64_t number = given_ - static_cast<int64_t>(result.count);
+      for (FrameInfo& info : result.info)
+        set_even_times({&info, 1}, number++ / format_.channels, format_.rate);
+    }
     return result;
   }
 
@@ -176,6 +186,9 @@ class Series final : public Source {
     return false;
   }
   void confirm_frames() const override { current_->confirm_frames(); }
+  void narrow(Time start, Time end) override {
+    if (origin_.demuxer != nullptr) current_->narrow(start, end);
+  }
 
   int64_t skip(int64_t most) override {
     const int64_t count = current_->skip(std::min(most, left_));
@@ -200,7 +213,7 @@ class Series final : public Source {
   }
 
   // The first file has shown that the options fit, so one that fails now is damaged.
-  std::unique_ptr<Source> open_later_file(const std::string& file) const {
+  std::shared_ptr<Source> open_later_file(const std::string& file) const {
     FrameInput input;
     try {
       input = open_file(file, options_, context_);
@@ -218,7 +231,7 @@ class Series final : public Source {
     if (describe(format) != describe(format_) || format.planes != format_.planes ||
         input.arrangement.outer != arrangement_.outer)
       refuse_change(format, file);
-    return std::move(input.source);
+    return input.source;
   }
 
   [[noreturn]] void refuse_change(const StreamFormat& format, const std::string& file) const {
@@ -254,7 +267,7 @@ class Series final : public Source {
     if (current_->next_format()) refuse_change(current_->format(), files_[index_]);
     // A file that was cut off within a frame must not shift the channels of the next.
     const int64_t spare = given_ % file_channels_;
-    current_ = spare != 0 ? std::make_unique<BlankFrames>(format_, file_channels_ - spare)
+    current_ = spare != 0 ? std::make_shared<BlankFrames>(format_, file_channels_ - spare)
                           : open_later_file(files_[++index_]);
     return true;
   }
@@ -266,6 +279,7 @@ class Series final : public Source {
   std::shared_ptr<Source> current_;
   StreamFormat format_;
   Arrangement arrangement_;
+  media::Origin origin_;
   int64_t file_channels_ = 1;
   bool has_a_file_a_frame_ = false;
   int64_t left_ = INT64_MAX;
@@ -278,8 +292,9 @@ class Series final : public Source {
 FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
                        const IoContext& context) {
   auto series = std::make_unique<Series>(files, options, context);
-  Arrangement arrangement = series->arrangement();
-  return {std::move(series), std::move(arrangement)};
+  FrameInput input{nullptr, series->arrangement(), series->origin()};
+  input.source = std::move(series);
+  return input;
 }
 
 }  // namespace headrace::frames

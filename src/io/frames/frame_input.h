@@ -10,8 +10,9 @@
 namespace headrace::frames {
 
 struct FrameInput {
-  std::unique_ptr<Source> source;  // it gives and counts each channel as a frame
+  std::shared_ptr<Source> source;  // it gives and counts each channel as a frame
   Arrangement arrangement;
+  media::Origin origin;  // of a lone video; valid as long as the source
 };
 
 // The frames of all the files, in order. Each is NPY, TIFF, HDF5 or video, told by its content, or

@@ -7,6 +7,7 @@
 
 #include "engine/source.h"
 #include "io/frames/arrangement.h"
+#include "io/media/origin.h"
 
 namespace headrace::frames {
 
@@ -17,7 +18,10 @@ struct InputOptions {
   std::optional<int64_t> max_frames;
   std::string dataset;
   std::string axes;
-  int channels = 1;  // so many in a row of the file's frames are one frame's channels
+  int channels = 1;              // so many in a row of the file's frames are one frame's channels
+  std::optional<Rational> rate;  // of frames that state none
+  // For a job's input, which keeps its colours. A table's first plane is used, with a note.
+  std::optional<media::VideoRequest> video;
   // For raw input only.
   bool is_big_endian = false;
   uint64_t file_header = 0;
@@ -44,6 +48,7 @@ struct StoredFrames {
   std::unique_ptr<Source> source;
   Arrangement arrangement;
   char wide_kind = 0;
+  media::Origin origin;
 };
 
 // For a source whose frames have no times.

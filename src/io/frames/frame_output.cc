@@ -12,6 +12,8 @@
 #include "io/frames/tiff_sink.h"
 #include "io/hdf5/input_file.h"
 #include "io/media/encoding/png.h"
+#include "io/media/pixels.h"
+#include "io/media/scaler.h"
 
 namespace headrace::frames {
 namespace {
@@ -213,29 +215,54 @@ class NumberedSink final : public Sink {
   int64_t written_ = 0;
 };
 
-std::unique_ptr<Sink> open_video_sink(const OutputOptions& options, const std::string& format,
-                                      const IoContext& context) {
-  const VideoOutputOptions& target = options.target;
-  const bool is_lossless = format == "y4m" || target.codec == "ffv1" ||
-                           (target.codec.empty() && (format == "mkv" || format == "matroska" ||
-                                                     format == "avi" || format == "nut"));
-  if (format != "y4m") {
-    try {
-      media::find_container(target.path, format);
-    } catch (const UsageError&) {
-      throw UsageError(
-          "{}: '{}' is no format for frames; use npy, raw, tif, h5, png, mp4, mkv or y4m as its "
-          "extension, or with --format",
-          target.path, format);
+// Drawn pictures, as the 4:2:0 that players expect.
+class PlayersColours final : public Sink {
+ public:
+  explicit PlayersColours(std::unique_ptr<Sink> video) : video_(std::move(video)) {}
+
+  void begin(const StreamFormat& format) override {
+    constexpr int kBt709 = 1;
+    const auto [columns, rows] = format.planes.front();
+    drawn_ = format;
+    shown_ = make_video_format({.layout = {columns, rows, ColourModel::yuv, 1, 1},
+                                .pixel_aspect = {1, 1},
+                                .range = ColourRange::limited,
+                                .primaries = kBt709,
+                                .transfer = kBt709,
+                                .matrix = kBt709},
+                               format.rate);
+    scaler_.emplace(*media::view_of({}, drawn_), *media::view_of({}, shown_));
+    converted_.resize(shown_.frame_bytes());
+    video_->begin(shown_);
+  }
+  void write(const HostBatch& batch) override {
+    for (size_t i = 0; i < batch.count; ++i) {
+      media::unpack(*scaler_->convert(*media::view_of(batch.frame(i), drawn_)), shown_, converted_);
+      video_->write(
+          {converted_, converted_.size(), converted_.size(), 1, batch.info.subspan(i, 1)});
     }
   }
-  auto video = std::make_unique<VideoOutput>(target, context);
-  if (options.are_pictures) return video;
-  if (options.plot) return pictures::make_level_plots(std::move(video), *options.plot, true);
-  return make_display(std::move(video),
-                      {options.levels, options.rate, !is_lossless, options.original, false,
-                       options.arrangement.channels()},
-                      context);
+  void finish() override { video_->finish(); }
+
+ private:
+  std::unique_ptr<Sink> video_;
+  StreamFormat drawn_;
+  StreamFormat shown_;
+  std::optional<media::Scaler> scaler_;
+  std::vector<std::byte> converted_;
+};
+
+// Pictures are made from a plane for each channel.
+std::unique_ptr<Sink> as_colours(std::unique_ptr<Sink> display, const OutputOptions& options) {
+  const int channels = options.arrangement.channels();
+  if (channels > 1 &&
+      (channels > kMaxShownChannels ||
+       options.arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
+    throw UsageError(
+        "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
+        options.target.path, kMaxShownChannels, channels);
+  }
+  return join_channels(std::move(display), {.outer = {channels}});
 }
 
 }  // namespace
@@ -250,28 +277,40 @@ FileKind kind_of_output(const VideoOutputOptions& target) {
   return is_hdf5_extension(format) ? FileKind::hdf5 : FileKind::video;
 }
 
+void require_format_for_frames(const VideoOutputOptions& target) {
+  const std::string format = format_of(target);
+  try {
+    if (format != "y4m") media::find_container(target.path, format);
+  } catch (const UsageError&) {
+    throw UsageError(
+        "{}: '{}' is no format for frames; use npy, raw, tif, h5, png, mp4, mkv or y4m as its "
+        "extension, or with --format",
+        target.path, format);
+  }
+}
+
+std::unique_ptr<Sink> show_as_video(std::unique_ptr<Sink> video, const OutputOptions& options,
+                                    const IoContext& context) {
+  if (options.are_pictures) return video;
+  if (options.draw) return options.draw(std::make_unique<PlayersColours>(std::move(video)));
+  const std::string format = format_of(options.target);
+  const std::string& codec = options.target.codec;
+  const bool is_lossless = format == "y4m" || format == "raw" || codec == "ffv1" ||
+                           (codec.empty() && (format == "mkv" || format == "matroska" ||
+                                              format == "avi" || format == "nut"));
+  return as_colours(make_display(std::move(video),
+                                 {options.levels, options.rate, !is_lossless, options.original,
+                                  false, options.arrangement.channels(), options.keeps_times},
+                                 context),
+                    options);
+}
+
 std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
                                         std::optional<int64_t> expected_frames,
                                         const IoContext& context) {
   const VideoOutputOptions& target = options.target;
   const FileKind kind = kind_of_output(target);
-  if (kind == FileKind::none) return std::make_unique<NullSink>();
   const Arrangement& arrangement = options.arrangement;
-  const int channels = arrangement.channels();
-  const bool is_shown = kind == FileKind::video || kind == FileKind::png;
-  if (is_shown && channels > 1 &&
-      (channels > kMaxShownChannels ||
-       arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
-    throw UsageError(
-        "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
-        target.path, kMaxShownChannels, channels);
-  }
-  // Pictures are made from a plane for each channel.
-  const auto joined = [&](std::unique_ptr<Sink> sink) {
-    return join_channels(std::move(sink),
-                         is_shown ? Arrangement{.outer = {channels}} : arrangement);
-  };
-  if (kind == FileKind::video) return joined(open_video_sink(options, format_of(target), context));
   const DatasetName name = split_dataset(target.path);
   if (options.shape.size() > 2 && (kind == FileKind::tiff || kind == FileKind::hdf5))
     throw UsageError("{}: frames of {} axes can be written only as npy or raw", target.path,
@@ -285,7 +324,7 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   if (auto numbered = NumberedName::parse(name.file)) {
     sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, arrangement,
                                           options.shape, target.policy, context);
-  } else if (kind == FileKind::png && options.plot && !options.is_single) {
+  } else if (kind == FileKind::png && options.draw && !options.is_single) {
     throw UsageError(
         "{}: holds one picture; number the files, as in out_%04d.png, or write a video",
         target.path);
@@ -297,14 +336,16 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   }
   sink = std::make_unique<FilledSink>(std::move(sink),
                                       name.file == kPipeName ? "standard output" : name.file);
-  if (kind != FileKind::png || options.are_pictures) return joined(std::move(sink));
-  if (options.plot) return pictures::make_level_plots(std::move(sink), *options.plot, false);
-  return joined(make_display(std::move(sink),
-                             {.levels = options.levels,
-                              .original = options.original,
-                              .is_still = true,
-                              .channels = channels},
-                             context));
+  if (kind != FileKind::png || options.are_pictures)
+    return join_channels(std::move(sink), arrangement);
+  if (options.draw) return options.draw(std::move(sink));
+  return as_colours(make_display(std::move(sink),
+                                 {.levels = options.levels,
+                                  .original = options.original,
+                                  .is_still = true,
+                                  .channels = arrangement.channels()},
+                                 context),
+                    options);
 }
 
 }  // namespace headrace::frames

@@ -5,7 +5,6 @@
 #include "io/frames/frame_input.h"
 #include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
-#include "io/frames/sparse_file.h"
 #include "io/frames/tiff_source.h"
 
 namespace headrace::frames {
@@ -42,7 +41,6 @@ Array read_all(Source& source, bool takes_colours) {
 }  // namespace
 
 Array load_table(const std::string& name, const IoContext& context, bool takes_colours) {
-  if (const Array* table = context.supplied(&Supplies::tables, name)) return *table;
   const DatasetName parts = split_dataset(name);
   ByteInput input(parts.file, context.stop);
   const std::string start(input.peek(kHdf5Signature.size()));
@@ -64,11 +62,6 @@ Array load_table(const std::string& name, const IoContext& context, bool takes_c
             });
   array.name = name;
   return array;
-}
-
-SparseMatrix load_matrix(const std::string& name, const IoContext& context) {
-  const SparseMatrix* supplied = context.supplied(&Supplies::matrices, name);
-  return supplied != nullptr ? *supplied : load_sparse_matrix(name);
 }
 
 }  // namespace headrace::frames

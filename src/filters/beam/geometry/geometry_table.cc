@@ -9,7 +9,7 @@
 #include "base/number_text.h"
 #include "filters/beam/geometry/length_units.h"
 
-namespace headrace::audio {
+namespace headrace::beam {
 namespace {
 
 using Row = NumberTable::Row;
@@ -301,4 +301,4 @@ std::vector<Point> places_in(const NumberTable& table, const std::string& unit) 
   return places;
 }
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

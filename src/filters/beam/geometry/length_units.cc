@@ -5,7 +5,7 @@
 
 #include "base/number_text.h"
 
-namespace headrace::audio {
+namespace headrace::beam {
 namespace {
 
 struct UnitNames {
@@ -114,4 +114,4 @@ UnitWords unit_words_in(std::string_view remark) {
   return found;
 }
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace headrace::audio {
+namespace headrace::beam {
 
 // The metres in the unit that the whole text names, as in "mm", "[Inches]" or "centimetres".
 std::optional<double> length_unit(std::string_view text);
@@ -24,4 +24,4 @@ struct UnitWords {
 };
 UnitWords unit_words_in(std::string_view remark);
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

@@ -9,19 +9,18 @@
 #include "base/number_text.h"
 #include "filters/beam/geometry/geometry_table.h"
 #include "filters/beam/geometry/length_units.h"
-#include "io/byte_input.h"
 
-namespace headrace::audio {
+namespace headrace::beam {
 namespace {
 
 // Of a coordinate or a factor. Map coordinates fit, and so does any square of it in a float.
 constexpr double kLargestNumber = 1e9;
 
-std::string read_small_file(const std::string& path, const IoContext& context) {
+std::string read_small_file(const OptionFile& file, FileReader& reader) {
   constexpr size_t kMaxBytes = 1 << 18;
-  std::string text = ByteInput(path, context.stop).read_text(kMaxBytes + 1);
+  std::string text = reader.read_text(file, kMaxBytes);
   if (text.size() > kMaxBytes)
-    throw Error("{}: is over the limit of {} KiB for such a file", path, kMaxBytes >> 10);
+    throw Error("{}: is over the limit of {} KiB for such a file", file.name, kMaxBytes >> 10);
   return text;
 }
 
@@ -140,7 +139,8 @@ std::vector<Point> preset(const std::string& name) {
 
 void check_layout(const std::vector<Point>& points, const std::string& name, Notices& notices) {
   if (points.size() > kMaxChannels)
-    throw Error("{}: has {} microphones, and the limit is {}", name, points.size(), kMaxChannels);
+    throw Error("{}: has {} microphones, and the limit is {}", name, points.size(),
+                kMaxChannels);
   double width = 0;
   for (size_t i = 0; i < points.size(); ++i) {
     if (!(points[i].length() <= kLargestNumber))
@@ -248,12 +248,13 @@ std::vector<double> factors_in(const NumberTable& table) {
 
 }  // namespace
 
-std::vector<Point> load_microphones(const std::string& name, const IoContext& context,
+std::vector<Point> load_microphones(const OptionFile& file, FileReader& reader, Notices& notices,
                                     const std::string& unit) {
+  const std::string& name = file.name;
   std::error_code ignored;
   std::vector<Point> points;
-  if (const Array* table = context.supplied(&Supplies::tables, name)) {
-    points = points_in(*table);
+  if (file.table) {
+    points = points_in(*file.table);
     for (Point& point : points) point = point * length_unit(unit).value_or(1);
   } else if (!std::filesystem::exists(name, ignored)) {
     points = naming(name, [&] { return preset(name); });
@@ -265,17 +266,17 @@ std::vector<Point> load_microphones(const std::string& name, const IoContext& co
       throw UsageError("{}: a preset is in metres, and --array-unit says {}", name, unit);
   }
   if (points.empty()) {
-    const std::string text = read_small_file(name, context);
+    const std::string text = read_small_file(file, reader);
     points = naming(name, [&] { return places_in(table_of(text, {"x", "y", "z"}), unit); });
   }
-  check_layout(points, name, context.notices);
+  check_layout(points, name, notices);
   return points;
 }
 
-std::vector<double> load_calibration(const std::string& path, const IoContext& context) {
-  const Array* table = context.supplied(&Supplies::tables, path);
-  const std::string text = table != nullptr ? "" : read_small_file(path, context);
-  return naming(path, [&] {
+std::vector<double> load_calibration(const OptionFile& file, FileReader& reader) {
+  const Array* table = file.table.get();
+  const std::string text = table != nullptr ? "" : read_small_file(file, reader);
+  return naming(file.name, [&] {
     std::vector<double> factors =
         table != nullptr ? table->values : factors_in(table_of(text, {"factor"}));
     for (const double factor : factors) {
@@ -286,4 +287,4 @@ std::vector<double> load_calibration(const std::string& path, const IoContext& c
   });
 }
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

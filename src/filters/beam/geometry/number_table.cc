@@ -12,7 +12,7 @@
 #include "filters/beam/geometry/length_units.h"
 #include "filters/beam/geometry/table_checks.h"
 
-namespace headrace::audio {
+namespace headrace::beam {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -233,4 +233,4 @@ NumberTable parse_number_table(std::string_view text) {
   return table;
 }
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace headrace::audio {
+namespace headrace::beam {
 
 // A cell that starts with a number, such as "-1,5" or "12 mm".
 struct Quantity {
@@ -51,4 +51,4 @@ struct NumberTable {
 // none has more. Throws Error, naming the line, for what could be read in two ways.
 NumberTable parse_number_table(std::string_view text);
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 
-namespace headrace::audio {
+namespace headrace::beam {
 namespace {
 
 // With a faulty cell, the first row has too few numbers, and would pass for a title.
@@ -85,4 +85,4 @@ void refuse_ambiguous(const NumberTable& table, char separator) {
   refuse_grouped_digits(table.rows, '.', ',');
 }
 
-}  // namespace headrace::audio
+}  // namespace headrace::beam

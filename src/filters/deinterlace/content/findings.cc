@@ -26,6 +26,13 @@ void Findings::add(const Reading& reading, const FrameInfo& info, int pictures, 
   ++totals_[static_cast<size_t>(reading.kind.footage)][reading.kind.is_bottom_first ? 1 : 0];
 }
 
+void Findings::also_tell(Listener listener) {
+  listener_ = [first = listener_, second = std::move(listener)](const Section& section) {
+    if (first) first(section);
+    second(section);
+  };
+}
+
 void Findings::finish() {
   if (section_ && listener_) listener_(*section_);
   section_.reset();

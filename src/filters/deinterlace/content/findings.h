@@ -36,6 +36,8 @@ class Findings {
   // `listener`, if there is one, gets each section once it has ended.
   explicit Findings(Listener listener) : listener_(std::move(listener)) {}
 
+  void also_tell(Listener listener);
+
   void add(const Reading& reading, const FrameInfo& info, int pictures, int orphan_fields);
   // After the last frame.
   void finish();

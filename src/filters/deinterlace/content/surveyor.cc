@@ -77,4 +77,20 @@ OutputRate Surveyor::constant_rate() const {
   return is_even && at_frame_rate_.worst <= kMaxBacklog ? OutputRate::frame : OutputRate::video;
 }
 
+void survey_opening(Options& options, Passes& passes) {
+  Surveyor surveyor(options, kMaxOpeningFrames);
+  if (!passes.over_opening(surveyor, [&] { return surveyor.has_seen_opening(); })) return;
+  options.opening = surveyor.opening();
+  options.output_rate = surveyor.opening_rate();
+}
+
+// A still is whatever came before it, so no fixed pre-roll is enough.
+void set_preroll(Plan& plan, const Options& options) {
+  plan.preroll = {.preroll = std::chrono::seconds(3), .postroll_frames = Analysis::kLookAhead};
+  plan.preroll_trial = [options] {
+    const auto surveyor = std::make_shared<Surveyor>(options, 1);
+    return Trial{surveyor, [surveyor] { return surveyor->has_settled(); }};
+  };
+}
+
 }  // namespace headrace::deinterlace

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "filters/deinterlace/content/analysis.h"
+#include "filters/filter.h"
 
 namespace headrace::deinterlace {
 
@@ -64,5 +65,14 @@ class Surveyor final : public Operator {
   Backlog at_film_rate_;
   Backlog at_frame_rate_;
 };
+
+// About a minute.
+constexpr int64_t kMaxOpeningFrames = 1500;
+
+// A still opening says nothing of what it is, so this looks ahead to set the options' `opening`,
+// and the `output_rate` that suits it.
+void survey_opening(Options& options, Passes& passes);
+// What must be read round a range for its frames to be judged as in a whole run.
+void set_preroll(Plan& plan, const Options& options);
 
 }  // namespace headrace::deinterlace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/pipeline.h"
+#include "filters/filter.h"
+
+namespace headrace::graph {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamagedInput = 3 };
+
+// A run, for those who look on.
+struct Showing {
+  std::string job;
+  std::string input;
+  int64_t first_number = 0;       // of a picture, or of a sample
+  Rational rate{25, 1};           // for frames that have no times
+  Time start{};                   // of the range
+  std::optional<int64_t> frames;  // that the statistics will have counted by its end
+  bool is_endless = false;
+  std::span<const Plan> plans;
+};
+
+// Shows a job on a live page, or only paces it.
+class Viewer {
+ public:
+  virtual ~Viewer() = default;
+
+  // Once the device is open.
+  virtual void announce() = 0;
+  // A warning or a note. Any thread may call it.
+  virtual void tell(const std::string& line) = 0;
+  // Before each run, to which it adds itself.
+  virtual void join(Pipeline& pipeline, const Showing& showing) = 0;
+  virtual void close(bool has_failed, const std::string& summary) = 0;
+};
+
+// Who asked for a job: a person at a terminal, or a program through the library.
+class Caller {
+ public:
+  virtual ~Caller() = default;
+
+  // The caller raises it to end the job early. So does a run that fails.
+  virtual StopFlag& stop() = 0;
+  // If the caller did: as in "interrupted by SIGINT".
+  virtual std::optional<std::string> interruption() const = 0;
+  // Any thread may call it.
+  virtual void tell(const std::string& line) = 0;
+  // Shows the progress for as long as the result is kept.
+  virtual std::shared_ptr<void> follow(const Statistics& /*statistics*/,
+                                       const StreamFormat& /*input*/,
+                                       std::optional<int64_t> /*frames*/) {
+    return nullptr;
+  }
+  virtual bool wants_page() const { return false; }
+  // Null if nobody looks on. The arguments outlive it.
+  virtual std::unique_ptr<Viewer> open_viewer(const Statistics& /*statistics*/,
+                                              Notices& /*notices*/) {
+    return nullptr;
+  }
+  // Where a program's findings go, as JSON, in place of standard output. It hears no notes.
+  virtual std::string* findings() { return nullptr; }
+};
+
+}  // namespace headrace::graph

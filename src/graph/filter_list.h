@@ -1,0 +1,11 @@
+// The registry: a line for each filter's descriptor, in the order of --help.
+FILTER(kDeinterlace)
+FILTER(kInspect)
+FILTER(kRemap)
+FILTER(kApply)
+FILTER(kBeamSteer)
+FILTER(kBeamMap)
+FILTER(kBeamLocate)
+FILTER(kBeamSimulate)
+FILTER(kMotion)
+FILTER(kSmoke)

@@ -1,0 +1,206 @@
+#include "graph/job.h"
+
+#include "backend/cores.h"
+#include "base/names.h"
+#include "io/frames/file_names.h"
+
+namespace headrace::graph {
+namespace {
+
+// About 30 MB of trace.
+constexpr size_t kMaxTraceSpans = 300'000;
+
+// Where a frame is little work, its readers often wake. Each then takes a core from a kernel, and
+// all the other cores wait for that one.
+int threads_beside_readers(const Source& source, const Workload& workload) {
+  constexpr double kLightSecondsPerByte = 2e-9;
+  const auto bytes = static_cast<double>(source.format().frame_bytes());
+  const bool is_light = workload.cpu_seconds_per_frame < kLightSecondsPerByte * bytes;
+  const int cores = available_cores();
+  return is_light && source.useful_readers() > 1 ? cores - cores / 8 : cores;
+}
+
+}  // namespace
+
+Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
+         const std::vector<std::string>& outputs)
+    : caller_(caller),
+      options_(options),
+      is_quiet_(options.quiet || caller.findings() != nullptr),
+      notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
+      stop_(caller.stop()),
+      // Not a notice, which a flood of them would hide.
+      ending_(
+          stop_, [&caller] { return caller.interruption().has_value(); },
+          [this](const std::string& text) { show(Severity::warning, text); }),
+      io_{notices_,
+          stop_,
+          options.device.threads,
+          options.follows_links,
+          options.decoder,
+          options.decoders,
+          &decoded_,
+          false,
+          &ending_},
+      policy_{options.overwrite, std::move(inputs), &ending_},
+      statistics_(options.trace_path.empty() ? 0 : kMaxTraceSpans) {
+  outputs_ = outputs;
+  reserve_outputs({options.statistics_path, options.trace_path});
+  for (const std::string& report : {options.statistics_path, options.trace_path})
+    frames::refuse_globbed_value(policy_.inputs, report);
+  // A report is whole however the run ends.
+  const OutputPolicy whole{policy_.overwrite, policy_.inputs};
+  if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, whole);
+  if (!options.trace_path.empty()) trace_file_.emplace(options.trace_path, whole);
+  viewer_ = caller.open_viewer(statistics_, notices_);
+}
+
+Job::~Job() {
+  if (viewer_) viewer_->close(true, failure_);
+}
+
+void Job::reserve_outputs(const std::vector<std::string>& paths) {
+  outputs_.insert(outputs_.end(), paths.begin(), paths.end());
+  refuse_shared_outputs(outputs_);
+}
+
+void Job::show(Severity severity, const std::string& text) {
+  const std::string line = (severity == Severity::note ? "note: " : "warning: ") + text;
+  if (severity != Severity::note || !is_quiet_) caller_.tell(line);
+  if (viewer_) viewer_->tell(line);
+}
+
+Device& Job::open_device(const Source& source, const Workload& workload) {
+  if (device_) return *device_;
+  const std::optional<int64_t> frames = source.expected_frames();
+  DeviceRequest request = options_.device;
+  if (request.threads == 0) request.threads = threads_beside_readers(source, workload);
+  // Without a cost, any GPU is taken.
+  if (frames && options_.decoder != DecoderChoice::gpu) {
+    const auto count = static_cast<double>(*frames);
+    request.cost = {count * workload.cpu_seconds_per_frame + source.decoding_seconds(*frames),
+                    count * static_cast<double>(source.format().frame_bytes()),
+                    count * workload.launches_per_frame};
+  }
+  request.needs_float64 = workload.needs_float64;
+  request.compiles_kernels = workload.compiles_kernels;
+  request.memory_bytes = workload.memory_bytes;
+  OpenedDevice opened = headrace::open_device(request);
+  device_ = std::move(opened.device);
+  // Warnings, since a library's caller gets no notes, and the job may be many times slower.
+  for (const std::string& why : opened.passed_over) notices_.warn(why);
+  if (!opened.reason.empty()) {
+    notices_.note(fmt::format("using the {} back end: {}", backend_name(device_->info().backend),
+                              opened.reason));
+  }
+  if (viewer_) viewer_->announce();
+  return *device_;
+}
+
+void Job::run(Pipeline pipeline, Showing showing) {
+  input_ = pipeline.source->format();
+  is_endless_ = showing.is_endless;
+  if (is_endless_) ending_.set_live(true);
+  if (const std::optional<int64_t> frames = pipeline.source->expected_frames();
+      frames && !is_endless_)
+    showing.frames = *frames + statistics_.totals().frames_in;
+  pipeline.buffering = options_.buffering;
+  pipeline.threads = options_.device.threads;
+  if (viewer_) viewer_->join(pipeline, showing);
+  const auto progress = is_quiet_ ? nullptr : caller_.follow(statistics_, input_, showing.frames);
+  try {
+    headrace::run(pipeline, *device_, statistics_, stop_);
+  } catch (const Error& error) {
+    failure_ = error.what();
+    ending_.throw_if_disk_is_full();
+    throw;
+  }
+}
+
+void Job::analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief) {
+  // Pinning large pools would take longer than reading a few frames.
+  constexpr Buffering kSmallest{.batch_frames = 1, .depth = 2, .readers = 1};
+  Statistics statistics(0);
+  const auto progress = is_brief || is_quiet_
+                            ? nullptr
+                            : caller_.follow(statistics, source.format(), source.expected_frames());
+  NullSink discard;
+  headrace::run({.source = &source,
+                 .operators = operators,
+                 .sinks = {&discard},
+                 .buffering = is_brief ? kSmallest : options_.buffering,
+                 .threads = options_.device.threads},
+                *device_, statistics, stop_);
+}
+
+void Job::report_failed_input(const std::string& error) {
+  has_failed_input_ = true;
+  caller_.tell("error: " + error);
+  if (viewer_) viewer_->tell("error: " + error);
+  clear_failure();
+}
+
+void Job::clear_failure() {
+  stop_ = false;
+  if (is_stopped()) stop_ = true;
+}
+
+std::string Job::summary_line(const Totals& totals, const std::string& findings, double taken,
+                              bool gives_findings) const {
+  const auto frames = static_cast<double>(totals.frames_in);
+  if (input_.kind == FrameKind::sample) {
+    const double length = frames / input_.rate.value();
+    return fmt::format("{:.2f} s of sound ({}) in {:.2f} s: {:.1f} times real time", length,
+                       findings, taken, length / taken);
+  }
+  if (gives_findings) {
+    return fmt::format("{} ({}) in {:.2f} s: {:.0f} frames/s", counted(totals.frames_in, "frame"),
+                       findings, taken, frames / taken);
+  }
+  if (input_.planes.empty()) {
+    return fmt::format("{} ({}) in {:.2f} s: {:.1f} steps/s", counted(totals.frames_in, "step"),
+                       findings, taken, frames / taken);
+  }
+  return fmt::format("{} in ({}), {} out in {:.2f} s: {:.0f} frames/s",
+                     counted(totals.frames_in, "frame"), findings, totals.frames_out, taken,
+                     static_cast<double>(totals.frames_out) / taken);
+}
+
+ExitStatus Job::finish(Summary summary, bool gives_findings) {
+  Figures& figures = summary.figures;
+  ending_.throw_if_disk_is_full();
+  Totals totals = statistics_.totals();
+  totals.frames_in /= input_.channels;
+  totals.frames_out /= input_.channels;
+  const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
+  const Time whole_run = Clock::now() - start_;
+  // Not a notice, which a flood of them would hide.
+  if (const std::optional<std::string> interruption = caller_.interruption();
+      interruption && !is_endless_)
+    show(Severity::warning, *interruption + "; the output holds what was done until then");
+  if (statistics_file_) {
+    if (const auto all = static_cast<double>(decoded_.all); all > 0) {
+      figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_pieces) / all;
+      figures["decoded_on_gpu"] = static_cast<double>(decoded_.on_gpu) / all;
+    }
+    statistics_file_->write(statistics_json(totals, device, whole_run, figures));
+    statistics_file_->commit();
+  }
+  if (trace_file_) {
+    const std::vector<Span> spans = statistics_.spans();
+    if (spans.size() == kMaxTraceSpans) {
+      notices_.note(fmt::format("{}: holds the first {} spans", trace_file_->name(), spans.size()));
+    }
+    trace_file_->write(trace_json(spans));
+    trace_file_->commit();
+  }
+  const std::string line = summary_line(totals, summary.text, seconds(whole_run), gives_findings);
+  if (viewer_) viewer_->close(false, line);
+  if (!is_quiet_) {
+    caller_.tell(fmt::format("{} on {} ({})", line, backend_name(device.backend), device.name));
+    if (statistics_file_) caller_.tell(stage_table(totals) + limit_in_words(totals, device));
+  }
+  return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;
+}
+
+}  // namespace headrace::graph

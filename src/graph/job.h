@@ -1,0 +1,68 @@
+#pragma once
+
+#include "graph/caller.h"
+#include "graph/job_options.h"
+#include "io/run_report.h"
+
+namespace headrace::graph {
+
+// What every job does round its pipelines: device, signals, messages, progress and reports.
+class Job {
+ public:
+  // Claims the report files, so that a mistake in them shows before any work is done. `inputs` are
+  // never replaced.
+  Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
+      const std::vector<std::string>& outputs);
+  ~Job();
+
+  Caller& caller() const { return caller_; }
+  const JobOptions& options() const { return options_; }
+  const IoContext& io() const { return io_; }
+  const OutputPolicy& policy() const { return policy_; }
+  // By the caller, or by a full disk.
+  bool is_stopped() const { return caller_.interruption() || ending_.is_disk_full(); }
+  // Throws UsageError if any two of all so far are one file.
+  void reserve_outputs(const std::vector<std::string>& paths);
+
+  // The first call chooses the device, and all runs share it.
+  Device& open_device(const Source& source, const Workload& workload);
+  // On that device. It may be called again; after a failure, once that has been reported.
+  void run(Pipeline pipeline, Showing showing);
+  // Runs operators for what they learn, outside the job's statistics.
+  void analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief);
+  bool has_device() const { return device_ != nullptr; }
+  // A failed run raises the stop flag to end its threads. This lowers it, if the job is to go on.
+  void clear_failure();
+  // For an input among several. It is shown however many warnings there have been.
+  void report_failed_input(const std::string& error);
+  // Prints the summary and writes the reports. Throws Error if a full disk has stopped the job.
+  ExitStatus finish(Summary summary, bool gives_findings);
+
+ private:
+  void show(Severity severity, const std::string& text);
+  std::string summary_line(const Totals& totals, const std::string& findings, double taken,
+                           bool gives_findings) const;
+
+  Caller& caller_;
+  const JobOptions& options_;
+  bool is_quiet_;
+  Clock::time_point start_ = Clock::now();
+  Notices notices_;
+  StopFlag& stop_;
+  Ending ending_;
+  DecodingTally decoded_;
+  IoContext io_;
+  OutputPolicy policy_;
+  std::vector<std::string> outputs_;
+  std::optional<OutputFile> statistics_file_;
+  std::optional<OutputFile> trace_file_;
+  Statistics statistics_;
+  std::unique_ptr<Device> device_;
+  bool has_failed_input_ = false;
+  bool is_endless_ = false;
+  StreamFormat input_;   // of the latest run
+  std::string failure_;  // of the latest run, for the page
+  std::unique_ptr<Viewer> viewer_;
+};
+
+}  // namespace headrace::graph

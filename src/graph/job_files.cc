@@ -1,0 +1,120 @@
+#include "graph/job_files.h"
+
+#include "base/names.h"
+#include "io/byte_input.h"
+#include "io/frames/file_names.h"
+#include "io/frames/sparse_file.h"
+#include "io/frames/table_input.h"
+#include "io/media/encoding/png.h"
+#include "io/media/muxing/clip_writer.h"
+
+namespace headrace::graph {
+namespace {
+
+class TextFile final : public TextOutput {
+ public:
+  TextFile(const std::string& path, const OutputPolicy& policy) : file_(path, policy) {}
+
+  bool has_room(uint64_t bytes) override { return file_.room_for(1, bytes, file_.written()) > 0; }
+  void write(std::string_view text) override { file_.write(text); }
+  void commit() override { file_.commit(); }
+
+ private:
+  OutputFile file_;
+};
+
+class TextInMemory final : public TextOutput {
+ public:
+  explicit TextInMemory(std::string& text) : text_(text) {}
+
+  void write(std::string_view text) override { text_ += text; }
+
+ private:
+  std::string& text_;
+};
+
+}  // namespace
+
+JobFiles::JobFiles(Job& job) : Environment(job.io().notices, job.io().stop), job_(job) {
+  if (job.options().is_json || job.caller().findings() != nullptr) audience = Audience::json;
+  has_page = job.caller().wants_page();
+}
+
+Array JobFiles::read_table(const OptionFile& file, bool takes_colours) {
+  if (file.table) return *file.table;
+  if (piped_tables_.contains(file.name)) return piped_tables_.at(file.name);
+  Array table = frames::load_table(file.name, job_.io(), takes_colours);
+  if (!is_plain_file(split_dataset(file.name).file)) piped_tables_[file.name] = table;
+  return table;
+}
+
+SparseMatrix JobFiles::read_matrix(const OptionFile& file) {
+  return file.matrix ? *file.matrix : frames::load_sparse_matrix(file.name);
+}
+
+std::string JobFiles::read_text(const OptionFile& file, size_t max_bytes) {
+  return file.text ? *file.text : ByteInput(file.name, stop).read_text(max_bytes + 1);
+}
+
+void JobFiles::refuse_if_globbed(const std::string& path) {
+  frames::refuse_globbed_value(inputs, path);
+}
+
+std::unique_ptr<TextOutput> JobFiles::open_findings() {
+  if (std::string* text = job_.caller().findings()) return std::make_unique<TextInMemory>(*text);
+  reserve_outputs({std::string(kPipeName)});
+  return open_text(std::string(kPipeName));
+}
+
+std::unique_ptr<TextOutput> JobFiles::open_text(const std::string& path) {
+  return std::make_unique<TextFile>(path, job_.policy());
+}
+
+std::unique_ptr<Sink> JobFiles::open_video(const std::string& path, bool is_mask) {
+  VideoOutputOptions options =
+      is_mask ? VideoOutputOptions{.is_exact = true} : job_.options().video;
+  options.path = path;
+  options.tracks = {};
+  options.policy = job_.policy();
+  auto video = std::make_unique<VideoOutput>(options, job_.io());
+  video->set_range(range);
+  if (!is_mask) video->carry_over({.hdr = origin.hdr});
+  return video;
+}
+
+media::MediaTarget JobFiles::clip_target(const std::string& prefix,
+                                         const std::string& extension) const {
+  VideoOutputOptions video = job_.options().video;
+  video.path = fmt::format("{}001.{}", prefix, extension);
+  video.format.clear();
+  video.policy = job_.policy();
+  if (video.codec.empty()) {
+    video.codec = "h264";
+    // Camera footage has already lost more than these settings do.
+    if (video.codec_options.empty()) video.codec_options = {{"preset", "veryfast"}, {"crf", "20"}};
+  }
+  return choose_target(video);
+}
+
+void JobFiles::prepare_clips(const std::string& folder, const std::vector<std::string>& prefixes,
+                             const std::string& extension) {
+  clip_target(prefixes.front(), extension);
+  prepare_clip_folder(folder, {prefixes.begin(), prefixes.end()}, job_.policy().overwrite);
+}
+
+std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& prefix,
+                                               const std::string& extension) {
+  return std::make_unique<media::ClipWriter>(clip_target(prefix, extension), origin, job_.io());
+}
+
+std::string JobFiles::save_thumbnail(const std::string& path, std::span<const std::byte> samples,
+                                     const StreamFormat& format) {
+  OutputFile file(path, job_.policy());
+  file.declare_whole();
+  const std::string png = media::encode_png(samples, format, media::thumbnail_size(format));
+  if (file.room_for(1, png.size(), 0) > 0) file.write(png);
+  file.commit();
+  return file.is_full() ? "" : file.name();
+}
+
+}  // namespace headrace::graph

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "backend/registry.h"
+#include "engine/chain.h"
+#include "filters/filter.h"
+#include "io/audio/recording.h"
+#include "io/frames/frame_layout.h"
+#include "io/frames/frame_output.h"
+
+namespace headrace::graph {
+
+// The options of a whole job, as against those of its filters.
+struct JobOptions {
+  // The table has those that concern this chain. With no filters, only the device's.
+  explicit JobOptions(std::span<const FilterDescriptor* const> chain);
+  JobOptions(const JobOptions&) = delete;
+  JobOptions& operator=(const JobOptions&) = delete;
+
+  OptionTable table;
+  // The chain has only filters of arrays, so a bare number in a range is a frame's.
+  bool counts_frames = false;
+
+  frames::InputOptions arrays;
+  audio::RawOptions pcm;
+  std::vector<int> channels;  // of sound
+  std::optional<FramesOrTime> start;
+  std::optional<FramesOrTime> end;
+  bool follows_links = false;
+  DecoderChoice decoder = DecoderChoice::automatic;
+  int decoders = 0;
+
+  VideoOutputOptions video;
+  std::optional<frames::Levels> levels;
+  std::optional<Rational> fps;
+  bool is_json = false;
+
+  DeviceRequest device;
+  Buffering buffering;
+  std::string statistics_path;
+  std::string trace_path;
+  bool quiet = false;
+  bool overwrite = false;
+
+ private:
+  void declare_array_input();
+  void declare_sound_input();
+  void declare_range();
+  void declare_display();
+  void declare_encoding();
+  void declare_tracks(bool has_subtitles);
+  void declare_device();
+  void declare_running(bool decodes);
+};
+
+}  // namespace headrace::graph

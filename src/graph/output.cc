@@ -1,0 +1,113 @@
+#include "graph/output.h"
+
+#include "base/names.h"
+#include "io/audio/audio_output.h"
+#include "io/frames/file_names.h"
+
+namespace headrace::graph {
+namespace {
+
+Destination destination_of(const VideoOutputOptions& target, const FilterChain& chain) {
+  using frames::FileKind;
+  const FileKind kind = frames::kind_of_output(target);
+  if (kind == FileKind::none) return Destination::nowhere;
+  if (chain.gives() == Media::sound || (chain.gives() == Media::any && is_sound_file(target.path)))
+    return Destination::arrays;
+  // Nothing says what a pipe is to carry but the filters.
+  if (kind == FileKind::raw && target.format.empty() && extension_of(target.path).empty()) {
+    if (chain.takes_video_from(0)) return Destination::video;
+    return target.path == kPipeName ? Destination::pipe : Destination::arrays;
+  }
+  if (kind == FileKind::png)
+    return frames::NumberedName::parse(target.path) ? Destination::numbered_pictures
+                                                    : Destination::picture;
+  return kind == FileKind::video ? Destination::video : Destination::arrays;
+}
+
+}  // namespace
+
+JobOutput::JobOutput(Job& job, const FilterChain& chain, const std::string& path,
+               std::shared_ptr<Sink> sink)
+    : job_(job), chain_(chain), target_(job.options().video), sink_(std::move(sink)) {
+  if (sink_) return;
+  target_.path = path.empty() ? kNullName : path;
+  target_.policy = job.policy();
+  destination_ = destination_of(target_, chain);
+  if (destination_ != Destination::video) return;
+  if (chain.gives() == Media::arrays && !chain.takes_video_from(0))
+    frames::require_format_for_frames(target_);
+  video_ = std::make_unique<VideoOutput>(target_, job.io());
+}
+
+void JobOutput::describe(ChainInput& input) const {
+  input.destination = destination_;
+  if (!video_) return;
+  input.has_constant_rate = video_->has_constant_rate();
+  input.has_timestamps = !input.has_constant_rate;
+  input.rounds_times = video_->rounds_times();
+}
+
+Sink& JobOutput::open(const Plan& plan, const JobInput& input) {
+  const bool is_ranged =
+      input.counted_range() &&
+      (input.counted_range()->first > 0 || input.counted_range()->end != FrameRange::kNoEnd);
+  const bool is_in_order =
+      video_ || destination_ == Destination::picture || frames::NumberedName::parse(target_.path);
+  if (!input.arrangement().doubt.empty() &&
+      (plan.relates_frames || is_ranged || is_in_order || !job_.options().counts_frames))
+    throw UsageError("{}", input.arrangement().doubt);
+
+  if (sink_) {
+    // A program's own.
+  } else if (destination_ == Destination::nowhere) {
+    sink_ = std::make_shared<NullSink>();
+  } else if (plan.output.planes.empty()) {
+    throw UsageError("{}: the last filter gives findings and no frames; write to null",
+                     target_.path);
+  } else if (plan.output.kind == FrameKind::sample) {
+    sink_ = audio::open_audio_output(target_.path, target_.policy, job_.io());
+  } else {
+    sink_ = open_frames(plan, input);
+  }
+  if (plan.interpret) interpreter_ = plan.interpret(*sink_);
+  return interpreter_ ? *interpreter_ : *sink_;
+}
+
+std::unique_ptr<Sink> JobOutput::open_frames(const Plan& plan, const JobInput& input) {
+  const JobOptions& job = job_.options();
+  // A program's own operator writes its samples as they are.
+  const bool is_video = plan.output.video || (video_ && chain_.gives() == Media::any);
+  if (is_video && job.levels) throw UsageError("--range is for arrays, and the chain gives video");
+  frames::OutputOptions options{.target = target_,
+                                .levels = job.levels,
+                                .rate = job.fps,
+                                .draw = plan.draw,
+                                .is_single = plan.is_single,
+                                .are_pictures = is_video,
+                                .shape = plan.axes,
+                                .arrangement = input.arrangement(),
+                                .original = input.format().video,
+                                .keeps_times = input.format().video && !job.fps};
+  if (destination_ == Destination::pipe && is_video)
+    video_ = std::make_unique<VideoOutput>(target_, job_.io());
+  if (video_) {
+    if (!job.fps) video_->carry_over(input.origin());
+    video_->set_original(input.format().video);
+    video_->be_patient(plan.patience);
+    if (!job.fps) video_->set_range(input.range(), plan.preroll.reach_the_start(input.range()));
+    return frames::show_as_video(std::move(video_), options, job_.io());
+  }
+  const frames::FileKind kind = frames::kind_of_output(target_);
+  if (plan.output.planes.size() > 1 && kind != frames::FileKind::png &&
+      kind != frames::FileKind::raw) {
+    throw UsageError("{}: holds one plane, and the results have {}; write video, PNG or raw frames",
+                     target_.path, plan.output.planes.size());
+  }
+  std::optional<int64_t> count = plan.count;
+  if (const std::optional<int64_t> total = input.expected_frames();
+      total && job.counts_frames && input.counted_range())
+    count = input.counted_range()->count_in(*total / input.format().channels);
+  return frames::open_frame_output(options, count, job_.io());
+}
+
+}  // namespace headrace::graph

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "graph/input.h"
+
+namespace headrace::graph {
+
+// A chain's output: a file, a program's sink, or nowhere.
+class JobOutput {
+ public:
+  // It claims a video file at once, since that decides what the input must give.
+  JobOutput(Job& job, const FilterChain& chain, const std::string& path, std::shared_ptr<Sink> sink);
+
+  bool is_video() const { return video_ != nullptr; }
+  bool takes_tracks() const { return video_ && video_->takes_tracks(); }
+  // Adds what filters may know of it.
+  void describe(ChainInput& input) const;
+
+  // Once. The input must outlive this object.
+  Sink& open(const Plan& plan, const JobInput& input);
+
+ private:
+  std::unique_ptr<Sink> open_frames(const Plan& plan, const JobInput& input);
+
+  Job& job_;
+  const FilterChain& chain_;
+  VideoOutputOptions target_;
+  Destination destination_ = Destination::program;
+  std::unique_ptr<VideoOutput> video_;
+  std::shared_ptr<Sink> sink_;
+  std::shared_ptr<Sink> interpreter_;
+};
+
+}  // namespace headrace::graph

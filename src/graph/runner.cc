@@ -1,0 +1,243 @@
+#include "graph/runner.h"
+
+#include "base/names.h"
+#include "graph/job_files.h"
+#include "graph/output.h"
+#include "io/frames/file_names.h"
+
+namespace headrace::graph {
+namespace {
+
+struct Names {
+  frames::FileList inputs;
+  std::string output;
+  bool is_only_watched = false;
+};
+
+Scanner* scanner_of(const FilterChain& chain) {
+  return chain.use() == Use::names ? dynamic_cast<Scanner*>(chain.links().back().filter.get())
+                                   : nullptr;
+}
+
+// IN... OUT. A chain that gives findings has no OUT, and one that is watched needs none.
+Names sort_names(const Request& request, const FilterChain& chain, bool has_page) {
+  std::vector<std::string> inputs = request.names;
+  Names names;
+  const bool takes_input = chain.takes() != Media::nothing;
+  const bool takes_list = chain.takes() == Media::arrays || chain.takes() == Media::sound;
+  const size_t min_inputs = takes_input ? 1 : 0;
+  if (request.use == Use::ends           ? !request.sink
+      : chain.gives() == Media::findings ? inputs.size() > 1 && inputs.back() == kNullName
+                                         : inputs.size() > min_inputs) {
+    names.output = inputs.back();
+    inputs.pop_back();
+  }
+  if (request.use == Use::names) {
+    const bool needs_output = chain.gives() != Media::findings;
+    if (inputs.size() < min_inputs)
+      throw UsageError("IN {} required", needs_output ? "and OUT are" : "is");
+    if (const size_t most = takes_list || scanner_of(chain) != nullptr ? SIZE_MAX : min_inputs;
+        inputs.size() > most)
+      throw UsageError(
+          "'{}' is a name too many; {} takes {}", request.names[most + (needs_output ? 1 : 0)],
+          chain.links().front().descriptor->name, takes_input ? "one input" : "no input");
+    names.is_only_watched = needs_output && names.output.empty();
+    if (names.is_only_watched && !has_page)
+      throw UsageError("OUT is required, except with --view; it is the last name, and may be null");
+    if (names.is_only_watched) names.output = kNullName;
+    if (takes_list && needs_output) frames::refuse_globbed_output(inputs, names.output);
+  }
+  names.inputs = takes_list ? frames::expand_names(inputs) : frames::FileList{inputs};
+  return names;
+}
+
+// With their datasets, which may be replaced no more than files.
+std::vector<std::string> files_read(std::vector<std::string> inputs, const FilterChain& chain) {
+  const std::string& dataset = chain.options().arrays.dataset;
+  for (std::string& input : inputs) {
+    if (!dataset.empty() && is_plain_file(input)) input.append(":/").append(dataset);
+  }
+  std::ranges::copy(chain.files_read(), std::back_inserter(inputs));
+  return inputs;
+}
+
+std::string title_of(const std::vector<std::string>& files) {
+  if (files.empty()) return "";
+  return shown_name(files.front()) +
+         (files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
+}
+
+// One input's way through the chain.
+struct Pass {
+  // The output and the plan refer to the input until their end.
+  std::optional<JobInput> input;
+  ChainPlan plan;
+  std::optional<JobOutput> output;
+};
+
+class Runner {
+ public:
+  Runner(const Request& request, Caller& caller)
+      : request_(request),
+        chain_(request.steps, request.settings, request.use),
+        names_(sort_names(request, chain_, caller.wants_page())),
+        job_(caller, chain_.options(), files_read(names_.inputs.files, chain_), {names_.output}),
+        files_(job_) {
+    for (const std::string& warning : names_.inputs.warnings) job_.io().notices.warn(warning);
+    files_.inputs = names_.inputs.files;
+    files_.output = names_.output;
+    files_.is_only_watched = names_.is_only_watched;
+    if (request.use == Use::ends) files_.audience = Environment::Audience::stream;
+  }
+  // The filters' own outputs must go before the job does.
+  ~Runner() { chain_.close(); }
+
+  ExitStatus run() {
+    needs_ = chain_.open(files_);
+    Scanner* scanner = scanner_of(chain_);
+    const Summary summary = scanner != nullptr ? scan_all(*scanner) : run_once();
+    return job_.finish(summary, chain_.gives() == Media::findings);
+  }
+
+ private:
+  void open_ends(Pass& pass, const std::vector<std::string>& inputs, Notices& notices) {
+    const JobOutput& output = pass.output.emplace(job_, chain_, names_.output, request_.sink);
+    const JobOptions& options = chain_.options();
+    InputRequest wanted{inputs, request_.source, needs_};
+    wanted.feeds_encoder = output.takes_tracks();
+    wanted.needs.tracks = needs_.tracks || (output.takes_tracks() && !options.fps);
+    wanted.wants_times = !options.counts_frames || request_.sink;
+    wanted.is_for_video = output.is_video();
+    wanted.scans = inputs.size() == 1 ? static_cast<int>(names_.inputs.files.size()) : 1;
+    const JobInput& input = pass.input.emplace(job_, chain_.takes(), std::move(wanted), notices);
+    if (chain_.takes() == Media::arrays) input.refuse_as_output(names_.output);
+    if (options.fps && input.format().video && !options.counts_frames)
+      throw UsageError("--fps is for arrays; video keeps its times");
+    files_.origin = input.origin();
+    files_.range = input.range();
+  }
+
+  void plan(Pass& pass) {
+    ChainInput facts = pass.input->describe();
+    pass.output->describe(facts);
+    pass.plan = plan_chain(chain_, {facts, pass.input->format(), job_.io().notices},
+                           pass.input->counted_range(), *pass.input);
+  }
+
+  void run_pipeline(Pass& pass, Sink& sink, const std::string& title) {
+    const Plan& whole = pass.plan.whole;
+    const std::optional<FrameRange>& range = pass.input->counted_range();
+    Showing showing{.job = chain_.name(),
+                    .input = whole.title.empty() ? title : whole.title,
+                    .first_number = range ? range->first : 0,
+                    .rate = chain_.options().fps.value_or(Rational{25, 1}),
+                    .start = pass.input->range().start,
+                    .is_endless = needs_.is_endless,
+                    .plans = pass.plan.filters};
+    if (pass.input->format().kind == FrameKind::sample)
+      showing.first_number -= whole.preroll_frames;
+    job_.run({.source = &pass.input->start(whole, chain_.gives() == Media::findings),
+              .operators = pass.plan.operators(),
+              .sinks = {&sink}},
+             showing);
+  }
+
+  Summary run_once() {
+    Pass pass;
+    open_ends(pass, names_.inputs.files, job_.io().notices);
+    plan(pass);
+    run_pipeline(pass, pass.output->open(pass.plan.whole, *pass.input),
+                 title_of(names_.inputs.files));
+    Summary summary = pass.plan.finish();
+    const StreamFormat& output = pass.plan.whole.output;
+    if (summary.text.empty() && !output.planes.empty() && !pass.input->format().planes.empty())
+      summary.text = fmt::format("{} to {}", describe(pass.input->format()), describe(output));
+    return summary;
+  }
+
+  Summary scan_all(Scanner& scanner) {
+    const size_t count = names_.inputs.files.size();
+    size_t failures = 0;
+    for (size_t i = 0; i < count; ++i) {
+      scanner.begin_input(i);
+      if (job_.is_stopped()) {
+        // Even if the input in hand was live, the others are left undone.
+        job_.io().note_input(false);
+        scanner.end_input(Scanner::Coverage::interrupted, "");
+      } else if (const std::optional<std::string> error = scan(scanner, i)) {
+        if (count == 1) throw Error("{}", *error);
+        job_.report_failed_input(*error);
+        ++failures;
+        scanner.end_input(Scanner::Coverage::failed, *error);
+      }
+    }
+    if (failures == count) throw Error("none of the {} inputs could be scanned", failures);
+    Summary summary = scanner.finish();
+    if (failures > 0) summary.text += fmt::format("; {} of {} inputs failed", failures, count);
+    return summary;
+  }
+
+  // Gives a fault of the input. Any other is thrown.
+  std::optional<std::string> scan(Scanner& scanner, size_t index) {
+    const std::vector<std::string>& all = names_.inputs.files;
+    const std::string name = shown_name(all[index]);
+    std::string first_damage;
+    const JobInput* input = nullptr;
+    // A source reports damage by the picture. The scanner gives each stretch once, with its times,
+    // and this then the first report for its cause.
+    Notices notices([&](Severity severity, const std::string& text) {
+      if (severity == Severity::note) job_.io().notices.note(text);
+      if (severity == Severity::warning) job_.io().notices.warn(text);
+      if (severity == Severity::damage && first_damage.empty() &&
+          (input == nullptr || input->is_in_range()))
+        first_damage = text;
+    });
+    Pass pass;
+    bool is_reading = true;
+    try {
+      open_ends(pass, {all[index]}, notices);
+      input = &*pass.input;
+      plan(pass);
+      is_reading = false;
+      Sink& sink = pass.output->open(pass.plan.whole, *input);
+      is_reading = true;
+      run_pipeline(
+          pass, sink,
+          all.size() > 1 ? fmt::format("{} ({} of {})", name, index + 1, all.size()) : name);
+    } catch (const Error& error) {
+      const bool is_of_job = input == nullptr ? dynamic_cast<const UsageError*>(&error) != nullptr
+                                              : !job_.has_device();
+      if (is_of_job || !is_reading || scanner.has_failed_to_write()) throw;
+      const std::string cause = error.what();
+      return input == nullptr || cause.starts_with(name) ? cause
+                                                         : fmt::format("{}: {}", name, cause);
+    }
+    pass.plan.finish();
+    if (!first_damage.empty()) job_.io().notices.damage(first_damage);
+    using enum Scanner::Coverage;
+    scanner.end_input(job_.is_stopped() ? interrupted : first_damage.empty() ? whole : damaged, "");
+    return std::nullopt;
+  }
+
+  const Request& request_;
+  FilterChain chain_;
+  Names names_;
+  Job job_;
+  JobFiles files_;
+  Filter::Needs needs_;
+};
+
+}  // namespace
+
+ExitStatus run(const Request& request, Caller& caller) { return Runner(request, caller).run(); }
+
+Probe probe(const std::string& file, Caller& caller) {
+  const JobOptions options({});
+  Job job(caller, options, {file}, {});
+  const JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
+  std::optional<int64_t> count = input.expected_frames();
+  if (count) *count /= input.format().channels;
+  return {input.format(), count};
+}
+
+}  // namespace headrace::graph

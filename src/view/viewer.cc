@@ -1,0 +1,111 @@
+#include "view/viewer.h"
+
+#include "filters/motion/outputs.h"
+#include "view/beam_panel.h"
+#include "view/motion_panel.h"
+#include "view/picture_panels.h"
+#include "view/server.h"
+#include "view/session.h"
+#include "view/smoke_panel.h"
+
+namespace headrace::view {
+namespace {
+
+// That of the last filter that has one of its own; otherwise the input beside the result.
+std::shared_ptr<Panel> make_panel(const graph::Showing& showing) {
+  Heading heading{showing.job, showing.input, "frames", showing.first_number, showing.rate};
+  const std::span<const Plan> plans = showing.plans;
+  deinterlace::Findings* findings = nullptr;
+  for (size_t i = plans.size(); i-- > 0;) {
+    const std::any& exhibit = plans[i].exhibit;
+    if (const auto* motion = std::any_cast<motion::Exhibit>(&exhibit))
+      return std::make_shared<MotionPanel>(heading, *motion->detector, motion->regions,
+                                           motion->rules, showing.start);
+    if (const auto* scene = std::any_cast<beam::Scene>(&exhibit)) {
+      const bool is_last = i + 1 == plans.size();
+      // The page makes a map and a beam of its own where it cannot have the filter's results.
+      const beam::Scene bare{
+          .microphones = scene->microphones, .rate = scene->rate, .grid = scene->grid};
+      return std::make_shared<BeamPanel>(heading, is_last ? *scene : bare, i == 0, is_last);
+    }
+    if (const auto* smoke = std::any_cast<smoke::Simulation*>(&exhibit)) {
+      return std::make_shared<SmokePanel>(
+          Heading{showing.job, showing.input, "steps", 1, plans[i].output.rate}, **smoke);
+    }
+    if (const auto* found = std::any_cast<deinterlace::Findings*>(&exhibit)) findings = *found;
+  }
+  const StreamFormat& output = plans.back().output;
+  if (output.video || output.planes.empty())
+    return std::make_shared<ContentPanel>(heading, findings);
+  return std::make_shared<ArrayPanel>(heading);
+}
+
+class PageViewer final : public graph::Viewer {
+ public:
+  PageViewer(const Options& options, graph::Caller& caller, const Statistics& statistics,
+             Notices& notices)
+      : caller_(caller),
+        notices_(notices),
+        session_(options, statistics, caller.stop()),
+        server_(options.port ? serve(options, session_) : nullptr) {}
+
+  void announce() override {
+    if (!server_) return;
+    caller_.tell("watch it at " + server_->address());
+    if (!server_->is_local())
+      caller_.tell(
+          "warning: the page is not encrypted, and anyone with its address can steer the job");
+  }
+
+  void tell(const std::string& line) override { session_.tell(line); }
+
+  void join(Pipeline& pipeline, const graph::Showing& showing) override {
+    panel_ = make_panel(showing);
+    if (showing.is_endless) session_.pace();
+    pipeline.observer = &session_;
+    if (server_ && panel_->tap() != nullptr) pipeline.sinks.push_back(panel_->tap());
+    session_.show(panel_, showing.frames);
+  }
+
+  void close(bool has_failed, const std::string& summary) override {
+    if (!server_) return;
+    if (!has_failed && panel_ && panel_->was_altered())
+      notices_.note("the page changed the job as it ran, so the flags alone give another result");
+    session_.close(has_failed, summary);
+    if (!has_failed && !session_.has_had_page() && !caller_.interruption())
+      notices_.note("the job ended before a browser came; --paused waits for one");
+  }
+
+ private:
+  graph::Caller& caller_;
+  Notices& notices_;
+  Session session_;
+  std::shared_ptr<Panel> panel_;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace
+
+void Options::declare(OptionTable& options) {
+  options.begin_group("Viewing", Option::Scope::command);
+  options
+      .integer("view", port, 0, 65535,
+               fmt::format("Watch it in a browser; port {} by default, and 0 is any free one",
+                           kUsualPort))
+      .shown_as("[PORT]");
+  options
+      .add("view-host", Option::Type::text, host, &Setting::text,
+           "Where to listen; this machine alone by default, and 0.0.0.0 for all")
+      .shown_as("ADDRESS")
+      .needs("view");
+  options.flag("realtime", is_realtime, "Go no faster than the input's own rate");
+  options.flag("paused", starts_paused, "Start paused, and wait for the page").needs("view");
+}
+
+std::unique_ptr<graph::Viewer> open_viewer(const Options& options, graph::Caller& caller,
+                                           const Statistics& statistics, Notices& notices) {
+  if (!options.port && !options.is_realtime) return nullptr;
+  return std::make_unique<PageViewer>(options, caller, statistics, notices);
+}
+
+}  // namespace headrace::view
