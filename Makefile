@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: all configure packages test demo install deb wheel lint fuzz clean
+.PHONY: all configure packages test demo install deb wheel generate lint fuzz clean
 
 all: configure
 	cmake --build $(BUILD) --target headrace
@@ -34,6 +34,10 @@ deb: configure
 
 wheel: configure
 	scripts/make-wheel $(BUILD) $(BUILD)/dist
+
+# After a change to a filter's options.
+generate: all
+	scripts/generate.py $(BUILD)/bin/headrace
 
 lint:
 	scripts/lint

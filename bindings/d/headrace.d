@@ -65,6 +65,26 @@ struct Format
     }
 }
 
+enum FieldOrder : int { progressive, topFirst, bottomFirst }
+enum Range : int { unspecified, limited, full }
+enum Siting : int { unspecified, left, centre, topLeft, top, bottomLeft, bottom }
+
+/// What is known of a picture of video besides its samples.
+struct Properties
+{
+    FieldOrder fieldOrder;
+    int aspectWidth = 0, aspectHeight = 1; /// Of a pixel; 0 to 1 is unknown.
+    Range range;
+    Siting siting;
+    int primaries = 2, transfer = 2, matrix = 2; /// ITU-T H.273 code points.
+}
+
+/// What `headrace filters --json` prints.
+string describeFilters()
+{
+    return headrace_filters.to!string;
+}
+
 struct Outcome
 {
     string findings; /// What the command prints with --json.
@@ -72,7 +92,7 @@ struct Outcome
     bool isDamaged, wasStopped;
 }
 
-/// One of the command's jobs, such as "deinterlace" or "beam steer", with its options.
+/// One of the command's filters, such as "deinterlace", or a chain of them, with options.
 struct Job
 {
     private void* handle;
@@ -95,16 +115,24 @@ struct Job
             headrace_job_close(handle);
     }
 
+    /// Appends the filters of `next` to the chain. Options are then set on its last.
+    ref Job then(ref Job next) return
+    {
+        check(headrace_job_then(handle, next.handle));
+        return this;
+    }
+
     /// An option is a flag without its dashes. Set it again where the flag may be repeated.
     ref Job set(T)(string option, T value) return
     {
-        import std.format : format;
-
-        static if (is(T : real) && !is(T : long))
-            const word = format("%.17g", value);
+        static if (is(T == double) || is(T == int))
+            check(headrace_job_set_number(handle, option.forC, null, value));
+        else static if (is(T : const double[]))
+            check(headrace_job_set_numbers(handle, option.forC, value.ptr, value.length.to!int));
+        else static if (is(T : real) && !is(T : long))
+            set(option, double(value));
         else
-            const word = value.text;
-        check(headrace_job_set(handle, option.forC, word.forC));
+            check(headrace_job_set(handle, option.forC, value.text.forC));
         return this;
     }
 
@@ -165,21 +193,23 @@ struct Stream
     @disable this(this);
 
     /// The placement has options such as "backend". The jobs may be closed afterwards.
-    this(Format input, const Job*[] jobs, const string[string] placement = null)
+    this(Format input, const Job*[] jobs, const string[string] placement = null,
+            Properties properties = Properties.init)
     {
         const(char)*[] words;
         foreach (option, value; placement)
             words ~= [option.forC, value.forC];
         const steps = jobs.map!(job => job ? job.handle : null).array ~ null;
         this.input = input;
-        check(headrace_stream_open(&input, steps.ptr, jobs.length.to!int, (words ~ null).ptr, null,
-                &handle));
+        check(headrace_stream_open_video(&input, &properties, steps.ptr, jobs.length.to!int,
+                (words ~ null).ptr, null, &handle));
         check(headrace_stream_describe(handle, &info));
     }
 
-    this(Format input, ref const Job job, const string[string] placement = null)
+    this(Format input, ref const Job job, const string[string] placement = null,
+            Properties properties = Properties.init)
     {
-        this(input, [&job], placement);
+        this(input, [&job], placement, properties);
     }
 
     ~this()
@@ -196,6 +226,14 @@ struct Stream
     Format output() const
     {
         return info.output;
+    }
+
+    /// Of the latest picture that was pulled. Before that, all but the field order is known.
+    Properties properties()
+    {
+        Properties latest;
+        check(headrace_stream_properties(handle, &latest));
+        return latest;
     }
 
     /// Of a result's first plane, slowest first.
@@ -328,11 +366,15 @@ Frames pack(T)(Format format, const T[] samples)
 
 extern (C) nothrow @nogc:
 
+const(char)* headrace_filters();
 const(char)* headrace_last_error();
 Status headrace_pack(const Format*, int type, const void* data, size_t bytes, Frames*);
 Status headrace_job_open(const char* name, void** job);
 Status headrace_job_close(void* job);
 Status headrace_job_set(void* job, const char* option, const char* value);
+Status headrace_job_then(void* job, void* next);
+Status headrace_job_set_number(void* job, const char* option, const char* name, double value);
+Status headrace_job_set_numbers(void* job, const char* option, const double* values, int count);
 Status headrace_job_set_text(void* job, const char* option, const char* text);
 Status headrace_job_set_table(void* job, const char* option, const char* name, int type,
         const void* values, const long* shape, int axisCount);
@@ -342,10 +384,11 @@ Status headrace_job_run(void* job, const char** files);
 Status headrace_job_stop(void* job);
 Status headrace_job_findings(void* job, const(char)** json);
 Status headrace_job_warnings(void* job, const(char)** lines);
-Status headrace_stream_open(const Format* input, const void** jobs, int jobCount,
-        const char** placement, const Frames* wholeInput, void** stream);
+Status headrace_stream_open_video(const Format* input, const Properties*, const void** jobs,
+        int jobCount, const char** placement, const Frames* wholeInput, void** stream);
 Status headrace_stream_close(void* stream);
 Status headrace_stream_describe(void* stream, Info*);
+Status headrace_stream_properties(void* stream, Properties*);
 Status headrace_stream_push(void* stream, const Frames*);
 Status headrace_stream_finish(void* stream);
 Status headrace_stream_available(void* stream, int wait, long* count);

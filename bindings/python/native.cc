@@ -2,6 +2,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <headrace/stream.hpp>
 
 namespace {
@@ -216,6 +218,13 @@ void bind_job(nb::module_& module) {
       .def(nb::init<const std::string&>())
       .def("set", [](Job& job, const std::string& option,
                      const nb::bytes& value) { job.set(option, text_of(value)); })
+      .def("set_number", [](Job& job, const std::string& option, double value,
+                            const std::string& name) { job.set_number(option, value, name); })
+      .def("set_numbers",
+           [](Job& job, const std::string& option, const std::vector<double>& values) {
+             job.set_numbers(option, values);
+           })
+      .def("then", [](Job& job, const Job& next) { job.then(next); })
       .def("set_text", [](Job& job, const std::string& option,
                           const std::string& text) { job.set_text(option, text); })
       .def("set_table",
@@ -242,12 +251,19 @@ void bind_job(nb::module_& module) {
 }
 
 void bind_frames(nb::module_& module) {
+  using Words = std::array<int32_t, sizeof(Properties) / sizeof(int32_t)>;
   using Shapes = std::vector<std::pair<int, int>>;
   nb::class_<Format>(module, "Format")
       .def("__init__",
            [](Format* format, int type, const Shapes& shapes, double rate, bool is_sound,
-              bool is_rgb, int bit_depth) {
-             new (format) Format{static_cast<Type>(type), {}, rate, is_sound, is_rgb, bit_depth};
+              bool is_rgb, int bit_depth, const Words& properties) {
+             new (format) Format{static_cast<Type>(type),
+                                 {},
+                                 rate,
+                                 is_sound,
+                                 is_rgb,
+                                 bit_depth,
+                                 std::bit_cast<Properties>(properties)};
              for (const auto& [rows, columns] : shapes) format->planes.push_back({rows, columns});
            })
       .def_prop_ro("type", [](const Format& format) { return static_cast<int>(format.type); })
@@ -258,6 +274,8 @@ void bind_frames(nb::module_& module) {
                        shapes.emplace_back(rows, columns);
                      return shapes;
                    })
+      .def_prop_ro("properties",
+                   [](const Format& format) { return std::bit_cast<Words>(format.properties); })
       .def_ro("rate", &Format::rate)
       .def_ro("is_sound", &Format::is_sound)
       .def_ro("is_rgb", &Format::is_rgb);
@@ -329,6 +347,7 @@ NB_MODULE(_native, module) {
   bind_frames(module);
   bind_stream(module);
   module.def("version", version);
+  module.def("describe_filters", describe_filters);
   module.def("devices", [] {
     std::vector<std::tuple<std::string, int, std::string, bool>> all;
     for (const Device& one : unlocked(devices))

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define HEADRACE_API_VERSION 1
+#define HEADRACE_API_VERSION 2
 #define HEADRACE_MOST_PLANES 4
 #define HEADRACE_MOST_AXES 4
 
@@ -43,6 +43,9 @@ enum {
   HEADRACE_WAIT_OVERLAPPING /* not the latest, so that a GPU works on while the caller does */
 };
 
+enum { HEADRACE_PROGRESSIVE, HEADRACE_TOP_FIRST, HEADRACE_BOTTOM_FIRST };
+enum { HEADRACE_RANGE_UNSPECIFIED, HEADRACE_RANGE_LIMITED, HEADRACE_RANGE_FULL };
+
 typedef struct headrace_job headrace_job;
 typedef struct headrace_stream headrace_stream;
 
@@ -62,6 +65,21 @@ typedef struct {
   int32_t is_rgb;
   int32_t bit_depth; /* of video in u16, if it uses only the low bits */
 } headrace_format;
+
+/* What is known of a picture of video besides its samples. */
+typedef struct {
+  int32_t field_order;
+  int32_t aspect_width; /* a pixel's width to its height; 0 to 1 is unknown */
+  int32_t aspect_height;
+  int32_t range;
+  int32_t siting;    /* of chroma: unspecified, left, centre, top left, top, bottom left, bottom */
+  int32_t primaries; /* these three are ITU-T H.273 code points, in which 2 is unspecified */
+  int32_t transfer;
+  int32_t matrix;
+} headrace_properties;
+
+#define HEADRACE_NO_PROPERTIES \
+  { HEADRACE_PROGRESSIVE, 0, 1, HEADRACE_RANGE_UNSPECIFIED, 0, 2, 2, 2 }
 
 /* Strides are in bytes, and of any sign. */
 typedef struct {
@@ -95,6 +113,8 @@ typedef struct {
 /* Of the library that was loaded. */
 int32_t headrace_api_version(void);
 const char* headrace_version(void);
+/* What `headrace filters --json` prints. */
+const char* headrace_filters(void);
 /* Why this thread's latest call that failed did so. */
 const char* headrace_last_error(void);
 
@@ -102,12 +122,19 @@ const char* headrace_last_error(void);
 headrace_status headrace_pack(const headrace_format* format, int32_t type, const void* data,
                               size_t bytes, headrace_frames* frames);
 
-/* One of the command's jobs, such as "deinterlace" or "beam steer". */
+/* One of the command's filters, such as "deinterlace" or "beam steer". */
 headrace_status headrace_job_open(const char* name, headrace_job** job);
 headrace_status headrace_job_close(headrace_job* job);
+/* Appends the filters of `next` to the chain. Options are then set on its last. */
+headrace_status headrace_job_then(headrace_job* job, headrace_job* next);
 /* An option is a flag without its dashes; a switch takes "true". Options are checked when the job
  * is run. Set one again where the flag may be repeated; otherwise its last value counts. */
 headrace_status headrace_job_set(headrace_job* job, const char* option, const char* value);
+/* `name` is for an option of NAME=VALUE, and otherwise null. */
+headrace_status headrace_job_set_number(headrace_job* job, const char* option, const char* name,
+                                        double value);
+headrace_status headrace_job_set_numbers(headrace_job* job, const char* option,
+                                         const double* values, int32_t count);
 /* These three copy what the option would read from a file. `name` is for the option "table", and
  * otherwise null. A matrix is in CSR form, with `rows` + 1 starts. */
 headrace_status headrace_job_set_text(headrace_job* job, const char* option, const char* text);
@@ -132,14 +159,28 @@ headrace_status headrace_job_warnings(headrace_job* job, const char** lines);
 headrace_status headrace_stream_open(const headrace_format* input, headrace_job* const* jobs,
                                      int32_t job_count, const char* const* placement,
                                      const headrace_frames* whole_input, headrace_stream** stream);
+/* The same, for pictures with these properties. */
+headrace_status headrace_stream_open_video(const headrace_format* input,
+                                           const headrace_properties* properties,
+                                           headrace_job* const* jobs, int32_t job_count,
+                                           const char* const* placement,
+                                           const headrace_frames* whole_input,
+                                           headrace_stream** stream);
 headrace_status headrace_stream_close(headrace_stream* stream);
 headrace_status headrace_stream_describe(headrace_stream* stream, headrace_stream_info* info);
+/* Of the latest picture that was pulled. Before that, all but the field order is known. */
+headrace_status headrace_stream_properties(headrace_stream* stream,
+                                           headrace_properties* properties);
 
 /* Pinned room for a batch. Pushing it, with that count or less, copies nothing and gives it back.
  */
 headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* room);
 /* It never waits for a pull. On return, the frames' memory is the caller's again. */
 headrace_status headrace_stream_push(headrace_stream* stream, const headrace_frames* frames);
+/* The same, with properties for each picture. Only their field order may differ from the stream's.
+ */
+headrace_status headrace_stream_push_video(headrace_stream* stream, const headrace_frames* frames,
+                                           const headrace_properties* properties);
 /* Makes the last results available, and takes back what is borrowed. A push starts afresh. */
 headrace_status headrace_stream_finish(headrace_stream* stream);
 

@@ -9,7 +9,7 @@
 
 #include "headrace/stream.hpp"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 // A place in the device's memory. A frame there is its planes one after another, with no gaps.
 struct Address {
@@ -80,6 +80,7 @@ class Window {
   // The number of frame 0 in its sequence.
   virtual int64_t position() const = 0;
   virtual Address operator[](int64_t frame) const = 0;
+  virtual Properties properties(int64_t frame) const = 0;
 
  protected:
   ~Window() = default;
@@ -88,7 +89,8 @@ class Window {
 // Hands out room for results, in order. The operator must fill all that it takes.
 class Output {
  public:
-  // It has the time of that frame of the window, or follows an earlier result of the same one.
+  // It has the time and the field order of that frame of the window, or follows an earlier result
+  // of the same one.
   virtual Address add_picture(int64_t frame) = 0;
   virtual Address add_samples(int64_t count) = 0;
 
@@ -110,4 +112,4 @@ class Operator {
   virtual void process(const Window& input, Output& output, Compute& compute) = 0;
 };
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

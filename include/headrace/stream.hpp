@@ -14,7 +14,7 @@
 #include <variant>
 #include <vector>
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 // The text names the cause and the remedy.
 class Error : public std::runtime_error {
@@ -57,6 +57,26 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+enum class FieldOrder : int32_t { progressive, top_first, bottom_first };
+enum class Range : int32_t { unspecified, limited, full };
+enum class Siting : int32_t { unspecified, left, centre, top_left, top, bottom_left, bottom };
+
+// What is known of a picture of video besides its samples.
+struct Properties {
+  FieldOrder field_order = FieldOrder::progressive;
+  // A pixel's width to its height; 0 to 1 is unknown.
+  int32_t aspect_width = 0;
+  int32_t aspect_height = 1;
+  Range range = Range::unspecified;
+  Siting siting = Siting::unspecified;  // of chroma
+  // ITU-T H.273 code points, as FFmpeg has them: 1 is BT.709, and 2 is unspecified.
+  int32_t primaries = 2;
+  int32_t transfer = 2;
+  int32_t matrix = 2;
+
+  bool operator==(const Properties&) const = default;
+};
+
 // What each frame is. With no planes, frames only count the steps of a job that needs no input.
 struct Format {
   // A frame of sound is one instant: a row with a column for each channel.
@@ -69,7 +89,8 @@ struct Format {
   double rate = 0;              // frames a second; 0 is 25 for pictures
   bool is_sound = false;
   bool is_rgb = false;
-  int bit_depth = 0;  // of video in u16, if it uses only the low bits
+  int bit_depth = 0;        // of video in u16, if it uses only the low bits
+  Properties properties{};  // of pictures that bring none of their own
 };
 
 // One plane of some frames. Strides are in bytes, and of any sign.
@@ -120,6 +141,8 @@ struct Frames {
   void* cuda_stream = nullptr;
   // If set, it keeps them as they are, and a stream on the CPU may hold it and copy nothing.
   std::shared_ptr<const void> keeper{};
+  // One for each picture; may be null. Only their field order may differ from the format's.
+  Properties* properties = nullptr;
 };
 
 // The command's flags without their dashes, and their values as text. A switch takes "true".
@@ -182,6 +205,7 @@ class Stream {
   Stream& operator=(Stream&& other) noexcept;
   ~Stream();
 
+  // Its properties are those of the latest picture that was pulled, if any.
   Format output() const;
   // Of a result's first plane, slowest first. Its rows may stand for several.
   std::vector<int64_t> output_axes() const;
@@ -238,11 +262,11 @@ using Sink = std::variant<std::string, Writer>;
 Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& sink,
             const Options& placement = {}, const std::stop_token& stop = {});
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2
 
 // The library's own code has other things of these names.
 #ifndef HEADRACE_IMPLEMENTATION
 namespace headrace {
-using namespace v1;
+using namespace v2;
 }
 #endif

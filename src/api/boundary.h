@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "headrace/stream.hpp"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 // Runs `work`, and turns the engine's exceptions into the public ones. A program's own pass
 // through.
@@ -35,4 +35,4 @@ auto as_usage(const Work& work) {
   }
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -1,8 +1,10 @@
+#include <bit>
+
 #include "api/c_values.h"
 #include "api/handles.h"
 #include "base/failure_text.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 struct OpenJob {
@@ -111,6 +113,8 @@ int32_t headrace_api_version() { return HEADRACE_API_VERSION; }
 
 const char* headrace_version() { return HEADRACE_VERSION; }
 
+const char* headrace_filters() { return keep_text(describe_filters()); }
+
 const char* headrace_last_error() { return last_error.c_str(); }
 
 headrace_status headrace_pack(const headrace_format* format, int32_t type, const void* data,
@@ -135,6 +139,28 @@ headrace_status headrace_job_close(headrace_job* job) {
 headrace_status headrace_job_set(headrace_job* job, const char* option, const char* value) {
   return with_job(job, [&](OpenJob& open) {
     open.job.set(required(option, "option"), required(value, "value"));
+  });
+}
+
+headrace_status headrace_job_then(headrace_job* job, headrace_job* next) {
+  return status_of([&] {
+    const Job more = locking(next, [](OpenJob& open) { return open.job; });
+    locking(job, [&](OpenJob& open) { open.job.then(more); });
+  });
+}
+
+headrace_status headrace_job_set_number(headrace_job* job, const char* option, const char* name,
+                                        double value) {
+  return with_job(job, [&](OpenJob& open) {
+    open.job.set_number(required(option, "option"), value, name != nullptr ? name : "");
+  });
+}
+
+headrace_status headrace_job_set_numbers(headrace_job* job, const char* option,
+                                         const double* values, int32_t count) {
+  return with_job(job, [&](OpenJob& open) {
+    open.job.set_numbers(required(option, "option"),
+                         {required(values, "values"), values + std::max(count, 0)});
   });
 }
 
@@ -193,15 +219,26 @@ headrace_status headrace_job_warnings(headrace_job* job, const char** lines) {
 headrace_status headrace_stream_open(const headrace_format* input, headrace_job* const* jobs,
                                      int32_t job_count, const char* const* placement,
                                      const headrace_frames* whole_input, headrace_stream** stream) {
+  const headrace_properties none = HEADRACE_NO_PROPERTIES;
+  return headrace_stream_open_video(input, &none, jobs, job_count, placement, whole_input, stream);
+}
+
+headrace_status headrace_stream_open_video(const headrace_format* input,
+                                           const headrace_properties* properties,
+                                           headrace_job* const* jobs, int32_t job_count,
+                                           const char* const* placement,
+                                           const headrace_frames* whole_input,
+                                           headrace_stream** stream) {
   return status_of([&] {
     *required(stream, "stream") = nullptr;
     std::vector<Step> steps;
     for (const headrace_job* job : std::span(required(jobs, "jobs"), std::max(job_count, 0)))
       steps.emplace_back(locking(job, [](OpenJob& open) { return open.job; }));
     const Frames whole = whole_input != nullptr ? from_c(*whole_input) : Frames();
+    Format format = from_c(*required(input, "input"));
+    format.properties = std::bit_cast<Properties>(*required(properties, "properties"));
     *stream = open_streams().add(std::make_shared<Stream>(
-        from_c(*required(input, "input")), steps, placement_from_c(placement),
-        whole_input != nullptr ? &whole : nullptr));
+        format, steps, placement_from_c(placement), whole_input != nullptr ? &whole : nullptr));
   });
 }
 
@@ -218,12 +255,32 @@ headrace_status headrace_stream_describe(headrace_stream* stream, headrace_strea
   });
 }
 
+headrace_status headrace_stream_properties(headrace_stream* stream,
+                                           headrace_properties* properties) {
+  return ask_stream(stream, properties, [](Stream& open) {
+    return std::bit_cast<headrace_properties>(open.output().properties);
+  });
+}
+
 headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* room) {
   return ask_stream(stream, room, [](Stream& open) { return to_c(open.borrow()); });
 }
 
 headrace_status headrace_stream_push(headrace_stream* stream, const headrace_frames* frames) {
   return with_stream(stream, [&](Stream& open) { open.push(from_c(*required(frames, "frames"))); });
+}
+
+headrace_status headrace_stream_push_video(headrace_stream* stream, const headrace_frames* frames,
+                                           const headrace_properties* properties) {
+  return with_stream(stream, [&](Stream& open) {
+    Frames pictures = from_c(*required(frames, "frames"));
+    std::vector<Properties> each;
+    for (const headrace_properties& one :
+         std::span(required(properties, "properties"), std::max<int64_t>(pictures.count, 0)))
+      each.push_back(std::bit_cast<Properties>(one));
+    pictures.properties = each.data();
+    open.push(pictures);
+  });
 }
 
 headrace_status headrace_stream_finish(headrace_stream* stream) {
@@ -258,4 +315,4 @@ headrace_status headrace_stream_warnings(headrace_stream* stream, const char** l
 
 }  // extern "C"
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -5,7 +5,7 @@
 #include "api/boundary.h"
 #include "headrace/headrace.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 template <class Value>
 Value* required(Value* pointer, const char* name) {
@@ -73,4 +73,4 @@ inline std::vector<std::string> words_from_c(const char* const* words) {
   return result;
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

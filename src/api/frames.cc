@@ -6,7 +6,7 @@ extern "C" {
 
 #include "engine/array.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 Rational rate_of(const Format& format) {
@@ -33,6 +33,22 @@ StreamFormat video_of(const Format& format, const StreamFormat& pictures) {
       refuse("the bit depth is {}; u8 has 8, and u16 from 9 to 16", format.bit_depth);
     layout.bit_depth = format.bit_depth;
   }
+  const Properties& given = format.properties;
+  const auto is_in = [](auto value, int max) {
+    return static_cast<int>(value) >= 0 && static_cast<int>(value) <= max;
+  };
+  if (given.aspect_width < 0 || given.aspect_height < 1)
+    refuse("the pixels' aspect is {}:{}; give two positive numbers, or 0:1", given.aspect_width,
+           given.aspect_height);
+  if (!is_in(given.range, 2) || !is_in(given.siting, 6) || !is_in(given.primaries, 255) ||
+      !is_in(given.transfer, 255) || !is_in(given.matrix, 255))
+    refuse("the range, the siting or a colour's code point is none that exists");
+  video.pixel_aspect = Rational{given.aspect_width, given.aspect_height} * Rational{1, 1};
+  video.range = static_cast<ColourRange>(given.range);
+  video.siting = static_cast<ChromaSiting>(given.siting);
+  video.primaries = given.primaries;
+  video.transfer = given.transfer;
+  video.matrix = given.matrix;
   return make_video_format(video, pictures.rate);
 }
 
@@ -65,7 +81,8 @@ StreamFormat stream_format_of(const Format& format) {
                         .rate = rate_of(format)};
     for (const Shape shape : format.planes)
       result.planes.push_back(checked_shape(shape.rows, shape.columns));
-    const bool is_video = format.planes.size() > 1 || format.is_rgb || format.bit_depth != 0;
+    const bool is_video = format.planes.size() > 1 || format.is_rgb || format.bit_depth != 0 ||
+                          format.properties != Properties{format.properties.field_order};
     return is_video ? video_of(format, result) : result;
   });
 }
@@ -80,6 +97,7 @@ Format public_format_of(const StreamFormat& format) {
     result.is_rgb = format.video->layout.model == ColourModel::rgb;
     const int bits = format.video->layout.bit_depth;
     result.bit_depth = bits % 8 == 0 ? 0 : bits;
+    result.properties = properties_of(format, Scan::progressive);
   }
   return result;
 }
@@ -143,27 +161,63 @@ Frames public_frames_of(const FrameView& view, const StreamFormat& format) {
   return frames;
 }
 
-Frames timed_frames_of(const FrameView& view, const StreamFormat& format,
-                       std::span<const FrameInfo> info, std::vector<double>& times) {
-  Frames frames = public_frames_of(view, format);
-  times.clear();
-  for (const FrameInfo& one : info) times.push_back(seconds(one.time));
-  if (!times.empty()) frames.times = times.data();
+Properties properties_of(const StreamFormat& format, Scan scan) {
+  const VideoFormat video = format.video.value_or(VideoFormat());
+  const AVRational aspect = av_d2q(video.pixel_aspect.value(), INT32_MAX);
+  return {static_cast<FieldOrder>(scan),
+          aspect.num,
+          aspect.den,
+          static_cast<Range>(video.range),
+          static_cast<Siting>(video.siting),
+          video.primaries,
+          video.transfer,
+          video.matrix};
+}
+
+Scan scan_of(const Properties& picture, const Properties& usual) {
+  if (picture.field_order < FieldOrder::progressive ||
+      picture.field_order > FieldOrder::bottom_first)
+    refuse("{} is not a field order", static_cast<int>(picture.field_order));
+  Properties alike = picture;
+  alike.field_order = usual.field_order;
+  if (alike != usual)
+    refuse("a picture's aspect or colour is not its stream's; only the field order may change");
+  return static_cast<Scan>(picture.field_order);
+}
+
+Frames PictureNotes::add_to(Frames frames, const StreamFormat& format,
+                            std::span<const FrameInfo> info) {
+  if (info.empty()) return frames;
+  times.resize(info.size());
+  properties.assign(info.size(), properties_of(format, Scan::progressive));
+  for (size_t i = 0; i < info.size(); ++i) {
+    times[i] = seconds(info[i].time);
+    properties[i].field_order = static_cast<FieldOrder>(info[i].scan);
+  }
+  frames.times = times.data();
+  frames.properties = properties.data();
   return frames;
 }
 
-std::vector<Time> times_of(const Frames& frames, std::optional<Time> latest) {
+std::vector<Feed::Stamp> stamps_of(const Frames& frames, const Properties& usual,
+                                   std::optional<Time> latest) {
   constexpr double kLatest = 4e9;
-  std::vector<Time> times;
-  for (const double time : std::span(frames.times, frames.times != nullptr ? frames.count : 0)) {
+  if (frames.times == nullptr && frames.properties == nullptr &&
+      usual.field_order == FieldOrder::progressive)
+    return {};
+  std::vector<Feed::Stamp> stamps(frames.count);
+  for (int64_t i = 0; i < frames.count; ++i) {
+    stamps[i].scan = scan_of(frames.properties != nullptr ? frames.properties[i] : usual, usual);
+    if (frames.times == nullptr) continue;
+    const double time = frames.times[i];
     if (!(time >= 0 && time <= kLatest))
       refuse("a frame's time is {}; it must be from 0 to {:g} seconds", time, kLatest);
-    times.push_back(std::chrono::round<Time>(std::chrono::duration<double>(time)));
-    if (times.back() <= latest)
+    stamps[i].time = std::chrono::round<Time>(std::chrono::duration<double>(time));
+    if (stamps[i].time <= latest)
       refuse("a frame's time is {}, and the one before has {}", time, seconds(*latest));
-    latest = times.back();
+    latest = stamps[i].time;
   }
-  return times;
+  return stamps;
 }
 
 Frames Frames::packed(const Format& format, Type type, const void* data, size_t bytes) {
@@ -188,6 +242,7 @@ Frames Frames::part(int64_t first, int64_t most) const {
   for (Plane& plane : result.planes)
     plane.data = static_cast<std::byte*>(plane.data) + first * plane.frame_stride;
   if (times != nullptr) result.times += first;
+  if (properties != nullptr) result.properties += first;
   return result;
 }
 
@@ -207,4 +262,4 @@ void* detail::address(const Frames& frames, Type sample, int64_t frame, int row,
          column * place.column_stride;
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

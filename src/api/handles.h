@@ -7,7 +7,7 @@
 
 #include "api/boundary.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 class BadHandle : public UsageError {
  public:
@@ -56,4 +56,4 @@ class Handles {
   std::unordered_map<const Handle*, std::shared_ptr<Object>> objects_;
 };
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

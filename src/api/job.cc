@@ -5,7 +5,7 @@
 #include "graph/registry.h"
 #include "io/frames/sparse_file.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 void require_no_nul(const std::string& text) {
@@ -164,4 +164,4 @@ Outcome Job::run(const std::vector<std::string>& files, const std::stop_token& s
   return Program(stop).run({.steps = request_of(*this).steps, .names = files});
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

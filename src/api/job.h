@@ -5,7 +5,7 @@
 #include "api/boundary.h"
 #include "graph/runner.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 struct detail::Request {
   std::vector<graph::Step> steps;
@@ -19,4 +19,4 @@ Settings settings_of(const Options& options);
 
 Device public_device_of(const DeviceInfo& info);
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -10,7 +10,7 @@ namespace headrace {
 extern const GpuModule kOwnKernelModule;
 }
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 constexpr std::string_view kNameLetters =
@@ -104,4 +104,4 @@ OwnKernel complete_kernel(std::string_view text, std::string_view name, size_t p
   return kernel;
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 struct OwnKernel {
   std::string name;
@@ -17,4 +17,4 @@ struct OwnKernel {
 // From a program's text in the dialect. Throws UsageError if it has no such kernel.
 OwnKernel complete_kernel(std::string_view text, std::string_view name, size_t parameter_bytes);
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -5,7 +5,7 @@
 #include "api/own_kernel.h"
 #include "headrace/operator.hpp"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 Address public_address(headrace::Address address, size_t bytes) {
@@ -93,6 +93,12 @@ class Turn final : public Window, public Output {
     return public_address(input_[frame], run * format_.frame_bytes());
   }
 
+  Properties properties(int64_t frame) const override {
+    (*this)[frame];
+    return properties_of(
+        format_, format_.kind == FrameKind::picture ? input_.info(frame).scan : Scan::progressive);
+  }
+
   Address add_picture(int64_t frame) override {
     FrameInfo info = format_.kind == FrameKind::picture
                          ? input_.info(frame)
@@ -120,7 +126,7 @@ class Turn final : public Window, public Output {
 
 class OwnOperator final : public headrace::Operator {
  public:
-  OwnOperator(std::shared_ptr<v1::Operator> op, const StreamFormat& input) : op_(std::move(op)) {
+  OwnOperator(std::shared_ptr<v2::Operator> op, const StreamFormat& input) : op_(std::move(op)) {
     declare(input);
   }
 
@@ -149,17 +155,21 @@ class OwnOperator final : public headrace::Operator {
              most);
     // The rate is set below.
     wanted.output.rate = 1;
+    const bool has_same_layout =
+        wanted.output.planes == given.planes && wanted.output.type == given.type &&
+        wanted.output.is_rgb == given.is_rgb && wanted.output.bit_depth == given.bit_depth;
+    const bool states_none =
+        wanted.output.properties == Properties() || wanted.output.properties == given.properties;
+    // One plane that is made of video need not be video.
+    if (states_none && wanted.output.planes.size() == 1) wanted.output.properties = {};
     StreamFormat output = stream_format_of(wanted.output);
-    // The public format says nothing of colour or of the pixels' shape.
-    if (wanted.output.planes == given.planes && wanted.output.type == given.type &&
-        wanted.output.is_rgb == given.is_rgb && wanted.output.bit_depth == given.bit_depth)
-      output.video = input.video;
+    if (has_same_layout && states_none) output.video = input.video;
     output.rate = input.rate * Rational{wanted.produces, wanted.consumes};
     input_ = input;
     contract_ = {output, wanted.past, wanted.future, wanted.consumes, wanted.produces};
   }
 
-  std::shared_ptr<v1::Operator> op_;
+  std::shared_ptr<v2::Operator> op_;
   StreamFormat input_;
   headrace::Contract contract_;
   std::optional<OwnCompute> compute_;
@@ -167,7 +177,7 @@ class OwnOperator final : public headrace::Operator {
 
 class OwnFilter final : public Filter {
  public:
-  explicit OwnFilter(std::shared_ptr<v1::Operator> op) : op_(std::move(op)) {}
+  explicit OwnFilter(std::shared_ptr<v2::Operator> op) : op_(std::move(op)) {}
 
   Plan plan(const FilterInput& input) override {
     // A guess at a light kernel. It only helps to choose a device.
@@ -186,7 +196,7 @@ class OwnFilter final : public Filter {
   }
 
  private:
-  std::shared_ptr<v1::Operator> op_;
+  std::shared_ptr<v2::Operator> op_;
 };
 
 constexpr FilterDescriptor kOwnOperator{.name = "the program's operator",
@@ -201,4 +211,4 @@ graph::Step step_of(const std::shared_ptr<Operator>& op) {
   return {.descriptor = &kOwnOperator, .make = [op] { return std::make_unique<OwnFilter>(op); }};
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -5,7 +5,7 @@
 #include "api/boundary.h"
 #include "graph/runner.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 
 // A program as a job's caller: it takes over no signals, and nothing is printed.
 class Program final : public graph::Caller {
@@ -52,4 +52,4 @@ class Program final : public graph::Caller {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

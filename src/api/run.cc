@@ -2,7 +2,7 @@
 #include "api/job.h"
 #include "api/program.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 class ReaderSource final : public headrace::Source {
@@ -16,12 +16,18 @@ class ReaderSource final : public headrace::Source {
 
   ReadResult read(const ReadRequest& request) override {
     const auto room = static_cast<int64_t>(request.capacity);
-    const int64_t count = reader_.read(
-        public_frames_of(FrameView::of(format_, request.memory.data(), {}, room), format_));
+    Frames buffer =
+        public_frames_of(FrameView::of(format_, request.memory.data(), {}, room), format_);
+    const Properties& usual = reader_.format.properties;
+    std::vector<Properties> properties(format_.kind == FrameKind::picture ? room : 0, usual);
+    buffer.properties = properties.data();
+    const int64_t count = reader_.read(buffer);
     if (count < 0 || count > room) refuse("the reader wrote {} frames in room for {}", count, room);
     ReadResult result{.count = static_cast<size_t>(count)};
     if (format_.kind == FrameKind::picture) result.info.resize(count);
     set_even_times(result.info, position_, format_.rate);
+    for (size_t i = 0; i < result.info.size(); ++i)
+      result.info[i].scan = scan_of(properties[i], usual);
     position_ += count;
     return result;
   }
@@ -42,14 +48,14 @@ class WriterSink final : public headrace::Sink {
   void write(const HostBatch& batch) override {
     const FrameView view =
         FrameView::spaced(format_, batch.memory.data(), batch.count, batch.stride);
-    writer_(timed_frames_of(view, format_, batch.info, times_));
+    writer_(notes_.add_to(public_frames_of(view, format_), format_, batch.info));
   }
   void finish() override {}
 
  private:
   const Writer& writer_;
   StreamFormat format_;
-  std::vector<double> times_;
+  PictureNotes notes_;
 };
 
 const std::string& checked_name(const std::string& name) {
@@ -62,7 +68,9 @@ const std::string& checked_name(const std::string& name) {
 Probe probe(const std::string& file) {
   Program program;
   const graph::Probe found = guarded([&] { return graph::probe(file, program); });
-  return {public_format_of(found.format), found.frames};
+  Format format = public_format_of(found.format);
+  format.properties.field_order = static_cast<FieldOrder>(found.scan);
+  return {format, found.frames};
 }
 
 Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& sink,
@@ -82,4 +90,4 @@ Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& si
   return Program(stop).run(request);
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -8,7 +8,7 @@
 #include "graph/job_files.h"
 #include "graph/planner.h"
 
-namespace headrace::v1 {
+namespace headrace::v2 {
 namespace {
 
 // What the choice of a device needs to know of frames that will be pushed.
@@ -37,6 +37,7 @@ class Stream::Running final : private graph::Feeder {
   Running(const Format& format, const std::vector<Step>& steps, const Options& placement,
           const Frames* whole_input)
       : input_(stream_format_of(format)),
+        properties_(format.properties),
         chain_(steps_of(steps), settings_of(placement), graph::Use::stream),
         options_(chain_.options()),
         job_(program, options_, {}, {}),
@@ -69,6 +70,12 @@ class Stream::Running final : private graph::Feeder {
 
   const Plan& plan() const { return plans_.whole; }
 
+  Format output() const {
+    Format format = public_format_of(feed->output_format());
+    if (!pulled_.properties.empty()) format.properties = pulled_.properties.back();
+    return format;
+  }
+
   Frames borrow() {
     if (input_.planes.empty()) refuse("this stream takes no frames, only their count");
     if (!feed->can_lend())
@@ -81,15 +88,16 @@ class Stream::Running final : private graph::Feeder {
     require_frames_of(input_, frames);
     if (frames.is_on_gpu && plan().needs_host_input)
       refuse("a calibration is applied on the host; on the GPU, multiply the sound by it first");
-    const std::vector<Time> times = times_of(frames, latest_time_);
+    const std::vector<Feed::Stamp> stamps = stamps_of(frames, properties_, latest_time_);
+    const bool has_times = frames.times != nullptr;
     FrameView view = view_of(frames, *device);
     feed->check_room(view);
-    if (frames.count > 0 && has_times_.value_or(!times.empty()) == times.empty())
+    if (frames.count > 0 && has_times_.value_or(has_times) != has_times)
       refuse("give times with all the frames of a sequence, or with none");
     if (plan().made_input) view.is_on_device = false;
-    changing([&] { feed->push(view, times); });
-    if (frames.count > 0) has_times_ = !times.empty();
-    if (!times.empty()) latest_time_ = times.back();
+    changing([&] { feed->push(view, stamps); });
+    if (frames.count > 0) has_times_ = has_times;
+    if (!stamps.empty()) latest_time_ = stamps.back().time;
   }
 
   void finish() {
@@ -108,7 +116,7 @@ class Stream::Running final : private graph::Feeder {
     const int64_t count = available(wait);
     if (count == 0) return public_frames_of({}, format);
     const auto [view, info] = changing([&] { return feed->pull(count, false); });
-    return timed_frames_of(view, format, info, pulled_times_);
+    return pulled_.add_to(public_frames_of(view, format), format, info);
   }
 
   int64_t pull(const Frames& into, Wait wait) {
@@ -117,11 +125,12 @@ class Stream::Running final : private graph::Feeder {
     if (count == 0) return 0;
     // Host room goes whole, so that its pages can be made ahead.
     const FrameView view = view_of(into.is_on_gpu ? into.part(0, count) : into, *device);
-    const bool has_times =
-        into.times != nullptr && feed->output_format().kind == FrameKind::picture;
-    std::vector<Time> times(has_times ? count : 0);
-    changing([&] { feed->pull_into(view, count, times); });
-    std::ranges::transform(times, into.times, seconds);
+    std::vector<FrameInfo> info;
+    changing([&] { feed->pull_into(view, count, &info); });
+    pulled_.add_to({}, feed->output_format(), info);
+    if (into.times != nullptr) std::copy_n(pulled_.times.begin(), info.size(), into.times);
+    if (into.properties != nullptr)
+      std::copy_n(pulled_.properties.begin(), info.size(), into.properties);
     return count;
   }
 
@@ -131,6 +140,7 @@ class Stream::Running final : private graph::Feeder {
 
  private:
   StreamFormat input_;
+  Properties properties_;
   graph::FilterChain chain_;
   graph::JobOptions& options_;
   graph::Job job_;
@@ -139,7 +149,7 @@ class Stream::Running final : private graph::Feeder {
   graph::ChainPlan plans_;
   std::optional<bool> has_times_;
   std::optional<Time> latest_time_;
-  std::vector<double> pulled_times_;
+  PictureNotes pulled_;
 
   // Work that stops half-way leaves the stream in no known state.
   template <class Work>
@@ -178,7 +188,7 @@ class Stream::Running final : private graph::Feeder {
       const FrameView view = view_of(*whole_, *device);
       for (int64_t i = first;
            i < std::min(end, view.count) && !(look.is_enough && look.is_enough()); ++i) {
-        trial.push(view.part(i, 1));
+        trial.push(view.part(i, 1), stamps_of(whole_->part(i, 1), properties_, std::nullopt));
         while (trial.available(Feed::Wait::overlapping) > 0) trial.pull(1, view.is_on_device);
       }
       trial.finish();
@@ -210,7 +220,7 @@ Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
 Format Stream::output() const {
-  return in_turn([](Running& running) { return public_format_of(running.feed->output_format()); });
+  return in_turn([](Running& running) { return running.output(); });
 }
 
 std::vector<int64_t> Stream::output_axes() const {
@@ -267,4 +277,4 @@ std::vector<std::string> Stream::take_warnings() {
   return in_turn([](Running& running) { return running.program.take_warnings(); });
 }
 
-}  // namespace headrace::v1
+}  // namespace headrace::v2

@@ -64,7 +64,7 @@ void Feed::check_room(const FrameView& frames) const {
     throw UsageError("{} frames do not fit in the room that was borrowed", frames.count);
 }
 
-void Feed::push(const FrameView& frames, std::span<const Time> times) {
+void Feed::push(const FrameView& frames, std::span<const Stamp> stamps) {
   keeps_results_on_device_ = frames.is_on_device && !interpreter_;
   chain_.skip_downloads(keeps_results_on_device_);
   const auto lent = std::ranges::find(borrowed_, frames.planes[0].host,
@@ -76,21 +76,21 @@ void Feed::push(const FrameView& frames, std::span<const Time> times) {
     const FrameView room = FrameView::of(input_, slot->host.data(), {}, frames.count);
     if (frames.count <= batch_frames() && has_same_planes(frames, room, input_) &&
         (frames.count < 2 || frames.planes[0].strides.frame == room.planes[0].strides.frame))
-      return submit(std::move(slot), frames.count, times);
+      return submit(std::move(slot), frames.count, stamps);
   }
   for (int64_t first = 0; first < frames.count; first += batch_frames()) {
     const FrameView batch = frames.part(first, batch_frames());
-    push_batch(batch, times.empty() ? times : times.subspan(first, batch.count));
+    push_batch(batch, stamps.empty() ? stamps : stamps.subspan(first, batch.count));
   }
   if (const EventPtr copied = std::move(resident_copied_)) device_.host_wait(*copied);
 }
 
-void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
+void Feed::push_batch(const FrameView& frames, std::span<const Stamp> stamps) {
   if (frames.is_on_device) {
     return chain_.push_resident([&](Slot& slot) {
       copier_.copy(FrameView::of(input_, nullptr, slot.address(), frames.count), frames, input_);
       resident_copied_ = device_.record(Queue::compute);
-      describe(slot, frames.count, times);
+      describe(slot, frames.count, stamps);
     });
   }
   Lease slot = chain_.acquire();
@@ -102,7 +102,7 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
     copier_.copy(FrameView::of(input_, slot->host.data(), {}, frames.count), frames, input_,
                  goes_by_bus ? Caching::bypass : Caching::keep);
   }
-  submit(std::move(slot), frames.count, times);
+  submit(std::move(slot), frames.count, stamps);
 }
 
 std::optional<BorrowedBuffer> Feed::loan_of(const FrameView& frames) const {
@@ -119,18 +119,20 @@ std::optional<BorrowedBuffer> Feed::loan_of(const FrameView& frames) const {
                         static_cast<size_t>(stride)};
 }
 
-void Feed::submit(Lease slot, int64_t count, std::span<const Time> times) {
+void Feed::submit(Lease slot, int64_t count, std::span<const Stamp> stamps) {
   if (work_.condition && count > 0) work_.condition(slot->host.data(), position_, count);
-  describe(*slot, count, times);
+  describe(*slot, count, stamps);
   chain_.push(std::move(slot));
 }
 
-void Feed::describe(Slot& slot, int64_t count, std::span<const Time> times) {
+void Feed::describe(Slot& slot, int64_t count, std::span<const Stamp> stamps) {
   slot.count = count;
   if (input_.kind == FrameKind::picture) slot.info.resize(count);
   if (input_.rate.numerator != 0) set_even_times(slot.info, position_, input_.rate);
-  for (size_t i = 0; i < std::min(times.size(), slot.info.size()); ++i)
-    slot.info[i].time = times[i];
+  for (size_t i = 0; i < std::min(stamps.size(), slot.info.size()); ++i) {
+    slot.info[i].time = stamps[i].time.value_or(slot.info[i].time);
+    slot.info[i].scan = stamps[i].scan;
+  }
   position_ += count;
 }
 
@@ -184,15 +186,15 @@ ResultQueue::Taken Feed::pull(int64_t most, bool on_device) {
   return results_.take(most, on_device);
 }
 
-void Feed::pull_into(const FrameView& into, int64_t count, std::span<Time> times) {
+void Feed::pull_into(const FrameView& into, int64_t count, std::vector<FrameInfo>* info) {
   constexpr size_t kMaxCachedBytes = size_t{32} << 20;
   const Caching caching =
       output_format().batch_bytes(into.count) > kMaxCachedBytes ? Caching::bypass : Caching::keep;
   copier_.populate(into, count, output_format());
   for (int64_t done = 0; done < count;) {
-    const auto [frames, info] = pull(count - done, into.is_on_device);
+    const auto [frames, known] = pull(count - done, into.is_on_device);
     copier_.copy(into.part(done, frames.count), frames, output_format(), caching);
-    if (!times.empty()) std::ranges::transform(info, times.begin() + done, &FrameInfo::time);
+    if (info != nullptr) info->insert(info->end(), known.begin(), known.end());
     done += frames.count;
   }
   if (into.is_on_device) device_.host_wait(*device_.record(Queue::compute));

@@ -26,6 +26,12 @@ class Feed {
     overlapping  // leaves the latest batches to the device, so that it stays busy
   };
 
+  // What a caller says of a picture.
+  struct Stamp {
+    std::optional<Time> time;  // none: at an even rate
+    Scan scan = Scan::progressive;
+  };
+
   // `buffering.readers` is how many batches can be borrowed at once.
   Feed(Device& device, std::span<Operator* const> operators, const StreamFormat& input,
        Buffering buffering, int threads, HostWork work = {});
@@ -40,8 +46,8 @@ class Feed {
   // Throws UsageError for frames in room that has been given back, or more than it holds.
   void check_room(const FrameView& frames) const;
   // Frames without a keeper are done with on return, even on the device: the stream that uses them
-  // next is not known. `times` has one for each picture, or none for an even rate.
-  void push(const FrameView& frames, std::span<const Time> times = {});
+  // next is not known. `stamps` has one for each picture, or none.
+  void push(const FrameView& frames, std::span<const Stamp> stamps = {});
   // Ends the sequence. The next push() starts another.
   void finish();
 
@@ -51,17 +57,17 @@ class Feed {
   ResultQueue::Taken pull(int64_t most, bool on_device);
   // Frees their slot sooner than that, which may save the next results a copy.
   void release() { results_.release(); }
-  // Copies `count` of those to the start of `into`, and notes their times if there is room.
-  void pull_into(const FrameView& into, int64_t count, std::span<Time> times);
+  // Copies `count` of those to the start of `into`, and adds what is known of each to `info`.
+  void pull_into(const FrameView& into, int64_t count, std::vector<FrameInfo>* info);
 
  private:
   void receive(Lease slot);
   void interpret_until(size_t left);
   int slots_in_flight(Wait wait) const;
   std::optional<BorrowedBuffer> loan_of(const FrameView& frames) const;
-  void push_batch(const FrameView& frames, std::span<const Time> times);
-  void submit(Lease slot, int64_t count, std::span<const Time> times);
-  void describe(Slot& slot, int64_t count, std::span<const Time> times);
+  void push_batch(const FrameView& frames, std::span<const Stamp> stamps);
+  void submit(Lease slot, int64_t count, std::span<const Stamp> stamps);
+  void describe(Slot& slot, int64_t count, std::span<const Stamp> stamps);
 
   Device& device_;
   const StreamFormat input_;

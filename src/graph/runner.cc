@@ -234,10 +234,12 @@ ExitStatus run(const Request& request, Caller& caller) { return Runner(request, 
 Probe probe(const std::string& file, Caller& caller) {
   const JobOptions options({});
   Job job(caller, options, {file}, {});
-  const JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
+  JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
   std::optional<int64_t> count = input.expected_frames();
   if (count) *count /= input.format().channels;
-  return {input.format(), count};
+  return {
+      input.format(), count,
+      input.format().video ? input.first_picture().value_or(FrameInfo()).scan : Scan::progressive};
 }
 
 }  // namespace headrace::graph

@@ -63,7 +63,7 @@ def test_the_library_exports_its_headers_functions_and_no_other_names():
     exported = shell("nm -DC --defined-only $PREFIX/lib/libheadrace.so").decode().splitlines()
     names = {re.split(r"[(@\[]", line[19:])[0] for line in exported} - {"HEADRACE_1"}
     header = (media.ROOT / "include/headrace/headrace.h").read_text()
-    in_c = {name for name in names if "headrace::v1::" not in name}
+    in_c = {name for name in names if "headrace::v2::" not in name}
     assert in_c == set(re.findall(r"(headrace_\w+)\(", header))
 
 

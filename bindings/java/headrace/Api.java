@@ -91,6 +91,8 @@ interface Api extends Library {
     public byte[] backend = new byte[16];
   }
 
+  String headrace_filters();
+
   String headrace_last_error();
 
   int headrace_pack(FormatStruct format, int type, Pointer data, Size bytes, FramesStruct frames);
@@ -100,6 +102,12 @@ interface Api extends Library {
   int headrace_job_close(Pointer job);
 
   int headrace_job_set(Pointer job, String option, String value);
+
+  int headrace_job_then(Pointer job, Pointer next);
+
+  int headrace_job_set_number(Pointer job, String option, String name, double value);
+
+  int headrace_job_set_numbers(Pointer job, String option, double[] values, int count);
 
   int headrace_job_set_text(Pointer job, String option, String text);
 
@@ -117,8 +125,10 @@ interface Api extends Library {
 
   int headrace_job_warnings(Pointer job, PointerByReference lines);
 
-  int headrace_stream_open(
+  /** A headrace_properties is eight ints. */
+  int headrace_stream_open_video(
       FormatStruct input,
+      int[] properties,
       Pointer[] jobs,
       int jobCount,
       String[] placement,
@@ -128,6 +138,8 @@ interface Api extends Library {
   int headrace_stream_close(Pointer stream);
 
   int headrace_stream_describe(Pointer stream, InfoStruct info);
+
+  int headrace_stream_properties(Pointer stream, int[] properties);
 
   int headrace_stream_push(Pointer stream, FramesStruct frames);
 

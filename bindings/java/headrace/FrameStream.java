@@ -30,6 +30,10 @@ public final class FrameStream implements AutoCloseable {
 
   /** The placement has options such as "backend". The jobs may be closed afterwards. */
   public FrameStream(Format input, Map<String, ?> placement, Job... jobs) {
+    this(input, Properties.NONE, placement, jobs);
+  }
+
+  public FrameStream(Format input, Properties properties, Map<String, ?> placement, Job... jobs) {
     this.input = input;
     Pointer[] steps = Arrays.stream(jobs).map(job -> job.handle).toArray(Pointer[]::new);
     String[] words =
@@ -38,12 +42,21 @@ public final class FrameStream implements AutoCloseable {
             .toArray(String[]::new);
     handle =
         Api.pointerFrom(
-            made -> C.headrace_stream_open(input.toStruct(), steps, steps.length, words, null, made));
+            made ->
+                C.headrace_stream_open_video(
+                    input.toStruct(), properties.toWords(), steps, steps.length, words, null, made));
     check(C.headrace_stream_describe(handle, info));
   }
 
   public Format output() {
     return Format.of(info.output);
+  }
+
+  /** Of the latest picture that was pulled. Before that, all but the field order is known. */
+  public Properties properties() {
+    int[] words = new int[8];
+    check(C.headrace_stream_properties(handle, words));
+    return Properties.of(words);
   }
 
   /** Of a result's first plane, slowest first. */

@@ -8,7 +8,7 @@ import com.sun.jna.Pointer;
 import java.util.Arrays;
 import java.util.List;
 
-/** One of the command's jobs, such as "deinterlace" or "beam steer", with its options. */
+/** One of the command's filters, such as "deinterlace", or a chain of them, with options. */
 public final class Job implements AutoCloseable {
   /** The findings are what the command prints with --json. */
   public record Outcome(
@@ -20,19 +20,36 @@ public final class Job implements AutoCloseable {
     handle = Api.pointerFrom(job -> C.headrace_job_open(whole(name), job));
   }
 
+  /** What {@code headrace filters --json} prints. */
+  public static String describeFilters() {
+    return C.headrace_filters();
+  }
+
+  /** Appends the filters of {@code next} to the chain. Options are then set on its last. */
+  public Job then(Job next) {
+    check(C.headrace_job_then(handle, next.handle));
+    return this;
+  }
+
   /** An option is a flag without its dashes. Set it again where the flag may be repeated. */
   public Job set(String option, Object value) {
-    check(C.headrace_job_set(handle, whole(option), whole(value.toString())));
+    if (value instanceof Double || value instanceof Integer) {
+      double number = ((Number) value).doubleValue();
+      check(C.headrace_job_set_number(handle, whole(option), null, number));
+    } else {
+      check(C.headrace_job_set(handle, whole(option), whole(value.toString())));
+    }
     return this;
   }
 
   /** For a flag that takes a list of numbers. */
   public Job set(String option, double[] values) {
-    return set(option, Arrays.toString(values).replace(".0,", ",").replace(".0]", "]"));
+    check(C.headrace_job_set_numbers(handle, whole(option), values, values.length));
+    return this;
   }
 
   public Job set(String option, int[] values) {
-    return set(option, Arrays.toString(values));
+    return set(option, Arrays.stream(values).asDoubleStream().toArray());
   }
 
   /** What the option would read from a file. */

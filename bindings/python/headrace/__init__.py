@@ -1,15 +1,17 @@
 """Streams of frames through stateful kernels on CUDA, OpenCL or a SIMD CPU.
 
-Each job is here for whole arrays, in `headrace.streams` for input that comes a little at a time,
-and in `headrace.files` from file to file.
+Each filter is here for whole arrays, in `headrace.streams` for input that comes a little at a time,
+and in `headrace.files` from file to file. `run` takes a chain of them.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from headrace import _native, files, options, streams
+from headrace import _filters, _native, _whole, files, options, streams
+from headrace._filters import filters
 from headrace._job import Finding, Job, Outcome
 from headrace._layout import Frames
 from headrace._messages import Error, JobWarning, UsageError
+from headrace._properties import Properties
 from headrace._stream import Stream
 from headrace._whole import (
     Motion,
@@ -21,6 +23,7 @@ from headrace._whole import (
     deinterlace,
     motion,
     remap,
+    run,
     smoke,
 )
 
@@ -33,6 +36,7 @@ __all__ = [
     "JobWarning",
     "Motion",
     "Outcome",
+    "Properties",
     "Stream",
     "UsageError",
     "apply",
@@ -43,9 +47,11 @@ __all__ = [
     "deinterlace",
     "devices",
     "files",
+    "filters",
     "motion",
     "options",
     "remap",
+    "run",
     "smoke",
     "streams",
 ]
@@ -61,3 +67,12 @@ class Device(NamedTuple):
 
 def devices() -> list[Device]:
     return [Device(*device) for device in _native.devices()]
+
+
+# Every other filter has a function too.
+if TYPE_CHECKING:
+    from headrace._more_whole import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        return _filters.attribute_of(__name__, name, _whole.function_for)

@@ -61,11 +61,11 @@ class Layout:
             return cls.of_nothing()
         if output.is_rgb:
             return cls("rgb", dtype, [(*planes[0], len(planes))])
-        if given.kind == "planes" and len(planes) == len(given.shapes):
+        if len(planes) > 1 or (given.kind == "planes" and len(given.shapes) == 1):
             return cls("planes", dtype, list(planes))
         return cls("sound" if output.is_sound else "array", dtype, [tuple(axes)])
 
-    def format(self, rate: float, bit_depth: int) -> _native.Format:
+    def format(self, rate: float, bit_depth: int, properties: list[int]) -> _native.Format:
         if self.kind == "rgb":
             rows, columns, colours = self.shapes[0]
             planes = [(rows, columns)] * colours
@@ -75,7 +75,7 @@ class Layout:
             raise UsageError(f"frames of the shape {self.shapes[0]} are not possible")
         is_sound, is_rgb = self.kind == "sound", self.kind == "rgb"
         number = SAMPLE_TYPES.index(self.dtype)
-        return _native.Format(number, planes, float(rate), is_sound, is_rgb, bit_depth)
+        return _native.Format(number, planes, float(rate), is_sound, is_rgb, bit_depth, properties)
 
     def allocate(self, count: int, make: Maker) -> list[Array]:
         return [make((count, *shape), self.dtype) for shape in self.shapes]

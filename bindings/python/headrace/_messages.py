@@ -6,6 +6,8 @@ import re
 import warnings
 from collections.abc import Iterable
 
+from headrace._filters import keywords
+
 
 class Error(RuntimeError):
     """A job failed. The text names the cause and the remedy."""
@@ -20,7 +22,7 @@ class JobWarning(UserWarning):
 
 
 def _keyword(flag: str) -> str:
-    return flag.replace("-", "_") + ("s" if flag in ("table", "param", "codec-option") else "")
+    return keywords().get(flag, flag.replace("-", "_"))
 
 
 def in_python_terms(message: bytes) -> str:

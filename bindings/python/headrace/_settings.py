@@ -10,11 +10,7 @@ import numpy as np
 
 from headrace import _native
 from headrace._arrays import SAMPLE_TYPES, name_of, to_host
-
-# Their values may be in memory. The number is how many axes one value has, if it may be repeated.
-_TABLES = {"map": 3, "array": None, "calibration": None}
-_REPEATED = {"point": 1, "direction": 1, "watch": 2, "ignore": 2}
-_NAMED = {"tables": "table", "params": "param", "codec_options": "codec-option"}
+from headrace._filters import Descriptor, options_of
 
 
 def _is_name(value: object) -> bool:
@@ -60,42 +56,67 @@ def _set_matrix(job: _native.Job, option: str, value: Any) -> None:
     job.set_matrix(option, rows.shape[1], starts, columns[: rows.nnz], values[: rows.nnz])
 
 
-def _set(job: _native.Job, keyword: str, value: Any) -> None:
-    option = keyword.replace("_", "-")
-    if keyword in _TABLES:
-        several = _TABLES[keyword] is not None and _depth(value) in (1, 4)
-        for table in value if several else [value]:
-            _set_table(job, option, table)
-    elif keyword == "weights":
-        for matrix in value if isinstance(value, list | tuple) else [value]:
-            _set_matrix(job, option, matrix)
-    elif keyword in _NAMED:
-        for name, item in dict(value).items():
-            if keyword == "tables":
-                _set_table(job, "table", item, name)
-            else:
-                job.set(_NAMED[keyword], os.fsencode(f"{name}={text_of(item)}"))
-    elif keyword in _REPEATED:
-        for item in value if _depth(value) > _REPEATED[keyword] else [value]:
-            job.set(option, os.fsencode(text_of(item)))
-    elif keyword in ("scene", "regions") and isinstance(value, Mapping):
-        job.set_text(option, json.dumps(dict(value), default=lambda array: array.tolist()))
-    elif keyword == "kernel" and isinstance(value, str) and "{" in value:
-        job.set_text(option, value)
-    elif keyword.endswith("dtype") and str(value) != "i24":  # NumPy has no such type
+def _set_plain(job: _native.Job, option: str, value: Any, name: str = "") -> None:
+    """Numbers go as numbers. A fraction, like a name, is exact only as text."""
+    if isinstance(value, numbers.Integral | float | np.floating) and not isinstance(value, bool):
+        return job.set_number(option, float(value), name)
+    if not name and _depth(value) > 0:
+        items = np.asarray(value, dtype=object if isinstance(value, list | tuple) else None).ravel()
+        if all(isinstance(item, numbers.Integral | float | np.floating) for item in items):
+            return job.set_numbers(option, [float(item) for item in items])
+    return job.set(option, os.fsencode(f"{name}=" if name else "") + os.fsencode(text_of(value)))
+
+
+def _set_one(job: _native.Job, option: Descriptor, value: Any, name: str = "") -> None:
+    flag, kind = option["name"], option["type"]
+    if kind == "table":
+        _set_table(job, flag, value, name)
+    elif kind == "matrix":
+        _set_matrix(job, flag, value)
+    elif kind == "document" and isinstance(value, Mapping):
+        job.set_text(flag, json.dumps(dict(value), default=lambda array: array.tolist()))
+    elif kind == "document" and isinstance(value, str) and is_text(value):
+        job.set_text(flag, value)
+    elif kind == "sample_type" and str(value) != "i24":  # NumPy has no such type
         if str(value).startswith(">"):
             raise TypeError('give the plain type, and byte_order="big" for a raw file')
-        job.set(option, name_of(value).encode())
+        job.set(flag, name_of(value).encode())
     else:
-        job.set(option, os.fsencode(text_of(value)))
+        _set_plain(job, flag, value, name)
+
+
+def is_text(value: str) -> bool:
+    """As against the name of a file that has it."""
+    return "{" in value and not os.path.exists(value)
+
+
+def _are_several(option: Descriptor, value: Any) -> bool:
+    if option["count"] == "one":
+        return False
+    if option["type"] == "matrix":
+        return isinstance(value, list | tuple)
+    # A list of tables may be one of names.
+    return bool(_depth(value) > option["axes"] or (option["type"], _depth(value)) == ("table", 1))
+
+
+def _set(job: _native.Job, option: Descriptor, value: Any) -> None:
+    if option["count"] == "keyed":
+        for name, item in dict(value).items():
+            _set_one(job, option, item, name)
+    else:
+        for item in value if _are_several(option, value) else [value]:
+            _set_one(job, option, item)
 
 
 def native_job(name: str, options: Mapping[str, Any]) -> _native.Job:
-    job = _native.Job(name.replace("_", " "))
+    job = _native.Job(name)
     for keyword, value in options.items():
         try:
-            if value is not None:
-                _set(job, keyword, value)
+            if value is not None and keyword in options_of(name):
+                _set(job, options_of(name)[keyword], value)
+            elif value is not None:
+                # The library names the options that there are.
+                _set_plain(job, keyword.replace("_", "-"), value)
         except (TypeError, KeyError, AttributeError) as error:
             raise TypeError(f"{keyword}: cannot take this value: {error}") from error
     return job

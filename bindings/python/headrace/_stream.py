@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from headrace import _arrays, _native
 from headrace._collector import Collector
-from headrace._job import Finding, Job, parse_findings
+from headrace._job import Chain, Finding, parse_findings, steps_of
 from headrace._layout import Frames, Layout, Shape, arrays_in
 from headrace._messages import UsageError, warn_of
+from headrace._properties import Properties
 from headrace._settings import native_job, text_of
 from headrace.options import Placement, Rate
 
-_PLACEMENT = Placement.__optional_keys__
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -41,7 +41,7 @@ def _is_packet(frames: Frames, shape: tuple[int, ...], most: int) -> bool:
 
 
 class Stream:
-    """Runs frames through one job or several. State and history stay on the device.
+    """Runs frames through a filter or a chain of them. State and history stay on the device.
 
     Give `shape` and `dtype` for pictures, `channels` and `sample_rate` for sound, and neither for
     a job that needs no input. Results are arrays of the library, and on the device, of the frames
@@ -58,12 +58,13 @@ class Stream:
 
     def __init__(
         self,
-        jobs: Job | Sequence[Job],
+        jobs: Chain,
         shape: Shape | None = None,
         dtype: DTypeLike = np.uint8,
         *,
         fps: Rate = 25,
         bit_depth: int = 0,
+        properties: Properties | None = None,
         channels: int | None = None,
         sample_rate: float | None = None,
         whole_input: Frames = None,
@@ -80,14 +81,11 @@ class Stream:
         self._input_rate = float(fps if sample_rate is None else sample_rate)
         if self._input_rate == 0:
             raise UsageError("the rate is 0")
-        steps = [jobs] if isinstance(jobs, Job) else list(jobs)
-        if not all(isinstance(step, Job) for step in steps):
-            raise TypeError("each step must be a headrace.Job")
-        settings = _placement_of([placement, *(job.options for job in steps)])
+        given = {key: value for key, value in placement.items() if value is not None}
         self._native = _native.Stream(
-            self._input.format(self._input_rate, bit_depth),
-            [native_job(job.name, _without(job.options, _PLACEMENT)) for job in steps],
-            settings,
+            self._input.format(self._input_rate, bit_depth, (properties or Properties())._words()),
+            [native_job(job.name, job.options) for job in steps_of(jobs)],
+            [(key.replace("_", "-"), text_of(value)) for key, value in given.items()],
             None if whole_input is None else self._take(whole_input),
         )
         output, axes, self.batch, self.backend = self._native.describe()
@@ -96,6 +94,11 @@ class Stream:
         self._beams = axes[0] if is_filter else 0
         self.rate, self.times = output.rate, np.empty(0)
         self._warn()
+
+    @property
+    def properties(self) -> Properties:
+        """Of the latest picture that was returned. Before that, all but the field order is known."""
+        return Properties._of(self._native.describe()[0].properties)
 
     def __enter__(self) -> Self:
         return self
@@ -211,18 +214,3 @@ class Stream:
     def _warn(self) -> None:
         if messages := self._native.take_warnings():
             warn_of(messages)
-
-
-def _placement_of(sources: list[Mapping[str, Any]]) -> list[tuple[str, str]]:
-    """The stream's own keywords, and those of its jobs that say where it runs."""
-    own, *jobs = sources
-    chosen = {key: text_of(value) for key, value in own.items() if value is not None}
-    for key, value in (item for options in jobs for item in options.items()):
-        is_given = key in _PLACEMENT and value is not None
-        if is_given and chosen.setdefault(key, text_of(value)) != text_of(value):
-            raise UsageError(f"{key}: is both {chosen[key]} and {value}, and a stream has one")
-    return [(key.replace("_", "-"), value) for key, value in chosen.items()]
-
-
-def _without(options: Mapping[str, Any], keys: frozenset[str]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key not in keys}

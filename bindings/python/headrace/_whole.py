@@ -1,5 +1,6 @@
 """Each job on whole arrays. Results are of the input's library, and on its device."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -7,19 +8,22 @@ from numpy.typing import ArrayLike
 
 from headrace import _arrays, options
 from headrace._axes import Axes
-from headrace._job import Finding, Job
+from headrace._filters import descriptor_of
+from headrace._job import Chain, Finding, Job, steps_of
 from headrace._layout import Frames, arrays_in
 from headrace._messages import UsageError
+from headrace._properties import Properties
 from headrace._stream import Stream, sound_in
 
 
-def _placed(job: Job, array: _arrays.Array) -> Job:
-    if (gpu := _arrays.gpu_of(array)) is not None:
-        job.options.setdefault("device", gpu)
-    return job
+def _placed(chain: Chain, array: _arrays.Array) -> list[Job]:
+    jobs, gpu = steps_of(chain), _arrays.gpu_of(array)
+    if gpu is not None and all(job.options.get("device") is None for job in jobs):
+        jobs[0].options["device"] = gpu
+    return jobs
 
 
-def _pictures(job: Job, frames: Frames, **details: Any) -> Stream:
+def _pictures(job: Chain, frames: Frames, **details: Any) -> Stream:
     arrays = arrays_in(frames)
     if not arrays or any(array.ndim < 3 for array in arrays):
         shapes = " and ".join(str(tuple(array.shape)) for array in arrays) or "()"
@@ -30,7 +34,7 @@ def _pictures(job: Job, frames: Frames, **details: Any) -> Stream:
     return Stream(_placed(job, arrays[0]), shape, dtype, whole_input=frames, **details)
 
 
-def _sound(job: Job, sound: _arrays.Array, sample_rate: float) -> Stream:
+def _sound(job: Chain, sound: _arrays.Array, sample_rate: float) -> Stream:
     channels = sound.shape[1]
     if len(sound) < channels > 256:
         raise UsageError(f"the sound has the shape {tuple(sound.shape)}; it needs its transpose")
@@ -39,7 +43,7 @@ def _sound(job: Job, sound: _arrays.Array, sample_rate: float) -> Stream:
     )
 
 
-def _video(job: Job, frames: Frames, **details: Any) -> Stream:
+def _video(job: Chain, frames: Frames, **details: Any) -> Stream:
     shape: Any = getattr(frames, "shape", ())
     if len(shape) == 3 and shape[2] in (3, 4):
         raise UsageError(
@@ -55,15 +59,16 @@ def _all_of(stream: Stream, frames: Frames, out: Frames) -> Frames:
     return results
 
 
-def _on_arrays(job: Job, frames: Any, axes: str | None, out: Frames) -> Frames:
+def _on_arrays(chain: Chain, frames: Any, axes: str | None, out: Frames) -> Frames:
+    jobs = steps_of(chain)
     array = _arrays.without_wide_integers(_arrays.as_array(frames))
     layout = Axes(tuple(array.shape), _arrays.type_name(array) == "uint8", axes)
     channels = layout.channels
-    if channels > 1 and job.options.setdefault("channels", channels) != channels:
+    if channels > 1 and jobs[0].options.setdefault("channels", channels) != channels:
         raise UsageError("the frames have channels of their own; leave out channels")
     planes = layout.planes_of(array)
     is_in_place = channels == 1 and array.ndim <= 3
-    with _pictures(job, planes) as stream:
+    with _pictures(jobs, planes) as stream:
         results = layout.array_of(_all_of(stream, planes, out if is_in_place else None))
     if out is None or is_in_place:
         return results
@@ -73,11 +78,55 @@ def _on_arrays(job: Job, frames: Any, axes: str | None, out: Frames) -> Frames:
     return out
 
 
+def run(
+    frames: Frames,
+    chain: Chain,
+    *,
+    fps: options.Rate = 25,
+    bit_depth: int = 0,
+    properties: Properties | None = None,
+    sample_rate: float | None = None,
+    axes: str | None = None,
+    out: Frames = None,
+) -> Frames:
+    """Runs pictures, sound or a number of steps through a chain, as its first filter takes them.
+
+    It gives the frames of the last filter, or its findings.
+    """
+    jobs = steps_of(chain)
+    described = [descriptor_of(job.name) for job in jobs]
+    if all(one["takes"] == "arrays" for one in described):
+        return _on_arrays(jobs, frames, axes, out)
+    if described[0]["takes"] == "nothing":
+        stream = Stream(jobs, whole_input=frames)
+    elif described[0]["takes"] != "sound":
+        stream = _video(jobs, frames, fps=fps, bit_depth=bit_depth, properties=properties)
+    elif sample_rate is None:
+        raise UsageError("sound needs its sample_rate")
+    else:
+        stream = _sound(jobs, sound_in(frames), sample_rate)
+    with stream:
+        results = _all_of(stream, frames, out)
+        return stream.findings() if described[-1]["gives"] == "findings" else results
+
+
+def function_for(name: str) -> Callable[..., Frames]:
+    """For a filter that has no function of its own."""
+
+    def on_whole_arrays(frames: Frames, **settings: Any) -> Frames:
+        details = {key: settings.pop(key) for key in run.__kwdefaults__ or {} if key in settings}
+        return run(frames, Job(name, **settings), **details)
+
+    on_whole_arrays.__doc__ = f"{descriptor_of(name)['help']}. It also takes the keywords of run()."
+    return on_whole_arrays
+
+
 def deinterlace(
     frames: Frames,
     *,
     fps: options.Rate = 25,
     bit_depth: int = 0,
+    properties: Properties | None = None,
     return_times: bool = False,
     out: Frames = None,
     **settings: Unpack[options.Deinterlace],
@@ -87,7 +136,8 @@ def deinterlace(
     Video gives a picture for each field, and film its own frames. With `return_times` it also gives
     when each starts, in seconds.
     """
-    with _video(Job("deinterlace", **settings), frames, fps=fps, bit_depth=bit_depth) as stream:
+    job = Job("deinterlace", **settings)
+    with _video(job, frames, fps=fps, bit_depth=bit_depth, properties=properties) as stream:
         pictures = _all_of(stream, frames, out)
     return (pictures, stream.times) if return_times else pictures
 
@@ -135,10 +185,12 @@ def beam_locate(
         return stream.findings()
 
 
-def _steps(job: Job, count: int, out: Frames = None) -> Any:
+def _steps(chain: Chain, count: int, out: Frames = None) -> Any:
+    jobs = steps_of(chain)
     if out is not None and _arrays.gpu_of(out) is not None:
-        _placed(job, out).options.setdefault("backend", "cuda")
-    with Stream(job, whole_input=count) as stream:
+        jobs = _placed(jobs, out)
+        jobs[0].options.setdefault("backend", "cuda")
+    with Stream(jobs, whole_input=count) as stream:
         return _all_of(stream, count, out)
 
 
@@ -146,7 +198,7 @@ def beam_simulate(
     seconds: float, sample_rate: int, **settings: Unpack[options.BeamSimulate]
 ) -> Any:
     """The (samples, microphones) that an array would record."""
-    return _steps(Job("beam simulate", rate=sample_rate, **settings), round(seconds * sample_rate))
+    return _steps(Job("beam simulate", **{**settings, "rate": sample_rate}), round(seconds * sample_rate))
 
 
 def smoke(steps: int, *, out: Frames = None, **settings: Unpack[options.Smoke]) -> Any:

@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -22,16 +22,12 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("this needs Dask: pip install 'headrace[distributed]'") from error
 
 from headrace import _native, devices
-from headrace._job import Job, Outcome, listed
+from headrace._filters import descriptor_of, options_of
+from headrace._job import Chain, Job, Outcome, listed, run_chain, steps_of
 from headrace._messages import Error, JobWarning, UsageError, warn_of
 from headrace.options import Name
 
 __all__ = ["Result", "local_cluster", "run_files", "run_ranges"]
-
-_COUNT_FRAMES = ("remap", "apply")
-_ONLY_PRINT = ("inspect", "beam locate")
-_READ_FILES = ("map", "weights", "kernel", "tables", "array", "calibration", "regions")
-_OTHER_OUTPUTS = ("events", "boxes", "mask", "overlay", "stats", "trace")
 
 
 @dataclass(frozen=True)
@@ -59,32 +55,34 @@ def local_cluster() -> SpecCluster:
 
 
 def run_files(
-    client: Client, job: Job, inputs: Iterable[Name], outputs: Iterable[Name]
+    client: Client, job: Chain, inputs: Iterable[Name], outputs: Iterable[Name]
 ) -> list[Result]:
-    """Runs the job on each input. For motion the output is the events; `clips=True` adds a folder.
+    """Runs a filter or a chain on each input. For motion the output is the events.
+
+    `clips=True` adds a folder beside it.
 
     If any fail, the others are finished first, and then Error names them.
     """
-    _check_job(job)
+    jobs = _checked(job)
     ins, outs = listed(inputs), listed(outputs)
     if len(ins) != len(outs):
         raise UsageError(f"there are {len(ins)} inputs and {len(outs)} outputs; give one for each")
-    return _run(client, job, [(one, out, {}) for one, out in zip(ins, outs, strict=True)])
+    return _run(client, jobs, [(one, out, {}) for one, out in zip(ins, outs, strict=True)])
 
 
 def run_ranges(
-    client: Client, job: Job, input: Name, output: Name, *, pieces: int, length: float | None = None
+    client: Client, job: Chain, input: Name, output: Name, *, pieces: int, length: float | None = None
 ) -> list[Result]:
     """Runs the job on even ranges of one file. `tape.mkv` is written as `tape.01-of-16.mkv` and on.
 
-    `length` is needed where the file does not state it: frames for remap and apply, else seconds.
+    `length` is needed where the file does not state it: frames for filters of arrays, else seconds.
     """
-    _check_job(job)
-    if pieces < 1 or job.options.keys() & {"start", "end", "frames"}:
+    jobs = _checked(job)
+    if pieces < 1 or any(_option(jobs, key) is not None for key in ("start", "end", "frames")):
         raise UsageError("give at least one piece, and no start, end or frames")
-    counts_frames = job.name in _COUNT_FRAMES
+    counts_frames = _counts_frames(jobs)
     if length is None:
-        length = client.submit(_length_of, job, _located(input), pieces, pure=False).result()
+        length = client.submit(_length_of, jobs, _located(input), pieces, pure=False).result()
     unit = 1 if counts_frames else 1000
     starts = [round(length * unit * i / pieces) for i in range(pieces)]
     if len(set(starts)) < pieces or starts[-1] >= length * unit:
@@ -96,7 +94,7 @@ def run_ranges(
         (input, whole.with_stem(f"{whole.stem}.{n:0{digits}}-of-{pieces}"), {"start": a, "end": b})
         for n, (a, b) in enumerate(bounds, 1)
     ]
-    return _run(client, job, tasks)
+    return _run(client, jobs, tasks)
 
 
 def _located(name: Name) -> str:
@@ -104,44 +102,64 @@ def _located(name: Name) -> str:
     return os.fspath(name) if "://" in os.fspath(name) else os.path.abspath(name)
 
 
-def _with_paths(option: str, value: Any) -> Any:
-    if option not in _READ_FILES:
-        return value
-    if option == "tables":
-        return {name: _with_paths("map", table) for name, table in value.items()}
+def _option(jobs: list[Job], keyword: str) -> Any:
+    """One of the whole job, which any of its filters may have been given."""
+    return next((job.options[keyword] for job in jobs if job.options.get(keyword) is not None), None)
+
+
+def _counts_frames(jobs: list[Job]) -> bool:
+    return all(descriptor_of(job.name)["takes"] == "arrays" for job in jobs)
+
+
+def _type_of(job: Job, keyword: str) -> str:
+    return str(options_of(job.name).get(keyword, {}).get("type"))
+
+
+def _files_located(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return [_with_paths(option, item) for item in value]
+        return list(map(_files_located, value))
     # Text may also be a preset or a kernel.
     is_file = isinstance(value, str) and os.path.exists(value.split(":/")[0])
     return _located(value) if is_file or isinstance(value, os.PathLike) else value
 
 
-def _length_of(job: Job, name: str, pieces: int) -> float:
+def _with_paths(job: Job) -> Job:
+    options = dict(job.options)
+    for keyword, value in job.options.items():
+        if _type_of(job, keyword) == "table" and isinstance(value, Mapping):
+            options[keyword] = {name: _files_located(table) for name, table in value.items()}
+        elif _type_of(job, keyword) in ("table", "matrix", "document"):
+            options[keyword] = _files_located(value)
+    return Job(job.name, **options)
+
+
+def _length_of(jobs: list[Job], name: str, pieces: int) -> float:
     if "://" not in name:
         os.stat(name.split(":/")[0])
-    if dataset := job.options.get("dataset"):
+    if dataset := _option(jobs, "dataset"):
         name += ":/" + dataset.lstrip("/")
     try:
         format, frames = _native.probe(os.fsencode(name))
     except Error:
         frames = None
-    if frames is None or not (job.name in _COUNT_FRAMES or format.rate > 0):
+    if frames is None or not (_counts_frames(jobs) or format.rate > 0):
         raise UsageError(f"{name}: its length cannot be read from it; give that as length")
     if frames < pieces:
         raise UsageError(f"{name}: has {frames} frames, too few for {pieces} pieces")
-    return frames if job.name in _COUNT_FRAMES else frames / format.rate
+    return frames if _counts_frames(jobs) else frames / format.rate
 
 
-def _check_job(job: Job) -> None:
-    if not isinstance(job, Job):
-        raise TypeError(f"the job must be one headrace.Job, not {type(job).__name__}")
-    if job.name in ("smoke", "beam simulate"):
-        raise UsageError(f"{job.name} reads no file, so there is nothing to share out")
-    for option in _OTHER_OUTPUTS:
-        if job.options.get(option) is not None:
-            raise UsageError(f"{option}: would be one file for all the tasks; leave it out")
-    if not isinstance(job.options.get("clips", False), bool):
+def _checked(chain: Chain) -> list[Job]:
+    jobs = steps_of(chain)
+    if descriptor_of(jobs[0].name)["takes"] == "nothing":
+        raise UsageError(f"{jobs[0].name} reads no file, so there is nothing to share out")
+    if not isinstance(jobs[-1].options.get("clips", False), bool):
         raise UsageError("clips: is True here, for a folder beside each output")
+    for job in jobs:
+        for keyword, value in job.options.items():
+            if _type_of(job, keyword) == "output" and keyword != "clips" and value is not None:
+                raise UsageError(f"{keyword}: would be one file for all the tasks; leave it out")
+    return jobs
 
 
 def _check_names(inputs: list[str], outputs: list[Path]) -> None:
@@ -154,13 +172,13 @@ def _check_names(inputs: list[str], outputs: list[Path]) -> None:
 
 
 def _run(
-    client: Client, job: Job, tasks: Sequence[tuple[Name, Name, dict[str, Any]]]
+    client: Client, jobs: list[Job], tasks: Sequence[tuple[Name, Name, dict[str, Any]]]
 ) -> list[Result]:
     inputs = [_located(task[0]) for task in tasks]
     outputs = [Path(_located(task[1])) for task in tasks]
     _check_names(inputs, outputs)
     # Its tables travel once. Unlike scattered data, a task's result is made again if it is lost.
-    located = Job(job.name, **{key: _with_paths(key, value) for key, value in job.options.items()})
+    located = list(map(_with_paths, jobs))
     shared = client.submit(lambda: located, pure=False)
     futures = [
         client.submit(_make, shared, input, output, task[2], pure=False)
@@ -179,20 +197,22 @@ def _run(
     return results
 
 
-def _make(job: Job, input: str, output: Path, bounds: dict[str, Any]) -> Result:
+def _make(jobs: list[Job], input: str, output: Path, bounds: dict[str, Any]) -> Result:
     """On a worker. Each try has a folder, and the one that succeeds removes those of the killed."""
     tries = output.with_name(f".{output.name}.unfinished")
     # The job itself sees only the draft's name, and a worker may have other links than its client.
     if output.is_dir() or (output.exists() and os.path.exists(input) and output.samefile(input)):
         raise UsageError("is a folder, or the input")
-    if output.exists() and not job.options.get("overwrite"):
+    if output.exists() and not _option(jobs, "overwrite"):
         shutil.rmtree(tries, ignore_errors=True)
         return Result(output, was_skipped=True)
     tries.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(dir=tries), output.name)
     try:
-        settings = job.options | bounds | {"overwrite": True}
-        outcome = _write(Job(job.name, **settings), input, draft, output)
+        steps = steps_of(jobs)
+        for step in steps:
+            step.options |= bounds | {"overwrite": True}
+        outcome = _write(steps, input, draft, output)
         # A job may write more files beside its output, which must come last.
         for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
             file.replace(output.with_name(file.name))
@@ -206,15 +226,17 @@ def _make(job: Job, input: str, output: Path, bounds: dict[str, Any]) -> Result:
     return Result(output, False, outcome.is_damaged, told)
 
 
-def _write(job: Job, input: str, draft: Path, output: Path) -> Outcome:
+def _write(jobs: list[Job], input: str, draft: Path, output: Path) -> Outcome:
     files: list[Name] = [input]
-    if job.name == "motion":
-        clips = output.with_suffix(".clips") if job.options.get("clips") else None
-        job.options |= {"events": draft, "clips": clips}
-    elif job.name not in _ONLY_PRINT:
+    last = jobs[-1]
+    only_prints = descriptor_of(last.name)["gives"] == "findings" and last.name != "motion"
+    if last.name == "motion":
+        clips = output.with_suffix(".clips") if last.options.get("clips") else None
+        last.options |= {"events": draft, "clips": clips}
+    elif not only_prints:
         files.append(draft)
     with warnings.catch_warnings(action="ignore", category=JobWarning):
-        outcome = job.run(*files)
-    if job.name in _ONLY_PRINT:
+        outcome = run_chain(jobs, files)
+    if only_prints:
         draft.write_text("".join(json.dumps(finding) + "\n" for finding in outcome.findings))
     return outcome

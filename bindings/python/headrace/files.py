@@ -1,10 +1,10 @@
-"""Each job from file to file, as the command runs it."""
+"""Each filter from file to file, as the command runs it."""
 
 from collections.abc import Iterable
-from typing import TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
-from headrace import options
-from headrace._job import Job, Outcome, listed
+from headrace import _filters, options
+from headrace._job import Chain, Job, Outcome, listed, run_chain, steps_of
 from headrace.options import Name
 
 __all__ = [
@@ -17,10 +17,16 @@ __all__ = [
     "inspect",
     "motion",
     "remap",
+    "run",
     "smoke",
 ]
 
 Names: TypeAlias = Name | Iterable[Name]
+
+
+def run(inputs: Names, output: Name | None, chain: Chain) -> Outcome:
+    """As `headrace run`. Options of the whole job may be given to any of the chain's filters."""
+    return run_chain(steps_of(chain), listed(inputs) + ([] if output is None else [output]))
 
 
 def deinterlace(input: Name, output: Name, **settings: Unpack[options.DeinterlaceFiles]) -> Outcome:
@@ -61,3 +67,15 @@ def motion(inputs: Names, **settings: Unpack[options.MotionFiles]) -> Outcome:
 
 def smoke(output: Name, **settings: Unpack[options.SmokeFiles]) -> Outcome:
     return Job("smoke", **settings).run(output)
+
+
+# Every other filter has a function too.
+if TYPE_CHECKING:
+    from headrace._more_files import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        def from_file_to_file(*files: Name, **settings: Any) -> Outcome:
+            return Job(name, **settings).run(*files)
+
+        return _filters.attribute_of(__name__, name, lambda _: from_file_to_file)

@@ -1,4 +1,7 @@
-"""The keyword arguments of each job, for type checkers. They are the command's flags."""
+"""The keywords of each filter, for type checkers.
+
+scripts/generate.py makes this from the filters' descriptors.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -34,15 +37,17 @@ __all__ = [
     "Smoke",
     "SmokeFiles",
     "Table",
+    "Text",
     "Tracks",
 ]
 
 Name: TypeAlias = str | os.PathLike[str]
 Table: TypeAlias = ArrayLike | Name
-Numbers: TypeAlias = Sequence[float] | NDArray[Any]
+Numbers: TypeAlias = float | Sequence[float] | NDArray[Any] | str
 Polygon: TypeAlias = Sequence[Numbers] | NDArray[Any]
 Rate: TypeAlias = float | Fraction
-Tracks: TypeAlias = str | int | Sequence[str | int]
+Text: TypeAlias = str | float | Sequence[str | int]
+Tracks: TypeAlias = Text
 FieldOrder: TypeAlias = Literal["auto", "tff", "bff"]
 
 
@@ -55,199 +60,237 @@ class Placement(TypedDict, total=False):
     readers: int
 
 
-class Deinterlace(Placement, total=False):
-    method: Literal["mc", "bwdif", "yadif", "bob"]
-    preset: Literal["normal", "slow"]
-    rate: Literal["field", "frame"]
-    field_order: FieldOrder
-    content: Literal["auto", "video", "film"]
-    bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
-
-
-class _Arrays(Placement, total=False):
-    border: Literal[
-        "constant", "nearest", "reflect", "mirror", "wrap", "grid-constant", "grid-wrap"
-    ]
-    fill: float
-    out_shape: Sequence[int]
-    out_dtype: DTypeLike
-    precision: Literal["auto", "single", "double"]
-    channels: int
-
-
-class Remap(_Arrays, total=False):
-    map: Table | Sequence[Table]
-    weights: Any  # SciPy's sparse arrays or their files, one or several
-    interpolation: Literal["bilinear", "nearest", "cubic"]
-
-
-class Apply(_Arrays, total=False):
-    expr: str
-    kernel: Name  # its text, or a file
-    tables: Mapping[str, Table]
-    params: Mapping[str, float]
-    history: int
-
-
-class _Microphones(Placement, total=False):
-    array: Table
-    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
-    speed_of_sound: float
-
-
-class _Listening(_Microphones, total=False):
-    calibration: Table
-    block: int
-
-
-class BeamSteer(_Listening, total=False):
-    azimuth: float | Numbers
-    elevation: float | Numbers
-    point: Numbers | Sequence[Numbers]
-    method: Literal["delay-and-sum", "mvdr"]
-    loading: float
-    memory: float
-
-
-class _Windows(_Listening, total=False):
-    every: float
-    frequencies: Numbers
-    sources: int
-
-
-class BeamMap(_Windows, total=False):
-    grid: Numbers
-    method: Literal["conventional", "time", "mvdr", "music", "clean-sc"]
-    steering: Literal["true-level", "true-location", "classic", "inverse"]
-    diagonal: Literal["auto", "remove", "keep"]
-    loading: float
-    damping: float
-    iterations: int
-    band: float
-    bands_per_octave: int
-    window: Literal["hann", "hanning", "rectangular", "hamming", "blackman", "bartlett"]
-    overlap: float
-
-
-class BeamLocate(_Windows, total=False):
-    method: Literal["auto", "srp-phat", "music"]
-    resolution: float
-    min_power: float
-
-
-class BeamSimulate(_Microphones, total=False):
-    point: Numbers | Sequence[Numbers]
-    direction: Numbers | Sequence[Numbers]
-    noise: float
-    seed: int
-
-
-class Motion(Placement, total=False):
-    min_length: float
-    pad: float
-    merge: float
-    absorb: float
-    min_area: int | str
-    max_area: int | str
-    watch: Polygon | Sequence[Polygon]
-    ignore: Polygon | Sequence[Polygon]
-    regions: Name | Mapping[str, Any]
-    downscale: int
-    deinterlace: bool
-    field_order: FieldOrder
-
-
-class Smoke(Placement, total=False):
-    size: Sequence[int]
-    scene: Name | Mapping[str, Any]
-    time_step: float
-    tolerance: float
-    every: int
-    field: Literal["density", "heat", "pressure", "velocity", "u", "v", "w"]
-    picture: Sequence[int]
-    fps: Rate
-
-
-class _Files(Placement, total=False):
-    overwrite: bool
-    follow_links: bool
-    stats: Name
-    trace: Name
-
-
-class _Reading(_Files, total=False):
+class _DeinterlaceRange(TypedDict, total=False):
     start: float | str
     end: float | str
 
 
-class Inspect(_Reading, total=False):
-    decoder: Literal["auto", "gpu", "cpu"]
-    decoders: int
-
-
-class _Encoding(TypedDict, total=False):
-    format: str
-    codec: str
-    codec_options: Mapping[str, str | float]
-    pixel_format: str
-
-
-class _Audio(TypedDict, total=False):
-    audio: Tracks
-    audio_codec: str
-
-
-class DeinterlaceFiles(Deinterlace, Inspect, _Encoding, _Audio, total=False):
-    subtitles: Tracks
+class _DeinterlaceOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+    audio: Text
+    audio_codec: Text
+    subtitles: Text
     constant_rate: bool
     size_change: Literal["scale", "split"]
 
 
-class _ArrayFiles(Inspect, _Encoding, total=False):
-    shape: Sequence[int]
+class _DeinterlaceRunning(TypedDict, total=False):
+    overwrite: bool
+    stats: Name
+    trace: Name
+    follow_links: bool
+    decoder: Literal["auto", "gpu", "cpu"]
+
+
+class _DeinterlaceTuning(TypedDict, total=False):
+    decoders: int
+
+
+class Deinterlace(Placement, total=False):
+    method: Literal["mc", "bwdif", "yadif", "bob"]
+    preset: Literal["normal", "slow"]
+    rate: Literal["field", "frame"] | Rate
+    field_order: Literal["auto", "tff", "bff"]
+    content: Literal["auto", "video", "film"]
+    bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
+
+
+class DeinterlaceFiles(Deinterlace, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class Inspect(Placement, _DeinterlaceRange, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class _RemapInput(TypedDict, total=False):
+    shape: Sequence[int] | str
     dtype: DTypeLike
     byte_order: Literal["little", "big"]
     offset: int
     frame_header: int
     frame_trailer: int
-    dataset: str
-    axes: str
+    rate: Rate
+    dataset: Text
+    axes: Text
     frames: int
+
+
+class _RemapOutput(TypedDict, total=False):
     range: Numbers
     fps: Rate
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+    audio: Text
+    audio_codec: Text
+    subtitles: Text
 
 
-class RemapFiles(Remap, _ArrayFiles): ...
+class Remap(Placement, total=False):
+    map: Table | Sequence[Table]
+    weights: Any
+    interpolation: Literal["bilinear", "nearest", "cubic"]
+    border: Literal["constant", "nearest", "reflect", "mirror", "periodic", "wrap", "grid-constant", "grid-wrap"]
+    fill: float
+    out_shape: Sequence[int] | str
+    out_dtype: DTypeLike
+    precision: Literal["auto", "single", "double"]
+    channels: int
 
 
-class ApplyFiles(Apply, _ArrayFiles): ...
+class RemapFiles(Remap, _RemapInput, _DeinterlaceRange, _RemapOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
 
 
-class _SoundFiles(_Reading, total=False):
-    channels: Sequence[int] | str
+class Apply(Placement, total=False):
+    expr: Text
+    kernel: Name | Mapping[str, Any]
+    tables: Mapping[str, Table]
+    params: Mapping[str, float]
+    history: int
+    border: Literal["constant", "nearest", "reflect", "mirror", "periodic", "wrap", "grid-constant", "grid-wrap"]
+    fill: float
+    out_shape: Sequence[int] | str
+    out_dtype: DTypeLike
+    precision: Literal["auto", "single", "double"]
+    chroma: Literal["auto", "keep", "filter"]
+    channels: int
+
+
+class ApplyFiles(Apply, _RemapInput, _DeinterlaceRange, _RemapOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class _BeamSteerInput(TypedDict, total=False):
+    channels: Text
     rate: int
-    dtype: Literal["i16", "i24", "i32", "f32", "f64"]
+    dtype: DTypeLike
     input_channels: int
 
 
-class BeamSteerFiles(BeamSteer, _SoundFiles): ...
+class _BeamSteerRunning(TypedDict, total=False):
+    overwrite: bool
+    stats: Name
+    trace: Name
+    follow_links: bool
 
 
-class BeamMapFiles(BeamMap, _SoundFiles, _Encoding, total=False):
+class BeamSteer(Placement, total=False):
+    azimuth: Numbers | Sequence[Numbers]
+    elevation: Numbers | Sequence[Numbers]
+    point: Numbers | Sequence[Numbers]
+    method: Literal["delay-and-sum", "mvdr"]
+    loading: float
+    memory: float | str
+    block: int
+    array: Table
+    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
+    speed_of_sound: float
+    calibration: Table
+
+
+class BeamSteerFiles(BeamSteer, _BeamSteerInput, _DeinterlaceRange, _BeamSteerRunning, total=False):
+    pass
+
+
+class _BeamMapOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+
+
+class BeamMap(Placement, total=False):
+    grid: Numbers
+    method: Literal["conventional", "time", "mvdr", "music", "clean-sc"]
+    steering: Literal["true-level", "true-location", "classic", "inverse"]
+    diagonal: Literal["auto", "remove", "keep"]
+    loading: float
+    sources: int
+    damping: float
+    iterations: int
+    every: float | str
+    frequencies: Numbers
+    block: int
+    band: float
+    bands_per_octave: int
+    window: Literal["hann", "hanning", "rectangular", "hamming", "blackman", "bartlett"]
+    overlap: float
+    array: Table
+    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
+    speed_of_sound: float
+    calibration: Table
+
+
+class BeamMapFiles(BeamMap, _BeamSteerInput, _DeinterlaceRange, _BeamMapOutput, _BeamSteerRunning, total=False):
     dynamic_range: float
     top: float
     seen_from: Literal["front", "behind"]
 
 
-class BeamLocateFiles(BeamLocate, _SoundFiles): ...
+class BeamLocate(Placement, total=False):
+    sources: int
+    method: Literal["auto", "srp-phat", "music"]
+    every: float | str
+    frequencies: Numbers
+    block: int
+    resolution: float
+    min_power: float
+    array: Table
+    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
+    speed_of_sound: float
+    calibration: Table
 
 
-class BeamSimulateFiles(BeamSimulate, _Files, total=False):
-    seconds: float
+class BeamLocateFiles(BeamLocate, _BeamSteerInput, _DeinterlaceRange, _BeamSteerRunning, total=False):
+    pass
+
+
+class BeamSimulate(Placement, total=False):
+    array: Table
+    array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
+    speed_of_sound: float
+    point: Numbers | Sequence[Numbers]
+    direction: Numbers | Sequence[Numbers]
     rate: int
+    noise: float
+    seed: int
 
 
-class MotionFiles(Motion, Inspect, _Encoding, _Audio, total=False):
+class BeamSimulateFiles(BeamSimulate, _BeamSteerRunning, total=False):
+    seconds: float | str
+
+
+class _MotionOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+    audio: Text
+    audio_codec: Text
+
+
+class Motion(Placement, total=False):
+    min_length: float | str
+    pad: float | str
+    merge: float | str
+    absorb: float | str
+    min_area: Text
+    max_area: Text
+    watch: Polygon | Sequence[Polygon]
+    ignore: Polygon | Sequence[Polygon]
+    regions: Name | Mapping[str, Any]
+    downscale: int
+    deinterlace: bool
+    field_order: Literal["auto", "tff", "bff"]
+
+
+class MotionFiles(Motion, _DeinterlaceRange, _MotionOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
     events: Name
     boxes: Name
     mask: Name
@@ -256,5 +299,16 @@ class MotionFiles(Motion, Inspect, _Encoding, _Audio, total=False):
     clip_format: Literal["mp4", "mkv", "mov"]
 
 
-class SmokeFiles(Smoke, _Files, _Encoding, total=False):
+class Smoke(Placement, total=False):
+    size: Sequence[int] | str
+    scene: Name | Mapping[str, Any]
+    time_step: float | str
+    tolerance: float
+    every: float | str
+    field: Literal["density", "heat", "pressure", "velocity", "u", "v", "w"]
+    picture: Sequence[int] | str
+    fps: Rate
+
+
+class SmokeFiles(Smoke, _BeamMapOutput, _BeamSteerRunning, total=False):
     steps: int

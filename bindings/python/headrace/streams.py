@@ -1,13 +1,14 @@
-"""Each job as a Stream, for input that comes a little at a time."""
+"""Each filter as a Stream, for input that comes a little at a time."""
 
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from headrace import options
+from headrace import _filters, options
 from headrace._job import Job
 from headrace._layout import Shape
+from headrace._properties import Properties
 from headrace._stream import Stream
 
 __all__ = [
@@ -29,9 +30,11 @@ def deinterlace(
     *,
     fps: options.Rate = 25,
     bit_depth: int = 0,
+    properties: Properties | None = None,
     **settings: Unpack[options.Deinterlace],
 ) -> Stream:
-    return Stream(Job("deinterlace", **settings), shape, dtype, fps=fps, bit_depth=bit_depth)
+    job = Job("deinterlace", **settings)
+    return Stream(job, shape, dtype, fps=fps, bit_depth=bit_depth, properties=properties)
 
 
 def remap(
@@ -63,7 +66,7 @@ def beam_locate(
 
 def beam_simulate(sample_rate: int, **settings: Unpack[options.BeamSimulate]) -> Stream:
     """It takes a number of samples to make."""
-    return Stream(Job("beam simulate", rate=sample_rate, **settings))
+    return Stream(Job("beam simulate", **{**settings, "rate": sample_rate}))
 
 
 def motion(
@@ -84,3 +87,17 @@ def motion(
 def smoke(**settings: Unpack[options.Smoke]) -> Stream:
     """It takes a number of steps."""
     return Stream(Job("smoke", **settings))
+
+
+# Every other filter has a function too.
+if TYPE_CHECKING:
+    from headrace._more_streams import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        def as_stream(*format: Any, **settings: Any) -> Stream:
+            own = Stream.__init__.__kwdefaults__ or {}
+            details = {key: settings.pop(key) for key in own if key in settings}
+            return Stream(Job(name, **settings), *format, **details)
+
+        return _filters.attribute_of(__name__, name, lambda _: as_stream)
