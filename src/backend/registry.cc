@@ -49,16 +49,17 @@ std::string_view why_unsuited(const DeviceInfo& gpu, const DeviceRequest& reques
 // Meets the faults that a job would meet first, while it can still go elsewhere: kernels that do
 // not load, and memory that other programs hold.
 void try_out(Device& gpu, double memory_bytes) {
-  constexpr size_t kPieceBytes = size_t{128} << 20;  // any OpenCL device allows a buffer this large
-  constexpr size_t kMinPieces = 2;
+  constexpr size_t kBufferBytes = size_t{128}
+                                  << 20;  // any OpenCL device allows a buffer this large
+  constexpr size_t kMinBuffers = 2;
   gpu.load({&kEmptyModule, "do_nothing"});
 
-  const size_t count = std::max(kMinPieces, static_cast<size_t>(memory_bytes) / kPieceBytes);
-  std::vector<std::unique_ptr<Buffer>> pieces(count);
-  for (std::unique_ptr<Buffer>& piece : pieces) piece = gpu.allocate(kPieceBytes);
+  const size_t count = std::max(kMinBuffers, static_cast<size_t>(memory_bytes) / kBufferBytes);
+  std::vector<std::unique_ptr<Buffer>> buffers(count);
+  for (std::unique_ptr<Buffer>& buffer : buffers) buffer = gpu.allocate(kBufferBytes);
   try {
     // OpenCL finds the memory only when a buffer is used.
-    for (const std::unique_ptr<Buffer>& piece : pieces) gpu.fill({piece.get()}, std::byte{}, 4);
+    for (const std::unique_ptr<Buffer>& buffer : buffers) gpu.fill({buffer.get()}, std::byte{}, 4);
     gpu.host_wait(*gpu.record(Queue::compute));
   } catch (const Error&) {
     gpu.quiesce();

@@ -7,13 +7,13 @@
 namespace headrace::bench {
 namespace {
 
-std::string limit_of(const Outcome& outcome, const Entrant& entrant) {
+std::string limit_of(const Outcome& outcome, const Candidate& candidate) {
   const Stage stage = outcome.totals.busiest();
-  if (entrant.device.backend == Backend::cpu)
+  if (candidate.device.backend == Backend::cpu)
     return stage == Stage::compute ? "computing" : "reading the input";
   // Waiting for small kernels to end takes at least as long again as launching them.
   const double launching =
-      static_cast<double>(outcome.launches) * figure_of(entrant.ceilings, "launch") / 1e6;
+      static_cast<double>(outcome.launches) * figure_of(candidate.ceilings, "launch") / 1e6;
   if (outcome.totals.load(stage) < 0.5 || launching > 0.3 * seconds(outcome.totals.streaming))
     return "small commands";
   switch (stage) {
@@ -25,10 +25,10 @@ std::string limit_of(const Outcome& outcome, const Entrant& entrant) {
 }
 
 // Whether even the shortest run would take too long, going by the size before.
-bool is_too_slow(const JobResult& result, size_t entrant, const Case& job, double patience) {
+bool is_too_slow(const JobResult& result, size_t candidate, const Case& job, double patience) {
   if (result.sizes.empty()) return false;
   const SizeResult& smaller = result.sizes.back();
-  const Timing& timing = smaller.timings[entrant];
+  const Timing& timing = smaller.timings[candidate];
   if (!timing.kernel) return !timing.has_failed;
   const double cores = *timing.kernel * smaller.estimated_core_seconds;
   return static_cast<double>(job.min_frames) * job.core_seconds_per_frame / cores > patience;
@@ -50,7 +50,7 @@ void Contest::add(std::string name, std::unique_ptr<Device> device, int threads,
                   double start_seconds) {
   show_progress_("the ceilings of " + name);
   std::vector<Figure> ceilings = measure_ceilings(*device, seconds_ / 2, interrupted_);
-  results_.entrants.push_back(
+  results_.candidates.push_back(
       {std::move(name), device->info(), start_seconds, std::move(ceilings)});
   devices_.emplace_back(std::move(device), threads);
 }
@@ -64,7 +64,7 @@ void Contest::enter(std::unique_ptr<Device> device, double start_seconds) {
 std::vector<std::string> Contest::enter_devices(const DeviceRequest& request) {
   // The CPU is already entered, but the request may name a device that it does not have.
   if (request.backend == Backend::cpu) open_device(request);
-  std::vector<std::string> excuses;
+  std::vector<std::string> failures;
   for (const Backend backend : {Backend::cuda, Backend::opencl}) {
     if (request.backend.value_or(backend) != backend) continue;
     // Loading the driver is part of starting any of its devices.
@@ -79,11 +79,11 @@ std::vector<std::string> Contest::enter_devices(const DeviceRequest& request) {
         enter(std::move(device), seconds(loading + (Clock::now() - start)));
       } catch (const Error& error) {
         if (request.backend || interrupted_) throw;
-        excuses.emplace_back(error.what());
+        failures.emplace_back(error.what());
       }
     }
   }
-  return excuses;
+  return failures;
 }
 
 void Contest::run(const JobPlan& plan) {
@@ -93,10 +93,10 @@ void Contest::run(const JobPlan& plan) {
     SizeResult size{label, job.core_seconds_per_frame / job.units_per_frame};
     std::optional<Outcome> reference;
     for (size_t i = 0; i < devices_.size(); ++i) {
-      const Entrant& entrant = results_.entrants[i];
-      show_progress_(fmt::format("{} at {} on {}", plan.name, label, entrant.name));
+      const Candidate& candidate = results_.candidates[i];
+      show_progress_(fmt::format("{} at {} on {}", plan.name, label, candidate.name));
       Timing& timing = size.timings.emplace_back();
-      if (i > 0 && !entrant.device.is_gpu && is_too_slow(result, i, job, 15 * seconds_)) {
+      if (i > 0 && !candidate.device.is_gpu && is_too_slow(result, i, job, 15 * seconds_)) {
         timing.remark = "left out, as it would take long";
         continue;
       }
@@ -117,21 +117,21 @@ void Contest::run(const JobPlan& plan) {
   results_.jobs.push_back(std::move(result));
 }
 
-Timing Contest::time(const Case& job, size_t entrant, const Outcome& check,
+Timing Contest::time(const Case& job, size_t candidate, const Outcome& check,
                      SizeResult& size) const {
   const auto run_like = [&](const Outcome& pilot, Trial::Kind kind) {
     // Reading runs far ahead of slow work, so there the frames are counted and not timed.
     const double runs = seconds_ / seconds(pilot.totals.streaming) *
                         static_cast<double>(pilot.totals.frames_in) /
                         static_cast<double>(job.min_frames);
-    if (runs >= 16) return attempt(job, entrant, {kind, job.min_frames, seconds_});
-    return attempt(job, entrant,
+    if (runs >= 16) return attempt(job, candidate, {kind, job.min_frames, seconds_});
+    return attempt(job, candidate,
                    {kind, job.min_frames * static_cast<int64_t>(std::max(runs, 1.0))});
   };
   const auto rate = [&](const Outcome& outcome, Time total) {
     return job.units_per_frame / outcome.seconds_per_frame(total);
   };
-  const bool copies = results_.entrants[entrant].device.backend != Backend::cpu;
+  const bool copies = results_.candidates[candidate].device.backend != Backend::cpu;
   Outcome piped = check;
   if (copies || seconds(check.totals.streaming) < seconds_)
     piped = run_like(check, Trial::Kind::pipeline);
@@ -141,7 +141,7 @@ Timing Contest::time(const Case& job, size_t entrant, const Outcome& check,
 
   Timing timing{.kernel = rate(piped, piped.totals[Stage::compute].busy),
                 .pipeline = rate(piped, piped.totals.streaming),
-                .remark = limit_of(piped, results_.entrants[entrant])};
+                .remark = limit_of(piped, results_.candidates[candidate])};
   size.launches = static_cast<double>(piped.launches) / job.units_per_frame /
                   static_cast<double>(piped.totals.frames_in);
   if (copies) {
@@ -151,9 +151,9 @@ Timing Contest::time(const Case& job, size_t entrant, const Outcome& check,
   return timing;
 }
 
-Outcome Contest::attempt(const Case& job, size_t entrant, Trial trial) const {
-  trial.threads = devices_[entrant].second;
-  return run_trial(job, trial, *devices_[entrant].first, interrupted_);
+Outcome Contest::attempt(const Case& job, size_t candidate, Trial trial) const {
+  trial.threads = devices_[candidate].second;
+  return run_trial(job, trial, *devices_[candidate].first, interrupted_);
 }
 
 }  // namespace headrace::bench

@@ -25,8 +25,8 @@ class Contest {
 
  private:
   void add(std::string name, std::unique_ptr<Device> device, int threads, double start_seconds);
-  Timing time(const Case& job, size_t entrant, const Outcome& check, SizeResult& size) const;
-  Outcome attempt(const Case& job, size_t entrant, Trial trial) const;
+  Timing time(const Case& job, size_t candidate, const Outcome& check, SizeResult& size) const;
+  Outcome attempt(const Case& job, size_t candidate, Trial trial) const;
 
   int threads_;
   double seconds_;

@@ -1,4 +1,4 @@
-#include "bench/page.h"
+#include "bench/report.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,6 @@
 #include <cmath>
 
 #include "bench/ceilings.h"
-#include "bench/tables.h"
-#include "bench/verdict.h"
 
 namespace headrace::bench {
 namespace {
@@ -65,7 +63,7 @@ std::string as_html(const Table& table) {
 
 struct ChartRow {
   std::string group;
-  const Entrant* entrant = nullptr;
+  const Candidate* candidate = nullptr;
   Timing timing;  // with a pipeline
 };
 
@@ -90,10 +88,10 @@ std::string chart_of(const std::vector<ChartRow>& rows, const std::string& title
   std::string marks;
   int y = 14;
   for (size_t i = 0; i < rows.size(); ++i) {
-    const auto& [group, entrant, timing] = rows[i];
+    const auto& [group, candidate, timing] = rows[i];
     const bool starts_group = i == 0 || group != rows[i - 1].group;
     y += starts_group ? kRow + 8 : kRow;
-    const Backend backend = entrant->device.backend;
+    const Backend backend = candidate->device.backend;
     const double rate = timing.pipeline.value();
     marks += fmt::format(R"x(<g class="{}" transform="translate(0 {})"><text y="4">{}</text>)x"
                          R"(<text class="faint" x="{}" y="4" text-anchor="end">{}</text>)"
@@ -102,7 +100,7 @@ std::string chart_of(const std::vector<ChartRow>& rows, const std::string& title
                          backend == Backend::cpu    ? "cpu"
                          : backend == Backend::cuda ? "cuda"
                                                     : "opencl",
-                         y, starts_group ? escaped(group) : "", left - 8, escaped(entrant->name),
+                         y, starts_group ? escaped(group) : "", left - 8, escaped(candidate->name),
                          left, place(rate) - left, figure_text(rate));
     if (timing.kernel && timing.blocking) {
       marks += fmt::format(R"(<circle cx="{:.1f}" r="4.5"/><path d="M{:.1f} -4l8 8m0 -8l-8 8"/>)",
@@ -124,37 +122,37 @@ std::string chart_of(const std::vector<ChartRow>& rows, const std::string& title
 
 std::string ceiling_section(const Results& results) {
   std::vector<ChartRow> rows;
-  for (const Figure& figure : results.entrants.back().ceilings) {
-    for (const Entrant& entrant : results.entrants) {
-      const double value = figure_of(entrant.ceilings, figure.key);
+  for (const Figure& figure : results.candidates.back().ceilings) {
+    for (const Candidate& candidate : results.candidates) {
+      const double value = figure_of(candidate.ceilings, figure.key);
       if (value > 0 && figure.unit == "GB/s")
-        rows.push_back({figure.label, &entrant, {.pipeline = value}});
+        rows.push_back({figure.label, &candidate, {.pipeline = value}});
     }
   }
   return "<h2>Ceilings <small>GB/s</small></h2>" + chart_of(rows, "Ceilings", 400) +
          as_html(ceiling_table(results));
 }
 
-std::string job_section(const JobResult& job, const std::vector<Entrant>& entrants) {
+std::string job_section(const JobResult& job, const std::vector<Candidate>& candidates) {
   std::vector<ChartRow> rows;
   for (const SizeResult& size : job.sizes) {
-    for (size_t i = 0; i < entrants.size(); ++i) {
-      if (size.timings[i].pipeline) rows.push_back({size.label, &entrants[i], size.timings[i]});
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      if (size.timings[i].pipeline) rows.push_back({size.label, &candidates[i], size.timings[i]});
     }
   }
-  const bool has_gaps = rows.size() < job.sizes.size() * entrants.size();
+  const bool has_gaps = rows.size() < job.sizes.size() * candidates.size();
   return fmt::format(
       "<h2>{} <small>{} a second</small></h2><p>{}</p>{}"
       "<details{}><summary>Figures and limits</summary>{}</details>\n",
-      escaped(job.name), escaped(job.unit), escaped(judge(job, entrants).text),
-      chart_of(rows, job.name, 200), has_gaps ? " open" : "", as_html(job_table(job, entrants)));
+      escaped(job.name), escaped(job.unit), escaped(judge(job, candidates).text),
+      chart_of(rows, job.name, 200), has_gaps ? " open" : "", as_html(job_table(job, candidates)));
 }
 
 }  // namespace
 
 std::string results_page(const Results& results) {
   std::string page = std::string(kPageStart) + as_html(device_table(results)) + std::string(kKey);
-  for (const JobResult& job : results.jobs) page += job_section(job, results.entrants);
+  for (const JobResult& job : results.jobs) page += job_section(job, results.candidates);
   return page + ceiling_section(results) + "</body></html>\n";
 }
 

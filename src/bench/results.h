@@ -16,7 +16,7 @@ struct Figure {
 };
 
 // A device as it is timed. The CPU comes twice: with all its threads, and with one.
-struct Entrant {
+struct Candidate {
   std::string name;  // as in "cuda 0"
   DeviceInfo device;
   double start_seconds = 0;
@@ -36,7 +36,7 @@ struct SizeResult {
   std::string label;
   double estimated_core_seconds = 0;  // for one of the job's units, as `--backend auto` reckons
   double launches = 0;                // for one of the job's units
-  std::vector<Timing> timings;        // one for each entrant
+  std::vector<Timing> timings;        // one for each candidate
 };
 
 struct JobResult {
@@ -47,7 +47,7 @@ struct JobResult {
 
 struct Results {
   // The first is the CPU with all its threads, whose output the others' must agree with.
-  std::vector<Entrant> entrants;
+  std::vector<Candidate> candidates;
   std::vector<JobResult> jobs;
 };
 

@@ -5,14 +5,14 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "base/stream_bytes.h"
+#include "base/host_memory.h"
 #include "bench/watched_device.h"
 #include "engine/pipeline.h"
 
 namespace headrace::bench {
 namespace {
 
-// As a cached file does, it copies frames for a device, and lends them to the CPU.
+// As a cached file does, it copies frames for a device, and lets the CPU borrow them.
 class LoopingSource final : public Source {
  public:
   LoopingSource(const Case& job, const Trial& trial, const StopFlag& interrupted)
@@ -32,8 +32,8 @@ class LoopingSource final : public Source {
     ReadResult result{.count = std::min({wanted, request.capacity, length - first})};
     const auto frames =
         std::span(job_.clip).subspan(first * request.stride, result.count * request.stride);
-    if (request.accepts_loan && !frames.empty()) {
-      result.loan = {{frames.data(), [](const std::byte*) {}}, frames.size(), request.stride};
+    if (request.accepts_borrowed && !frames.empty()) {
+      result.borrowed = {{frames.data(), [](const std::byte*) {}}, frames.size(), request.stride};
     } else if (!frames.empty()) {
       result.complete = [frames, to = request.memory, consumer = request.consumer] {
         if (consumer == Consumer::bus) return stream_bytes(to.data(), frames.data(), frames.size());

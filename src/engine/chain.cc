@@ -142,8 +142,8 @@ void Chain::allocate() {
         std::max(step.max_steps * step.contract.produces, step.contract.drains);
     step.history = History::create(device_, link.format, step.contract, link.slot_frames);
     if (step.contract.measured_bytes == 0) continue;
-    step.line = std::make_unique<MeasuringLine>(device_, timer_, link.format, step.contract,
-                                                link.slot_frames, slack);
+    step.measuring = std::make_unique<MeasurementQueue>(device_, timer_, link.format, step.contract,
+                                                        link.slot_frames, slack);
   }
 
   using enum SlotPool::Reach;
@@ -153,8 +153,8 @@ void Chain::allocate() {
   };
   for (size_t i = 0; i < steps_.size(); ++i) {
     Link& link = links_[i];
-    const int64_t held =
-        History::max_slots_held(link.format, steps_[i].contract) + (steps_[i].line ? slack : 0);
+    const int64_t held = History::max_slots_held(link.format, steps_[i].contract) +
+                         (steps_[i].measuring ? slack : 0);
     if (i > 0) {
       // Between operators one spare slot is enough: the compute queue orders its reuse.
       link.pool = make_pool(link, held + 1, device_only);
@@ -179,7 +179,7 @@ Lease Chain::acquire() {
   Lease slot = (staging_ ? staging_ : links_.front().pool)->acquire();
   if (const EventPtr last_use = std::move(slot->last_use)) device_.host_wait(*last_use);
   slot->surfaces.clear();
-  slot->lent->loan = {};
+  slot->borrowed->memory = {};
   return slot;
 }
 
@@ -201,7 +201,7 @@ void Chain::push_resident(const std::function<void(Slot&)>& fill) {
   deliver(0, std::move(slot));
 }
 
-bool Chain::takes_loan(bool lasts) const {
+bool Chain::accepts_borrowed(bool lasts) const {
   const StreamFormat& format = links_.front().format;
   return !staging_ && format.kind == FrameKind::picture &&
          (lasts || History::max_slots_held(format, steps_.front().contract) == 0);
@@ -211,7 +211,7 @@ void Chain::start_sequence() {
   if (std::exchange(in_sequence_, true)) return;
   for (Step& step : steps_) {
     step.history->restart();
-    if (step.line) step.line->restart();
+    if (step.measuring) step.measuring->restart();
     step.op->reset(*step.compute);
   }
 }
@@ -236,12 +236,13 @@ Lease Chain::upload(Slot& staged) {
 }
 
 bool Chain::awaits_measurements() const {
-  return std::any_of(steps_.begin(), steps_.end(),
-                     [](const Step& step) { return step.line && !step.line->is_empty(); });
+  return std::any_of(steps_.begin(), steps_.end(), [](const Step& step) {
+    return step.measuring && !step.measuring->is_empty();
+  });
 }
 
 void Chain::catch_up() {
-  for (size_t i = 0; i < steps_.size(); ++i) empty_line(i);
+  for (size_t i = 0; i < steps_.size(); ++i) drain_measurements(i);
 }
 
 void Chain::drain() {
@@ -249,7 +250,7 @@ void Chain::drain() {
   in_sequence_ = false;
   for (size_t i = 0; i < steps_.size(); ++i) {
     Step& step = steps_[i];
-    empty_line(i);
+    drain_measurements(i);
     step.history->end();
     process_ready(i);
 
@@ -273,9 +274,9 @@ void Chain::deliver(size_t link, Lease slot) {
     return;
   }
   Step& step = steps_[link];
-  if (!step.line) return admit(link, std::move(slot));
-  step.line->enter(std::move(slot), *step.op, *step.compute);
-  if (step.line->is_overfull()) admit(link, step.line->leave());
+  if (!step.measuring) return admit(link, std::move(slot));
+  step.measuring->enter(std::move(slot), *step.op, *step.compute);
+  if (step.measuring->is_overfull()) admit(link, step.measuring->leave());
 }
 
 void Chain::admit(size_t index, Lease slot) {
@@ -283,9 +284,9 @@ void Chain::admit(size_t index, Lease slot) {
   process_ready(index);
 }
 
-void Chain::empty_line(size_t index) {
-  MeasuringLine* line = steps_[index].line.get();
-  while (line != nullptr && !line->is_empty()) admit(index, line->leave());
+void Chain::drain_measurements(size_t index) {
+  MeasurementQueue* measuring = steps_[index].measuring.get();
+  while (measuring != nullptr && !measuring->is_empty()) admit(index, measuring->leave());
 }
 
 void Chain::process_ready(size_t index) {

@@ -7,13 +7,38 @@
 
 #include "engine/device_timer.h"
 #include "engine/history.h"
-#include "engine/measuring_line.h"
-#include "engine/observer.h"
+#include "engine/measurement_queue.h"
 #include "engine/operator.h"
+#include "engine/sink.h"
 #include "engine/slot_pool.h"
 #include "engine/surface_importer.h"
 
 namespace headrace {
+
+// A batch of results on the device, with the frames that the operators have in hand.
+struct Sight {
+  const Window& input;       // of the first operator; empty if a later one is catching up
+  const Window& last_input;  // of the last operator
+  const Slot& results;
+};
+
+// Looks on at a run, from the thread that submits. It may give the device commands that read the
+// frames, and the run waits for as long as a call takes.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // For each input format, once the operators are prepared.
+  virtual void begin(Device& device, const StreamFormat& input, const StreamFormat& output) = 0;
+  // Of the next batch, if it wants shorter ones. `is_costly` says that those slow an operator. The
+  // readers call this.
+  virtual int64_t max_frames_at_once(bool is_costly) const = 0;
+  // Sound, before the operators get it.
+  virtual void hear(const HostBatch& samples) = 0;
+  virtual void see(const Sight& sight) = 0;
+  // The device is idle, and what was allocated on it must go. It may come without a begin().
+  virtual void end() noexcept = 0;
+};
 
 // How much a chain keeps in flight. None of it changes the output. Zero means choose.
 struct Buffering {
@@ -52,14 +77,14 @@ class Chain {
   // Waits for an input slot that the device has finished with. Any thread may call it.
   Lease acquire();
   // Whether that is in the host memory of any such slot.
-  bool has_room_at(const std::byte* place) const {
+  bool holds_input_at(const std::byte* place) const {
     return (staging_ ? staging_ : links_.front().pool)->holds(place);
   }
   void push(Lease slot);
   // For frames that are on the device already: `fill` puts them in the slot, on the compute queue.
   void push_resident(const std::function<void(Slot&)>& fill);
-  // Whether it can compute on lent pictures. Unless they last, it must be done within push().
-  bool takes_loan(bool lasts) const;
+  // Whether it can compute on borrowed pictures. Unless they last, it must be done within push().
+  bool accepts_borrowed(bool lasts) const;
   // While this is set, a result is ready on the device alone.
   void skip_downloads(bool skips) { skips_downloads_ = skips; }
   bool awaits_measurements() const;
@@ -85,7 +110,7 @@ class Chain {
     std::unique_ptr<Compute> compute;
     Contract contract;
     int64_t max_steps = 0;
-    std::unique_ptr<MeasuringLine> line;  // none if it measures nothing
+    std::unique_ptr<MeasurementQueue> measuring;  // none if it measures nothing
     std::unique_ptr<History> history;
   };
 
@@ -96,7 +121,7 @@ class Chain {
   Lease upload(Slot& staged);
   void deliver(size_t link, Lease slot);
   void admit(size_t index, Lease slot);
-  void empty_line(size_t index);
+  void drain_measurements(size_t index);
   void process_ready(size_t index);
   void pass_on_observed(size_t index, Lease slot);
   void download(Lease slot);

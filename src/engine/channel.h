@@ -34,10 +34,10 @@ class Channel {
     return item;
   }
 
-  // Whether pop() would return within `patience`.
-  bool is_ready(std::chrono::nanoseconds patience) {
+  // Whether pop() would return within `timeout`.
+  bool is_ready(std::chrono::nanoseconds timeout) {
     std::unique_lock lock(mutex_);
-    return changed_.wait_for(lock, patience, [this] { return can_pop(); });
+    return changed_.wait_for(lock, timeout, [this] { return can_pop(); });
   }
 
   void close() { advance_to(State::closed); }

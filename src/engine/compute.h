@@ -1,11 +1,14 @@
 #pragma once
 
 #include <initializer_list>
+#include <map>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include "backend/device.h"
+#include "base/error.h"
 #include "engine/sample_type.h"
 
 namespace headrace {
@@ -62,6 +65,31 @@ class Compute {
 
   Device& device_;
   std::vector<std::unique_ptr<Resource>> resources_;
+};
+
+// The kernels of one module, by the names in their text.
+class KernelSet {
+ public:
+  KernelSet(Compute& compute, const GpuModule& module, std::vector<KernelCode> codes)
+      : compute_(compute) {
+    for (KernelCode& code : codes) {
+      code.module = &module;
+      kernels_[code.gpu_name] = &compute.load(code);
+    }
+  }
+
+  Compute& compute() const { return compute_; }
+
+  template <class Parameters>
+  void run(std::string_view name, int columns, int rows, std::initializer_list<Address> inputs,
+           std::initializer_list<Address> outputs, const Parameters& parameters) const {
+    compute_.launch(*kernels_.at(name), {static_cast<size_t>(columns), static_cast<size_t>(rows)},
+                    inputs, outputs, parameters);
+  }
+
+ private:
+  Compute& compute_;
+  std::map<std::string_view, Kernel*> kernels_;
 };
 
 }  // namespace headrace

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/clock_text.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace headrace {
 
@@ -55,7 +55,7 @@ ReadResult CountedExcerpt::read(const ReadRequest& request) {
 bool CountedExcerpt::reach_first(ReadRequest request) {
   // After one picture it may be able to skip again, as in the next file of a series.
   const size_t most = format().kind == FrameKind::picture ? 1 : request.capacity;
-  request.accepts_loan = false;
+  request.accepts_borrowed = false;
   while (next_ < given_.first && !stop_) {
     int64_t passed = source_.skip(given_.first - next_);
     if (passed == 0) {

@@ -18,9 +18,9 @@ struct FrameRange {
   std::optional<int64_t> count_in(std::optional<int64_t> total) const;
 };
 
-// Some frames of a source that has one format, with up to `before` and `after` more as margins.
-// Pictures in the margins are marked. Samples cannot be, and need a TrimmedSink. It throws Error if
-// the source ends before the range.
+// Some frames of a source that has one format, with up to `before` and `after` more as pre-roll and
+// post-roll. Those pictures are marked. Samples cannot be, and need a TrimmedSink. It throws Error
+// if the source ends before the range.
 class CountedExcerpt final : public Source {
  public:
   // `source` is yet to be read. `name` is for messages. A frame's channels count as one.
@@ -34,7 +34,7 @@ class CountedExcerpt final : public Source {
   ReadResult read(const ReadRequest& request) override;
   bool next_format() override;
   int useful_readers() const override { return source_.useful_readers(); }
-  // Without marked margins.
+  // Without marked pre-roll and post-roll.
   std::optional<int64_t> expected_frames() const override;
 
  private:

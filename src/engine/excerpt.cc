@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/clock_text.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace headrace {
 
@@ -15,26 +15,26 @@ Excerpt::Excerpt(Source& source, TimeRange range, std::string name, const StopFl
       stop_(stop),
       rate_(source.format().rate) {}
 
-void Excerpt::set_preroll(const Preroll& margins) {
-  margins_ = margins;
+void Excerpt::set_preroll(const Preroll& preroll) {
+  preroll_ = preroll;
   if (is_whole()) return;
-  is_skipping_ = !margins.reach_the_start(range_);
+  is_skipping_ = !preroll.reach_the_start(range_);
   // A frame with a repeated field is half as long again.
   const Time postroll =
-      std::max(margins.postroll, time_of_frame(margins.postroll_frames, rate_) * 3 / 2);
+      std::max(preroll.postroll, time_of_frame(preroll.postroll_frames, rate_) * 3 / 2);
   const Time start =
-      is_skipping_ ? range_.start - margins.preroll - rounding_slack(rate_) : Time::zero();
+      is_skipping_ ? range_.start - preroll.preroll - rounding_slack(rate_) : Time::zero();
   source_.narrow(std::max(start, Time::zero()),
                  range_.has_end() ? range_.end + postroll : Time::max());
 }
 
 ReadResult Excerpt::read(const ReadRequest& request) {
   if (is_whole()) return source_.read(request);
-  if (has_lead_out()) return {};
+  if (has_postroll()) return {};
   if (is_skipping_) return read_first(request);
   ReadResult result = source_.read(request);
   size_t count = 0;
-  for (; count < result.count && !has_lead_out(); ++count)
+  for (; count < result.count && !has_postroll(); ++count)
     mark(result.info[count], take(result.info[count]));
   result.count = count;
   result.info.resize(count);
@@ -46,12 +46,12 @@ ReadResult Excerpt::read(const ReadRequest& request) {
 // so a file's samples are not read.
 ReadResult Excerpt::read_first(ReadRequest request) {
   request.capacity = 1;
-  request.accepts_loan = false;
+  request.accepts_borrowed = false;
   while (!stop_) {
     ReadResult result = source_.read(request);
     if (result.count == 0) break;
     const Time time = take(result.info.front());
-    if (time < range_.start - margins_.preroll) continue;
+    if (time < range_.start - preroll_.preroll) continue;
     is_skipping_ = false;
     mark(result.info.front(), time);
     return result;
@@ -84,9 +84,9 @@ void Excerpt::mark(FrameInfo& info, Time time) {
   info.is_preroll = !has_begun_ || has_ended_;
 }
 
-bool Excerpt::has_lead_out() const {
-  return has_ended_ && frames_after_ >= margins_.postroll_frames &&
-         *reached_ - range_.end >= margins_.postroll;
+bool Excerpt::has_postroll() const {
+  return has_ended_ && frames_after_ >= preroll_.postroll_frames &&
+         *reached_ - range_.end >= preroll_.postroll;
 }
 
 bool Excerpt::next_format() {

@@ -13,22 +13,23 @@ struct Preroll {
   static constexpr Time kFromTheStart = Time::max();
 
   Time preroll{};
-  // The lead-out lasts at least this long, and has at least this many frames.
+  // The post-roll lasts at least this long, and has at least this many frames.
   Time postroll{};
   int64_t postroll_frames = 0;
 
   bool reach_the_start(const TimeRange& range) const { return preroll >= range.start; }
 };
 
-// The pictures of another source that start in a range of time, between margins that are marked as
-// such. Ranges that meet share no picture and miss none. It throws Error if the range has none.
+// The pictures of another source that start in a range of time, between a pre-roll and a post-roll
+// that are marked as such. Ranges that meet share no picture and miss none. It throws Error if the
+// range has none.
 class Excerpt final : public Source {
  public:
   // `source` has a rate, and is yet to be read. `name` is for messages.
   Excerpt(Source& source, TimeRange range, std::string name, const StopFlag& stop);
 
   // Once, before the first read. Only this lets the source seek.
-  void set_preroll(const Preroll& margins);
+  void set_preroll(const Preroll& preroll);
   // Frames that the source passes over are counted by its rate, from its first picture's `time`.
   void count_from(Time time) { first_time_ = time; }
 
@@ -46,13 +47,13 @@ class Excerpt final : public Source {
   double decoding_seconds(int64_t frames) const override {
     return source_.decoding_seconds(frames);
   }
-  // Without the margins.
+  // Without the pre-roll and post-roll.
   std::optional<int64_t> expected_frames() const override;
   std::optional<Time> lost_until() const override;
 
  private:
   bool is_whole() const { return !range_.has_start() && !range_.has_end(); }
-  bool has_lead_out() const;
+  bool has_postroll() const;
   ReadResult read_first(ReadRequest request);
   Time take(const FrameInfo& info);
   void mark(FrameInfo& info, Time time);
@@ -62,7 +63,7 @@ class Excerpt final : public Source {
   std::string name_;
   const StopFlag& stop_;
   Rational rate_;
-  Preroll margins_;
+  Preroll preroll_;
   std::optional<Time> first_time_;
 
   bool is_skipping_ = false;

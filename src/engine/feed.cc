@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/cores.h"
+#include "backend/cpu/cpu_device.h"
 #include "base/error.h"
 
 namespace headrace {
@@ -53,9 +53,9 @@ FrameView Feed::borrow() {
   return FrameView::of(input_, slot.host.data(), {}, batch_frames());
 }
 
-void Feed::check_room(const FrameView& frames) const {
+void Feed::check_borrowed(const FrameView& frames) const {
   const std::byte* first = frames.planes[0].host;
-  if (frames.count == 0 || !chain_.has_room_at(first)) return;
+  if (frames.count == 0 || !chain_.holds_input_at(first)) return;
   const auto slot =
       std::ranges::find_if(borrowed_, [&](const Lease& one) { return one->holds(first); });
   if (slot == borrowed_.end())
@@ -67,15 +67,15 @@ void Feed::check_room(const FrameView& frames) const {
 void Feed::push(const FrameView& frames, std::span<const Time> times) {
   keeps_results_on_device_ = frames.is_on_device && !interpreter_;
   chain_.skip_downloads(keeps_results_on_device_);
-  const auto lent = std::ranges::find(borrowed_, frames.planes[0].host,
-                                      [](const Lease& slot) { return slot->host.data(); });
+  const auto found = std::ranges::find(borrowed_, frames.planes[0].host,
+                                       [](const Lease& slot) { return slot->host.data(); });
   Lease slot;
-  if (lent != borrowed_.end()) {
-    slot = std::move(*lent);
-    borrowed_.erase(lent);
-    const FrameView room = FrameView::of(input_, slot->host.data(), {}, frames.count);
-    if (frames.count <= batch_frames() && has_same_planes(frames, room, input_) &&
-        (frames.count < 2 || frames.planes[0].strides.frame == room.planes[0].strides.frame))
+  if (found != borrowed_.end()) {
+    slot = std::move(*found);
+    borrowed_.erase(found);
+    const FrameView buffer = FrameView::of(input_, slot->host.data(), {}, frames.count);
+    if (frames.count <= batch_frames() && has_same_planes(frames, buffer, input_) &&
+        (frames.count < 2 || frames.planes[0].strides.frame == buffer.planes[0].strides.frame))
       return submit(std::move(slot), frames.count, times);
   }
   for (int64_t first = 0; first < frames.count; first += batch_frames()) {
@@ -94,9 +94,9 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
     });
   }
   Lease slot = chain_.acquire();
-  if (std::optional<BorrowedBuffer> loan = loan_of(frames)) {
-    copier_.touch(*loan);
-    slot->lent->loan = std::move(*loan);
+  if (std::optional<BorrowedBuffer> borrowed = as_borrowed(frames)) {
+    copier_.touch(*borrowed);
+    slot->borrowed->memory = std::move(*borrowed);
   } else if (frames.planes[0].host != nullptr) {
     const bool goes_by_bus = device_.info().is_gpu && !work_.condition;
     copier_.copy(FrameView::of(input_, slot->host.data(), {}, frames.count), frames, input_,
@@ -105,11 +105,11 @@ void Feed::push_batch(const FrameView& frames, std::span<const Time> times) {
   submit(std::move(slot), frames.count, times);
 }
 
-std::optional<BorrowedBuffer> Feed::loan_of(const FrameView& frames) const {
+std::optional<BorrowedBuffer> Feed::as_borrowed(const FrameView& frames) const {
   std::byte* first = frames.planes[0].host;
   const auto bytes = static_cast<int64_t>(input_.frame_bytes());
   const int64_t stride = frames.count > 1 ? frames.planes[0].strides.frame : bytes;
-  if (first == nullptr || work_.condition || !chain_.takes_loan(frames.keeper != nullptr) ||
+  if (first == nullptr || work_.condition || !chain_.accepts_borrowed(frames.keeper != nullptr) ||
       stride < bytes ||
       (reinterpret_cast<uintptr_t>(first) | stride) % sample_bytes(input_.sample_type) != 0 ||
       !has_same_planes(frames, FrameView::of(input_, first, {}, frames.count), input_))

@@ -33,12 +33,13 @@ class Feed {
 
   const StreamFormat& output_format() const { return results_.format(); }
   int64_t batch_frames() const { return chain_.buffering().batch_frames; }
-  bool can_lend() const { return std::ssize(borrowed_) < chain_.buffering().readers; }
+  bool can_borrow() const { return std::ssize(borrowed_) < chain_.buffering().readers; }
 
-  // Room for a batch. Pushing its first frames copies nothing and gives it back, as finish() does.
+  // A buffer for a batch. Pushing its first frames copies nothing and gives it back, as finish()
+  // does.
   FrameView borrow();
-  // Throws UsageError for frames in room that has been given back, or more than it holds.
-  void check_room(const FrameView& frames) const;
+  // Throws UsageError for frames in a buffer that has been given back, or more than it holds.
+  void check_borrowed(const FrameView& frames) const;
   // Frames without a keeper are done with on return, even on the device: the stream that uses them
   // next is not known. `times` has one for each picture, or none for an even rate.
   void push(const FrameView& frames, std::span<const Time> times = {});
@@ -58,7 +59,7 @@ class Feed {
   void receive(Lease slot);
   void interpret_until(size_t left);
   int slots_in_flight(Wait wait) const;
-  std::optional<BorrowedBuffer> loan_of(const FrameView& frames) const;
+  std::optional<BorrowedBuffer> as_borrowed(const FrameView& frames) const;
   void push_batch(const FrameView& frames, std::span<const Time> times);
   void submit(Lease slot, int64_t count, std::span<const Time> times);
   void describe(Slot& slot, int64_t count, std::span<const Time> times);

@@ -1,10 +1,12 @@
 #include "engine/format.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "engine/time_range.h"
 
 namespace headrace {
 
@@ -118,6 +120,14 @@ StreamFormat make_sound_format(int channels, double rate) {
           .sample_type = SampleType::f32,
           .planes = {{channels, 1}},
           .rate = Rational{std::llround(rate * 1000), 1000} * Rational{1, 1}};
+}
+
+Time rounding_slack(Rational rate) {
+  return std::min<Time>(std::chrono::microseconds(500), time_of_frame(1, rate) / 2);
+}
+
+int64_t frames_before(Time time, Rational rate) {
+  return static_cast<int64_t>(std::ceil(seconds(time - rounding_slack(rate)) * rate.value()));
 }
 
 }  // namespace headrace

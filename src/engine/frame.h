@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <span>
 
+#include "backend/device.h"
 #include "engine/format.h"
 
 namespace headrace {
@@ -30,7 +32,7 @@ struct FrameInfo {
   Time gap_after{};  // from the end of this frame to the start of the next
   Scan scan = Scan::progressive;
   int fields = 2;  // how many fields long it is shown: 3 with a repeat-field flag
-  // It was patched, or decoded from a picture that was patched or lost.
+  // The decoder concealed errors in it, or in a reference picture, or one of those was lost.
   bool is_damaged = false;
   // Input was damaged or lost since the frame before, so any gap there is not the camera's.
   bool follows_loss = false;
@@ -57,5 +59,23 @@ inline void set_even_times(std::span<FrameInfo> info, int64_t first, Rational ra
     one.duration = time_of_frame(++first, rate) - one.time;
   }
 }
+
+// A picture as a decoder left it, with padded rows or interleaved planes, where the device can
+// fetch it with no copy on the host.
+struct Surface {
+  // Where one plane's samples are, in bytes.
+  struct Samples {
+    size_t offset = 0;
+    int pitch = 0;
+    int step = 0;
+  };
+
+  std::shared_ptr<const void> owner;  // keeps the memory unchanged
+  // One of these holds it.
+  std::span<const std::byte> pinned;
+  Address device;
+  std::array<Samples, 4> planes;
+  int shift = 0;  // the unused low bits of a 16-bit sample
+};
 
 }  // namespace headrace

@@ -5,12 +5,9 @@
 #include <cstring>
 #include <utility>
 
-#include "backend/cores.h"
 #include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
-#include "base/huge_pages.h"
-#include "base/stream_bytes.h"
-#include "base/touch_pages.h"
+#include "base/host_memory.h"
 
 namespace headrace {
 
@@ -117,19 +114,19 @@ FrameCopier::FrameCopier(Device& device, int threads)
       populate_kernel_(on_host_.load({.cpu = populate_pages})),
       bytes_populated_at_once_(2 * kHugePageBytes * usable_threads(threads)) {}
 
-void FrameCopier::populate(const FrameView& room, int64_t frames, const StreamFormat& format) {
+void FrameCopier::populate(const FrameView& buffer, int64_t frames, const StreamFormat& format) {
   for (size_t i = 0; i < format.planes.size(); ++i) {
-    const PlaneView& plane = room.planes.at(i);
+    const PlaneView& plane = buffer.planes.at(i);
     const auto stride = static_cast<size_t>(plane.strides.frame);
     if (plane.host == nullptr || stride > format.frame_stride()) continue;
     const auto start = reinterpret_cast<uintptr_t>(plane.host);
     const uintptr_t needed = start + frames * stride;
     auto& [filled_to, populated_to] = progress_.at(i);
-    // Any other room may be new, even at an old address.
+    // Any other buffer may be new, even at an old address.
     if (std::exchange(filled_to, needed) != start) populated_to = start;
     const uintptr_t first = round_up(std::max(populated_to, start), kHugePageBytes);
     const uintptr_t end =
-        std::min(start + (room.count - 1) * stride, needed + bytes_populated_at_once_);
+        std::min(start + (buffer.count - 1) * stride, needed + bytes_populated_at_once_);
     if (needed <= populated_to || end < first + 2 * kHugePageBytes) continue;
     const size_t pages = (end - first) / kHugePageBytes;
     HostPlace place(plane.host + (first - start));
@@ -138,10 +135,10 @@ void FrameCopier::populate(const FrameView& room, int64_t frames, const StreamFo
   }
 }
 
-void FrameCopier::touch(const BorrowedBuffer& loan) {
-  HostPlace first(const_cast<std::byte*>(loan.first.get()));
-  on_host_.launch(touch_kernel_, {kHugePageBytes, divide_up(loan.bytes, kHugePageBytes)},
-                  {{&first}}, {}, loan.bytes);
+void FrameCopier::touch(const BorrowedBuffer& borrowed) {
+  HostPlace first(const_cast<std::byte*>(borrowed.first.get()));
+  on_host_.launch(touch_kernel_, {kHugePageBytes, divide_up(borrowed.bytes, kHugePageBytes)},
+                  {{&first}}, {}, borrowed.bytes);
 }
 
 void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamFormat& format,

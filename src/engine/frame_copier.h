@@ -18,15 +18,15 @@ class FrameCopier {
   void copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
             Caching caching = Caching::keep);
   // Has the pages of a mapped file brought in, each page table by one thread.
-  void touch(const BorrowedBuffer& loan);
-  // Has pages made for the first `frames` of the room, and for some more. A new huge page takes
+  void touch(const BorrowedBuffer& borrowed);
+  // Has pages made for the first `frames` of the buffer, and for some more. A new huge page takes
   // longer to clear than to fill, and within one batch there are too few to share among the cores.
-  void populate(const FrameView& room, int64_t frames, const StreamFormat& format);
+  void populate(const FrameView& buffer, int64_t frames, const StreamFormat& format);
   // Host memory as the cores like it.
   std::unique_ptr<Buffer> allocate_on_host(size_t bytes) { return cores_->allocate(bytes); }
 
  private:
-  // Through one plane of the latest room, as addresses.
+  // Through one plane of the latest buffer, as addresses.
   struct Progress {
     uintptr_t filled_to = 0;
     uintptr_t populated_to = 0;

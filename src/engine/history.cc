@@ -109,7 +109,7 @@ class SampleHistory final : public History {
   }
 
   void append(Lease slot) override {
-    make_room(slot->count);
+    reserve(slot->count);
     compute_.copy(address_of(arrived_), slot->address(), slot->count * stride_);
     arrived_ += slot->count;
     slot->last_use = device_.record(Queue::compute);
@@ -117,14 +117,14 @@ class SampleHistory final : public History {
 
   void end() override {
     History::end();
-    make_room(future_);
+    reserve(future_);
     compute_.fill(address_of(arrived_), std::byte{0}, future_ * stride_);
   }
 
  private:
   Address address_of(int64_t index) const { return run_ + (index - first_held_) * stride_; }
 
-  void make_room(int64_t frames) {
+  void reserve(int64_t frames) {
     if (arrived_ + frames - first_held_ <= capacity_) return;
     const int64_t first_needed = position_ - past_;
     compute_.copy(run_, address_of(first_needed), (arrived_ - first_needed) * stride_);

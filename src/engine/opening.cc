@@ -19,7 +19,7 @@ ReadResult Replay::read(const ReadRequest& request) {
 ReadResult Replay::read_and_keep(ReadRequest request) {
   if (kept_.size() == max_kept_) return {};
   request.capacity = std::min(request.capacity, max_kept_ - kept_.size());
-  request.accepts_loan = false;
+  request.accepts_borrowed = false;
   ReadResult result = source_.read(request);
   if (result.complete) result.complete();
   result.complete = nullptr;

@@ -45,8 +45,9 @@ class Window {
   virtual std::span<const std::byte> measurements(int64_t frame) const = 0;
 };
 
-// Hands out room for results in stream order, each frame a frame_stride() after the one before. The
-// operator must write all that it takes, except margins that no other operator will read.
+// Hands out memory for results in stream order, each frame a frame_stride() after the one before.
+// The operator must write all that it takes, except pre-roll and post-roll that no other operator
+// will read.
 class Output {
  public:
   virtual ~Output() = default;

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "backend/cores.h"
+#include "backend/cpu/cpu_device.h"
 
 namespace headrace {
 namespace {
@@ -26,13 +26,13 @@ int64_t wanted_frames(const Slot& slot) {
   return slot.count - std::ranges::count(slot.info, true, &FrameInfo::is_preroll);
 }
 
-size_t leading_margins(const Slot& slot) {
+size_t leading_preroll(const Slot& slot) {
   return std::ranges::find(slot.info, false, &FrameInfo::is_preroll) - slot.info.begin();
 }
 
-// Margins lie only at the two ends of a stream.
-HostBatch without_margins(const Slot& slot, const StreamFormat& format) {
-  const size_t first = leading_margins(slot);
+// Pre-roll and post-roll lie only at the two ends of a stream.
+HostBatch without_preroll(const Slot& slot, const StreamFormat& format) {
+  const size_t first = leading_preroll(slot);
   const auto count = static_cast<size_t>(wanted_frames(slot));
   return {slot.host.subspan(first * format.frame_stride()), format.frame_stride(),
           format.frame_bytes(), count,
@@ -137,7 +137,7 @@ class Segment {
     const Time in_order = Clock::now() - start;
     lock.unlock();
 
-    slot->lent->loan = std::move(result.loan);
+    slot->borrowed->memory = std::move(result.borrowed);
     slot->surfaces = std::move(result.surfaces);
     if (result.complete) result.complete();
     const Time duration = Clock::now() - start;
@@ -173,9 +173,9 @@ class Segment {
     while (const auto departure = to_write_.pop()) {
       const Slot& slot = *departure->slot;
       device_.host_wait(*slot.last_use);
-      const HostBatch batch = without_margins(slot, format);
+      const HostBatch batch = without_preroll(slot, format);
       const Clock::time_point start = Clock::now();
-      const auto before = std::span(slot.info).first(leading_margins(slot));
+      const auto before = std::span(slot.info).first(leading_preroll(slot));
       const auto after = std::span(slot.info).subspan(before.size() + batch.info.size());
       for (Sink* sink : pipeline_.sinks) {
         if (!before.empty()) sink->pass_preroll(before);

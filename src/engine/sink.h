@@ -27,7 +27,7 @@ class Sink {
   // Before the first frames, and again whenever the format changes.
   virtual void begin(const StreamFormat& format) = 0;
   virtual void write(const HostBatch& batch) = 0;
-  // Pictures that are left out as margins, in their turn.
+  // Pictures that are left out as pre-roll or post-roll, in their turn.
   virtual void pass_preroll(std::span<const FrameInfo> /*info*/) {}
   virtual void finish() = 0;
 };

@@ -7,25 +7,25 @@
 #include "backend/device.h"
 #include "engine/channel.h"
 #include "engine/frame.h"
-#include "engine/surface.h"
 
 namespace headrace {
 
-// Lent memory, as a device that computes in host memory sees it. Kernels never write their inputs.
-struct LentBuffer final : Buffer {
+// Borrowed memory, as a device that computes in host memory sees it. Kernels never write their
+// inputs.
+struct BorrowedInput final : Buffer {
   std::span<std::byte> host_bytes() override {
-    return {const_cast<std::byte*>(loan.first.get()), loan.bytes};
+    return {const_cast<std::byte*>(memory.first.get()), memory.bytes};
   }
-  BorrowedBuffer loan;
+  BorrowedBuffer memory;
 };
 
-// Room for one batch of frames on the device, on the host, or on both.
+// Buffers for one batch of frames on the device, on the host, or on both.
 struct Slot {
   std::unique_ptr<Buffer> buffer;
   std::unique_ptr<PinnedMemory> pinned;  // none where the device computes in host memory
   std::span<std::byte> host;
-  // While it holds a loan, the frames are there and not in `buffer`.
-  std::unique_ptr<LentBuffer> lent = std::make_unique<LentBuffer>();
+  // While it holds a borrowed buffer, the frames are there and not in `buffer`.
+  std::unique_ptr<BorrowedInput> borrowed = std::make_unique<BorrowedInput>();
   // While a reader's slot holds these, the frames are there and not in `host`. Those in pinned
   // memory land in its `buffer`.
   std::vector<Surface> surfaces;
@@ -42,8 +42,8 @@ struct Slot {
   }
   Address address() const { return {buffer.get()}; }
   Address picture(size_t index, size_t own_stride) const {
-    return lent->loan.first ? Address{lent.get(), index * lent->loan.stride}
-                            : address() + index * own_stride;
+    return borrowed->memory.first ? Address{borrowed.get(), index * borrowed->memory.stride}
+                                  : address() + index * own_stride;
   }
 };
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "engine/frame.h"
-#include "engine/surface.h"
 
 namespace headrace {
 
@@ -17,7 +16,7 @@ using StopFlag = std::atomic<bool>;
 // Who reads a batch next. What goes over the bus gains nothing from being in the cores' caches.
 enum class Consumer { cores, bus };
 
-// Room for a batch, in memory that the device can copy from.
+// A buffer for a batch, in memory that the device can copy from.
 struct ReadRequest {
   std::span<std::byte> memory;
   size_t stride = 0;
@@ -26,7 +25,7 @@ struct ReadRequest {
   Time latency{};
   Consumer consumer = Consumer::cores;
   // The device can compute on pictures where the source already has them.
-  bool accepts_loan = false;
+  bool accepts_borrowed = false;
   // How long the latest frames to be written had been in the pipeline.
   Time delay{};
   // If set, pictures may come as surfaces of this device. It is the same in all of a source's
@@ -41,7 +40,7 @@ struct ReadResult {
   std::vector<FrameInfo> info;     // one a frame for pictures; empty for samples
   bool discontinuity = false;      // these frames do not follow on from the ones before
   std::function<void()> complete;  // if set, the frames are in memory once this has run
-  BorrowedBuffer loan;             // if set, the frames are there and not in the request's memory
+  BorrowedBuffer borrowed;         // if set, the frames are there and not in the request's memory
   std::vector<Surface> surfaces;   // likewise, one a frame
 };
 
@@ -56,7 +55,7 @@ class Source {
   virtual ReadResult read(const ReadRequest& request) = 0;
   // Called after read() gave nothing. True if the stream goes on, in the new format().
   virtual bool next_format() { return false; }
-  // In place of that, if no more is wanted. Throws Error if frames on loan could not be read.
+  // In place of that, if no more is wanted. Throws Error if borrowed frames could not be read.
   virtual void confirm_frames() const {}
 
   // Passes over up to `most` frames if that is cheaper than to read them, and says how many.

@@ -49,7 +49,7 @@ std::vector<int> excerpt_of(const std::vector<Sequence>& sequences, TimeRange ra
   return numbers_from(excerpt);
 }
 
-TEST(Excerpt, MarksItsMarginsHoweverTheFramesArrive) {
+TEST(Excerpt, MarksItsPrerollHoweverTheFramesArrive) {
   for (uint32_t seed = 0; seed < 8; ++seed) {
     EXPECT_THAT(excerpt_of({numbered_frames(0, 30)}, {390ms, 480ms},
                            {.preroll = 80ms, .postroll_frames = 3}, seed),

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "filters/deinterlace/content/rivals.h"
+#include "filters/deinterlace/content/cadence.h"
 
 namespace headrace::test {
 namespace {
@@ -50,41 +50,43 @@ std::vector<int> spliced(std::vector<int> first, const std::vector<int>& second)
   return first;
 }
 
-std::vector<Reading> decide(const std::vector<Observation>& frames, const Options& options = {}) {
-  Decider decider(options);
-  decider.restart(kVotingBlocks);
-  std::deque<Reading> readings;
+std::vector<FrameClass> decide(const std::vector<Observation>& frames,
+                               const Options& options = {}) {
+  CadenceDetector detector(options);
+  detector.restart(kVotingBlocks);
+  std::deque<FrameClass> classes;
   for (size_t i = 0; i < frames.size(); ++i) {
-    decider.add(frames[i], readings);
-    EXPECT_EQ(readings.size(), std::max<int>(i + 1 - Decider::kDelay, 0));
+    detector.add(frames[i], classes);
+    EXPECT_EQ(classes.size(), std::max<int>(i + 1 - CadenceDetector::kDelay, 0));
   }
-  decider.end(readings);
-  return {readings.begin(), readings.end()};
+  detector.end(classes);
+  return {classes.begin(), classes.end()};
 }
 
 // A letter for each run of one kind, in capitals if the bottom field is first.
-std::string kinds_in(const std::vector<Reading>& readings) {
+std::string kinds_in(const std::vector<FrameClass>& classes) {
   std::string letters;
-  for (const Reading& reading : readings) {
+  for (const FrameClass& frame_class : classes) {
     const char letter =
-        (reading.kind.is_bottom_first ? "VPSTF" : "vpstf")[static_cast<int>(reading.kind.footage)];
+        (frame_class.kind.is_bottom_first ? "VPSTF"
+                                          : "vpstf")[static_cast<int>(frame_class.kind.footage)];
     if (!letters.ends_with(letter)) letters += letter;
   }
   return letters;
 }
 
-testing::AssertionResult groups_as(const std::vector<Reading>& readings,
+testing::AssertionResult groups_as(const std::vector<FrameClass>& classes,
                                    const std::vector<int>& fields) {
   for (size_t n = 0; n < fields.size() / 2; ++n) {
-    if (readings.at(n).is_whole != (fields[2 * n] == fields[2 * n + 1]) ||
-        readings[n].joins_previous != (n > 0 && fields[2 * n - 1] == fields[2 * n])) {
+    if (classes.at(n).is_whole != (fields[2 * n] == fields[2 * n + 1]) ||
+        classes[n].joins_previous != (n > 0 && fields[2 * n - 1] == fields[2 * n])) {
       return testing::AssertionFailure() << "frame " << n << " is misread";
     }
   }
   return testing::AssertionSuccess();
 }
 
-TEST(Decider, FindsEachKindAndOrderWhateverTheFlags) {
+TEST(CadenceDetector, FindsEachKindAndOrderWhateverTheFlags) {
   for (const Scan scan : {Scan::progressive, Scan::top_first, Scan::bottom_first}) {
     for (const bool bottom : {false, true}) {
       const auto kinds = [&](const std::vector<int>& fields) {
@@ -98,28 +100,28 @@ TEST(Decider, FindsEachKindAndOrderWhateverTheFlags) {
   }
 }
 
-TEST(Decider, FollowsACadenceFromAnyPhaseAcrossACutToAnyOther) {
+TEST(CadenceDetector, FollowsACadenceFromAnyPhaseAcrossACutToAnyOther) {
   for (size_t from = 0; from < 5; ++from) {
     for (size_t to = 0; to < 5; ++to) {
       const auto fields = spliced(cadence({2, 3}, 40, from), cadence({2, 3}, 40, to));
-      const auto readings = decide(observe(fields, false, Scan::top_first));
-      EXPECT_TRUE(groups_as(readings, fields)) << from << " to " << to;
-      EXPECT_EQ(kinds_in(readings), "t") << from << " to " << to;
+      const auto classes = decide(observe(fields, false, Scan::top_first));
+      EXPECT_TRUE(groups_as(classes, fields)) << from << " to " << to;
+      EXPECT_EQ(kinds_in(classes), "t") << from << " to " << to;
     }
   }
 }
 
-TEST(Decider, KeepsEveryFieldOfAShortPieceOfVideoInFilm) {
+TEST(CadenceDetector, KeepsEveryFieldOfAShortPieceOfVideoInFilm) {
   const auto fields = spliced(spliced(cadence({2, 3}, 40), cadence({1}, 6)), cadence({2, 3}, 40));
   EXPECT_TRUE(groups_as(decide(observe(fields, false, Scan::top_first)), fields));
 }
 
-TEST(Decider, AFewFramesAtTheEndThatCouldBeFilmStayVideo) {
+TEST(CadenceDetector, AFewFramesAtTheEndThatCouldBeFilmStayVideo) {
   const auto fields = spliced(cadence({1}, 40), cadence({2}, 8));
   EXPECT_EQ(kinds_in(decide(observe(fields, false, Scan::top_first))), "v");
 }
 
-TEST(Decider, HoldsThroughALongStillWithStrayVotes) {
+TEST(CadenceDetector, HoldsThroughALongStillWithStrayVotes) {
   std::mt19937 random;
   for (const auto& lengths : std::vector<std::vector<int>>{{1}, {2}, {2, 3}}) {
     auto frames = observe(cadence(lengths, 40), true, Scan::top_first);
@@ -136,23 +138,23 @@ TEST(Decider, HoldsThroughALongStillWithStrayVotes) {
   }
 }
 
-TEST(Decider, TakesAStillOpeningForWhatItIsToldComesNextOrElseForItsFlags) {
+TEST(CadenceDetector, TakesAStillOpeningForWhatItIsToldComesNextOrElseForItsFlags) {
   const std::vector<Observation> still(50, {.scan = Scan::bottom_first});
   EXPECT_EQ(kinds_in(decide(still)), "V");
   EXPECT_EQ(kinds_in(decide(std::vector<Observation>(50))), "p");
-  const auto readings = decide(still, {.opening = Kind{Footage::telecine}});
-  EXPECT_EQ(kinds_in(readings), "t");
-  for (const Reading& reading : readings) EXPECT_FALSE(reading.breaks_cadence);
+  const auto classes = decide(still, {.opening = Kind{Footage::telecine}});
+  EXPECT_EQ(kinds_in(classes), "t");
+  for (const FrameClass& frame_class : classes) EXPECT_FALSE(frame_class.breaks_cadence);
 }
 
-TEST(Decider, AFadeByWholeFramesIsNoSignOfFilm) {
+TEST(CadenceDetector, AFadeByWholeFramesIsNoSignOfFilm) {
   std::vector<Observation> frames(50, {.scan = Scan::top_first});
   for (Observation& frame : frames)
     frame.evidence = {.combed = {0, 0, 2400, 2400}, .brightening = -600};
   EXPECT_EQ(kinds_in(decide(frames)), "v");
 }
 
-TEST(Decider, ALittleCombingMakesFilmVideoOnlyIfItLasts) {
+TEST(CadenceDetector, ALittleCombingMakesFilmVideoOnlyIfItLasts) {
   const auto fields = cadence({2, 3}, 100);
   auto frames = observe(fields, false, Scan::top_first);
   frames[20].evidence.toothed[kWeaveNow] = 1;
@@ -163,7 +165,7 @@ TEST(Decider, ALittleCombingMakesFilmVideoOnlyIfItLasts) {
   EXPECT_TRUE(groups_as(decide(frames, {.content = Content::film}), fields));
 }
 
-TEST(Decider, FaintCombingAcrossCompressedFramesLeavesFilmAlone) {
+TEST(CadenceDetector, FaintCombingAcrossCompressedFramesLeavesFilmAlone) {
   const auto fields = cadence({2, 3}, 100);
   auto frames = observe(fields, false, Scan::top_first);
   for (Observation& frame : frames) {
@@ -174,7 +176,7 @@ TEST(Decider, FaintCombingAcrossCompressedFramesLeavesFilmAlone) {
   EXPECT_TRUE(groups_as(decide(frames), fields));
 }
 
-TEST(Decider, ObeysWhatItIsTold) {
+TEST(CadenceDetector, ObeysWhatItIsTold) {
   const auto film = observe(cadence({2, 3}, 40), true, Scan::top_first);
   EXPECT_EQ(kinds_in(decide(film, {.content = Content::video})), "V");
   const auto video = observe(cadence({1}, 40), true, Scan::bottom_first);
@@ -183,46 +185,46 @@ TEST(Decider, ObeysWhatItIsTold) {
             std::string::npos);
 }
 
-TEST(Decider, JoinsNoFieldsAcrossAGap) {
+TEST(CadenceDetector, JoinsNoFieldsAcrossAGap) {
   auto frames = observe(cadence({2}, 40, 1), false, Scan::top_first);
   frames[10].follows_gap = true;
-  const auto readings = decide(frames);
-  EXPECT_TRUE(readings[9].joins_previous && readings[11].joins_previous);
-  EXPECT_FALSE(readings[10].joins_previous);
+  const auto classes = decide(frames);
+  EXPECT_TRUE(classes[9].joins_previous && classes[11].joins_previous);
+  EXPECT_FALSE(classes[10].joins_previous);
 }
 
-// A decider that joins at frame `first`: how many frames it takes its rivals to agree with it, and
+// A detector that joins at frame `first`: how many frames it takes its rivals to agree with it, and
 // what it decides.
-std::pair<std::optional<size_t>, std::vector<Reading>> join_at(std::vector<Observation> frames,
-                                                               size_t first) {
+std::pair<std::optional<size_t>, std::vector<FrameClass>> join_at(std::vector<Observation> frames,
+                                                                  size_t first) {
   frames.erase(frames.begin(), frames.begin() + first);
   frames.front().evidence = {};
-  Decider decider({});
-  decider.restart(kVotingBlocks);
-  Rivals rivals;
-  std::deque<Reading> readings;
+  CadenceDetector detector({});
+  detector.restart(kVotingBlocks);
+  ConvergenceCheck rivals;
+  std::deque<FrameClass> classes;
   std::optional<size_t> agreed_after;
   for (size_t i = 0; i < frames.size() && !agreed_after; ++i) {
-    decider.add(frames[i], readings);
-    rivals.add(frames[i], decider);
+    detector.add(frames[i], classes);
+    rivals.add(frames[i], detector);
     if (rivals.have_agreed()) agreed_after = i + 1;
   }
   return {agreed_after, decide(frames)};
 }
 
-TEST(Rivals, AgreeOnlyOnceTheStartNoLongerMatters) {
+TEST(ConvergenceCheck, AgreeOnlyOnceTheStartNoLongerMatters) {
   const std::vector<int> still(160, 0);
   std::vector<int> fields = cadence({2, 3}, 120);
   for (const auto& part :
        {still, cadence({1}, 80), still, cadence({2}, 80, 1), cadence({2, 3}, 120, 3)})
     fields = spliced(fields, part);
   const std::vector<Observation> frames = observe(fields, true, Scan::progressive);
-  const std::vector<Reading> whole = decide(frames);
+  const std::vector<FrameClass> whole = decide(frames);
   for (size_t first = 1; first + 50 < frames.size(); first += 7) {
-    const auto [agreed_after, readings] = join_at(frames, first);
+    const auto [agreed_after, classes] = join_at(frames, first);
     ASSERT_TRUE(agreed_after) << "from " << first;
     const size_t sure = agreed_after.value_or(0);
-    EXPECT_TRUE(std::equal(readings.begin() + sure, readings.end(), whole.begin() + first + sure))
+    EXPECT_TRUE(std::equal(classes.begin() + sure, classes.end(), whole.begin() + first + sure))
         << "from " << first;
   }
   // Nothing in the first still, from frame 60 to 140, can tell them.

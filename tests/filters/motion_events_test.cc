@@ -85,11 +85,11 @@ TEST(MotionTracker, KeepsTwoObjectsApartWhileTheyCross) {
     const Box second{120 - 3 * frame, 35, 20, 50};
     std::vector<motion::Blob> blobs{{first}, {second}};
     if (shared_area(first, second) > 0) blobs = {{enclosing(first, second)}};
-    const std::vector<motion::Sighting> sightings = tracker.follow(blobs);
-    ASSERT_EQ(sightings.size(), 2) << frame;
-    EXPECT_EQ(sightings[0].box, first) << frame;
-    EXPECT_EQ(sightings[1].box, second) << frame;
-    EXPECT_EQ(sightings[1].object, 2);
+    const std::vector<motion::TrackedBlob> tracked = tracker.follow(blobs);
+    ASSERT_EQ(tracked.size(), 2) << frame;
+    EXPECT_EQ(tracked[0].box, first) << frame;
+    EXPECT_EQ(tracked[1].box, second) << frame;
+    EXPECT_EQ(tracked[1].object, 2);
   }
 }
 
@@ -98,9 +98,9 @@ TEST(MotionTracker, GivesItsOwnBoxToWhatSwallowsSmallerObjects) {
   const std::vector<motion::Blob> small{{{0, 0, 10, 10}, 100}, {{90, 90, 10, 10}, 100}};
   for (int frame = 0; frame < 10; ++frame) tracker.follow(small);
   const motion::Blob large{{0, 0, 100, 100}, 9000};
-  const std::vector<motion::Sighting> sightings = tracker.follow({&large, 1});
-  ASSERT_EQ(sightings.size(), 1);
-  EXPECT_EQ(sightings[0].box, large.box);
+  const std::vector<motion::TrackedBlob> tracked = tracker.follow({&large, 1});
+  ASSERT_EQ(tracked.size(), 1);
+  EXPECT_EQ(tracked[0].box, large.box);
 }
 
 TEST(MotionTracker, KeepsOneBoxForAnObjectThatFallsApart) {
@@ -108,10 +108,10 @@ TEST(MotionTracker, KeepsOneBoxForAnObjectThatFallsApart) {
   const motion::Blob whole{{10, 10, 20, 60}, 1000};
   tracker.follow({&whole, 1});
   const std::vector<motion::Blob> parts{{{10, 10, 20, 25}, 400}, {{10, 40, 20, 30}, 500}};
-  const std::vector<motion::Sighting> sightings = tracker.follow(parts);
-  ASSERT_EQ(sightings.size(), 1);
-  EXPECT_EQ(sightings[0].box, whole.box);
-  EXPECT_EQ(sightings[0].object, 1);
+  const std::vector<motion::TrackedBlob> tracked = tracker.follow(parts);
+  ASSERT_EQ(tracked.size(), 1);
+  EXPECT_EQ(tracked[0].box, whole.box);
+  EXPECT_EQ(tracked[0].object, 1);
 }
 
 }  // namespace

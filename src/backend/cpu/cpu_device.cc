@@ -18,9 +18,9 @@
 
 #include "backend/cpu/native_module.h"
 #include "base/error.h"
-#include "base/huge_pages.h"
-#include "base/memory_text.h"
+#include "base/host_memory.h"
 #include "base/number_text.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {

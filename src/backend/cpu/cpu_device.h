@@ -2,10 +2,14 @@
 
 #include <memory>
 
-#include "backend/cores.h"
 #include "backend/device.h"
 
 namespace headrace {
+
+// The cores that this process may run on.
+int available_cores();
+// How many threads the CPU device uses when asked for `threads` (0: all cores).
+int usable_threads(int threads);
 
 DeviceInfo describe_cpu();
 

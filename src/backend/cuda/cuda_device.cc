@@ -8,7 +8,7 @@
 
 #include "backend/cuda/cuda_driver.h"
 #include "base/arithmetic.h"
-#include "base/huge_pages.h"
+#include "base/host_memory.h"
 
 namespace headrace {
 namespace {

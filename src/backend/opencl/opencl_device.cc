@@ -8,7 +8,7 @@
 
 #include "backend/opencl/opencl_loader.h"
 #include "base/arithmetic.h"
-#include "base/memory_text.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {

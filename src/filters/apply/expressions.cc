@@ -1,10 +1,8 @@
-#include "filters/apply/expressions.h"
+#include "filters/apply/parser.h"
 
 #include <algorithm>
 #include <charconv>
 #include <numeric>
-
-#include "filters/apply/calls.h"
 
 namespace headrace::apply {
 namespace {

@@ -9,10 +9,7 @@
 #include "backend/kernel.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "filters/apply/declarations.h"
-#include "filters/apply/expressions.h"
-#include "filters/apply/reads.h"
-#include "filters/apply/statements.h"
+#include "filters/apply/parser.h"
 
 namespace headrace {
 extern const GpuModule kApplyRuntimeModule;
@@ -393,8 +390,8 @@ class Translator {
     visit_sample_type(output, [&](auto zero) {
       using Limits = std::numeric_limits<decltype(zero)>;
       if (!Limits::is_integer) return;
-      define("LEAST_RESULT", literal(Limits::min(), real_).code);
-      define("MOST_RESULT", literal(Limits::max(), real_).code);
+      define("RESULT_MIN", literal(Limits::min(), real_).code);
+      define("RESULT_MAX", literal(Limits::max(), real_).code);
       define("GREATEST_RESULT", fmt::format("{}U", +Limits::max()));
     });
     return text;

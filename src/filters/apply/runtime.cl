@@ -210,13 +210,13 @@ FUNCTION GLOBAL const sample* past_frame(struct Item item, int age) {
 }
 
 FUNCTION RESULT to_result(real value) {
-#ifdef MOST_RESULT
+#ifdef RESULT_MAX
   // The last real below a half, since a half itself would carry that one up to 1.
   const real almost_half = (real)0.5F - (real)(REAL_BITS == 64 ? 0x1p-54F : 0x1p-25F);
   const real shifted = value + (value < 0 ? -almost_half : almost_half);
   // As a float, the limit of a 32-bit type is one too many.
-  if (REAL_BITS == 32 && sizeof(RESULT) == 4 && shifted >= MOST_RESULT) return GREATEST_RESULT;
-  return (RESULT)bounded(value != value ? 0 : shifted, LEAST_RESULT, MOST_RESULT);
+  if (REAL_BITS == 32 && sizeof(RESULT) == 4 && shifted >= RESULT_MAX) return GREATEST_RESULT;
+  return (RESULT)bounded(value != value ? 0 : shifted, RESULT_MIN, RESULT_MAX);
 #else
   return (RESULT)value;
 #endif

@@ -59,7 +59,7 @@ void UserKernel::process(const Window& input, Output& output, Compute& compute) 
     const size_t ring_frames = translation_.history > 0 ? translation_.history + 1 : 0;
     const Address ring = ring_ + moment.channel * ring_frames * frame_bytes;
     if (ring_frames > 0) compute.copy(ring + moment.newest * frame_bytes, input[i], frame_bytes);
-    // Without state, a margin only fills the ring.
+    // Without state, the pre-roll only fills the ring.
     if (input.info(i).is_preroll && translation_.state_bytes == 0) continue;
     compute.launch(*kernel_, {static_cast<size_t>(shape.columns), static_cast<size_t>(shape.rows)},
                    {input[i], ring, constants_, input[std::min(i + 1, input.size() - 1)]},

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <utility>
 
-#include "base/clock_text.h"
+#include "base/text.h"
 
 namespace headrace::beam {
 namespace {
@@ -22,7 +22,8 @@ constexpr float kShareOfQuartile = 0.00316F;
 constexpr int kFirstSlice = 16;
 // About 30 ms, in which the lowest sound swings from one peak to the other.
 constexpr int kSlicesInSpan = 6;
-// In a pause a dead microphone is like the others. It stays out for so long, unless it stirs.
+// In a pause a dead microphone is like the others. It stays out for so long, unless it gives a
+// signal.
 constexpr double kHoldSeconds = 2;
 
 std::vector<double> sorted_distances(const std::vector<Point>& places, Point from) {
@@ -175,7 +176,7 @@ void DeadMicrophones::judge_latest() {
     const float bar = std::max(faint_shares_[m] * median, kShareOfQuartile * quartile);
     const float swing = own_.swing(m);
     if (is_opening) {
-      // So short a piece of a slow wave hardly swings at its crest, but is far from zero there.
+      // So short a segment of a slow wave hardly swings at its crest, but is far from zero there.
       const bool is_faint = has_crossed && 2 * std::max(own_.highest[m], -own_.lowest[m]) < bar;
       is_dead_[m] = has_sound && (swing == 0 || is_faint);
     } else {

@@ -10,15 +10,15 @@ namespace headrace::beam {
 // blocks are too coarse for mains hum and its harmonics, so longer blocks give the low bins again.
 class ToneSearch {
  public:
-  // A long block takes so many of the search's hops. Pieces of whole long blocks make the result
-  // the same for every size of piece.
+  // A long block takes so many of the search's hops. Segments of whole long blocks make the result
+  // the same for every size of segment.
   static constexpr int kHopsInLongBlock = 8;
 
   // The search's blocks have a Hann taper and overlap by half. `survey` must outlive this.
   ToneSearch(const Kernels& kernels, const Survey& survey, const Fourier& fourier, int block,
              int max_blocks, Band band);
 
-  // The piece that the search's Fourier was last given.
+  // The segment that the search's Fourier was last given.
   void add(Address samples, int blocks, bool starts_window);
   // Puts any tones that count among so many sources into the map of the `mapped` bins.
   void add_to(Address map, Bins mapped, int sources);

@@ -23,7 +23,7 @@ struct Survey {
 // Throws Error for more points than the limit, which is lower for many microphones.
 void check_point_count(double points, size_t microphones);
 
-// Turns sound into f32 maps. It cuts each window into the same pieces however the samples arrive.
+// Turns sound into f32 maps. It cuts each window into the same segments however the samples arrive.
 // The last window may be short, and gives a map if it holds a block. Dead microphones are left out.
 class WindowedMap : public Operator {
  public:
@@ -38,12 +38,12 @@ class WindowedMap : public Operator {
   void drain(Output& output, Compute& compute) final;
 
  protected:
-  // A piece is up to `max_blocks` blocks, `hop` samples apart.
+  // A segment is up to `max_blocks` blocks, `hop` samples apart.
   struct Cutting {
     int block = 1;
     int hop = 1;
     int max_blocks = 1;
-    // How far a piece reads outside itself.
+    // How far a segment reads outside itself.
     int before = 0;
     int after = 0;
 
@@ -63,7 +63,7 @@ class WindowedMap : public Operator {
   const Target& target(size_t point) const {
     return survey_.targets[std::min(point, survey_.targets.size() - 1)];
   }
-  // Leaves out of survey() the microphones that have been dead in the pieces since the last call,
+  // Leaves out of survey() the microphones that have been dead in the segments since the last call,
   // and says whether those are others than before.
   bool leave_out_dead() { return survey_.microphones.leave_out(dead_->take_tally()); }
   // If not, that is reported.
@@ -71,7 +71,7 @@ class WindowedMap : public Operator {
 
  private:
   virtual Cutting set_up() = 0;
-  // `samples` starts `before` the piece. The window has had `earlier` blocks.
+  // `samples` starts `before` the segment. The window has had `earlier` blocks.
   virtual void add(Address samples, int blocks, int64_t earlier) = 0;
   // Where the map of the window's blocks is.
   virtual Address finish(int64_t blocks) = 0;

@@ -1,7 +1,7 @@
 // bwdif, yadif and bob with Highway. Comparisons stay in the samples' own width, with saturating
 // arithmetic; only sums are widened.
 
-#include "filters/deinterlace/cpu_kernels.h"
+#include "filters/deinterlace/kernels.h"
 
 #include <algorithm>
 #include <array>

@@ -54,7 +54,7 @@ void Deinterlacer::process(const Window& input, Output& output, Compute& compute
 void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& output,
                                  Compute& compute) {
   Analysis::Verdict verdict = analysis_.judge(input, frame);
-  const bool is_bottom_first = verdict.reading.kind.is_bottom_first;
+  const bool is_bottom_first = verdict.frame_class.kind.is_bottom_first;
   std::optional<Address> first;
   std::optional<Address> second;
   for (Planned& planned : verdict.pictures) {

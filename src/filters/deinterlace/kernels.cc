@@ -3,7 +3,6 @@
 #include <array>
 
 #include "base/arithmetic.h"
-#include "filters/deinterlace/cpu_kernels.h"
 
 namespace headrace {
 extern const GpuModule kDeinterlaceModule;

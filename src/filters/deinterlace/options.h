@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "filters/deinterlace/content/reading.h"
+#include "filters/deinterlace/content/frame_class.h"
 
 namespace headrace::deinterlace {
 
@@ -51,7 +51,7 @@ struct Options {
   std::optional<Kind> opening;
   // Film frames start with their first fields, and are not spaced evenly.
   bool keeps_field_times = false;
-  // The pictures of margins are made too, for another operator to read.
+  // The pictures of the pre-roll and post-roll are made too, for another operator to read.
   bool makes_preroll = false;
 
   int passes() const { return preset == Preset::slow ? 2 : 1; }

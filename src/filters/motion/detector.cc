@@ -96,7 +96,7 @@ void Detector::describe_input(const StreamFormat& input) {
 }
 
 size_t Detector::plane_samples() const {
-  return static_cast<size_t>(intake_.layout.bands * kBandRows + 2 * kMarginRows + 1) *
+  return static_cast<size_t>(intake_.layout.bands * kBandRows + 2 * kPaddingRows + 1) *
          intake_.layout.stride;
 }
 
@@ -107,9 +107,9 @@ size_t Detector::bit_plane_bytes() const {
 void Detector::allocate(Compute& compute, const std::vector<uint8_t>& watched) {
   const Layout& layout = intake_.layout;
   const size_t run_bytes = sizeof(Run) * kRunsInWord * layout.columns * layout.bands;
-  const size_t room =
+  const size_t capacity =
       compute.device().backend == Backend::cpu ? size_t{16} << 20 : size_t{64} << 20;
-  group_frames_ = static_cast<int>(std::clamp<size_t>(room / run_bytes, 1, 16));
+  group_frames_ = static_cast<int>(std::clamp<size_t>(capacity / run_bytes, 1, 16));
   runs_ = compute.allocate(group_frames_ * run_bytes);
   picture_ = compute.allocate(plane_samples() * 3 / 2);
   planes_ = compute.allocate(kPlanes * plane_samples() * sizeof(int16_t));

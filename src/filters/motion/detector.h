@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/regions.h"
-#include "engine/kernel_set.h"
+#include "engine/compute.h"
 #include "engine/operator.h"
 #include "filters/motion/report.h"
 

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // A leaf or a key frame flickers for a frame or two. That neither starts nor prolongs an event.
 constexpr Time kMinTimeMoving = 110ms;
-constexpr Time kStirPause = 400ms;
+constexpr Time kMaxPauseInBurst = 400ms;
 // Lights that flicker on, and the exposure that follows them, are one change.
 constexpr Time kScenePause = 2s;
 
@@ -69,33 +69,33 @@ void EventFinder::note_motion(const FrameInfo& info, const Report& report) {
     area += blob.area;
   }
   if (area == 0) return note_pause(examined_->end);
-  if (!stir_) stir_ = {.motion = {info.time}, .first_frame = frame_number()};
-  stir_->motion.end = examined_->end;
-  stir_->box = enclosing(stir_->box, box);
-  stir_->time_moving += info.duration;
+  if (!burst_) burst_ = {.motion = {info.time}, .first_frame = frame_number()};
+  burst_->motion.end = examined_->end;
+  burst_->box = enclosing(burst_->box, box);
+  burst_->time_moving += info.duration;
   was_moving_ = true;
-  if (stir_->time_moving >= std::min(kMinTimeMoving, rules_.min_length))
-    extend_event(*stir_, info.time, area);
+  if (burst_->time_moving >= std::min(kMinTimeMoving, rules_.min_length))
+    extend_event(*burst_, info.time, area);
 }
 
 void EventFinder::note_pause(Time until) {
   was_moving_ = false;
-  if (stir_ && until - stir_->motion.end > std::min(kStirPause, rules_.longest_pause()))
-    stir_.reset();
-  if (event_ && !stir_ && until - event_->motion.end > rules_.longest_pause()) end_event();
+  if (burst_ && until - burst_->motion.end > std::min(kMaxPauseInBurst, rules_.longest_pause()))
+    burst_.reset();
+  if (event_ && !burst_ && until - event_->motion.end > rules_.longest_pause()) end_event();
 }
 
-void EventFinder::extend_event(const Stir& stir, Time time, int64_t area) {
+void EventFinder::extend_event(const Burst& burst, Time time, int64_t area) {
   if (!event_) {
-    event_ = {.padded = {std::max(stir.motion.start - rules_.padding, unbroken_since_)},
-              .motion = stir.motion,
-              .first_frame = stir.first_frame};
+    event_ = {.padded = {std::max(burst.motion.start - rules_.padding, unbroken_since_)},
+              .motion = burst.motion,
+              .first_frame = burst.first_frame};
   }
   Event& event = *event_;
-  event.motion.end = stir.motion.end;
+  event.motion.end = burst.motion.end;
   event.padded.end = event.motion.end + rules_.padding;
   event.last_frame = frame_number();
-  event.box = enclosing(event.box, stir.box);
+  event.box = enclosing(event.box, burst.box);
   if (area > event.peak_area) {
     event.peak = time;
     event.peak_area = area;
@@ -107,7 +107,7 @@ void EventFinder::extend_event(const Stir& stir, Time time, int64_t area) {
 }
 
 Time EventFinder::earliest_start(Time now) const {
-  return event_ ? event_->padded.start : (stir_ ? stir_->motion.start : now) - rules_.padding;
+  return event_ ? event_->padded.start : (burst_ ? burst_->motion.start : now) - rules_.padding;
 }
 
 void EventFinder::note_scene(const FrameInfo& info, const Report& report) {
@@ -131,7 +131,7 @@ void EventFinder::end_scene_change() {
 }
 
 void EventFinder::interrupt() {
-  stir_.reset();
+  burst_.reset();
   end_event();
   end_scene_change();
   if (examined_) unbroken_since_ = examined_->end;

@@ -5,6 +5,7 @@
 
 #include "engine/frame.h"
 #include "filters/motion/report.h"
+#include "filters/motion/tracker.h"
 
 namespace headrace::motion {
 
@@ -78,7 +79,7 @@ class EventFinder {
 
  private:
   // Movement with no more than short pauses.
-  struct Stir {
+  struct Burst {
     Stretch motion;
     int64_t first_frame = 0;
     Box box;
@@ -88,7 +89,7 @@ class EventFinder {
   void pass_gap(Time until);
   void note_motion(const FrameInfo& info, const Report& report);
   void note_pause(Time until);
-  void extend_event(const Stir& stir, Time time, int64_t area);
+  void extend_event(const Burst& burst, Time time, int64_t area);
   void note_scene(const FrameInfo& info, const Report& report);
   void end_event();
   void end_scene_change();
@@ -104,10 +105,37 @@ class EventFinder {
   Time unbroken_since_{};  // padding reaches no further back
   std::optional<Stretch> unread_;
   std::optional<Event> event_;
-  std::optional<Stir> stir_;
+  std::optional<Burst> burst_;
   bool was_moving_ = false;
   std::optional<Stretch> scene_change_;
   SceneChange scene_change_kind_{};
+};
+
+// The host's part of a scan of one input: from the detector's frames to objects and events.
+class Follower {
+ public:
+  Follower(const EventRules& rules, Listener& listener) : finder_(rules, listener) {}
+
+  // For each format. An event ends there, and the numbers of events and objects go on.
+  void begin(const ReportFormat& format) {
+    finder_.interrupt();
+    format_ = format;
+  }
+
+  std::vector<TrackedBlob> take(std::span<const std::byte> frame, const FrameInfo& info) {
+    const Report report = format_.report(frame);
+    finder_.add(info, report);
+    return tracker_.follow(report.blobs);
+  }
+
+  const ReportFormat& format() const { return format_; }
+  EventFinder& finder() { return finder_; }
+  const EventFinder& finder() const { return finder_; }
+
+ private:
+  ReportFormat format_;
+  EventFinder finder_;
+  Tracker tracker_;
 };
 
 }  // namespace headrace::motion

@@ -40,7 +40,7 @@ void Tracker::Track::move_to(Box next) {
   is_placed = true;
 }
 
-std::vector<Sighting> Tracker::follow(std::span<const Blob> blobs) {
+std::vector<TrackedBlob> Tracker::follow(std::span<const Blob> blobs) {
   if (blobs.size() > kMaxTracks) tracks_.clear();
   for (Track& track : tracks_) track.is_placed = false;
   std::vector<Blob> single;
@@ -51,7 +51,7 @@ std::vector<Sighting> Tracker::follow(std::span<const Blob> blobs) {
     if (!join_as_part(blob)) tracks_.push_back({++objects_, blob.box, blob.area});
   }
 
-  std::vector<Sighting> sightings;
+  std::vector<TrackedBlob> tracked;
   for (Track& track : tracks_) {
     if (const std::optional<Blob> found = std::exchange(track.found, {})) {
       track.move_to(found->box);
@@ -59,13 +59,13 @@ std::vector<Sighting> Tracker::follow(std::span<const Blob> blobs) {
       track.shared = 0;
     }
     if (track.is_placed) {
-      sightings.push_back({track.object, track.box});
+      tracked.push_back({track.object, track.box});
     } else {
       ++track.unseen;
     }
   }
   std::erase_if(tracks_, [](const Track& track) { return track.unseen > kMaxFramesUnseen; });
-  return sightings;
+  return tracked;
 }
 
 // Each edge of the blob belongs to the object that was expected nearest to it.

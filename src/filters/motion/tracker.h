@@ -8,7 +8,7 @@
 
 namespace headrace::motion {
 
-struct Sighting {
+struct TrackedBlob {
   int64_t object = 0;  // from 1
   Box box;
 };
@@ -18,7 +18,7 @@ struct Sighting {
 class Tracker {
  public:
   // In the order of their numbers.
-  std::vector<Sighting> follow(std::span<const Blob> blobs);
+  std::vector<TrackedBlob> follow(std::span<const Blob> blobs);
 
  private:
   struct Track {

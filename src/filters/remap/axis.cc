@@ -49,7 +49,7 @@ int sample_at(int64_t index, int length, Border border) {
   return static_cast<int>(std::min(phase, period - repeats - phase));
 }
 
-int spline_margin(const Sampling& sampling) {
+int spline_padding(const Sampling& sampling) {
   const bool is_padded =
       sampling.border == Border::nearest || sampling.border == Border::grid_constant;
   return sampling.interpolation == Interpolation::cubic && is_padded ? 12 : 0;
@@ -59,7 +59,7 @@ int tap_count(Interpolation interpolation) { return 1 << static_cast<int>(interp
 
 std::optional<AxisTaps> taps_at(double coordinate, int length, const Sampling& sampling) {
   const std::optional<double> place =
-      fold(coordinate + spline_margin(sampling), length, sampling.border);
+      fold(coordinate + spline_padding(sampling), length, sampling.border);
   if (!place) return std::nullopt;
   const int count = tap_count(sampling.interpolation);
   const double whole = std::floor(count == 1 ? *place + 0.5 : *place);

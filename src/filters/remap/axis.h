@@ -13,7 +13,7 @@ namespace headrace::remap {
 int sample_at(int64_t index, int length, Border border);
 
 // SciPy makes a cubic spline of these two borders by adding this many samples at each end.
-int spline_margin(const Sampling& sampling);
+int spline_padding(const Sampling& sampling);
 
 int tap_count(Interpolation interpolation);
 
@@ -23,7 +23,7 @@ struct AxisTaps {
   double fraction = 0;  // from 0 to 1
 };
 
-// `length` includes the spline's margins, and `coordinate` does not. None for the fill value.
+// `length` includes the spline's padding, and `coordinate` does not. None for the fill value.
 std::optional<AxisTaps> taps_at(double coordinate, int length, const Sampling& sampling);
 
 }  // namespace headrace::remap

@@ -1,6 +1,6 @@
 // The remapping kernels with Highway.
 
-#include "filters/remap/cpu_kernels.h"
+#include "filters/remap/stage.h"
 
 #include <algorithm>
 #include <array>

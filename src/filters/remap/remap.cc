@@ -4,9 +4,7 @@
 #include <limits>
 
 #include "base/error.h"
-#include "filters/remap/resampler.h"
-#include "filters/remap/sparse_product.h"
-#include "filters/remap/spline_filter.h"
+#include "filters/remap/stage.h"
 
 namespace headrace::remap {
 namespace {

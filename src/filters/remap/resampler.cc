@@ -1,4 +1,4 @@
-#include "filters/remap/resampler.h"
+#include "filters/remap/stage.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "filters/remap/sparse_product.h"
+#include "filters/remap/stage.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 namespace headrace::remap {
 namespace {
 
-constexpr int32_t kLongestPiece = 64;
+constexpr int32_t kMaxSegment = 64;
 
 class SparseProduct final : public Stage {
  public:
@@ -57,17 +57,17 @@ class SparseProduct final : public Stage {
 };
 
 bool has_long_rows(const SparseMatrix& matrix) {
-  const auto is_long = [](int32_t start, int32_t end) { return end - start > 2 * kLongestPiece; };
+  const auto is_long = [](int32_t start, int32_t end) { return end - start > 2 * kMaxSegment; };
   return std::adjacent_find(matrix.row_starts.begin(), matrix.row_starts.end(), is_long) !=
          matrix.row_starts.end();
 }
 
-// Makes each piece a row of its own, and gives the matrix that sums them.
+// Makes each segment a row of its own, and gives the matrix that sums them.
 SparseMatrix cut_rows(SparseMatrix& matrix) {
   SparseMatrix sums;
   std::vector<int32_t> piece_starts;
   for (int64_t row = 0; row < matrix.rows(); ++row) {
-    for (int32_t at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; at += kLongestPiece)
+    for (int32_t at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; at += kMaxSegment)
       piece_starts.push_back(at);
     sums.row_starts.push_back(static_cast<int32_t>(piece_starts.size()));
   }
@@ -86,14 +86,14 @@ void add_sparse_product(Stages& stages, const StreamFormat& frames, Plane output
   StreamFormat from = frames;
   while (std::any_of(matrices.begin(), matrices.end(), has_long_rows)) {
     std::vector<SparseMatrix> sums;
-    int64_t pieces = 0;
+    int64_t segments = 0;
     for (SparseMatrix& matrix : matrices) {
       sums.push_back(cut_rows(matrix));
-      pieces = std::max(pieces, matrix.rows());
+      segments = std::max(segments, matrix.rows());
     }
     for (SparseMatrix& matrix : matrices)
-      matrix.row_starts.resize(pieces + 1, int32_t{matrix.row_starts.back()});
-    const StreamFormat to = make_array_format(from.sample_type, {static_cast<int>(pieces), 1});
+      matrix.row_starts.resize(segments + 1, int32_t{matrix.row_starts.back()});
+    const StreamFormat to = make_array_format(from.sample_type, {static_cast<int>(segments), 1});
     stages.push_back(
         std::make_unique<SparseProduct>(from, to, std::exchange(matrices, std::move(sums))));
     from.planes = to.planes;

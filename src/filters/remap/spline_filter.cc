@@ -1,4 +1,4 @@
-#include "filters/remap/spline_filter.h"
+#include "filters/remap/stage.h"
 
 #include <cmath>
 #include <numbers>
@@ -24,15 +24,15 @@ class SplineFilter final : public Stage {
     weights.push_back(sampling_.fill);
     weights_ = store_reals(weights, compute);
 
-    const int margin = spline_margin(sampling_);
+    const int padding = spline_padding(sampling_);
     const int length = along_rows_ ? from_.planes.front().columns : from_.planes.front().rows;
-    // What lies beyond the margins, where there are any.
+    // What lies beyond the padding, where there is any.
     Border outer = sampling_.border;
-    if (margin > 0) outer = outer == Border::nearest ? Border::reflect : Border::mirror;
+    if (padding > 0) outer = outer == Border::nearest ? Border::reflect : Border::mirror;
     std::vector<int32_t> sources;
-    for (int i = -kSplineReach; i < length + 2 * margin + kSplineReach; ++i) {
+    for (int i = -kSplineReach; i < length + 2 * padding + kSplineReach; ++i) {
       sources.push_back(
-          sample_at(sample_at(i, length + 2 * margin, outer) - margin, length, sampling_.border));
+          sample_at(sample_at(i, length + 2 * padding, outer) - padding, length, sampling_.border));
     }
     sources_ = compute.store(std::move(sources));
   }
@@ -57,9 +57,9 @@ class SplineFilter final : public Stage {
 StreamFormat add_spline_filter(Stages& stages, const StreamFormat& frames,
                                const Sampling& sampling) {
   StreamFormat taller = frames;
-  taller.planes.front().rows += 2 * spline_margin(sampling);
+  taller.planes.front().rows += 2 * spline_padding(sampling);
   StreamFormat wider = taller;
-  wider.planes.front().columns += 2 * spline_margin(sampling);
+  wider.planes.front().columns += 2 * spline_padding(sampling);
   stages.push_back(std::make_unique<SplineFilter>(frames, taller, false, sampling));
   stages.push_back(std::make_unique<SplineFilter>(taller, wider, true, sampling));
   return wider;

@@ -3,11 +3,21 @@
 #include <memory>
 #include <vector>
 
+#include "backend/kernel.h"
+#include "engine/array.h"
 #include "engine/operator.h"
-#include "filters/remap/cpu_kernels.h"
+#include "engine/sample_type.h"
 #include "filters/remap/parameters.h"
+#include "filters/remap/remap.h"
 
 namespace headrace::remap {
+
+enum class Step { to_real, from_real, resample, resample_edges, spline_filter, multiply };
+
+using CpuFunction = void (*)(const CpuTask&);
+
+// For the best instruction set that the processor has. `real` is f32 or f64.
+CpuFunction cpu_function(Step step, SampleType real);
 
 // Its buffers are the frame, then its tables, then the result. `real` is f32 or f64.
 KernelCode kernel_code(Step step, SampleType real);
@@ -45,5 +55,20 @@ class Stage : public Operator {
 };
 
 using Stages = std::vector<std::unique_ptr<Operator>>;
+
+// Adds the stages that turn samples into the coefficients of the cubic B-spline through them, and
+// gives their format. The usual recursive filter would be serial, and would spread one NaN over the
+// whole frame, so this is its impulse response, cut off below the precision of a double.
+StreamFormat add_spline_filter(Stages& stages, const StreamFormat& frames,
+                               const Sampling& sampling);
+
+// For cubic interpolation, `frames` are those of add_spline_filter().
+std::unique_ptr<Operator> make_resampler(const StreamFormat& frames, Plane output_shape,
+                                         std::vector<Array> maps, const Sampling& sampling);
+
+// Adds the stages that multiply each frame by its matrix. Long rows, as in a radial integration,
+// would leave a GPU with a few slow items, so they are cut into segments that a later stage sums.
+void add_sparse_product(Stages& stages, const StreamFormat& frames, Plane output_shape,
+                        std::vector<SparseMatrix> matrices);
 
 }  // namespace headrace::remap

@@ -164,7 +164,7 @@ void Fluid::stir(Point place, Point velocity, bool adds_smoke) {
                     .density = adds_smoke ? 0.25F : 0.0F,
                     .velocity = {static_cast<float>(velocity.x), static_cast<float>(velocity.y),
                                  static_cast<float>(velocity.z)},
-                    .grip = 1});
+                    .velocity_weight = 1});
 }
 
 void Fluid::emit() {
@@ -178,7 +178,7 @@ void Fluid::emit() {
     Emission task{.placing = placing_of(emitter.body),
                   .density = static_cast<float>(emitter.density * span),
                   .heat = static_cast<float>(emitter.heat * span),
-                  .grip = emitter.velocity ? 1.0F : 0.0F,
+                  .velocity_weight = emitter.velocity ? 1.0F : 0.0F,
                   .flicker = static_cast<float>(emitter.flicker)};
     constexpr Triple kFlickerRates{1.9, -1.3, 0.7};
     for (int i = 0; i < 3; ++i) {

@@ -9,7 +9,7 @@ namespace headrace::smoke {
 namespace {
 
 // The optical thickness of a unit of length at a density of 1.
-constexpr double kMurk = 60;
+constexpr double kExtinction = 60;
 
 void set_parts(float* parts, Point point) {
   parts[0] = static_cast<float>(point.x);
@@ -93,7 +93,7 @@ void Renderer::aim_deep() {
   set_parts(view_.corner,
             (up * (view_.height - 1) - right * (view_.width - 1)) * (pixel / 2) - back);
   view_.stride = static_cast<float>(std::clamp(unit_of(size) / 160, 0.5, 1.0));
-  view_.thickness = static_cast<float>(kMurk * view_.stride / unit_of(size));
+  view_.thickness = static_cast<float>(kExtinction * view_.stride / unit_of(size));
 }
 
 Point Renderer::place_at(double across, double down) const {
@@ -116,9 +116,9 @@ void Renderer::draw(const Fluid& fluid, Address picture) const {
     const Size size = mesh_.size();
     // Light goes deeper than sight, as it does by scattering many times.
     const auto cast = [&](Address light, int slant, double share) {
-      kernels.run(
-          "cast_light", size[0], size[2], {fields.density, fields.faces}, {light},
-          Lighting{mesh_.grid(), -slant, slant, static_cast<float>(share * kMurk / unit_of(size))});
+      kernels.run("cast_light", size[0], size[2], {fields.density, fields.faces}, {light},
+                  Lighting{mesh_.grid(), -slant, slant,
+                           static_cast<float>(share * kExtinction / unit_of(size))});
       return light;
     };
     kernels.run("draw_deep", print.width, print.height,

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/arithmetic.h"
-#include "base/memory_text.h"
+#include "base/text.h"
 
 namespace headrace::smoke {
 namespace {

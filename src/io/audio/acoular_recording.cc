@@ -1,4 +1,4 @@
-#include "io/audio/acoular_recording.h"
+#include "io/audio/recording.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "io/audio/pcm_recording.h"
+#include "io/audio/recording.h"
 
 #include <array>
 #include <cstring>
@@ -72,14 +72,14 @@ class PcmRecording final : public Recording {
     return {count, [this, offset, values = count * channels](float* to) {
               if (encoding_ == Pcm::f32)
                 return input_->read_at(std::as_writable_bytes(std::span(to, values)), offset);
-              // In pieces that stay in the cache.
-              constexpr size_t kPieceValues = 1 << 15;
+              // In chunks that stay in the cache.
+              constexpr size_t kChunkValues = 1 << 15;
               const size_t bytes = bytes_of(encoding_);
-              std::vector<std::byte> piece;
-              for (size_t done = 0; done < values; done += kPieceValues) {
-                piece.resize(std::min(kPieceValues, values - done) * bytes);
-                input_->read_at(piece, offset + done * bytes);
-                to_floats(encoding_, piece, to + done);
+              std::vector<std::byte> chunk;
+              for (size_t done = 0; done < values; done += kChunkValues) {
+                chunk.resize(std::min(kChunkValues, values - done) * bytes);
+                input_->read_at(chunk, offset + done * bytes);
+                to_floats(encoding_, chunk, to + done);
               }
             }};
   }

@@ -4,11 +4,8 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "io/audio/acoular_recording.h"
 #include "io/audio/decoded_recording.h"
-#include "io/audio/pcm_recording.h"
-#include "io/audio/wave_header.h"
-#include "io/frames/hdf5_source.h"
+#include "io/frames/array_sources.h"
 
 namespace headrace::audio {
 

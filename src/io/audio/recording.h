@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "io/byte_input.h"
 #include "io/context.h"
 
 namespace headrace::audio {
@@ -43,5 +44,22 @@ class Recording {
 // Whatever libsndfile reads, Acoular's HDF5, or raw PCM; on a pipe, WAV or raw PCM.
 std::unique_ptr<Recording> open_recording(const std::string& name, const RawOptions& raw,
                                           const IoContext& context);
+
+struct PcmLayout {
+  Pcm encoding = Pcm::s16;
+  int channels = 0;
+  double rate = 0;
+  std::optional<int64_t> length;  // none: to the end of the input
+};
+
+// Little-endian samples from the input's position on.
+std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmLayout& layout,
+                                    const IoContext& context);
+
+// If the samples are plain PCM, moves the input to the first of them.
+std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices);
+
+// HDF5 with /time_data. Errors do not name the file.
+std::unique_ptr<Recording> open_acoular(const std::string& path, const IoContext& context);
 
 }  // namespace headrace::audio

@@ -1,4 +1,4 @@
-#include "io/audio/wave_header.h"
+#include "io/audio/recording.h"
 
 #include <sndfile.h>
 

@@ -1,4 +1,4 @@
-#include "io/frames/channel_joiner.h"
+#include "io/frames/array_sinks.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,19 +1,196 @@
 #include "io/frames/file_names.h"
 
 #include <glob.h>
-
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstring>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/number_text.h"
 #include "io/file_attributes.h"
-#include "io/frames/series_names.h"
 
 namespace headrace::frames {
+namespace {
+
+constexpr const char* kDigits = "0123456789";
+
+// A number in a name, and the text before it. The last field has only text.
+struct NameField {
+  std::string text;
+  char sign = 0;          // + or -, just before the digits
+  long double whole = 0;  // it holds 19 digits
+  long double after = 0;  // what follows a point, as a whole number
+  long double decimal = 0;
+
+  double value() const { return static_cast<double>(sign == '-' ? -decimal : decimal); }
+};
+using ParsedName = std::vector<NameField>;
+
+ParsedName parse_name(const std::string& name) {
+  ParsedName fields;
+  size_t at = 0;
+  const auto take_digits = [&] {
+    std::string digits = name.substr(at, std::strspn(&name[at], kDigits));
+    at += digits.size();
+    return digits;
+  };
+  for (size_t start = 0; (start = name.find_first_of(kDigits, at)) != std::string::npos;) {
+    NameField& field = fields.emplace_back(NameField{name.substr(at, start - at)});
+    // Between two numbers, as in a date, a dash is never a sign.
+    const bool follows_number = at > 0 && field.text.size() == 1;
+    if ((field.text.ends_with('-') || field.text.ends_with('+')) && !follows_number) {
+      field.sign = field.text.back();
+      field.text.pop_back();
+    }
+    at = start;
+    const std::string whole = take_digits();
+    std::string fraction = "0";
+    if (name[at] == '.' && std::strspn(&name[at + 1], kDigits) > 0) {
+      ++at;
+      fraction = take_digits();
+    }
+    field.whole = std::strtold(whole.c_str(), nullptr);
+    field.after = std::strtold(fraction.c_str(), nullptr);
+    field.decimal = field.whole + field.after / std::pow(10.0L, fraction.size());
+  }
+  fields.push_back({name.substr(at)});
+  return fields;
+}
+
+// After a letter or another dash, a dash only parts words, unless some name has a number there
+// without it.
+std::vector<ParsedName> parse_names(const std::vector<std::string>& files) {
+  std::vector<ParsedName> names(files.size());
+  std::ranges::transform(files, names.begin(), parse_name);
+  std::set<std::pair<size_t, std::string>> undashed;
+  for (const ParsedName& name : names) {
+    for (size_t i = 0; i + 1 < name.size(); ++i) {
+      if (name[i].sign != '-') undashed.emplace(i, name[i].text);
+    }
+  }
+  for (ParsedName& name : names) {
+    for (size_t i = 0; i < name.size(); ++i) {
+      NameField& field = name[i];
+      const bool follows_gap =
+          field.text.empty() || std::strchr("_ =([/,@", field.text.back()) != nullptr;
+      if (field.sign != '-' || follows_gap || undashed.contains({i, field.text})) continue;
+      field.text += '-';
+      field.sign = 0;
+    }
+  }
+  return names;
+}
+
+auto sorting_key(const ParsedName& name, bool has_decimals) {
+  std::vector<std::tuple<std::string, long double, long double>> key;
+  for (const NameField& field : name) {
+    const int sign = field.sign == '-' ? -1 : 1;
+    // A digit stands for the number, so that text sorts against it as it would in the name.
+    key.emplace_back(field.text + (&field == &name.back() ? "" : "0"),
+                     sign * (has_decimals ? field.decimal : field.whole),
+                     has_decimals ? 0 : sign * field.after);
+  }
+  return key;
+}
+
+// A counter after a point, as in 1.9 and 1.10, has no sign, and makes uneven steps as a decimal.
+bool are_surely_decimal(const std::vector<ParsedName>& names) {
+  std::map<size_t, std::set<double>> values_by_field;
+  std::set<size_t> fields_with_points;
+  for (const ParsedName& name : names) {
+    for (size_t i = 0; i < name.size(); ++i) {
+      values_by_field[i].insert(name[i].value());
+      if (name[i].after > 0) fields_with_points.insert(i);
+    }
+  }
+  return std::ranges::all_of(fields_with_points, [&](size_t field) {
+    const std::vector values(values_by_field[field].begin(), values_by_field[field].end());
+    const double step = (values.back() - values.front()) / static_cast<double>(values.size() - 1);
+    const auto is_uneven = [&](double a, double b) { return std::abs(b - a - step) > step / 4; };
+    return values.size() == 1 || values.front() < 0 ||
+           (values.size() > 2 && std::ranges::adjacent_find(values, is_uneven) == values.end());
+  });
+}
+
+// The step from one date (20240131) or time of day (125900) to the next is not their difference.
+double step_between(double before, double after) {
+  const auto a = static_cast<int64_t>(std::clamp(before, 0.0, 1e15));
+  const auto b = static_cast<int64_t>(std::clamp(after, 0.0, 1e15));
+  if (a > 1900'00'00 && b < 2200'00'00 && a % 100 >= 28 && a % 100 <= 31 && b % 100 == 1) return 1;
+  if (a >= 1'00'00 && a / 100 % 100 == 59 && b / 100 == a / 100 + 41) return after - before - 4000;
+  return after - before;
+}
+
+bool have_same_text(const ParsedName& a, const ParsedName& b) {
+  return std::ranges::equal(a, b, {}, &NameField::text, &NameField::text);
+}
+
+}  // namespace
+
+void sort_by_number(std::vector<std::string>& files) {
+  const std::vector<ParsedName> names = parse_names(files);
+  const bool has_decimals = are_surely_decimal(names);
+  using Key = decltype(sorting_key(names.front(), false));
+  std::map<std::pair<Key, std::string>, std::pair<Key, int>> sorted;
+  for (size_t i = 0; i < files.size(); ++i) {
+    auto& [as_decimals, count] = sorted[{sorting_key(names[i], has_decimals), files[i]}];
+    as_decimals = sorting_key(names[i], true);
+    ++count;
+  }
+  files.clear();
+  const Key* last = nullptr;
+  for (const auto& [entry, file] : sorted) {
+    if (last != nullptr && file.first < *last) {
+      throw Error(
+          "{} and {}: their order depends on whether the point is a decimal one; list the files in "
+          "the order wanted",
+          files.back(), entry.second);
+    }
+    last = &file.first;
+    files.insert(files.end(), file.second, entry.second);
+  }
+}
+
+bool are_of_one_series(const std::string& a, const std::string& b) {
+  return have_same_text(parse_name(a), parse_name(b));
+}
+
+std::optional<std::string> find_holes(const std::vector<std::string>& files) {
+  const std::vector<ParsedName> names = parse_names(files);
+  // From each file to the next, by the first of their numbers that differs.
+  std::map<size_t, std::map<size_t, double>> steps_by_field;
+  for (size_t i = 1; i < names.size(); ++i) {
+    if (!have_same_text(names[i - 1], names[i])) continue;
+    const auto [before, after] =
+        std::ranges::mismatch(names[i - 1], names[i], {}, &NameField::value, &NameField::value);
+    if (after != names[i].end())
+      steps_by_field[after - names[i].begin()][i] = step_between(before->value(), after->value());
+  }
+  for (const auto& [field, steps] : steps_by_field) {
+    std::vector<double> lengths;
+    for (const auto& step : steps) lengths.push_back(step.second);
+    std::ranges::sort(lengths);
+    const double usual = lengths.front() == 1 ? 1 : lengths[(lengths.size() - 1) / 2];
+    // Times and measured angles waver. Without a usual step, as in a choice of files, none is
+    // missing.
+    if (lengths.front() <= 0 || lengths.front() < 0.75 * usual) continue;
+    const auto is_hole = [&](const auto& step) { return step.second > 1.5 * usual; };
+    const auto hole = std::ranges::find_if(steps, is_hole);
+    if (hole == steps.end()) continue;
+    const auto more = std::ranges::count_if(steps, is_hole) - 1;
+    const size_t i = hole->first;
+    return fmt::format("{}: the numbers jump from {} to {}{}, so files may be missing", files[i],
+                       names[i - 1][field].value(), names[i][field].value(),
+                       more > 0 ? fmt::format(", and in {} more places", more) : "");
+  }
+  return std::nullopt;
+}
+
 namespace {
 
 namespace fs = std::filesystem;

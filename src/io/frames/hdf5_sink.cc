@@ -1,4 +1,4 @@
-#include "io/frames/hdf5_sink.h"
+#include "io/frames/array_sinks.h"
 
 #include "io/hdf5/added_dataset.h"
 #include "io/hdf5/input_file.h"

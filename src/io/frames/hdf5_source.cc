@@ -1,4 +1,4 @@
-#include "io/frames/hdf5_source.h"
+#include "io/frames/array_sources.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "io/frames/raw_source.h"
+#include "io/frames/array_sources.h"
 
 #include <array>
 
 #include "base/error.h"
 #include "engine/statistics.h"
-#include "io/frames/byte_order.h"
+#include "io/frames/frame_layout.h"
 
 namespace headrace::frames {
 namespace {
@@ -32,7 +32,7 @@ class RawSource final : public Source {
   ReadResult read(const ReadRequest& whole_request) override {
     ReadRequest request = whole_request;
     if (count_) request.capacity = std::min<size_t>(request.capacity, *count_ - frames_);
-    request.accepts_loan = request.accepts_loan && !layout_.is_big_endian;
+    request.accepts_borrowed = request.accepts_borrowed && !layout_.is_big_endian;
     ReadResult result = input_->size() ? read_file(request) : read_pipe(request);
     if (!layout_.is_big_endian) return result;
     result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
@@ -45,10 +45,10 @@ class RawSource final : public Source {
   }
 
   bool next_format() override {
-    input_->confirm_loans();
+    input_->confirm_borrowed();
     return false;
   }
-  void confirm_frames() const override { input_->confirm_loans(); }
+  void confirm_frames() const override { input_->confirm_borrowed(); }
 
   int64_t skip(int64_t most) override {
     const int64_t count = input_->size() ? std::min(most, count_.value_or(0) - frames_) : 0;

@@ -1,4 +1,4 @@
-#include "io/frames/tiff_sink.h"
+#include "io/frames/array_sinks.h"
 
 #include "base/error.h"
 #include "io/frames/tiff_description.h"

@@ -1,4 +1,4 @@
-#include "io/frames/tiff_source.h"
+#include "io/frames/array_sources.h"
 
 #include <libdeflate.h>
 
@@ -162,11 +162,11 @@ bool passes_its_checksum(TIFF* tiff, uint32_t part, std::span<const std::byte> d
   if ((codec != COMPRESSION_ADOBE_DEFLATE && codec != COMPRESSION_DEFLATE) ||
       field<uint16_t>(tiff, TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
     return true;
-  const uint64_t room = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+  const uint64_t capacity = TIFFIsTiled(tiff) != 0 ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
   constexpr uint64_t kChecksumBytes = 4;
   constexpr uint64_t kMaxOverhead = 4096;
   std::vector<uint8_t> stored(
-      std::clamp(TIFFGetStrileByteCount(tiff, part), kChecksumBytes, 2 * room + kMaxOverhead));
+      std::clamp(TIFFGetStrileByteCount(tiff, part), kChecksumBytes, 2 * capacity + kMaxOverhead));
   const auto read_raw = TIFFIsTiled(tiff) != 0 ? TIFFReadRawTile : TIFFReadRawStrip;
   read_raw(tiff, part, stored.data(), std::ssize(stored));
   uint32_t stated = 0;
@@ -177,10 +177,10 @@ bool passes_its_checksum(TIFF* tiff, uint32_t part, std::span<const std::byte> d
   const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!inflater) throw std::bad_alloc();
-  std::vector<std::byte> again(room);
+  std::vector<std::byte> again(capacity);
   size_t count = 0;
-  if (libdeflate_zlib_decompress(inflater.get(), stored.data(), stored.size(), again.data(), room,
-                                 &count) == LIBDEFLATE_SUCCESS)
+  if (libdeflate_zlib_decompress(inflater.get(), stored.data(), stored.size(), again.data(),
+                                 capacity, &count) == LIBDEFLATE_SUCCESS)
     return true;
   tiff_error = {"its checksum is wrong"};
   return false;

@@ -1,4 +1,4 @@
-#include "io/frames/unpacking.h"
+#include "io/frames/array_sources.h"
 
 #include <fmt/format.h>
 
@@ -30,7 +30,7 @@ class WideIntegers final : public WrappedSource {
 
   ReadResult read(const ReadRequest& whole_request) override {
     ReadRequest request = whole_request;
-    request.accepts_loan = false;
+    request.accepts_borrowed = false;
     request.consumer = Consumer::cores;
     ReadResult result = source_->read(request);
     result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {

@@ -149,8 +149,8 @@ bool Dataset::read_whole_chunk(std::span<const hsize_t> start, hid_t type, void*
   stored.resize(std::max<size_t>(stored.size(), stored_bytes));
   uint32_t skipped = 0;
 #if H5_VERSION_GE(2, 0, 0)
-  size_t room = stored.size();
-  if (H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, stored.data(), &room) < 0)
+  size_t capacity = stored.size();
+  if (H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, stored.data(), &capacity) < 0)
     return false;
 #else
   if (H5Dread_chunk(id(), H5P_DEFAULT, start.data(), &skipped, stored.data()) < 0) return false;

@@ -182,7 +182,7 @@ bool decode_deflate(Stored from, FilterSettings /*settings*/, Decoded to) {
 struct Decoder {
   int id;
   const char* name;
-  bool (*decode)(Stored, FilterSettings, Decoded);  // whether it just filled the room
+  bool (*decode)(Stored, FilterSettings, Decoded);  // whether it just filled the buffer
   size_t (*size)(Stored, FilterSettings);           // null for those that the library has itself
 };
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "io/media/decoding/damage_trail.h"
+#include "io/media/decoding/damage_tracker.h"
 
 namespace headrace::media {
 namespace {
@@ -23,8 +23,8 @@ void keep_errors(void* source, int level, const char* format, va_list values) {
   if (kind == avcodec_get_class() &&
       (words.starts_with("concealing") || words.starts_with("error while decoding MB") ||
        words.find("CRC mismatch") != std::string_view::npos)) {
-    void* trail = static_cast<AVCodecContext*>(source)->opaque;
-    if (trail != nullptr) static_cast<DamageTrail*>(trail)->note_patch();
+    void* tracker = static_cast<AVCodecContext*>(source)->opaque;
+    if (tracker != nullptr) static_cast<DamageTracker*>(tracker)->note_concealment();
   }
   // The bits above the lowest eight are a colour.
   if ((level & 0xFF) > AV_LOG_ERROR && !tells_of_missing_segment(words)) return;

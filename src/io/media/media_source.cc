@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
-#include "base/clock_text.h"
 #include "base/error.h"
-#include "engine/frame_rate.h"
+#include "base/text.h"
+#include "engine/format.h"
 #include "io/captions.h"
 #include "io/media/pixels.h"
 #include "io/media/versions.h"
@@ -70,7 +70,7 @@ bool MediaSource::look_ahead(size_t count) {
   while (ahead_.size() < count && !ended_) {
     DecodedPicture picture = frames_.next();
     // A stop breaks off the packet that is being read, and that is no damage of the input's.
-    const DamageTrail::Verdict& damage = picture.damage;
+    const DamageTracker::Verdict& damage = picture.damage;
     ended_ = !picture.frame ||
              (has_started_ && context_.stop && (damage.is_damaged || damage.follows_loss));
     if (!ended_) ahead_.push_back({std::move(picture), std::nullopt});

@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include "engine/surface.h"
+#include "engine/frame.h"
 #include "io/media/libav.h"
 
 namespace headrace::media {

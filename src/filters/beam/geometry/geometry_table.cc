@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "filters/beam/geometry/length_units.h"
 
 namespace headrace::audio {
 namespace {

@@ -1,4 +1,4 @@
-#include "filters/beam/geometry/length_units.h"
+#include "filters/beam/geometry/geometry_table.h"
 
 #include <algorithm>
 #include <array>

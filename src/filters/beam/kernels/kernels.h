@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/arithmetic.h"
-#include "engine/kernel_set.h"
+#include "engine/compute.h"
 #include "filters/beam/kernels/parameters.h"
 
 namespace headrace::beam {

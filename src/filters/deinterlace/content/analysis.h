@@ -2,10 +2,9 @@
 
 #include <optional>
 
-#include "filters/deinterlace/content/decider.h"
+#include "filters/deinterlace/content/cadence.h"
 #include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/kernels/kernels.h"
-#include "filters/deinterlace/content/rivals.h"
 #include "filters/deinterlace/content/schedule.h"
 
 namespace headrace::deinterlace {
@@ -14,15 +13,15 @@ namespace headrace::deinterlace {
 class Analysis {
  public:
   // A frame's pictures depend on no more than this many frames after it.
-  static constexpr int kLookAhead = Decider::kDelay + Schedule::kLookAhead;
+  static constexpr int kLookAhead = CadenceDetector::kDelay + Schedule::kLookAhead;
 
   struct Verdict {
-    Reading reading;
+    FrameClass frame_class;
     std::vector<Planned> pictures;
   };
 
   Analysis(const Options& options, Findings::Listener listener)
-      : options_(options), decider_(options), schedule_(options), findings_(std::move(listener)) {}
+      : options_(options), detector_(options), schedule_(options), findings_(std::move(listener)) {}
 
   // Gives the history and the measurements that it needs.
   Contract prepare(const StreamFormat& input, Compute& compute);
@@ -32,9 +31,9 @@ class Analysis {
 
   // There are none if the options leave nothing to find out.
   const FieldKernels& kernels() const { return kernels_.value(); }
-  // Of all frames but the margins.
+  // Of all frames but the pre-roll and post-roll.
   Findings& findings() { return findings_; }
-  // Whether the margin before the first wanted frame was long enough: the verdicts from there on
+  // Whether the pre-roll before the first wanted frame was long enough: the verdicts from there on
   // are those of a run from the start of the stream.
   bool has_settled() const;
 
@@ -42,16 +41,16 @@ class Analysis {
   void read_ahead(const Window& input, int64_t frame);
 
   Options options_;
-  Decider decider_;
-  Rivals rivals_;
-  bool is_in_lead_in_ = true;
-  int64_t lead_in_frames_ = 0;
+  CadenceDetector detector_;
+  ConvergenceCheck convergence_;
+  bool is_in_preroll_ = true;
+  int64_t preroll_frames_ = 0;
   Schedule schedule_;
   Findings findings_;
   std::optional<FieldKernels> kernels_;
   Rational rate_;
-  int64_t observed_ = 0;          // frames of this sequence
-  std::deque<Reading> readings_;  // from the frame in hand
+  int64_t observed_ = 0;            // frames of this sequence
+  std::deque<FrameClass> classes_;  // from the frame in hand
 };
 
 }  // namespace headrace::deinterlace

@@ -1,4 +1,4 @@
-#include "filters/deinterlace/content/costs.h"
+#include "filters/deinterlace/content/cadence.h"
 
 #include <algorithm>
 #include <bit>

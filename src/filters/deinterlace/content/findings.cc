@@ -1,5 +1,9 @@
 #include "filters/deinterlace/content/findings.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <vector>
+
 namespace headrace::deinterlace {
 
 std::optional<Scan> Section::wrong_flag() const {
@@ -13,22 +17,61 @@ std::optional<Scan> Section::wrong_flag() const {
   return wrong;
 }
 
-void Findings::add(const Reading& reading, const FrameInfo& info, int pictures, int orphan_fields) {
-  if (section_ && section_->kind != reading.kind) finish();
-  if (!section_) section_ = {.kind = reading.kind, .start = info.time, .first_frame = frames_};
+void Findings::add(const FrameClass& frame_class, const FrameInfo& info, int pictures,
+                   int orphan_fields) {
+  if (section_ && section_->kind != frame_class.kind) finish();
+  if (!section_) section_ = {.kind = frame_class.kind, .start = info.time, .first_frame = frames_};
   section_->end = info.time + info.duration;
   ++section_->frames;
   section_->pictures += pictures;
-  section_->cadence_breaks += reading.breaks_cadence ? 1 : 0;
+  section_->cadence_breaks += frame_class.breaks_cadence ? 1 : 0;
   section_->orphan_fields += orphan_fields;
   ++section_->flagged[static_cast<size_t>(info.scan)];
   ++frames_;
-  ++totals_[static_cast<size_t>(reading.kind.footage)][reading.kind.is_bottom_first ? 1 : 0];
+  ++totals_[static_cast<size_t>(frame_class.kind.footage)]
+           [frame_class.kind.is_bottom_first ? 1 : 0];
 }
 
 void Findings::finish() {
   if (section_ && listener_) listener_(*section_);
   section_.reset();
+}
+
+std::string_view footage_text(Footage footage) {
+  using enum Footage;
+  switch (footage) {
+    case video: return "video";
+    case progressive: return "progressive";
+    case shifted: return "shifted 2:2";
+    case telecine: return "3:2 telecine";
+    case soft_telecine: break;
+  }
+  return "soft telecine";
+}
+
+std::string_view scan_text(Scan scan) {
+  if (scan == Scan::progressive) return "progressive";
+  return scan == Scan::top_first ? "top field first" : "bottom field first";
+}
+
+std::string kind_text(Kind kind) {
+  if (!has_field_order(kind.footage)) return std::string(footage_text(kind.footage));
+  return fmt::format("{}, {}", footage_text(kind.footage),
+                     scan_text(kind.is_bottom_first ? Scan::bottom_first : Scan::top_first));
+}
+
+std::string findings_text(const Findings& findings) {
+  std::vector<std::string> parts;
+  for (size_t footage = 0; footage < kFootageKinds; ++footage) {
+    for (const bool is_bottom_first : {false, true}) {
+      const Kind kind{static_cast<deinterlace::Footage>(footage), is_bottom_first};
+      const int64_t count = findings.frames_of(kind);
+      if (count == 0) continue;
+      parts.push_back(count == findings.frames() ? kind_text(kind)
+                                                 : fmt::format("{} {}", count, kind_text(kind)));
+    }
+  }
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 }  // namespace headrace::deinterlace

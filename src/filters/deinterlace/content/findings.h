@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "engine/frame.h"
-#include "filters/deinterlace/content/reading.h"
+#include "filters/deinterlace/content/frame_class.h"
 
 namespace headrace::deinterlace {
 
@@ -36,7 +37,7 @@ class Findings {
   // `listener`, if there is one, gets each section once it has ended.
   explicit Findings(Listener listener) : listener_(std::move(listener)) {}
 
-  void add(const Reading& reading, const FrameInfo& info, int pictures, int orphan_fields);
+  void add(const FrameClass& frame_class, const FrameInfo& info, int pictures, int orphan_fields);
   // After the last frame.
   void finish();
 
@@ -56,5 +57,14 @@ class Findings {
   int64_t frames_ = 0;
   std::array<std::array<int64_t, 2>, kFootageKinds> totals_{};
 };
+
+// As in "3:2 telecine".
+std::string_view footage_text(Footage footage);
+// As in "top field first".
+std::string_view scan_text(Scan scan);
+// The footage and its order, if it has one.
+std::string kind_text(Kind kind);
+// For the summary: the kinds, with their counts of frames if there are several.
+std::string findings_text(const Findings& findings);
 
 }  // namespace headrace::deinterlace

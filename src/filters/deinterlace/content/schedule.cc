@@ -28,11 +28,11 @@ void extend(FrameInfo& info, const FrameInfo& rest) {
 
 // How many fields of film there are without a gap, from the start of `frame`. Those past the end of
 // the sequence count as film.
-int film_fields_from(const Window& input, int64_t frame, const std::deque<Reading>& readings) {
+int film_fields_from(const Window& input, int64_t frame, const std::deque<FrameClass>& classes) {
   int count = 0;
   for (; count <= Schedule::kLookAhead; ++count) {
-    if (count >= std::ssize(readings)) return 2 * (Schedule::kLookAhead + 1);
-    if (readings[count].kind.footage == Footage::video) break;
+    if (count >= std::ssize(classes)) return 2 * (Schedule::kLookAhead + 1);
+    if (classes[count].kind.footage == Footage::video) break;
     if (input.info(frame + count).gap_after > Time::zero()) return 2 * (count + 1);
   }
   return 2 * count;
@@ -46,11 +46,11 @@ void Schedule::restart(Rational rate) {
 }
 
 std::vector<Planned> Schedule::plan(const Window& input, int64_t frame,
-                                    const std::deque<Reading>& readings) {
-  const Reading& reading = readings.front();
+                                    const std::deque<FrameClass>& classes) {
+  const FrameClass& frame_class = classes.front();
   const FrameInfo& info = input.info(frame);
   std::vector<Planned> pictures;
-  if (reading.kind.footage == Footage::video) {
+  if (frame_class.kind.footage == Footage::video) {
     const int parts = options_.rate == Rate::field ? 2 : 1;
     pictures.push_back({Recipe::first_field, part_of(info, 0, parts)});
     if (parts == 2) pictures.push_back({Recipe::second_field, part_of(info, 1, parts)});
@@ -58,39 +58,40 @@ std::vector<Planned> Schedule::plan(const Window& input, int64_t frame,
     return pictures;
   }
 
-  const int film_fields = film_fields_from(input, frame, readings);
+  const int film_fields = film_fields_from(input, frame, classes);
   const auto add = [&](Planned picture, Footage footage, int end_field) {
     even_out(picture.info, footage, film_fields - end_field);
     keep_in_order(picture.info);
     pictures.push_back(std::move(picture));
   };
-  if (!reading.joins_previous && !reading.is_whole)
-    add({Recipe::first_field, part_of(info, 0, 2)}, reading.kind.footage, 1);
-  if (reading.joins_previous && reading.is_whole) return pictures;
+  if (!frame_class.joins_previous && !frame_class.is_whole)
+    add({Recipe::first_field, part_of(info, 0, 2)}, frame_class.kind.footage, 1);
+  if (frame_class.joins_previous && frame_class.is_whole) return pictures;
 
-  Planned last = reading.is_whole ? Planned{Recipe::frame, part_of(info, 0, 1)}
-                                  : Planned{Recipe::second_field, part_of(info, 1, 2)};
-  if (readings.size() == 1 || !readings[1].joins_previous) {
-    add(std::move(last), reading.kind.footage, 2);
+  Planned last = frame_class.is_whole ? Planned{Recipe::frame, part_of(info, 0, 1)}
+                                      : Planned{Recipe::second_field, part_of(info, 1, 2)};
+  if (classes.size() == 1 || !classes[1].joins_previous) {
+    add(std::move(last), frame_class.kind.footage, 2);
     return pictures;
   }
   // Of three fields, the two that share a frame were compressed together.
-  const Reading& next = readings[1];
-  if (!reading.is_whole) last.recipe = next.is_whole ? Recipe::next_frame : Recipe::weave_with_next;
+  const FrameClass& next = classes[1];
+  if (!frame_class.is_whole)
+    last.recipe = next.is_whole ? Recipe::next_frame : Recipe::weave_with_next;
   extend(last.info, part_of(input.info(frame + 1), 0, next.is_whole ? 1 : 2));
   add(std::move(last), next.kind.footage, next.is_whole ? 4 : 3);
   return pictures;
 }
 
 // Each picture lasts as long as a frame of the film, while that keeps it near its own fields. The
-// leeway closes before video or a gap.
+// tolerance closes before video or a gap.
 void Schedule::even_out(FrameInfo& info, Footage footage, int film_fields_after) {
   if (options_.keeps_field_times) return;
   const Time period = is_pulldown(footage)          ? field_ * 5 / 2
                       : footage == Footage::shifted ? field_ * 2
                                                     : info.duration;
-  const Time leeway = std::min(2 * field_, field_ * film_fields_after * 3 / 4);
-  const Time lateness = std::clamp(lateness_ + period - info.duration, -leeway, leeway);
+  const Time tolerance = std::min(2 * field_, field_ * film_fields_after * 3 / 4);
+  const Time lateness = std::clamp(lateness_ + period - info.duration, -tolerance, tolerance);
   info.time += lateness_;
   info.duration += lateness - lateness_;
   lateness_ = lateness;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/operator.h"
-#include "filters/deinterlace/content/reading.h"
+#include "filters/deinterlace/content/frame_class.h"
 #include "filters/deinterlace/options.h"
 
 namespace headrace::deinterlace {
@@ -24,20 +24,20 @@ struct Planned {
   FrameInfo info;
 };
 
-// Turns readings into pictures and their times.
+// Turns frame classes into pictures and their times.
 class Schedule {
  public:
-  // How many readings it needs after the frame in hand.
+  // How many frame classes it needs after the frame in hand.
   static constexpr int kLookAhead = 3;
 
   explicit Schedule(const Options& options) : options_(options) {}
 
   // Starts a sequence of `rate` frames a second.
   void restart(Rational rate);
-  // The pictures that start in `frame`. Frames come in order. `readings` starts with this frame's,
+  // The pictures that start in `frame`. Frames come in order. `classes` starts with this frame's,
   // and is short only at the end of the sequence.
   std::vector<Planned> plan(const Window& input, int64_t frame,
-                            const std::deque<Reading>& readings);
+                            const std::deque<FrameClass>& classes);
 
  private:
   void even_out(FrameInfo& info, Footage footage, int film_fields_after);

@@ -27,8 +27,8 @@ void Surveyor::process(const Window& input, Output& output, Compute& /*compute*/
   for (int64_t frame = 0; frame < input.size(); ++frame) {
     const Analysis::Verdict verdict = analysis_.judge(input, frame);
     ++frames_;
-    pulldown_frames_ += is_pulldown(verdict.reading.kind.footage) ? 1 : 0;
-    if (!has_seen_opening_) add_to_opening(verdict.reading);
+    pulldown_frames_ += is_pulldown(verdict.frame_class.kind.footage) ? 1 : 0;
+    if (!has_seen_opening_) add_to_opening(verdict.frame_class);
     for (const Planned& picture : verdict.pictures) {
       const Time available = picture.info.duration + picture.info.gap_after;
       at_film_rate_.add(frame_period_ * 5 / 4, available);
@@ -44,13 +44,13 @@ void Surveyor::Backlog::add(Time period, Time available) {
   worst = std::max(worst, now);
 }
 
-void Surveyor::add_to_opening(const Reading& reading) {
+void Surveyor::add_to_opening(const FrameClass& frame_class) {
   constexpr int64_t kEnoughMovingFrames = 15;
   auto count = std::find_if(opening_.begin(), opening_.end(),
-                            [&](const KindCount& other) { return other.kind == reading.kind; });
-  if (count == opening_.end()) count = opening_.insert(count, {reading.kind});
-  count->weight += reading.has_evidence ? opening_frames_ : 1;
-  moving_frames_ += reading.has_evidence ? 1 : 0;
+                            [&](const KindCount& other) { return other.kind == frame_class.kind; });
+  if (count == opening_.end()) count = opening_.insert(count, {frame_class.kind});
+  count->weight += frame_class.has_evidence ? opening_frames_ : 1;
+  moving_frames_ += frame_class.has_evidence ? 1 : 0;
   has_seen_opening_ = moving_frames_ == kEnoughMovingFrames || frames_ == opening_frames_;
 }
 

@@ -50,7 +50,7 @@ class Surveyor final : public Operator {
     int64_t weight = 0;
   };
 
-  void add_to_opening(const Reading& reading);
+  void add_to_opening(const FrameClass& frame_class);
 
   Options options_;
   int64_t opening_frames_;

@@ -27,7 +27,7 @@ FUNCTION struct Outline follow_side(struct Outline outline, GLOBAL const uchar* 
     outline.now += (size_of(to[kLevel * size] - from[kLevel * size]) >> 7) +
                    size_of(picture[blue_at(layout, x1, y1)] - picture[blue_at(layout, x0, y0)]) +
                    size_of(picture[red_at(layout, x1, y1)] - picture[red_at(layout, x0, y0)]);
-    for (int plane = kUsualLevel; plane <= kUsualRed; ++plane)
+    for (int plane = kBackgroundLevel; plane <= kBackgroundRed; ++plane)
       outline.usual += size_of(to[plane * size] - from[plane * size]) >> 7;
   }
   return outline;
@@ -40,22 +40,22 @@ KERNEL weigh_outlines(INPUT(picture), INPUT(planes), INPUT(bits), OUTPUT(runs),
   const struct Layout layout = labelling.layout;
   GLOBAL const short* objects = KNOWN_VALUES(bits) + word_at(layout, kObjects, word.x, word.band);
   const int own = objects[0] & 0xFFFF;
-  const int hemmed_across = objects[-1] & objects[1];
-  const int hemmed_down = (own << 1 | (objects[-layout.stride] >> (kBandRows - 1) & 1)) &
-                          (own >> 1 | (objects[layout.stride] & 1) << (kBandRows - 1));
+  const int enclosed_across = objects[-1] & objects[1];
+  const int enclosed_down = (own << 1 | (objects[-layout.stride] >> (kBandRows - 1) & 1)) &
+                            (own >> 1 | (objects[layout.stride] & 1) << (kBandRows - 1));
   for (int rest = word.bits; rest != 0; rest ^= lowest_run(rest)) {
     const int run = lowest_run(rest);
     struct Outline outline = {0, 0, 0};
     outline = follow_side(outline, BYTES(picture), KNOWN_VALUES(planes), layout, word,
-                          run & ~hemmed_across, 1, 0);
+                          run & ~enclosed_across, 1, 0);
     outline = follow_side(outline, BYTES(picture), KNOWN_VALUES(planes), layout, word,
-                          run & ~hemmed_down, 0, 1);
+                          run & ~enclosed_down, 0, 1);
     GLOBAL struct Run* root = RUNS(runs) + root_of(RUNS(runs), run_index(word, run));
     shared_add(&root->area, bit_count(run));
     if (outline.length == 0) continue;
     shared_add(&root->totals[kOutline], outline.length);
     shared_add(&root->totals[kEdgeNow], outline.now);
-    shared_add(&root->totals[kEdgeUsual], outline.usual);
+    shared_add(&root->totals[kEdgeInBackground], outline.usual);
   }
 }
 
@@ -68,7 +68,7 @@ KERNEL mark_ghosts(OUTPUT(bits), OUTPUT(runs), const struct Labelling labelling)
     // The inside of a plain object rests while the object moves, and has hardly any outline.
     const long length = root->totals[kOutline];
     if (length * length >= root->area &&
-        4 * (long)root->totals[kEdgeUsual] > 5 * (long)root->totals[kEdgeNow])
+        4 * (long)root->totals[kEdgeInBackground] > 5 * (long)root->totals[kEdgeNow])
       ghosts |= lowest_run(rest);
   }
   VALUES(bits)[word_at(labelling.layout, kGhosts, word.x, word.band)] = (short)ghosts;

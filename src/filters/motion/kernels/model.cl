@@ -81,7 +81,7 @@ FUNCTION Lanes load_colour(GLOBAL const uchar* from) {
 }
 
 FUNCTION Lanes level_change(GLOBAL const short* pixel, long size) {
-  return halved(load_lanes(pixel + kLevel * size) - load_lanes(pixel + kUsualLevel * size), 3);
+  return halved(load_lanes(pixel + kLevel * size) - load_lanes(pixel + kBackgroundLevel * size), 3);
 }
 
 FUNCTION Lanes colour_distance(Lanes blue, Lanes red, Lanes other_blue, Lanes other_red) {
@@ -108,8 +108,8 @@ KERNEL judge_pixels(INPUT(picture), INPUT(scene_state), OUTPUT(planes), const st
   // A shadow takes colour away along with light.
   const Lanes blue = load_colour(BYTES(picture) + blue_at(layout, x, y));
   const Lanes red = load_colour(BYTES(picture) + red_at(layout, x, y));
-  const Lanes usual_blue = load_lanes(pixel + kUsualBlue * size);
-  const Lanes usual_red = load_lanes(pixel + kUsualRed * size);
+  const Lanes usual_blue = load_lanes(pixel + kBackgroundBlue * size);
+  const Lanes usual_red = load_lanes(pixel + kBackgroundRed * size);
   const Lanes shade = times(lanes_within(change, splat(-1024), splat(0)), 18);
   const Lanes colour_change =
       smaller(colour_distance(blue, red, usual_blue, usual_red),
@@ -139,7 +139,7 @@ KERNEL judge_pixels(INPUT(picture), INPUT(scene_state), OUTPUT(planes), const st
 
   // Leaves in the wind and a shaking camera show levels that the background has close by.
   const Lanes level = load_lanes(pixel + kLevel * size);
-  GLOBAL const short* usual = pixel + kUsualLevel * size;
+  GLOBAL const short* usual = pixel + kBackgroundLevel * size;
   Lanes darkest = load_lanes(usual);
   Lanes lightest = darkest;
   UNROLLED for (int dy = -2; dy <= 2; dy += 2) {
@@ -220,29 +220,31 @@ KERNEL learn_pixels(INPUT(picture), INPUT(scene_state), INPUT(bits), OUTPUT(plan
   const Lanes level = load_lanes(pixel + kLevel * size);
   const Lanes blue = load_colour(BYTES(picture) + blue_at(layout, x, y));
   const Lanes red = load_colour(BYTES(picture) + red_at(layout, x, y));
-  const Lanes usual_level = load_lanes(pixel + kUsualLevel * size);
-  const Lanes usual_blue = load_lanes(pixel + kUsualBlue * size);
-  const Lanes usual_red = load_lanes(pixel + kUsualRed * size);
+  const Lanes usual_level = load_lanes(pixel + kBackgroundLevel * size);
+  const Lanes usual_blue = load_lanes(pixel + kBackgroundBlue * size);
+  const Lanes usual_red = load_lanes(pixel + kBackgroundRed * size);
 
   // Leaves and water make thin shapes that come and go. Solid objects teach next to nothing.
   const Lanes none = splat(0);
-  const int eagerness = age < kYoung / 2 ? 2 : 1;
+  const int learning_boost = age < kYoung / 2 ? 2 : 1;
   const Truth is_novel = has_bit(verdict, kIsNovel);
   const Lanes rise = choose(
       both(is_guarded, is_core),
-      choose(has_bit(verdict, kHasBlinked), splat(kSolidRise * eagerness), none),
-      choose(is_guarded,
-             choose(has_bit(verdict, kHasMoved),
-                    choose(is_novel, splat(kSolidRise * eagerness), splat(kThinRise * eagerness)),
-                    none),
-             choose(is_novel, splat(kNovelRise * eagerness), splat(kFreeRise * eagerness))));
+      choose(has_bit(verdict, kHasBlinked), splat(kSolidRise * learning_boost), none),
+      choose(
+          is_guarded,
+          choose(has_bit(verdict, kHasMoved),
+                 choose(is_novel, splat(kSolidRise * learning_boost),
+                        splat(kThinRise * learning_boost)),
+                 none),
+          choose(is_novel, splat(kNovelRise * learning_boost), splat(kFreeRise * learning_boost))));
   const Lanes fall = choose(is_guarded, none, splat(kSpreadFall));
   store_lanes(pixel + kLevelSpread * size, widen(load_lanes(pixel + kLevelSpread * size),
                                                  magnitude(level - usual_level), rise, fall));
   // Colour that comes and goes with no change of level is no object.
   const Truth shimmers = both(has_bit(verdict, age < kYoung ? kHasChanged : kHasBlinked),
                               exceeds(splat(8 * kLevelStep), magnitude(level - usual_level)));
-  const Lanes colour_rise = choose(shimmers, splat(kFreeRise * eagerness), rise);
+  const Lanes colour_rise = choose(shimmers, splat(kFreeRise * learning_boost), rise);
   store_lanes(
       pixel + kColourSpread * size,
       widen(load_lanes(pixel + kColourSpread * size),
@@ -255,7 +257,7 @@ KERNEL learn_pixels(INPUT(picture), INPUT(scene_state), INPUT(bits), OUTPUT(plan
                                          : age < kYoung     ? kYoungRate
                                                             : kUsualRate)));
   const Truth stays = both(is_guarded, is_core);
-  approach(pixel + kUsualLevel * size, level, rate, stays, is_absorbed);
-  approach(pixel + kUsualBlue * size, blue, rate, stays, is_absorbed);
-  approach(pixel + kUsualRed * size, red, rate, stays, is_absorbed);
+  approach(pixel + kBackgroundLevel * size, level, rate, stays, is_absorbed);
+  approach(pixel + kBackgroundBlue * size, blue, rate, stays, is_absorbed);
+  approach(pixel + kBackgroundRed * size, red, rate, stays, is_absorbed);
 }

@@ -8,9 +8,9 @@ namespace headrace::motion {
 #endif
 
 enum {
-  // The most lanes in a vector. Rows are whole tiles, and have a tile of margin between them.
+  // The most lanes in a vector. Rows are whole tiles, and have a tile of padding between them.
   kTile = 32,
-  kMarginRows = 2,
+  kPaddingRows = 2,
   // A plane of bits holds this many rows of one column in each word, the top one in bit 0. So
   // neighbouring items have neighbouring columns, and no lanes have to be packed together.
   kBandRows = 16,
@@ -29,9 +29,9 @@ enum {
 // sample. All but the last three planes hold eighths of those units.
 enum {
   kLevel,
-  kUsualLevel,
-  kUsualBlue,
-  kUsualRed,
+  kBackgroundLevel,
+  kBackgroundBlue,
+  kBackgroundRed,
   kLevelSpread,  // how far the background strays from its usual value
   kColourSpread,
   kRestingLevel,  // when the pixel last moved
@@ -109,8 +109,8 @@ struct Survey {
   int gain_sums[kGainBins];
   int level_noise[kNoiseBins];
   int colour_noise[kNoiseBins];
-  int gauges;     // points of free background that are neither black nor white
-  int surprises;  // points of free background that have changed
+  int gain_samples;        // points of free background that are neither black nor white
+  int changed_background;  // points of free background that have changed
   int changes;
   int edges;  // changed points where the background has an edge
   int kept_edges;
@@ -139,7 +139,7 @@ struct Run {
   int totals[6];
 };
 enum { kLeft, kTop, kRight, kBottom, kMoving, kNovel };
-enum { kOutline, kEdgeNow, kEdgeUsual };
+enum { kOutline, kEdgeNow, kEdgeInBackground };
 
 // The start of an output frame. Its blobs follow, in no order.
 struct ReportHead {

@@ -1,4 +1,4 @@
-// Where things are in the detector's buffers. All margins but the picture's stay zero.
+// Where things are in the detector's buffers. All padding but the picture's stays zero.
 
 #define VALUES(name) ((GLOBAL short*)BYTES(name))
 #define KNOWN_VALUES(name) ((GLOBAL const short*)BYTES(name))
@@ -6,11 +6,11 @@
 FUNCTION int rows_of(const struct Layout layout) { return layout.bands * kBandRows; }
 
 FUNCTION long plane_size(const struct Layout layout) {
-  return (long)(rows_of(layout) + 2 * kMarginRows + 1) * layout.stride;
+  return (long)(rows_of(layout) + 2 * kPaddingRows + 1) * layout.stride;
 }
 
 FUNCTION int pixel_at(const struct Layout layout, int x, int y) {
-  return (y + kMarginRows) * layout.stride + kTile + x;
+  return (y + kPaddingRows) * layout.stride + kTile + x;
 }
 
 // In the picture, after its luma. Each row has its blue samples and then its red ones.

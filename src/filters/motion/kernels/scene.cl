@@ -17,8 +17,8 @@ enum {
   // In quarters of the median difference from the model.
   kLevelNoiseMargin = 14,
   kColourNoiseMargin = 10,
-  kDarkestGauge = 400,
-  kBrightestGauge = 3450,
+  kDarkestForGain = 400,
+  kBrightestForGain = 3450,
   kBrightestLevel = 29000,
   // Nothing is found in this many frames after the scene is learned, as its noise is not yet known.
   kBlindFrames = 2,
@@ -36,8 +36,9 @@ FUNCTION Lanes gain_shares(Lanes eighths) {
 }
 
 FUNCTION void count_gain(GLOBAL struct Survey* survey, int level, int usual) {
-  if (within(usual, kDarkestGauge, kBrightestGauge) != usual || level > kBrightestGauge) return;
-  shared_add(&survey->gauges, 1);
+  if (within(usual, kDarkestForGain, kBrightestForGain) != usual || level > kBrightestForGain)
+    return;
+  shared_add(&survey->gain_samples, 1);
   const int gain = (level - usual) * 256 / gain_share(usual);
   const int place = gain + kMaxGain;
   if (place < 0 || place >= 2 * kMaxGain) return;
@@ -49,7 +50,8 @@ FUNCTION void count_gain(GLOBAL struct Survey* survey, int level, int usual) {
 FUNCTION void count_edge(GLOBAL struct Survey* survey, GLOBAL const short* pixel, long size,
                          int reach) {
   const int now = (pixel[kLevel * size + reach] - pixel[kLevel * size - reach]) >> 3;
-  const int usual = (pixel[kUsualLevel * size + reach] - pixel[kUsualLevel * size - reach]) >> 3;
+  const int usual =
+      (pixel[kBackgroundLevel * size + reach] - pixel[kBackgroundLevel * size - reach]) >> 3;
   if (size_of(usual) < kLevelStep) return;
   shared_add(&survey->edges, 1);
   if (2 * size_of(now - usual) < size_of(usual)) shared_add(&survey->kept_edges, 1);
@@ -67,11 +69,11 @@ KERNEL survey_scene(INPUT(picture), INPUT(planes), INPUT(bits), OUTPUT(scene_sta
   const long size = plane_size(layout);
 
   const int level = pixel[kLevel * size] >> 3;
-  const int usual = pixel[kUsualLevel * size] >> 3;
+  const int usual = pixel[kBackgroundLevel * size] >> 3;
   const int blue = 16 * (BYTES(picture)[blue_at(layout, x, y)] - 128);
   const int red = 16 * (BYTES(picture)[red_at(layout, x, y)] - 128);
-  const int usual_blue = pixel[kUsualBlue * size] >> 3;
-  const int usual_red = pixel[kUsualRed * size] >> 3;
+  const int usual_blue = pixel[kBackgroundBlue * size] >> 3;
+  const int usual_red = pixel[kBackgroundRed * size] >> 3;
   shared_add(&survey->usual_colour, size_of(usual_blue) + size_of(usual_red));
 
   const int spread = within(pixel[kLevelSpread * size] >> 3, scene->level_noise, kWidestSpread);
@@ -82,7 +84,7 @@ KERNEL survey_scene(INPUT(picture), INPUT(planes), INPUT(bits), OUTPUT(scene_sta
     count_edge(survey, pixel, size, 2 * layout.stride);
   }
   if (KNOWN_VALUES(bits)[word_at(layout, kGuard, x, y / kBandRows)] >> (y % kBandRows) & 1) return;
-  if (has_changed) shared_add(&survey->surprises, 1);
+  if (has_changed) shared_add(&survey->changed_background, 1);
   if (size_of(blue) + size_of(red) > kColoured) shared_add(&survey->coloured_now, 1);
   if (size_of(usual_blue) + size_of(usual_red) > kColoured)
     shared_add(&survey->usually_coloured, 1);
@@ -129,7 +131,7 @@ FUNCTION struct Consensus likeliest_gain(GLOBAL const struct Survey* survey) {
       best.gain = sum;
     }
   }
-  const int is_agreed = 2 * best.points > survey->gauges && best.points >= kSurveyPoints / 5;
+  const int is_agreed = 2 * best.points > survey->gain_samples && best.points >= kSurveyPoints / 5;
   best.gain = is_agreed ? best.gain / best.points : 0;
   return best;
 }
@@ -140,8 +142,8 @@ FUNCTION int upheaval(GLOBAL const struct Survey* survey, const struct Consensus
   const int less = survey->coloured_now + survey->usually_coloured - more;
   if (more > kSurveyPoints * 2 / 5 && less < more / 8) return kColourChange;
   if (size_of(consensus.gain) >= kLargeGain)
-    return survey->gauges - consensus.points > kSurveyPoints / 6 ? kLightChange : kNoChange;
-  const int is_sudden = survey->surprises > kSurveyPoints * 2 / 5;
+    return survey->gain_samples - consensus.points > kSurveyPoints / 6 ? kLightChange : kNoChange;
+  const int is_sudden = survey->changed_background > kSurveyPoints * 2 / 5;
   const int is_relit = survey->changes > kSurveyPoints / 3 && survey->edges >= 32 &&
                        4 * survey->kept_edges >= 3 * survey->edges;
   return is_sudden || is_relit ? kLightChange : kNoChange;
@@ -196,12 +198,13 @@ KERNEL adjust_model(INPUT(picture), INPUT(scene_state), OUTPUT(planes), const st
   const long size = plane_size(layout);
   const Lanes level = load_lanes(pixel + kLevel * size);
   if (scene->age == 0) {
-    store_lanes(pixel + kUsualLevel * size, level);
-    store_lanes(pixel + kUsualBlue * size, load_colour(BYTES(picture) + blue_at(layout, x, y)));
-    store_lanes(pixel + kUsualRed * size, load_colour(BYTES(picture) + red_at(layout, x, y)));
+    store_lanes(pixel + kBackgroundLevel * size, level);
+    store_lanes(pixel + kBackgroundBlue * size,
+                load_colour(BYTES(picture) + blue_at(layout, x, y)));
+    store_lanes(pixel + kBackgroundRed * size, load_colour(BYTES(picture) + red_at(layout, x, y)));
     store_lanes(pixel + kRestingLevel * size, level);
     store_lanes(pixel + kRest * size, splat(0));
-    // Leaves go on stirring when the light changes.
+    // Leaves go on moving when the light changes.
     UNROLLED for (int plane = kLevelSpread; plane <= kColourSpread; ++plane) {
       GLOBAL short* spread = pixel + plane * size;
       store_lanes(spread, larger(load_lanes(spread), splat(8 * kFirstSpread)));
@@ -209,12 +212,12 @@ KERNEL adjust_model(INPUT(picture), INPUT(scene_state), OUTPUT(planes), const st
     return;
   }
   UNROLLED for (int i = 0; i < 2; ++i) {
-    GLOBAL short* past = pixel + (i == 0 ? kUsualLevel : kRestingLevel) * size;
+    GLOBAL short* past = pixel + (i == 0 ? kBackgroundLevel : kRestingLevel) * size;
     const Lanes usual = load_lanes(past);
     const Lanes shift = high_product(times(gain_shares(usual), 128), splat(16 * scene->gain));
     store_lanes(past, with_gain(usual, level, shift));
   }
-  UNROLLED for (int plane = kUsualBlue; plane <= kUsualRed; ++plane) {
+  UNROLLED for (int plane = kBackgroundBlue; plane <= kBackgroundRed; ++plane) {
     const Lanes usual = load_lanes(pixel + plane * size);
     const Lanes scaled = usual + high_product(usual + usual, splat(22 * scene->gain));
     store_lanes(pixel + plane * size, lanes_within(scaled, splat(-128 * 128), splat(127 * 128)));

@@ -31,13 +31,13 @@ struct Ray {
 };
 
 // How far along a ray it enters something, and leaves it. It misses if they are out of order.
-struct Passage {
+struct RayInterval {
   Lanes entry;
   Lanes exit;
 };
 
-FUNCTION struct Passage pass_through(const struct Ray* ray, const struct Shape shape) {
-  struct Passage passage = {splat(0), splat(1e9F)};
+FUNCTION struct RayInterval pass_through(const struct Ray* ray, const struct Shape shape) {
+  struct RayInterval interval = {splat(0), splat(1e9F)};
   Lanes along = splat(0);
   Lanes square = splat(0);
   EACH_OF_THREE (axis) {
@@ -46,18 +46,18 @@ FUNCTION struct Passage pass_through(const struct Ray* ray, const struct Shape s
     square = square + gap * gap;
     const Lanes pace =
         1.0F / choose(magnitude(ray->way[axis]) > 1e-9F, ray->way[axis], splat(1e-9F));
-    passage.entry = larger(passage.entry, gap * pace - shape.reach[axis] * magnitude(pace));
-    passage.exit = smaller(passage.exit, gap * pace + shape.reach[axis] * magnitude(pace));
+    interval.entry = larger(interval.entry, gap * pace - shape.reach[axis] * magnitude(pace));
+    interval.exit = smaller(interval.exit, gap * pace + shape.reach[axis] * magnitude(pace));
   }
-  if (shape.is_block) return passage;
+  if (shape.is_block) return interval;
   const Lanes spare = shape.reach[0] * shape.reach[0] - (square - along * along);
   const Lanes chord = choose(spare > 0.0F, square_root(magnitude(spare)), splat(-1));
-  passage.entry = larger(along - chord, splat(0));
-  passage.exit = along + chord;
-  return passage;
+  interval.entry = larger(along - chord, splat(0));
+  interval.exit = along + chord;
+  return interval;
 }
 
-FUNCTION struct Passage pass_through_box(const struct Ray* ray, const struct Grid grid) {
+FUNCTION struct RayInterval pass_through_box(const struct Ray* ray, const struct Grid grid) {
   struct Shape box = {1, {0, 0, 0}, {0, 0, 0}};
   EACH_OF_THREE (axis) box.centre[axis] = box.reach[axis] = 0.5F * (float)grid.size[axis];
   return pass_through(ray, box);
@@ -88,15 +88,15 @@ FUNCTION struct Colour shade_floor(const struct Ray* ray, Lanes distance, const 
     up.start[axis] = ray->start[axis] + distance * ray->way[axis];
     up.way[axis] = splat(towards_lamp(axis));
   }
-  const struct Passage passage = pass_through_box(&up, grid);
-  const Lanes shadow = 1.0F - sample_at(lamp, grid, spot_along(&up, grid, passage.entry)).value;
+  const struct RayInterval interval = pass_through_box(&up, grid);
+  const Lanes shadow = 1.0F - sample_at(lamp, grid, spot_along(&up, grid, interval.entry)).value;
   const Lanes across = up.start[0] * (1.0F / (float)grid.size[0]) - 0.5F;
   const Lanes deep = up.start[2] * (1.0F / (float)grid.size[2]) - 0.5F;
   const Lanes roofed = held(3.0F - 6.0F * larger(magnitude(across), magnitude(deep)), 0, 1);
   const Lanes gloom = 1.0F - sample_at(sky, grid, spot_along(&up, grid, splat(0))).value;
-  const struct Colour light =
-      lit_by(1.0F - zero_where(passage.entry > passage.exit, shadow), 1.0F - 0.6F * roofed * gloom);
-  const Lanes pool = clearness(1.5F * (across * across + deep * deep));
+  const struct Colour light = lit_by(1.0F - zero_where(interval.entry > interval.exit, shadow),
+                                     1.0F - 0.6F * roofed * gloom);
+  const Lanes pool = transmittance(1.5F * (across * across + deep * deep));
   return plus(backdrop(ray), light, 0.07F * pool);
 }
 
@@ -150,25 +150,26 @@ KERNEL draw_deep(INPUT(density), INPUT(heat), INPUT(lamp), INPUT(sky), INPUT(obs
   GLOBAL const struct Shape* shapes = (GLOBAL const struct Shape*)BYTES(obstacles);
   const Lanes to_floor = reach;
   for (int i = 0; i < view.obstacles; ++i) {
-    const struct Passage passage = pass_through(&ray, shapes[i]);
-    reach = choose(passage.entry < passage.exit, smaller(reach, passage.entry), reach);
+    const struct RayInterval interval = pass_through(&ray, shapes[i]);
+    reach = choose(interval.entry < interval.exit, smaller(reach, interval.entry), reach);
   }
   if (is_any(reach < to_floor)) {
     const struct Colour solid = shade_obstacle(&ray, reach, view, shapes, FIELD(lamp), FIELD(sky));
     EACH_OF_THREE (i) behind.parts[i] = choose(reach < to_floor, solid.parts[i], behind.parts[i]);
   }
 
-  const struct Passage passage = pass_through_box(&ray, grid);
-  reach = smaller(reach, passage.exit);
+  const struct RayInterval interval = pass_through_box(&ray, grid);
+  reach = smaller(reach, interval.exit);
   struct Colour colour = tint(splat(0), 0, 0, 0);
   Lanes clear = splat(1);
-  for (Lanes distance = passage.entry + view.stride * scatter(x, y); is_any(distance < reach);
+  for (Lanes distance = interval.entry + view.stride * scatter(x, y); is_any(distance < reach);
        distance = distance + view.stride) {
     const struct Spot spot = spot_along(&ray, grid, distance);
     const Lanes thickness = choose(
         distance < reach, view.thickness * sample_at(FIELD(density), grid, spot).value, splat(0));
     if (!is_any(thickness > 1e-4F)) continue;
-    const Lanes share = choose(thickness > 1e-4F, clear * (1.0F - clearness(thickness)), splat(0));
+    const Lanes share =
+        choose(thickness > 1e-4F, clear * (1.0F - transmittance(thickness)), splat(0));
     colour = plus(
         colour,
         lit_by(sample_at(FIELD(lamp), grid, spot).value, sample_at(FIELD(sky), grid, spot).value),

@@ -8,7 +8,8 @@ FUNCTION Lanes value_near(GLOBAL const float* field, const struct Grid grid, con
 
 FUNCTION Lanes opacity_near(GLOBAL const float* density, const struct Grid grid, const Lanes* place,
                             float across, float up) {
-  return 1.0F - clearness(2.0F * larger(value_near(density, grid, place, across, up), splat(0)));
+  return 1.0F -
+         transmittance(2.0F * larger(value_near(density, grid, place, across, up), splat(0)));
 }
 
 KERNEL draw_flat(INPUT(density), INPUT(heat), INPUT(obstacles), OUTPUT(drawn),
@@ -33,7 +34,7 @@ KERNEL draw_flat(INPUT(density), INPUT(heat), INPUT(obstacles), OUTPUT(drawn),
 
   GLOBAL const struct Shape* shapes = (GLOBAL const struct Shape*)BYTES(obstacles);
   const Lanes depth = distance_to_any(shapes, view, place) * (-1.0F / view.across[0]);
-  const Lanes rim = 0.35F + 2.5F * clearness(0.3F * larger(depth, splat(0)));
+  const Lanes rim = 0.35F + 2.5F * transmittance(0.3F * larger(depth, splat(0)));
   colour = blend(colour, tint(rim, 0.07F, 0.08F, 0.1F), held(depth + 0.5F, 0, 1));
 
   // A picture of another shape than the grid has bars.

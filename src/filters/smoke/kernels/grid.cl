@@ -15,7 +15,7 @@
 struct Cell {
   int place[3];
   int at;
-  int room;  // the cells from here to the end of the row; not positive outside the grid
+  int remaining;  // the cells from here to the end of the row; not positive outside the grid
 };
 
 FUNCTION int index_of(const struct Grid grid, int x, int y, int z) {
@@ -32,7 +32,7 @@ FUNCTION struct Cell cell_at(const struct Grid grid, int x, int row) {
 
 #define THIS_CELL(grid)                                              \
   const struct Cell cell = cell_at(grid, item_column(), item_row()); \
-  if (cell.room <= 0) return
+  if (cell.remaining <= 0) return
 
 FUNCTION Lanes coordinate(const struct Cell cell, int axis) {
   return axis == 0 ? count_from(cell.place[0]) : splat((float)cell.place[axis]);
@@ -43,7 +43,7 @@ FUNCTION Lanes get(GLOBAL const float* field, const struct Cell cell, int offset
 }
 
 FUNCTION void put(GLOBAL float* field, const struct Cell cell, Lanes value) {
-  store_some(field + cell.at, value, cell.room);
+  store_some(field + cell.at, value, cell.remaining);
 }
 
 FUNCTION Lanes mean_with(GLOBAL const float* field, const struct Cell cell, int offset) {

@@ -55,7 +55,7 @@ struct Emission {
   float density;
   float heat;
   float velocity[3];
-  float grip;  // 1 if it sets the velocity, or 0
+  float velocity_weight;  // 1 if it sets the velocity, or 0
   float flicker;
   float phases[3];
 };

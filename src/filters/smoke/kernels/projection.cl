@@ -1,10 +1,10 @@
 // Takes the divergence out of the velocity, by conjugate gradients. In the kernels that have
 // `sums`, an item is kRowsInSum rows.
 
-#define EACH_SUMMED_CELL(cell, grid)                           \
-  int row = kRowsInSum * item_row();                           \
-  for (struct Cell cell = cell_at(grid, item_column(), row);   \
-       (cell).room > 0 && row < kRowsInSum * (item_row() + 1); \
+#define EACH_SUMMED_CELL(cell, grid)                                \
+  int row = kRowsInSum * item_row();                                \
+  for (struct Cell cell = cell_at(grid, item_column(), row);        \
+       (cell).remaining > 0 && row < kRowsInSum * (item_row() + 1); \
        (cell) = cell_at(grid, item_column(), ++row))
 
 FUNCTION void put_sum(GLOBAL float* sums, int which, const struct Grid grid, int x, int run,

@@ -30,7 +30,7 @@ FUNCTION Lanes distance_from_centre(const struct Placing task, const struct Cell
 
 KERNEL mark_solid(OUTPUT(solid), const struct Placing task) {
   const struct Cell cell = placed_cell(task, item_column(), item_row());
-  if (cell.room <= 0) return;
+  if (cell.remaining <= 0) return;
   put(NEW_FIELD(solid), cell,
       choose(distance_from_centre(task, cell) > 0.0F, get(FIELD(solid), cell, 0), splat(1)));
 }
@@ -58,7 +58,7 @@ FUNCTION Lanes wave(Lanes phase) {
 KERNEL emit(INPUT(faces), OUTPUT(density), OUTPUT(heat), OUTPUT(u), OUTPUT(v), OUTPUT(w),
             const struct Emission task) {
   const struct Cell cell = placed_cell(task.placing, item_column(), item_row());
-  if (cell.room <= 0) return;
+  if (cell.remaining <= 0) return;
   const struct Shape shape = task.placing.shape;
   const Lanes cover = zero_where(is_zero(load_words(FACES(faces) + cell.at)),
                                  held(0.5F - distance_from_centre(task.placing, cell), 0, 1));
@@ -74,7 +74,8 @@ KERNEL emit(INPUT(faces), OUTPUT(density), OUTPUT(heat), OUTPUT(u), OUTPUT(v), O
   GLOBAL float* velocity[3] = {NEW_FIELD(u), NEW_FIELD(v), NEW_FIELD(w)};
   EACH_AXIS (axis, task.placing.grid) {
     put(velocity[axis], cell,
-        between(get(velocity[axis], cell, 0), splat(task.velocity[axis]), task.grip * cover));
+        between(get(velocity[axis], cell, 0), splat(task.velocity[axis]),
+                task.velocity_weight * cover));
   }
 }
 

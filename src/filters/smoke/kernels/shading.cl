@@ -21,7 +21,7 @@ FUNCTION struct Colour blend(struct Colour a, const struct Colour b, Lanes share
 }
 
 // Near exp(-thickness), and the same bits on every device.
-FUNCTION Lanes clearness(Lanes thickness) {
+FUNCTION Lanes transmittance(Lanes thickness) {
   return 1.0F / (1.0F + thickness * (1.0F + thickness * (0.5F + thickness * 0.2F)));
 }
 
@@ -45,7 +45,7 @@ FUNCTION void put_pixel(GLOBAL float* picture, const struct View view, int x, in
                         const struct Colour colour) {
   Lanes word = splat(0);
   EACH_OF_THREE (i) {
-    const Lanes level = square_root(1.0F - clearness(1.3F * larger(colour.parts[i], splat(0))));
+    const Lanes level = square_root(1.0F - transmittance(1.3F * larger(colour.parts[i], splat(0))));
     word = 256.0F * word + as_lanes(whole_within(255.0F * level + scatter(x, y), 255));
   }
   store_some(picture + y * view.width + x, word, view.width - x);

@@ -4,17 +4,17 @@
 #include <tuple>
 #include <utility>
 
-#include "backend/cores.h"
-#include "base/clock_text.h"
+#include "backend/cpu/cpu_device.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "io/media/demuxing/dv_date.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
 
-// Every piece that fails is work done twice.
-constexpr int kMaxFailedPiecesInARow = 16;
+// Every segment that fails is work done twice.
+constexpr int kMaxFailedSegmentsInARow = 16;
 
 // Whether two decoders agree on all that they derive from a picture's surroundings.
 bool agree(const AVFrame& a, const AVFrame& b, bool has_timestamps) {
@@ -49,21 +49,21 @@ bool Decoding::narrow(Time start, Time end) {
 bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
   is_started_ = true;
   setup_.memory = &memory_.emplace(device, context_.notices);
-  DecoderSetup for_pieces = setup_;
+  DecoderSetup for_segments = setup_;
   if (chooses_gpu(device, expected_frames)) {
-    for_pieces.gpu = device;
-    for_pieces.gpu_memory = &gpu_memory_.emplace(size_t{128} << 20, [device](size_t bytes) {
+    for_segments.gpu = device;
+    for_segments.gpu_memory = &gpu_memory_.emplace(size_t{128} << 20, [device](size_t bytes) {
       std::shared_ptr<Buffer> buffer = device->allocate(bytes);
       return Block{.device = {buffer.get()}, .slab = buffer};
     });
   }
   const bool is_all_on_gpu =
-      for_pieces.gpu != nullptr && (context_.decoder == DecoderChoice::gpu || !is_exact());
-  if (is_all_on_gpu) setup_ = for_pieces;
-  if (wants_pieces(for_pieces.gpu != nullptr)) {
-    splitter_.emplace(
-        log_, Splitter::Means{for_pieces, is_all_on_gpu ? 0 : cores(), context_.decoders,
-                              demuxer_.has_timestamps(), expected_frames, context_.feeds_encoder});
+      for_segments.gpu != nullptr && (context_.decoder == DecoderChoice::gpu || !is_exact());
+  if (is_all_on_gpu) setup_ = for_segments;
+  if (wants_segments(for_segments.gpu != nullptr)) {
+    splitter_.emplace(log_, Splitter::Resources{for_segments, is_all_on_gpu ? 0 : cores(),
+                                                context_.decoders, demuxer_.has_timestamps(),
+                                                expected_frames, context_.feeds_encoder});
   }
   if (device == nullptr) return false;
   // A decoder cannot change to other memory on its way.
@@ -76,12 +76,12 @@ int Decoding::cores() const {
   return std::max(std::min(usable_threads(context_.threads), kMaxCores), context_.decoders);
 }
 
-bool Decoding::wants_pieces(bool has_gpu) const {
+bool Decoding::wants_segments(bool has_gpu) const {
   // A live stream's pictures must not wait for later packets.
-  if (!log_.can_have_seams() || demuxer_.is_live()) return false;
+  if (!log_.can_have_access_points() || demuxer_.is_live()) return false;
   if (context_.decoders > 0) return context_.decoders > 1;
-  // The pictures round a seam are decoded twice. libav's own threads keep fewer cores than this
-  // busy without that, but for MPEG-2.
+  // The pictures round an access point are decoded twice. libav's own threads keep fewer cores than
+  // this busy without that, but for MPEG-2.
   constexpr int kMinCores = 4;
   return has_gpu || cores() >= kMinCores || is_mpeg2(parameters_->codec_id);
 }
@@ -100,7 +100,7 @@ bool Decoding::wants_gpu(std::optional<int64_t> frames) const {
 double Decoding::spared_seconds(int64_t frames) const {
   // Between H.264 and MPEG-2, at broadcast rates.
   constexpr double kPixelsPerSecond = 2e8;
-  if (!wants_gpu(frames) || !log_.can_have_seams()) return 0;
+  if (!wants_gpu(frames) || !log_.can_have_access_points()) return 0;
   return static_cast<double>(frames) * parameters_->width * parameters_->height / kPixelsPerSecond;
 }
 
@@ -132,17 +132,17 @@ void Decoding::start_afresh() {
   open_decoder(log_.begin(), false);
 }
 
-void Decoding::open_decoder(int64_t first, bool joins_at_seam) {
+void Decoding::open_decoder(int64_t first, bool joins_at_access_point) {
   next_packet_ = first;
-  setup_.joins_at_seam = joins_at_seam;
+  setup_.joins_at_access_point = joins_at_access_point;
   const auto feed = [this] {
     SharedPacket entry = log_.at(next_packet_++);
     if (entry->packet && parameters_->codec_id == AV_CODEC_ID_DVVIDEO && recording_date_.empty())
       recording_date_ = dv_recording_date(bytes_of(*entry->packet));
     // The opening may be decoded again.
     if (has_picture_ ? !is_started_ : !log_.is_full()) return entry;
-    // A piece can take over only while the picture of its seam has yet to come out.
-    const int64_t passed = next_packet_ - (splitter_ || !has_picture_ ? Piece::kOverlap : 0);
+    // A segment can take over only while the picture of its access point has yet to come out.
+    const int64_t passed = next_packet_ - (splitter_ || !has_picture_ ? Segment::kOverlap : 0);
     if (splitter_) splitter_->drop_before(passed);
     log_.forget_before(passed);
     return entry;
@@ -152,15 +152,15 @@ void Decoding::open_decoder(int64_t first, bool joins_at_seam) {
   } catch (const Error& error) {
     if (setup_.gpu == nullptr) throw;
     do_without_gpu(error.what());
-    open_decoder(first, joins_at_seam);
+    open_decoder(first, joins_at_access_point);
   }
 }
 
 DecodedPicture Decoding::next() {
-  if (at_seam_) hand_over(*std::exchange(at_seam_, nullptr));
-  if (splitter_) splitter_->advance(decoder_ ? next_packet_ : seam_);
+  if (at_access_point_) hand_over(*std::exchange(at_access_point_, nullptr));
+  if (splitter_) splitter_->advance(decoder_ ? next_packet_ : access_point_);
   std::optional<DecodedPicture> picture;
-  if (is_in_piece_) picture = next_from_piece();
+  if (is_in_segment_) picture = next_from_segment();
   if (!picture) picture = next_in_sequence();
   if (!picture->frame) return {};
 
@@ -168,41 +168,44 @@ DecodedPicture Decoding::next() {
     context_.notices.note(fmt::format("{}: is decoded on the GPU", demuxer_.name()));
   if (DecodingTally* tally = context_.tally) {
     ++tally->all;
-    tally->in_pieces += is_in_piece_ ? 1 : 0;
+    tally->in_segments += is_in_segment_ ? 1 : 0;
     tally->on_gpu += picture->is_from_gpu() ? 1 : 0;
   }
   if (!demuxer_.has_timestamps()) position_ += duration_of(*picture->frame);
-  ++since_seam_;
-  if (const std::optional<int64_t> seam = seam_of(*picture->frame); seam && splitter_) {
-    seam_ = *seam;
-    since_seam_ = 0;
-    if (!decoder_) log_.forget_before(seam_);
-    at_seam_ = make_frame();
-    check(av_frame_copy_props(at_seam_.get(), picture->frame.get()), "cannot copy a picture");
+  ++since_access_point_;
+  if (const std::optional<int64_t> access_point = access_point_of(*picture->frame);
+      access_point && splitter_) {
+    access_point_ = *access_point;
+    since_access_point_ = 0;
+    if (!decoder_) log_.forget_before(access_point_);
+    at_access_point_ = make_frame();
+    check(av_frame_copy_props(at_access_point_.get(), picture->frame.get()),
+          "cannot copy a picture");
     if (decoder_) splitter_->expect(shape_of(*picture->frame), decoder_->delay());
   }
   return std::move(*picture);
 }
 
-// The picture at a seam comes from the decoder before it, and the next piece must agree on it.
-void Decoding::hand_over(const AVFrame& at_seam) {
-  if (is_in_piece_ && splitter_->current().plan().last != seam_) return;
-  if (is_in_piece_) failed_pieces_in_a_row_ = 0;
-  is_in_piece_ = false;
-  if (decoder_ && decoder_->has_faults()) return splitter_->drop_before(seam_ + 1);
-  if (seam_ < log_.begin() || !splitter_->turn_to(seam_)) return;
-  is_in_piece_ = true;
-  const std::optional<DecodedPicture> first = next_from_piece();
+// The picture at an access point comes from the decoder before it, and the next segment must agree
+// on it.
+void Decoding::hand_over(const AVFrame& at_access_point) {
+  if (is_in_segment_ && splitter_->current().plan().last != access_point_) return;
+  if (is_in_segment_) failed_segments_in_a_row_ = 0;
+  is_in_segment_ = false;
+  if (decoder_ && decoder_->has_faults()) return splitter_->drop_before(access_point_ + 1);
+  if (access_point_ < log_.begin() || !splitter_->turn_to(access_point_)) return;
+  is_in_segment_ = true;
+  const std::optional<DecodedPicture> first = next_from_segment();
   if (!first) return;
-  if (agree(at_seam, *first->frame, demuxer_.has_timestamps())) return decoder_.reset();
-  leave_piece();
+  if (agree(at_access_point, *first->frame, demuxer_.has_timestamps())) return decoder_.reset();
+  leave_segment();
 }
 
-std::optional<DecodedPicture> Decoding::next_from_piece() {
+std::optional<DecodedPicture> Decoding::next_from_segment() {
   std::optional<DecodedPicture> picture = splitter_->take();
   if (!picture) {
     const std::string failure = splitter_->current().gpu_failure();
-    leave_piece();
+    leave_segment();
     if (!failure.empty()) do_without_gpu(failure);
   } else if (picture->frame) {
     report(*picture);
@@ -210,16 +213,17 @@ std::optional<DecodedPicture> Decoding::next_from_piece() {
   return picture;
 }
 
-void Decoding::leave_piece() {
-  is_in_piece_ = false;
-  splitter_->drop_before(seam_ + 1);
-  if (++failed_pieces_in_a_row_ == kMaxFailedPiecesInARow) splitter_.reset();
+void Decoding::leave_segment() {
+  is_in_segment_ = false;
+  splitter_->drop_before(access_point_ + 1);
+  if (++failed_segments_in_a_row_ == kMaxFailedSegmentsInARow) splitter_.reset();
 }
 
 DecodedPicture Decoding::next_in_sequence() {
   if (!decoder_) {
-    open_decoder(seam_, true);
-    for (int64_t delivered = 0; delivered <= since_seam_; ++delivered) report(decoder_->next());
+    open_decoder(access_point_, true);
+    for (int64_t delivered = 0; delivered <= since_access_point_; ++delivered)
+      report(decoder_->next());
   }
   DecodedPicture picture = decoder_->next();
   if (!picture.frame && !has_picture_ && !has_skipped_) {
@@ -260,7 +264,7 @@ void Decoding::report(const DecodedPicture& picture) {
   has_picture_ = true;
   if (demuxer_.has_timestamps() && picture.frame->best_effort_timestamp != AV_NOPTS_VALUE)
     position_ = to_time(picture.frame->best_effort_timestamp, setup_.time_base);
-  if (picture.damage.was_patched) report_damage("is damaged, and was patched");
+  if (picture.damage.was_concealed) report_damage("is damaged, and was patched");
 }
 
 void Decoding::report_damage(std::string_view what) {

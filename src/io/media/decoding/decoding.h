@@ -8,7 +8,7 @@
 namespace headrace::media {
 
 // The demuxer's pictures in order, from as many decoders as can be used. One decoder on the calling
-// thread takes the opening, and whatever no piece covers. It reports what is damaged or lost.
+// thread takes the opening, and whatever no segment covers. It reports what is damaged or lost.
 class Decoding {
  public:
   Decoding(Demuxer& demuxer, const IoContext& context);
@@ -37,16 +37,16 @@ class Decoding {
   const std::string& recording_date() const { return recording_date_; }
 
  private:
-  bool wants_pieces(bool has_gpu) const;
+  bool wants_segments(bool has_gpu) const;
   bool chooses_gpu(Device* device, std::optional<int64_t> expected_frames);
   void do_without_gpu(const std::string& cause);
   int cores() const;
   void start_afresh();
-  void open_decoder(int64_t first, bool joins_at_seam);
+  void open_decoder(int64_t first, bool joins_at_access_point);
   DecodedPicture next_in_sequence();
-  std::optional<DecodedPicture> next_from_piece();
-  void hand_over(const AVFrame& at_seam);
-  void leave_piece();
+  std::optional<DecodedPicture> next_from_segment();
+  void hand_over(const AVFrame& at_access_point);
+  void leave_segment();
   Time duration_of(const AVFrame& frame) const;
   void report(const DecodedPicture& picture);
   void report_damage(std::string_view what);
@@ -61,14 +61,14 @@ class Decoding {
   std::optional<Splitter> splitter_;
   // At most one of these holds.
   std::optional<VideoDecoder> decoder_;
-  bool is_in_piece_ = false;
+  bool is_in_segment_ = false;
 
   int64_t next_packet_ = 0;  // for `decoder_`
-  // The latest seam whose picture was delivered, and how many have been since.
-  int64_t seam_ = 0;
-  int64_t since_seam_ = 0;
-  Frame at_seam_;  // its properties, until the next picture is asked for
-  int failed_pieces_in_a_row_ = 0;
+  // The latest access point whose picture was delivered, and how many have been since.
+  int64_t access_point_ = 0;
+  int64_t since_access_point_ = 0;
+  Frame at_access_point_;  // its properties, until the next picture is asked for
+  int failed_segments_in_a_row_ = 0;
 
   bool is_started_ = false;
   bool has_skipped_ = false;

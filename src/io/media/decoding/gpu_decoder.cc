@@ -12,7 +12,7 @@ extern "C" {
 
 #include <fmt/format.h>
 
-#include "io/media/decoding/seams.h"
+#include "io/media/decoding/random_access.h"
 #include "io/media/pixels.h"
 
 namespace headrace::media {
@@ -53,7 +53,7 @@ AVPixelFormat prefer_the_gpu(AVCodecContext* decoder, const AVPixelFormat* forma
 std::string obstacle_to_gpu_decoding(const Device& device, const AVCodecParameters& parameters) {
   const char* codec = avcodec_get_name(parameters.codec_id);
   if (device.info().backend != Backend::cuda) return "that needs the cuda back end";
-  if (!SeamFinder(parameters).knows_codec()) return fmt::format("it is {}", codec);
+  if (!RandomAccessFinder(parameters).knows_codec()) return fmt::format("it is {}", codec);
   if (!has_cuda_path(parameters.codec_id))
     return fmt::format("this FFmpeg build has no CUDA path for {}", codec);
   if (!suits_the_gpu(parameters.format, parameters.width, parameters.height)) {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "engine/surface.h"
-#include "io/media/decoding/block_pool.h"
+#include "engine/frame.h"
+#include "io/media/decoding/picture_memory.h"
 #include "io/media/libav.h"
 
 namespace headrace::media {

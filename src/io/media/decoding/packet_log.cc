@@ -6,32 +6,32 @@
 namespace headrace::media {
 namespace {
 
-constexpr const char* kSeamTag = "headrace.seam";
+constexpr const char* kAccessPointTag = "headrace.access_point";
 constexpr size_t kMaxLoggedBytes = size_t{512} << 20;
 
 // libav copies these tags to the picture, however it is reordered.
-void tag_as_seam(AVPacket& packet, int64_t number) {
-  const std::string pair = std::string(kSeamTag) + '\0' + std::to_string(number) + '\0';
+void tag_as_access_point(AVPacket& packet, int64_t number) {
+  const std::string pair = std::string(kAccessPointTag) + '\0' + std::to_string(number) + '\0';
   std::ranges::copy(
       pair, allocated(av_packet_new_side_data(&packet, AV_PKT_DATA_STRINGS_METADATA, pair.size())));
 }
 
 size_t logged_bytes(const LoggedPacket& entry) {
   constexpr size_t kBookkeeping = 512;
-  return kBookkeeping + entry.preamble.size() + (entry.packet ? entry.packet->size : 0);
+  return kBookkeeping + entry.prior_headers.size() + (entry.packet ? entry.packet->size : 0);
 }
 
 }  // namespace
 
-std::optional<int64_t> seam_of(const AVFrame& frame) {
-  const AVDictionaryEntry* entry = av_dict_get(frame.metadata, kSeamTag, nullptr, 0);
+std::optional<int64_t> access_point_of(const AVFrame& frame) {
+  const AVDictionaryEntry* entry = av_dict_get(frame.metadata, kAccessPointTag, nullptr, 0);
   if (entry == nullptr) return std::nullopt;
   return std::strtoll(entry->value, nullptr, 10);
 }
 
 bool PacketLog::is_full() const { return bytes_ >= kMaxLoggedBytes; }
 
-bool PacketLog::has_room() const {
+bool PacketLog::can_read_ahead() const {
   return !is_complete_ && !is_full() && demuxer_.may_read_ahead();
 }
 
@@ -41,11 +41,11 @@ void PacketLog::read_one() {
   if (!is_complete_) {
     // A file's own tags could pass for ours.
     av_packet_shrink_side_data(entry->packet.get(), AV_PKT_DATA_STRINGS_METADATA, 0);
-    static_cast<SeamFinder::Finding&>(*entry) = finder_.inspect(*entry->packet);
+    static_cast<RandomAccessFinder::Finding&>(*entry) = finder_.inspect(*entry->packet);
   }
-  if (entry->is_seam) {
-    tag_as_seam(*entry->packet, end());
-    seams_.insert(end());
+  if (entry->is_access_point) {
+    tag_as_access_point(*entry->packet, end());
+    access_points_.insert(end());
   }
   bytes_ += logged_bytes(*entry);
   packets_.push_back(std::move(entry));
@@ -60,7 +60,7 @@ void PacketLog::forget_before(int64_t number) {
   for (; begin_ < std::min(number, end() - (is_complete_ ? 1 : 0)); ++begin_) {
     bytes_ -= logged_bytes(*packets_.front());
     packets_.pop_front();
-    seams_.erase(begin_);
+    access_points_.erase(begin_);
   }
 }
 
@@ -80,14 +80,15 @@ bool PacketLog::skip_to(Time time) {
 }
 
 // Returns whether it found a place to start. It keeps two: damage just after the later one is
-// patched with the pictures before it.
+// concealed from the pictures before it.
 bool PacketLog::scan_to(Time time) {
   std::optional<int64_t> latest;
   for (int64_t number = begin_; !is_full(); ++number) {
     const SharedPacket entry = at(number);
     if (!entry->packet || entry->time > time) break;
     const AVPacket& packet = *entry->packet;
-    const bool is_key = can_have_seams() ? entry->is_seam : (packet.flags & AV_PKT_FLAG_KEY) != 0;
+    const bool is_key =
+        can_have_access_points() ? entry->is_access_point : (packet.flags & AV_PKT_FLAG_KEY) != 0;
     // Without a time of its own, a picture is shown well within a second of being decoded.
     const Time shown = packet.pts != AV_NOPTS_VALUE
                            ? to_time(packet.pts, demuxer_.video().time_base)
@@ -96,7 +97,7 @@ bool PacketLog::scan_to(Time time) {
     if (latest) forget_before(*latest);
     latest = number;
   }
-  if (latest && !packets_.front()->is_seam) forget_before(*latest);
+  if (latest && !packets_.front()->is_access_point) forget_before(*latest);
   return latest.has_value();
 }
 

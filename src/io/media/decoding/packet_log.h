@@ -5,18 +5,18 @@
 #include <optional>
 #include <set>
 
-#include "io/media/decoding/seams.h"
+#include "io/media/decoding/random_access.h"
 #include "io/media/demuxing/demuxer.h"
 
 namespace headrace::media {
 
-struct LoggedPacket : Demuxer::VideoPacket, SeamFinder::Finding {
+struct LoggedPacket : Demuxer::VideoPacket, RandomAccessFinder::Finding {
   bool has_incident() const { return after_jump || follows_loss || is_incomplete; }
 };
 using SharedPacket = std::shared_ptr<const LoggedPacket>;
 
-// The number of the seam that a decoded picture came from, if it did.
-std::optional<int64_t> seam_of(const AVFrame& frame);
+// The number of the access point that a decoded picture came from, if it did.
+std::optional<int64_t> access_point_of(const AVFrame& frame);
 
 // The video packets that have been read and may still be needed, numbered from the first.
 class PacketLog {
@@ -27,13 +27,13 @@ class PacketLog {
 
   int64_t begin() const { return begin_; }
   int64_t end() const { return begin_ + static_cast<int64_t>(packets_.size()); }
-  const std::set<int64_t>& seams() const { return seams_; }
-  bool can_have_seams() const { return finder_.knows_codec(); }
+  const std::set<int64_t>& access_points() const { return access_points_; }
+  bool can_have_access_points() const { return finder_.knows_codec(); }
   // Its last entry is then the one that has no packet.
   bool is_complete() const { return is_complete_; }
   bool is_full() const;
   // For reading further than a decoder has come.
-  bool has_room() const;
+  bool can_read_ahead() const;
 
   void read_one();
   // Reads as far as that takes.
@@ -47,9 +47,9 @@ class PacketLog {
   bool scan_to(Time time);
 
   Demuxer& demuxer_;
-  SeamFinder finder_;
+  RandomAccessFinder finder_;
   std::deque<SharedPacket> packets_;
-  std::set<int64_t> seams_;
+  std::set<int64_t> access_points_;
   int64_t begin_ = 0;
   size_t bytes_ = 0;
   bool is_complete_ = false;

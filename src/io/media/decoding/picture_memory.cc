@@ -1,16 +1,52 @@
 #include "io/media/decoding/picture_memory.h"
 
+#include <algorithm>
+#include <array>
+
 extern "C" {
 #include <libavutil/imgutils.h>
 }
-
-#include <array>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/media/pixels.h"
 
 namespace headrace::media {
+
+void BlockPool::FreeList::put(Block block, size_t size) {
+  const std::lock_guard lock(mutex);
+  if (size == bytes) blocks.push_back(std::move(block));
+}
+
+std::optional<Block> BlockPool::FreeList::take(size_t size) {
+  const std::lock_guard lock(mutex);
+  if (size != bytes) blocks.clear();
+  bytes = size;
+  if (blocks.empty()) return std::nullopt;
+  std::optional block(std::move(blocks.back()));
+  blocks.pop_back();
+  return block;
+}
+
+std::shared_ptr<const Block> BlockPool::acquire(size_t bytes) {
+  bytes = round_up<size_t>(bytes, 512);
+  std::optional<Block> block = free_list_->take(bytes);
+  if (!block) {
+    const size_t count = std::clamp<size_t>(slab_bytes_ / bytes, 1, 32);
+    const Block slab = allocate_(count * bytes);
+    for (size_t i = 0; i < count; ++i) {
+      if (block) free_list_->put(std::move(*block), bytes);
+      block = slab;
+      block->device = slab.device + i * bytes;
+      if (!slab.host.empty()) block->host = slab.host.subspan(i * bytes, bytes);
+    }
+  }
+  return {new Block(std::move(*block)), [free_list = free_list_, bytes](Block* returned) {
+            const std::unique_ptr<Block> owned(returned);
+            free_list->put(std::move(*owned), bytes);
+          }};
+}
+
 namespace {
 
 constexpr int kRowAlignment = 64;

@@ -4,17 +4,30 @@
 #include <utility>
 
 #include "base/error.h"
-#include "io/media/demuxing/declared_size.h"
+#include "io/media/libav.h"
+#include "io/media/pixels.h"
 
 namespace headrace::media {
 namespace {
 
-Packet with_preamble(const LoggedPacket& entry) {
+// Refuses pictures past the limits before a decoder allocates for them.
+void check_declared_size(const AVCodecParameters& stream) {
+  if (stream.width <= 0) return;
+  const Frame empty = make_frame();
+  empty->width = stream.width;
+  empty->height = stream.height;
+  empty->format = stream.format == AV_PIX_FMT_NONE ? AV_PIX_FMT_GRAY8 : stream.format;
+  make_video_format(video_format_of(*empty), {1, 1});
+}
+
+Packet with_prior_headers(const LoggedPacket& entry) {
   Packet packet = make_packet();
-  check(av_new_packet(packet.get(), static_cast<int>(entry.preamble.size()) + entry.packet->size),
+  check(av_new_packet(packet.get(),
+                      static_cast<int>(entry.prior_headers.size()) + entry.packet->size),
         "cannot allocate a packet");
   check(av_packet_copy_props(packet.get(), entry.packet.get()), "cannot copy a packet");
-  std::ranges::copy(bytes_of(*entry.packet), std::ranges::copy(entry.preamble, packet->data).out);
+  std::ranges::copy(bytes_of(*entry.packet),
+                    std::ranges::copy(entry.prior_headers, packet->data).out);
   return packet;
 }
 
@@ -24,7 +37,7 @@ VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket
     : setup_(setup), feed_(std::move(feed)), framing_(*setup.parameters) {
   const AVCodecParameters& parameters = *setup.parameters;
   check_declared_size(parameters);
-  shuns_threads_ = must_shun_threads(extradata_of(parameters));
+  avoids_threads_ = must_avoid_threads(extradata_of(parameters));
   open();
   if (is_mpeg2(parameters.codec_id)) {
     parser_.reset(allocated(av_parser_init(parameters.codec_id)));
@@ -35,9 +48,9 @@ VideoDecoder::VideoDecoder(const DecoderSetup& setup, std::function<SharedPacket
 
 void VideoDecoder::open() {
   decoder_ = make_decoder(*setup_.parameters, setup_.time_base);
-  trail_.watch(*decoder_, setup_.memory);
+  damage_.watch(*decoder_, setup_.memory);
   if (setup_.gpu != nullptr) gpu_.emplace(*setup_.gpu, *setup_.gpu_memory).attach(*decoder_);
-  decoder_->thread_count = gpu_ || shuns_threads_ ? 1 : setup_.threads;
+  decoder_->thread_count = gpu_ || avoids_threads_ ? 1 : setup_.threads;
   decoder_->has_b_frames = std::max(decoder_->has_b_frames, setup_.delay);
   decoder_->max_pixels = int64_t{kMaxPictureSide} * kMaxPictureSide;
   // Otherwise a crop on the left is rounded down.
@@ -46,15 +59,15 @@ void VideoDecoder::open() {
 }
 
 // With frame threads, libav gets the interlaced B pictures of MPEG-4 wrong.
-bool VideoDecoder::must_shun_threads(Bytes headers) const {
-  return !shuns_threads_ && setup_.parameters->codec_id == AV_CODEC_ID_MPEG4 &&
+bool VideoDecoder::must_avoid_threads(Bytes headers) const {
+  return !avoids_threads_ && setup_.parameters->codec_id == AV_CODEC_ID_MPEG4 &&
          allows_interlaced_b_pictures(headers);
 }
 
-void VideoDecoder::rejoin(const LoggedPacket& seam, std::function<SharedPacket()> feed) {
+void VideoDecoder::rejoin(const LoggedPacket& access_point, std::function<SharedPacket()> feed) {
   // A flush makes libav open the hardware's H.264 decoder anew, and an IDR picture needs none.
-  if (!seam.is_h264_idr) avcodec_flush_buffers(decoder_.get());
-  trail_.restart();
+  if (!access_point.is_h264_idr) avcodec_flush_buffers(decoder_.get());
+  damage_.restart();
   feed_ = std::move(feed);
   packets_sent_ = 0;
   has_started_ = false;
@@ -73,8 +86,8 @@ DecodedPicture VideoDecoder::next() {
       decoder_->flags &= ~AV_CODEC_FLAG_OUTPUT_CORRUPT;
       avcodec_flush_buffers(decoder_.get());
       starts_after_jump_ = held_->after_jump;
-      if (must_shun_threads(bytes_of(*held_->packet))) {
-        shuns_threads_ = true;
+      if (must_avoid_threads(bytes_of(*held_->packet))) {
+        avoids_threads_ = true;
         open();
       }
     } else if (status == AVERROR_EOF) {
@@ -82,21 +95,21 @@ DecodedPicture VideoDecoder::next() {
     } else if (status < 0) {
       ++errors;
       lose_picture(status);
-    } else if (has_started_ || !setup_.joins_at_seam ||
-               (seam_of(*frame) && !trail_.predates_restart(*frame))) {
+    } else if (has_started_ || !setup_.joins_at_access_point ||
+               (access_point_of(*frame) && !damage_.predates_restart(*frame))) {
       return finish(std::move(frame));
     }
   }
   // libav drops a last picture without an error if it has only one field, or only its header.
-  if (lost_ == 0 && has_started_ && (trail_.withholds_patch() || lacks_slices_)) ++lost_;
+  if (lost_ == 0 && has_started_ && (damage_.withholds_concealed() || lacks_slices_)) ++lost_;
   return {.lost_before = std::exchange(lost_, 0)};
 }
 
 DecodedPicture VideoDecoder::finish(Frame frame) {
-  // What is shown before a seam may refer to pictures that this decoder never had.
-  if (!std::exchange(has_started_, true) && setup_.joins_at_seam) lost_ = 0;
+  // What is shown before an access point may refer to pictures that this decoder never had.
+  if (!std::exchange(has_started_, true) && setup_.joins_at_access_point) lost_ = 0;
   DecodedPicture picture{.after_jump = std::exchange(starts_after_jump_, false),
-                         .damage = trail_.judge(*frame),
+                         .damage = damage_.judge(*frame),
                          .lost_before = std::exchange(lost_, 0)};
   if (gpu_) picture.surface = gpu_->take(*decoder_, *frame);
   if (!picture.surface) picture.surface = PictureMemory::surface_of(*frame);
@@ -110,15 +123,15 @@ void VideoDecoder::feed() {
   if (entry->packet && is_mpeg2(decoder_->codec_id))
     lacks_slices_ = ends_before_slices(bytes_of(*entry->packet));
   // The B pictures that lead a group would hand their captions on to the next picture.
-  if (setup_.joins_at_seam && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
+  if (setup_.joins_at_access_point && packets_sent_ == 1 && entry->is_mpeg2_b_picture) return;
   if (entry->packet && !changes_size(*entry->packet) && !entry->after_jump &&
-      !must_shun_threads(bytes_of(*entry->packet))) {
+      !must_avoid_threads(bytes_of(*entry->packet))) {
     return send(*entry);
   }
   // Draining lets all the pictures before a break come out.
   ends_in_loss_ = entry->follows_loss && !entry->packet;
   // libav 5 takes the H.264 pictures that it holds just after a recovery point for unrecovered.
-  if (setup_.joins_at_seam && !is_drained_ && decoder_->codec_id == AV_CODEC_ID_H264)
+  if (setup_.joins_at_access_point && !is_drained_ && decoder_->codec_id == AV_CODEC_ID_H264)
     decoder_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
   is_drained_ = true;
   if (entry->packet) held_ = std::move(entry);
@@ -130,14 +143,14 @@ void VideoDecoder::send(const LoggedPacket& entry) {
   const AVPacket& packet = *entry.packet;
   // An empty packet marks a dropped frame in AVI, but would tell the decoder that the stream ends.
   if (packet.size == 0) return;
-  // The GPU's decoders patch what they cannot read, and do not say so.
+  // The GPU's decoders conceal what they cannot read, and do not say so.
   const bool has_units =
       decoder_->codec_id != AV_CODEC_ID_VP8 && decoder_->codec_id != AV_CODEC_ID_VP9;
   const bool is_blanked = gpu_ && has_units && framing_.has_blank_stretch(bytes_of(packet));
-  trail_.expect(packet, entry.follows_loss, entry.is_incomplete || is_blanked);
-  const bool needs_preamble = packets_sent_++ == 0 && !entry.preamble.empty();
-  const int status =
-      avcodec_send_packet(decoder_.get(), needs_preamble ? with_preamble(entry).get() : &packet);
+  damage_.expect(packet, entry.follows_loss, entry.is_incomplete || is_blanked);
+  const bool needs_prior_headers = packets_sent_++ == 0 && !entry.prior_headers.empty();
+  const int status = avcodec_send_packet(
+      decoder_.get(), needs_prior_headers ? with_prior_headers(entry).get() : &packet);
   if (status < 0) lose_picture(status);
 }
 
@@ -154,7 +167,7 @@ bool VideoDecoder::changes_size(const AVPacket& packet) {
 
 void VideoDecoder::lose_picture(int status) {
   if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
-  if (has_started_) trail_.note_lost_picture();
+  if (has_started_) damage_.note_lost_picture();
   if (first_failure_.empty()) first_failure_ = describe(status);
   ++lost_;
 }

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "base/clock_text.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "io/media/demuxing/link_guard.h"
 #include "io/media/versions.h"
 
@@ -263,7 +263,7 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
           fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
                       seconds(*reading.jump), clock_text(reading.time)));
     }
-    succession_.note_chosen();
+    successor_.note_chosen();
     if (packet->pos >= 0) video_offset_ = packet->pos;
     place_early_damage(reading.time, is_partial);
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
@@ -282,7 +282,7 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
 }
 
 void Demuxer::pass_over_other_video(AVStream& stream) {
-  if (!succession_.note_other(stream) || !latest_video_ || latest_video_->time >= range_.second)
+  if (!successor_.note_other(stream) || !latest_video_ || latest_video_->time >= range_.second)
     return;
   has_lost_data_ = true;
   context_.notices.damage(fmt::format(

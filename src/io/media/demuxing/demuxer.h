@@ -7,12 +7,9 @@
 
 #include "io/byte_input.h"
 #include "io/context.h"
-#include "io/media/demuxing/avi_times.h"
 #include "io/media/demuxing/container_crop.h"
-#include "io/media/demuxing/stream_clocks.h"
-#include "io/media/demuxing/succession.h"
+#include "io/media/demuxing/timestamps.h"
 #include "io/media/libav.h"
-#include "io/media/tracks/track_queue.h"
 #include "io/media/tracks/track_reader.h"
 
 namespace headrace::media {
@@ -116,7 +113,7 @@ class Demuxer {
   std::optional<Passed> latest_video_;
   int64_t video_offset_ = -1;  // of the latest video packet, in bytes
   std::optional<AviTimes> avi_times_;
-  Succession succession_;
+  SuccessorDetector successor_;
   TrackQueue tracks_;
 };
 

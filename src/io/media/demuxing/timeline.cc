@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "engine/frame_rate.h"
+#include "engine/format.h"
 
 namespace headrace::media {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/media/tracks/audio_converter.h"
+#include "io/media/tracks/track.h"
 
 extern "C" {
 #include <libavutil/audio_fifo.h>

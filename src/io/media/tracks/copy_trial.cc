@@ -1,4 +1,4 @@
-#include "io/media/tracks/copy_trial.h"
+#include "io/media/tracks/track.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "io/media/tracks/subtitle_converter.h"
+#include "io/media/tracks/track.h"
 
 #include <algorithm>
 #include <cstring>

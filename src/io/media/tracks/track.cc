@@ -5,10 +5,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "io/media/tracks/audio_converter.h"
 #include "io/media/tracks/audio_watch.h"
-#include "io/media/tracks/copy_trial.h"
-#include "io/media/tracks/subtitle_converter.h"
 
 namespace headrace::media {
 namespace {

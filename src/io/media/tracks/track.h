@@ -4,6 +4,7 @@
 #include <string>
 
 #include "io/context.h"
+#include "io/media/muxing/container.h"
 #include "io/media/muxing/muxer.h"
 #include "io/media/tracks/input_track.h"
 
@@ -44,5 +45,33 @@ struct TrackRules {
 // Null if neither can be done.
 std::unique_ptr<Track> add_track(Muxer& muxer, const InputTrack& source, const TrackRules& rules,
                                  const IoContext& context);
+
+// Whether a copy of the track's first format into such a file could be decoded. A muxer may take a
+// codec and yet drop what its decoder needs, so the opening is written to memory and read back.
+bool survives_copy(const Container& container, const InputTrack& track);
+
+// The first of its formats that has the most channels.
+SharedParameters widest_format(const InputTrack& track);
+
+bool is_plain_pcm(AVCodecID codec);
+
+// Whether it has more channels than any layout, as captures from SDI do. Each pair is then a track.
+bool needs_pairs(const InputTrack& source, AVCodecID codec, const Container& container);
+
+// Decodes the track and encodes it with the most channels and the highest rate that it is known to
+// have. Gaps become silence, so that it stays in step.
+std::unique_ptr<Track> convert_audio(Muxer& muxer, const InputTrack& source, const AVCodec& codec,
+                                     const IoContext& context);
+
+// Whether to go on with so much silence: a job that is stopped does not wait for a long one. Throws
+// Error for over an hour.
+bool may_fill(Time gap, const IoContext& context);
+
+// A packet of silence that can stand between those of such a track. Null for most codecs.
+Packet silent_packet(const AVCodecParameters& like);
+
+// Decodes the track and encodes it as `codec`. Both are text, or both are pictures.
+std::unique_ptr<Track> convert_subtitles(Muxer& muxer, const InputTrack& source, AVCodecID codec,
+                                         const IoContext& context);
 
 }  // namespace headrace::media

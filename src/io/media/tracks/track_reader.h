@@ -1,12 +1,64 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
+#include <mutex>
+#include <vector>
 
 #include "io/media/tracks/audio_watch.h"
-#include "io/media/tracks/track_catalog.h"
+#include "io/media/tracks/input_track.h"
 
 namespace headrace::media {
+
+// What an input's tracks have turned out to hold in a range, as far as it has been read.
+// Thread-safe.
+class TrackCatalog {
+ public:
+  explicit TrackCatalog(TimeRange range) : range_(range) {}
+
+  const TimeRange& range() const { return range_; }
+  // In the order of their streams.
+  std::vector<InputTrack> tracks() const;
+
+  // Once for each stream, before its packets.
+  void add(const AVStream& stream, SharedParameters declared);
+  void note(const TrackPacket& packet);
+  // Takes over all that another has seen, which was the whole range. Nothing is added after that.
+  void complete_with(const TrackCatalog& survey);
+  bool is_complete() const { return is_complete_; }
+
+ private:
+  struct Entry {
+    InputTrack track;
+    std::optional<TimeRange> span;  // so far
+  };
+
+  TimeRange range_;
+  mutable std::mutex mutex_;
+  std::map<int, Entry> entries_;
+  bool is_complete_ = false;
+};
+
+// Audio and subtitle packets that wait while their pictures go through the engine. Thread-safe.
+class TrackQueue {
+ public:
+  // A track's packets must come with times that never fall.
+  void push(Time time, TrackPacket packet);
+  // Removes the packets before `time`, and gives them in order.
+  std::vector<TrackPacket> take_before(Time time);
+  bool is_half_full();
+
+  // Where sound runs on without pictures, nothing would empty the queue. push() then calls
+  // `relief`, which must. Set it while no other thread uses the queue.
+  void on_overflow(std::function<void()> relief) { relief_ = std::move(relief); }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<Time, TrackPacket> packets_;
+  size_t bytes_ = 0;
+  std::function<void()> relief_;
+};
 
 bool is_track(const AVStream& stream);
 

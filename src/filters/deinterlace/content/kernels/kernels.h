@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/compute.h"
 #include "engine/format.h"
-#include "engine/kernel_set.h"
 #include "filters/deinterlace/content/kernels/parameters.h"
 
 namespace headrace::deinterlace {
