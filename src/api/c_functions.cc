@@ -1,6 +1,6 @@
 #include "api/c_values.h"
 #include "api/handles.h"
-#include "base/failure_text.h"
+#include "base/text.h"
 
 namespace headrace::v1 {
 namespace {

@@ -61,7 +61,7 @@ class Stream::Running {
 
   Frames borrow() {
     if (input_.planes.empty()) refuse("this stream takes no frames, only their count");
-    if (!feed->can_lend())
+    if (!feed->can_borrow())
       refuse("{} batches are borrowed already; push one, or raise --readers",
              options_.buffering.readers);
     return public_frames_of(feed->borrow(), input_);
@@ -73,7 +73,7 @@ class Stream::Running {
       refuse("a calibration is applied on the host; on the GPU, multiply the sound by it first");
     const std::vector<Time> times = times_of(frames, latest_time_);
     FrameView view = view_of(frames, *device);
-    feed->check_room(view);
+    feed->check_borrowed(view);
     if (frames.count > 0 && has_times_.value_or(!times.empty()) == times.empty())
       refuse("give times with all the frames of a sequence, or with none");
     if (plan.made_input) view.is_on_device = false;

@@ -3,9 +3,7 @@
 
 #include "base/names.h"
 #include "bench/contest.h"
-#include "bench/page.h"
-#include "bench/tables.h"
-#include "bench/verdict.h"
+#include "bench/report.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 
@@ -80,8 +78,8 @@ ExitStatus run_bench(const BenchArguments& arguments, Caller& caller) {
     contest.run(plan);
     const bench::JobResult& result = results.jobs.back();
     print(fmt::format("{}, in {} a second\n{}{}\n", plan.name, plan.unit,
-                      as_text(job_table(result, results.entrants)),
-                      judge(result, results.entrants).text));
+                      as_text(job_table(result, results.candidates)),
+                      judge(result, results.candidates).text));
   }
   const auto save = [&](std::optional<OutputFile>& file, const std::string& text) {
     if (!file) return;

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
-#include "base/clock_text.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/surveyor.h"
-#include "filters/deinterlace/content/text.h"
 #include "filters/deinterlace/deinterlacer.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"

@@ -5,14 +5,13 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/clock_text.h"
-#include "base/json_text.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/range_options.h"
+#include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/surveyor.h"
-#include "filters/deinterlace/content/text.h"
 #include "io/second_reading.h"
 #include "io/video_input.h"
 #include "jobs/content_survey.h"

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "base/error.h"
-#include "base/failure_text.h"
+#include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/terminal.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 
-#include "base/clock_text.h"
+#include "base/text.h"
 
 namespace headrace::cli {
 namespace {

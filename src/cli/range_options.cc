@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/clock_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 
 namespace headrace::cli {

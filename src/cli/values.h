@@ -11,7 +11,6 @@
 #include "base/names.h"
 #include "base/number_text.h"
 #include "engine/format.h"
-#include "engine/frame_rate.h"
 #include "io/frames/file_names.h"
 
 namespace headrace::cli {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/frame_rate.h"
+#include "engine/format.h"
 
 namespace headrace {
 namespace {

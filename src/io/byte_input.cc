@@ -9,8 +9,8 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/host_memory.h"
 #include "base/names.h"
-#include "base/touch_pages.h"
 
 namespace headrace {
 namespace {
@@ -119,7 +119,7 @@ void ByteInput::read_at(std::span<std::byte> to, uint64_t offset, Consumer consu
 
 void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format,
                        const ReadRequest& request, ReadResult& result) {
-  confirm_loans();
+  confirm_borrowed();
   if (offsets.empty()) return;
   const size_t frame_bytes = format.frame_bytes();
   const size_t stride = offsets.size() > 1 ? offsets[1] - offsets[0] : frame_bytes;
@@ -128,11 +128,11 @@ void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format
       std::adjacent_find(offsets.begin(), offsets.end(),
                          [&](uint64_t a, uint64_t b) { return b - a != stride; }) == offsets.end();
   const bool is_aligned = (offsets.front() | stride) % sample_bytes(format.sample_type) == 0;
-  if (request.accepts_loan && is_regular && is_aligned && bytes >= kMinMappedBytes) {
-    result.loan = {mapping_->view(offsets.front(), bytes), bytes, stride};
+  if (request.accepts_borrowed && is_regular && is_aligned && bytes >= kMinMappedBytes) {
+    result.borrowed = {mapping_->view(offsets.front(), bytes), bytes, stride};
   }
-  if (result.loan.first) {
-    result.complete = [first = result.loan.first.get(), bytes] { touch_pages(first, bytes); };
+  if (result.borrowed.first) {
+    result.complete = [first = result.borrowed.first.get(), bytes] { touch_pages(first, bytes); };
     return;
   }
   result.complete = [this, offsets = std::move(offsets), request, frame_bytes, bytes,
@@ -144,7 +144,7 @@ void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format
   };
 }
 
-void ByteInput::confirm_loans() const {
+void ByteInput::confirm_borrowed() const {
   if (mapping_ && mapping_->has_failed()) {
     throw Error("{}: became shorter, or its disk failed, while it was being read", name_);
   }

@@ -49,7 +49,7 @@ class ByteInput {
   void supply(std::vector<uint64_t> offsets, const StreamFormat& format, const ReadRequest& request,
               ReadResult& result);
   // Throws if frames on loan could not be read. A source calls it again after its last frames.
-  void confirm_loans() const;
+  void confirm_borrowed() const;
 
  private:
   void fetch_all(std::span<std::byte> to, uint64_t offset) const;

@@ -14,7 +14,7 @@ enum class DecoderChoice { automatic, gpu, cpu };
 // Counts of the pictures that libav has decoded.
 struct DecodingTally {
   std::atomic<int64_t> all = 0;
-  std::atomic<int64_t> in_pieces = 0;
+  std::atomic<int64_t> in_segments = 0;
   std::atomic<int64_t> on_gpu = 0;
 };
 

@@ -8,8 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "base/stream_bytes.h"
-#include "base/touch_pages.h"
+#include "base/host_memory.h"
 
 namespace headrace {
 namespace {

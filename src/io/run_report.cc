@@ -7,7 +7,7 @@
 #include <set>
 
 #include "backend/registry.h"
-#include "base/json_text.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "base/clock_text.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "io/captions.h"
 #include "io/media/colour.h"
 #include "io/media/encoding/output_pixels.h"

@@ -1,6 +1,6 @@
 #include "jobs/job.h"
 
-#include "backend/cores.h"
+#include "backend/cpu/cpu_device.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "base/number_text.h"
@@ -210,7 +210,7 @@ ExitStatus Job::finish(const std::string& findings, Product product, Figures fig
     show(Severity::warning, *interruption + "; the output holds what was done until then");
   if (statistics_file_) {
     if (const auto all = static_cast<double>(decoded_.all); all > 0) {
-      figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_pieces) / all;
+      figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_segments) / all;
       figures["decoded_on_gpu"] = static_cast<double>(decoded_.on_gpu) / all;
     }
     statistics_file_->write(statistics_json(totals, device, whole_run, figures));

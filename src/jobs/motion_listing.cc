@@ -7,11 +7,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/clock_text.h"
 #include "base/error.h"
-#include "base/json_text.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "base/text.h"
 
 namespace headrace::jobs {
 namespace {
@@ -136,7 +135,7 @@ void MotionListing::add(motion::Stretch when, motion::SceneChange kind) {
 }
 
 // There may be thousands a second, and a Record takes longer to make than a frame to examine.
-void MotionListing::add(const motion::Sighting& sighting, int64_t frame, Time time) {
+void MotionListing::add(const motion::TrackedBlob& sighting, int64_t frame, Time time) {
   const Box box = sighting.box;
   print(fmt::format(
       R"({{"kind":"object","frame":{},"time_s":{:.3f},"object":{},"left":{},"top":{},"width":{},"height":{}}})"

@@ -38,7 +38,7 @@ class MotionListing {
   // The two paths are empty without clips.
   void add(const motion::Event& event, const std::string& clip, const std::string& thumbnail);
   void add(motion::Stretch when, motion::SceneChange kind);
-  void add(const motion::Sighting& sighting, int64_t frame, Time time);
+  void add(const motion::TrackedBlob& sighting, int64_t frame, Time time);
   void add_unread(motion::Stretch when);
   void add_gap(motion::Stretch when);
   void end_input(const Coverage& coverage);

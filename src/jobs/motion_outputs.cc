@@ -1,7 +1,7 @@
 #include "jobs/motion_outputs.h"
 
-#include "base/clock_text.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/drawing/marker.h"
 #include "io/media/encoding/png.h"
 #include "io/media/muxing/metadata.h"
@@ -94,7 +94,7 @@ void MotionOutputs::pass_preroll(std::span<const FrameInfo> margins) {
 
 void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
   if (clips_) clips_->hold(format().picture(frame), info, motion::kLongestFrame);
-  const std::vector<motion::Sighting> sightings = follower_.take(frame, info);
+  const std::vector<motion::TrackedBlob> sightings = follower_.take(frame, info);
   if (boxes_) write_boxes(sightings);
   if (mask_) {
     scratch_.resize(format().picture_format().planes.front().samples());
@@ -111,7 +111,7 @@ void MotionOutputs::take(std::span<const std::byte> frame, const FrameInfo& info
   advance_clips(info);
 }
 
-void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) {
+void MotionOutputs::write_boxes(const std::vector<motion::TrackedBlob>& sightings) {
   std::string lines;
   for (const auto& [object, box] : sightings) {
     fmt::format_to(std::back_inserter(lines), "{},{},{},{},{},{},1,-1,-1,-1\n",
@@ -123,7 +123,7 @@ void MotionOutputs::write_boxes(const std::vector<motion::Sighting>& sightings) 
 
 void MotionOutputs::draw(std::vector<std::byte>& to, std::span<const std::byte> frame,
                          const FrameInfo& info,
-                         const std::vector<motion::Sighting>& sightings) const {
+                         const std::vector<motion::TrackedBlob>& sightings) const {
   constexpr pictures::Colour kBoxColour{255, 214, 0};
   const std::span<const std::byte> picture = format().picture(frame);
   to.assign(picture.begin(), picture.end());

@@ -5,7 +5,7 @@
 
 #include "engine/excerpt.h"
 #include "filters/motion/detector.h"
-#include "filters/motion/follower.h"
+#include "filters/motion/events.h"
 #include "io/media/muxing/clip_writer.h"
 #include "io/video_output.h"
 #include "jobs/motion_listing.h"
@@ -54,9 +54,9 @@ class MotionOutputs final : public Sink, private motion::Listener {
 
   const motion::ReportFormat& format() const { return follower_.format(); }
   void take(std::span<const std::byte> frame, const FrameInfo& info);
-  void write_boxes(const std::vector<motion::Sighting>& sightings);
+  void write_boxes(const std::vector<motion::TrackedBlob>& sightings);
   void draw(std::vector<std::byte>& to, std::span<const std::byte> frame, const FrameInfo& info,
-            const std::vector<motion::Sighting>& sightings) const;
+            const std::vector<motion::TrackedBlob>& sightings) const;
   void advance_clips(const FrameInfo& info);
   std::string clip_path(const motion::Event& event, const std::string& extension) const;
 

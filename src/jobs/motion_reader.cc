@@ -12,7 +12,7 @@ void MotionReader::write(const HostBatch& batch) {
   const size_t mask_bytes = follower_->format().picture_format().planes.front().samples();
   if (masks_ != nullptr) expanded_.resize(batch.count * mask_bytes);
   for (size_t i = 0; i < batch.count; ++i) {
-    for (const motion::Sighting& sighting : follower_->take(batch.frame(i), batch.info[i]))
+    for (const motion::TrackedBlob& sighting : follower_->take(batch.frame(i), batch.info[i]))
       listing_.add(sighting, follower_->finder().frame_number(), batch.info[i].time);
     if (masks_ != nullptr)
       follower_->format().expand_mask(batch.frame(i),

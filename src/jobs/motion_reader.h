@@ -2,7 +2,7 @@
 
 #include "engine/sink.h"
 #include "filters/motion/detector.h"
-#include "filters/motion/follower.h"
+#include "filters/motion/events.h"
 #include "jobs/motion_listing.h"
 
 namespace headrace::jobs {

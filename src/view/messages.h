@@ -8,8 +8,8 @@
 #include <string>
 
 #include "base/error.h"
-#include "base/json_text.h"
 #include "base/number_text.h"
+#include "base/text.h"
 
 namespace headrace::view {
 

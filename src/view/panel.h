@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/observer.h"
+#include "engine/chain.h"
 #include "engine/picture_scaler.h"
 #include "view/journal.h"
 

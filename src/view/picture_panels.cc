@@ -1,6 +1,6 @@
 #include "view/picture_panels.h"
 
-#include "filters/deinterlace/content/text.h"
+#include "filters/deinterlace/content/findings.h"
 
 namespace headrace::view {
 

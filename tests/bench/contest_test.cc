@@ -3,8 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "backend/cpu/cpu_device.h"
-#include "bench/page.h"
-#include "bench/verdict.h"
+#include "bench/report.h"
 
 namespace headrace::test {
 namespace benching {
@@ -72,7 +71,7 @@ Results made_up_results(const std::vector<double>& gpu_rates) {
 TEST(Verdict, NamesTheSizeFromWhichTheGpuAlwaysWinsAndTheLengthThatRepaysItsStart) {
   const auto verdict_on = [](const std::vector<double>& rates) {
     const Results results = made_up_results(rates);
-    return judge(results.jobs[0], results.entrants);
+    return judge(results.jobs[0], results.candidates);
   };
   EXPECT_EQ(verdict_on({120, 90, 110, 200}).pays_from, "size 2");
   EXPECT_EQ(verdict_on({120, 90, 110, 200}).units_to_repay, 100);

@@ -11,12 +11,10 @@ set(parsers
   filters/beam/geometry/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
-  filters/beam/geometry/table_checks.cc
   io/audio/wave_header.cc
   io/byte_input.cc
   io/frames/arrangement.cc
   io/frames/npy.cc
-  io/frames/npy_source.cc
   io/frames/raw_source.cc
   io/frames/sparse_file.cc
   io/frames/tiff_description.cc
@@ -29,12 +27,10 @@ set(parsers
   io/json_input.cc
   io/mapped_file.cc
   io/media/demuxing/container_crop.cc
-  io/media/decoding/block_pool.cc
-  io/media/decoding/damage_trail.cc
   io/media/decoding/picture_memory.cc
+  io/media/decoding/damage_tracker.cc
   io/media/libav.cc
   io/media/pixels.cc
-  io/media/tracks/audio_header.cc
   io/media/tracks/audio_parser.cc
   base/names.cc
   io/region_input.cc
@@ -42,11 +38,9 @@ set(parsers
   io/y4m/header.cc
   io/y4m/source.cc
   filters/apply/calls.cc
-  filters/apply/declarations.cc
+  filters/apply/statements.cc
   filters/apply/expressions.cc
   filters/apply/program.cc
-  filters/apply/reads.cc
-  filters/apply/statements.cc
   filters/apply/tokens.cc
   filters/apply/value.cc
   filters/motion/regions.cc)

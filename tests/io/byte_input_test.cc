@@ -72,15 +72,15 @@ TEST_F(BulkReading, FramesOnLoanAreTheFilesOwnUntilItShrinks) {
   ByteInput input(path_, stop_);
   const StreamFormat format{.planes = {{1000, 200}}};
   ReadResult result;
-  input.supply({10, 300'010}, format, {.accepts_loan = true}, result);
+  input.supply({10, 300'010}, format, {.accepts_borrowed = true}, result);
   result.complete();
-  const std::byte* second = result.loan.first.get() + result.loan.stride;
+  const std::byte* second = result.borrowed.first.get() + result.borrowed.stride;
   EXPECT_EQ(std::memcmp(second, &contents_[300'010], format.frame_bytes()), 0);
-  EXPECT_NO_THROW(input.confirm_loans());
+  EXPECT_NO_THROW(input.confirm_borrowed());
 
   std::filesystem::resize_file(path_, 10'000);
   EXPECT_EQ(*static_cast<const volatile std::byte*>(second) == std::byte{0}, true);
-  EXPECT_THROW(input.confirm_loans(), Error);
+  EXPECT_THROW(input.confirm_borrowed(), Error);
 }
 
 TEST(FasterWay, SettlesOnTheCheaperWayAndFollowsAChange) {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/clock_text.h"
+#include "base/text.h"
 #include "engine/format.h"
 
 namespace headrace::audio {

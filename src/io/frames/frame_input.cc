@@ -7,11 +7,8 @@
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/names.h"
-#include "io/frames/hdf5_source.h"
+#include "io/frames/array_sources.h"
 #include "io/frames/npy.h"
-#include "io/frames/npy_source.h"
-#include "io/frames/tiff_source.h"
-#include "io/frames/unpacking.h"
 #include "io/media/muxing/metadata.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
@@ -227,7 +224,7 @@ class Series final : public Source {
   }
 
   ReadResult read_across_files(ReadRequest request) {
-    request.accepts_loan = false;
+    request.accepts_borrowed = false;
     request.device = nullptr;
     size_t count = 0;
     std::vector<std::pair<std::shared_ptr<Source>, std::function<void()>>> parts;

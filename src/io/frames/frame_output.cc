@@ -5,11 +5,9 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "io/frames/channel_joiner.h"
+#include "io/frames/array_sinks.h"
 #include "io/frames/file_names.h"
-#include "io/frames/hdf5_sink.h"
 #include "io/frames/npy.h"
-#include "io/frames/tiff_sink.h"
 #include "io/hdf5/input_file.h"
 #include "io/media/encoding/png.h"
 

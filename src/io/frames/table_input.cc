@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/frames/array_sources.h"
 #include "io/frames/frame_input.h"
-#include "io/frames/hdf5_source.h"
 #include "io/frames/npy.h"
 #include "io/frames/sparse_file.h"
-#include "io/frames/tiff_source.h"
 
 namespace headrace::frames {
 namespace {

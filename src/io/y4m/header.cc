@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/number_text.h"
-#include "engine/frame_rate.h"
+#include "engine/format.h"
 
 namespace headrace::y4m {
 namespace {

@@ -61,7 +61,7 @@ ReadResult Y4mSource::read(const ReadRequest& request) {
 }
 
 bool Y4mSource::next_format() {
-  input_->confirm_loans();
+  input_->confirm_borrowed();
   return false;
 }
 

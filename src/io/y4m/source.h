@@ -19,7 +19,7 @@ class Y4mSource final : public Source {
   const StreamFormat& format() const override { return header_.format; }
   ReadResult read(const ReadRequest& request) override;
   bool next_format() override;
-  void confirm_frames() const override { input_->confirm_loans(); }
+  void confirm_frames() const override { input_->confirm_borrowed(); }
   void narrow(Time start, Time end) override { wanted_ = {start, end}; }
   int useful_readers() const override;
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }

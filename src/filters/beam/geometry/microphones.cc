@@ -8,7 +8,6 @@
 #include "base/names.h"
 #include "base/number_text.h"
 #include "filters/beam/geometry/geometry_table.h"
-#include "filters/beam/geometry/length_units.h"
 #include "io/byte_input.h"
 
 namespace headrace::audio {

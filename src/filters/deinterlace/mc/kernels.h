@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/kernel_set.h"
+#include "engine/compute.h"
 #include "filters/deinterlace/mc/parameters.h"
 
 namespace headrace::deinterlace::mc {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/cores.h"
+#include "backend/cpu/cpu_device.h"
 #include "base/error.h"
 #include "base/number_text.h"
 

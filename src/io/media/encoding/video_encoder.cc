@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/cores.h"
+#include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/media/encoding/output_pixels.h"

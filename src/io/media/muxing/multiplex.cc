@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/clock_text.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "io/media/muxing/metadata.h"
 
 namespace headrace::media {
