@@ -3,8 +3,8 @@
 #include <atomic>
 #include <string>
 
+#include "engine/format.h"
 #include "engine/source.h"
-#include "engine/time_range.h"
 
 namespace headrace {
 

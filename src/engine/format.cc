@@ -6,7 +6,6 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "engine/time_range.h"
 
 namespace headrace {
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "io/media/demuxing/link_guard.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {

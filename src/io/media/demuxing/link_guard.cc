@@ -1,4 +1,4 @@
-#include "io/media/demuxing/link_guard.h"
+#include "io/media/demuxing/demuxer.h"
 
 extern "C" {
 #include <libavutil/avstring.h>

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/time_range.h"
+#include "engine/format.h"
 #include "io/media/libav.h"
 
 namespace headrace::media {
