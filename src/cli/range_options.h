@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "engine/counted_excerpt.h"
-#include "engine/time_range.h"
+#include "engine/format.h"
 
 namespace headrace::cli {
 

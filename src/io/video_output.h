@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/format.h"
 #include "engine/sink.h"
-#include "engine/time_range.h"
 #include "io/media/muxing/media_writer.h"
 #include "io/pacer.h"
 #include "io/picture_fitter.h"

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "engine/format.h"
 #include "engine/source.h"
-#include "engine/time_range.h"
 #include "io/byte_input.h"
 #include "io/context.h"
 #include "io/y4m/header.h"

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "engine/time_range.h"
+#include "engine/format.h"
 #include "io/media/muxing/multiplex.h"
 #include "io/media/muxing/packet_spool.h"
 #include "io/media/origin.h"

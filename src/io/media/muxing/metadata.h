@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/time_range.h"
+#include "engine/format.h"
 #include "io/media/muxing/container.h"
 #include "io/media/origin.h"
 
