@@ -2,7 +2,7 @@
 
 #include "api/c_values.h"
 #include "api/handles.h"
-#include "base/failure_text.h"
+#include "base/text.h"
 
 namespace headrace::v2 {
 namespace {

@@ -78,7 +78,7 @@ class Stream::Running final : private graph::Feeder {
 
   Frames borrow() {
     if (input_.planes.empty()) refuse("this stream takes no frames, only their count");
-    if (!feed->can_lend())
+    if (!feed->can_borrow())
       refuse("{} batches are borrowed already; push one, or raise --readers",
              options_.buffering.readers);
     return public_frames_of(feed->borrow(), input_);
@@ -91,7 +91,7 @@ class Stream::Running final : private graph::Feeder {
     const std::vector<Feed::Stamp> stamps = stamps_of(frames, properties_, latest_time_);
     const bool has_times = frames.times != nullptr;
     FrameView view = view_of(frames, *device);
-    feed->check_room(view);
+    feed->check_borrowed(view);
     if (frames.count > 0 && has_times_.value_or(has_times) != has_times)
       refuse("give times with all the frames of a sequence, or with none");
     if (plan().made_input) view.is_on_device = false;

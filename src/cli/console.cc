@@ -7,7 +7,7 @@
 #include <condition_variable>
 #include <iostream>
 
-#include "base/clock_text.h"
+#include "base/text.h"
 
 namespace headrace::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "base/clock_text.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "io/audio/audio_input.h"
 #include "io/file_attributes.h"
 #include "io/frames/file_names.h"

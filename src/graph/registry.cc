@@ -1,6 +1,7 @@
 #include "graph/registry.h"
 
-#include "base/json_text.h"
+#include <nlohmann/json.hpp>
+#include "base/text.h"
 #include "graph/job_options.h"
 
 namespace headrace::filters {
@@ -16,7 +17,6 @@ constexpr int kFiltersVersion = 1;
 
 constexpr std::array kFilters{
 #define FILTER(descriptor) &filters::descriptor,
-#include "graph/filter_list.h"
 #undef FILTER
 };
 

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "engine/kernel_set.h"
+#include "engine/compute.h"
 #include "filters/arrays/colour_planes.h"
 
 namespace headrace {

@@ -1,6 +1,6 @@
-#include "base/clock_text.h"
+#include "base/text.h"
+#include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/surveyor.h"
-#include "filters/deinterlace/content/text.h"
 #include "filters/deinterlace/deinterlacer.h"
 
 namespace headrace::deinterlace {

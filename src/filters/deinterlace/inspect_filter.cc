@@ -5,12 +5,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/clock_text.h"
-#include "base/json_text.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "base/text.h"
+#include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/surveyor.h"
-#include "filters/deinterlace/content/text.h"
 
 namespace headrace::deinterlace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/kernel_set.h"
+#include "engine/compute.h"
 #include "engine/operator.h"
 #include "filters/motion/regions.h"
 #include "filters/motion/report.h"

@@ -5,6 +5,7 @@
 
 #include "engine/frame.h"
 #include "filters/motion/report.h"
+#include "filters/motion/tracker.h"
 
 namespace headrace::motion {
 
@@ -78,7 +79,7 @@ class EventFinder {
 
  private:
   // Movement with no more than short pauses.
-  struct Stir {
+  struct Burst {
     Stretch motion;
     int64_t first_frame = 0;
     Box box;
@@ -88,7 +89,7 @@ class EventFinder {
   void pass_gap(Time until);
   void note_motion(const FrameInfo& info, const Report& report);
   void note_pause(Time until);
-  void extend_event(const Stir& stir, Time time, int64_t area);
+  void extend_event(const Burst& burst, Time time, int64_t area);
   void note_scene(const FrameInfo& info, const Report& report);
   void end_event();
   void end_scene_change();
@@ -104,7 +105,7 @@ class EventFinder {
   Time unbroken_since_{};  // padding reaches no further back
   std::optional<Stretch> unread_;
   std::optional<Event> event_;
-  std::optional<Stir> stir_;
+  std::optional<Burst> burst_;
   bool was_moving_ = false;
   std::optional<Stretch> scene_change_;
   SceneChange scene_change_kind_{};

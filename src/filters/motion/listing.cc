@@ -7,11 +7,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/clock_text.h"
 #include "base/error.h"
-#include "base/json_text.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "base/text.h"
 
 namespace headrace::motion {
 namespace {
@@ -137,12 +136,12 @@ void Listing::add(Stretch when, SceneChange kind) {
 }
 
 // There may be thousands a second, and a Record takes longer to make than a frame to examine.
-void Listing::add(const Sighting& sighting, int64_t frame, Time time) {
-  const Box box = sighting.box;
+void Listing::add(const TrackedBlob& found, int64_t frame, Time time) {
+  const Box box = found.box;
   print(fmt::format(
       R"({{"kind":"object","frame":{},"time_s":{:.3f},"object":{},"left":{},"top":{},"width":{},"height":{}}})"
       "\n",
-      frame, seconds(time), sighting.object, box.left, box.top, box.width, box.height));
+      frame, seconds(time), found.object, box.left, box.top, box.width, box.height));
 }
 
 void Listing::add_unread(Stretch when) {

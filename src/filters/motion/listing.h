@@ -27,7 +27,7 @@ class Listing {
   // The two paths are empty without clips.
   void add(const Event& event, const std::string& clip, const std::string& thumbnail);
   void add(Stretch when, SceneChange kind);
-  void add(const Sighting& sighting, int64_t frame, Time time);
+  void add(const TrackedBlob& found, int64_t frame, Time time);
   void add_unread(Stretch when);
   void add_gap(Stretch when);
   // `finder` is null if the input gave no frame.

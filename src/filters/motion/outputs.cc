@@ -1,6 +1,6 @@
 #include "filters/motion/outputs.h"
 
-#include "base/clock_text.h"
+#include "base/text.h"
 #include "engine/drawing/marker.h"
 
 namespace headrace::motion {
@@ -68,29 +68,29 @@ void Outputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
   if (clips_) clips_->hold(format_.picture(frame), info, kLongestFrame);
   const Report report = format_.report(frame);
   finder_->add(info, report);
-  const std::vector<Sighting> sightings = tracker_.follow(report.blobs);
+  const std::vector<TrackedBlob> objects = tracker_.follow(report.blobs);
   if (environment_.audience == Environment::Audience::stream) {
-    for (const Sighting& one : sightings) listing_.add(one, finder_->frame_number(), info.time);
+    for (const TrackedBlob& one : objects) listing_.add(one, finder_->frame_number(), info.time);
   }
-  if (boxes_) write_boxes(sightings);
+  if (boxes_) write_boxes(objects);
   if (!masks_.empty()) {
     scratch_.resize(format_.picture_format().planes.front().samples());
     format_.expand_mask(frame, scratch_);
   }
   for (Sink* mask : masks_) write_one(*mask, scratch_, info);
   if (overlay_) {
-    draw(scratch_, frame, info, sightings);
+    draw(scratch_, frame, info, objects);
     write_one(*overlay_, scratch_, info);
   }
   if (!clips_) return;
   if (finder_->latest() && finder_->latest()->peak == info.time)
-    draw(thumbnail_, frame, info, sightings);
+    draw(thumbnail_, frame, info, objects);
   advance_clips(info);
 }
 
-void Outputs::write_boxes(const std::vector<Sighting>& sightings) {
+void Outputs::write_boxes(const std::vector<TrackedBlob>& objects) {
   std::string lines;
-  for (const auto& [object, box] : sightings) {
+  for (const auto& [object, box] : objects) {
     fmt::format_to(std::back_inserter(lines), "{},{},{},{},{},{},1,-1,-1,-1\n",
                    finder_->frame_number() + 1, object, box.left, box.top, box.width, box.height);
   }
@@ -98,13 +98,12 @@ void Outputs::write_boxes(const std::vector<Sighting>& sightings) {
 }
 
 void Outputs::draw(std::vector<std::byte>& to, std::span<const std::byte> frame,
-                   const FrameInfo& info, const std::vector<Sighting>& sightings) const {
+                   const FrameInfo& info, const std::vector<TrackedBlob>& objects) const {
   constexpr pictures::Colour kBoxColour{255, 214, 0};
   const std::span<const std::byte> picture = format_.picture(frame);
   to.assign(picture.begin(), picture.end());
   pictures::Marker marker(to, format_.picture_format());
-  for (const auto& [object, box] : sightings)
-    marker.outline(box, std::to_string(object), kBoxColour);
+  for (const auto& [object, box] : objects) marker.outline(box, std::to_string(object), kBoxColour);
   marker.caption(clock_text(info.time) + (info.is_damaged ? "  damaged, not scanned" : ""));
 }
 

@@ -48,9 +48,9 @@ class Outputs final : public Sink, private Listener {
   void was_not_recorded(Stretch when) override { listing_.add_gap(when); }
 
   void take(std::span<const std::byte> frame, const FrameInfo& info);
-  void write_boxes(const std::vector<Sighting>& sightings);
+  void write_boxes(const std::vector<TrackedBlob>& objects);
   void draw(std::vector<std::byte>& to, std::span<const std::byte> frame, const FrameInfo& info,
-            const std::vector<Sighting>& sightings) const;
+            const std::vector<TrackedBlob>& objects) const;
   void advance_clips(const FrameInfo& info);
   std::string clip_path(const Event& event, const std::string& extension) const;
 

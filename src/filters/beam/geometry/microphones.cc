@@ -8,7 +8,6 @@
 #include "base/names.h"
 #include "base/number_text.h"
 #include "filters/beam/geometry/geometry_table.h"
-#include "filters/beam/geometry/length_units.h"
 
 namespace headrace::beam {
 namespace {
@@ -139,8 +138,7 @@ std::vector<Point> preset(const std::string& name) {
 
 void check_layout(const std::vector<Point>& points, const std::string& name, Notices& notices) {
   if (points.size() > kMaxChannels)
-    throw Error("{}: has {} microphones, and the limit is {}", name, points.size(),
-                kMaxChannels);
+    throw Error("{}: has {} microphones, and the limit is {}", name, points.size(), kMaxChannels);
   double width = 0;
   for (size_t i = 0; i < points.size(); ++i) {
     if (!(points[i].length() <= kLargestNumber))

@@ -7,15 +7,18 @@
 
 #include "io/byte_input.h"
 #include "io/context.h"
-#include "io/media/demuxing/avi_times.h"
 #include "io/media/demuxing/container_crop.h"
-#include "io/media/demuxing/stream_clocks.h"
-#include "io/media/demuxing/succession.h"
+#include "io/media/demuxing/timestamps.h"
 #include "io/media/libav.h"
-#include "io/media/tracks/track_queue.h"
 #include "io/media/tracks/track_reader.h"
 
 namespace headrace::media {
+
+// avformat_open_input, but the input does not decide what else is opened. A file or a pipe may name
+// other files and URLs only with `follows_links`. A URL may name other URLs, and never a file.
+// Returns libav's status, or throws Error for a refusal. `container` is freed on any failure.
+int open_input(AVFormatContext*& container, const std::string& url, Dictionary& options,
+               bool follows_links);
 
 // Splits a container into the packets of its main video stream and those of its other tracks.
 class Demuxer {
@@ -116,7 +119,7 @@ class Demuxer {
   std::optional<Passed> latest_video_;
   int64_t video_offset_ = -1;  // of the latest video packet, in bytes
   std::optional<AviTimes> avi_times_;
-  Succession succession_;
+  SuccessorDetector successor_;
   TrackQueue tracks_;
 };
 
