@@ -17,6 +17,7 @@ constexpr int kFiltersVersion = 1;
 
 constexpr std::array kFilters{
 #define FILTER(descriptor) &filters::descriptor,
+#include "graph/filter_list.h"
 #undef FILTER
 };
 

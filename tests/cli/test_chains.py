@@ -23,7 +23,7 @@ from media import (
 )
 from scipy.io import wavfile
 from test_ranges import packets, ranges
-from viewing import WHOLE, viewing
+from viewing import viewed
 
 ARRAY = "--array circle:4:0.1"
 BWDIF = "deinterlace --method bwdif"
@@ -50,7 +50,8 @@ def one_by_one(source, steps, extensions, options=""):
 def make_arrays():
     saved("a.npy", identity_map(12, 12)[:, ::-1])
     saved("b.npy", identity_map(12, 12) * 0.9)
-    return saved("in.npy", noise((20, 12, 12), "u2"))
+    saved("in.npy", noise((20, 12, 12), "u2"))
+    return "in.npy"
 
 
 @pytest.fixture(scope="module")
@@ -146,8 +147,8 @@ class TestRanges:
 
 def test_the_page_shows_the_input_beside_the_result(clip):
     steps = flags(["crop --edges 8,8,8,8", BWDIF, "scale --size 80x64"])
-    with viewing("run", clip, steps, "--paused") as page:
-        reply = page.await_reply(lambda reply: "stills" in reply, "picture", after=-1, **WHOLE)
+    with viewed("run", clip, steps, "--paused") as page:
+        reply = page.picture()
     assert [still["size"] for still in reply["stills"]] == [[160, 128], [80, 64]]
     assert abs(reply.still(0).mean() - reply.still(1).mean()) < 2
 

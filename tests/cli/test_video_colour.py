@@ -24,7 +24,8 @@ def luma_and_chroma(path):
 def test_a_mirror_is_that_of_every_plane(pixel_format, backend):
     source = make(pixel_format)
     apply(source, "a.mkv --expr", MIRROR, backend)
-    remap(source, "b.mkv --map", saved("map.npy", identity_map(HEIGHT, WIDTH)[:, :, ::-1]), backend)
+    saved("map.npy", identity_map(HEIGHT, WIDTH)[:, :, ::-1])
+    remap(source, "b.mkv --map map.npy", backend)
     for result in ("a.mkv", "b.mkv"):
         assert pictures(result) == pictures(source, "hflip")
         assert sound(result) == sound(source)
@@ -52,7 +53,8 @@ def test_chroma_follows_a_gain_and_no_offset(options, wanted):
 
 
 def test_what_lies_outside_the_frame_has_no_colour():
-    remap(make(), "out.mkv --fill 16 --map", saved("map.npy", identity_map(HEIGHT, WIDTH) + 1000))
+    saved("map.npy", identity_map(HEIGHT, WIDTH) + 1000)
+    remap(make(), "out.mkv --fill 16 --map map.npy")
     luma, chroma = luma_and_chroma("out.mkv")
     assert (luma == 16).all()
     assert (chroma == 128).all()
