@@ -29,6 +29,7 @@ set(parsers
   filters/json_file.cc
   io/mapped_file.cc
   io/media/demuxing/container_crop.cc
+  io/media/decoding/bitstream.cc
   io/media/decoding/block_pool.cc
   io/media/decoding/damage_trail.cc
   io/media/decoding/picture_memory.cc

@@ -131,6 +131,21 @@ std::vector<std::string> audio_frame_seeds() {
   return {stream};
 }
 
+std::vector<std::string> bitstream_seeds() {
+  using namespace std::string_literals;
+  const std::string start = "\0\0\1"s;
+  const std::string slice = "\x65\x88\x84\0\0\3\1"s + std::string(20, 0) + "\x80";
+  return {// MPEG-2's sequence header, picture header and slice.
+          start + "\xB3\x2D\x02\x40\x23" + start + "\0\0\x0F\xFF"s + start + "\x01\x12",
+          // MPEG-4's video object layer, and a picture.
+          start + "\x20\x00\x84\x40\x06\x68\x50\x20\xF0\xB3"s + start + "\xB6\x10",
+          // H.264 by start codes, and by lengths of four bytes.
+          start + "\x67\x64\0\x1E\xAC"s + start + "\x68\xEE" + start + slice,
+          "\0\0\0\2\x68\xEE\0\0\0"s + static_cast<char>(slice.size()) + slice,
+          // The configuration records of H.264 and HEVC.
+          "\1\x64\0\x1E\xFD\xE0"s, std::string(21, 1) + "\x0F\0"s};
+}
+
 std::vector<std::string> preset_seeds() {
   return {"line:4:0.1", "circle:8:1e-1", "grid:2x3:0.05", "respeaker"};
 }

@@ -15,6 +15,7 @@ std::vector<std::string> chunk_seeds();
 std::vector<std::string> wave_seeds();
 std::vector<std::string> crop_seeds();
 std::vector<std::string> audio_frame_seeds();
+std::vector<std::string> bitstream_seeds();
 std::vector<std::string> geometry_seeds();
 std::vector<std::string> calibration_seeds();
 std::vector<std::string> preset_seeds();

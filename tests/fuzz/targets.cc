@@ -21,6 +21,7 @@
 #include "io/frames/sparse_file.h"
 #include "io/frames/tiff_description.h"
 #include "io/hdf5/filters.h"
+#include "io/media/decoding/bitstream.h"
 #include "io/media/demuxing/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
 #include "io/y4m/source.h"
@@ -298,6 +299,53 @@ std::string parse_audio(std::string_view bytes) {
   return counted(packets, "packet");
 }
 
+size_t split_units(const media::Framing& framing, media::Bytes packet) {
+  const bool has_zeros = std::ranges::count(packet, 0) >= 16;
+  require(!framing.has_blank_stretch(packet) || has_zeros || !framing.has_start_codes(),
+          "a blank stretch has zeros");
+  size_t units = 0;
+  size_t given = 0;
+  for (media::Bytes rest = packet, unit; !(unit = framing.next_unit(rest)).empty(); ++units) {
+    unit = framing.trimmed(unit);
+    given += unit.size();
+    std::vector<uint8_t> written;
+    framing.append(unit, written);
+    media::Bytes again = written;
+    require(std::ranges::equal(framing.trimmed(framing.next_unit(again)), unit),
+            "a unit is read back as it was written");
+  }
+  require(given <= packet.size(), "no byte is given twice");
+  return units;
+}
+
+// The bytes serve as a packet in every framing, and as the extradata that chooses one.
+std::string read_bitstream(std::string_view text) {
+  std::vector<uint8_t> bytes(text.begin(), text.end());
+  const auto framing_of = [](AVCodecID codec, std::span<uint8_t> extradata) {
+    AVCodecParameters parameters{};
+    parameters.codec_id = codec;
+    parameters.extradata = extradata.data();
+    parameters.extradata_size = static_cast<int>(extradata.size());
+    return media::Framing(parameters);
+  };
+  size_t units = split_units({}, bytes);
+  for (const AVCodecID codec : {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC})
+    units += split_units(framing_of(codec, bytes), bytes);
+  for (std::array<uint8_t, 5> record{1}; record[4] < 4; ++record[4])
+    units += split_units(framing_of(AV_CODEC_ID_H264, record), bytes);
+
+  media::BitReader reader(bytes);
+  for (size_t fields = 0; reader.has_more(); ++fields) {
+    require(fields < 8 * bytes.size(), "each field takes a bit");
+    const int width = static_cast<int>(reader.golomb() % 33);
+    require(uint64_t{reader.bits(width)} >> width == 0, "a field fits its width");
+  }
+  reader.bits(8);
+  require(reader.bits(32) == UINT32_MAX, "bits past the end are ones");
+  return fmt::format("{} units, {}, {}", units, media::ends_before_slices(bytes),
+                     media::allows_interlaced_b_pictures(bytes));
+}
+
 constexpr std::array kTargets{
     Target{"y4m", read_y4m, y4m_seeds},
     Target{"npy_frames", read_npy_frames, npy_seeds},
@@ -308,6 +356,7 @@ constexpr std::array kTargets{
     Target{"wave", read_piped_wave, wave_seeds},
     Target{"container_crop", read_crop, crop_seeds},
     Target{"audio_frames", parse_audio, audio_frame_seeds},
+    Target{"bitstream", read_bitstream, bitstream_seeds},
     Target{"geometry", read_geometry, geometry_seeds},
     Target{"preset", read_preset, preset_seeds},
     Target{"calibration", read_calibration, calibration_seeds},
