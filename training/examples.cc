@@ -70,30 +70,30 @@ class Clip final : public Window {
 
 // One plane of one field.
 struct Lesson {
-  Sheet sheet;
+  PaddedPlane padded;
   int parity;
   const uint8_t* truth;
   const uint8_t* draft;
   const int16_t* list;
 
   int listed(int x, int y, int index) const {
-    return list[(y / 2 * kListed + index) * sheet.columns + x];
+    return list[(y / 2 * kListed + index) * padded.columns + x];
   }
-  int miss(int x, int y) const { return truth[y * sheet.width + x] - draft[y * sheet.width + x]; }
+  int miss(int x, int y) const { return truth[y * padded.width + x] - draft[y * padded.width + x]; }
 };
 
 // Most samples are easy, so those with large errors or taps are chosen more often, and count less.
 void write_examples(const Lesson& lesson, Example example, int count, std::mt19937& random) {
-  constexpr int kStep = 1 << (kCanvasBits - 8);
-  const int width = lesson.sheet.width;
+  constexpr int kStep = 1 << (kWorkingBits - 8);
+  const int width = lesson.padded.width;
   std::vector<std::pair<int, float>> interests;
   double interest_sum = 0;
   double draft_sum = 0;
-  for (int y = 1 - lesson.parity; y < lesson.sheet.height; y += 2) {
+  for (int y = 1 - lesson.parity; y < lesson.padded.height; y += 2) {
     for (int x = 0; x < width; ++x) {
       const int miss = lesson.miss(x, y);
       draft_sum += miss * miss;
-      if (lesson.listed(x, y, kListedStirring) == kNothingStirs) continue;
+      if (lesson.listed(x, y, kListedActivity) == kStatic) continue;
       int taps = 0;
       for (int tap = 0; tap < kTaps; tap += 2)
         taps += std::abs(lesson.listed(x, y, kFeatures + tap));
@@ -102,7 +102,7 @@ void write_examples(const Lesson& lesson, Example example, int count, std::mt199
       interest_sum += interests.back().second;
     }
   }
-  const double samples = width * lesson.sheet.height / 2.0;
+  const double samples = width * lesson.padded.height / 2.0;
   example.draft_error = static_cast<float>(draft_sum / samples);
   example.stillness = static_cast<float>(1 - static_cast<double>(interests.size()) / samples);
   std::uniform_real_distribution<float> luck;
@@ -134,16 +134,16 @@ void study_clip(Device& device, const std::string& stem, int number, int pass, i
   // The two chroma planes are alike, so one does for both.
   std::vector<Address> lists(std::min<size_t>(format.planes.size(), 2));
   for (size_t plane = 0; plane < lists.size(); ++plane) {
-    const Sheet& sheet = refiner.sheet_of(plane);
-    lists[plane] = compute.allocate(sizeof(int16_t) * kListed * sheet.columns * sheet.rows / 2);
+    const PaddedPlane& padded = refiner.padded_plane(plane);
+    lists[plane] = compute.allocate(sizeof(int16_t) * kListed * padded.columns * padded.rows / 2);
   }
   std::mt19937 random(number);
   for (int64_t field = 0; field < 2 * woven.size(); ++field) {
     const Neighbourhood fields = compensator.drafts_round(woven, field, false);
-    refiner.list_evidence(fields, lists);
+    refiner.list_features(fields, lists);
     for (int plane = 0; plane < std::ssize(lists); ++plane) {
       const size_t offset = format.plane_offset(plane);
-      write_examples({refiner.sheet_of(plane), fields.parity, bytes_at(truth[field] + offset),
+      write_examples({refiner.padded_plane(plane), fields.parity, bytes_at(truth[field] + offset),
                       bytes_at(fields.own.picture + offset),
                       reinterpret_cast<int16_t*>(bytes_at(lists[plane]))},
                      {.plane = static_cast<int16_t>(plane), .clip = number},

@@ -11,9 +11,9 @@ HEADER = Path(__file__).resolve().parents[1] / "src/filters/deinterlace/mc/param
 CONSTANTS = {
     name: int(value) for name, value in re.findall(r"\b(k\w+) = (\d+)\b", HEADER.read_text())
 }
-FULL, BRIEF = (
+LUMA, CHROMA = (
     [CONSTANTS[f"k{kind}{name}"] for name in ("Features", "FirstUnits", "SecondUnits", "Taps")]
-    for kind in ("", "Brief")
+    for kind in ("", "Chroma")
 )
 # A feature or a unit of 1.0 is this byte.
 BYTE = 32
@@ -24,7 +24,7 @@ WEIGHT_SCALES = [SHIFTS[0], SHIFTS[1], 2 ** CONSTANTS["kGateBits"] // BYTE]
 
 # As examples.cc writes them.
 EXAMPLE = np.dtype(
-    [("features", "u1", FULL[0]), ("taps", "i2", FULL[-1])]
+    [("features", "u1", LUMA[0]), ("taps", "i2", LUMA[-1])]
     + [("wanted", "i2"), ("plane", "i2"), ("clip", "i4")]
     + [(name, "f4") for name in ("share", "draft_error", "stillness")]
 )
@@ -75,9 +75,7 @@ class Network:
     @torch.no_grad()
     def keep_in_bytes(self) -> None:
         for layer, scale in zip(self.layers, WEIGHT_SCALES, strict=True):
-            layer[:, :-1].clamp_(
-                -CONSTANTS["kMaxWeight"] / scale, CONSTANTS["kMaxWeight"] / scale
-            )
+            layer[:, :-1].clamp_(-CONSTANTS["kMaxWeight"] / scale, CONSTANTS["kMaxWeight"] / scale)
 
     def as_source(self) -> str:
         """A line for each unit: its bias, then its weights."""

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from network import BRIEF, EXAMPLE, FULL, Network, loads, mix
+from network import CHROMA, EXAMPLE, LUMA, Network, loads, mix
 from scenes import Array
 from torch import Tensor
 
 BATCH = 4096
 HARM = 12
-STEP = 16  # of an 8-bit sample, on a canvas
+STEP = 16  # of an 8-bit sample, at the working depth
 
 
 class RotatedAdam:
@@ -51,7 +51,7 @@ class OverflowGuard:
     """Keeps the features that come nearest to overflowing a sum, and pushes them further."""
 
     def __init__(self, network: Network) -> None:
-        self.network, self.riskiest = network, torch.zeros(0, FULL[0])
+        self.network, self.riskiest = network, torch.zeros(0, LUMA[0])
 
     def penalty(self, features: Tensor) -> Tensor:
         with torch.no_grad():
@@ -106,13 +106,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
     parser.add_argument("output", type=Path, help="first_pass.inc or second_pass.inc")
-    parser.add_argument("--steps", type=int, default=40_000, help="for the full network")
+    parser.add_argument("--steps", type=int, default=40_000, help="for the luma network")
     arguments = parser.parse_args()
     torch.manual_seed(0)
     examples = np.fromfile(arguments.examples, EXAMPLE)
     source = "// Written by training/train.py.\n"
     for plane, (widths, steps) in enumerate(
-        [(FULL, arguments.steps), (BRIEF, arguments.steps // 4)]
+        [(LUMA, arguments.steps), (CHROMA, arguments.steps // 4)]
     ):
         order = np.random.default_rng(0).permutation(np.flatnonzero(examples["plane"] == plane))
         # NumPy moves plain bytes far faster than records.

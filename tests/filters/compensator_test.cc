@@ -8,6 +8,7 @@
 #include "filters/deinterlace/deinterlacer.h"
 #include "filters/deinterlace/mc/network.h"
 #include "filters/deinterlace/mc/refiner.h"
+#include "reference/motion_search.h"
 #include "support/chaos_device.h"
 #include "support/guarded_device.h"
 #include "support/memory_stream.h"
@@ -86,6 +87,15 @@ class Film {
     return sum;
   }
 
+  reference::LumaPicture true_luma(int time) const {
+    const PictureLayout& layout = woven_.format.video->layout;
+    reference::LumaPicture luma{layout.width, layout.height, layout.bit_depth};
+    for_each_sample([&](size_t plane, int /*x*/, int /*y*/, size_t at) {
+      if (plane == 0) luma.samples.push_back(sample(truth_[time], at));
+    });
+    return luma;
+  }
+
   // In decibels over bwdif.
   double gain(const Options& options, size_t plane = 0, int only_time = -1) const {
     return 10 * std::log10(error(restore({.method = Method::bwdif}), plane, false, only_time) /
@@ -152,6 +162,53 @@ TEST_P(MotionCompensationKernels, GiveTheSameBytesEverywhereAndKeepTheFieldsOwnR
   }
 }
 
+TEST_P(MotionCompensationKernels, FindTheVectorsOfAPlainSearch) {
+  std::mt19937 random;
+  const Scene wild = [&](double /*x*/, double /*y*/, int /*time*/) { return random() % 2; };
+  const Scene noisy = [&](double x, double y, int time) {
+    return 0.9 * texture(x / 4 + 0.4 * time, y / 4) + pick(random, 0, 100) / 1000.0;
+  };
+  // Flat parts and repeated ones make ties.
+  const Scene tiles = [](double x, double y, int time) {
+    return x > 60 ? 0.5 : static_cast<int>((x + 3 * time) / 4) % 2 ^ static_cast<int>(y / 6) % 2;
+  };
+  const Scene fast = [](double x, double y, int time) {
+    return texture((x + 17 * time) / 6, (y + (x < 130 ? -13 : 11) * time) / 6);
+  };
+  const std::vector<std::tuple<int, int, int, Scene>> cases{
+      {66, 6, 8, pan(1.4, 0.3)}, {141, 53, 8, pan(-2.6, 1.7)},
+      {270, 131, 8, fast},       {64, 64, 8, pan(0, 0)},
+      {128, 72, 10, noisy},      {33, 135, 16, pan(-0.7, 5.2)},
+      {97, 47, 8, wild},         {90, 40, 12, tiles},
+      {3, 2, 8, wild},           {1, 1, 8, wild}};
+  for (size_t i = 0; i < (wants_small_cases() ? 1 : cases.size()); ++i) {
+    const auto& [width, height, depth, scene] = cases[i];
+    const Film film({width, height, ColourModel::grey, 0, 0, depth}, scene, 3);
+    const auto guarded = with_guard_bands(device());
+    Compute compute(*guarded);
+    const mc::Refiner refiner(film.woven().format, compute);
+    std::vector<mc::Draft> drafts;
+    for (const Bytes& picture : film.truth()) {
+      drafts.push_back(refiner.allocate_draft());
+      drafts.back().picture = compute.store(picture);
+      refiner.complete(drafts.back());
+    }
+    for (const int parity : {0, 1}) {
+      // The second round lacks its last field, for which the field itself stands in.
+      const auto expected = reference::search_motion(
+          film.true_luma(2),
+          {film.true_luma(1), film.true_luma(3), film.true_luma(0), film.true_luma(4 - 2 * parity)},
+          parity);
+      const Address vectors =
+          refiner.search({drafts[2],
+                          {&drafts[1], &drafts[3], &drafts[0], parity == 0 ? &drafts[4] : nullptr},
+                          parity});
+      EXPECT_EQ((compute.fetch<std::array<int, 2>>(vectors, expected.size())), expected)
+          << width << 'x' << height << ", parity " << parity;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, MotionCompensationKernels,
                          testing::ValuesIn(every_device_and_simd_target()),
                          testing::PrintToStringParamName());
@@ -201,10 +258,10 @@ TEST(MotionCompensation, CorrectsEachSampleAsAPlainNetworkDoes) {
   const mc::Neighbourhood fields{drafts[2], {&drafts[1], &drafts[3], &drafts[0], &drafts[4]}, 0};
   const Address list =
       compute.allocate(sizeof(int16_t) * mc::kListed * layout.width * layout.height / 2);
-  refiner.list_evidence(fields, {&list, 1});
+  refiner.list_features(fields, {&list, 1});
   const Address picture = compute.allocate(layout.width * layout.height);
   for (const int pass : {0, 1}) {
-    const mc::Network network = mc::networks_of_pass(pass).full;
+    const mc::Network network = mc::networks_of_pass(pass).luma;
     refiner.refine(fields, {mc::store_network(network, compute)}, picture);
     for (int y = 1; y < layout.height; y += 2) {
       for (int x = 0; x < layout.width; ++x) {
@@ -213,11 +270,11 @@ TEST(MotionCompensation, CorrectsEachSampleAsAPlainNetworkDoes) {
           listed[i] = reinterpret_cast<int16_t*>(
               bytes_of(list))[(y / 2 * mc::kListed + i) * layout.width + x];
         const auto taps = listed.begin() + mc::kFeatures;
-        const int reach = listed[mc::kListedReach];
+        const int limit = listed[mc::kListedOvershoot];
         const int mixed =
             std::clamp(plain_correction(network, {listed.begin(), taps}, {taps, taps + mc::kTaps}),
-                       std::min(*taps, 0) - reach, std::max(*taps, 0) + reach);
-        const int correction = std::array{*taps, 0, mixed}[listed[mc::kListedStirring]];
+                       std::min(*taps, 0) - limit, std::max(*taps, 0) + limit);
+        const int correction = std::array{*taps, 0, mixed}[listed[mc::kListedActivity]];
         const int at = y * layout.width + x;
         ASSERT_EQ(bytes_of(picture)[at],
                   std::clamp(bytes_of(drafts[2].picture)[at] + ((correction + 8) >> 4), 0, 255))

@@ -1,9 +1,9 @@
-// Moves each block of each neighbour's canvas onto the field. An item is a column of a block, and
-// the items cover a block of the margin too. On the CPU, Lanes is one block wide here.
+// Motion compensation: moves each block of each neighbour onto the field. An item is a column of a
+// block, and the items cover a block of the padding too. On the CPU, Lanes is one block wide here.
 
 // A Lanczos filter of six taps and radius 3.3 for each phase, in 1/32768. The sample at the whole
 // position has one taken off its weight, which would not fit otherwise.
-CONSTANT short kLanczos[kFine][kLanczosTaps] = {
+CONSTANT short kLanczos[kSubpel][kLanczosTaps] = {
     {0, 0, 0, 0, 0, 0},
     {463, -1602, -288, 1890, -547, 84},
     {833, -2898, -1011, 4039, -1162, 199},
@@ -30,43 +30,44 @@ FUNCTION Lanes interpolate(const Lanes* samples, const int* weights) {
   return sum;
 }
 
-// A subsampled plane's block takes the shift of the first plane's block at its centre.
-FUNCTION struct Shift shift_in_plane(GLOBAL const struct Shift* shifts,
-                                     const struct Painting painting, int block_x, int block_y,
-                                     int neighbour) {
-  const int wide = 1 << painting.subsampling_x;
-  const int tall = 1 << painting.subsampling_y;
-  const int x = within(block_x * wide + wide / 2, 0, painting.blocks_across - 1);
-  const int y = within(block_y * tall + tall / 2, 0, painting.blocks_down - 1);
-  const struct Shift whole = shifts[(y * kNeighbours + neighbour) * painting.blocks_across + x];
-  const struct Shift shift = {(whole.x + wide / 2) >> painting.subsampling_x,
-                              (whole.y + tall / 2) >> painting.subsampling_y};
-  return shift;
+// A subsampled plane's block takes the vector of the first plane's block at its centre.
+FUNCTION struct MotionVector vector_in_plane(GLOBAL const struct MotionVector* vectors,
+                                             const struct PlaneParameters parameters, int block_x,
+                                             int block_y, int neighbour) {
+  const int wide = 1 << parameters.subsampling_x;
+  const int tall = 1 << parameters.subsampling_y;
+  const int x = within(block_x * wide + wide / 2, 0, parameters.blocks_across - 1);
+  const int y = within(block_y * tall + tall / 2, 0, parameters.blocks_down - 1);
+  const struct MotionVector whole =
+      vectors[(y * kNeighbours + neighbour) * parameters.blocks_across + x];
+  const struct MotionVector mv = {(whole.x + wide / 2) >> parameters.subsampling_x,
+                                  (whole.y + tall / 2) >> parameters.subsampling_y};
+  return mv;
 }
 
 KERNEL align_neighbours(INPUT(before), INPUT(after), INPUT(two_before), INPUT(two_after),
-                        INPUT(shifts), OUTPUT(aligned), OUTPUT(motions),
-                        const struct Painting painting) {
-  const struct Sheet sheet = painting.sheet;
+                        INPUT(vectors), OUTPUT(aligned), OUTPUT(motions),
+                        const struct PlaneParameters parameters) {
+  const struct PaddedPlane padded = parameters.padded;
   const int x = item_column() - kBlock;
   const int block_x = item_column() / kBlock - 1;
-  const int block_y = item_row() / painting.aligned_neighbours - 1;
-  const int neighbour = item_row() % painting.aligned_neighbours;
-  if (x >= sheet.columns + kBlock || block_y * kBlock > sheet.rows) return;
-  const struct Shift shift = shift_in_plane((GLOBAL const struct Shift*)BYTES(shifts), painting,
-                                            block_x, block_y, neighbour);
+  const int block_y = item_row() / parameters.aligned_neighbours - 1;
+  const int neighbour = item_row() % parameters.aligned_neighbours;
+  if (x >= padded.columns + kBlock || block_y * kBlock > padded.rows) return;
+  const struct MotionVector mv = vector_in_plane((GLOBAL const struct MotionVector*)BYTES(vectors),
+                                                 parameters, block_x, block_y, neighbour);
   const int left =
-      within(block_x * kBlock + (shift.x >> kFineBits), -2 * kBlock, sheet.width + kBlock);
+      within(block_x * kBlock + (mv.x >> kSubpelBits), -2 * kBlock, padded.width + kBlock);
   const int top =
-      within(block_y * kBlock + (shift.y >> kFineBits), -2 * kBlock, sheet.height + kBlock);
+      within(block_y * kBlock + (mv.y >> kSubpelBits), -2 * kBlock, padded.height + kBlock);
   GLOBAL const short* from = (GLOBAL const short*)NEIGHBOUR(neighbour) +
-                             index_of(sheet, left + x - block_x * kBlock - 2, top - 2);
+                             index_of(padded, left + x - block_x * kBlock - 2, top - 2);
   int across[kLanczosTaps];
   int down[kLanczosTaps];
   UNROLLED
   for (int i = 0; i < kLanczosTaps; ++i) {
-    across[i] = kLanczos[shift.x & (kFine - 1)][i];
-    down[i] = kLanczos[shift.y & (kFine - 1)][i];
+    across[i] = kLanczos[mv.x & (kSubpel - 1)][i];
+    down[i] = kLanczos[mv.y & (kSubpel - 1)][i];
   }
 
   Lanes rows[kBlock + kLanczosTaps - 1];
@@ -74,17 +75,17 @@ KERNEL align_neighbours(INPUT(before), INPUT(after), INPUT(two_before), INPUT(tw
   for (int y = 0; y < kBlock + kLanczosTaps - 1; ++y) {
     Lanes samples[kLanczosTaps];
     UNROLLED
-    for (int i = 0; i < kLanczosTaps; ++i) samples[i] = load_lanes(from + y * sheet.stride + i);
+    for (int i = 0; i < kLanczosTaps; ++i) samples[i] = load_lanes(from + y * padded.stride + i);
     rows[y] = interpolate(samples, across);
   }
-  GLOBAL short* to =
-      (GLOBAL short*)BYTES(aligned) + neighbour * sheet.size + index_of(sheet, x, block_y * kBlock);
+  GLOBAL short* to = (GLOBAL short*)BYTES(aligned) + neighbour * padded.size +
+                     index_of(padded, x, block_y * kBlock);
   UNROLLED
   for (int y = 0; y < kBlock; ++y) {
-    store_lanes(to + y * sheet.stride,
-                between_bounds(interpolate(rows + y, down), 0, kCanvasWhite));
+    store_lanes(to + y * padded.stride,
+                between_bounds(interpolate(rows + y, down), 0, kWorkingMax));
   }
-  const int speed = within(size_of(shift.x) + size_of(shift.y), 0, 1023);
-  store_lanes((GLOBAL short*)BYTES(motions) + motion_index(sheet, x, block_y, neighbour),
-              splat(speed << kPhaseBits | (shift.y & (2 * kFine - 1))));
+  const int speed = within(size_of(mv.x) + size_of(mv.y), 0, 1023);
+  store_lanes((GLOBAL short*)BYTES(motions) + motion_index(padded, x, block_y, neighbour),
+              splat(speed << kPhaseBits | (mv.y & (2 * kSubpel - 1))));
 }

@@ -14,8 +14,8 @@ Compensator::Compensator(const StreamFormat& format, int passes, Compute& comput
       passes_(passes) {
   for (int pass = 0; pass < passes; ++pass) {
     const Networks networks = networks_of_pass(pass);
-    passes_[pass].networks = {store_network(networks.full, compute),
-                              store_network(networks.brief, compute)};
+    passes_[pass].networks = {store_network(networks.luma, compute),
+                              store_network(networks.chroma, compute)};
     for (Kept& kept : passes_[pass].drafts) kept.draft = refiner_.allocate_draft();
   }
 }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "filters/deinterlace/mc/kernels.h"
+#include "filters/deinterlace/mc/refiner.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/deinterlace/mc/cpu_kernels.cc"
@@ -34,21 +34,21 @@ using LaneTag = hn::CappedTag<int16_t, kTile>;
 struct Item : ItemPlace {
   static constexpr int lanes() { return hn::MaxLanes(LaneTag()); }
 
-#include "filters/deinterlace/mc/sheets.cl"
-#include "filters/deinterlace/mc/intake.cl"
+#include "filters/deinterlace/mc/planes.cl"
+#include "filters/deinterlace/mc/pyramid.cl"
 #include "filters/deinterlace/mc/cpu_windows.h"
 #include "filters/deinterlace/mc/search.cl"
-#include "filters/deinterlace/mc/evidence.cl"
+#include "filters/deinterlace/mc/features.cl"
 #include "filters/deinterlace/mc/cpu_network.h"
 #include "filters/deinterlace/mc/fuse.cl"
 };
 
 std::vector<KernelCode> describe_all() {
-  return {DESCRIBE(make_canvas, scalars, 4),     DESCRIBE(make_base, scalars, 2),
+  return {DESCRIBE(pad_picture, scalars, 4),     DESCRIBE(make_base, scalars, 2),
           DESCRIBE(halve_level, scalars, 4),     DESCRIBE(search_level, scalars, 100),
-          DESCRIBE(search_base, scalars, 200),   DESCRIBE(settle_shifts, scalars, 200),
-          DESCRIBE(fuse_fully, lanes, 60),       DESCRIBE(fuse_briefly, lanes, 20),
-          DESCRIBE(list_evidence, lanes, 20)};
+          DESCRIBE(search_base, scalars, 200),   DESCRIBE(propagate_vectors, scalars, 200),
+          DESCRIBE(fuse_luma, lanes, 60),       DESCRIBE(fuse_chroma, lanes, 20),
+          DESCRIBE(list_features, lanes, 20)};
 }
 
 }  // namespace by_tiles
@@ -63,7 +63,7 @@ using LaneTag = hn::FixedTag<int16_t, kBlock>;
 struct Item : ItemPlace {
   static constexpr int lanes() { return kBlock; }
 
-#include "filters/deinterlace/mc/sheets.cl"
+#include "filters/deinterlace/mc/planes.cl"
 #include "filters/deinterlace/mc/align.cl"
 };
 

@@ -40,13 +40,13 @@ FUNCTION Lanes odd_lanes(Lanes a, Lanes b) {
 }
 
 // The sum of all taps but the first, through their gates.
-FUNCTION Lanes mix_taps(const Evidence* evidence, const uchar* network, const Shape shape,
+FUNCTION Lanes mix_taps(const NetworkInput* input, const uchar* network, const Shape shape,
                         Lanes* weave_gate) {
   static_assert(kFeatures >= kFirstUnits && kFirstUnits >= kSecondUnits && kFirstUnits >= kTaps);
   Lanes pairs[kFeatures / 2];
   Lanes sums[kFirstUnits];
   for (int pair = 0; pair < shape.features / 2; ++pair)
-    pairs[pair] = pair_bytes(evidence->features[2 * pair], evidence->features[2 * pair + 1]);
+    pairs[pair] = pair_bytes(input->features[2 * pair], input->features[2 * pair + 1]);
   const auto* layer = reinterpret_cast<const int32_t*>(network) + kGpuNetworkWords;
   layer = find_sums(layer, pairs, shape.features, sums, shape.first_units);
   activate(sums, shape.first_units, pairs);
@@ -58,7 +58,7 @@ FUNCTION Lanes mix_taps(const Evidence* evidence, const uchar* network, const Sh
   auto even = hn::Set(PairTag(), 1 << (kGateBits - 1));
   auto odd = even;
   for (int tap = 0; tap < shape.taps; tap += 2) {
-    const Lanes* taps = evidence->taps + tap;
+    const Lanes* taps = input->taps + tap;
     even = add_pair_products(even, even_lanes(gates[tap], gates[tap + 1]),
                              even_lanes(taps[0], taps[1]));
     odd =

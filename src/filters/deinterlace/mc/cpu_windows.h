@@ -23,59 +23,61 @@ FUNCTION Row weigh_pairs(const uchar* from, int part, int first, int second) {
 FUNCTION Row load_row(const uchar* from, int part) { return load_pairs(from, part) & row_of(255); }
 FUNCTION int total_of(hn::Vec<SumTag> sums) { return hn::GetLane(hn::SumOfLanes(SumTag(), sums)); }
 
-FUNCTION int whole_mismatch(const Pairing& pairing) {
+FUNCTION int integer_sad(const WindowPair& windows) {
   const hn::FixedTag<uchar, kWindow> bytes;
   const hn::Repartition<uint64_t, decltype(bytes)> halves;
   auto sums = hn::Zero(halves);
   UNROLLED
-  for (int y = 0; y < 2 * kWholeRows; y += 2) {
-    const auto own = hn::LoadU(bytes, pairing.own + pairing.own_at + y * pairing.stride);
-    const auto other = hn::LoadU(bytes, pairing.other + pairing.other_at + y * pairing.stride);
-    sums = hn::Add(sums, sums_of_distances(own, other));
+  for (int y = 0; y < 2 * kIntegerRows; y += 2) {
+    const auto own = hn::LoadU(bytes, windows.own + windows.own_at + y * windows.stride);
+    const auto other = hn::LoadU(bytes, windows.other + windows.other_at + y * windows.stride);
+    sums = hn::Add(sums, byte_sads(own, other));
   }
   return static_cast<int>(hn::GetLane(hn::SumOfLanes(halves, sums)));
 }
 
-FUNCTION Row lacks_at(const Pairing& pairing, const Blend& blend, int y, int part) {
-  const uchar* top = pairing.other + pairing.other_at + y * pairing.stride;
-  const Row other = weigh_pairs(top, part, blend.top_left, blend.top_right) +
-                    weigh_pairs(top + pairing.stride, part, blend.bottom_left, blend.bottom_right);
-  return weigh_pairs(pairing.own + pairing.own_at + y * pairing.stride, part, 1 << kBlendBits, 0) -
+FUNCTION Row residuals_at(const WindowPair& windows, const Bilinear& bilinear, int y, int part) {
+  const uchar* top = windows.other + windows.other_at + y * windows.stride;
+  const Row other =
+      weigh_pairs(top, part, bilinear.top_left, bilinear.top_right) +
+      weigh_pairs(top + windows.stride, part, bilinear.bottom_left, bilinear.bottom_right);
+  return weigh_pairs(windows.own + windows.own_at + y * windows.stride, part, 1 << kBilinearBits,
+                     0) -
          other;
 }
 
-FUNCTION int fine_mismatch(const Pairing& pairing, const Blend& blend) {
+FUNCTION int subpel_sad(const WindowPair& windows, const Bilinear& bilinear) {
   auto sums = hn::Zero(SumTag());
   for (int part = 0; part < kRowParts; ++part) {
     // Two rows are the most that fit in 16 bits.
     UNROLLED
-    for (int y = 0; y < 2 * kFineRows; y += 4) {
-      const Row both = hn::Abs(lacks_at(pairing, blend, y, part)) +
-                       hn::Abs(lacks_at(pairing, blend, y + 2, part));
+    for (int y = 0; y < 2 * kSubpelRows; y += 4) {
+      const Row both = hn::Abs(residuals_at(windows, bilinear, y, part)) +
+                       hn::Abs(residuals_at(windows, bilinear, y + 2, part));
       sums = add_pair_products(sums, both, row_of(1));
     }
   }
   return total_of(sums);
 }
 
-FUNCTION Pull measure_pull(const Pairing& pairing, const Blend& blend) {
+FUNCTION StructureTensor structure_tensor(const WindowPair& windows, const Bilinear& bilinear) {
   auto xx = hn::Zero(SumTag());
   auto xy = xx;
   auto yy = xx;
-  auto x_lack = xx;
-  auto y_lack = xx;
-  for (int y = 0; y < 2 * kFineRows; y += 2) {
+  auto xt = xx;
+  auto yt = xx;
+  for (int y = 0; y < 2 * kSubpelRows; y += 2) {
     for (int part = 0; part < kRowParts; ++part) {
-      const uchar* own = pairing.own + pairing.own_at + y * pairing.stride;
-      const Row lacks = lacks_at(pairing, blend, y, part);
+      const uchar* own = windows.own + windows.own_at + y * windows.stride;
+      const Row residuals = residuals_at(windows, bilinear, y, part);
       const Row across = weigh_pairs(own, part, 0, 1) - load_row(own - 1, part);
-      const Row down = load_row(own + pairing.stride, part) - load_row(own - pairing.stride, part);
+      const Row down = load_row(own + windows.stride, part) - load_row(own - windows.stride, part);
       xx = add_pair_products(xx, across, across);
       xy = add_pair_products(xy, across, down);
       yy = add_pair_products(yy, down, down);
-      x_lack = add_pair_products(x_lack, across, lacks);
-      y_lack = add_pair_products(y_lack, down, lacks);
+      xt = add_pair_products(xt, across, residuals);
+      yt = add_pair_products(yt, down, residuals);
     }
   }
-  return {total_of(xx), total_of(xy), total_of(yy), total_of(x_lack), total_of(y_lack)};
+  return {total_of(xx), total_of(xy), total_of(yy), total_of(xt), total_of(yt)};
 }

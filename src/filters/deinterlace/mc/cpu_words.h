@@ -17,7 +17,7 @@ HWY_INLINE Lanes add_distance(Lanes total, Lanes a, Lanes b) {
 
 // For each eight of sixteen bytes.
 template <class Bytes>
-HWY_INLINE auto sums_of_distances(Bytes a, Bytes b) {
+HWY_INLINE auto byte_sads(Bytes a, Bytes b) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
   return hn::Vec128<uint64_t>{_mm_sad_epu8(a.raw, b.raw)};
 #else

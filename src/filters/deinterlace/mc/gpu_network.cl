@@ -43,12 +43,12 @@ FUNCTION GLOBAL const struct Words* run_layer(GLOBAL const struct Words* group, 
 }
 
 // The sum of all taps but the first, through their gates.
-FUNCTION Lanes mix_taps(const struct Evidence* evidence, GLOBAL const uchar* network,
+FUNCTION Lanes mix_taps(const struct NetworkInput* input, GLOBAL const uchar* network,
                         const struct Shape shape, Lanes* weave_gate) {
   uint features[kFeatures / 4];
   uint first[kFirstUnits / 4];
   uint second[kSecondUnits / 4];
-  EACH_OF (word, shape.features / 4) features[word] = pack_bytes(evidence->features + 4 * word);
+  EACH_OF (word, shape.features / 4) features[word] = pack_bytes(input->features + 4 * word);
   GLOBAL const struct Words* group = (GLOBAL const struct Words*)network;
   group = run_layer(group, features, shape.features, first, shape.first_units);
   group = run_layer(group, first, shape.first_units, second, shape.second_units);
@@ -61,7 +61,7 @@ FUNCTION Lanes mix_taps(const struct Evidence* evidence, GLOBAL const uchar* net
       *weave_gate = gates[0];
       gates[0] = 0;
     }
-    EACH_OF (i, kUnitsTogether) total += (uint)(gates[i] * evidence->taps[tap + i]);
+    EACH_OF (i, kUnitsTogether) total += (uint)(gates[i] * input->taps[tap + i]);
   }
   return (short)(total >> kGateBits);
 }

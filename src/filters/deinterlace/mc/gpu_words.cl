@@ -42,7 +42,7 @@ FUNCTION uint bytes_from(uint low, uint high, int first) {
 FUNCTION uint byte_pairs(uint a, uint b, int first) {
   return __byte_perm(a, b, 0x5410 + 0x1111 * first);
 }
-FUNCTION int add_byte_distances(int total, uint a, uint b) {
+FUNCTION int add_byte_sad(int total, uint a, uint b) {
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(total) : "r"(a), "r"(b));
   return total;
 }
@@ -64,7 +64,7 @@ FUNCTION uint bytes_from(uint low, uint high, int first) {
 FUNCTION uint byte_pairs(uint a, uint b, int first) {
   return (a >> 8 * first & 0xFFFF) | b >> 8 * first << 16;
 }
-FUNCTION int add_byte_distances(int total, uint a, uint b) {
+FUNCTION int add_byte_sad(int total, uint a, uint b) {
   const int4 distances = convert_int4(abs_diff(as_uchar4(a), as_uchar4(b)));
   return total + distances.x + distances.y + distances.z + distances.w;
 }

@@ -8,7 +8,7 @@
 namespace headrace::deinterlace::mc {
 namespace {
 
-// training/train.py writes these files: for each unit of the full network and then of the brief
+// training/train.py writes these files: for each unit of the luma network and then of the chroma
 // one, its bias and its weights.
 constexpr int16_t kFirstPass[] = {
 #include "filters/deinterlace/mc/first_pass.inc"
@@ -17,8 +17,9 @@ constexpr int16_t kSecondPass[] = {
 #include "filters/deinterlace/mc/second_pass.inc"
 };
 
-constexpr std::array kFullWidths{kFeatures, kFirstUnits, kSecondUnits, kTaps};
-constexpr std::array kBriefWidths{kBriefFeatures, kBriefFirstUnits, kBriefSecondUnits, kBriefTaps};
+constexpr std::array kLumaWidths{kFeatures, kFirstUnits, kSecondUnits, kTaps};
+constexpr std::array kChromaWidths{kChromaFeatures, kChromaFirstUnits, kChromaSecondUnits,
+                                   kChromaTaps};
 
 constexpr size_t numbers_in(const auto& widths) {
   size_t count = 0;
@@ -26,7 +27,7 @@ constexpr size_t numbers_in(const auto& widths) {
     count += widths[layer] * (1 + widths[layer - 1]);
   return count;
 }
-static_assert(std::size(kFirstPass) == numbers_in(kFullWidths) + numbers_in(kBriefWidths) &&
+static_assert(std::size(kFirstPass) == numbers_in(kLumaWidths) + numbers_in(kChromaWidths) &&
                   std::size(kSecondPass) == std::size(kFirstPass),
               "the networks have a new shape, and need training");
 
@@ -57,12 +58,12 @@ void append_words(const Network& network, size_t inputs_in_word, std::vector<int
 
 Networks networks_of_pass(int pass) {
   const int16_t* numbers = pass == 0 ? kFirstPass : kSecondPass;
-  return {read_network(numbers, kFullWidths),
-          read_network(numbers + numbers_in(kFullWidths), kBriefWidths)};
+  return {read_network(numbers, kLumaWidths),
+          read_network(numbers + numbers_in(kLumaWidths), kChromaWidths)};
 }
 
 StoredNetwork store_network(const Network& network, Compute& compute) {
-  static_assert(numbers_in(kFullWidths) + 3 * (kFirstUnits + kSecondUnits + kTaps) ==
+  static_assert(numbers_in(kLumaWidths) + 3 * (kFirstUnits + kSecondUnits + kTaps) ==
                 sizeof(int32_t) * kGpuNetworkWords);
   std::vector<int32_t> gpu_words;
   append_words(network, 4, gpu_words);

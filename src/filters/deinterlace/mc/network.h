@@ -16,8 +16,8 @@ struct Unit {
 using Network = std::vector<Unit>;
 
 struct Networks {
-  Network full;
-  Network brief;
+  Network luma;
+  Network chroma;
 };
 
 // Pass 0 refines bwdif's drafts, and pass 1 those of pass 0.

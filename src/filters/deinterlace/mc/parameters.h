@@ -10,22 +10,22 @@ namespace headrace::deinterlace::mc {
 enum {
   // The most lanes in a vector. Rows are whole tiles.
   kTile = 32,
-  // Round every plane, so that no kernel tests for an edge.
-  kMargin = 32,
-  // A block of this many samples a side has one shift to each neighbouring field.
+  // The padding round every plane, so that no kernel tests for an edge.
+  kPadding = 32,
+  // A block of this many samples a side has one motion vector to each neighbouring field.
   kBlock = 8,
   // A block is matched by the window round it: this wide, and every other row.
   kWindow = 16,
-  kWholeRows = 8,
-  kFineRows = 6,
-  // Fine shifts are in sixteenths of a sample.
-  kFineBits = 4,
-  kFine = 1 << kFineBits,
-  kBlendBits = 6,
+  kIntegerRows = 8,
+  kSubpelRows = 6,
+  // Subpel vectors are in sixteenths of a sample.
+  kSubpelBits = 4,
+  kSubpel = 1 << kSubpelBits,
+  kBilinearBits = 6,
   kLanczosTaps = 6,
   // Whatever its depth, a picture is worked on with this many bits.
-  kCanvasBits = 12,
-  kCanvasWhite = (1 << kCanvasBits) - 1,
+  kWorkingBits = 12,
+  kWorkingMax = (1 << kWorkingBits) - 1,
   // Samples that one item takes in.
   kRun = 16,
 };
@@ -33,8 +33,8 @@ enum {
 // The neighbouring fields. Flipping bit 0 turns time round, and bit 1 chooses the distance.
 enum { kBefore, kAfter, kTwoBefore, kTwoAfter, kNeighbours };
 
-// A plane with a margin. All counts are in samples.
-struct Sheet {
+// All counts are in samples.
+struct PaddedPlane {
   int width;
   int height;
   int columns;  // the width, in whole tiles
@@ -43,43 +43,43 @@ struct Sheet {
   int size;
 };
 
-struct Shift {
+struct MotionVector {
   int x;
   int y;
 };
 
-// One plane of a picture, in its own format and as a canvas.
-struct Painting {
-  struct Sheet sheet;
+// One plane of a picture, in its own format and padded.
+struct PlaneParameters {
+  struct PaddedPlane padded;
   int bit_depth;
   int parity;  // of the rows that the field has
   int absent;  // a bit for each neighbour that the sequence lacks
   int aligned_neighbours;
   int subsampling_x;
   int subsampling_y;
-  // Of the first plane's shifts.
+  // Of the first plane's vectors.
   int blocks_across;
   int blocks_down;
 };
 
-// One level of the pyramid, and the level that it takes its samples or its guesses from.
+// One level of the pyramid, and the level that it takes its samples or its predictors from.
 struct Levels {
-  struct Sheet sheet;
-  struct Sheet source;  // of no width if there is none
+  struct PaddedPlane padded;
+  struct PaddedPlane source;  // of no width if there is none
   int parity;
 };
 
-// The full network is for brightness. The brief one, for colour, has the first of the same features
-// and taps, which need only the nearer two neighbours to be aligned.
+// The chroma network has the first of the luma network's features and taps, which need only the
+// nearer two neighbours to be aligned.
 enum {
   kFeatures = 40,
   kFirstUnits = 32,
   kSecondUnits = 24,
   kTaps = 24,
-  kBriefFeatures = 16,
-  kBriefFirstUnits = 16,
-  kBriefSecondUnits = 16,
-  kBriefTaps = 16,
+  kChromaFeatures = 16,
+  kChromaFirstUnits = 16,
+  kChromaSecondUnits = 16,
+  kChromaTaps = 16,
 };
 
 // The widths of a network. Each is a multiple of eight.
@@ -90,10 +90,10 @@ struct Shape {
   int taps;
 };
 
-// What follows the features and the taps in a list of evidence.
-enum { kListedStirring = kFeatures + kTaps, kListedReach, kListed };
+// What follows the features and the taps in list_features().
+enum { kListedActivity = kFeatures + kTaps, kListedOvershoot, kListed };
 // The values of the first. Only the last is for the network.
-enum { kNothingStirs, kSpeckStirs, kMoreStirs };
+enum { kStatic, kSpeck, kActive };
 
 // A layer's sums, bias + weights . inputs, have 16 bits, and training keeps them far from
 // overflowing. A unit is its sum >> kUnitShift, held to a byte. A gate is its sum, and one of
@@ -111,7 +111,7 @@ enum { kUnitsTogether = 8, kGpuNetworkWords = 736 };
 // On CUDA the GPU's form comes with the parameters, where an instruction reads a weight in place.
 // OpenCL does not promise room for that.
 struct CudaFusion {
-  struct Painting painting;
+  struct PlaneParameters parameters;
   int network[kGpuNetworkWords];
 };
 

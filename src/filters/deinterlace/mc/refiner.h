@@ -4,16 +4,19 @@
 #include <vector>
 
 #include "engine/format.h"
-#include "filters/deinterlace/mc/kernels.h"
+#include "engine/kernel_set.h"
 #include "filters/deinterlace/mc/network.h"
+#include "filters/deinterlace/mc/parameters.h"
 
 namespace headrace::deinterlace::mc {
+
+KernelSet load_kernels(Compute& compute);
 
 // A first attempt at a field's picture, and the forms of it that the kernels read.
 struct Draft {
   Address picture;
-  std::vector<Address> canvases;  // of each plane
-  std::vector<Address> pyramid;   // of the first plane, from its base up
+  std::vector<Address> planes;   // padded, at the working depth
+  std::vector<Address> pyramid;  // of the first plane, from its base up
 };
 
 // A field and those around it. One that the sequence lacks is null.
@@ -24,8 +27,8 @@ struct Neighbourhood {
 };
 
 struct StoredNetworks {
-  StoredNetwork full;
-  StoredNetwork brief;
+  StoredNetwork luma;
+  StoredNetwork chroma;
 };
 
 // Improves a draft with what the neighbouring fields show.
@@ -37,21 +40,23 @@ class Refiner {
   // Once its picture is written.
   void complete(const Draft& draft) const;
 
+  // The first plane's motion vectors, by row of blocks, neighbour and column. They hold until the
+  // next call.
+  Address search(const Neighbourhood& fields) const;
   void refine(const Neighbourhood& fields, const StoredNetworks& networks, Address picture) const;
   // What the network would be told of each plane, as the kernel of this name lists it.
-  void list_evidence(const Neighbourhood& fields, std::span<const Address> lists) const;
-  const Sheet& sheet_of(size_t plane) const { return planes_[plane].sheet; }
+  void list_features(const Neighbourhood& fields, std::span<const Address> lists) const;
+  const PaddedPlane& padded_plane(size_t plane) const { return planes_[plane].padded; }
 
  private:
-  void search(const Neighbourhood& fields) const;
-  Painting align(const Neighbourhood& fields, size_t plane, bool is_full) const;
+  PlaneParameters align(const Neighbourhood& fields, size_t plane, bool is_luma) const;
 
   StreamFormat format_;
   KernelSet kernels_;
-  std::vector<Painting> planes_;
-  std::vector<Sheet> levels_;
-  std::vector<Address> found_;  // the shifts of each level
-  Address settled_;
+  std::vector<PlaneParameters> planes_;
+  std::vector<PaddedPlane> levels_;
+  std::vector<Address> level_vectors_;
+  Address vectors_;
   Address aligned_;
   Address motions_;
 };
