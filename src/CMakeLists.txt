@@ -47,7 +47,9 @@ headrace_add_gpu_module(headrace_engine kSurfaceModule
 headrace_add_gpu_module(headrace_engine kFrameCopierModule
   engine/plane_copy.h engine/frame_copier.cl)
 headrace_add_gpu_module(headrace_engine kScalerModule engine/scaling.h engine/picture_scaler.cl)
-target_link_libraries(headrace_engine PUBLIC headrace_backend)
+target_link_libraries(headrace_engine PUBLIC headrace_backend PRIVATE PkgConfig::FreeType)
+set_source_files_properties(engine/drawing/lettering.cc PROPERTIES
+  COMPILE_DEFINITIONS HEADRACE_FONT="${HEADRACE_FONT}" OBJECT_DEPENDS "${HEADRACE_FONT}")
 
 headrace_add_layer(filters)
 target_link_libraries(headrace_filters

@@ -14,8 +14,7 @@ struct Lettering {
   std::vector<float> cover;
 };
 
-// For labels: it has digits, small letters, some capitals and signs, and a blank for the rest. The
-// letters are strokes of our own, so that pictures need no font file and are alike everywhere.
+// ASCII in DejaVu Sans, with a blank for any other byte. Thread-safe.
 Lettering draw_letters(std::string_view text, double capital_height);
 
 }  // namespace headrace::pictures
