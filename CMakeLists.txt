@@ -69,7 +69,7 @@ if(HEADRACE_COMMAND)
     libavformat>=59.27 libavcodec libavutil libswscale libswresample)
   pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1
     libdeflate libzip liblzf liblz4 libzstd blosc)
-  pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile)
+  pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile ogg)
   include(cmake/Httplib.cmake)
   include(cmake/ThreeJs.cmake)
 endif()

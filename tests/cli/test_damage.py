@@ -191,6 +191,18 @@ class TestSound:
             assert RATE / 2 < len(found) < 2 * RATE
             assert np.corrcoef(found, samples[: len(found)])[0, 1] > 0.8
 
+    def test_an_ogg_file_that_ends_between_pages(self, samples):
+        ffmpeg("-i in.wav a.ogg")
+        stored = Path("a.ogg").read_bytes()
+        Path("a.ogg").write_bytes(stored[: stored.rindex(b"OggS")])
+        messages, found = self.heard("a.ogg", status=3)
+        assert f"cut off after {len(found)} samples" in messages
+
+    @pytest.mark.parametrize("kind", ["wav", "au", "w64"])
+    def test_a_header_that_was_written_to_a_pipe_has_no_length_to_miss(self, samples, kind):
+        ffmpeg(f"-i in.wav -seekable 0 a.{kind}")
+        assert len(self.heard(f"a.{kind}", status=0)[1]) == len(samples)
+
     @pytest.mark.parametrize("declared", [0, 1000])
     def test_a_wav_whose_header_was_not_finished(self, samples, declared):
         stored = bytearray(Path("in.wav").read_bytes())

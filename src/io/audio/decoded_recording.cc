@@ -1,31 +1,12 @@
 #include "io/audio/decoded_recording.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
-#include "base/number_text.h"
+#include "io/audio/wave_header.h"
 
 namespace headrace::audio {
 namespace {
-
-// For a line of libsndfile's log, such as "data : 8000 (should be 500)".
-bool tells_of_missing_data(std::string_view line) {
-  if (line.starts_with("Ogg: Last page lacks an end-of-stream bit")) return true;
-  constexpr std::array<std::string_view, 5> kSizes{"data", "SSND", "Data Size", "riff",
-                                                   "Riff size"};
-  constexpr std::string_view kCorrection = "(should be";
-  const size_t colon = line.find(':');
-  const size_t correction = line.find(kCorrection, colon);
-  if (correction == std::string_view::npos ||
-      std::ranges::count(kSizes, trimmed(line.substr(0, colon))) == 0)
-    return false;
-  const auto stated = parse_number<int64_t>(trimmed(line.substr(colon, correction - colon), " :"));
-  const auto found =
-      parse_number<int64_t>(trimmed(line.substr(correction + kCorrection.size()), " )"));
-  // A header that was written to a pipe has the largest number.
-  return stated && found && *stated > *found && *stated != UINT32_MAX;
-}
 
 class DecodedRecording final : public Recording {
  public:
@@ -38,7 +19,8 @@ class DecodedRecording final : public Recording {
     rate = info.samplerate;
     length = info.frames;
     container_ = info.format & SF_FORMAT_TYPEMASK;
-    report_if_cut_off(file_.get(), name, info.frames, context.notices);
+    ByteInput input(path, context.stop);
+    report_if_cut_off(input, info, context.notices);
   }
 
   // After a seek, a lossy codec's samples may differ.
@@ -134,14 +116,6 @@ Recording::Part already_decoded(std::vector<float> samples, int channels) {
   return {count, [samples = std::move(samples)](float* to) {
             std::copy(samples.begin(), samples.end(), to);
           }};
-}
-
-// The library shortens the length, and says so only in its log.
-void report_if_cut_off(SNDFILE* file, const std::string& name, int64_t length, Notices& notices) {
-  std::array<char, 4096> log{};
-  sf_command(file, SFC_GET_LOG_INFO, log.data(), log.size());
-  if (std::ranges::any_of(split(log.data(), "\n"), tells_of_missing_data))
-    notices.damage(fmt::format("{}: is cut off after {} samples", name, length));
 }
 
 void report_silenced(const Recording& recording, int64_t first, int64_t end, Notices& notices) {

@@ -15,8 +15,6 @@ std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext
 
 Recording::Part already_decoded(std::vector<float> samples, int channels);
 
-// Reports damage if the file's header promises more than the `length` that it has.
-void report_if_cut_off(SNDFILE* file, const std::string& name, int64_t length, Notices& notices);
 void report_silenced(const Recording& recording, int64_t first, int64_t end, Notices& notices);
 
 }  // namespace headrace::audio

@@ -1,9 +1,10 @@
 #include "io/audio/wave_header.h"
 
-#include <sndfile.h>
+#include <ogg/ogg.h>
 
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "io/audio/decoded_recording.h"
@@ -11,16 +12,32 @@
 namespace headrace::audio {
 namespace {
 
+constexpr sf_count_t kEndless = sf_count_t{1} << 60;
+
 // Lets libsndfile read a header out of the input without consuming it.
 struct HeaderView {
   static constexpr sf_count_t kMaxPipedBytes = 1 << 14;
 
-  sf_count_t size() const {
-    return static_cast<sf_count_t>(input.size().value_or(uint64_t{1} << 60));
+  SoundFile open(SF_INFO& info) {
+    SF_VIRTUAL_IO calls{
+        [](void* view) { return static_cast<HeaderView*>(view)->claimed_size; },
+        [](sf_count_t offset, int origin, void* opaque) {
+          auto& view = *static_cast<HeaderView*>(opaque);
+          return view.position =
+                     std::max<sf_count_t>(0, offset + (origin == SEEK_SET   ? 0
+                                                       : origin == SEEK_CUR ? view.position
+                                                                            : view.claimed_size));
+        },
+        [](void* to, sf_count_t count, void* view) {
+          return static_cast<HeaderView*>(view)->read(to, count);
+        },
+        nullptr, [](void* view) { return static_cast<HeaderView*>(view)->position; }};
+    return {sf_open_virtual(&calls, SFM_READ, &info, this), sf_close};
   }
 
   sf_count_t read(void* to, sf_count_t count) {
-    count = std::clamp<sf_count_t>((input.size() ? size() : kMaxPipedBytes) - position, 0, count);
+    const auto end = static_cast<sf_count_t>(input.size().value_or(kMaxPipedBytes));
+    count = std::clamp<sf_count_t>(end - position, 0, count);
     if (count == 0) return 0;
     try {
       if (input.size()) {
@@ -38,6 +55,7 @@ struct HeaderView {
   }
 
   ByteInput& input;
+  sf_count_t claimed_size;
   sf_count_t position = 0;
 };
 
@@ -50,24 +68,73 @@ uint64_t bytes_past_declared_end(ByteInput& input, uint64_t first_sample) {
   return *input.size() - std::min(*input.size(), std::max(uint64_t{declared} + 8, first_sample));
 }
 
+// libsndfile shortens the header's length to fit the file, so it is told that the file is endless.
+bool declares_more_than(sf_count_t frames, ByteInput& input) {
+  const auto declared = [&](sf_count_t claimed_size) {
+    HeaderView header{input, claimed_size};
+    SF_INFO info{};
+    const SoundFile file = header.open(info);
+    SF_CHUNK_INFO data{.id = "data", .id_size = 4};
+    if (file && (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_RF64) {
+      if (const auto* chunk = sf_get_chunk_iterator(file.get(), &data))
+        sf_get_chunk_size(chunk, &data);
+    }
+    // A WAV header that was written to a pipe has the largest size.
+    return file && data.datalen != UINT32_MAX ? info.frames : 0;
+  };
+  // Where the header has no length, the answer follows the claimed size.
+  const sf_count_t length = declared(kEndless);
+  return length > frames && length == declared(kEndless + (1 << 20));
+}
+
+// libsndfile takes a Wave64 file's length from its size alone.
+bool is_short_wave64(ByteInput& input) {
+  int64_t declared = 0;
+  input.read_at(std::as_writable_bytes(std::span(&declared, 1)), 16);
+  return declared != INT64_MAX && std::cmp_greater(declared, *input.size());
+}
+
+bool lacks_last_ogg_page(ByteInput& input) {
+  const size_t count = std::min<uint64_t>(*input.size(), 1 << 17);  // two of the largest pages
+  ogg_sync_state state{};
+  const std::unique_ptr<ogg_sync_state, decltype(&ogg_sync_clear)> owner(&state, ogg_sync_clear);
+  char* tail = ogg_sync_buffer(&state, static_cast<long>(count));
+  input.read_at(std::as_writable_bytes(std::span(tail, count)), *input.size() - count);
+  ogg_sync_wrote(&state, static_cast<long>(count));
+  bool is_open = false;
+  ogg_page page{};
+  while (const long step = ogg_sync_pageseek(&state, &page)) {
+    if (step > 0) is_open = ogg_page_eos(&page) == 0;
+  }
+  return is_open;
+}
+
+bool is_cut_off(ByteInput& input, const SF_INFO& info) {
+  switch (info.format & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_WAV:
+    case SF_FORMAT_WAVEX:
+    case SF_FORMAT_RF64:
+    case SF_FORMAT_AIFF:
+    case SF_FORMAT_AU:
+    case SF_FORMAT_CAF: return declares_more_than(info.frames, input);
+    case SF_FORMAT_W64: return is_short_wave64(input);
+    case SF_FORMAT_OGG:  // without a length, the reader reports it at the end
+      return info.frames != SF_COUNT_MAX && lacks_last_ogg_page(input);
+    default: return false;
+  }
+}
+
 }  // namespace
 
+void report_if_cut_off(ByteInput& input, const SF_INFO& info, Notices& notices) {
+  if (input.size() && is_cut_off(input, info))
+    notices.damage(fmt::format("{}: is cut off after {} samples", input.name(), info.frames));
+}
+
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
-  HeaderView header{input};
-  SF_VIRTUAL_IO calls{[](void* view) { return static_cast<HeaderView*>(view)->size(); },
-                      [](sf_count_t offset, int origin, void* opaque) {
-                        auto& view = *static_cast<HeaderView*>(opaque);
-                        return view.position = std::max<sf_count_t>(
-                                   0, offset + (origin == SEEK_SET   ? 0
-                                                : origin == SEEK_CUR ? view.position
-                                                                     : view.size()));
-                      },
-                      [](void* to, sf_count_t count, void* view) {
-                        return static_cast<HeaderView*>(view)->read(to, count);
-                      },
-                      nullptr, [](void* view) { return static_cast<HeaderView*>(view)->position; }};
+  HeaderView header{input, static_cast<sf_count_t>(input.size().value_or(kEndless))};
   SF_INFO info{};
-  const SoundFile file(sf_open_virtual(&calls, SFM_READ, &info, &header), sf_close);
+  const SoundFile file = header.open(info);
   if (!file) throw Error("{}: cannot be read as sound: {}", input.name(), sf_strerror(nullptr));
   static const std::map<int, Pcm> kPlain{{SF_FORMAT_PCM_16, Pcm::s16},
                                          {SF_FORMAT_PCM_24, Pcm::s24},
@@ -77,7 +144,7 @@ std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
   const auto plain = kPlain.find(info.format & SF_FORMAT_SUBMASK);
   if (plain == kPlain.end()) return std::nullopt;
 
-  report_if_cut_off(file.get(), input.name(), info.frames, notices);
+  report_if_cut_off(input, info, notices);
   sf_seek(file.get(), 0, SEEK_SET);
   constexpr uint64_t kLargestAppendedTag = 1 << 16;
   const uint64_t undeclared = bytes_past_declared_end(input, header.position);
