@@ -1,12 +1,13 @@
 #include "view/server.h"
 
 #include <arpa/inet.h>
+#include <httplib.h>
+#include <semaphore.h>
 
+#include <future>
 #include <random>
-#include <thread>
 
 #include "base/names.h"
-#include "view/bounded_http.h"
 #include "view/page_files.h"
 #include "view/session.h"
 
@@ -59,6 +60,35 @@ std::string media_type(const std::string& name) {
   return fmt::format("text/{}; charset=utf-8", extension == "js" ? "javascript" : extension);
 }
 
+bool has_body(const httplib::Request& request) {
+  return request.has_header("Transfer-Encoding") ||
+         (request.has_header("Content-Length") &&
+          request.get_header_value("Content-Length") != "0");
+}
+
+// It holds up the thread that accepts, so connections that wait use none of the job's descriptors.
+class ConnectionPool final : public httplib::TaskQueue {
+ public:
+  ConnectionPool() { sem_init(&idle_threads_, 0, kMaxConnections); }
+
+  // The result's type differs between the library's versions.
+  decltype(std::declval<TaskQueue>().enqueue({})) enqueue(std::function<void()> work) override {
+    while (sem_wait(&idle_threads_) != 0) {
+    }
+    return pool_.enqueue([this, work = std::move(work)] {
+      work();
+      sem_post(&idle_threads_);
+    });
+  }
+  void shutdown() override { pool_.shutdown(); }
+
+ private:
+  // A browser opens six.
+  static constexpr int kMaxConnections = 24;
+  sem_t idle_threads_{};  // GCC 12's std::counting_semaphore can miss a wake-up
+  httplib::ThreadPool pool_{kMaxConnections};
+};
+
 class PageServer final : public Server {
  public:
   PageServer(const Options& options, Session& session)
@@ -72,11 +102,16 @@ class PageServer final : public Server {
       port_ = -1;
     }
     if (port_ < 0) refuse_place(options, errno);
-    http_.lengthen_backlog();
+    // The library's backlog is shorter than one browser's connections.
+    listen(listener_, SOMAXCONN);
     if (kind_ == HostKind::anywhere) host_ = machine_name();
-    thread_ = std::jthread([this] { http_.listen_after_bind(); });
+    listening_ = std::async(std::launch::async, [this] { http_.listen_after_bind(); });
+    // Until it runs, stop() would do nothing.
+    while (!http_.is_running() &&
+           listening_.wait_for(std::chrono::milliseconds(1)) == std::future_status::timeout) {
+    }
   }
-  ~PageServer() override { http_.shut_down(); }
+  ~PageServer() override { http_.stop(); }
 
   std::string address() const override {
     const bool needs_brackets = host_.find(':') != std::string::npos;
@@ -98,10 +133,19 @@ class PageServer final : public Server {
 
   void configure() {
     // The library's own choice would let two jobs share a port.
-    http_.set_socket_options([](socket_t socket) {
+    http_.set_socket_options([this](socket_t socket) {
+      listener_ = socket;
       const int yes = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
+    http_.new_task_queue = [] { return new ConnectionPool; };
+    // With one request to a connection, a refused client holds no thread, and an unread body is
+    // never taken for a request.
+    http_.set_keep_alive_max_count(1);
+    http_.set_keep_alive_timeout(1);
+    http_.set_read_timeout(2);
+    http_.set_write_timeout(5);
+    http_.set_payload_max_length(1);  // some versions take 0 for no limit
     http_.set_tcp_nodelay(true);
     http_.set_default_headers({{"Cache-Control", "no-store"},
                                {"Content-Security-Policy",
@@ -112,6 +156,10 @@ class PageServer final : public Server {
                                {"X-Content-Type-Options", "nosniff"}});
     http_.set_pre_routing_handler(
         [this](const httplib::Request& request, httplib::Response& response) {
+          // The library has no setting against ranges, or against compression, which is slow.
+          auto& plain = const_cast<httplib::Request&>(request);
+          plain.ranges.clear();
+          plain.headers.erase("Accept-Encoding");
           try {
             route(request, response);
           } catch (const UsageError& error) {
@@ -138,20 +186,16 @@ class PageServer final : public Server {
            (!is_local() && (kind == HostKind::number || host == host_));
   }
 
-  bool has_secret(const httplib::Request& request) const {
-    return starts_with_secret(request.path + '/', root_);
-  }
-
   void route(const httplib::Request& request, httplib::Response& response) {
     const std::string host = request.get_header_value("Host");
     if (request.get_header_value_count("Host") != 1 || !is_own_host(host))
       return refuse(response, 403, "This is not the job's host; open the address that it printed.");
     if (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host)
       return refuse(response, 403, "Only the job's own page may ask it.");
-    if (!has_secret(request))
+    if (!starts_with_secret(request.path + '/', root_))
       return refuse(response, 403,
                     "Open the whole address that the job printed; each run has its own.");
-    if (BoundedHttp::has_body(request)) return refuse(response, 413, "A request has no body.");
+    if (has_body(request)) return refuse(response, 413, "A request has no body.");
     if (request.path.size() < root_.size()) return response.set_redirect(root_);
 
     const std::string name =
@@ -173,8 +217,9 @@ class PageServer final : public Server {
   const HostKind kind_;
   const std::string root_ = '/' + make_token() + '/';
   int port_ = 0;
-  BoundedHttp http_{[this](const httplib::Request& request) { return has_secret(request); }};
-  std::jthread thread_;
+  socket_t listener_ = INVALID_SOCKET;
+  httplib::Server http_;
+  std::future<void> listening_;  // its destructor waits for the connections to end
 };
 
 }  // namespace

@@ -103,18 +103,29 @@ def test_large_requests_are_refused_without_being_read(view):
     start = f"POST {view.root}step HTTP/1.1\r\nHost: localhost\r\n"
     for header in ["Content-Length: 99999999999", "Transfer-Encoding: chunked"]:
         assert exchange(view, f"{start}{header}\r\n\r\n").startswith(b"HTTP/1.1 413")
-    for request in [start + "A: b\r\n" * 5000 + "\r\n", "GET /" + "a" * 100_000]:
-        assert not exchange(view, request).startswith(b"HTTP/1.1 2")
+    for request in [
+        f"{start}A: {'b' * 9000}\r\n\r\n",
+        f"GET {view.root}?{'a' * 9000} HTTP/1.1\r\n\r\n",
+    ]:
+        assert exchange(view, request).startswith((b"HTTP/1.1 400", b"HTTP/1.1 414"))
 
 
-def test_connections_without_the_secret_give_way(view):
+def test_a_connection_carries_one_request(view):
     assert exchange(view, "GET / HTTP/1.1\r\nHost: localhost\r\n\r\n" * 3).count(b" 403 ") == 1
-    idle = [socket.create_connection(("127.0.0.1", view.port)) for _ in range(300)]
-    # Had each waited out its time, this would take a minute, and the pause would be over.
-    assert view.state()["paused"]
+
+
+def test_silent_connections_are_closed_and_use_few_descriptors(view):
+    idle = [socket.create_connection(("127.0.0.1", view.port), timeout=60) for _ in range(300)]
+    assert idle[0].recv(1) == b""
     assert len(list(Path(f"/proc/{view.process.pid}/fd").iterdir())) < 100
     for connection in idle:
         connection.close()
+    assert not exchange(view, f"GET {view.root} HTTP/1.1\r\nHost: local").startswith(b"HTTP/1.1 2")
+
+
+def test_an_answer_is_whole_and_not_compressed(view):
+    headers = {"Range": "bytes=0-9,0-9", "Accept-Encoding": "br, gzip"}
+    assert view.fetch(view.root, headers=headers).body == view.fetch(view.root).body
 
 
 def test_another_host_is_taken_with_a_warning():
