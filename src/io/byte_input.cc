@@ -107,14 +107,9 @@ void ByteInput::skip(uint64_t count) {
   position_ += count;
 }
 
-// Which way is faster depends on the processor, the kernel, and whether the file is cached.
 void ByteInput::read_at(std::span<std::byte> to, uint64_t offset, Consumer consumer) {
-  if (consumer == Consumer::cores || to.size() < kMinMappedBytes) return fetch_all(to, offset);
-  const int maps = pread_or_mapping_.choose();
-  const auto start = std::chrono::steady_clock::now();
-  if (maps == 0 || !mapping_->copy(to, offset)) fetch_all(to, offset);
-  pread_or_mapping_.record(
-      maps, seconds(std::chrono::steady_clock::now() - start) / static_cast<double>(to.size()));
+  if (consumer == Consumer::cores || to.size() < kMinMappedBytes || !mapping_->copy(to, offset))
+    fetch_all(to, offset);
 }
 
 void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format,

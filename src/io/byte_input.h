@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,7 +10,6 @@
 
 #include "base/descriptor.h"
 #include "engine/source.h"
-#include "io/faster_way.h"
 #include "io/mapped_file.h"
 
 namespace headrace {
@@ -63,7 +63,6 @@ class ByteInput {
   uint64_t position_ = 0;
   std::string ahead_;  // fetched, and not yet read
   std::optional<MappedFile> mapping_;
-  FasterWay pread_or_mapping_;
 };
 
 }  // namespace headrace

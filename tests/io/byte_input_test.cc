@@ -60,8 +60,8 @@ TEST_F(BulkReading, AFileThatShrinksIsAnErrorWhicheverWayItIsRead) {
   ByteInput input(path_, stop_);
   std::filesystem::resize_file(path_, 10'000);
   std::vector<std::byte> frame(kFileBytes / 2);
-  for (int turn = 0; turn < 4; ++turn) {
-    EXPECT_THAT([&] { input.read_at(frame, 0, Consumer::bus); },
+  for (const Consumer consumer : {Consumer::bus, Consumer::cores}) {
+    EXPECT_THAT([&] { input.read_at(frame, 0, consumer); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr("became shorter")));
   }
   input.skip(20'000);
@@ -81,31 +81,6 @@ TEST_F(BulkReading, FramesOnLoanAreTheFilesOwnUntilItShrinks) {
   std::filesystem::resize_file(path_, 10'000);
   EXPECT_EQ(*static_cast<const volatile std::byte*>(second) == std::byte{0}, true);
   EXPECT_THROW(input.confirm_loans(), Error);
-}
-
-TEST(FasterWay, SettlesOnTheCheaperWayAndFollowsAChange) {
-  FasterWay chooser;
-  for (const std::array costs :
-       {std::array{2.0, 1.0}, std::array{2.0, 9.0}, std::array{2.0, 1.0}}) {
-    int cheaper_turns = 0;
-    for (int turn = 0; turn < 6000; ++turn) {
-      const int way = chooser.choose();
-      chooser.record(way, costs.at(way));
-      cheaper_turns += costs.at(way) < costs.at(1 - way) ? 1 : 0;
-    }
-    EXPECT_GT(cheaper_turns, 5400);
-  }
-}
-
-TEST(FasterWay, SeldomTriesAWayThatStaysSlower) {
-  FasterWay chooser;
-  int slower_turns = 0;
-  for (int turn = 0; turn < 4000; ++turn) {
-    const int way = chooser.choose();
-    chooser.record(way, 1.0 + way);
-    slower_turns += way;
-  }
-  EXPECT_LT(slower_turns, 20);
 }
 
 }  // namespace
