@@ -28,6 +28,7 @@ set(parsers
   io/mapped_file.cc
   io/media/demuxing/container_crop.cc
   io/media/decoding/picture_memory.cc
+  io/media/decoding/bitstream.cc
   io/media/decoding/damage_tracker.cc
   io/media/libav.cc
   io/media/pixels.cc

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sndfile.h>
+
 #include <functional>
 #include <memory>
 #include <optional>
@@ -58,6 +60,8 @@ std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmL
 
 // If the samples are plain PCM, moves the input to the first of them.
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices);
+// Reports damage if a file, of which libsndfile gave `info`, ends before its container says.
+void report_if_cut_off(ByteInput& input, const SF_INFO& info, Notices& notices);
 
 // HDF5 with /time_data. Errors do not name the file.
 std::unique_ptr<Recording> open_acoular(const std::string& path, const IoContext& context);
