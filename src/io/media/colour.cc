@@ -7,36 +7,13 @@ extern "C" {
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <cstring>
 
+#include "engine/colour.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
-
-AVColorPrimaries primaries_by_size(const AVFrame& pictures, Rational rate) {
-  const int rows = pictures.height;
-  if (pictures.width >= 1280 || rows > 608) return AVCOL_PRI_BT709;
-  if (rows == 576 || rows == 288) return AVCOL_PRI_BT470BG;
-  if ((rows >= 480 && rows <= 486) || rows == 240) {
-    // Square-pixel captures of 625 lines have these sizes too.
-    if (pictures.width > 640 || pictures.width == 352) return AVCOL_PRI_SMPTE170M;
-  }
-  const bool has_625_rate = std::abs(std::remainder(rate.value(), 12.5)) < 0.05;
-  return has_625_rate ? AVCOL_PRI_BT470BG : AVCOL_PRI_SMPTE170M;
-}
-
-AVColorSpace matrix_of(AVColorPrimaries primaries) {
-  switch (primaries) {
-    case AVCOL_PRI_BT709: return AVCOL_SPC_BT709;
-    case AVCOL_PRI_BT470BG: return AVCOL_SPC_BT470BG;
-    case AVCOL_PRI_BT470M:
-    case AVCOL_PRI_SMPTE170M: return AVCOL_SPC_SMPTE170M;
-    case AVCOL_PRI_BT2020: return AVCOL_SPC_BT2020_NCL;
-    default: return AVCOL_SPC_UNSPECIFIED;
-  }
-}
 
 template <class Metadata>
 std::optional<Metadata> unpacked(const std::vector<uint8_t>& bytes) {
@@ -56,31 +33,17 @@ void imply_colour(AVFrame& pictures, Rational rate) {
   const AVPixFmtDescriptor& pixels =
       *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(pictures.format));
   const bool is_yuv = pixels.nb_components > 2 && (pixels.flags & AV_PIX_FMT_FLAG_RGB) == 0;
-  if (pictures.color_range == AVCOL_RANGE_UNSPECIFIED)
-    pictures.color_range = is_yuv ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
-  if (!is_yuv) return;
-
-  // Some writers put a zero, which is reserved or means RGB, for "not stated".
-  const AVColorSpace matrix = pictures.colorspace;
-  const AVColorPrimaries usual =
-      is_hdr(pictures) ? AVCOL_PRI_BT2020 : primaries_by_size(pictures, rate);
-  if (pictures.color_primaries == AVCOL_PRI_UNSPECIFIED ||
-      pictures.color_primaries == AVCOL_PRI_RESERVED0) {
-    const bool is_2020 = matrix == AVCOL_SPC_BT2020_NCL || matrix == AVCOL_SPC_BT2020_CL;
-    pictures.color_primaries = is_2020                     ? AVCOL_PRI_BT2020
-                               : matrix == AVCOL_SPC_BT709 ? AVCOL_PRI_BT709
-                                                           : usual;
-  }
-  if (matrix == AVCOL_SPC_UNSPECIFIED || matrix == AVCOL_SPC_RGB) {
-    const AVColorSpace own = matrix_of(pictures.color_primaries);
-    pictures.colorspace = own != AVCOL_SPC_UNSPECIFIED ? own : matrix_of(usual);
-  }
-  if (pictures.color_trc == AVCOL_TRC_UNSPECIFIED || pictures.color_trc == AVCOL_TRC_RESERVED0) {
-    // The two are one curve.
-    const bool is_standard_definition = pictures.color_primaries == AVCOL_PRI_SMPTE170M ||
-                                        pictures.color_primaries == AVCOL_PRI_BT470BG;
-    pictures.color_trc = is_standard_definition ? AVCOL_TRC_SMPTE170M : AVCOL_TRC_BT709;
-  }
+  const VideoFormat video = with_implied_colour(
+      {.layout = {pictures.width, pictures.height, is_yuv ? ColourModel::yuv : ColourModel::rgb},
+       .range = static_cast<ColourRange>(pictures.color_range),
+       .primaries = pictures.color_primaries,
+       .transfer = pictures.color_trc,
+       .matrix = pictures.colorspace},
+      rate);
+  pictures.color_range = static_cast<AVColorRange>(video.range);
+  pictures.color_primaries = static_cast<AVColorPrimaries>(video.primaries);
+  pictures.color_trc = static_cast<AVColorTransferCharacteristic>(video.transfer);
+  pictures.colorspace = static_cast<AVColorSpace>(video.matrix);
 }
 
 HdrMetadata HdrMetadata::of(const AVFrame& first, const AVStream& stream) {

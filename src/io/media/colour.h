@@ -7,8 +7,7 @@
 
 namespace headrace::media {
 
-// Fills in the range, matrix, primaries and transfer that YUV pictures of this size and rate imply,
-// where they are not stated. Players would each guess in their own way.
+// As with_implied_colour().
 void imply_colour(AVFrame& pictures, Rational rate);
 
 // PQ or HLG.
