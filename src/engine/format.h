@@ -42,6 +42,7 @@ std::string shape_text(Plane shape);
 enum class ColourModel { grey, yuv, rgb };
 enum class ColourRange { unspecified, limited, full };
 enum class ChromaSiting { unspecified, left, centre, top_left, top, bottom_left, bottom };
+enum class Scan { progressive, top_first, bottom_first };
 
 // How a picture's samples are laid out. The planes are Y, U, V or G, B, R; then alpha.
 struct PictureLayout {
@@ -67,7 +68,10 @@ struct VideoFormat {
   int primaries = kUnspecified;
   int transfer = kUnspecified;
   int matrix = kUnspecified;
+  // Of the first picture, for a file's header. With none, files are written as progressive.
+  std::optional<Scan> scan;
 
+  bool is_interlaced() const { return scan && scan != Scan::progressive; }
   // Untagged YUV is limited, as players take it.
   bool has_limited_range() const {
     return range == ColourRange::limited ||

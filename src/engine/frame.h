@@ -8,8 +8,6 @@
 
 namespace headrace {
 
-enum class Scan { progressive, top_first, bottom_first };
-
 // Data that a source sends along with a picture for a sink to find, such as captions.
 class Attachment {
  public:

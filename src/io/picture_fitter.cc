@@ -10,6 +10,7 @@ extern "C" {
 
 #include "io/media/colour.h"
 #include "io/media/pixels.h"
+#include "io/media/versions.h"
 
 namespace headrace {
 namespace {
@@ -21,8 +22,9 @@ StreamFormat inner_format(const StreamFormat& from, const StreamFormat& to) {
   if (is_same_aspect(wider, 1)) return to;
   PictureLayout& layout = inner.layout;
   int& side = wider > 1 ? layout.height : layout.width;
-  // Each bar is a whole number of chroma samples.
-  const int step = 2 << (wider > 1 ? layout.chroma_shift_y : layout.chroma_shift_x);
+  // Each bar is a whole number of chroma samples, in each field.
+  const int fields = inner.is_interlaced() || from.video->is_interlaced() ? 2 : 1;
+  const int step = wider > 1 ? 2 * fields << layout.chroma_shift_y : 2 << layout.chroma_shift_x;
   const auto bars = static_cast<int>(std::lround(side * (1 - std::min(wider, 1 / wider)) / step));
   side -= step * std::min(bars, (side - 1) / step);
   return make_video_format(inner, to.rate);
@@ -52,8 +54,11 @@ PictureFitter::PictureFitter(const StreamFormat& from, const StreamFormat& to, b
                       pattern_of(to, to)->color_range, frame->width, frame->height);
 }
 
-std::span<const std::byte> PictureFitter::fit(std::span<const std::byte> samples) {
-  const media::Frame scaled = scaler_.convert(*media::view_of(samples, from_));
+std::span<const std::byte> PictureFitter::fit(std::span<const std::byte> samples,
+                                              bool is_interlaced) {
+  const media::Frame source = media::view_of(samples, from_);
+  media::set_field_flags(*source, is_interlaced, false);
+  const media::Frame scaled = scaler_.convert(*source);
   const media::Frame place = media::view_of(result_, to_);
   place->crop_left = place->crop_right = (place->width - scaled->width) / 2;
   place->crop_top = place->crop_bottom = (place->height - scaled->height) / 2;

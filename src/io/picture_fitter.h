@@ -15,7 +15,7 @@ class PictureFitter {
 
   bool has_bars() const { return inner_.planes.front() != to_.planes.front(); }
   // Valid until the next call.
-  std::span<const std::byte> fit(std::span<const std::byte> samples);
+  std::span<const std::byte> fit(std::span<const std::byte> samples, bool is_interlaced);
 
  private:
   StreamFormat from_;

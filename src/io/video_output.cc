@@ -164,8 +164,9 @@ StreamFormat VideoOutput::format_for_y4m(const StreamFormat& format) const {
   const media::Frame source = media::view_of({}, format);
   media::imply_colour(*source, format.rate);
   const AVPixelFormat pixels = media::find_pixel_format(options_.pixel_format);
-  return make_video_format(
-      media::video_format_of(*media::in_pixel_format(*source, pixels, format.rate)), format.rate);
+  VideoFormat video = media::video_format_of(*media::in_pixel_format(*source, pixels, format.rate));
+  video.scan = format.video->scan;
+  return make_video_format(video, format.rate);
 }
 
 void VideoOutput::open(const std::string& path, std::unique_ptr<OutputFile> file,
@@ -228,6 +229,7 @@ void VideoOutput::write(const HostBatch& batch) {
     const std::vector<uint8_t> share = caption_share(info);
     captions_.insert(captions_.end(), share.begin(), share.end());
     end_ = info.time + info.duration + info.gap_after;
+    scan_ = format_.video->scan ? info.scan : Scan::progressive;
     if (!has_constant_rate()) {
       emit(conform(batch.frame(i)), time_in_file(info.time), info.duration);
     } else if (options_.is_exact) {
@@ -291,7 +293,7 @@ void VideoOutput::write_paced(std::span<const std::byte> samples, const FrameInf
 }
 
 void VideoOutput::emit(std::span<const std::byte> samples, Time time, Time duration) {
-  writer_->write({samples, time, duration, captions_});
+  writer_->write({samples, time, duration, captions_, scan_});
   captions_.clear();
   ++written_;
 }

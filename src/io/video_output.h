@@ -40,7 +40,7 @@ struct VideoOutputOptions {
 // Throws UsageError if there is no such format or codec, or the one cannot hold the other.
 media::MediaTarget choose_target(const VideoOutputOptions& options);
 
-// Writes progressive video to a file, a pipe or a URL.
+// Writes video to a file, a pipe or a URL.
 class VideoOutput final : public Sink {
  public:
   // Checks the options and claims the file, so that a mistake shows before any work is done.
@@ -82,7 +82,7 @@ class VideoOutput final : public Sink {
   void fit(const StreamFormat& format);
   void warn_of_losses() const;
   std::span<const std::byte> conform(std::span<const std::byte> samples) {
-    return fitter_ ? fitter_->fit(samples) : samples;
+    return fitter_ ? fitter_->fit(samples, scan_ != Scan::progressive) : samples;
   }
   std::string way_to_keep_times() const;
   int64_t frames_until(Time end);
@@ -122,6 +122,7 @@ class VideoOutput final : public Sink {
   bool is_stopped_ = false;              // later pictures are dropped
 
   std::vector<uint8_t> captions_;  // for the next picture written
+  Scan scan_ = Scan::progressive;  // likewise
   Time end_{};                     // of the pictures so far, in the input's time
 };
 

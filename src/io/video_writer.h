@@ -12,9 +12,10 @@ struct Picture {
   Time time{};
   Time duration{};
   std::span<const uint8_t> captions;  // ATSC A/53 triplets
+  std::optional<Scan> scan;           // none: as the format says
 };
 
-// One output file of progressive pictures in one format.
+// One output file of pictures in one format.
 class VideoWriter {
  public:
   enum class Timing {

@@ -169,7 +169,8 @@ class TestAspectChange:
     def test_other_jobs_go_through_it(self):
         self.join("in.m2v", "4:3", "16:9")
         headrace("motion in.m2v --overlay seen.mkv --mask mask.mkv")
-        assert self.lit("seen.mkv", 15) == [(18, 125), (0, 191)]
+        # It stays interlaced, so each bar has whole chroma rows of both fields.
+        assert self.lit("seen.mkv", 15) == [(20, 123), (0, 191)]
         assert len(pictures("mask.mkv")) == len(pictures("in.m2v"))
         apply("in.m2v out.npy --expr in(x,y)")
         assert len(np.load("out.npy")) == len(pictures("in.m2v"))

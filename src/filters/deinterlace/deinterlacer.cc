@@ -19,6 +19,7 @@ double Deinterlacer::cpu_seconds_per_frame(const StreamFormat& format, const Opt
 
 StreamFormat Deinterlacer::output_format(StreamFormat input) const {
   input.rate = input.rate * pictures_per_frame(options_);
+  if (input.video) input.video->scan = Scan::progressive;
   return input;
 }
 

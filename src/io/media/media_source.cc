@@ -95,6 +95,7 @@ void MediaSource::start_format() {
   format_ = naming(demuxer_.name(), [&] {
     VideoFormat video = video_format_of(first);
     video.pixel_aspect = aspect_of(first);
+    video.scan = scan_of(first);
     return make_video_format(video, choose_rate(stamps));
   });
   timeline_.set_pace(format_.rate, to_time(1, demuxer_.video().time_base));

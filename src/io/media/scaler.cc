@@ -9,6 +9,7 @@ extern "C" {
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/media/pixels.h"
+#include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
@@ -42,41 +43,74 @@ void copy_extended(const AVFrame& from, AVFrame& to) {
     const int wider = av_image_get_linesize(format, to.width, plane);
     for (int y = 0; y < divide_up(to.height, subsampling); ++y) {
       uint8_t* row = to.data[plane] + ptrdiff_t{y} * to.linesize[plane];
-      std::memcpy(row, from.data[plane] + ptrdiff_t{std::min(y, last_row)} * from.linesize[plane],
+      const int edge = std::max(last_row - (is_interlaced(from) ? (y - last_row) & 1 : 0), 0);
+      std::memcpy(row, from.data[plane] + ptrdiff_t{y > last_row ? edge : y} * from.linesize[plane],
                   bytes);
       for (int x = bytes; x < wider; ++x) row[x] = row[x - step];
     }
   }
 }
 
+// A frame with spare rows, so that its two fields have the same number in every plane.
+Frame allocate_like(const AVFrame& pattern) {
+  Frame frame = blank_like(pattern);
+  frame->height = round_up(pattern.height, 8);
+  check(av_frame_get_buffer(frame.get(), 0), "cannot allocate a frame");
+  return frame;
+}
+
+// The top field, the bottom one, or for kWhole all of the first `rows`.
+constexpr int kWhole = 2;
+Frame part_of(const AVFrame& frame, int rows, int part) {
+  Frame view(allocated(av_frame_clone(&frame)));
+  set_field_flags(*view, false, false);
+  view->height = part == kWhole ? rows : divide_up(rows, 2);
+  for (int plane = 0; part != kWhole && plane < 4 && view->linesize[plane] > 0; ++plane) {
+    view->data[plane] += part * view->linesize[plane];
+    view->linesize[plane] *= 2;
+  }
+  return view;
+}
+
 }  // namespace
 
 Scaler::Scaler(const AVFrame& from, const AVFrame& to, Sizing sizing, int threads)
-    : context_(allocated(sws_alloc_context())), input_(blank_like(from)), pattern_(blank_like(to)) {
+    : input_(blank_like(from)), pattern_(blank_like(to)), sizing_(sizing), threads_(threads) {
   if (sizing == Sizing::extend) {
     input_->width = to.width;
     input_->height = to.height;
   }
-  check(av_frame_get_buffer(input_.get(), 0), "cannot allocate a frame");
+  input_rows_ = input_->height;
+  input_ = allocate_like(*input_);
+}
+
+Scaler::Context Scaler::open(const AVFrame& from, const AVFrame& to, int part) const {
+  Context context(allocated(sws_alloc_context()));
   const auto set = [&](const char* name, int64_t value) {
-    av_opt_set_int(context_.get(), name, value, 0);
+    av_opt_set_int(context.get(), name, value, 0);
   };
-  set("srcw", input_->width);
-  set("srch", input_->height);
+  // Chroma rows lie where they do in a progressive frame, and belong to the fields by turns.
+  const auto chroma_row = [&](const AVFrame& frame) {
+    const int spare = (1 << av_pix_fmt_desc_get(shape_of(frame).format)->log2_chroma_h) - 1;
+    const int in_frame = chroma_position(frame).second;
+    return part == kWhole ? in_frame : (in_frame + 256 * part * spare) / 2;
+  };
+  set("srcw", from.width);
+  set("srch", from.height);
   set("src_format", from.format);
   set("src_range", is_full_range(from));
   set("src_h_chr_pos", chroma_position(from).first);
-  set("src_v_chr_pos", chroma_position(from).second);
+  set("src_v_chr_pos", chroma_row(from));
   set("dstw", to.width);
   set("dsth", to.height);
   set("dst_format", to.format);
   set("dst_range", is_full_range(to));
   set("dst_h_chr_pos", chroma_position(to).first);
-  set("dst_v_chr_pos", chroma_position(to).second);
-  set("sws_flags", (sizing == Sizing::nearest ? SWS_POINT : SWS_BICUBIC) | SWS_ACCURATE_RND |
+  set("dst_v_chr_pos", chroma_row(to));
+  set("sws_flags", (sizing_ == Sizing::nearest ? SWS_POINT : SWS_BICUBIC) | SWS_ACCURATE_RND |
                        SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP);
-  set("threads", threads);
-  check(sws_init_context(context_.get(), nullptr, nullptr), "cannot convert the pictures");
+  set("threads", threads_);
+  check(sws_init_context(context.get(), nullptr, nullptr), "cannot convert the pictures");
   // An untagged side takes the other's matrix, so that no colours are moved on a guess.
   const auto matrix = [](const AVFrame& frame, const AVFrame& other) {
     const bool is_known =
@@ -84,15 +118,24 @@ Scaler::Scaler(const AVFrame& from, const AVFrame& to, Sizing sizing, int thread
     return sws_getCoefficients(is_known ? frame.colorspace : other.colorspace);
   };
   constexpr int kUnchanged = 1 << 16;
-  sws_setColorspaceDetails(context_.get(), matrix(from, to), is_full_range(from), matrix(to, from),
+  sws_setColorspaceDetails(context.get(), matrix(from, to), is_full_range(from), matrix(to, from),
                            is_full_range(to), 0, kUnchanged, kUnchanged);
+  return context;
 }
 
 Frame Scaler::convert(const AVFrame& from) {
   copy_extended(from, *input_);
-  Frame to = blank_like(*pattern_);
-  check(av_frame_get_buffer(to.get(), 0), "cannot allocate a frame");
-  check(sws_scale_frame(context_.get(), to.get(), input_.get()), "cannot convert a picture");
+  Frame to = allocate_like(*pattern_);
+  to->height = pattern_->height;
+  for (int part = 0; part <= kWhole; ++part) {
+    if ((part != kWhole) != is_interlaced(from)) continue;
+    const Frame source = part_of(*input_, input_rows_, part);
+    const Frame target = part_of(*to, to->height, part);
+    Context& context = contexts_.at(part);
+    if (!context) context = open(*source, *target, part);
+    check(sws_scale_frame(context.get(), target.get(), source.get()), "cannot convert a picture");
+  }
+  set_field_flags(*to, is_interlaced(from), is_top_first(from));
   return to;
 }
 

@@ -4,6 +4,8 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
+#include <array>
+
 #include "io/media/libav.h"
 
 namespace headrace::media {
@@ -22,13 +24,20 @@ class Scaler {
   Scaler(const AVFrame& from, const AVFrame& to, Sizing sizing = Sizing::interpolate,
          int threads = 1);
 
-  // A new frame like the second pattern.
+  // A new frame like the second pattern. One that is flagged interlaced is converted by fields.
   Frame convert(const AVFrame& from);
 
  private:
-  std::unique_ptr<SwsContext, Free<sws_freeContext>> context_;
+  using Context = std::unique_ptr<SwsContext, Free<sws_freeContext>>;
+
+  Context open(const AVFrame& from, const AVFrame& to, int part) const;
+
   Frame input_;  // a copy, with the padding that swscale's vectors read
   Frame pattern_;
+  Sizing sizing_;
+  int threads_;
+  int input_rows_ = 0;
+  std::array<Context, 3> contexts_;  // for each field and for whole frames, once they are needed
 };
 
 }  // namespace headrace::media

@@ -18,10 +18,19 @@ inline bool is_top_first(const AVFrame& frame) {
   return (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0;
 }
 inline bool is_key_frame(const AVFrame& frame) { return (frame.flags & AV_FRAME_FLAG_KEY) != 0; }
+inline void set_field_flags(AVFrame& frame, bool has_fields, bool starts_at_top) {
+  frame.flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+  if (has_fields) frame.flags |= AV_FRAME_FLAG_INTERLACED;
+  if (starts_at_top) frame.flags |= AV_FRAME_FLAG_TOP_FIELD_FIRST;
+}
 #else
 inline bool is_key_frame(const AVFrame& frame) { return frame.key_frame != 0; }
 inline bool is_interlaced(const AVFrame& frame) { return frame.interlaced_frame != 0; }
 inline bool is_top_first(const AVFrame& frame) { return frame.top_field_first != 0; }
+inline void set_field_flags(AVFrame& frame, bool has_fields, bool starts_at_top) {
+  frame.interlaced_frame = has_fields ? 1 : 0;
+  frame.top_field_first = starts_at_top ? 1 : 0;
+}
 #endif
 
 inline void allow_callbacks_on_any_thread([[maybe_unused]] AVCodecContext& decoder) {

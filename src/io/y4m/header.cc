@@ -121,14 +121,14 @@ Header parse_header(std::string_view line) {
   const bool has_colourspace =
       std::ranges::any_of(parameters, [](std::string_view word) { return word.starts_with('C'); });
   Rational rate;
-  Scan scan = Scan::progressive;
+  video.scan = Scan::progressive;
   for (const std::string_view word : parameters) {
     switch (word.front()) {
       case 'W': video.layout.width = parse_count(word.substr(1), word); break;
       case 'H': video.layout.height = parse_count(word.substr(1), word); break;
       case 'F': rate = standard_rate(parse_ratio(word)); break;
       case 'A': video.pixel_aspect = parse_ratio(word); break;
-      case 'I': scan = parse_scan(word); break;
+      case 'I': video.scan = parse_scan(word); break;
       case 'C': parse_colourspace(word, video); break;
       default:
         if (word.starts_with(kSubsampling) && !has_colourspace)
@@ -138,7 +138,7 @@ Header parse_header(std::string_view line) {
     }
   }
   if (rate.numerator == 0) rate = {25, 1};
-  return {make_video_format(video, rate), scan};
+  return {make_video_format(video, rate), *video.scan};
 }
 
 std::optional<FrameInfo> parse_frame_line(std::string_view line, Scan stream_scan) {
@@ -159,13 +159,19 @@ std::optional<FrameInfo> parse_frame_line(std::string_view line, Scan stream_sca
 std::string format_header(const StreamFormat& format) {
   const VideoFormat& video = *format.video;
   const Rational aspect = video.pixel_aspect;
-  std::string line = fmt::format(
-      "{} W{} H{} F{}:{} Ip A{}:{} C{}", kSignature, video.layout.width, video.layout.height,
-      format.rate.numerator, format.rate.denominator, aspect.numerator,
-      aspect.numerator == 0 ? 0 : aspect.denominator, colourspace_name(video));
+  std::string line =
+      fmt::format("{} W{} H{} F{}:{} I{} A{}:{} C{}", kSignature, video.layout.width,
+                  video.layout.height, format.rate.numerator, format.rate.denominator,
+                  "ptb"[static_cast<int>(video.scan.value_or(Scan::progressive))], aspect.numerator,
+                  aspect.numerator == 0 ? 0 : aspect.denominator, colourspace_name(video));
   if (video.range == ColourRange::full) line += " XCOLORRANGE=FULL";
   if (video.range == ColourRange::limited) line += " XCOLORRANGE=LIMITED";
   return line + '\n';
+}
+
+std::string_view format_frame_line(Scan scan, Scan stream_scan) {
+  constexpr std::array kLines{"FRAME I1pp\n", "FRAME Itii\n", "FRAME Ibii\n"};
+  return scan == stream_scan ? "FRAME\n" : kLines.at(static_cast<size_t>(scan));
 }
 
 }  // namespace headrace::y4m

@@ -22,7 +22,8 @@ Header parse_header(std::string_view line);
 // The scan and length that a frame's line gives it; none if the line is no frame marker.
 std::optional<FrameInfo> parse_frame_line(std::string_view line, Scan stream_scan);
 
-// Of a progressive stream, with its line feed. Throws Error if Y4M has no name for the layout.
+// Both with their line feeds. Throws Error if Y4M has no name for the layout.
 std::string format_header(const StreamFormat& format);
+std::string_view format_frame_line(Scan scan, Scan stream_scan);
 
 }  // namespace headrace::y4m

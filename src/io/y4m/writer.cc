@@ -6,16 +6,16 @@
 namespace headrace::y4m {
 
 Y4mWriter::Y4mWriter(std::unique_ptr<OutputFile> file, const StreamFormat& format)
-    : file_(std::move(file)) {
+    : file_(std::move(file)), scan_(format.video->scan.value_or(Scan::progressive)) {
   file_->write(naming(file_->name(), [&] { return format_header(format); }));
   // Players pass over a last frame that is cut off.
   file_->on_abandon([] { return true; });
 }
 
 void Y4mWriter::write(const Picture& picture) {
-  constexpr std::string_view kLine = "FRAME\n";
-  if (file_->room_for(1, kLine.size() + picture.samples.size(), file_->written()) == 0) return;
-  file_->write(kLine);
+  const std::string_view line = format_frame_line(picture.scan.value_or(scan_), scan_);
+  if (file_->room_for(1, line.size() + picture.samples.size(), file_->written()) == 0) return;
+  file_->write(line);
   file_->write(picture.samples);
 }
 

@@ -17,6 +17,7 @@ class Y4mWriter final : public VideoWriter {
 
  private:
   std::unique_ptr<OutputFile> file_;
+  Scan scan_;
 };
 
 }  // namespace headrace::y4m

@@ -48,12 +48,13 @@ std::vector<AVPixelFormat> formats_in_memory(const AVCodec& codec) {
   return formats;
 }
 
-// These codecs crop in whole chroma samples.
+// These codecs crop in whole chroma samples, and H.264 in those of each field.
 Plane coded_size(const AVFrame& source, AVPixelFormat format, AVCodecID codec) {
   if (codec != AV_CODEC_ID_H264 && codec != AV_CODEC_ID_HEVC && codec != AV_CODEC_ID_DIRAC)
     return {source.width, source.height};
+  const int fields = codec == AV_CODEC_ID_H264 && is_interlaced(source) ? 2 : 1;
   return {round_up(source.width, 1 << described(format).log2_chroma_w),
-          round_up(source.height, 1 << described(format).log2_chroma_h)};
+          round_up(source.height, fields << described(format).log2_chroma_h)};
 }
 
 // These have no flag for full range, so players take their samples as limited.
@@ -215,8 +216,10 @@ Frame choose_output_pixels(const AVFrame& source, const PixelRequest& request,
       size != Plane{source.width, source.height}) {
     target->width = size.columns;
     target->height = size.rows;
-    notices.note(fmt::format("{}: {} needs even sides, so the edge is repeated to make {}x{}", name,
-                             av_get_pix_fmt_name(format), size.columns, size.rows));
+    notices.note(fmt::format("{}: {} needs even sides{}, so the edge is repeated to make {}x{}",
+                             name, av_get_pix_fmt_name(format),
+                             is_interlaced(source) ? " in each field" : "", size.columns,
+                             size.rows));
   }
   return target;
 }

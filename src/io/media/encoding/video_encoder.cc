@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "io/media/encoding/output_pixels.h"
 #include "io/media/pixels.h"
+#include "io/media/versions.h"
 
 namespace headrace::media {
 namespace {
@@ -30,6 +31,18 @@ VideoCodec choose_codec(const MediaTarget& target, const AVFrame& source, const 
   return find_video_codec("hevc");
 }
 
+// Those that have tools for fields, if they are told so before the first picture.
+bool codes_fields(const AVCodec& encoder) {
+  const std::string_view name = encoder.name;
+  return name.starts_with("libx264") || name.starts_with("prores") || name == "mpeg2video" ||
+         name == "mpeg4";
+}
+
+// Those that flag each picture as it says.
+bool flags_pictures(AVCodecID codec) {
+  return codec == AV_CODEC_ID_FFV1 || codec == AV_CODEC_ID_DVVIDEO;
+}
+
 // libav labels every DNxHR picture BT.709, and players believe that before the container.
 void label_dnxhr_matrix(AVPacket& picture, AVColorSpace matrix) {
   constexpr int kVersionAt = 4;
@@ -50,8 +63,13 @@ void label_dnxhr_matrix(AVPacket& picture, AVColorSpace matrix) {
 
 VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
                            const StreamFormat& format, HdrMetadata hdr, const IoContext& context)
-    : format_(format), hdr_(std::move(hdr)) {
+    : format_(format),
+      name_(name),
+      notices_(context.notices),
+      is_top_first_(format.video->scan == Scan::top_first),
+      hdr_(std::move(hdr)) {
   const Frame source = view_of({}, format);
+  set_field_flags(*source, format.video->is_interlaced(), is_top_first_);
   settle_colour(*source, target.codec_options, format.rate);
   codec_ = choose_codec(target, *source, name, context.notices);
   const Frame pattern = choose_output_pixels(
@@ -75,6 +93,13 @@ VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
     scaler_ = make_scaler(divide_up(cores, kCoresPerScalerThread));
   }
 
+  if (is_interlaced(*source) && !codes_fields(*codec_.encoder) &&
+      !flags_pictures(encoder.codec_id) && !target.container.is("matroska") &&
+      !target.container.is("webm") && !target.container.is("mov")) {
+    context.notices.warn(fmt::format(
+        "{}: cannot flag {} as interlaced; deinterlace the pictures, or write a .mkv file", name,
+        avcodec_get_name(encoder.codec_id)));
+  }
   if (!target.container.is("mxf")) return;
   // The MXF muxer needs the profile, which the ProRes encoders keep to themselves.
   if (int64_t profile = 0; encoder.codec_id == AV_CODEC_ID_PRORES &&
@@ -93,6 +118,12 @@ AVStream& VideoEncoder::add_stream_to(Muxer& muxer) const {
   AVStream& stream = muxer.add_stream(*encoder_);
   stream.avg_frame_rate = encoder_->framerate;
   stream.sample_aspect_ratio = encoder_->sample_aspect_ratio;
+  // QuickTime's TT and BB are for fields that are stored apart.
+  if (format_.video->is_interlaced()) {
+    const bool is_top = format_.video->scan == Scan::top_first;
+    stream.codecpar->field_order = container.is("mov") ? (is_top ? AV_FIELD_TB : AV_FIELD_BT)
+                                                       : (is_top ? AV_FIELD_TT : AV_FIELD_BB);
+  }
   if (container.has_timestamps) {
     // Fine enough for times between frames, and still exact for the regular ones.
     const int rate = encoder_->framerate.num;
@@ -123,6 +154,10 @@ CodecContext VideoEncoder::open(const MediaTarget& target, const AVFrame& patter
   encoder.colorspace = is_renamed ? AVCOL_SPC_BT470BG : pattern.colorspace;
   encoder.chroma_sample_location = pattern.chroma_location;
   encoder.field_order = AV_FIELD_PROGRESSIVE;
+  if (is_interlaced(pattern) && codes_fields(*codec_.encoder)) {
+    encoder.field_order = is_top_first(pattern) ? AV_FIELD_TT : AV_FIELD_BB;
+    encoder.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+  }
   encoder.framerate = to_libav(format_.rate);
   encoder.time_base = av_inv_q(encoder.framerate);
   encoder.thread_count = threads;
@@ -159,6 +194,16 @@ CodecContext VideoEncoder::open(const MediaTarget& target, const AVFrame& patter
 std::vector<Packet> VideoEncoder::encode(const Picture& picture) {
   // The encoder copies a frame that does not own its samples.
   Frame frame = view_of(picture.samples, format_);
+  const Scan scan = picture.scan.value_or(format_.video->scan.value_or(Scan::progressive));
+  if (scan != Scan::progressive) is_top_first_ = scan == Scan::top_first;
+  set_field_flags(*frame, scan != Scan::progressive, is_top_first_);
+  if (scan != Scan::progressive && !format_.video->is_interlaced() &&
+      !flags_pictures(encoder_->codec_id)) {
+    notices_.warn(fmt::format(
+        "{}: is flagged progressive, as its first picture is, but later ones are interlaced; "
+        "deinterlace them, or write FFV1 or Y4M, which flag each picture",
+        name_));
+  }
   if (scaler_) frame = scaler_->convert(*frame);
   frame->pts = first_number_ + static_cast<int64_t>(timings_.size());
   frame->quality = encoder_->global_quality;

@@ -36,6 +36,9 @@ class VideoEncoder {
   Timing timing_of(int64_t number) const;
 
   StreamFormat format_;
+  std::string name_;
+  Notices& notices_;
+  bool is_top_first_;  // as the latest interlaced picture was
   HdrMetadata hdr_;
   VideoCodec codec_;
   CodecContext encoder_;
