@@ -1,0 +1,68 @@
+#include "filters/filter.h"
+
+#include "filters/scale/scaler.h"
+
+namespace headrace::pictures {
+namespace {
+
+Plane read_size(const Setting& given) {
+  const std::vector<int64_t> sides = given.sides();
+  if (sides.size() != 2 || std::ranges::min(sides) < 0 || std::ranges::max(sides) == 0 ||
+      std::ranges::max(sides) > kMaxPictureSide) {
+    given.refuse(fmt::format("WIDTHxHEIGHT, as in 1280x720 or 0x720, with sides of up to {}",
+                             kMaxPictureSide));
+  }
+  return {static_cast<int>(sides[0]), static_cast<int>(sides[1])};
+}
+
+class ScaleFilter final : public Filter {
+ public:
+  void declare(OptionTable& options) override {
+    options
+        .add("size", Option::Type::sides, scaling_.size, read_size,
+             "The new width and height; a side of 0 follows the picture's shape")
+        .excludes({"square-pixels"});
+    options.flag("square-pixels", makes_square_,
+                 "Keep the height, and choose the width that makes the pixels square");
+    declare_kernel(options, scaling_.kernel, "The resampling kernel");
+  }
+
+  Needs open(const OptionTable& /*options*/, Environment& /*environment*/) override {
+    if (scaling_.size == Plane{} && !makes_square_)
+      throw UsageError("scale needs --size or --square-pixels");
+    return {};
+  }
+
+  Plan plan(const FilterInput& input) override {
+    const StreamFormat from = as_video(input.format);
+    if (makes_square_ && from.video->pixel_aspect.numerator == 0) {
+      input.notices.warn(
+          "the input states no pixel aspect, so its pixels are taken as square already; if they "
+          "are not, give --size");
+    }
+    Plan plan{.output = scaling_.output_for(from)};
+    plan.workload.cpu_seconds_per_frame =
+        static_cast<double>(from.frame_bytes() + plan.output.frame_bytes()) / 5e9;
+    plan.add(std::make_unique<Scaler>(scaling_, input.makes_preroll));
+    return plan;
+  }
+
+ private:
+  Scaling scaling_;
+  bool makes_square_ = false;
+};
+
+}  // namespace
+}  // namespace headrace::pictures
+
+namespace headrace::filters {
+
+extern const FilterDescriptor kScale{.name = "scale",
+                                     .help = "Resize video, keeping its display aspect",
+                                     .make = make_filter<pictures::ScaleFilter>,
+                                     .examples =
+                                         "Examples:\n"
+                                         "  headrace scale in.mkv out.mkv --square-pixels\n"
+                                         "  headrace scale in.mkv out.mp4 --size 0x720"};
+
+}  // namespace headrace::filters
