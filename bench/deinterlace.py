@@ -18,16 +18,16 @@ METHODS = {"mc": [], "slow": ["--preset", "slow"], "bwdif": ["--method", "bwdif"
 CUDA_FILTERS = "hwupload_cuda,bwdif_cuda=1,hwdownload,format=yuv420p"
 
 
-def make_footage(arguments: argparse.Namespace, folder: Path) -> Footage:
+def make_footage(ffmpeg: str, video: str, size: str, frames: int, folder: Path) -> Footage:
     clip = folder / "clip.y4m"
     # Grain, as a camera gives: both programs take a short cut where the picture is wholly still.
     filters = (
-        f"setpts=N/50/TB,scale=s={arguments.size},format=yuv420p,noise=alls=4:allf=t,"
+        f"setpts=N/50/TB,scale=s={size},format=yuv420p,noise=alls=4:allf=t,"
         "tinterlace=interleave_top,setfield=tff"
     )
-    source = [arguments.ffmpeg, "-v", "error", "-stream_loop", -1, "-i", arguments.clip, "-an"]
+    source = [ffmpeg, "-v", "error", "-stream_loop", -1, "-i", video, "-an"]
     output_of(*source, "-vf", filters, "-r", 25, "-frames:v", CLIP_FRAMES, clip)
-    return measuring.repeat_y4m(clip, arguments.frames)
+    return measuring.repeat_y4m(clip, frames)
 
 
 def picture_digest(*command: object) -> str:
@@ -76,7 +76,7 @@ def main() -> None:
     arguments = parser.parse_args()
     backends, ffmpeg = measuring.chosen_backends(arguments), arguments.ffmpeg
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        footage = make_footage(arguments, Path(folder))
+        footage = make_footage(ffmpeg, arguments.clip, arguments.size, arguments.frames, Path(folder))
         check_outputs(arguments, footage, backends)
         version = " ".join(output_of(ffmpeg, "-version").split()[:3])
         print(f"{footage.frames:,} frames of {arguments.size}; {version}\n")
