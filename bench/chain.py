@@ -68,7 +68,9 @@ def main() -> None:
     arguments = parser.parse_args()
     backends = measuring.chosen_backends(arguments)
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        footage = make_footage(arguments.ffmpeg[0], arguments.clip, "720x576", arguments.frames, Path(folder))
+        footage = make_footage(
+            arguments.ffmpeg[0], arguments.clip, "720x576", arguments.frames, Path(folder)
+        )
         check_outputs(arguments, footage, backends)
         print(f"{footage.frames:,} frames of 720x576\n")
         measuring.print_heading()

@@ -76,7 +76,9 @@ def main() -> None:
     arguments = parser.parse_args()
     backends, ffmpeg = measuring.chosen_backends(arguments), arguments.ffmpeg
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
-        footage = make_footage(ffmpeg, arguments.clip, arguments.size, arguments.frames, Path(folder))
+        footage = make_footage(
+            ffmpeg, arguments.clip, arguments.size, arguments.frames, Path(folder)
+        )
         check_outputs(arguments, footage, backends)
         version = " ".join(output_of(ffmpeg, "-version").split()[:3])
         print(f"{footage.frames:,} frames of {arguments.size}; {version}\n")

@@ -1,5 +1,6 @@
 """Cropping, and the interlaced files that it is the first to write."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,9 @@ from pictures import planes
 
 def field_orders(path):
     frames = probe(path, "-select_streams v -show_entries frame=interlaced_frame,top_field_first")
-    return {"pbpt"[one["interlaced_frame"] + 2 * one["top_field_first"]] for one in frames["frames"]}
+    return {
+        "pbpt"[one["interlaced_frame"] + 2 * one["top_field_first"]] for one in frames["frames"]
+    }
 
 
 def test_given_edges_go_and_the_pixel_aspect_stays():
@@ -21,7 +24,7 @@ def test_given_edges_go_and_the_pixel_aspect_stays():
 
 @pytest.mark.parametrize("pixel_format", ["yuv420p", "yuv422p10le", "gbrp", "gray"])
 def test_black_borders_are_found_after_a_fade(pixel_format):
-    filters = f"fade=in:10:10,pad=200:192:8:28,format={pixel_format},noise=alls=5:allf=t"
+    filters = f"fade=in:10:10,format={pixel_format},pad=200:192:8:28,noise=alls=5:allf=t"
     ffmpeg(pattern(rate=10, seconds=4), f"-vf {filters},format={pixel_format} -c:v ffv1 in.mkv")
     assert "--edges 8,28,16,20" in headrace("crop in.mkv out.mkv").messages
     assert pictures("out.mkv") == pictures("in.mkv", "crop=176:144:8:28")
@@ -75,5 +78,5 @@ def test_soft_telecine_keeps_its_times(real):
     source = real / "telecine_soft.ts"
     headrace("crop", source, "out.mkv --edges 0,0,640,400", status=(0, 3))
     got = times("out.mkv")
-    steps = {round((b - a) * 59.94) for a, b in zip(got, got[1:], strict=False)}
+    steps = {round((b - a) * 59.94) for a, b in pairwise(got)}
     assert steps == {2, 3}

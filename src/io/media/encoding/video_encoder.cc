@@ -93,12 +93,14 @@ VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
     scaler_ = make_scaler(divide_up(cores, kCoresPerScalerThread));
   }
 
+  const bool file_has_flag = target.container.is("matroska") ||
+                             (target.container.is("mov") && encoder.codec_id != AV_CODEC_ID_DNXHD);
   if (is_interlaced(*source) && !codes_fields(*codec_.encoder) &&
-      !flags_pictures(encoder.codec_id) && !target.container.is("matroska") &&
-      !target.container.is("webm") && !target.container.is("mov")) {
-    context.notices.warn(fmt::format(
-        "{}: cannot flag {} as interlaced; deinterlace the pictures, or write a .mkv file", name,
-        avcodec_get_name(encoder.codec_id)));
+      !flags_pictures(encoder.codec_id) && !file_has_flag) {
+    context.notices.warn(
+        fmt::format("{}: players will not know that this {} is interlaced; deinterlace it, or "
+                    "write a .mkv file",
+                    name, avcodec_get_name(encoder.codec_id)));
   }
   if (!target.container.is("mxf")) return;
   // The MXF muxer needs the profile, which the ProRes encoders keep to themselves.
