@@ -1,6 +1,9 @@
 // The registry: a line for each filter's descriptor, in the order of --help.
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kCrop)
+FILTER(kScale)
+FILTER(kFormat)
 FILTER(kRemap)
 FILTER(kApply)
 FILTER(kBeamSteer)

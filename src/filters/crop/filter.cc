@@ -49,6 +49,7 @@ class CropFilter final : public Filter {
     const StreamFormat from = as_video(input.format);
     Plan plan{.output = cropped(from, choice(input.notices)(from.video->layout))};
     plan.workload.cpu_seconds_per_frame = static_cast<double>(plan.output.frame_bytes()) / 1e10;
+    plan.is_size_a_guess = needs_analysis();
     plan.add(std::make_unique<Cropper>(choice(input.notices), input.makes_preroll));
     return plan;
   }
