@@ -24,7 +24,9 @@ def test_given_edges_go_and_the_pixel_aspect_stays():
 
 @pytest.mark.parametrize("pixel_format", ["yuv420p", "yuv422p10le", "gbrp", "gray"])
 def test_black_borders_are_found_after_a_fade(pixel_format):
-    filters = f"fade=in:10:10,format={pixel_format},pad=200:192:8:28,noise=alls=5:allf=t"
+    filters = (
+        f"fade=in:10:10,format=yuv444p,pad=200:192:8:28,format={pixel_format},noise=alls=5:allf=t"
+    )
     ffmpeg(pattern(rate=10, seconds=4), f"-vf {filters},format={pixel_format} -c:v ffv1 in.mkv")
     assert "--edges 8,28,16,20" in headrace("crop in.mkv out.mkv").messages
     assert pictures("out.mkv") == pictures("in.mkv", "crop=176:144:8:28")
