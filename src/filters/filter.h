@@ -145,6 +145,7 @@ class Filter {
     std::string channels_owner;  // for messages: the array that has so many microphones
     bool tracks = false;         // it writes the input's sound itself
     bool is_endless = false;
+    bool keeps_pixel_format = false;  // of its results, whatever plays best from the output
     // Another filter that its options put before it.
     std::string precursor;
     Settings precursor_settings;

@@ -93,9 +93,9 @@ Filter::Needs FilterChain::open(Environment& environment) {
   Filter::Needs all;
   for (size_t i = 0; i < links_.size(); ++i) {
     const Filter::Needs needs = links_[i].filter->open(links_[i].options, environment);
-    const bool had_tracks = all.tracks;
     if (i == 0) all = needs;
-    all.tracks = had_tracks || needs.tracks;
+    all.tracks = all.tracks || needs.tracks;
+    all.keeps_pixel_format = all.keeps_pixel_format || needs.keeps_pixel_format;
     if (needs.precursor.empty()) continue;
     Link precursor = make_link({&find_filter(needs.precursor), needs.precursor_settings});
     precursor.filter->open(precursor.options, environment);

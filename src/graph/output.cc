@@ -26,8 +26,8 @@ Destination destination_of(const VideoOutputOptions& target, const FilterChain& 
 
 }  // namespace
 
-JobOutput::JobOutput(Job& job, const FilterChain& chain, const std::string& path,
-               std::shared_ptr<Sink> sink)
+JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& needs,
+                     const std::string& path, std::shared_ptr<Sink> sink)
     : job_(job), chain_(chain), target_(job.options().video), sink_(std::move(sink)) {
   if (sink_) return;
   target_.path = path.empty() ? kNullName : path;
@@ -36,6 +36,9 @@ JobOutput::JobOutput(Job& job, const FilterChain& chain, const std::string& path
   if (destination_ != Destination::video) return;
   if (chain.gives() == Media::arrays && !chain.takes_video_from(0))
     frames::require_format_for_frames(target_);
+  if (needs.keeps_pixel_format && target_.pixel_format.empty() &&
+      !target_.codec_options.contains("pixel_format"))
+    target_.pixel_format = "keep";
   video_ = std::make_unique<VideoOutput>(target_, job.io());
 }
 

@@ -8,7 +8,8 @@ namespace headrace::graph {
 class JobOutput {
  public:
   // It claims a video file at once, since that decides what the input must give.
-  JobOutput(Job& job, const FilterChain& chain, const std::string& path, std::shared_ptr<Sink> sink);
+  JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& needs, const std::string& path,
+            std::shared_ptr<Sink> sink);
 
   bool is_video() const { return video_ != nullptr; }
   bool takes_tracks() const { return video_ && video_->takes_tracks(); }

@@ -101,7 +101,8 @@ class Runner {
 
  private:
   void open_ends(Pass& pass, const std::vector<std::string>& inputs, Notices& notices) {
-    const JobOutput& output = pass.output.emplace(job_, chain_, names_.output, request_.sink);
+    const JobOutput& output =
+        pass.output.emplace(job_, chain_, needs_, names_.output, request_.sink);
     const JobOptions& options = chain_.options();
     InputRequest wanted{inputs, request_.source, needs_};
     wanted.feeds_encoder = output.takes_tracks();
@@ -234,7 +235,7 @@ ExitStatus run(const Request& request, Caller& caller) { return Runner(request, 
 Probe probe(const std::string& file, Caller& caller) {
   const JobOptions options({});
   Job job(caller, options, {file}, {});
-  JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
+  const JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
   std::optional<int64_t> count = input.expected_frames();
   if (count) *count /= input.format().channels;
   return {

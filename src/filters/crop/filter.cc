@@ -29,7 +29,7 @@ class CropFilter final : public Filter {
         .suggest({"auto"});
   }
 
-  bool needs_analysis() const override { return !edges_ && !finder_; }
+  bool needs_analysis() const override { return !edges_; }
 
   void analyse(const FilterInput& input, Passes& passes) override {
     auto finder = std::make_shared<BorderFinder>();

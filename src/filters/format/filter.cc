@@ -64,6 +64,10 @@ class FormatFilter final : public Filter {
                    "Where bits are dropped; none rounds to the nearest value");
   }
 
+  Needs open(const OptionTable& options, Environment& /*environment*/) override {
+    return {.keeps_pixel_format = options.is_given("pixel-format") || options.is_given("range")};
+  }
+
   Plan plan(const FilterInput& input) override {
     Plan plan{.output = conversion_.output_for(as_video(input.format))};
     plan.workload.cpu_seconds_per_frame = static_cast<double>(plan.output.frame_bytes()) / 2e9;

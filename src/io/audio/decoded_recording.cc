@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "io/audio/wave_header.h"
+#include "io/audio/recording.h"
 
 namespace headrace::audio {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "engine/compute.h"
 #include "engine/format.h"
-#include "engine/kernel_set.h"
 #include "filters/deinterlace/mc/network.h"
 #include "filters/deinterlace/mc/parameters.h"
 
