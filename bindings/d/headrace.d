@@ -228,7 +228,7 @@ struct Stream
         return info.output;
     }
 
-    /// Of the latest picture that was pulled. Before that, all but the field order is known.
+    /// Of the latest picture that was pulled or, before that, of the first.
     Properties properties()
     {
         Properties latest;

@@ -168,7 +168,7 @@ headrace_status headrace_stream_open_video(const headrace_format* input,
                                            headrace_stream** stream);
 headrace_status headrace_stream_close(headrace_stream* stream);
 headrace_status headrace_stream_describe(headrace_stream* stream, headrace_stream_info* info);
-/* Of the latest picture that was pulled. Before that, all but the field order is known. */
+/* Of the latest picture that was pulled or, before that, of the first. */
 headrace_status headrace_stream_properties(headrace_stream* stream,
                                            headrace_properties* properties);
 

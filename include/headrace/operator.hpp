@@ -62,7 +62,8 @@ class Compute {
 
 // All counts are in frames.
 struct Contract {
-  Format output;  // its rate follows from the two last numbers
+  Format output;  // its rate follows from the two last numbers; more frames than it takes are
+                  // progressive
   // How far it looks before and after the frames in hand.
   int64_t past = 0;
   int64_t future = 0;

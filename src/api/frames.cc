@@ -49,6 +49,7 @@ StreamFormat video_of(const Format& format, const StreamFormat& pictures) {
   video.primaries = given.primaries;
   video.transfer = given.transfer;
   video.matrix = given.matrix;
+  video.scan = scan_of(given, given);
   return make_video_format(video, pictures.rate);
 }
 
@@ -82,7 +83,7 @@ StreamFormat stream_format_of(const Format& format) {
     for (const Shape shape : format.planes)
       result.planes.push_back(checked_shape(shape.rows, shape.columns));
     const bool is_video = format.planes.size() > 1 || format.is_rgb || format.bit_depth != 0 ||
-                          format.properties != Properties{format.properties.field_order};
+                          format.properties != Properties();
     return is_video ? video_of(format, result) : result;
   });
 }
@@ -97,7 +98,7 @@ Format public_format_of(const StreamFormat& format) {
     result.is_rgb = format.video->layout.model == ColourModel::rgb;
     const int bits = format.video->layout.bit_depth;
     result.bit_depth = bits % 8 == 0 ? 0 : bits;
-    result.properties = properties_of(format, Scan::progressive);
+    result.properties = properties_of(format, format.video->scan.value_or(Scan::progressive));
   }
   return result;
 }

@@ -81,8 +81,8 @@ class OwnCompute final : public Compute {
 class Turn final : public Window, public Output {
  public:
   Turn(const headrace::Window& input, headrace::Output& output, const headrace::Contract& contract,
-       const StreamFormat& format)
-      : input_(input), output_(output), contract_(contract), format_(format) {}
+       const StreamFormat& format, std::optional<Scan> scan)
+      : input_(input), output_(output), contract_(contract), format_(format), scan_(scan) {}
 
   int64_t size() const override { return input_.size(); }
   int64_t position() const override { return input_.position(); }
@@ -103,6 +103,7 @@ class Turn final : public Window, public Output {
     FrameInfo info = format_.kind == FrameKind::picture
                          ? input_.info(frame)
                          : FrameInfo{.time = time_of_frame(position() + frame, format_.rate)};
+    info.scan = scan_.value_or(info.scan);
     repeats_ = std::exchange(latest_, frame) == frame ? repeats_ + 1 : 0;
     if (contract_.output.rate != format_.rate) {
       info.time += time_of_frame(repeats_, contract_.output.rate);
@@ -120,6 +121,7 @@ class Turn final : public Window, public Output {
   headrace::Output& output_;
   const headrace::Contract& contract_;
   const StreamFormat& format_;
+  std::optional<Scan> scan_;
   std::optional<int64_t> latest_;
   int64_t repeats_ = 0;
 };
@@ -140,7 +142,7 @@ class OwnOperator final : public headrace::Operator {
   void reset(headrace::Compute& /*compute*/) override { op_->reset(*compute_); }
   void process(const headrace::Window& input, headrace::Output& output,
                headrace::Compute& /*compute*/) override {
-    Turn turn(input, output, contract_, input_);
+    Turn turn(input, output, contract_, input_, scan_);
     op_->process(turn, turn, *compute_);
   }
 
@@ -160,10 +162,17 @@ class OwnOperator final : public headrace::Operator {
         wanted.output.is_rgb == given.is_rgb && wanted.output.bit_depth == given.bit_depth;
     const bool states_none =
         wanted.output.properties == Properties() || wanted.output.properties == given.properties;
+    const FieldOrder order = wanted.produces > wanted.consumes
+                                 ? FieldOrder::progressive
+                                 : wanted.output.properties.field_order;
+    const bool keeps_order =
+        order == given.properties.field_order && wanted.produces <= wanted.consumes;
+    scan_ = keeps_order ? std::nullopt : std::optional(static_cast<Scan>(order));
     // One plane that is made of video need not be video.
     if (states_none && wanted.output.planes.size() == 1) wanted.output.properties = {};
     StreamFormat output = stream_format_of(wanted.output);
     if (has_same_layout && states_none) output.video = input.video;
+    if (output.video && scan_) output.video->scan = scan_;
     output.rate = input.rate * Rational{wanted.produces, wanted.consumes};
     input_ = input;
     contract_ = {output, wanted.past, wanted.future, wanted.consumes, wanted.produces};
@@ -172,6 +181,7 @@ class OwnOperator final : public headrace::Operator {
   std::shared_ptr<v2::Operator> op_;
   StreamFormat input_;
   headrace::Contract contract_;
+  std::optional<Scan> scan_;  // of its results, if not that of their frames
   std::optional<OwnCompute> compute_;
 };
 

@@ -68,9 +68,7 @@ const std::string& checked_name(const std::string& name) {
 Probe probe(const std::string& file) {
   Program program;
   const graph::Probe found = guarded([&] { return graph::probe(file, program); });
-  Format format = public_format_of(found.format);
-  format.properties.field_order = static_cast<FieldOrder>(found.scan);
-  return {format, found.frames};
+  return {public_format_of(found.format), found.frames};
 }
 
 Outcome run(const Source& source, const std::vector<Step>& steps, const Sink& sink,

@@ -381,22 +381,14 @@ Source& JobInput::start(const Plan& plan, bool is_numbered) {
   }
   if (replay_) replay_->rewind();
   excerpt_->set_preroll(preroll);
-  if (!is_numbered || preroll.reach_the_start(range_)) return *excerpt_;
+  if (!is_numbered || !can_read_twice_ || preroll.reach_the_start(range_)) return *excerpt_;
   // The pictures may start later than the sound does.
-  if (const std::optional<FrameInfo> first = first_picture())
-    excerpt_->count_from(time_in_input(*first));
-  return *excerpt_;
-}
-
-std::optional<FrameInfo> JobInput::first_picture() {
-  std::optional<FrameInfo> info;
-  if (!can_read_twice_) return info;
   read_again(true, [&](Source& source) {
     std::vector<std::byte> buffer(source.format().frame_stride());
     const ReadResult first = source.read({buffer, buffer.size(), 1});
-    if (first.count > 0) info = first.info.front();
+    if (first.count > 0) excerpt_->count_from(time_in_input(first.info.front()));
   });
-  return info;
+  return *excerpt_;
 }
 
 }  // namespace headrace::graph

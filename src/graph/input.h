@@ -35,8 +35,6 @@ class JobInput final : public Feeder {
   // Whether reading is in the range. Any thread may ask.
   bool is_in_range() const;
   ChainInput describe() const;
-  // None if it has none, or cannot be read twice.
-  std::optional<FrameInfo> first_picture();
   // In a list such as dark.tif flat.tif sample.tif, only the content shows that the last is an
   // input.
   void refuse_as_output(const std::string& name) const;

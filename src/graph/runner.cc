@@ -238,9 +238,7 @@ Probe probe(const std::string& file, Caller& caller) {
   const JobInput input(job, Media::any, {.files = {file}, .wants_times = true}, job.io().notices);
   std::optional<int64_t> count = input.expected_frames();
   if (count) *count /= input.format().channels;
-  return {
-      input.format(), count,
-      input.format().video ? input.first_picture().value_or(FrameInfo()).scan : Scan::progressive};
+  return {input.format(), count};
 }
 
 }  // namespace headrace::graph

@@ -21,7 +21,6 @@ ExitStatus run(const Request& request, Caller& caller);
 struct Probe {
   StreamFormat format;
   std::optional<int64_t> frames;  // may be an estimate
-  Scan scan = Scan::progressive;  // of the first picture
 };
 
 // What a program's own operator would get from this file.

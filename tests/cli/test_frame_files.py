@@ -201,7 +201,7 @@ def test_video_keeps_its_black_white_and_aspect(output, wanted):
     halves = "color=black:32x16:d=0.04,drawbox=16:0:16:16:white:fill,setsar=4/3"
     ffmpeg("-f lavfi -i", halves, "-pix_fmt yuv420p in.y4m")
     apply("in.y4m", output, "--expr in(x,y)")
-    row = ffmpeg("-i", output, "-f rawvideo -")[:32]
+    row = ffmpeg("-i", output, "-pix_fmt gray" * (output == "out.png"), "-f rawvideo -")[:32]
     assert [row[4], row[28]] == wanted
     assert output == "out.png" or video(output)["sample_aspect_ratio"] == "4:3"
 

@@ -52,7 +52,7 @@ public final class FrameStream implements AutoCloseable {
     return Format.of(info.output);
   }
 
-  /** Of the latest picture that was pulled. Before that, all but the field order is known. */
+  /** Of the latest picture that was pulled or, before that, of the first. */
   public Properties properties() {
     int[] words = new int[8];
     check(C.headrace_stream_properties(handle, words));

@@ -97,7 +97,7 @@ class Stream:
 
     @property
     def properties(self) -> Properties:
-        """Of the latest picture that was returned. Before that, all but the field order is known."""
+        """Of the latest picture that was returned or, before that, of the first."""
         return Properties._of(self._native.describe()[0].properties)
 
     def __enter__(self) -> Self:

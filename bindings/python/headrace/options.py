@@ -21,9 +21,13 @@ __all__ = [
     "BeamSimulateFiles",
     "BeamSteer",
     "BeamSteerFiles",
+    "Crop",
+    "CropFiles",
     "Deinterlace",
     "DeinterlaceFiles",
     "FieldOrder",
+    "Format",
+    "FormatFiles",
     "Inspect",
     "Motion",
     "MotionFiles",
@@ -34,6 +38,8 @@ __all__ = [
     "Rate",
     "Remap",
     "RemapFiles",
+    "Scale",
+    "ScaleFiles",
     "Smoke",
     "SmokeFiles",
     "Table",
@@ -103,6 +109,51 @@ class DeinterlaceFiles(Deinterlace, _DeinterlaceRange, _DeinterlaceOutput, _Dein
 
 
 class Inspect(Placement, _DeinterlaceRange, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class Crop(Placement, total=False):
+    edges: Numbers
+
+
+class CropFiles(Crop, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class Scale(Placement, total=False):
+    size: Sequence[int] | str
+    square_pixels: bool
+    kernel: Literal["spline36", "spline16", "spline64", "lanczos", "bicubic", "bilinear", "nearest"]
+
+
+class ScaleFiles(Scale, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+    pass
+
+
+class _FormatOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    audio: Text
+    audio_codec: Text
+    subtitles: Text
+    constant_rate: bool
+    size_change: Literal["scale", "split"]
+
+
+class Format(Placement, total=False):
+    pixel_format: Text
+    matrix: Literal["auto", "bt601", "bt709", "bt2020"]
+    range: Literal["auto", "limited", "full"]
+    siting: Literal["auto", "left", "center", "topleft", "top", "bottomleft", "bottom"]
+    input_matrix: Literal["auto", "bt601", "bt709", "bt2020"]
+    input_range: Literal["auto", "limited", "full"]
+    input_siting: Literal["auto", "left", "center", "topleft", "top", "bottomleft", "bottom"]
+    kernel: Literal["spline36", "spline16", "spline64", "lanczos", "bicubic", "bilinear", "nearest"]
+    dither: Literal["ordered", "none"]
+
+
+class FormatFiles(Format, _DeinterlaceRange, _FormatOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
     pass
 
 

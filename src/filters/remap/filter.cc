@@ -63,7 +63,14 @@ class RemapFilter final : public Filter {
         for (Stage* stage : stages) stage->start_at(first);
       };
     }
-    if (keeps_video) arrays::wrap_in_channels(plan, input.format);
+    if (!keeps_video) return plan;
+    arrays::wrap_in_channels(plan, input.format);
+    if (input.format.video->is_interlaced()) {
+      input.notices.warn(
+          fmt::format("{}: is interlaced, and a map that moves rows mixes its fields; `headrace "
+                      "run` can deinterlace it first",
+                      input.title()));
+    }
     return plan;
   }
 
