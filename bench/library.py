@@ -31,8 +31,8 @@ import fan_beam
 
 CLIP_FRAMES = 20
 CORES = len(os.sched_getaffinity(0))
-# With only a room for each thread, those that finish early would wait for the oldest.
-SPARE_ROOMS = 6
+# With only a buffer for each thread, those that finish early would wait for the oldest.
+SPARE_BUFFERS = 6
 SAMPLE_RATE = 48_000
 PACKETS = np.random.default_rng(0).normal(size=(64, 256, 32)).astype(np.float32)
 Planes = tuple[NDArray[Any], ...]
@@ -55,8 +55,8 @@ class Case:
     frame_header: int = 0
 
     def open(self, backend: Any) -> headrace.Stream:
-        rooms = readers_for(backend) + SPARE_ROOMS
-        return headrace.Stream(self.job, self.shapes, self.dtype, backend=backend, readers=rooms)
+        buffers = readers_for(backend) + SPARE_BUFFERS
+        return headrace.Stream(self.job, self.shapes, self.dtype, backend=backend, readers=buffers)
 
     def mapped(self) -> Planes:
         fields: list[Any] = [(str(i), self.dtype, shape) for i, shape in enumerate(self.shapes)]
@@ -85,23 +85,23 @@ def remap_case(folder: Path, frames: int) -> Case:
     return Case(job, flags, folder / "in.raw", frames, [(500, 432)], "f8")
 
 
-def through_borrowed_room(case: Case, stream: headrace.Stream, frames: int) -> Iterator[Planes]:
+def through_borrowed_buffers(case: Case, stream: headrace.Stream, frames: int) -> Iterator[Planes]:
     """Threads read batches straight into the stream's pinned memory."""
     stride = (case.file.stat().st_size - case.file_header) // case.frames
     skipped = bytearray(case.frame_header)
 
-    def read(room: Planes, first: int) -> Planes:
-        count = min(len(room[0]), frames - first)
-        parts = [part for i in range(count) for part in (skipped, *(one[i].data for one in room))]
+    def read(buffer: Planes, first: int) -> Planes:
+        count = min(len(buffer[0]), frames - first)
+        parts = [part for i in range(count) for part in (skipped, *(one[i].data for one in buffer))]
         os.preadv(file.fileno(), parts, case.file_header + first * stride)
-        return tuple(plane[:count] for plane in room)
+        return tuple(plane[:count] for plane in buffer)
 
     readers = readers_for(stream.backend)
     with case.file.open("rb") as file, ThreadPoolExecutor(readers) as pool:
         reading: deque[Future[Planes]] = deque()
         firsts = deque(range(0, frames, stream.batch))
         while firsts or reading:
-            while firsts and len(reading) < readers + SPARE_ROOMS:
+            while firsts and len(reading) < readers + SPARE_BUFFERS:
                 reading.append(pool.submit(read, stream.borrow(), firsts.popleft()))
             stream.push(reading.popleft().result())
             yield from stream.views(wait=False)
@@ -116,7 +116,7 @@ def through_a_mapping(case: Case, stream: headrace.Stream, frames: int) -> Itera
     yield stream.finish()
 
 
-WAYS = {"borrowed room": through_borrowed_room, "a lent mapping": through_a_mapping}
+WAYS = {"borrowed buffers": through_borrowed_buffers, "a lent mapping": through_a_mapping}
 
 
 def rate_of(work: Callable[[], int]) -> float:

@@ -273,17 +273,17 @@ struct Stream
         return count;
     }
 
-    /// Copies as many of the results so far as fit, and gives the part of `room` that they fill.
-    T[] pull(T)(T[] room) if (isSample!T && is(T == Unqual!T))
+    /// Copies as many of the results so far as fit, and gives the part of `buffer` that they fill.
+    T[] pull(T)(T[] buffer) if (isSample!T && is(T == Unqual!T))
     {
         if (available == 0)
             return null;
         const size = output.frameSamples;
-        enforce!UsageException(room.length >= size, text("a result takes ", size, " samples"));
-        const frames = pack(output, room[0 .. $ / size * size]);
+        enforce!UsageException(buffer.length >= size, text("a result takes ", size, " samples"));
+        const frames = pack(output, buffer[0 .. $ / size * size]);
         long count;
         check(headrace_stream_pull_into(handle, waitForAll, &frames, &count));
-        return room[0 .. count * size];
+        return buffer[0 .. count * size];
     }
 
     /// The results so far, in a new array.
@@ -392,6 +392,6 @@ Status headrace_stream_properties(void* stream, Properties*);
 Status headrace_stream_push(void* stream, const Frames*);
 Status headrace_stream_finish(void* stream);
 Status headrace_stream_available(void* stream, int wait, long* count);
-Status headrace_stream_pull_into(void* stream, int wait, const Frames* room, long* count);
+Status headrace_stream_pull_into(void* stream, int wait, const Frames* buffer, long* count);
 Status headrace_stream_findings(void* stream, int wait, const(char)** json);
 Status headrace_stream_warnings(void* stream, const(char)** lines);

@@ -319,10 +319,10 @@ void bind_stream(nb::module_& module) {
              return open.views([&](Stream& stream) { return stream.pull(wait_of(waits)); });
            })
       .def("pull_into",
-           [](const OpenStream& open, const HeldFrames& room, int64_t first, bool waits,
+           [](const OpenStream& open, const HeldFrames& buffer, int64_t first, bool waits,
               const Times& times) {
              return open.call([&](Stream& stream) {
-               return stream.pull(room.part(first, INT64_MAX, times), wait_of(waits));
+               return stream.pull(buffer.part(first, INT64_MAX, times), wait_of(waits));
              });
            })
       .def("exchange_sound", exchange_sound)

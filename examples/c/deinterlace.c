@@ -38,12 +38,12 @@ int main(int count, char** words) {
   check(headrace_job_close(job));
 
   while (!feof(stdin) && !ferror(stdin)) {
-    headrace_frames room;
+    headrace_frames buffer;
     int64_t filled = 0;
-    check(headrace_stream_borrow(stream, &room));
-    while (filled < room.count && fread(frame(&room, filled), frame_bytes, 1, stdin) == 1) ++filled;
-    room.count = filled;
-    check(headrace_stream_push(stream, &room));
+    check(headrace_stream_borrow(stream, &buffer));
+    while (filled < buffer.count && fread(frame(&buffer, filled), frame_bytes, 1, stdin) == 1) ++filled;
+    buffer.count = filled;
+    check(headrace_stream_push(stream, &buffer));
     write_results(stream, HEADRACE_WAIT_OVERLAPPING, frame_bytes);
   }
   check(headrace_stream_finish(stream));

@@ -14,7 +14,7 @@ void main()
 
     double[2] energy = 0;
     float[packetSamples * microphones] packet;
-    float[packetSamples * 2] room;
+    float[packetSamples * 2] buffer;
     foreach (start; 0 .. 60)
     {
         // A tone from along the line reaches its far microphones first.
@@ -24,7 +24,7 @@ void main()
             sample = sin(2 * PI * 1500 * (time + i % microphones * spacing / 343));
         }
         beams.push(packet[]);
-        foreach (i, sample; beams.pull(room[]))
+        foreach (i, sample; beams.pull(buffer[]))
             energy[i % 2] += sample * sample;
     }
     writefln("the beam at the tone is %.0f dB louder", 10 * log10(energy[0] / energy[1]));

@@ -172,9 +172,9 @@ headrace_status headrace_stream_describe(headrace_stream* stream, headrace_strea
 headrace_status headrace_stream_properties(headrace_stream* stream,
                                            headrace_properties* properties);
 
-/* Pinned room for a batch. Pushing it, with that count or less, copies nothing and gives it back.
+/* A pinned buffer for a batch. Pushing it, with that count or less, copies nothing and gives it back.
  */
-headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* room);
+headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* buffer);
 /* It never waits for a pull. On return, the frames' memory is the caller's again. */
 headrace_status headrace_stream_push(headrace_stream* stream, const headrace_frames* frames);
 /* The same, with properties for each picture. Only their field order may differ from the stream's.
@@ -190,7 +190,7 @@ headrace_status headrace_stream_pull(headrace_stream* stream, int32_t wait,
                                      headrace_frames* results);
 /* Copies as many of those as fit. */
 headrace_status headrace_stream_pull_into(headrace_stream* stream, int32_t wait,
-                                          const headrace_frames* room, int64_t* count);
+                                          const headrace_frames* buffer, int64_t* count);
 /* These two give what is new since they were last called, a line for each. */
 headrace_status headrace_stream_findings(headrace_stream* stream, int32_t wait, const char** json);
 headrace_status headrace_stream_warnings(headrace_stream* stream, const char** lines);

@@ -87,7 +87,7 @@ class Window {
   ~Window() = default;
 };
 
-// Hands out room for results, in order. The operator must fill all that it takes.
+// Hands out buffers for results, in order. The operator must fill all that it takes.
 class Output {
  public:
   // It has the time and the field order of that frame of the window, or follows an earlier result

@@ -213,7 +213,7 @@ class Stream {
   // How many frames it moves at a time.
   int64_t batch() const;
 
-  // Pinned room for a batch. Pushing it, or its first part, copies nothing and gives it back.
+  // A pinned buffer for a batch. Pushing it, or its first part, copies nothing and gives it back.
   Frames borrow();
   // On return their memory is the caller's again, unless they have a keeper.
   void push(const Frames& frames);
@@ -246,10 +246,10 @@ struct Probe {
 // What run() would read from this file.
 Probe probe(const std::string& file);
 
-// Fills some of the room, and says how many frames it wrote: none at the end.
+// Fills some of the buffer, and says how many frames it wrote: none at the end.
 struct Reader {
   Format format;
-  std::function<int64_t(const Frames& room)> read;
+  std::function<int64_t(const Frames& buffer)> read;
 };
 // The results stay in place for the length of the call.
 using Writer = std::function<void(const Frames& results)>;

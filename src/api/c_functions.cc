@@ -262,8 +262,8 @@ headrace_status headrace_stream_properties(headrace_stream* stream,
   });
 }
 
-headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* room) {
-  return ask_stream(stream, room, [](Stream& open) { return to_c(open.borrow()); });
+headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* buffer) {
+  return ask_stream(stream, buffer, [](Stream& open) { return to_c(open.borrow()); });
 }
 
 headrace_status headrace_stream_push(headrace_stream* stream, const headrace_frames* frames) {
@@ -298,9 +298,9 @@ headrace_status headrace_stream_pull(headrace_stream* stream, int32_t wait,
 }
 
 headrace_status headrace_stream_pull_into(headrace_stream* stream, int32_t wait,
-                                          const headrace_frames* room, int64_t* count) {
+                                          const headrace_frames* buffer, int64_t* count) {
   return ask_stream(stream, count, [&](Stream& open) {
-    return open.pull(from_c(*required(room, "room")), wait_from_c(wait));
+    return open.pull(from_c(*required(buffer, "buffer")), wait_from_c(wait));
   });
 }
 

@@ -14,9 +14,9 @@ Address public_address(headrace::Address address, size_t bytes) {
 
 headrace::Address engine_address(Address address, size_t bytes) {
   if (address.buffer == nullptr) refuse("an operator used an address that it was never given");
-  const size_t room = address.end - std::min(address.offset, address.end);
-  if (address.offset > address.end || bytes > room)
-    refuse("an operator used {} bytes at an address that has {}", bytes, room);
+  const size_t available = address.end - std::min(address.offset, address.end);
+  if (address.offset > address.end || bytes > available)
+    refuse("an operator used {} bytes at an address that has {}", bytes, available);
   return {static_cast<Buffer*>(address.buffer), address.offset};
 }
 

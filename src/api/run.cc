@@ -15,14 +15,14 @@ class ReaderSource final : public headrace::Source {
   const StreamFormat& format() const override { return format_; }
 
   ReadResult read(const ReadRequest& request) override {
-    const auto room = static_cast<int64_t>(request.capacity);
+    const auto capacity = static_cast<int64_t>(request.capacity);
     Frames buffer =
-        public_frames_of(FrameView::of(format_, request.memory.data(), {}, room), format_);
+        public_frames_of(FrameView::of(format_, request.memory.data(), {}, capacity), format_);
     const Properties& usual = reader_.format.properties;
-    std::vector<Properties> properties(format_.kind == FrameKind::picture ? room : 0, usual);
+    std::vector<Properties> properties(format_.kind == FrameKind::picture ? capacity : 0, usual);
     buffer.properties = properties.data();
     const int64_t count = reader_.read(buffer);
-    if (count < 0 || count > room) refuse("the reader wrote {} frames in room for {}", count, room);
+    if (count < 0 || count > capacity) refuse("the reader wrote {} frames into a buffer for {}", count, capacity);
     ReadResult result{.count = static_cast<size_t>(count)};
     if (format_.kind == FrameKind::picture) result.info.resize(count);
     set_even_times(result.info, position_, format_.rate);

@@ -123,7 +123,7 @@ class Stream::Running final : private graph::Feeder {
     require_frames_of(feed->output_format(), into);
     const int64_t count = std::min(into.count, available(wait));
     if (count == 0) return 0;
-    // Host room goes whole, so that its pages can be made ahead.
+    // A host buffer goes whole, so that its pages can be made ahead.
     const FrameView view = view_of(into.is_on_gpu ? into.part(0, count) : into, *device);
     std::vector<FrameInfo> info;
     changing([&] { feed->pull_into(view, count, &info); });

@@ -59,9 +59,9 @@ void Feed::check_borrowed(const FrameView& frames) const {
   const auto slot =
       std::ranges::find_if(borrowed_, [&](const Lease& one) { return one->holds(first); });
   if (slot == borrowed_.end())
-    throw UsageError("this room has been given back; borrow again for each push");
+    throw UsageError("this buffer has been given back; borrow again for each push");
   if (!(*slot)->holds(frames.part(frames.count - 1, 1).planes[0].host))
-    throw UsageError("{} frames do not fit in the room that was borrowed", frames.count);
+    throw UsageError("{} frames do not fit in the borrowed buffer", frames.count);
 }
 
 void Feed::push(const FrameView& frames, std::span<const Stamp> stamps) {

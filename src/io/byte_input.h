@@ -45,10 +45,10 @@ class ByteInput {
 
   // For a regular file only. read_at() is thread-safe, and throws if the bytes are not there.
   void read_at(std::span<std::byte> to, uint64_t offset, Consumer consumer = Consumer::cores);
-  // Makes `result` bring the frames that lie at `offsets`: on loan if they can be, or else copied.
+  // Makes `result` bring the frames that lie at `offsets`: borrowed if they can be, or else copied.
   void supply(std::vector<uint64_t> offsets, const StreamFormat& format, const ReadRequest& request,
               ReadResult& result);
-  // Throws if frames on loan could not be read. A source calls it again after its last frames.
+  // Throws if borrowed frames could not be read. A source calls it again after its last frames.
   void confirm_borrowed() const;
 
  private:

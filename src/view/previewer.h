@@ -56,7 +56,7 @@ class Previewer {
   void take(const Framing& framing, const std::function<void()>& ordered, Reply& reply);
 
  private:
-  // Room for one preview.
+  // The buffer for one preview.
   struct Plate {
     std::unique_ptr<Buffer> buffer;
     std::unique_ptr<PinnedMemory> pinned;  // none where the device computes in host memory

@@ -62,6 +62,36 @@ TEST_F(CInterface, TakesAKernelAndATableFromMemory) {
   EXPECT_THAT(result_for({10, 20}), ElementsAre(9, 18));
 }
 
+TEST_F(CInterface, RunsAChainWithTypedOptions) {
+  open_job("apply", {{"expr", "in(x,y) * gain"}});
+  headrace_job_set_number(job_, "param", "gain", 3);
+  headrace_job* next = nullptr;
+  ASSERT_EQ(headrace_job_open("apply", &next), HEADRACE_OK);
+  ASSERT_EQ(headrace_job_then(job_, next), HEADRACE_OK);
+  headrace_job_close(next);
+  headrace_job_set(job_, "expr", "in(1 - x, y) + 1");
+  EXPECT_THAT(result_for({10, 20}), ElementsAre(61, 31));
+  EXPECT_THAT(headrace_filters(), HasSubstr("\"square-pixels\""));
+}
+
+TEST_F(CInterface, CarriesProperties) {
+  constexpr headrace_format kGrey{HEADRACE_U8, 1, {{16, 16}}};
+  constexpr std::array kEdges{0.0, 1.0, 0.0, 1.0};
+  headrace_properties properties = HEADRACE_NO_PROPERTIES;
+  properties.field_order = HEADRACE_TOP_FIRST;
+  properties.matrix = 1;
+  open_job("crop");
+  headrace_job_set_numbers(job_, "edges", kEdges.data(), kEdges.size());
+  ASSERT_EQ(headrace_stream_open_video(&kGrey, &properties, &job_, 1, kOnOneCore.data(), nullptr,
+                                       &stream_),
+            HEADRACE_OK)
+      << headrace_last_error();
+  ASSERT_EQ(headrace_stream_properties(stream_, &properties), HEADRACE_OK);
+  // With one row gone, the earlier field is on the odd rows.
+  EXPECT_EQ(properties.field_order, HEADRACE_BOTTOM_FIRST);
+  EXPECT_EQ(properties.matrix, 1);
+}
+
 TEST_F(CInterface, TakesAMatrixFromMemory) {
   const std::array starts{0, 2, 3};
   const std::array columns{0, 1, 0};

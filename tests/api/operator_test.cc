@@ -64,9 +64,9 @@ TEST_P(OwnOperatorOn, HasHistoryStateAndARate) {
     stream.finish();
     std::array<float, 6> results{};
     std::array<double, 6> times{};
-    Frames room = Frames::packed(kOneValue, results);
-    room.times = times.data();
-    stream.pull(room);
+    Frames buffer = Frames::packed(kOneValue, results);
+    buffer.times = times.data();
+    stream.pull(buffer);
     EXPECT_THAT(results, ElementsAre(102, 2, 103, 5, 203, 8));
     EXPECT_THAT(times, testing::Pointwise(testing::DoubleEq(), {0.0, 0.02, 0.04, 0.06, 0.08, 0.1}));
   }

@@ -27,18 +27,18 @@ TEST_P(StreamOn, ChainsJobsAndKeepsTheirHistory) {
   EXPECT_EQ(stream.device().backend, GetParam());
 }
 
-TEST_P(StreamOn, LendsRoomAndResults) {
+TEST_P(StreamOn, LendsBuffersAndResults) {
   Stream stream(kSmall, {expression("2 * in(x,y)")}, on(GetParam()));
-  const std::array rooms{stream.borrow(), stream.borrow()};
+  const std::array buffers{stream.borrow(), stream.borrow()};
   EXPECT_REFUSED(stream.borrow(), "2 batches are borrowed already");
   for (const int i : {1, 0}) {
-    ASSERT_EQ(rooms[i].count, stream.batch());
-    for (int at = 0; at < 6; ++at) rooms[i].at<float>(0, at / 3, at % 3) = 10.0F * i + at;
-    Frames too_many = rooms[i];
+    ASSERT_EQ(buffers[i].count, stream.batch());
+    for (int at = 0; at < 6; ++at) buffers[i].at<float>(0, at / 3, at % 3) = 10.0F * i + at;
+    Frames too_many = buffers[i];
     ++too_many.count;
     EXPECT_REFUSED(stream.push(too_many), "do not fit");
-    stream.push(rooms[i].part(0, 1));
-    EXPECT_REFUSED(stream.push(rooms[i]), "given back");
+    stream.push(buffers[i].part(0, 1));
+    EXPECT_REFUSED(stream.push(buffers[i]), "given back");
   }
   EXPECT_EQ(stream.pull().at<float>(0, 1, 2), 30);
   const Frames second = stream.pull();
@@ -100,18 +100,42 @@ TEST(PublicStream, RefusesWrongFramesAndGoesOn) {
   EXPECT_REFUSED(stream.finish(), "moved from");
 }
 
+TEST_P(StreamOn, CarriesPropertiesThroughAChain) {
+  const Properties tagged{.field_order = FieldOrder::bottom_first,
+                          .aspect_width = 2,
+                          .range = Range::full,
+                          .matrix = 1};
+  const Format grey{.planes = {{16, 16}}, .properties = tagged};
+  Job chain("crop");
+  chain.set_numbers("edges", {4, 0, 4, 0}).then(Job("scale", {{"square-pixels", "true"}}));
+  Stream stream(grey, {chain}, on(GetParam()));
+  EXPECT_THAT(stream.output().planes, ElementsAre(Shape{16, 16}));
+
+  const std::vector<uint8_t> samples(2 * 256, 90);
+  std::array properties{tagged, tagged};
+  properties[1].field_order = FieldOrder::top_first;
+  Frames frames = Frames::packed(grey, samples);
+  frames.properties = properties.data();
+  stream.push(frames);
+  for (Properties& one : properties) one.aspect_width = 1;
+  std::vector<Properties> pulled;
+  for (Frames part; (part = stream.pull()).count > 0;)
+    pulled.insert(pulled.end(), part.properties, part.properties + part.count);
+  EXPECT_THAT(pulled, testing::ElementsAreArray(properties));
+}
+
 TEST(PublicStream, RefusesWhatCannotBeChained) {
   const Format grey{Type::u8, {{32, 32}}};
   const auto open = [](const Format& format, const std::vector<Step>& steps) {
     const Stream stream(format, steps, on("cpu"));
   };
-  EXPECT_REFUSED(Job("blur"), "'blur' is not one of the jobs");
-  EXPECT_REFUSED(open(grey, {}), "at least one step");
+  EXPECT_REFUSED(Job("blur"), "'blur' is not one of the filters");
+  EXPECT_REFUSED(open(grey, {}), "at least one filter");
   EXPECT_REFUSED(open(grey, {Job("deinterlace", {{"method", "x"}})}), "'x' is not one of mc");
   EXPECT_REFUSED(open(grey, {Job("deinterlace", {{"codec", "ffv1"}})}), "no option 'codec'");
   EXPECT_REFUSED(open(kSmall, {Job("deinterlace")}), "u8 or u16, not f32");
-  EXPECT_REFUSED(open(grey, {Job("smoke")}), "takes no frames, and its input is pictures");
-  EXPECT_REFUSED(open(grey, {Job("motion"), expression("1")}), "no step can follow");
+  EXPECT_REFUSED(open(grey, {Job("smoke")}), "takes no frames, and its input is 32x32 u8");
+  EXPECT_REFUSED(open(grey, {Job("motion"), expression("1")}), "apply cannot follow motion");
   EXPECT_REFUSED(open({Type::u8, {{8, 8}, {3, 8}, {4, 4}}}, {Job("deinterlace")}), "are no video");
   EXPECT_REFUSED(open({Type::u8, {{0, 8}}}, {Job("deinterlace")}), "0x8 are not possible");
   EXPECT_REFUSED(open(grey, {std::shared_ptr<Operator>()}), "null");
@@ -129,10 +153,10 @@ TEST(PublicStream, SaysWhyOnceItHasFailed) {
 }
 
 Reader reader_of(const std::vector<float>& values) {
-  return {kSmall, [&values, next = size_t{0}](const Frames& room) mutable {
+  return {kSmall, [&values, next = size_t{0}](const Frames& buffer) mutable {
             int64_t count = 0;
-            for (; count < room.count && next < values.size(); ++count) {
-              for (int at = 0; at < 6; ++at) room.at<float>(count, at / 3, at % 3) = values[next++];
+            for (; count < buffer.count && next < values.size(); ++count) {
+              for (int at = 0; at < 6; ++at) buffer.at<float>(count, at / 3, at % 3) = values[next++];
             }
             return count;
           }};
@@ -159,32 +183,43 @@ TEST(PublicRun, PassesOnAFunctionsExceptionAndLeavesNoFile) {
   EXPECT_TRUE(folder.is_empty());
 }
 
-TEST(PublicRun, WarnsIfInterlacedVideoIsWrittenAsProgressive) {
+TEST(PublicRun, KeepsAVideosFieldOrderRangeAndAspectThroughAKernel) {
   const ScratchFolder folder;
-  std::ofstream(folder / "in.y4m") << "YUV4MPEG2 W8 H8 F25:1 It Cmono\nFRAME\n"
-                                   << std::string(64, 'x');
-  const Job copy("apply", {{"expr", "in(x,y)"}, {"out-dtype", "u8"}});
-  EXPECT_THAT(run(folder / "in.y4m", {copy}, folder / "a.y4m", on("cpu")).warnings,
-              ElementsAre(HasSubstr("still interlaced")));
-  const Job deinterlace("deinterlace", {{"method", "bob"}});
-  EXPECT_THAT(run(folder / "in.y4m", {deinterlace, copy}, folder / "b.y4m", on("cpu")).warnings,
-              ElementsAre());
-}
-
-TEST(PublicRun, KeepsAVideosRangeAndAspectThroughAKernel) {
-  const ScratchFolder folder;
-  std::ofstream(folder / "in.y4m") << "YUV4MPEG2 W8 H8 F25:1 A4:3 C444\nFRAME\n"
+  std::ofstream(folder / "in.y4m") << "YUV4MPEG2 W8 H8 F25:1 Ib A4:3 C444 XCOLORRANGE=FULL\nFRAME\n"
                                    << std::string(192, 'x');
   const Job copy("apply", {{"expr", "in(x,y)"}, {"out-dtype", "u8"}});
-  run(folder / "in.y4m", {copy}, folder / "out.y4m", on("cpu"));
+  EXPECT_THAT(run(folder / "in.y4m", {copy}, folder / "out.y4m", on("cpu")).warnings,
+              ElementsAre());
   std::string header;
   std::getline(std::ifstream(folder / "out.y4m"), header);
-  EXPECT_THAT(header, testing::AllOf(HasSubstr(" A4:3"), HasSubstr("XCOLORRANGE=LIMITED")));
+  EXPECT_THAT(header, testing::AllOf(HasSubstr(" Ib A4:3 C444"), HasSubstr("XCOLORRANGE=FULL")));
+}
+
+TEST(PublicRun, GivesTheBytesOfAStreamAndOfAJobOnFiles) {
+  const ScratchFolder folder;
+  const std::vector<float> values = counting(6 * 4);
+  run(reader_of(values), {expression("in(x,y)")}, folder / "in.npy", on("cpu"));
+  Job chain = expression("in(x,y) * gain");
+  chain.set_number("param", 0.1, "gain").then(expression("in(x,y) + past(1,x,y)"));
+
+  Stream stream(kSmall, {chain}, on("cpu"));
+  stream.push(Frames::packed(kSmall, values));
+  const std::vector<float> streamed = all_results(stream);
+  EXPECT_EQ(streamed.back(), 23 * 0.1F + 17 * 0.1F);
+
+  run(folder / "in.npy", {chain}, folder / "a.raw", on("cpu"));
+  for (const auto& [option, value] : on("cpu")) chain.set(option, value);
+  chain.run({folder / "in.npy", folder / "b.raw"});
+  for (const char* name : {"a.raw", "b.raw"}) {
+    std::vector<float> written(streamed.size());
+    std::ifstream(folder / name).read(reinterpret_cast<char*>(written.data()), 4 * written.size());
+    EXPECT_EQ(written, streamed) << name;
+  }
 }
 
 TEST(PublicRun, StopsWhenAsked) {
   std::stop_source stop;
-  const Reader endless{{}, [](const Frames& room) { return room.count; }};
+  const Reader endless{{}, [](const Frames& buffer) { return buffer.count; }};
   const auto first_is_enough = [&](const Frames&) { stop.request_stop(); };
   EXPECT_TRUE(
       run(endless, {Job("smoke", {{"size", "8x8"}})}, first_is_enough, on("cpu"), stop.get_token())
@@ -192,8 +227,8 @@ TEST(PublicRun, StopsWhenAsked) {
 }
 
 TEST(PublicRun, FindsASimulatedSource) {
-  const Reader one_second{{}, [left = int64_t{16'000}](const Frames& room) mutable {
-                            const int64_t count = std::min(left, room.count);
+  const Reader one_second{{}, [left = int64_t{16'000}](const Frames& buffer) mutable {
+                            const int64_t count = std::min(left, buffer.count);
                             left -= count;
                             return count;
                           }};

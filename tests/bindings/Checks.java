@@ -4,6 +4,8 @@ import headrace.Format.Type;
 import headrace.FrameStream;
 import headrace.HeadraceException;
 import headrace.Job;
+import headrace.Properties;
+import headrace.Properties.FieldOrder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -63,6 +65,19 @@ public final class Checks {
     refuses(IllegalStateException.class, "job is closed", () -> job.set("method", "bob"));
   }
 
+  static void carriesPropertiesThroughAChain() {
+    var grey = Format.pictures(Type.U8, 25, new Shape(16, 16));
+    var wide = Properties.of(FieldOrder.BOTTOM_FIRST, 2, 1);
+    try (var chain = new Job("crop").set("edges", new int[] {2, 0, 2, 0});
+        var scale = new Job("scale").set("square-pixels", true);
+        var stream = new FrameStream(grey, wide, Map.of(), chain.then(scale))) {
+      stream.push(ByteBuffer.allocate(256));
+      assert stream.pull().remaining() == 16 * 24;
+      assert stream.properties().equals(Properties.of(FieldOrder.BOTTOM_FIRST, 1, 1));
+    }
+    assert Job.describeFilters().contains("square-pixels");
+  }
+
   static void runsFiles() {
     try (var hear = new Job("beam simulate").set("array", "respeaker");
         var locate = new Job("beam locate").set("array", "respeaker")) {
@@ -70,13 +85,14 @@ public final class Checks {
       hear.set("direction", new double[] {90, 0}).run(Path.of("in.wav"));
       assert locate.run("in.wav").findings().matches("(?s).*\"azimuth_deg\": (89|90)\\..*");
     }
-    refuses(IllegalArgumentException.class, "not one of the jobs", () -> new Job("blur"));
-    refuses(IllegalArgumentException.class, "one step", () -> new FrameStream(PAIR));
+    refuses(IllegalArgumentException.class, "not one of the filters", () -> new Job("blur"));
+    refuses(IllegalArgumentException.class, "one filter", () -> new FrameStream(PAIR));
   }
 
   public static void main(String[] arguments) {
     chainsJobsWithTablesFromMemory();
     deinterlacesBytes();
+    carriesPropertiesThroughAChain();
     runsFiles();
     System.out.println("passed");
   }

@@ -47,6 +47,18 @@ void deinterlacesBytesAndStepsSmoke()
     assert(smoke.outputAxes == [12, 8] && smoke.pull!float.length == 2 * 96);
 }
 
+void carriesPropertiesThroughAChain()
+{
+    auto chain = Job("crop"), scale = Job("scale");
+    chain.set("edges", [2.0, 0, 2, 0]).then(scale).set("square-pixels", true);
+    auto stream = Stream(Format.pictures!ubyte(25, Shape(16, 16)), chain, null,
+            Properties(FieldOrder.bottomFirst, 2, 1));
+    stream.push(new ubyte[256]);
+    assert(stream.pull!ubyte.length == 16 * 24);
+    assert(stream.properties == Properties(FieldOrder.bottomFirst, 1, 1));
+    assert(describeFilters.canFind("square-pixels"));
+}
+
 void runsFiles()
 {
     auto hear = Job("beam simulate"), locate = Job("beam locate");
@@ -54,13 +66,14 @@ void runsFiles()
     refuses!HeadraceException("absent.wav", locate.run("absent.wav"));
     hear.set("array", "respeaker").set("direction", "90.5,0").run("in.wav");
     assert(locate.run("in.wav").findings.canFind(`"azimuth_deg": 90.`));
-    refuses("not one of the jobs", Job("blur").close());
+    refuses("not one of the filters", Job("blur").close());
 }
 
 void main()
 {
     chainsJobsWithTablesFromMemory();
     deinterlacesBytesAndStepsSmoke();
+    carriesPropertiesThroughAChain();
     runsFiles();
     writeln("passed");
 }

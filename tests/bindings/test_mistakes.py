@@ -67,7 +67,7 @@ MISTAKES = [
     ),
     (lambda: headrace.apply(GREY, expr="--foo"), UsageError, "--foo"),
     (lambda: headrace.Stream(ON_THE_CPU, backend="opencl"), UsageError, "both opencl and cpu"),
-    (lambda: headrace.Job("blur"), UsageError, "not one of the jobs"),
+    (lambda: headrace.Job("blur"), UsageError, "not one of the filters"),
 ]
 
 

@@ -26,16 +26,16 @@ def test_packets_of_any_size_give_the_whole_arrays_result(backend):
     np.testing.assert_array_equal(np.concatenate(beams), whole)
 
 
-def test_borrowed_room_and_views(backend):
+def test_borrowed_buffers_and_views(backend):
     planes = interlaced()
     shapes = [plane.shape[1:] for plane in planes]
     parts = []
     with streams.deinterlace(shapes, batch=3, backend=backend, **VIDEO) as stream:
         for first in range(0, len(planes[0]), stream.batch):
-            room = tuple(plane[: len(planes[0]) - first] for plane in stream.borrow())
-            for to, plane in zip(room, planes, strict=True):
+            buffer = tuple(plane[: len(planes[0]) - first] for plane in stream.borrow())
+            for to, plane in zip(buffer, planes, strict=True):
                 to[:] = plane[first : first + len(to)]
-            stream.push(room)
+            stream.push(buffer)
             parts += [tuple(map(np.copy, view)) for view in stream.views(wait=False)]
         parts.append(stream.finish())
     results = list(map(np.concatenate, zip(*parts, strict=True)))
@@ -54,14 +54,14 @@ def test_lent_frames_are_kept_alive_and_others_may_be_reused():
 
 def test_borrowed_rgb_is_red_green_and_blue():
     with streams.deinterlace((8, 8, 3), **VIDEO) as stream:
-        room = stream.borrow()
-        for level, colour in enumerate(room):
+        buffer = stream.borrow()
+        for level, colour in enumerate(buffer):
             colour[:] = level
-        stream.push(tuple(colour[:1] for colour in room))
+        stream.push(tuple(colour[:1] for colour in buffer))
         assert stream.finish()[0, 0, 0].tolist() == [0, 1, 2]
 
 
-def test_room_that_is_pushed_empty_is_given_back():
+def test_a_buffer_that_is_pushed_empty_is_given_back():
     with streams.apply((2, 2), "f4", expr="1", readers=1) as stream:
         for _ in range(3):
             stream.push(stream.borrow()[:0])
@@ -82,22 +82,22 @@ def test_a_chain(backend):
 
 
 def test_a_large_out_is_filled_only_as_far_as_the_results_go():
-    # Room of this size has its pages made ahead, and is written past the caches.
+    # A buffer of this size has its pages made ahead, and is written past the caches.
     frames = np.random.default_rng(0).normal(size=(9, 511, 513)).astype("f4")
-    room = np.full((48, 511, 513), 7, "f4")
-    results = headrace.remap(frames, map=np.indices((511, 513)), out=room[1:], batch=2, threads=1)
+    buffer = np.full((48, 511, 513), 7, "f4")
+    results = headrace.remap(frames, map=np.indices((511, 513)), out=buffer[1:], batch=2, threads=1)
     np.testing.assert_array_equal(results, frames)
-    assert (room[0] == 7).all()
-    assert (room[10:] == 7).all()
+    assert (buffer[0] == 7).all()
+    assert (buffer[10:] == 7).all()
 
 
 def test_views_outlive_their_stream():
     with streams.apply((512, 512), "f4", expr="7") as stream:
         stream.push(np.zeros((512, 512), "f4"))
-        view, room = next(stream.views()), stream.borrow()
+        view, buffer = next(stream.views()), stream.borrow()
     del stream
     gc.collect()
-    room[:] = 1
+    buffer[:] = 1
     assert (view == 7).all()
 
 

@@ -75,12 +75,12 @@ def test_remapping_one_frame_several_tables_and_into_an_array():
     frames = random.normal(size=(4, 3, 4)).astype("f4")
     same, flipped = np.indices((3, 4)), np.indices((3, 4))[:, ::-1]
     np.testing.assert_array_equal(headrace.remap(frames[0], map=flipped), frames[0, ::-1])
-    room = np.zeros((6, 3, 8), "f4")
-    results = headrace.remap(frames, map=[same, flipped], out=room[..., ::2])
-    assert np.shares_memory(results, room)
+    buffer = np.zeros((6, 3, 8), "f4")
+    results = headrace.remap(frames, map=[same, flipped], out=buffer[..., ::2])
+    assert np.shares_memory(results, buffer)
     np.testing.assert_array_equal(results[::2], frames[::2])
     np.testing.assert_array_equal(results[1::2], frames[1::2, ::-1])
-    assert not room[..., 1::2].any()
+    assert not buffer[..., 1::2].any()
 
     matrix = sparse.random(6, 12, 0.5, "coo", random_state=0)
     results = headrace.remap(frames, weights=matrix, out_shape=(2, 3), out_dtype=np.float64)

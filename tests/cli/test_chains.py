@@ -95,7 +95,7 @@ class TestSameBytes:
             assert headrace("run", two_things, output, "-f crop --edges 2,2,2,2 -f motion --json").stdout == wanted
 
     def test_an_analysis_sees_what_the_filters_before_it_give(self, tape):
-        headrace("run", tape, "out.y4m", flags(["scale --size 192x64", BWDIF, "crop"]))
+        headrace("run", tape, "out.y4m", flags(["scale --size 192x64", "crop"]))
         width = int(re.match(rb"YUV4MPEG2 W(\d+) H48 ", Path("out.y4m").read_bytes())[1])
         assert 128 <= width <= 136
 

@@ -79,9 +79,9 @@ class FeedDriver {
     } else if (way == 1) {
       feed_->pull_into(view, count, {});
     } else {
-      const Address room = compute_.store(memory);
-      feed_->pull_into(scattered(nullptr, room, count, columns), count, {});
-      std::ranges::copy(compute_.fetch<std::byte>(room, memory.size()), memory.begin());
+      const Address buffer = compute_.store(memory);
+      feed_->pull_into(scattered(nullptr, buffer, count, columns), count, {});
+      std::ranges::copy(compute_.fetch<std::byte>(buffer, memory.size()), memory.begin());
     }
     for (int64_t i = 0; i < view.count; ++i) {
       Bytes& frame = results_.emplace_back(columns);

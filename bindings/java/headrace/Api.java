@@ -147,7 +147,7 @@ interface Api extends Library {
 
   int headrace_stream_available(Pointer stream, int wait, LongByReference count);
 
-  int headrace_stream_pull_into(Pointer stream, int wait, FramesStruct room, LongByReference count);
+  int headrace_stream_pull_into(Pointer stream, int wait, FramesStruct buffer, LongByReference count);
 
   int headrace_stream_findings(Pointer stream, int wait, PointerByReference json);
 

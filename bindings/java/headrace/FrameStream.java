@@ -94,21 +94,21 @@ public final class FrameStream implements AutoCloseable {
   }
 
   /** Copies as many of the results so far as fit in a direct buffer, and says how many. */
-  public long pull(ByteBuffer room) {
-    if (!room.isDirect() || room.isReadOnly()) {
+  public long pull(ByteBuffer buffer) {
+    if (!buffer.isDirect() || buffer.isReadOnly()) {
       throw new IllegalArgumentException("the buffer must be direct, and not read-only");
     }
     Format format = output();
-    requireNativeOrder(room, format);
+    requireNativeOrder(buffer, format);
     if (available() == 0) return 0;
-    if (room.remaining() < format.frameBytes()) {
+    if (buffer.remaining() < format.frameBytes()) {
       throw new IllegalArgumentException("a result takes " + format.frameBytes() + " bytes");
     }
-    int usable = (int) (room.remaining() / format.frameBytes() * format.frameBytes());
-    var frames = pack(format, format.type(), room.slice().limit(usable));
+    int usable = (int) (buffer.remaining() / format.frameBytes() * format.frameBytes());
+    var frames = pack(format, format.type(), buffer.slice().limit(usable));
     var count = new LongByReference();
     check(C.headrace_stream_pull_into(handle, WAIT_FOR_ALL, frames, count));
-    room.position(room.position() + (int) (count.getValue() * format.frameBytes()));
+    buffer.position(buffer.position() + (int) (count.getValue() * format.frameBytes()));
     return count.getValue();
   }
 

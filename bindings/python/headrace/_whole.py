@@ -55,7 +55,7 @@ def _video(job: Chain, frames: Frames, **details: Any) -> Stream:
 def _all_of(stream: Stream, frames: Frames, out: Frames) -> Frames:
     results = stream.process(frames, lend=True, finish=True, out=out)
     if left := stream.available():
-        raise UsageError(f"out: has no room for the last {left} results")
+        raise UsageError(f"out: has no space for the last {left} results")
     return results
 
 
