@@ -34,8 +34,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0
 endif()
 if(HEADRACE_SANITIZE)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all)
-  # These two are slow to compile, and the address sanitizer finds most of what they would.
-  add_compile_options(-fno-sanitize=null,vptr)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
   # Instrumented kernels take minutes to compile, so only this machine's instruction set is built.
   add_compile_options(-march=native -DHWY_COMPILE_ONLY_STATIC)

@@ -130,7 +130,7 @@ def table_of(options: list[Described]) -> str:
     for option in options:
         flag = f"`--{option['name']} {option['unit']}".rstrip() + "`"
         default = "required" if option["required"] else option["default"]
-        limits = "{:.10g} to {:.10g}".format(*option["range"]) if option["range"] else ""
+        limits = "{:.15g} to {:.15g}".format(*option["range"]) if option["range"] else ""
         note = {"repeated": "; may be repeated", "keyed": "; may be repeated"}.get(option["count"])
         where = {"files": " (files only)", "memory": " (library only)"}.get(option["scope"], "")
         meaning = option["help"] + (note or "") + where
@@ -154,19 +154,22 @@ def options_page(filters: list[Described]) -> str:
     for text, names in users.items():
         tables.setdefault(tuple(names), []).append(json.loads(text) | {"scope": "anywhere"})
     parts.append("\n## The whole job\n")
-    for names, options in sorted(tables.items(), key=lambda table: -len(table[0])):
-        who = "every filter" if len(names) == len(filters) else ", ".join(f"`{n}`" for n in names)
+    for takers, options in sorted(tables.items(), key=lambda table: -len(table[0])):
+        who = "every filter" if len(takers) == len(filters) else ", ".join(f"`{n}`" for n in takers)
         parts.append(f"\nWith {who}:\n\n{table_of(options)}")
     return "".join(parts)
 
 
 def generated(filters: list[Described]) -> dict[Path, str]:
-    video = "fps: options.Rate = ..., bit_depth: int = ..., properties: headrace.Properties | None = ..."
+    tags = "properties: headrace.Properties | None = ..."
+    video = f"fps: options.Rate = ..., bit_depth: int = ..., {tags}"
     whole = f"frames: headrace.Frames, *, {video}, out: headrace.Frames = ..."
     return {
         PACKAGE / "options.py": python_options(filters),
         PACKAGE / "_more_whole.pyi": python_stubs(filters, "_whole", whole, "Any"),
-        PACKAGE / "_more_files.pyi": python_stubs(filters, "files", "*files: Any", "headrace.Outcome"),
+        PACKAGE / "_more_files.pyi": python_stubs(
+            filters, "files", "*files: Any", "headrace.Outcome"
+        ),
         PACKAGE / "_more_streams.pyi": python_stubs(
             filters, "streams", f"shape: Any, dtype: Any = ..., *, {video}", "headrace.Stream"
         ),

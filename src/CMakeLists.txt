@@ -128,8 +128,4 @@ if(HEADRACE_SANITIZE)
     target_compile_options(${target} PRIVATE -O0
       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()
-  # Checks of pointers take a third of the time to compile, and these read no raw bytes.
-  foreach(target headrace_library headrace headrace_bench headrace_view headrace_graph)
-    target_compile_options(${target} PRIVATE -fno-sanitize=alignment,pointer-overflow)
-  endforeach()
 endif()

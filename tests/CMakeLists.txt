@@ -9,13 +9,7 @@ headrace_add_gpu_module(headrace_tests kByteProductsModule
 target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_filters GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
-set(quick_to_compile -O0)
-if(HEADRACE_SANITIZE)
-  list(APPEND quick_to_compile -fno-sanitize=alignment,pointer-overflow)
-  target_compile_options(headrace_tests PRIVATE ${quick_to_compile})
-else()
-  target_compile_options(headrace_tests PRIVATE -O1)
-endif()
+target_compile_options(headrace_tests PRIVATE $<IF:$<BOOL:${HEADRACE_SANITIZE}>,-O0,-O1>)
 if(HEADRACE_COMMAND)
   target_sources(headrace_tests PRIVATE
     fuzz/findings_test.cc fuzz/seeds.cc fuzz/targets.cc
@@ -34,9 +28,7 @@ endfunction()
 
 # Sanitizers cannot see into OpenCL drivers, and the thread sanitizer not into oneTBB's threads.
 if(HEADRACE_SANITIZE STREQUAL "thread")
-  # Kernels then run on one thread, so only the engine's tests can show a race.
-  set(scope HEADRACE_TEST_BACKENDS=cpu HEADRACE_TEST_THREADS=1
-    "GTEST_FILTER=*Engine*:*Feed*:Replay*:Surveyor*")
+  set(scope HEADRACE_TEST_BACKENDS=cpu HEADRACE_TEST_THREADS=1)
 elseif(HEADRACE_SANITIZE)
   set(scope "HEADRACE_TEST_BACKENDS=cpu"
     "LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/known-leaks.txt")
@@ -61,7 +53,7 @@ endif()
 if(HEADRACE_COMMAND)
   add_executable(headrace_api_tests api/c_test.cc api/operator_test.cc api/stream_test.cc)
   target_include_directories(headrace_api_tests PRIVATE .)
-  target_compile_options(headrace_api_tests PRIVATE ${quick_to_compile})
+  target_compile_options(headrace_api_tests PRIVATE -O0)
   target_link_libraries(headrace_api_tests PRIVATE headrace::headrace GTest::gmock GTest::gtest_main)
   headrace_add_test(api COMMAND $<TARGET_FILE:headrace_api_tests> --gtest_brief=1 ENVIRONMENT ${scope})
 

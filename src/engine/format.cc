@@ -29,6 +29,15 @@ std::string describe(const StreamFormat& format) {
                      shape_text(format.planes.front()), name_of(format.sample_type));
 }
 
+std::string name_of(const PictureLayout& layout) {
+  const std::string depth = layout.bit_depth > 8 ? std::to_string(layout.bit_depth) : "";
+  const std::string_view alpha = layout.has_alpha ? "a" : "";
+  if (layout.model == ColourModel::grey) return fmt::format("gray{}{}", alpha, depth);
+  if (layout.model == ColourModel::rgb) return fmt::format("gbr{}p{}", alpha, depth);
+  const int across = 4 >> layout.chroma_shift_x;
+  return fmt::format("yuv{}4{}{}p{}", alpha, across, layout.chroma_shift_y > 0 ? 0 : across, depth);
+}
+
 void require_same_arrays(const StreamFormat& before, const StreamFormat& now) {
   if (now.planes.front() == before.planes.front() && now.sample_type == before.sample_type) return;
   throw Error("the input changes from {} to {}; all frames must be alike", describe(before),

@@ -138,6 +138,8 @@ Plane checked_shape(int64_t rows, int64_t columns);
 
 // The first plane and the type, as in "500x432 f64" or "3 channels of 480x640 u8".
 std::string describe(const StreamFormat& format);
+// As in yuv422p10.
+std::string name_of(const PictureLayout& layout);
 
 // Throws Error if the first plane or the type of `now` is not that of `before`.
 void require_same_arrays(const StreamFormat& before, const StreamFormat& now);

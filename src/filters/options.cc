@@ -126,7 +126,7 @@ FramesOrTime Setting::frames_or_time(bool counts_frames) const {
   } else if (const auto length = seconds_in(*this); length >= 0 && length <= kLatestSeconds) {
     return std::chrono::round<Time>(std::chrono::duration<double>(*length));
   }
-  refuse(counts_frames ? "a frame's number from 0, or a time such as 2.5s or 1:30"
+  refuse(counts_frames ? "a whole number of frames, or a time such as 2.5s or 1:30"
                        : "a time such as 90, 1:30 or 1:02:03.5, or frames as in 100f");
 }
 

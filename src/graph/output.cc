@@ -50,7 +50,8 @@ void JobOutput::describe(ChainInput& input) const {
   input.rounds_times = video_->rounds_times();
 }
 
-Sink& JobOutput::open(const Plan& plan, const JobInput& input) {
+Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input) {
+  const Plan& plan = chain.whole;
   const bool is_ranged =
       input.counted_range() &&
       (input.counted_range()->first > 0 || input.counted_range()->end != FrameRange::kNoEnd);
@@ -70,13 +71,18 @@ Sink& JobOutput::open(const Plan& plan, const JobInput& input) {
   } else if (plan.output.kind == FrameKind::sample) {
     sink_ = audio::open_audio_output(target_.path, target_.policy, job_.io());
   } else {
-    sink_ = open_frames(plan, input);
+    sink_ = open_frames(chain, input);
   }
   if (plan.interpret) interpreter_ = plan.interpret(*sink_);
   return interpreter_ ? *interpreter_ : *sink_;
 }
 
-std::unique_ptr<Sink> JobOutput::open_frames(const Plan& plan, const JobInput& input) {
+std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobInput& input) {
+  const Plan& plan = chain.whole;
+  std::optional<VideoFormat> latest_video = input.format().video;
+  for (const Plan& step : chain.filters) {
+    if (step.output.video) latest_video = step.output.video;
+  }
   const JobOptions& job = job_.options();
   // A program's own operator writes its samples as they are.
   const bool is_video = plan.output.video || (video_ && chain_.gives() == Media::any);
@@ -89,7 +95,7 @@ std::unique_ptr<Sink> JobOutput::open_frames(const Plan& plan, const JobInput& i
                                 .are_pictures = is_video,
                                 .shape = plan.axes,
                                 .arrangement = input.arrangement(),
-                                .original = input.format().video,
+                                .original = latest_video,
                                 .keeps_times = input.format().video && !job.fps};
   if (destination_ == Destination::pipe && is_video)
     video_ = std::make_unique<VideoOutput>(target_, job_.io());

@@ -17,10 +17,10 @@ class JobOutput {
   void describe(ChainInput& input) const;
 
   // Once. The input must outlive this object.
-  Sink& open(const Plan& plan, const JobInput& input);
+  Sink& open(const ChainPlan& chain, const JobInput& input);
 
  private:
-  std::unique_ptr<Sink> open_frames(const Plan& plan, const JobInput& input);
+  std::unique_ptr<Sink> open_frames(const ChainPlan& chain, const JobInput& input);
 
   Job& job_;
   const FilterChain& chain_;

@@ -67,6 +67,13 @@ std::string title_of(const std::vector<std::string>& files) {
          (files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
 }
 
+// Arrays are named rows first, and video as FFmpeg names it.
+std::string summary_of(const StreamFormat& format) {
+  if (!format.video) return describe(format);
+  const PictureLayout& layout = format.video->layout;
+  return fmt::format("{}x{} {}", layout.width, layout.height, name_of(layout));
+}
+
 // One input's way through the chain.
 struct Pass {
   // The output and the plan refer to the input until their end.
@@ -114,6 +121,10 @@ class Runner {
     if (chain_.takes() == Media::arrays) input.refuse_as_output(names_.output);
     if (options.fps && input.format().video && !options.counts_frames)
       throw UsageError("--fps is for arrays; video keeps its times");
+    if (options.arrays.rate && input.format().video)
+      throw UsageError("--rate is for arrays; the input is video, and has its own");
+    if (options.fps && output.takes_tracks() && input.origin().demuxer != nullptr)
+      notices.note("--fps gives the pictures new times, so no sound or subtitles are carried");
     files_.origin = input.origin();
     files_.range = input.range();
   }
@@ -147,12 +158,11 @@ class Runner {
     Pass pass;
     open_ends(pass, names_.inputs.files, job_.io().notices);
     plan(pass);
-    run_pipeline(pass, pass.output->open(pass.plan.whole, *pass.input),
-                 title_of(names_.inputs.files));
+    run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
     Summary summary = pass.plan.finish();
     const StreamFormat& output = pass.plan.whole.output;
     if (summary.text.empty() && !output.planes.empty() && !pass.input->format().planes.empty())
-      summary.text = fmt::format("{} to {}", describe(pass.input->format()), describe(output));
+      summary.text = fmt::format("{} to {}", summary_of(pass.input->format()), summary_of(output));
     return summary;
   }
 
@@ -200,7 +210,7 @@ class Runner {
       input = &*pass.input;
       plan(pass);
       is_reading = false;
-      Sink& sink = pass.output->open(pass.plan.whole, *input);
+      Sink& sink = pass.output->open(pass.plan, *input);
       is_reading = true;
       run_pipeline(
           pass, sink,

@@ -69,7 +69,9 @@ def test_ranges_equal_the_whole_run_though_a_worker_is_killed(client):
 def test_ranges_of_a_chain(client):
     interlaced(seconds=2)
     chain = [Job("deinterlace", method="bwdif"), Job("crop", edges=(2, 4, 6, 8))]
-    parts = [read_y4m(part.output) for part in run_ranges(client, chain, "in.y4m", "a.y4m", pieces=3)]
+    parts = [
+        read_y4m(part.output) for part in run_ranges(client, chain, "in.y4m", "a.y4m", pieces=3)
+    ]
     headrace.files.run("in.y4m", "whole.y4m", chain)
     assert_same_planes(list(map(np.concatenate, zip(*parts, strict=True))), read_y4m("whole.y4m"))
 

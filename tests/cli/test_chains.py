@@ -32,7 +32,11 @@ VIDEO_CHAINS = [
     ["crop --edges 2,4,2,4", "deinterlace", "apply --expr (in(x,y)+past(2,x,y))/2"],
     [BWDIF, "apply --expr in(x,y)+frame%7", "scale --size 32x24"],
 ]
-ARRAY_CHAIN = ["apply --expr in(x,y)-past(3,x,y)+frame", "remap --map a.npy b.npy", "apply --expr past(1,y,x)"]
+ARRAY_CHAIN = [
+    "apply --expr in(x,y)-past(3,x,y)+frame",
+    "remap --map a.npy b.npy",
+    "apply --expr past(1,y,x)",
+]
 
 
 def flags(steps):
@@ -71,7 +75,9 @@ class TestSameBytes:
 
     def test_arrays(self, backend):
         headrace("run", make_arrays(), "all.npy", flags(ARRAY_CHAIN), backend)
-        assert Path("all.npy").read_bytes() == one_by_one("in.npy", ARRAY_CHAIN, ["npy"] * 3, backend)
+        assert Path("all.npy").read_bytes() == one_by_one(
+            "in.npy", ARRAY_CHAIN, ["npy"] * 3, backend
+        )
 
     def test_from_nothing_through_sound_to_arrays(self):
         steps = [
@@ -82,6 +88,10 @@ class TestSameBytes:
         headrace("run all.npy", flags(steps))
         assert Path("all.npy").read_bytes() == one_by_one("", steps, ["wav", "npy", "npy"])
 
+    def test_sound_from_another_filter_is_not_taken_for_silence(self):
+        steps = [f"beam simulate {ARRAY} --direction 30,0", f"beam locate {ARRAY}"]
+        assert "silent" not in headrace("run", flags(steps)).messages
+
     def test_smoke_is_drawn_for_a_filter_of_video(self):
         steps = ["smoke --size 32x32 --steps 4 --picture 64x64", "scale --size 48x32"]
         headrace("run all.y4m", flags(steps))
@@ -89,10 +99,17 @@ class TestSameBytes:
 
     def test_findings_need_no_output(self, two_things):
         headrace("crop", two_things, "cropped.y4m --edges 2,2,2,2")
-        wanted = headrace("motion cropped.y4m --json").stdout.replace(b"cropped.y4m", bytes(two_things))
+        wanted = headrace("motion cropped.y4m --json").stdout.replace(
+            b"cropped.y4m", bytes(two_things)
+        )
         assert b'"motion"' in wanted
         for output in ("", "null"):
-            assert headrace("run", two_things, output, "-f crop --edges 2,2,2,2 -f motion --json").stdout == wanted
+            assert (
+                headrace(
+                    "run", two_things, output, "-f crop --edges 2,2,2,2 -f motion --json"
+                ).stdout
+                == wanted
+            )
 
     def test_an_analysis_sees_what_the_filters_before_it_give(self, tape):
         headrace("run", tape, "out.y4m", flags(["scale --size 192x64", "crop"]))
@@ -113,7 +130,9 @@ def test_each_byte_crosses_the_bus_once(clip, backend):
 
 class TestRanges:
     @pytest.mark.parametrize(
-        "steps", [["crop"], *VIDEO_CHAINS, ["apply --expr past(90,x,y)"], ["remap --map a.npy b.npy"]], ids=range(6)
+        "steps",
+        [["crop"], *VIDEO_CHAINS, ["apply --expr past(90,x,y)"], ["remap --map a.npy b.npy"]],
+        ids=range(6),
     )
     def test_video_and_its_sound_join(self, steps, tape):
         saved("a.npy", identity_map(64, 96))
@@ -129,13 +148,20 @@ class TestRanges:
 
     def test_arrays_join(self):
         source = make_arrays()
-        runs = [headrace("run", source, "-", flags(ARRAY_CHAIN), bounds).stdout for bounds in ["", *ranges(1, 7, 8)]]
+        runs = [
+            headrace("run", source, "-", flags(ARRAY_CHAIN), bounds).stdout
+            for bounds in ["", *ranges(1, 7, 8)]
+        ]
         assert b"".join(runs[1:]) == runs[0]
 
     def test_two_filters_of_sound_join(self):
         wavfile.write("in.wav", 8000, noise((4000, 4), "f4"))
-        steps = flags([f"beam steer {ARRAY} --azimuth 0,90,180,270", f"beam steer {ARRAY} --azimuth 45"])
-        runs = [headrace("run in.wav -", steps, bounds).stdout for bounds in ["", *ranges(0.1, "2001f")]]
+        steps = flags(
+            [f"beam steer {ARRAY} --azimuth 0,90,180,270", f"beam steer {ARRAY} --azimuth 45"]
+        )
+        runs = [
+            headrace("run in.wav -", steps, bounds).stdout for bounds in ["", *ranges(0.1, "2001f")]
+        ]
         assert b"".join(runs[1:]) == runs[0]
 
     def test_a_frames_number_counts_pictures_that_come_unevenly(self):
@@ -156,10 +182,16 @@ def test_the_page_shows_the_input_beside_the_result(clip):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (f"-f deinterlace -f beam steer {ARRAY}", "beam steer cannot follow deinterlace: deinterlace gives video"),
+        (
+            f"-f deinterlace -f beam steer {ARRAY}",
+            "beam steer cannot follow deinterlace: deinterlace gives video",
+        ),
         ("-f motion -f crop", "crop cannot follow motion: motion gives findings"),
         ("-f crop -f smoke", "smoke cannot follow crop"),
-        ("-f apply --expr 1 --out-dtype f32 -f deinterlace", "deinterlace cannot follow apply: apply gives 144x176 f32"),
+        (
+            "-f apply --expr 1 --out-dtype f32 -f deinterlace",
+            "deinterlace cannot follow apply: apply gives 144x176 f32",
+        ),
         ("-f deinterlace -f apply --expr 1+", "apply after deinterlace: --expr"),
         ("-f crop --method bwdif -f deinterlace", "there is no option --method after -f crop"),
         ("--method bwdif -f deinterlace", "there is no option --method before the first -f"),
@@ -181,7 +213,10 @@ def test_what_does_not_fit_is_refused_before_any_work(arguments, message, clip):
 class TestOneMeaning:
     def test_rate_is_frames_a_second(self, clip):
         for number, word in ((25, "frame"), (50, "field")):
-            assert headrace(BWDIF, clip, f"- --rate {number}").stdout == headrace(BWDIF, clip, f"- --rate {word}").stdout
+            assert (
+                headrace(BWDIF, clip, f"- --rate {number}").stdout
+                == headrace(BWDIF, clip, f"- --rate {word}").stdout
+            )
         source = make_arrays()
         by_time = headrace("apply", source, "- --expr in(x,y) --rate 10 --start 0.5s").stdout
         assert by_time == headrace("apply", source, "- --expr in(x,y) --start 5").stdout
@@ -207,14 +242,25 @@ class TestDescriptors:
         assert listed["version"] == 1
         for one in listed["filters"]:
             text = subprocess.check_output([HEADRACE, *one["name"].split(), "--help"], text=True)
-            names = {option["name"] for option in one["options"] + one["job_options"] if option["scope"] != "memory"}
+            names = {
+                option["name"]
+                for option in one["options"] + one["job_options"]
+                if option["scope"] != "memory"
+            }
             assert names <= set(re.findall(r"--([-a-z]+)", text))
 
     def test_python_and_the_docs_are_made_from_them(self):
-        subprocess.run([sys.executable, ROOT / "scripts/generate.py", HEADRACE, "--check"], check=True)
+        subprocess.run(
+            [sys.executable, ROOT / "scripts/generate.py", HEADRACE, "--check"], check=True
+        )
 
     def test_the_docs_name_no_other_flag(self):
-        known = set(re.findall(r"--[-a-z]+", subprocess.check_output([HEADRACE, "man-page"], text=True).replace("\\-", "-")))
+        known = set(
+            re.findall(
+                r"--[-a-z]+",
+                subprocess.check_output([HEADRACE, "man-page"], text=True).replace("\\-", "-"),
+            )
+        )
         for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
             cells = re.findall(r"^\| `--.*?\|", page.read_text(), re.MULTILINE)
             assert set(re.findall(r"--[-a-z]+", "".join(cells))) <= known | {"--masks"}, page

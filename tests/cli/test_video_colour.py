@@ -1,9 +1,23 @@
 """`apply` and `remap` from video to video keep its colours and its sound."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from arrays import identity_map, saved
-from media import TOP_FIRST, apply, ffmpeg, pattern, pictures, remap, samples, sound, tone, video
+from media import (
+    TOP_FIRST,
+    apply,
+    ffmpeg,
+    headrace,
+    pattern,
+    pictures,
+    remap,
+    samples,
+    sound,
+    tone,
+    video,
+)
 
 WIDTH, HEIGHT = 64, 48
 MIRROR = f"in({WIDTH - 1}-x,y)"
@@ -66,9 +80,26 @@ def test_fields_keep_their_own_chroma_and_their_order():
     assert video("out.mkv")["field_order"] in ("tt", "tb")
 
 
+def test_grey_values_keep_the_field_order_of_the_video_before_them():
+    apply(make(filters=TOP_FIRST), "out.y4m --expr in(x,y) --out-dtype f32")
+    assert b" It " in Path("out.y4m").read_bytes()[:80]
+    steps = "-f deinterlace --method bob -f apply --expr in(x,y) --out-dtype f32"
+    assert b" Ip " in headrace("run in.mkv - --format y4m", steps).stdout[:80]
+
+
+def test_fps_retimes_the_same_pictures():
+    apply(make(), "out.mkv --expr in(x,y) --fps 10")
+    assert pictures("out.mkv") == pictures("in.mkv")
+    assert video("out.mkv")["r_frame_rate"] == "10/1"
+    assert "is video, and has its own" in apply("in.mkv null --expr 1 --rate 10", status=2).messages
+
+
 def test_a_png_is_in_colour():
     apply(make(), "out.png --frames 1 --expr in(x,y)")
-    assert abs(samples("out.png", "rgb24") - samples("in.mkv", "rgb24", "trim=end_frame=1")).mean() < 10
+    assert (
+        abs(samples("out.png", "rgb24") - samples("in.mkv", "rgb24", "trim=end_frame=1")).mean()
+        < 10
+    )
 
 
 def test_values_that_are_shown_as_grey_keep_the_sound():

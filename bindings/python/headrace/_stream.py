@@ -161,7 +161,7 @@ class Stream:
         return self.pull()
 
     def borrow(self) -> Frames:
-        """A pinned buffer for a batch. Pushing it, or its first part, copies nothing and gives it back.
+        """A pinned buffer for a batch. Pushing it, or its start, copies nothing and returns it.
 
         Up to `readers` can be borrowed at once, 2 by default.
         """

@@ -198,7 +198,9 @@ def beam_simulate(
     seconds: float, sample_rate: int, **settings: Unpack[options.BeamSimulate]
 ) -> Any:
     """The (samples, microphones) that an array would record."""
-    return _steps(Job("beam simulate", **{**settings, "rate": sample_rate}), round(seconds * sample_rate))
+    return _steps(
+        Job("beam simulate", **{**settings, "rate": sample_rate}), round(seconds * sample_rate)
+    )
 
 
 def smoke(steps: int, *, out: Frames = None, **settings: Unpack[options.Smoke]) -> Any:

@@ -71,7 +71,13 @@ def run_files(
 
 
 def run_ranges(
-    client: Client, job: Chain, input: Name, output: Name, *, pieces: int, length: float | None = None
+    client: Client,
+    job: Chain,
+    input: Name,
+    output: Name,
+    *,
+    pieces: int,
+    length: float | None = None,
 ) -> list[Result]:
     """Runs the job on even ranges of one file. `tape.mkv` is written as `tape.01-of-16.mkv` and on.
 
@@ -104,7 +110,9 @@ def _located(name: Name) -> str:
 
 def _option(jobs: list[Job], keyword: str) -> Any:
     """One of the whole job, which any of its filters may have been given."""
-    return next((job.options[keyword] for job in jobs if job.options.get(keyword) is not None), None)
+    return next(
+        (job.options[keyword] for job in jobs if job.options.get(keyword) is not None), None
+    )
 
 
 def _counts_frames(jobs: list[Job]) -> bool:

@@ -107,7 +107,8 @@ void ChannelWatch::judge_channels(const Survey& survey, const std::string& when)
 
 void ChannelWatch::finish() {
   if (stretches_.contains(judged_)) judge_next(stretches_.extract(judged_).mapped());
-  if (!has_heard_sound_) notices_.warn("the input is silent");
+  // After another filter it is shown nothing.
+  if (judged_ > 0 && !has_heard_sound_) notices_.warn("the input is silent");
   if (replaced_ > 0)
     notices_.damage(fmt::format(
         "{} samples were NaN, infinite or absurdly large, and were taken as zero", replaced_));

@@ -31,6 +31,8 @@ class Display final : public Sink {
                       .pixel_aspect = {1, 1},
                       .range = ColourRange::full};
     if (original) video.keep_aspect_of(*original);
+    if (original && options_.keeps_times && shape.rows == original->layout.height)
+      video.scan = original->scan;
     // Players take any grey for full range.
     if (options_.channels > 1) {
       video.layout.model = ColourModel::rgb;

@@ -96,7 +96,7 @@ class PngSink final : public Sink {
   void write(const HostBatch& batch) override {
     if ((written_ += batch.count) > 1) {
       throw UsageError(
-          "{}: holds one picture; number the files, as in out_%04d.png, or add --frames 1",
+          "{}: holds one picture; number the files, as in out_%04d.png, or add --end 1f",
           file_->name());
     }
     file_->write(media::encode_png(batch.frame(0), format_));
@@ -250,6 +250,28 @@ class PlayersColours final : public Sink {
   std::vector<std::byte> converted_;
 };
 
+// The same pictures, evenly at another rate.
+class Retimed final : public Sink {
+ public:
+  Retimed(std::unique_ptr<Sink> video, Rational rate) : video_(std::move(video)), rate_(rate) {}
+
+  void begin(const StreamFormat& format) override {
+    video_->begin(make_video_format(*format.video, rate_));
+  }
+  void write(const HostBatch& batch) override {
+    std::vector<FrameInfo> info(batch.info.begin(), batch.info.end());
+    set_even_times(info, written_, rate_);
+    written_ += std::ssize(info);
+    video_->write({batch.memory, batch.stride, batch.frame_bytes, batch.count, info});
+  }
+  void finish() override { video_->finish(); }
+
+ private:
+  std::unique_ptr<Sink> video_;
+  Rational rate_;
+  int64_t written_ = 0;
+};
+
 // Pictures are made from a plane for each channel.
 std::unique_ptr<Sink> as_colours(std::unique_ptr<Sink> display, const OutputOptions& options) {
   const int channels = options.arrangement.channels();
@@ -289,6 +311,8 @@ void require_format_for_frames(const VideoOutputOptions& target) {
 
 std::unique_ptr<Sink> show_as_video(std::unique_ptr<Sink> video, const OutputOptions& options,
                                     const IoContext& context) {
+  if (options.are_pictures && options.rate)
+    return std::make_unique<Retimed>(std::move(video), *options.rate);
   if (options.are_pictures) return video;
   if (options.draw) return options.draw(std::make_unique<PlayersColours>(std::move(video)));
   const std::string format = format_of(options.target);
