@@ -180,7 +180,8 @@ void add_filter_commands(CLI::App& app, Terminal& terminal) {
   const auto name = std::make_shared<std::vector<std::string>>();
   CLI::App& filters = *app.add_subcommand("filters", "List the filters, or show one's flags");
   filters.add_option("NAME", *name, "A filter")->type_name("");
-  const CLI::Option* json = filters.add_flag("--json")->description("Print the descriptors as JSON");
+  const CLI::Option* json =
+      filters.add_flag("--json")->description("Print the descriptors as JSON");
   filters.footer("Examples:\n  headrace filters\n  headrace filters scale --json");
   filters.callback([name, json] { print_filters(*name, json->count() > 0); });
 }
@@ -205,7 +206,8 @@ void run_chain(std::span<const std::string> words, Terminal& terminal) {
     const auto is_of_family = [&](const FilterDescriptor* one) {
       return one->name.starts_with(name + ' ');
     };
-    if (std::ranges::any_of(graph::all_filters(), is_of_family) && at + 1 < words.size())
+    if (std::ranges::any_of(graph::all_filters(), is_of_family) && at + 1 < words.size() &&
+        !words[at + 1].starts_with('-'))
       name += ' ' + words[++at];
     chain.push_back(&graph::find_filter(name));
     parts.emplace_back();

@@ -60,6 +60,15 @@ struct PictureLayout {
   bool operator==(const PictureLayout&) const = default;
 };
 
+// How players turn or mirror the pictures.
+struct Orientation {
+  bool is_upright() const { return stored_edges == Orientation().stored_edges; }
+  bool swaps_sides() const { return stored_edges[0] % 2 == 1; }
+
+  // The edge that they show at the left, top, right and bottom, each numbered in that order.
+  std::array<int, 4> stored_edges{0, 1, 2, 3};
+};
+
 struct VideoFormat {
   static constexpr int kUnspecified = 2;
 

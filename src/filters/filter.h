@@ -24,7 +24,7 @@ struct ChainInput {
 
   std::string name;  // for messages; empty for frames that a program has in memory
   bool can_read_twice = false;
-  bool is_rotated = false;
+  Orientation orientation;
   TimeRange range;                   // of video, and then:
   const Excerpt* excerpt = nullptr;  // which knows the range's first frame once the run has begun
   int64_t first = 0;                 // the range's first sample or array

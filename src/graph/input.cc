@@ -282,13 +282,14 @@ bool JobInput::is_in_range() const {
 }
 
 ChainInput JobInput::describe() const {
-  ChainInput input{
-      .name = request_.source ? "" : name(),
-      .can_read_twice = can_read_twice_,
-      .is_rotated = origin().demuxer != nullptr && media::is_rotated(origin().demuxer->video()),
-      .range = range_,
-      .excerpt = excerpt_ ? &*excerpt_ : nullptr,
-      .channels = channels_};
+  ChainInput input{.name = request_.source ? "" : name(),
+                   .can_read_twice = can_read_twice_,
+                   .orientation = origin().demuxer != nullptr
+                                      ? media::orientation_of(origin().demuxer->video())
+                                      : Orientation(),
+                   .range = range_,
+                   .excerpt = excerpt_ ? &*excerpt_ : nullptr,
+                   .channels = channels_};
   if (!counted_) return input;
   input.first = counted_->first;
   const std::optional<int64_t> total = expected_frames();

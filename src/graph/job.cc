@@ -72,6 +72,7 @@ void Job::show(Severity severity, const std::string& text) {
 
 Device& Job::open_device(const Source& source, const Workload& workload) {
   if (device_) return *device_;
+  wants_device_ = true;
   const std::optional<int64_t> frames = source.expected_frames();
   DeviceRequest request = options_.device;
   if (request.threads == 0) request.threads = threads_beside_readers(source, workload);

@@ -31,6 +31,7 @@ class Job {
   // Runs operators for what they learn, outside the job's statistics.
   void analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief);
   bool has_device() const { return device_ != nullptr; }
+  bool has_failed_to_open_device() const { return wants_device_ && !device_; }
   // A failed run raises the stop flag to end its threads. This lowers it, if the job is to go on.
   void clear_failure();
   // For an input among several. It is shown however many warnings there have been.
@@ -58,6 +59,7 @@ class Job {
   std::optional<OutputFile> trace_file_;
   Statistics statistics_;
   std::unique_ptr<Device> device_;
+  bool wants_device_ = false;
   bool has_failed_input_ = false;
   bool is_endless_ = false;
   StreamFormat input_;   // of the latest run

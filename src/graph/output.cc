@@ -112,6 +112,11 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
     throw UsageError("{}: holds one plane, and the results have {}; write video, PNG or raw frames",
                      target_.path, plan.output.planes.size());
   }
+  if (chain_.takes() == Media::video && !input.describe().orientation.is_upright()) {
+    job_.io().notices.warn(fmt::format(
+        "{}: has no place for the input's rotation, so it holds the pictures as they are stored",
+        target_.path));
+  }
   std::optional<int64_t> count = plan.count;
   if (const std::optional<int64_t> total = input.expected_frames();
       total && job.counts_frames && input.counted_range())

@@ -53,7 +53,8 @@ StreamFormat fitted(const StreamFormat& format, Media takes) {
   try {
     return takes == Media::video ? as_video(format) : format;
   } catch (const UsageError& error) {
-    throw UsageError("video ({})", error.what());
+    throw UsageError("video ({}{})", error.what(),
+                     format.planes.size() == 1 ? "; --out-dtype chooses a filter's" : "");
   }
 }
 

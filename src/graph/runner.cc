@@ -216,8 +216,9 @@ class Runner {
           pass, sink,
           all.size() > 1 ? fmt::format("{} ({} of {})", name, index + 1, all.size()) : name);
     } catch (const Error& error) {
-      const bool is_of_job = input == nullptr ? dynamic_cast<const UsageError*>(&error) != nullptr
-                                              : !job_.has_device();
+      const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
+      const bool is_of_job = (is_usage && (input == nullptr || !job_.has_device())) ||
+                             job_.has_failed_to_open_device();
       if (is_of_job || !is_reading || scanner.has_failed_to_write()) throw;
       const std::string cause = error.what();
       return input == nullptr || cause.starts_with(name) ? cause

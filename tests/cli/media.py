@@ -164,3 +164,10 @@ def tone_times(path, track=0):
     heard = np.frombuffer(ffmpeg(timed, input=plain), "<f4")
     spectra = abs(np.fft.rfft(heard[: len(heard) // 400 * 400].reshape(-1, 400)))
     return np.flatnonzero((spectra.argmax(1) == 50) & (spectra.max(1) > 2)) / 20
+
+
+def turned(source, degrees, path):
+    """Older FFmpeg takes the rotation as a tag, and newer as an option."""
+    ffmpeg("-i", source, f"-c copy -metadata:s:v rotate={degrees}", path)
+    if "side_data_list" not in video(path):
+        ffmpeg(f"-y -display_rotation {degrees} -i", source, "-c copy", path)

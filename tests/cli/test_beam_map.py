@@ -4,8 +4,10 @@ import functools
 from pathlib import Path
 
 import beam_reference as reference
+import h5py
 import numpy as np
 import pytest
+import tifffile
 from arrays import assert_same
 from media import backends, beam_map, ffmpeg, simulate, video
 from scipy.io import wavfile
@@ -228,3 +230,12 @@ def test_an_array_keeps_its_order_from_either_side(sound):
 def test_bad_input(sound, arguments, status, cause):
     assert cause in beam_map("in.wav", arguments, status=status).messages
     assert not list(Path().glob("*.partial")) + list(Path().glob("out.*"))
+
+
+def test_one_map_in_hdf5_or_tiff_has_an_axis_for_time(sound):
+    for name in ("out.h5", "out.tif"):
+        beam_map("in.wav", name, GRID)
+    with h5py.File("out.h5") as file:
+        (dataset,) = file.values()
+        assert_same(dataset[:], mapped()[None])
+    assert_same(tifffile.imread("out.tif").reshape(13, 9), mapped())

@@ -121,6 +121,12 @@ class TestSameBytes:
         assert piped == headrace("run", tape, "-", flags(["crop", BWDIF])).stdout
 
 
+def test_an_input_that_a_filter_refuses_spoils_no_other(two_things, clip):
+    result = headrace("run", clip, two_things, "-f crop --edges 100,0,100,0 -f motion", status=3)
+    assert f"{clip}: --edges 100,0,100,0 leaves nothing" in result.messages
+    assert "1 of 2 inputs failed" in result.messages
+
+
 def test_each_byte_crosses_the_bus_once(clip, backend):
     headrace("run", clip, "null --stats s.json", flags(VIDEO_CHAINS[0]), backend)
     stages = json.loads(Path("s.json").read_text())["stages"]

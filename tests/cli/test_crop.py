@@ -1,10 +1,22 @@
 """Cropping, and the interlaced files that it is the first to write."""
 
+import re
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from media import BOTTOM_FIRST, TOP_FIRST, ffmpeg, headrace, pattern, pictures, probe, times, video
+from media import (
+    BOTTOM_FIRST,
+    TOP_FIRST,
+    ffmpeg,
+    headrace,
+    pattern,
+    pictures,
+    probe,
+    times,
+    turned,
+    video,
+)
 from pictures import planes
 
 
@@ -20,6 +32,23 @@ def test_given_edges_go_and_the_pixel_aspect_stays():
     headrace("crop in.y4m out.y4m --edges 8,2,4,6")
     assert pictures("out.y4m") == pictures("in.y4m", "crop=164:136:8:2")
     assert video("out.y4m")["sample_aspect_ratio"] == "16:15"
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_edges_and_sizes_are_as_players_show_them(degrees):
+    ffmpeg(pattern(), "-vf pad=200:160:20:4 -qp 0 flat.mp4")
+    turned("flat.mp4", degrees, "in.mp4")
+    headrace("crop in.mp4 given.mp4 --edges 8,2,4,6 -x qp=0")
+    assert pictures("given.mp4") == pictures("in.mp4", "crop=iw-12:ih-8:8:2")
+
+    edges = re.search(r"--edges \S+", headrace("crop in.mp4 found.mp4 -x qp=0").messages)[0]
+    headrace("crop in.mp4 again.mp4 -x qp=0", edges)
+    assert pictures("found.mp4") == pictures("again.mp4")
+
+    headrace("scale in.mp4 small.mp4 --size 48x32")
+    ffmpeg("-i small.mp4 shown.y4m")
+    assert (video("shown.y4m")["width"], video("shown.y4m")["height"]) == (48, 32)
+    assert "rotation" in headrace("scale in.mp4 one.png --size 48x32 --end 1f").messages
 
 
 @pytest.mark.parametrize("pixel_format", ["yuv420p", "yuv422p10le", "gbrp", "gray"])

@@ -19,6 +19,7 @@ from media import (
     sound,
     streams,
     times,
+    turned,
     video,
 )
 from numpy.testing import assert_allclose
@@ -213,9 +214,7 @@ def test_a_camera_that_slows_down_still_gives_its_event_and_a_whole_clip(two_thi
 
 def test_clips_keep_a_rotation(two_things):
     ffmpeg("-i", two_things, "-preset veryfast flat.mp4")
-    ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90 in.mp4")
-    if "side_data_list" not in video("in.mp4"):
-        ffmpeg("-y -display_rotation 90 -i flat.mp4 -c copy in.mp4")
+    turned("flat.mp4", 90, "in.mp4")
     found = scan("in.mp4 --clips clips")
     assert video(found["events"][0]["clip"])["side_data_list"] == video("in.mp4")["side_data_list"]
     assert "as it is stored" in found["messages"]

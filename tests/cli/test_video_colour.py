@@ -66,6 +66,26 @@ def test_chroma_follows_a_gain_and_no_offset(options, wanted):
     assert np.array_equal(luma_and_chroma("out.mkv")[1], wanted(luma_and_chroma("in.mkv")[1]))
 
 
+@pytest.mark.parametrize(
+    "expression", ["x<0?in(x,y):16", "frame<0?in(x,y):16", "in(x,y)*t(x,y)", "16"]
+)
+def test_a_mask_or_a_fade_leaves_no_colour(expression):
+    saved("t.npy", np.zeros((HEIGHT, WIDTH)))
+    apply(make(), "out.mkv --table t=t.npy --expr", expression)
+    assert (luma_and_chroma("out.mkv")[1] == 128).all()
+
+
+def test_a_curve_in_a_file_leaves_chroma_too():
+    Path("k").write_text("real pixel(int i, int j) { real v = in(i, j); return 255 - v; }")
+    apply(make(), "out.mkv --kernel k")
+    assert np.array_equal(luma_and_chroma("out.mkv")[1], luma_and_chroma("in.mkv")[1])
+
+
+def test_moving_the_rows_of_fields_is_warned_of():
+    assert "is interlaced" in apply(make(filters=TOP_FIRST), "a.mkv --expr in(x,y+1)").messages
+    assert "is interlaced" not in apply("in.mkv b.mkv --expr", MIRROR).messages
+
+
 def test_what_lies_outside_the_frame_has_no_colour():
     saved("map.npy", identity_map(HEIGHT, WIDTH) + 1000)
     remap(make(), "out.mkv --fill 16 --map map.npy")

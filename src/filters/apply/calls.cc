@@ -104,8 +104,12 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
   shape.insert(shape.begin(), 3 - rank, 1);
   place.resize(3, literal(0, Type::int32));
   if (table != nullptr) check_covers_output(context, name, *table, shape, place);
-  if (table == nullptr && (is_past || !is_just(place[0], "x") || !is_just(place[1], "y")))
-    context.reads_elsewhere = true;
+  if (table == nullptr) {
+    const bool is_in_place = !is_past && is_just(place[0], "x") && is_just(place[1], "y");
+    context.reads_in_place += is_in_place ? 1 : 0;
+    context.reads_elsewhere = context.reads_elsewhere || !is_in_place;
+    context.reads_other_rows = context.reads_other_rows || !is_just(place[1], "y");
+  }
 
   const Operations& operations = context.operations;
   std::array<std::string, 3> indices;

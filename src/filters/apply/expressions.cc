@@ -93,7 +93,11 @@ Value parse_name(Context& context) {
   Tokens& tokens = context.tokens;
   const Token& name = tokens.take();
   Symbol* symbol = context.scopes.find(name.text);
-  if (symbol != nullptr) symbol->is_used = true;
+  if (symbol != nullptr) {
+    symbol->is_used = true;
+    for (const char* coordinate : {"item.x", "item.y", "item.frame"})
+      context.coordinate_uses += symbol->code == coordinate ? 1 : 0;
+  }
   if (symbol != nullptr && symbol->holds_data) ++context.data_reads;
   if (symbol == nullptr || symbol->kind == Symbol::Kind::table ||
       symbol->kind == Symbol::Kind::function) {

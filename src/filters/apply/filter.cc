@@ -74,6 +74,7 @@ class ApplyFilter final : public Filter {
       program.precision = precision_of(translation.real);
       translation = translate(program, format);
     }
+    if (keeps_video && translation.reads_other_rows) arrays::warn_if_interlaced(input, "a kernel");
     Plan plan{.output = translation.output};
     UserKernel& kernel =
         plan.add(std::make_unique<UserKernel>(translation, format, input.makes_preroll));
@@ -93,7 +94,7 @@ class ApplyFilter final : public Filter {
     if (chroma_ == Chroma::keep && !keeps_size)
       throw UsageError("--chroma keep excludes --out-shape");
     if (chroma_ != Chroma::automatic) return chroma_ == Chroma::filter;
-    return !keeps_size || !translation.is_pointwise;
+    return !keeps_size || !translation.is_tone_curve;
   }
 
   Program program_;

@@ -73,7 +73,10 @@ class Translator {
     result_.tells_frames_apart = result_.state_bytes > 0 || tokens_.contains("past") ||
                                  tokens_.contains("frame") || tokens_.contains("channel");
     result_.uses_frame_number = tokens_.contains("frame");
-    result_.is_pointwise = !context_.reads_elsewhere && result_.state_bytes == 0;
+    result_.is_tone_curve = !context_.reads_elsewhere && result_.state_bytes == 0 &&
+                            context_.reads_in_place > 0 &&
+                            context_.coordinate_uses == 2 * context_.reads_in_place;
+    result_.reads_other_rows = context_.reads_other_rows;
     result_.history = context_.declared_history.value_or(context_.deepest_past);
     result_.source = fmt::format(
         "{}{}\n{}FUNCTION void start_state(struct Item item) {{\n{}}}\n"

@@ -48,7 +48,8 @@ struct Translation {
   bool needs_float64 = false;
   bool tells_frames_apart = false;  // it uses their order, or a channel's number
   bool uses_frame_number = false;
-  bool is_pointwise = false;  // it reads only the sample that it replaces, and keeps no state
+  bool is_tone_curve = false;  // each result depends on the sample that it replaces, and no more
+  bool reads_other_rows = false;
   int history = 0;
   size_t state_bytes = 0;   // of one channel
   int64_t array_bytes = 0;  // of the functions' own arrays, for one value

@@ -125,7 +125,10 @@ struct Context {
   std::vector<Access> accesses;
   size_t data_reads = 0;  // it rises over any text whose value depends on data
   bool checks_tables = false;
-  bool reads_elsewhere = false;  // in the input than at (x, y) of the frame in hand
+  int coordinate_uses = 0;  // of x, y and frame
+  int reads_in_place = 0;   // of the input at (x, y), in the frame in hand
+  bool reads_elsewhere = false;
+  bool reads_other_rows = false;
   int nesting = 0;
   double repeated_work = 0;
 };

@@ -181,6 +181,14 @@ bool keeps_video(const FilterInput& input, const ResultOptions& result,
   return false;
 }
 
+void warn_if_interlaced(const FilterInput& input, std::string_view mover) {
+  if (!input.format.video->is_interlaced()) return;
+  input.notices.warn(
+      fmt::format("{}: is interlaced, and {} that moves rows mixes or swaps its fields; `headrace "
+                  "run` can deinterlace it first",
+                  input.title(), mover));
+}
+
 StreamFormat channels_of(const StreamFormat& video) {
   StreamFormat channels = make_array_format(SampleType::f32, video.planes.front(), video.rate);
   channels.channels = static_cast<int>(video.planes.size());

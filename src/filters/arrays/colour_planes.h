@@ -15,6 +15,8 @@ namespace headrace::arrays {
 bool keeps_video(const FilterInput& input, const ResultOptions& result,
                  const Environment& environment);
 
+void warn_if_interlaced(const FilterInput& input, std::string_view mover);
+
 StreamFormat channels_of(const StreamFormat& video);
 
 // The plan's operators take channels_of(video), and give f32.

@@ -18,6 +18,17 @@ std::optional<Edges> read_edges(const Setting& given) {
   return Edges{sides[0], sides[1], sides[2], sides[3]};
 }
 
+// Users name edges as players show them.
+Edges reordered(Edges edges, const Orientation& orientation, bool to_stored) {
+  const std::array from{edges.left, edges.top, edges.right, edges.bottom};
+  std::array<int, 4> to{};
+  for (int shown = 0; shown < 4; ++shown) {
+    const int stored = orientation.stored_edges[shown];
+    to[to_stored ? stored : shown] = from[to_stored ? shown : stored];
+  }
+  return {to[0], to[1], to[2], to[3]};
+}
+
 class CropFilter final : public Filter {
  public:
   void declare(OptionTable& options) override {
@@ -38,29 +49,36 @@ class CropFilter final : public Filter {
           "--edges auto must look ahead, and cannot in frames that are pushed; give the edges");
     }
     finder_ = std::move(finder);
-    const Edges found = choice(input.notices)(as_video(input.format).video->layout);
+    const Edges found = choice(input)(as_video(input.format).video->layout);
     const char* scope = input.can_read_twice ? "" : " in the first second";
     input.notices.note(found == Edges{}
                            ? fmt::format("found no black borders{}, so nothing is cropped", scope)
-                           : fmt::format("found black borders{}: --edges {}", scope, found.text()));
+                           : fmt::format("found black borders{}: --edges {}", scope,
+                                         reordered(found, input.orientation, false).text()));
   }
 
   Plan plan(const FilterInput& input) override {
     const StreamFormat from = as_video(input.format);
-    Plan plan{.output = cropped(from, choice(input.notices)(from.video->layout))};
+    Plan plan{.output = cropped(from, choice(input)(from.video->layout))};
     plan.workload.cpu_seconds_per_frame = static_cast<double>(plan.output.frame_bytes()) / 1e10;
     plan.is_size_a_guess = needs_analysis();
-    plan.add(std::make_unique<Cropper>(choice(input.notices), input.makes_preroll));
+    plan.add(std::make_unique<Cropper>(choice(input), input.makes_preroll));
     return plan;
   }
 
  private:
-  Cropper::Choice choice(Notices& notices) const {
-    return [edges = edges_, finder = finder_, &notices](const PictureLayout& layout) {
+  Cropper::Choice choice(const FilterInput& input) const {
+    std::optional<Edges> edges = edges_;
+    if (edges) edges = reordered(*edges, input.orientation, true);
+    return [edges, finder = finder_, first = input.format.planes.front(),
+            &notices = input.notices](const PictureLayout& layout) {
       const std::optional<Edges> found = finder ? finder->edges_for(layout) : edges;
       if (finder && !found) {
         notices.warn(fmt::format("the search for borders saw no {}x{} pictures, so they stay whole",
                                  layout.width, layout.height));
+      } else if (finder && first != Plane{layout.width, layout.height}) {
+        notices.note(fmt::format("the {}x{} pictures lose the edges {}", layout.width,
+                                 layout.height, found.value_or(Edges{}).text()));
       }
       return found.value_or(Edges{});
     };

@@ -6,19 +6,21 @@
 namespace headrace::deinterlace {
 namespace {
 
-void warn_of_wrong_order(const Section& section, const FilterInput& input) {
+void warn_of_wrong_order(const Section& section, const FilterInput& input, Content content) {
   const std::optional<Scan> flag = section.wrong_flag();
   if (!flag || !has_field_order(section.kind.footage)) return;
   // Encoders may flag a frame with little motion as progressive, and a program need flag none.
   if (*flag == Scan::progressive &&
       (section.flagged_as(*flag) < section.frames || input.name.empty()))
     return;
-  input.notices.warn(fmt::format(
-      "{}: from {} to {} it is {}, and was taken as {}; --field-order and --content override that",
-      input.title(), clock_text(section.start), clock_text(section.end),
-      *flag == Scan::progressive ? "not flagged as interlaced"
-                                 : fmt::format("flagged {}", scan_text(*flag)),
-      kind_text(section.kind)));
+  input.notices.warn(
+      fmt::format("{}: from {} to {} it is {}, and was taken as {}; {} that", input.title(),
+                  clock_text(section.start), clock_text(section.end),
+                  *flag == Scan::progressive ? "not flagged as interlaced"
+                                             : fmt::format("flagged {}", scan_text(*flag)),
+                  kind_text(section.kind),
+                  content == Content::automatic ? "--field-order and --content override"
+                                                : "--field-order overrides"));
 }
 
 // Whether some pictures come at another rate than those of video.
@@ -106,7 +108,9 @@ class DeinterlaceFilter final : public Filter {
     plan.output = deinterlacer.output_format(input.format);
     Findings& findings = deinterlacer.findings();
     if (options.field_order == FieldOrder::automatic)
-      findings.also_tell([input](const Section& section) { warn_of_wrong_order(section, input); });
+      findings.also_tell([input, content = options.content](const Section& section) {
+        warn_of_wrong_order(section, input, content);
+      });
     plan.exhibit = &findings;
     plan.finish = [this, input, &findings] {
       findings.finish();

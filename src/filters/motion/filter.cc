@@ -222,7 +222,7 @@ class MotionFilter final : public Scanner {
           fmt::format("{}: --downscale {} leaves {}x{} pixels, so even large things may be missed",
                       input.title(), downscale, divide_up(size.columns, downscale), rows));
     }
-    if (!input.is_rotated) return;
+    if (input.orientation.is_upright()) return;
     input.notices.warn(fmt::format(
         "{}: players show it turned, but regions, boxes and all pictures except the clips' are "
         "as it is stored",

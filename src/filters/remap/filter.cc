@@ -65,12 +65,7 @@ class RemapFilter final : public Filter {
     }
     if (!keeps_video) return plan;
     arrays::wrap_in_channels(plan, input.format);
-    if (input.format.video->is_interlaced()) {
-      input.notices.warn(
-          fmt::format("{}: is interlaced, and a map that moves rows mixes its fields; `headrace "
-                      "run` can deinterlace it first",
-                      input.title()));
-    }
+    arrays::warn_if_interlaced(input, "a map");
     return plan;
   }
 

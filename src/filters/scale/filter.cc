@@ -40,10 +40,18 @@ class ScaleFilter final : public Filter {
           "the input states no pixel aspect, so its pixels are taken as square already; if they "
           "are not, give --size");
     }
-    Plan plan{.output = scaling_.output_for(from)};
+    Scaling scaling = scaling_;
+    if (input.orientation.swaps_sides()) std::swap(scaling.size.columns, scaling.size.rows);
+    Plan plan{.output = scaling.output_for(from)};
+    if (from.video->is_interlaced() && plan.output.planes[0].rows != from.planes[0].rows) {
+      input.notices.warn(
+          fmt::format("{}: is interlaced, so each field is scaled alone, which loses detail; for "
+                      "progressive pictures, put -f deinterlace first",
+                      input.title()));
+    }
     plan.workload.cpu_seconds_per_frame =
         static_cast<double>(from.frame_bytes() + plan.output.frame_bytes()) / 5e9;
-    plan.add(std::make_unique<Scaler>(scaling_, input.makes_preroll));
+    plan.add(std::make_unique<Scaler>(scaling, input.makes_preroll));
     return plan;
   }
 

@@ -351,10 +351,14 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
         "{}: holds one picture; number the files, as in out_%04d.png, or write a video",
         target.path);
   } else {
+    // HDF5 and TIFF have an axis for time even so.
     const bool is_single =
-        options.is_single || (arrangement.frame_axis == 0 && !arrangement.is_plain());
-    sink = open_file_sink(kind, name, target.policy,
-                          {is_single ? 1 : expected_frames, is_single, arrangement}, options.shape);
+        (options.is_single && kind != FileKind::hdf5 && kind != FileKind::tiff) ||
+        (arrangement.frame_axis == 0 && !arrangement.is_plain());
+    sink = open_file_sink(
+        kind, name, target.policy,
+        {is_single || options.is_single ? 1 : expected_frames, is_single, arrangement},
+        options.shape);
   }
   sink = std::make_unique<FilledSink>(std::move(sink),
                                       name.file == kPipeName ? "standard output" : name.file);

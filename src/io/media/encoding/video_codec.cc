@@ -77,7 +77,9 @@ void pin_threading(std::string_view encoder, const AVCodecContext& picture, Code
   if (encoder == "libx264") {
     // These are its own choices on 16 cores. One thread would not heed them.
     if (cores == 1) options.emplace("threads", "2");
-    add_parameters(options, "x264-params", "mvrange-thread=24:lookahead-threads=4");
+    // Without the last, its AVX-512 code gives other pictures from run to run.
+    add_parameters(options, "x264-params",
+                   "mvrange-thread=24:lookahead-threads=4:cpu-independent=1");
   } else if (encoder == "libx265") {
     add_parameters(options, "x265-params",
                    fmt::format("frame-threads=4:pools={}", std::max(cores, 4)));

@@ -127,6 +127,19 @@ bool is_rotated(const AVStream& video) {
   return !side_data(video, AV_PKT_DATA_DISPLAYMATRIX).empty();
 }
 
+Orientation orientation_of(const AVStream& video) {
+  // It shows (x, y) at (a x + c y, b x + d y).
+  std::array<int32_t, 5> matrix{};
+  const auto bytes = side_data(video, AV_PKT_DATA_DISPLAYMATRIX);
+  if (bytes.size() < sizeof matrix) return {};
+  std::memcpy(matrix.data(), bytes.data(), sizeof matrix);
+  const auto [a, b, unused, c, d] = matrix;
+  const bool swaps = std::llabs(b) > std::llabs(a);
+  const int left = swaps ? (c < 0 ? 3 : 1) : (a < 0 ? 2 : 0);
+  const int top = swaps ? (b < 0 ? 2 : 0) : (d < 0 ? 3 : 1);
+  return {{left, top, (left + 2) % 4, (top + 2) % 4}};
+}
+
 bool is_same_language(const std::string& a, const std::string& b) {
   return quicktime_spelling(a) == quicktime_spelling(b);
 }

@@ -21,6 +21,8 @@ bool is_same_language(const std::string& a, const std::string& b);
 
 // Whether players turn or mirror it.
 bool is_rotated(const AVStream& video);
+// To the nearest quarter turn.
+Orientation orientation_of(const AVStream& video);
 
 // The MOV muxer knows only one of them, and drops the other.
 void spell_languages_for_quicktime(AVFormatContext& file);
