@@ -41,7 +41,8 @@ int main(int count, char** words) {
     headrace_frames buffer;
     int64_t filled = 0;
     check(headrace_stream_borrow(stream, &buffer));
-    while (filled < buffer.count && fread(frame(&buffer, filled), frame_bytes, 1, stdin) == 1) ++filled;
+    while (filled < buffer.count && fread(frame(&buffer, filled), frame_bytes, 1, stdin) == 1)
+      ++filled;
     buffer.count = filled;
     check(headrace_stream_push(stream, &buffer));
     write_results(stream, HEADRACE_WAIT_OVERLAPPING, frame_bytes);

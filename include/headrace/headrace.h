@@ -172,7 +172,8 @@ headrace_status headrace_stream_describe(headrace_stream* stream, headrace_strea
 headrace_status headrace_stream_properties(headrace_stream* stream,
                                            headrace_properties* properties);
 
-/* A pinned buffer for a batch. Pushing it, with that count or less, copies nothing and gives it back.
+/* A pinned buffer for a batch. Pushing it, with that count or less, copies nothing and gives it
+ * back.
  */
 headrace_status headrace_stream_borrow(headrace_stream* stream, headrace_frames* buffer);
 /* It never waits for a pull. On return, the frames' memory is the caller's again. */

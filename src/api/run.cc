@@ -22,7 +22,8 @@ class ReaderSource final : public headrace::Source {
     std::vector<Properties> properties(format_.kind == FrameKind::picture ? capacity : 0, usual);
     buffer.properties = properties.data();
     const int64_t count = reader_.read(buffer);
-    if (count < 0 || count > capacity) refuse("the reader wrote {} frames into a buffer for {}", count, capacity);
+    if (count < 0 || count > capacity)
+      refuse("the reader wrote {} frames into a buffer for {}", count, capacity);
     ReadResult result{.count = static_cast<size_t>(count)};
     if (format_.kind == FrameKind::picture) result.info.resize(count);
     set_even_times(result.info, position_, format_.rate);

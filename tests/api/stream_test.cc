@@ -156,7 +156,8 @@ Reader reader_of(const std::vector<float>& values) {
   return {kSmall, [&values, next = size_t{0}](const Frames& buffer) mutable {
             int64_t count = 0;
             for (; count < buffer.count && next < values.size(); ++count) {
-              for (int at = 0; at < 6; ++at) buffer.at<float>(count, at / 3, at % 3) = values[next++];
+              for (int at = 0; at < 6; ++at)
+                buffer.at<float>(count, at / 3, at % 3) = values[next++];
             }
             return count;
           }};

@@ -331,7 +331,7 @@ def test_wrong_times(clip, bounds, status, words):
     ("bounds", "status", "words"),
     [
         ("--start 2 --end 2", 2, "must be after --start"),
-        ("--start 1.5", 2, "is not a frame's number"),
+        ("--start 1.5", 2, "is not a whole number of frames"),
         ("--start 0:01", 2, "has no frame rate"),
         ("--start 3", 1, "has no frame 3; it has 3 frames"),
     ],
