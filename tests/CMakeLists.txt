@@ -9,7 +9,11 @@ headrace_add_gpu_module(headrace_tests kByteProductsModule
 target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_filters GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.
-target_compile_options(headrace_tests PRIVATE $<IF:$<BOOL:${HEADRACE_SANITIZE}>,-O0,-O1>)
+if(HEADRACE_SANITIZE)
+  target_compile_options(headrace_tests PRIVATE -O0)
+else()
+  target_compile_options(headrace_tests PRIVATE -O1)
+endif()
 if(HEADRACE_COMMAND)
   target_sources(headrace_tests PRIVATE
     fuzz/findings_test.cc fuzz/seeds.cc fuzz/targets.cc

@@ -19,12 +19,12 @@ void MeasurementQueue::enter(Lease pictures, Operator& op, Compute& compute) {
   const size_t bytes = count * measured_bytes_;
   numbers.last_use = timer_.time(Queue::compute, 0, [&] {
     compute.fill(numbers.address(), std::byte{0}, bytes);
-    for (size_t i = 0; i < count; ++i) {
-      const Address picture = batch.pictures->picture(i, picture_stride_);
-      op.measure(previous_.value_or(picture), picture, numbers.address() + i * measured_bytes_,
-                 compute);
-      previous_ = picture;
-    }
+    const Address first = batch.pictures->picture(0, picture_stride_);
+    const Arrivals arrivals{previous_.value_or(first), first,
+                            batch.pictures->picture(1, picture_stride_).offset - first.offset,
+                            static_cast<int>(count)};
+    op.measure(arrivals, numbers.address(), compute);
+    previous_ = arrivals[arrivals.count - 1];
   });
   if (!numbers.pinned) return;
   device_.queue_wait(Queue::download, numbers.last_use);

@@ -56,6 +56,17 @@ class Output {
   virtual Address add_samples(int64_t count) = 0;
 };
 
+// Evenly spaced pictures that have just reached the device. Picture -1 is the one before them or,
+// at the start of a sequence, the first.
+struct Arrivals {
+  Address operator[](int index) const { return index < 0 ? previous : first + index * stride; }
+
+  Address previous;
+  Address first;
+  size_t stride = 0;
+  int count = 1;
+};
+
 // One step of a pipeline. Its results must not depend on how many frames a call is given.
 class Operator {
  public:
@@ -65,11 +76,9 @@ class Operator {
   virtual Contract prepare(const StreamFormat& input, Compute& compute) = 0;
   // Before each sequence: puts the state in its starting condition.
   virtual void reset(Compute& /*compute*/) {}
-  // If the contract has `measured_bytes`: for each picture in turn, a varying number of pictures
-  // before a window reaches it. The results start as zeros. A sequence's first picture is its own
-  // `previous`.
-  virtual void measure(Address /*previous*/, Address /*picture*/, Address /*results*/,
-                       Compute& /*compute*/) {}
+  // If the contract has `measured_bytes`: for each batch in turn, a varying number of pictures
+  // before a window reaches it. The results, one after another, start as zeros.
+  virtual void measure(const Arrivals& /*pictures*/, Address /*results*/, Compute& /*compute*/) {}
   virtual void process(const Window& input, Output& output, Compute& compute) = 0;
   // After each sequence: gives what the state still holds.
   virtual void drain(Output& /*output*/, Compute& /*compute*/) {}

@@ -166,13 +166,13 @@ class OptionTable {
                    std::move(help));
   }
   template <class Field>
-  Option& choice(std::string name, Field& field,
+  Option& choice(const std::string& name, Field& field,
                  const std::vector<std::pair<std::string, std::type_identity_t<Field>>>& choices,
-                 std::string help) {
+                 const std::string& help) {
     field = choices.front().second;
     std::vector<std::string> words(choices.size());
     for (size_t i = 0; i < choices.size(); ++i) words[i] = choices[i].first;
-    return choose(std::move(name), std::move(words), std::move(help),
+    return choose(name, std::move(words), help,
                   [&field, choices](size_t index) { field = choices[index].second; });
   }
 

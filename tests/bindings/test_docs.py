@@ -88,7 +88,12 @@ def use_json(text):
         assert headrace.beam_locate(sound, 16000, array="respeaker")[0].keys() == value.keys()
 
 
-RUNNERS = {"sh": run_commands, "cpp": run_cpp, "c": run_kernel, "json": use_json}
+def compile_filter(text):
+    Path("filter.cc").write_text(text)
+    shell(f"c++ -std=c++20 -fsyntax-only -I {media.ROOT}/src filter.cc")
+
+
+RUNNERS = {"sh": run_commands, "cpp": run_cpp, "c++": compile_filter, "c": run_kernel, "json": use_json}
 PAGES = [media.ROOT / "README.md", *sorted((media.ROOT / "docs").glob("*.md"))]
 
 

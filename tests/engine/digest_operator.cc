@@ -32,11 +32,14 @@ void DigestOperator::reset(Compute& compute) {
   compute.fill(measuring_state_, std::byte{3}, contract_.measured_bytes);
 }
 
-void DigestOperator::measure(Address previous, Address picture, Address results, Compute& compute) {
+void DigestOperator::measure(const Arrivals& pictures, Address results, Compute& compute) {
   const size_t bytes = contract_.measured_bytes;
-  for (const Address frame : {previous, picture})
-    compute.launch(*kernel_, {bytes, 1}, {frame}, {measuring_state_}, static_cast<int>(bytes));
-  compute.launch(*kernel_, {bytes, 1}, {measuring_state_}, {results}, static_cast<int>(bytes));
+  for (int i = 0; i < pictures.count; ++i) {
+    for (const Address frame : {pictures[i - 1], pictures[i]})
+      compute.launch(*kernel_, {bytes, 1}, {frame}, {measuring_state_}, static_cast<int>(bytes));
+    compute.launch(*kernel_, {bytes, 1}, {measuring_state_}, {results + i * bytes},
+                   static_cast<int>(bytes));
+  }
 }
 
 void DigestOperator::process(const Window& input, Output& output, Compute& compute) {

@@ -17,7 +17,7 @@ class DigestOperator final : public Operator {
 
   Contract prepare(const StreamFormat& input, Compute& compute) override;
   void reset(Compute& compute) override;
-  void measure(Address previous, Address picture, Address results, Compute& compute) override;
+  void measure(const Arrivals& pictures, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
   void drain(Output& output, Compute& compute) override;
 

@@ -70,21 +70,27 @@ class ContentKernel : public DeviceTest {
     Compute compute(*guarded);
     const FieldKernels kernels(format, compute);
     const Address previous = compute.store(frames[0]);
-    const Address picture = compute.store(frames[1]);
-    const Address evidence = compute.store(std::vector<Evidence>(1));
+    // A batch of two, which goes back to the first picture.
+    Bytes batch = frames[1];
+    batch.resize(format.frame_stride());
+    batch.insert(batch.end(), frames[0].begin(), frames[0].end());
+    const Address picture = compute.store(batch);
+    const Address evidence = compute.store(std::vector<Evidence>(2));
     const Address woven = compute.allocate(format.frame_bytes());
-    kernels.measure(previous, picture, evidence);
+    kernels.measure({previous, picture, format.frame_stride(), 2}, evidence);
     kernels.weave(previous, picture, woven);
     guarded->quiesce();
 
-    Votes votes{};
+    std::array<Votes, 2> votes{};
     Bytes result(format.frame_bytes());
     guarded->download(std::as_writable_bytes(std::span(votes)), evidence);
     guarded->download(std::as_writable_bytes(std::span(result)), woven);
     guarded->quiesce();
-    EXPECT_EQ(votes, std::bit_cast<Votes>(reference::measure_fields(frames[0], frames[1], format)));
+    for (const size_t i : {0, 1})
+      EXPECT_EQ(votes[i],
+                std::bit_cast<Votes>(reference::measure_fields(frames[i], frames[1 - i], format)));
     EXPECT_TRUE(same_frames({result}, {reference::weave_fields(frames[0], frames[1], format)}));
-    return votes;
+    return votes[0];
   }
 
  private:

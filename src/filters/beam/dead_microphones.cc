@@ -82,9 +82,9 @@ DeadMicrophones::DeadMicrophones(const Microphones& microphones, double rate, Fa
 void DeadMicrophones::prepare(const Kernels& kernels) {
   kernels_ = &kernels;
   const size_t slice_floats = slice_ * count_;
-  const size_t floats_at_once = kernels.wants_many_items() ? 1 << 22 : 1 << 18;
+  const size_t floats_at_once = kernels.wants_many_items() || !needs_copy() ? 1 << 22 : 1 << 18;
   max_slices_ = static_cast<int>(std::clamp<size_t>(floats_at_once / slice_floats, 1, 1024));
-  samples_ = kernels.allocate_zeros(max_slices_ * slice_floats + kTile);
+  if (needs_copy()) samples_ = kernels.allocate_zeros(max_slices_ * slice_floats + kTile);
   rows_ = kernels.allocate_floats(size_t{kSwingRows} * max_slices_ * pitch_);
 }
 
@@ -96,7 +96,7 @@ void DeadMicrophones::reset() {
   is_dead_.assign(count_, false);
   energy_ = 0;
   missed_energy_.assign(count_, 0);
-  has_told_too_few_ = false;
+  has_suspects_ = has_told_too_few_ = false;
 }
 
 void DeadMicrophones::measure(const Window& input, int64_t ahead) {
@@ -113,14 +113,24 @@ void DeadMicrophones::measure(const Window& input, int64_t ahead) {
 }
 
 void DeadMicrophones::measure_slices(Address samples, int length, int count) {
-  // The kernel reads whole tiles of channels, and so needs room after the last sample.
-  kernels_->compute().copy(samples_, samples, sizeof(float) * count_ * length * count);
-  kernels_->run("measure_swings", kTile, count * pitch_ / kTile, {samples_}, {rows_},
+  if (needs_copy())
+    kernels_->compute().copy(samples_, samples, sizeof(float) * count_ * length * count);
+  kernels_->run("measure_swings", kTile, count * pitch_ / kTile,
+                {needs_copy() ? samples_ : samples}, {rows_},
                 SwingParameters{static_cast<int>(count_), pitch_, length, count});
   const int floats = kSwingRows * pitch_;
   const std::vector<float> rows = kernels_->compute().fetch<float>(rows_, floats * count);
-  for (auto first = rows.begin(); first != rows.end(); first += floats, measured_ += length)
-    waiting_.push_back({measured_, measured_ + length, {first, first + floats}});
+  for (auto first = rows.begin(); first != rows.end(); first += floats, measured_ += length) {
+    Slice& slice =
+        waiting_.emplace_back(Slice{measured_, measured_ + length, {first, first + floats}});
+    for (size_t m = 0; m < count_; ++m) {
+      const float swing = slice.rows[pitch_ + m] - slice.rows[m];
+      slice.lowest = std::min(slice.lowest, slice.rows[m]);
+      slice.highest = std::max(slice.highest, slice.rows[pitch_ + m]);
+      slice.min_swing = std::min(slice.min_swing, swing);
+      slice.energy += double{swing} * swing;
+    }
+  }
 }
 
 void DeadMicrophones::judge_until(int64_t end) {
@@ -128,8 +138,21 @@ void DeadMicrophones::judge_until(int64_t end) {
     recent_.push_back(std::move(waiting_.front()));
     waiting_.pop_front();
     while (recent_.front().end <= recent_.back().end - span_) recent_.pop_front();
-    judge_latest();
+    energy_ += recent_.back().energy;
+    if (!are_plainly_working()) judge_latest();
   }
+}
+
+// The usual case, which needs no ranking: the least swing passes a bar above any that could be set.
+bool DeadMicrophones::are_plainly_working() const {
+  if (has_suspects_ || recent_.back().end < span_) return false;
+  float lowest = HUGE_VALF;
+  float highest = -HUGE_VALF;
+  for (const Slice& slice : recent_) {
+    lowest = std::min(lowest, slice.lowest);
+    highest = std::max(highest, slice.highest);
+  }
+  return recent_.back().min_swing >= kShareOfMedian * (highest - lowest);
 }
 
 void DeadMicrophones::find_extremes(int64_t from, int64_t to, Extremes& extremes) const {
@@ -170,8 +193,7 @@ void DeadMicrophones::judge_latest() {
   const float median = has_sound ? ranked(median_rank(swings_.size())) : 0;
   const float quartile = has_sound ? ranked((swings_.size() + 1) / 4) : 0;
 
-  const double energy = double{median} * median;
-  energy_ += energy;
+  has_suspects_ = false;
   for (size_t m = 0; m < count_; ++m) {
     const float bar = std::max(faint_shares_[m] * median, kShareOfQuartile * quartile);
     const float swing = own_.swing(m);
@@ -182,7 +204,8 @@ void DeadMicrophones::judge_latest() {
     } else {
       follow(m, swing < bar, swing, median);
     }
-    if (is_dead_[m]) missed_energy_[m] += energy;
+    if (is_dead_[m]) missed_energy_[m] += recent_.back().energy;
+    has_suspects_ = has_suspects_ || is_dead_[m] || health_[m].dead_since;
   }
   name_dead(std::llround(rate_) - span_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <deque>
 #include <optional>
 
@@ -52,6 +53,11 @@ class DeadMicrophones {
     int64_t start;
     int64_t end;
     std::vector<float> rows;  // as measure_swings gives them
+    // Over all microphones.
+    float lowest = HUGE_VALF;
+    float highest = -HUGE_VALF;
+    float min_swing = HUGE_VALF;
+    double energy = 0;
   };
   // Of each microphone, over some slices.
   struct Extremes {
@@ -69,6 +75,9 @@ class DeadMicrophones {
     bool is_return_told = false;
   };
 
+  // The kernel reads whole tiles of channels, and so may read past the last sample.
+  bool needs_copy() const { return count_ % kTile != 0; }
+  bool are_plainly_working() const;
   void measure_slices(Address samples, int length, int count);
   void find_extremes(int64_t from, int64_t to, Extremes& extremes) const;
   void judge_latest();
@@ -101,6 +110,7 @@ class DeadMicrophones {
   std::vector<bool> is_dead_;
   double energy_ = 0;
   std::vector<double> missed_energy_;
+  bool has_suspects_ = false;  // some are dead, or have yet to come back
   bool has_told_too_few_ = false;
 };
 

@@ -17,8 +17,8 @@ std::string vector_text(Point way) {
 // Prints the peaks of each map as it comes.
 class BearingPrinter final : public Sink {
  public:
-  BearingPrinter(Search search, Environment& environment)
-      : search_(std::move(search)),
+  BearingPrinter(const Search& search, Environment& environment)
+      : search_(search),
         is_json_(environment.audience != Environment::Audience::person),
         out_(environment.open_findings()) {}
 

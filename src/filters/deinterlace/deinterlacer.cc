@@ -42,9 +42,8 @@ void Deinterlacer::reset(Compute& /*compute*/) {
   interpolator_->reset();
 }
 
-void Deinterlacer::measure(Address previous, Address picture, Address results,
-                           Compute& /*compute*/) {
-  analysis_.kernels().measure(previous, picture, results);
+void Deinterlacer::measure(const Arrivals& pictures, Address results, Compute& /*compute*/) {
+  analysis_.kernels().measure(pictures, results);
 }
 
 void Deinterlacer::process(const Window& input, Output& output, Compute& compute) {

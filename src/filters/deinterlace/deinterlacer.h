@@ -23,7 +23,7 @@ class Deinterlacer final : public Operator {
 
   Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
-  void measure(Address previous, Address picture, Address results, Compute& compute) override;
+  void measure(const Arrivals& pictures, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 
   Findings& findings() { return analysis_.findings(); }

@@ -1,8 +1,8 @@
 // The parameters of the deinterlacing kernels, and which rows each missing row is made from.
 // This file is both C++ and the GPU dialect, so that all back ends share it.
 
-#ifndef HEADRACE_OPS_DEINTERLACE_GEOMETRY_H
-#define HEADRACE_OPS_DEINTERLACE_GEOMETRY_H
+#ifndef HEADRACE_FILTERS_DEINTERLACE_GEOMETRY_H
+#define HEADRACE_FILTERS_DEINTERLACE_GEOMETRY_H
 
 #ifdef FUNCTION
 #define SHARED_FUNCTION FUNCTION

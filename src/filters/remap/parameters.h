@@ -1,8 +1,8 @@
 // The parameters of the remapping kernels, and the arithmetic that must be the same on every back
 // end. This file is both C++ and the GPU dialect; `real` is float or double.
 
-#ifndef HEADRACE_OPS_REMAP_PARAMETERS_H
-#define HEADRACE_OPS_REMAP_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_REMAP_PARAMETERS_H
+#define HEADRACE_FILTERS_REMAP_PARAMETERS_H
 
 #ifdef FUNCTION
 #define REAL_FUNCTION FUNCTION

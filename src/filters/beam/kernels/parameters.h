@@ -1,7 +1,7 @@
 // The parameters of the beamforming kernels. This file is both C++ and the GPU dialect.
 
-#ifndef HEADRACE_OPS_BEAM_KERNELS_PARAMETERS_H
-#define HEADRACE_OPS_BEAM_KERNELS_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_BEAM_KERNELS_PARAMETERS_H
+#define HEADRACE_FILTERS_BEAM_KERNELS_PARAMETERS_H
 
 #ifndef FUNCTION
 namespace headrace::beam {

@@ -19,8 +19,8 @@ Contract Surveyor::prepare(const StreamFormat& pictures, Compute& compute) {
 
 void Surveyor::reset(Compute& /*compute*/) { analysis_.reset(); }
 
-void Surveyor::measure(Address previous, Address picture, Address results, Compute& /*compute*/) {
-  analysis_.kernels().measure(previous, picture, results);
+void Surveyor::measure(const Arrivals& pictures, Address results, Compute& /*compute*/) {
+  analysis_.kernels().measure(pictures, results);
 }
 
 void Surveyor::process(const Window& input, Output& output, Compute& /*compute*/) {

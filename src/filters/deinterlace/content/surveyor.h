@@ -25,7 +25,7 @@ class Surveyor final : public Operator {
 
   Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
-  void measure(Address previous, Address picture, Address results, Compute& compute) override;
+  void measure(const Arrivals& pictures, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 
   // Once true, more frames do not change opening(). Any thread may ask.

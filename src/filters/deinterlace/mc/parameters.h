@@ -1,7 +1,7 @@
 // What mc's host code and kernels share. This text is C for the GPU, and C++ for the host.
 
-#ifndef HEADRACE_OPS_DEINTERLACE_MC_PARAMETERS_H
-#define HEADRACE_OPS_DEINTERLACE_MC_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_DEINTERLACE_MC_PARAMETERS_H
+#define HEADRACE_FILTERS_DEINTERLACE_MC_PARAMETERS_H
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
 namespace headrace::deinterlace::mc {

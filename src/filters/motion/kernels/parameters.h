@@ -1,7 +1,7 @@
 // What the host and the kernels share. This text is C for the GPU, and C++ for the host.
 
-#ifndef HEADRACE_OPS_MOTION_PARAMETERS_H
-#define HEADRACE_OPS_MOTION_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_MOTION_PARAMETERS_H
+#define HEADRACE_FILTERS_MOTION_PARAMETERS_H
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
 namespace headrace::motion {

@@ -1,8 +1,8 @@
 // What smoke's host code and kernels share. This text is C for the GPU, and C++ for the host.
 // Lengths are in cells and times in steps. The y axis points up.
 
-#ifndef HEADRACE_OPS_SMOKE_KERNELS_PARAMETERS_H
-#define HEADRACE_OPS_SMOKE_KERNELS_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_SMOKE_KERNELS_PARAMETERS_H
+#define HEADRACE_FILTERS_SMOKE_KERNELS_PARAMETERS_H
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
 namespace headrace::smoke {

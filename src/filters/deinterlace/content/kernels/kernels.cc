@@ -9,6 +9,8 @@ extern const GpuModule kContentModule;
 namespace headrace::deinterlace {
 namespace {
 
+constexpr int kBlocksInLaunch = 1 << 14;
+
 Measuring measuring_of(const StreamFormat& format) {
   const PictureLayout& layout = format.video->layout;
   const bool fits = layout.width >= kBlockWidth && layout.height >= kBlockHeight;
@@ -24,7 +26,11 @@ Measuring measuring_of(const StreamFormat& format) {
 FieldKernels::FieldKernels(const StreamFormat& format, Compute& compute)
     : kernels_(compute, kContentModule, field_kernel_codes()),
       measuring_(measuring_of(format)),
-      cells_(compute.allocate(sizeof(int16_t) * kBlockValues * blocks())) {
+      // One picture has too few blocks to fill a GPU, and on the CPU its cells stay in the cache.
+      max_frames_(compute.device().backend == Backend::cpu
+                      ? 1
+                      : std::clamp(kBlocksInLaunch / std::max(blocks(), 1), 1, 16)),
+      cells_(compute.allocate(sizeof(int16_t) * kBlockValues * blocks() * max_frames_)) {
   const auto bytes = static_cast<int>(sample_bytes(format.sample_type));
   for (size_t i = 0; i < format.planes.size(); ++i) {
     weaving_.planes[i] = {static_cast<int>(format.plane_offset(i)),
@@ -32,11 +38,17 @@ FieldKernels::FieldKernels(const StreamFormat& format, Compute& compute)
   }
 }
 
-void FieldKernels::measure(Address previous, Address picture, Address evidence) const {
-  kernels_.run("measure_cells", measuring_.blocks_across * kCellsAcross, 2 * measuring_.blocks_down,
-               {previous, picture}, {cells_}, measuring_);
-  kernels_.run("count_block_votes", measuring_.blocks_across, measuring_.blocks_down, {cells_},
-               {evidence}, measuring_);
+void FieldKernels::measure(const Arrivals& pictures, Address evidence) const {
+  Measuring size = measuring_;
+  size.stride = static_cast<long>(pictures.stride);
+  for (int done = 0; done < pictures.count; done += size.frames) {
+    size.frames = std::min(max_frames_, pictures.count - done);
+    const int rows = size.frames * size.blocks_down;
+    kernels_.run("measure_cells", size.blocks_across * kCellsAcross, 2 * rows,
+                 {pictures[done - 1], pictures[done]}, {cells_}, size);
+    kernels_.run("count_block_votes", size.blocks_across, rows, {cells_},
+                 {evidence + done * sizeof(Evidence)}, size);
+  }
 }
 
 void FieldKernels::weave(Address top, Address bottom, Address woven) const {

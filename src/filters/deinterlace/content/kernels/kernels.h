@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/compute.h"
-#include "engine/format.h"
+#include "engine/operator.h"
 #include "filters/deinterlace/content/kernels/parameters.h"
 
 namespace headrace::deinterlace {
@@ -13,8 +12,8 @@ class FieldKernels {
 
   // How many can vote: none in a picture that is smaller than one.
   int blocks() const { return measuring_.blocks_across * measuring_.blocks_down; }
-  // Adds to the Evidence at `evidence`.
-  void measure(Address previous, Address picture, Address evidence) const;
+  // Adds to each picture's Evidence, from `evidence` on.
+  void measure(const Arrivals& pictures, Address evidence) const;
   // The even rows of each plane come from `top`, and the odd ones from `bottom`.
   void weave(Address top, Address bottom, Address woven) const;
 
@@ -22,6 +21,7 @@ class FieldKernels {
   KernelSet kernels_;
   Measuring measuring_;
   Weaving weaving_{};
+  int max_frames_;  // of a launch
   Address cells_;
 };
 

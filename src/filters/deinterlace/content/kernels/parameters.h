@@ -1,8 +1,8 @@
 // What the kernels that compare and weave fields take and give. This file is both C++ and the GPU
 // dialect, so that all back ends share it.
 
-#ifndef HEADRACE_OPS_DEINTERLACE_CONTENT_KERNELS_PARAMETERS_H
-#define HEADRACE_OPS_DEINTERLACE_CONTENT_KERNELS_PARAMETERS_H
+#ifndef HEADRACE_FILTERS_DEINTERLACE_CONTENT_KERNELS_PARAMETERS_H
+#define HEADRACE_FILTERS_DEINTERLACE_CONTENT_KERNELS_PARAMETERS_H
 
 #ifndef FUNCTION
 namespace headrace::deinterlace {
@@ -68,6 +68,9 @@ struct Measuring {
   int extra_bits;  // over 8
   int blocks_across;
   int blocks_down;
+  // On a GPU a launch takes several pictures, so many bytes apart, and has rows for each in turn.
+  int frames;
+  long stride;
 };
 
 // A launch has a row of items for each row of each plane.

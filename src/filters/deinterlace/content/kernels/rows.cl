@@ -95,11 +95,14 @@ FUNCTION int teeth_in_run(const uint* before, const uint* now) {
 KERNEL measure_cells(INPUT(previous), INPUT(picture), OUTPUT(cells), const struct Measuring size) {
   const int block = item_column() / kCellsAcross;
   const int across = item_column() % kCellsAcross;
-  if (block >= size.blocks_across || item_row() >= 2 * size.blocks_down) return;
+  if (block >= size.blocks_across || item_row() >= 2 * size.blocks_down * size.frames) return;
+  const int frame = item_row() / (2 * size.blocks_down);
+  GLOBAL const uchar* own = BYTES(picture) + frame * size.stride;
   const int x = block_left(size, block) + across * kCellWidth;
-  const int top = cell_top(size, item_row());
-  const struct CellRows before = load_cell(BYTES(previous), size, x, top);
-  const struct CellRows now = load_cell(BYTES(picture), size, x, top);
+  const int top = cell_top(size, item_row() - frame * 2 * size.blocks_down);
+  const struct CellRows before =
+      load_cell(frame > 0 ? own - size.stride : BYTES(previous), size, x, top);
+  const struct CellRows now = load_cell(own, size, x, top);
 
   GLOBAL short* cell = (GLOBAL short*)BYTES(cells) + block_start(size, block, item_row() / 2) +
                        item_row() % 2 * kCellsAcross + across;

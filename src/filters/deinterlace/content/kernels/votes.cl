@@ -143,10 +143,10 @@ FUNCTION void add_evidence(GLOBAL struct Evidence* total, const struct Evidence*
 #ifndef HWY_NAMESPACE
 // An item is a block.
 KERNEL count_block_votes(INPUT(cells), OUTPUT(evidence), const struct Measuring size) {
-  if (item_column() >= size.blocks_across || item_row() >= size.blocks_down) return;
+  if (item_column() >= size.blocks_across || item_row() >= size.blocks_down * size.frames) return;
   struct Evidence votes = {{0}, {0}, {0}, {0}, 0, 0, 0};
   judge_block((GLOBAL const short*)BYTES(cells) + block_start(size, item_column(), item_row()),
               &votes);
-  add_evidence((GLOBAL struct Evidence*)BYTES(evidence), &votes);
+  add_evidence((GLOBAL struct Evidence*)BYTES(evidence) + item_row() / size.blocks_down, &votes);
 }
 #endif
