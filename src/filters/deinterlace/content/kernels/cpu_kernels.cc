@@ -166,13 +166,24 @@ HWY_INLINE void measure_vector(const uint8_t* before, const uint8_t* now, int wi
   store(kTeeth, hn::ShiftRight<16>(hn::ShiftLeft<16>(teeth)));
 }
 
-HWY_FLATTEN void measure_cells(const CpuTask& task) {
-  const auto size = task.parameters_as<Measuring>();
-  Strip before(task.buffers[0], size);
-  Strip now(task.buffers[1], size);
+// Calls work(frame, first_row, end_row) for each picture that the task has rows of.
+template <class Work>
+void for_each_picture(const CpuTask& task, int rows_of_one, const Work& work) {
+  const auto end = static_cast<int>(task.end_row);
+  for (auto row = static_cast<int>(task.first_row); row < end;) {
+    const int frame = row / rows_of_one;
+    const int first = std::exchange(row, std::min(end, (frame + 1) * rows_of_one));
+    work(frame, first, row);
+  }
+}
+
+void measure_rows(const CpuTask& task, const Measuring& size, int frame, int first, int end) {
+  const std::byte* own = task.buffers[1] + frame * size.stride;
+  Strip before(frame > 0 ? own - size.stride : task.buffers[0], size);
+  Strip now(own, size);
   const auto lanes = static_cast<int>(hn::Lanes(SampleTag()));
-  for (auto row = static_cast<int>(task.first_row); row < static_cast<int>(task.end_row); ++row) {
-    const int top = cell_top(size, row);
+  for (int row = first; row < end; ++row) {
+    const int top = cell_top(size, row - frame * 2 * size.blocks_down);
     before.move_to(top);
     now.move_to(top);
     const int unread =
@@ -191,15 +202,24 @@ HWY_FLATTEN void measure_cells(const CpuTask& task) {
   }
 }
 
+HWY_FLATTEN void measure_cells(const CpuTask& task) {
+  const auto size = task.parameters_as<Measuring>();
+  for_each_picture(task, 2 * size.blocks_down, [&](int frame, int first, int end) {
+    measure_rows(task, size, frame, first, end);
+  });
+}
+
 HWY_FLATTEN void count_block_votes(const CpuTask& task) {
   const auto size = task.parameters_as<Measuring>();
   const auto* cells = reinterpret_cast<const int16_t*>(task.buffers[0]);
-  Evidence votes{};
-  for (auto row = static_cast<int>(task.first_row); row < static_cast<int>(task.end_row); ++row) {
-    for (int block = 0; block < size.blocks_across; ++block)
-      judge_block(cells + block_start(size, block, row), &votes);
-  }
-  add_evidence(reinterpret_cast<Evidence*>(task.buffers[1]), &votes);
+  for_each_picture(task, size.blocks_down, [&](int frame, int first, int end) {
+    Evidence votes{};
+    for (int row = first; row < end; ++row) {
+      for (int block = 0; block < size.blocks_across; ++block)
+        judge_block(cells + block_start(size, block, row), &votes);
+    }
+    add_evidence(reinterpret_cast<Evidence*>(task.buffers[1]) + frame, &votes);
+  });
 }
 
 void weave_fields(const CpuTask& task) {

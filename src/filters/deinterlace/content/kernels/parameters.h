@@ -68,7 +68,7 @@ struct Measuring {
   int extra_bits;  // over 8
   int blocks_across;
   int blocks_down;
-  // On a GPU a launch takes several pictures, so many bytes apart, and has rows for each in turn.
+  // A launch may take several pictures, so many bytes apart, and has rows for each in turn.
   int frames;
   long stride;
 };
