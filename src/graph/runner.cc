@@ -47,7 +47,8 @@ Names sort_names(const Request& request, const FilterChain& chain, bool has_page
     if (names.is_only_watched) names.output = kNullName;
     if (takes_list && needs_output) frames::refuse_globbed_output(inputs, names.output);
   }
-  names.inputs = takes_list ? frames::expand_names(inputs) : frames::FileList{inputs};
+  names.inputs =
+      takes_list && !inputs.empty() ? frames::expand_names(inputs) : frames::FileList{inputs};
   return names;
 }
 
