@@ -1,6 +1,7 @@
 #include "filters/apply/parser.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/number_text.h"
 
@@ -13,21 +14,21 @@ std::string past_frame(Context& context, const Value& age) {
     context.tokens.fail(age.start, "past() looks back, and its first argument cannot be negative");
   const int limit = context.declared_history.value_or(kMaxHistory);
   if (index.constant() > limit) {
-    context.tokens.fail(age.start,
-                        fmt::format("this looks {} frames back, and the history holds {}",
-                                    *index.constant(), limit));
+    context.tokens.fail(age.start, "this looks {} frames back, and the history holds {}",
+                        *index.constant(), limit);
   }
   const bool is_bounded = index.bounds && index.bounds->most <= limit;
   if (!is_bounded && !context.declared_history) {
     context.tokens.fail(age.start,
-                        fmt::format("it cannot be seen that this looks at most {} frames back; use "
-                                    "const values, or say how far with --history N",
-                                    limit));
+                        "it cannot be seen that this looks at most {} frames back; use "
+                        "const values, or say how far with --history N",
+                        limit);
   }
   if (!is_bounded && index.bounds && index.bounds->most <= kMaxHistory) {
-    context.tokens.warn(age.start, fmt::format("this may look {} frames back, and the history "
-                                               "holds {}; the oldest frame stands in for the rest",
-                                               index.bounds->most, limit));
+    context.tokens.warn(age.start,
+                        "this may look {} frames back, and the history "
+                        "holds {}; the oldest frame stands in for the rest",
+                        index.bounds->most, limit);
   }
   if (is_bounded)
     context.deepest_past = std::max(context.deepest_past, static_cast<int>(index.bounds->most));
@@ -46,13 +47,13 @@ void check_covers_output(const Context& context, const Token& name, const Symbol
   const Plane output = context.output_shape;
   const Plane plane{static_cast<int>(shape[2]), static_cast<int>(shape[1])};
   const bool covers = plane.rows >= output.rows && plane.columns >= output.columns;
-  if (covers ? plane == output || plane == context.input_shape : context.program.border.has_value())
+  if (covers ? plane == output || plane == context.input_shape
+             : context.program.result.border.has_value())
     return;
   context.tokens.fail(
-      name,
-      fmt::format("'{}' has the shape {}, and is read at each (x, y) of an output of ({}, {}){}",
-                  name.text, shape_text(table.shape), output.rows, output.columns,
-                  plane == Plane{output.rows, output.columns} ? "; save its transpose" : ""));
+      name, "'{}' has the shape {}, and is read at each (x, y) of an output of ({}, {}){}",
+      name.text, shape_text(table.shape), output.rows, output.columns,
+      plane == Plane{output.rows, output.columns} ? "; save its transpose" : "");
 }
 
 // So that a long job does not fail near its end. With a condition, only the run can tell.
@@ -62,7 +63,7 @@ void check_covers_frames(const Context& context, const Token& name, const Symbol
   const auto has = [&](std::string_view word) { return tokens.contains(word); };
   if (is_just(index, "frame") && context.program.frames > length && context.program.is_expression &&
       std::ranges::none_of(std::array{"?", "&&", "||", "where"}, has))
-    tokens.fail(name, outside_table_text(context, name.text, table.shape));
+    tokens.fail(name, "{}", outside_table_text(context, name.text, table.shape));
 }
 
 // A table with a value for each channel of each pixel is read at the channel in hand.
@@ -77,8 +78,32 @@ void add_channel(const Context& context, const Symbol& table, bool interpolates,
   }
 }
 
-}  // namespace
+// Up to and with the closing bracket.
+std::vector<Value> parse_arguments(Context& context, const Token& name) {
+  std::vector<Value> arguments;
+  if (!context.tokens.sees(")")) {
+    const size_t first = context.accesses.size();
+    do {
+      const size_t second = context.accesses.size();
+      const size_t reads = context.data_reads;
+      arguments.push_back(parse_expression(context));
+      arguments.back().is_from_data = context.data_reads > reads;
+      context.require_independent(first, second, name);
+    } while (context.tokens.accept(","));
+  }
+  context.tokens.expect(")");
+  return arguments;
+}
 
+// `form` ends the message.
+void require_arguments(const Context& context, const Token& name, size_t given, size_t needed,
+                       std::string_view form = "") {
+  if (given == needed) return;
+  context.tokens.fail(name, "'{}' takes {}, not {}{}", name.text, counted(needed, "argument"),
+                      given, form);
+}
+
+// After the bracket of in(), past() or a table, or after the comma that follows one in bilinear().
 Value parse_read(Context& context, const Token& name, const Symbol* table, bool interpolates) {
   const bool is_past = table == nullptr && name.text == "past";
   const size_t rank = table != nullptr ? table->shape.size() : 2;
@@ -121,7 +146,7 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
     const bool is_inside = index.bounds && index.bounds->least >= 0 &&
                            index.bounds->most <= static_cast<double>(length - 1);
     indices.at(axis) = index.code;
-    if (table == nullptr || context.program.border || place[axis].is_from_data || is_inside)
+    if (table == nullptr || context.program.result.border || place[axis].is_from_data || is_inside)
       continue;
     check_covers_frames(context, name, *table, place[axis], length);
     indices.at(axis) = fmt::format("checked_{}(item, {}, {}, {})", is_real_index ? "real" : "int",
@@ -136,6 +161,7 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
           .has_effects = has_effects};
 }
 
+// After the bracket of linear() or bilinear().
 Value parse_interpolation(Context& context) {
   const Token& name = context.tokens.peek();
   Symbol* table = context.scopes.find(name.text);
@@ -149,24 +175,6 @@ Value parse_interpolation(Context& context) {
   return parse_read(context, name, table, true);
 }
 
-std::string outside_table_text(const Context& context, std::string_view name,
-                               const std::vector<int64_t>& shape) {
-  const std::optional<int64_t> frames = context.program.frames;
-  const auto stack_text = [&](Plane plane) {
-    return fmt::format("({}, {}, {})", frames ? std::to_string(*frames) : "frames", plane.rows,
-                       plane.columns);
-  };
-  return fmt::format(
-      "the table '{}' has the shape {}, and is read outside that for an input of {}{}; if that is "
-      "meant, say what lies there with --border",
-      name, shape_text(shape), stack_text(context.input_shape),
-      context.output_shape == context.input_shape
-          ? ""
-          : " and an output of " + stack_text(context.output_shape));
-}
-
-namespace {
-
 struct Builtin {
   enum class Kind { read, interpolate, exact, approximate, other };
   Kind kind;
@@ -174,52 +182,65 @@ struct Builtin {
 };
 
 const std::map<std::string_view, Builtin>& builtins() {
-  using enum Builtin::Kind;
-  static const std::map<std::string_view, Builtin> table{{"in", {read}},
-                                                         {"past", {read}},
-                                                         {"linear", {interpolate}},
-                                                         {"bilinear", {interpolate}},
-                                                         {"sqrt", {exact}},
-                                                         {"floor", {exact}},
-                                                         {"ceil", {exact}},
-                                                         {"trunc", {exact}},
-                                                         {"round", {exact}},
-                                                         {"rint", {exact}},
-                                                         {"fabs", {exact}},
-                                                         {"fmod", {exact, 2}},
-                                                         {"fmin", {exact, 2}},
-                                                         {"fmax", {exact, 2}},
-                                                         {"copysign", {exact, 2}},
-                                                         {"sin", {approximate}},
-                                                         {"cos", {approximate}},
-                                                         {"tan", {approximate}},
-                                                         {"asin", {approximate}},
-                                                         {"acos", {approximate}},
-                                                         {"atan", {approximate}},
-                                                         {"sinh", {approximate}},
-                                                         {"cosh", {approximate}},
-                                                         {"tanh", {approximate}},
-                                                         {"exp", {approximate}},
-                                                         {"exp2", {approximate}},
-                                                         {"expm1", {approximate}},
-                                                         {"log", {approximate}},
-                                                         {"log2", {approximate}},
-                                                         {"log10", {approximate}},
-                                                         {"log1p", {approximate}},
-                                                         {"cbrt", {approximate}},
-                                                         {"erf", {approximate}},
-                                                         {"pow", {approximate, 2}},
-                                                         {"atan2", {approximate, 2}},
-                                                         {"hypot", {approximate, 2}},
-                                                         {"abs", {other}},
-                                                         {"isnan", {other}},
-                                                         {"isinf", {other}},
-                                                         {"isfinite", {other}},
-                                                         {"min", {other, 2}},
-                                                         {"max", {other, 2}},
-                                                         {"clamp", {other, 3}},
-                                                         {"where", {other, 3}}};
+  static const auto table = [] {
+    std::map<std::string_view, Builtin> all;
+    const auto add = [&](Builtin builtin, std::initializer_list<std::string_view> names) {
+      for (const std::string_view name : names) all.emplace(name, builtin);
+    };
+    using enum Builtin::Kind;
+    add({read}, {"in", "past"});
+    add({interpolate}, {"linear", "bilinear"});
+    add({exact}, {"sqrt", "floor", "ceil", "trunc", "round", "rint", "fabs"});
+    add({exact, 2}, {"fmod", "fmin", "fmax", "copysign"});
+    add({approximate}, {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"});
+    add({approximate}, {"exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf"});
+    add({approximate, 2}, {"pow", "atan2", "hypot"});
+    add({other}, {"abs", "isnan", "isinf", "isfinite"});
+    add({other, 2}, {"min", "max"});
+    add({other, 3}, {"clamp", "where"});
+    return all;
+  }();
   return table;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = costs[0]++;
+    for (size_t i = 1; i < costs.size(); ++i) {
+      const size_t replaced = diagonal + ((letter | 0x20) == (b[i - 1] | 0x20) ? 0 : 1);
+      diagonal = costs[i];
+      costs[i] = std::min({replaced, costs[i] + 1, costs[i - 1] + 1});
+    }
+  }
+  return costs.back();
+}
+
+[[noreturn]] void fail_unknown_name(Context& context, const Token& name) {
+  if (name.text.ends_with("_t") || name.text == "unsigned" || name.text == "char" ||
+      name.text == "short" || name.text == "uint") {
+    context.tokens.fail(name, "there is no type '{}'; use int or long, and a mask such as & 0xFFFF",
+                        name.text);
+  }
+  std::vector<std::string_view> known = context.scopes.names();
+  for (const auto& entry : builtins()) known.push_back(entry.first);
+  const std::string_view word = name.text.substr(0, 40);
+  const auto distance = [&](std::string_view other) {
+    const bool is_shuffled =
+        std::is_permutation(word.begin(), word.end(), other.begin(), other.end());
+    return is_shuffled ? 1 : edit_distance(word, other.substr(0, 40));
+  };
+  const std::string_view nearest = *std::min_element(
+      known.begin(), known.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
+  const std::string guess =
+      3 * distance(nearest) <= word.size() ? fmt::format(" (did you mean '{}'?)", nearest) : "";
+  const std::string remedy =
+      context.tokens.sees("(")
+          ? fmt::format(
+                "a table needs --table {}=FILE, and a function must be written above its use", word)
+          : fmt::format("a parameter needs --param {}=VALUE", word);
+  context.tokens.fail(name, "'{}' is not defined{}; {}", word, guess, remedy);
 }
 
 std::string parse_array_argument(Context& context, Type type, std::vector<const Symbol*>& arrays) {
@@ -228,9 +249,9 @@ std::string parse_array_argument(Context& context, Type type, std::vector<const 
   if (array == nullptr) fail_unknown_name(context, name);
   if (array->shape.size() != 1 || !array->is_local || array->type != type) {
     context.tokens.fail(name,
-                        fmt::format("this needs a one-dimensional array of {} that was "
-                                    "declared inside a function, without const",
-                                    type == context.operations.real() ? "real" : spelling(type)));
+                        "this needs a one-dimensional array of {} that was "
+                        "declared inside a function, without const",
+                        type == context.operations.real() ? "real" : spelling(type));
   }
   arrays.push_back(array);
   return fmt::format("{}, {}", array->code,
@@ -243,8 +264,8 @@ Value parse_user_call(Context& context, const Token& name, const Symbol& functio
   context.repeated_work += function.work;
   std::string code = function.code + "(item";
   const auto fail_count = [&] {
-    context.tokens.fail(name, fmt::format("'{}' takes {}", name.text,
-                                          counted(function.arguments.size(), "argument")));
+    context.tokens.fail(name, "'{}' takes {}", name.text,
+                        counted(function.arguments.size(), "argument"));
   };
   std::vector<const Symbol*> arrays;
   const size_t first = context.accesses.size();
@@ -252,10 +273,8 @@ Value parse_user_call(Context& context, const Token& name, const Symbol& functio
     const size_t second = context.accesses.size();
     if (context.tokens.sees(")")) fail_count();
     if (&argument != function.arguments.data()) context.tokens.expect(",");
-    code +=
-        ", " + (argument.is_array
-                    ? parse_array_argument(context, argument.type, arrays)
-                    : context.operations.convert(parse_expression(context), argument.type).code);
+    code += ", " + (argument.is_array ? parse_array_argument(context, argument.type, arrays)
+                                      : parse_as(context, argument.type).code);
     context.require_independent(first, second, name);
   }
   for (const Symbol* array : arrays) context.note_access(*array, function.writes_arguments);
@@ -286,27 +305,20 @@ Value call_other(const Operations& operations, std::string_view name,
 
 }  // namespace
 
-std::vector<Value> parse_arguments(Context& context, const Token& name) {
-  std::vector<Value> arguments;
-  if (!context.tokens.sees(")")) {
-    const size_t first = context.accesses.size();
-    do {
-      const size_t second = context.accesses.size();
-      const size_t reads = context.data_reads;
-      arguments.push_back(parse_expression(context));
-      arguments.back().is_from_data = context.data_reads > reads;
-      context.require_independent(first, second, name);
-    } while (context.tokens.accept(","));
-  }
-  context.tokens.expect(")");
-  return arguments;
-}
-
-void require_arguments(const Context& context, const Token& name, size_t given, size_t needed,
-                       std::string_view form) {
-  if (given == needed) return;
-  context.tokens.fail(name, fmt::format("'{}' takes {}, not {}{}", name.text,
-                                        counted(needed, "argument"), given, form));
+std::string outside_table_text(const Context& context, std::string_view name,
+                               const std::vector<int64_t>& shape) {
+  const std::optional<int64_t> frames = context.program.frames;
+  const auto stack_text = [&](Plane plane) {
+    return fmt::format("({}, {}, {})", frames ? std::to_string(*frames) : "frames", plane.rows,
+                       plane.columns);
+  };
+  return fmt::format(
+      "the table '{}' has the shape {}, and is read outside that for an input of {}{}; if that is "
+      "meant, say what lies there with --border",
+      name, shape_text(shape), stack_text(context.input_shape),
+      context.output_shape == context.input_shape
+          ? ""
+          : " and an output of " + stack_text(context.output_shape));
 }
 
 Value parse_call(Context& context, const Token& name, const Symbol* symbol) {
@@ -318,14 +330,12 @@ Value parse_call(Context& context, const Token& name, const Symbol* symbol) {
   const bool is_read = symbol != nullptr ? symbol->kind == Symbol::Kind::table
                                          : builtin->second.kind == Builtin::Kind::read;
   if (!context.tokens.accept("(")) {
-    context.tokens.fail(
-        name, is_read
-                  ? fmt::format("'{0}' is read with round brackets, column first, as in {0}({1})",
-                                name.text,
-                                name.text == "past"                              ? "k, x, y"
-                                : symbol != nullptr && symbol->shape.size() == 1 ? "i"
-                                                                                 : "x, y")
-                  : fmt::format("'{}' is a function, and needs brackets", name.text));
+    if (!is_read) context.tokens.fail(name, "'{}' is a function, and needs brackets", name.text);
+    context.tokens.fail(name, "'{0}' is read with round brackets, column first, as in {0}({1})",
+                        name.text,
+                        name.text == "past"                              ? "k, x, y"
+                        : symbol != nullptr && symbol->shape.size() == 1 ? "i"
+                                                                         : "x, y");
   }
   if (is_read) return parse_read(context, name, symbol, false);
   if (symbol != nullptr) return parse_user_call(context, name, *symbol);
@@ -339,12 +349,6 @@ Value parse_call(Context& context, const Token& name, const Symbol* symbol) {
   if (name.text == "floor" || name.text == "trunc") arguments[0].truncation.reset();
   return context.operations.mathematical(builtin->first, kind == Builtin::Kind::exact,
                                          std::move(arguments));
-}
-
-std::vector<std::string_view> builtin_names() {
-  std::vector<std::string_view> names;
-  for (const auto& entry : builtins()) names.push_back(entry.first);
-  return names;
 }
 
 }  // namespace headrace::apply

@@ -2,26 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 namespace headrace::apply {
 namespace {
 
 Value parse_unary(Context& context);
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> costs(b.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = costs[0]++;
-    for (size_t i = 1; i < costs.size(); ++i) {
-      const size_t replaced = diagonal + ((letter | 0x20) == (b[i - 1] | 0x20) ? 0 : 1);
-      diagonal = costs[i];
-      costs[i] = std::min({replaced, costs[i] + 1, costs[i - 1] + 1});
-    }
-  }
-  return costs.back();
-}
 
 Value parse_number(Context& context) {
   const Token& token = context.tokens.take();
@@ -32,9 +17,8 @@ Value parse_number(Context& context) {
     if (failure == std::errc::result_out_of_range)
       context.tokens.fail(token, "this number is out of range");
     if (failure != std::errc() || end != text.data() + text.size()) {
-      context.tokens.fail(
-          token,
-          fmt::format("'{}' is not a number; a product needs its *, as in 2 * x", token.text));
+      context.tokens.fail(token, "'{}' is not a number; a product needs its *, as in 2 * x",
+                          token.text);
     }
   };
   const bool is_hex = text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == 'x';
@@ -67,18 +51,17 @@ Value parse_element(Context& context, const Token& name, const Symbol& array) {
   for (const int64_t length : array.shape) {
     const size_t second = context.accesses.size();
     if (!tokens.accept("[")) {
-      tokens.fail(name, fmt::format("'{0}' is an array, and needs {1}, as in {0}[i]{2}", name.text,
-                                    array.shape.size() == 1 ? "an index" : "two indices",
-                                    array.shape.size() == 1 ? "" : "[j]"));
+      tokens.fail(name, "'{0}' is an array, and needs {1}, as in {0}[i]{2}", name.text,
+                  array.shape.size() == 1 ? "an index" : "two indices",
+                  array.shape.size() == 1 ? "" : "[j]");
     }
     const Value index = context.operations.as_index(parse_expression(context));
     tokens.expect("]");
     context.require_independent(first, second, name);
     if (const auto fixed = index.constant();
         fixed && array.length.empty() && (*fixed < 0 || *fixed >= static_cast<double>(length))) {
-      tokens.fail(index.start,
-                  fmt::format("the index {} is outside '{}', whose indices go from 0 to {}", *fixed,
-                              name.text, length - 1));
+      tokens.fail(index.start, "the index {} is outside '{}', whose indices go from 0 to {}",
+                  *fixed, name.text, length - 1);
     }
     const std::string count = array.length.empty() ? std::to_string(length) : array.length;
     offset = fmt::format("({0} * {1} + nearest_index({2}, {1}))", offset, count, index.code);
@@ -106,9 +89,8 @@ Value parse_name(Context& context) {
   Value value = symbol->shape.empty() ? Value{symbol->code, symbol->type, symbol->bounds}
                                       : parse_element(context, name, *symbol);
   if (tokens.sees("(") || tokens.sees("[")) {
-    tokens.fail(
-        tokens.peek(),
-        fmt::format("'{}' is a single number here, and cannot be called or indexed", name.text));
+    tokens.fail(tokens.peek(), "'{}' is a single number here, and cannot be called or indexed",
+                name.text);
   }
   if (symbol->kind == Symbol::Kind::variable) {
     value.place = symbol;
@@ -134,9 +116,10 @@ Value parse_primary(Context& context) {
     value.is_comparison = false;
     tokens.expect(")");
   } else if (start.text == "*" || start.text == "&") {
-    tokens.fail(start, fmt::format("expected a value, not '{}'; there are no pointers, so pass an "
-                                   "array or return the result",
-                                   start.text));
+    tokens.fail(start,
+                "expected a value, not '{}'; there are no pointers, so pass an "
+                "array or return the result",
+                start.text);
   } else {
     tokens.fail_expecting("a value");
   }
@@ -156,7 +139,7 @@ Symbol& assignable(Context& context, const Value& target) {
 Value step(Context& context, const Token& sign, const Value& target, bool is_prefix) {
   Symbol& variable = assignable(context, target);
   if (target.type == Type::boolean || is_real(target.type))
-    context.tokens.fail(sign, fmt::format("'{}' needs an integer; write += 1", sign.text));
+    context.tokens.fail(sign, "'{}' needs an integer; write += 1", sign.text);
   context.note_access(variable, true);
   ++(sign.text == "++" ? variable.rises : variable.falls);
   return {.code = fmt::format("({}{}{})", is_prefix ? sign.text : "", target.code,
@@ -209,8 +192,7 @@ Value parse_binary(Context& context, int min_precedence) {
   for (int count = 0; precedence_of(context.tokens.peek().text) >= min_precedence; ++count) {
     const Token& sign = context.tokens.take();
     if (count == kMaxInARow)
-      context.tokens.fail(
-          sign, fmt::format("this has over {} terms; split it up, or use a loop", kMaxInARow));
+      context.tokens.fail(sign, "this has over {} terms; split it up, or use a loop", kMaxInARow);
     const size_t second = context.accesses.size();
     Value right = parse_binary(context, precedence_of(sign.text) + 1);
     if (sign.text != "&&" && sign.text != "||") context.require_independent(first, second, sign);
@@ -242,8 +224,7 @@ std::string parse_action(Context& context) {
   }
   tokens.take();
   Symbol& variable = assignable(context, target);
-  const bool index_writes = std::any_of(context.accesses.begin(), context.accesses.end(),
-                                        [](const Access& access) { return access.writes; });
+  const bool index_writes = std::ranges::any_of(context.accesses, &Access::writes);
   // A plain assignment does not read its target, which was the last access.
   if (sign.text == "=") context.accesses.pop_back();
   const size_t middle = context.accesses.size();
@@ -271,34 +252,6 @@ std::optional<Type> type_named(const Context& context, std::string_view word) {
       {"long", Type::int64},   {"float", Type::float32}, {"double", Type::float64}};
   const auto found = kTypes.find(word);
   return found != kTypes.end() ? std::optional(found->second) : std::nullopt;
-}
-
-void fail_unknown_name(Context& context, const Token& name) {
-  if (name.text.ends_with("_t") || name.text == "unsigned" || name.text == "char" ||
-      name.text == "short" || name.text == "uint") {
-    context.tokens.fail(
-        name, fmt::format("there is no type '{}'; use int or long, and a mask such as & 0xFFFF",
-                          name.text));
-  }
-  std::vector<std::string_view> known = context.scopes.names();
-  const std::vector<std::string_view> functions = builtin_names();
-  known.insert(known.end(), functions.begin(), functions.end());
-  const std::string_view word = name.text.substr(0, 40);
-  const auto distance = [&](std::string_view other) {
-    const bool is_shuffled =
-        std::is_permutation(word.begin(), word.end(), other.begin(), other.end());
-    return is_shuffled ? 1 : edit_distance(word, other.substr(0, 40));
-  };
-  const std::string_view nearest = *std::min_element(
-      known.begin(), known.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
-  const std::string guess =
-      3 * distance(nearest) <= word.size() ? fmt::format(" (did you mean '{}'?)", nearest) : "";
-  const std::string remedy =
-      context.tokens.sees("(")
-          ? fmt::format(
-                "a table needs --table {}=FILE, and a function must be written above its use", word)
-          : fmt::format("a parameter needs --param {}=VALUE", word);
-  context.tokens.fail(name, fmt::format("'{}' is not defined{}; {}", word, guess, remedy));
 }
 
 }  // namespace headrace::apply

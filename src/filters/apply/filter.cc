@@ -33,7 +33,7 @@ class ApplyFilter final : public Filter {
         .takes(Option::Count::keyed);
     options.integer("history", program_.history, 0, kMaxHistory,
                     "How far past() looks back, if the text does not show it");
-    result_.declare(options);
+    program_.result.declare(options);
     options.choice(
         "chroma", chroma_,
         {{"auto", Chroma::automatic}, {"keep", Chroma::keep}, {"filter", Chroma::filter}},
@@ -46,17 +46,12 @@ class ApplyFilter final : public Filter {
       throw UsageError("give either --expr TEXT or --kernel FILE");
     program_.origin = program_.is_expression ? "--expr" : kernel_.name;
     if (!program_.is_expression) program_.text = environment.read_text(kernel_, kMaxTextBytes);
-    program_.border = result_.border;
-    program_.fill = result_.fill;
-    program_.output_shape = result_.shape;
-    program_.output_type = result_.type;
-    program_.precision = result_.precision;
     environment_ = &environment;
     return {};
   }
 
   Plan plan(const FilterInput& input) override {
-    const bool keeps_video = arrays::keeps_video(input, result_, *environment_);
+    const bool keeps_video = arrays::keeps_video(input, program_.result, *environment_);
     const bool is_rgb = keeps_video && input.format.video->layout.model == ColourModel::rgb;
     StreamFormat format = input.format;
     if (is_rgb) format.channels = static_cast<int>(format.planes.size());
@@ -64,14 +59,14 @@ class ApplyFilter final : public Filter {
     program.frames = input.length;
     for (const auto& [name, file] : tables_)
       program.tables.push_back({name, environment_->read_table(file, format.channels > 1)});
-    if (keeps_video) program.output_type = SampleType::f32;
+    if (keeps_video) program.result.type = SampleType::f32;
     Translation translation = translate(program, format);
     for (const std::string& warning : translation.warnings) input.notices.warn(warning);
 
     const bool filters_chroma = keeps_video && (is_rgb || must_filter_chroma(translation, format));
     if (filters_chroma) {
       format = arrays::channels_of(input.format);
-      program.precision = precision_of(translation.real);
+      program.result.precision = precision_of(translation.real);
       translation = translate(program, format);
     }
     if (keeps_video && translation.reads_other_rows) arrays::warn_if_interlaced(input, "a kernel");
@@ -100,7 +95,6 @@ class ApplyFilter final : public Filter {
   Program program_;
   OptionFile kernel_;
   std::vector<std::pair<std::string, OptionFile>> tables_;
-  ResultOptions result_;
   Chroma chroma_{};
   Environment* environment_ = nullptr;
 };

@@ -20,7 +20,7 @@ namespace {
 
 // The smallest real type that holds every value read, and the output's.
 SampleType exact_type(const Program& program, const Tokens& tokens, const StreamFormat& input) {
-  SampleType real = real_type_for(input.sample_type, program.output_type.value_or(SampleType::f32));
+  SampleType real = real_type_for(input.sample_type, program.result.type.value_or(SampleType::f32));
   for (const Table& table : program.tables) real = real_type_for(real, table.array.precision);
   return tokens.contains("double") ? SampleType::f64 : real;
 }
@@ -29,7 +29,7 @@ Type real_type(const Program& program, const Tokens& tokens, const StreamFormat&
   // State may add up any number of frames, which outgrows float32 even from 8 bits.
   const bool sums_counts = kind_of(input.sample_type) != 'f' && tokens.contains("state");
   const SampleType real =
-      working_type(program.precision, input.sample_type,
+      working_type(program.result.precision, input.sample_type,
                    sums_counts ? SampleType::f64 : exact_type(program, tokens, input));
   return real == SampleType::f64 || tokens.contains("double") ? Type::float64 : Type::float32;
 }
@@ -49,7 +49,7 @@ class Translator {
         tokens_(context_.tokens),
         real_(context_.operations.real()) {
     result_.real = real_ == Type::float64 ? SampleType::f64 : SampleType::f32;
-    const SampleType output = program.output_type.value_or(exact_type(program, tokens_, input));
+    const SampleType output = program.result.type.value_or(exact_type(program, tokens_, input));
     result_.output = make_array_format(output, context_.output_shape, input.rate);
     result_.output.channels = input.channels;
     result_.needs_float64 =
@@ -61,12 +61,7 @@ class Translator {
     context_.scopes.enter();
     for (const Table& table : program_.tables) add_table(table);
     for (const Parameter& parameter : program_.parameters)
-      add_given(parameter.name, parameter_symbol(parameter.value, real_));
-    std::vector<std::pair<std::string, const Symbol*>> given;
-    for (const Table& table : program_.tables)
-      given.emplace_back("--table " + table.name, context_.scopes.find(table.name));
-    for (const Parameter& parameter : program_.parameters)
-      given.emplace_back("--param " + parameter.name, context_.scopes.find(parameter.name));
+      add_given("--param", parameter.name, parameter_symbol(parameter.value, real_));
 
     const std::string value = program_.is_expression ? whole_expression() : whole_file();
     result_.work = context_.work();
@@ -87,7 +82,7 @@ class Translator {
         result_.table_errors.push_back(outside_table_text(context_, table.name, table.array.shape));
     }
     result_.warnings = tokens_.warnings();
-    for (const auto& [name, symbol] : given) {
+    for (const auto& [name, symbol] : given_) {
       if (!symbol->is_used)
         result_.warnings.push_back(fmt::format("{} is not used by {}", name, program_.origin));
     }
@@ -129,7 +124,7 @@ class Translator {
     add_number({"false"}, 0, Type::boolean);
   }
 
-  void add_given(const std::string& name, Symbol symbol) {
+  void add_given(std::string_view flag, const std::string& name, Symbol symbol) {
     if (!is_name(name))
       throw UsageError(
           "'{}' cannot name a table or a parameter; use letters, digits and _, with no digit first",
@@ -139,6 +134,7 @@ class Translator {
     if (is_taken || context_.scopes.add(name, std::move(symbol)) == nullptr)
       throw UsageError("the name '{}' is taken already; give this table or parameter another",
                        name);
+    given_.emplace_back(fmt::format("{} {}", flag, name), context_.scopes.find(name));
   }
 
   void add_table(const Table& table) {
@@ -147,17 +143,18 @@ class Translator {
       throw Error("{}: has the shape {}, and a table has 1, 2 or 3 dimensions, none of them empty",
                   array.name, shape_text(array.shape));
     }
-    add_given(table.name, {.kind = Symbol::Kind::table,
-                           .code = fmt::format("(item.constants + {}L)", result_.constants.size()),
-                           .shape = array.shape,
-                           .table_number = static_cast<int>(&table - program_.tables.data()) + 1});
+    add_given("--table", table.name,
+              {.kind = Symbol::Kind::table,
+               .code = fmt::format("(item.constants + {}L)", result_.constants.size()),
+               .shape = array.shape,
+               .table_number = static_cast<int>(&table - program_.tables.data()) + 1});
     result_.constants.insert(result_.constants.end(), array.values.begin(), array.values.end());
   }
 
   // Integers are written into the code, since loops and arrays depend on them.
   Symbol parameter_symbol(double number, Type type) {
-    if (!is_real(type)) return constant(literal(number, type));
     Symbol symbol = constant(literal(number, type));
+    if (!is_real(type)) return symbol;
     symbol.code =
         fmt::format("(({})item.constants[{}L])", spelling(type), result_.constants.size());
     result_.constants.push_back(number);
@@ -165,7 +162,7 @@ class Translator {
   }
 
   std::string whole_expression() {
-    const Value value = context_.operations.convert(parse_expression(context_), real_);
+    const Value value = parse_as(context_, real_);
     tokens_.accept(";");
     if (!tokens_.at_end()) tokens_.fail_expecting("an operator");
     return value.code;
@@ -216,8 +213,7 @@ class Translator {
     const Value frames = context_.operations.as_index(parse_expression(context_));
     const double count = known_number(frames);
     if (count < 0 || count > kMaxHistory)
-      tokens_.fail(frames.start,
-                   fmt::format("a history has from 0 to {} frames, not {}", kMaxHistory, count));
+      tokens_.fail(frames.start, "a history has from 0 to {} frames, not {}", kMaxHistory, count);
     context_.declared_history =
         program_.history.value_or(std::max(static_cast<int>(count), context_.deepest_past));
     tokens_.expect(";");
@@ -229,17 +225,13 @@ class Translator {
       const Value value = parse_expression(context_);
       number = value.start.text == "nan" ? std::nan("") : known_number(value);
     }
-    const auto given =
-        std::find_if(program_.parameters.begin(), program_.parameters.end(),
-                     [&](const Parameter& other) { return other.name == name.text; });
+    const auto given = std::ranges::find(program_.parameters, name.text, &Parameter::name);
     if (given != program_.parameters.end()) number = given->value;
-    if (!number)
-      tokens_.fail(name,
-                   fmt::format("this parameter has no value; add --param {}=VALUE", name.text));
+    if (!number) tokens_.fail(name, "this parameter has no value; add --param {}=VALUE", name.text);
     const double limit = type == Type::int32 ? 0x1p31 : 0x1p53;
     if (!is_real(type) && (*number != std::floor(*number) || std::abs(*number) >= limit)) {
-      tokens_.fail(name, fmt::format("'{}' is declared as {}, which cannot hold {}", name.text,
-                                     spelling(type), *number));
+      tokens_.fail(name, "'{}' is declared as {}, which cannot hold {}", name.text, spelling(type),
+                   *number);
     }
     Symbol symbol = parameter_symbol(type == Type::boolean && *number != 0 ? 1 : *number, type);
     if (given != program_.parameters.end()) {
@@ -255,15 +247,12 @@ class Translator {
     const int64_t elements = element_count(symbol.shape);
     if (elements == 0) tokens_.fail(name, "this array needs a size");
     const std::string start = fmt::format("STATE({}, {}L)", spelling(type), result_.state_bytes);
-    const size_t value_bytes = type == Type::int64 || type == Type::float64 ? 8 : 4;
     result_.state_bytes +=
-        round_up<size_t>(elements * value_bytes * context_.output_shape.samples(), 128);
+        round_up<size_t>(elements * bytes_of(type) * context_.output_shape.samples(), 128);
     if (tokens_.peek(1).text == "{")
       tokens_.fail(tokens_.peek(1),
                    "state starts with one value for all its elements, as in `= 0`");
-    const Value first = tokens_.accept("=")
-                            ? context_.operations.convert(parse_expression(context_), type)
-                            : literal(0, type);
+    const Value first = tokens_.accept("=") ? parse_as(context_, type) : literal(0, type);
     state_set_up_ += fmt::format("for (int i = 0; i < {}; ++i) {}[i * OUTPUT_VALUES] = {};\n",
                                  elements, start, first.code);
     symbol.code = symbol.shape.empty() ? start + "[0]" : start;
@@ -278,7 +267,7 @@ class Translator {
     tokens_.expect("=");
     if (symbol.shape.empty()) {
       const size_t reads = context_.data_reads;
-      const Value value = context_.operations.convert(parse_expression(context_), type);
+      const Value value = parse_as(context_, type);
       symbol.holds_data = context_.data_reads > reads;
       definitions_ += fmt::format("FUNCTION {} {}(struct Item item) {{ return {}; }}\n",
                                   spelling(type), symbol.code, value.code);
@@ -390,8 +379,8 @@ class Translator {
     define("OUTPUT_COLUMNS", context_.output_shape.columns);
     define("OUTPUT_ROWS", context_.output_shape.rows);
     define("RING_FRAMES", result_.history + 1);
-    define("BORDER", static_cast<int>(program_.border.value_or(Border::constant)));
-    define("FILL", literal(program_.fill, real_).code);
+    define("BORDER", static_cast<int>(program_.result.border.value_or(Border::constant)));
+    define("FILL", literal(program_.result.fill, real_).code);
     visit_sample_type(output, [&](auto zero) {
       using Limits = std::numeric_limits<decltype(zero)>;
       if (!Limits::is_integer) return;
@@ -408,6 +397,7 @@ class Translator {
   Tokens& tokens_;
   Type real_;
   Translation result_;
+  std::vector<std::pair<std::string, const Symbol*>> given_;
   std::string definitions_;
   std::string state_set_up_;
   std::string entry_call_;
@@ -420,7 +410,7 @@ Context::Context(const Program& source, const StreamFormat& input)
       tokens(source),
       operations(tokens, real_type(source, tokens, input)),
       input_shape(input.planes.front()),
-      output_shape(source.output_shape.value_or(input_shape)),
+      output_shape(source.result.shape.value_or(input_shape)),
       channels(input.channels),
       declared_history(source.history) {}
 
@@ -439,8 +429,8 @@ void Context::require_independent(size_t first, size_t second, const Token& at) 
 void Context::add_array_bytes(int64_t bytes, const Token& at) const {
   constexpr int64_t kMaxArrayBytes = 1 << 16;
   if (function != nullptr && (function->array_bytes += bytes) > kMaxArrayBytes) {
-    tokens.fail(at, fmt::format("with this, a pixel's arrays take {} KiB, and the limit is {} KiB",
-                                function->array_bytes >> 10, kMaxArrayBytes >> 10));
+    tokens.fail(at, "with this, a pixel's arrays take {} KiB, and the limit is {} KiB",
+                function->array_bytes >> 10, kMaxArrayBytes >> 10);
   }
 }
 

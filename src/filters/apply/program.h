@@ -31,12 +31,9 @@ struct Program {
   std::vector<Parameter> parameters;
   std::vector<Table> tables;
   std::optional<int> history;  // none: as far as the text is seen to look
-  // None: constant, and a table that is read outside itself by position or frame is an error.
-  std::optional<Border> border;
-  double fill = 0;
-  std::optional<Plane> output_shape;      // none: the input's
-  std::optional<SampleType> output_type;  // none: the real type that holds the values read
-  Precision precision = Precision::automatic;
+  // With no border, a table that is read outside itself by position or frame is an error. With no
+  // shape it is the input's, and with no type it is the real one that holds the values read.
+  ResultOptions result;
   std::optional<int64_t> frames;  // of the input, where that is certain
 };
 

@@ -21,7 +21,7 @@ void parse_list(Context& context, Type type, std::span<const int64_t> shape,
     if (shape.size() > 1 && tokens.sees("{")) {
       parse_list(context, type, shape.subspan(1), elements);
     } else {
-      elements.push_back(context.operations.convert(parse_expression(context), type));
+      elements.push_back(parse_as(context, type));
     }
     if (!tokens.accept(",")) break;
   }
@@ -31,8 +31,7 @@ void parse_list(Context& context, Type type, std::span<const int64_t> shape,
   const size_t capacity =
       shape[0] > 0 ? shape[0] * row : std::min<size_t>((given + row - 1) / row * row, kMaxElements);
   if (given > capacity || capacity == 0)
-    tokens.fail(start,
-                fmt::format("this list has {} values, and there is room for {}", given, capacity));
+    tokens.fail(start, "this list has {} values, and there is room for {}", given, capacity);
   elements.resize(first + capacity, literal(0, type));
 }
 
@@ -65,10 +64,9 @@ std::vector<int64_t> parse_array_shape(Context& context) {
                   "an array's size must be known beforehand: a number, a const or a parameter");
     const auto others = static_cast<double>(shape.empty() ? 1 : std::max<int64_t>(shape[0], 1));
     if (*length < 1 || *length != std::floor(*length) || *length * others > kMaxElements) {
-      tokens.fail(
-          size.start,
-          fmt::format("this size is {}; an array has a whole number of values, from 1 to {}",
-                      *length, kMaxElements));
+      tokens.fail(size.start,
+                  "this size is {}; an array has a whole number of values, from 1 to {}", *length,
+                  kMaxElements);
     }
     shape.push_back(static_cast<int64_t>(*length));
     tokens.expect("]");
@@ -92,12 +90,10 @@ Symbol& declare(Context& context, const Token& name, Symbol symbol) {
   static const std::set<std::string_view> kReserved{
       "in", "past", "if", "else", "for", "while", "do", "return", "break", "continue", "const"};
   if (kReserved.contains(name.text) || type_named(context, name.text)) {
-    context.tokens.fail(
-        name, fmt::format("'{}' is a word of the language; choose another name", name.text));
+    context.tokens.fail(name, "'{}' is a word of the language; choose another name", name.text);
   }
   Symbol* declared = context.scopes.add(name.text, std::move(symbol));
-  if (declared == nullptr)
-    context.tokens.fail(name, fmt::format("'{}' is already defined", name.text));
+  if (declared == nullptr) context.tokens.fail(name, "'{}' is already defined", name.text);
   return *declared;
 }
 
@@ -166,22 +162,20 @@ class BodyParser {
       return {fmt::format("do {} while ({});\n", body, condition().code)};
     }
     if (tokens_.accept("break") || tokens_.accept("continue")) {
-      if (loops_ == 0) tokens_.fail(first, fmt::format("'{}' is not inside a loop", first.text));
+      if (loops_ == 0) tokens_.fail(first, "'{}' is not inside a loop", first.text);
       return {fmt::format("{};\n", first.text)};
     }
     if (tokens_.accept("return")) {
       if (result_ == Type::nothing) return {"return;\n", true};
-      return {fmt::format("return {};\n",
-                          context_.operations.convert(parse_expression(context_), result_).code),
-              true};
+      return {fmt::format("return {};\n", parse_as(context_, result_).code), true};
     }
     if (sees_declaration()) return {declaration(nullptr)};
     if (first.text == "switch" || first.text == "goto")
-      tokens_.fail(first, fmt::format("there is no '{}'; use if and else", first.text));
+      tokens_.fail(first, "there is no '{}'; use if and else", first.text);
     if (first.kind == Token::Kind::name && tokens_.peek(1).kind == Token::Kind::name &&
         context_.scopes.find(first.text) == nullptr) {
       if (first.text == "state" || first.text == "param")
-        tokens_.fail(first, fmt::format("declare '{}' outside the functions", first.text));
+        tokens_.fail(first, "declare '{}' outside the functions", first.text);
       parse_type(context_);
     }
     return {actions() + ";\n"};
@@ -299,7 +293,7 @@ class BodyParser {
     do {
       const Token& name = tokens_.expect_name();
       if (tokens_.sees("("))
-        tokens_.fail(name, "a function cannot be written inside another; is a '}' missing above?");
+        tokens_.fail(name, "a function cannot be written inside another; is a '}}' missing above?");
       Symbol symbol{.kind = is_const ? Symbol::Kind::constant : Symbol::Kind::variable,
                     .type = type,
                     .code = context_.scopes.fresh_name(),
@@ -312,9 +306,7 @@ class BodyParser {
         declare(context_, name, std::move(symbol));
         continue;
       }
-      const Value value = tokens_.accept("=")
-                              ? context_.operations.convert(parse_expression(context_), type)
-                              : literal(0, type);
+      const Value value = tokens_.accept("=") ? parse_as(context_, type) : literal(0, type);
       code += fmt::format("{} {} = {};\n", spelling(type), symbol.code, value.code);
       if (is_const) symbol.bounds = value.bounds;
       symbol.holds_data = context_.data_reads > reads;
@@ -332,9 +324,7 @@ class BodyParser {
         codes.push_back(std::move(element.code));
     }
     if (array.shape[0] == 0) tokens_.fail(name, "this array needs a size, or a list of values");
-    context_.add_array_bytes(element_count(array.shape) *
-                                 (array.type == Type::int64 || array.type == Type::float64 ? 8 : 4),
-                             name);
+    context_.add_array_bytes(element_count(array.shape) * bytes_of(array.type), name);
     if (codes.empty()) codes.emplace_back("0");
     return fmt::format("{} {}[{}] = {{{}}};\n", spelling(array.type), array.code,
                        element_count(array.shape), fmt::join(codes, ", "));

@@ -5,8 +5,6 @@
 #include <functional>
 #include <map>
 
-#include "base/error.h"
-
 namespace headrace::apply {
 namespace {
 
@@ -103,12 +101,11 @@ size_t Tokens::scan(std::string_view rest) {
   if (const size_t length = symbol_length(rest)) return add(Token::Kind::symbol, length);
   if (first < ' ' || first > '~')
     fail(here, "this character is not ASCII, though it may look so; type it again");
-  fail(here, fmt::format("'{}' has no meaning here{}", first, advice_on(here.text)));
+  fail(here, "'{}' has no meaning here{}", first, advice_on(here.text));
 }
 
 bool Tokens::contains(std::string_view text) const {
-  return std::any_of(tokens_.begin(), tokens_.end(),
-                     [&](const Token& token) { return token.text == text; });
+  return std::ranges::find(tokens_, text, &Token::text) != tokens_.end();
 }
 
 const Token& Tokens::take() {
@@ -139,18 +136,8 @@ const Token& Tokens::expect_name() {
 }
 
 void Tokens::fail_expecting(std::string_view what) const {
-  fail(peek(), at_end() ? fmt::format("expected {}, but the text ends", what)
-                        : fmt::format("expected {}, not '{}'{}", what, peek().text,
-                                      advice_on(peek().text)));
-}
-
-void Tokens::fail(const Token& at, std::string_view message) const {
-  throw UsageError("{}", point_at(at, message));
-}
-
-void Tokens::warn(const Token& at, std::string_view message) {
-  constexpr size_t kMaxWarnings = 20;
-  if (warnings_.size() < kMaxWarnings) warnings_.push_back(point_at(at, message));
+  if (at_end()) fail(peek(), "expected {}, but the text ends", what);
+  fail(peek(), "expected {}, not '{}'{}", what, peek().text, advice_on(peek().text));
 }
 
 std::string Tokens::point_at(const Token& at, std::string_view message) const {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "filters/apply/program.h"
 
 namespace headrace::apply {
@@ -35,8 +36,17 @@ class Tokens {
   const Token& expect_name();
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
-  [[noreturn]] void fail(const Token& at, std::string_view message) const;
-  void warn(const Token& at, std::string_view message);
+  template <class... Values>
+  [[noreturn]] void fail(const Token& at, fmt::format_string<Values...> text,
+                         Values&&... values) const {
+    throw UsageError("{}", point_at(at, fmt::format(text, std::forward<Values>(values)...)));
+  }
+  template <class... Values>
+  void warn(const Token& at, fmt::format_string<Values...> text, Values&&... values) {
+    constexpr size_t kMaxWarnings = 20;
+    if (warnings_.size() < kMaxWarnings)
+      warnings_.push_back(point_at(at, fmt::format(text, std::forward<Values>(values)...)));
+  }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

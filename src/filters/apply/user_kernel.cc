@@ -23,9 +23,7 @@ double UserKernel::cpu_seconds_per_frame() const {
 Contract UserKernel::prepare(const StreamFormat& input, Compute& compute) {
   require_same_arrays(input_, input);
   if (translation_.needs_float64) require_float64(compute.device());
-  const size_t ring_bytes = translation_.history > 0 ? (translation_.history + 1) *
-                                                           input.plane_offset(1) * input_.channels
-                                                     : 0;
+  const size_t ring_bytes = ring_frames() * input.plane_offset(1) * input_.channels;
   const size_t state_bytes = translation_.state_bytes * input_.channels;
   const size_t needed = ring_bytes + state_bytes;
   if (compute.device().memory_bytes > 0 && needed > compute.device().memory_bytes) {
@@ -56,9 +54,8 @@ void UserKernel::process(const Window& input, Output& output, Compute& compute) 
     const Moment moment{static_cast<int>(std::min<int64_t>(instant, INT32_MAX)),
                         static_cast<int>(instant % (translation_.history + 1)),
                         static_cast<int>(frames_ % input_.channels)};
-    const size_t ring_frames = translation_.history > 0 ? translation_.history + 1 : 0;
-    const Address ring = ring_ + moment.channel * ring_frames * frame_bytes;
-    if (ring_frames > 0) compute.copy(ring + moment.newest * frame_bytes, input[i], frame_bytes);
+    const Address ring = ring_ + moment.channel * ring_frames() * frame_bytes;
+    if (ring_frames() > 0) compute.copy(ring + moment.newest * frame_bytes, input[i], frame_bytes);
     const Address result = output.add_picture(input.info(i));
     // Without state, the pre-roll only fills the ring.
     if (input.info(i).is_preroll && translation_.state_bytes == 0 && !makes_preroll_) continue;

@@ -30,6 +30,8 @@ class UserKernel final : public Operator {
   void process(const Window& input, Output& output, Compute& compute) override;
 
  private:
+  size_t ring_frames() const { return translation_.history > 0 ? translation_.history + 1 : 0; }
+
   Translation translation_;
   StreamFormat input_;
   bool makes_preroll_;

@@ -174,9 +174,8 @@ Value Operations::binary(const Token& at, std::string_view sign, Value left, Val
   if (sign == "^" && right.constant() == 2)
     tokens_.warn(at, "'^' is exclusive or; write a power as A ** B");
   if (is_bitwise && is_real(type))
-    tokens_.fail(
-        at, fmt::format("'{}' needs integers; cast with (int), or join conditions with && and ||",
-                        sign));
+    tokens_.fail(at, "'{}' needs integers; cast with (int), or join conditions with && and ||",
+                 sign);
   if ((sign == "<<" || sign == ">>") && right.constant() >= (type == Type::int64 ? 64 : 32)) {
     tokens_.fail(
         at, "this shifts by the whole width of its type, or more; a long, as in 1L, has 64 bits");

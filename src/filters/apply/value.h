@@ -13,6 +13,7 @@ namespace headrace::apply {
 enum class Type { nothing, boolean, int32, int64, float32, float64 };
 
 inline bool is_real(Type type) { return type >= Type::float32; }
+inline int64_t bytes_of(Type type) { return type == Type::int64 || type == Type::float64 ? 8 : 4; }
 // In the dialect, where a Boolean is an int.
 std::string_view spelling(Type type);
 
