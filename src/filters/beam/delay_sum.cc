@@ -115,10 +115,9 @@ Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {
   // A GPU wants many items in a launch, and a CPU wants its rows to stay in the cache.
   const int values = compute.device().is_gpu ? 1 << 21 : 1 << 18;
   max_samples_ = round_up(divide_up(values, std::max({inputs_, outputs_, 8})), kRunSamples);
-  const size_t bytes_in = sizeof(float) * inputs_ * (past_ + max_samples_ + future_);
-  channels_in_ = compute.allocate(bytes_in);
   // The last run of a pass reads past its samples. What it makes of those is never used.
-  compute.fill(channels_in_, std::byte{0}, bytes_in);
+  channels_in_ =
+      kernels_->allocate_zeros(static_cast<size_t>(inputs_) * (past_ + max_samples_ + future_));
   channels_out_ = compute.allocate(sizeof(float) * outputs_ * max_samples_);
   StreamFormat output = input;
   output.planes = {{outputs_, 1}};

@@ -139,4 +139,10 @@ std::vector<Bearing> Directions::find_peaks(std::span<const float> map, size_t c
   return peaks;
 }
 
+std::vector<Bearing> Search::sources_in(std::span<const float> map) const {
+  std::vector<Bearing> peaks = directions.find_peaks(map, sources, is_reciprocal);
+  std::erase_if(peaks, [this](const Bearing& peak) { return peak.power < min_power; });
+  return peaks;
+}
+
 }  // namespace headrace::beam

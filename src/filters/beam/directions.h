@@ -66,4 +66,15 @@ class Directions {
   Plane shape_;
 };
 
+// Where to look for sources, and which of a map's peaks count as such.
+struct Search {
+  // The strongest first.
+  std::vector<Bearing> sources_in(std::span<const float> map) const;
+
+  Directions directions;
+  int sources = 1;
+  double min_power = 0;
+  bool is_reciprocal = false;  // as for find_peaks()
+};
+
 }  // namespace headrace::beam

@@ -24,14 +24,10 @@ std::vector<double> make_taper(Taper taper, int block) {
       case Taper::bartlett: weights[n] = 1 - std::abs(place); break;
     }
   }
+  const double energy = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  const double scale = std::sqrt(2 / (block * energy));
+  for (double& weight : weights) weight *= scale;
   return weights;
-}
-
-std::vector<double> scaled_for_power(std::vector<double> taper) {
-  const double energy = std::inner_product(taper.begin(), taper.end(), taper.begin(), 0.0);
-  const double scale = std::sqrt(2 / (static_cast<double>(taper.size()) * energy));
-  for (double& weight : taper) weight *= scale;
-  return taper;
 }
 
 Bins Bins::between(double low, double high, int block) {
@@ -54,11 +50,6 @@ Bins Bins::in(Band band, int block, double rate) {
         band.low, band.high, rate / block);
   }
   return bins;
-}
-
-Band Band::round(double centre, int bands_per_octave) {
-  const double half_width = std::exp2(0.5 / bands_per_octave);
-  return {centre / half_width, centre * half_width};
 }
 
 Fourier::Fourier(const Kernels& kernels, const std::vector<double>& taper, int hop, int channels,

@@ -8,17 +8,14 @@ namespace headrace::beam {
 
 enum class Taper { rectangular, hann, hamming, blackman, bartlett };
 
-// Symmetric, as NumPy's are.
+// Symmetric, as NumPy's are, and scaled so that a spectrum's squares add up to the mean square of
+// the sound.
 std::vector<double> make_taper(Taper taper, int block);
-// So that a spectrum's squares add up to the mean square of the sound.
-std::vector<double> scaled_for_power(std::vector<double> taper);
 
 // In hertz, up to but not including `high`.
 struct Band {
   double low = 0;
   double high = 0;
-
-  static Band round(double centre, int bands_per_octave);
 };
 
 struct Bins {

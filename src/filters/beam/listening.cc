@@ -29,6 +29,14 @@ void require_for(const OptionTable& options, std::initializer_list<const char*> 
   }
 }
 
+Option& declare_lists(OptionTable& options, const char* name, const char* form, const char* help,
+                      std::function<void(const Setting&)> add) {
+  return options.add(name, Option::Type::numbers, help, std::move(add))
+      .shown_as(form)
+      .takes(Option::Count::repeated)
+      .of_axes(1);
+}
+
 Option& declare_block(OptionTable& options, std::optional<int>& block, const std::string& help) {
   Option& option = options.integer("block", block, 16, 65536, help).shown_as("SAMPLES");
   option.set = [&block, set = option.set](const Setting& given) {
@@ -134,11 +142,12 @@ std::optional<int64_t> WindowingFilter::window(const FilterInput& input) const {
   return std::max<int64_t>(1, std::llround(seconds(*time) * input.format.rate.value()));
 }
 
-Survey WindowingFilter::survey_of(const FilterInput& input) const {
+Survey WindowingFilter::survey_of(const FilterInput& input, std::vector<Target> targets,
+                                  Plane shape) const {
   if (!every_ && !input.length)
     input.notices.note("the result comes when the input ends; --every S gives one every S seconds");
-  return {microphones_,       {}, {}, input.format.rate.value(), window(input), input.first,
-          fault_report(input)};
+  return {microphones_, std::move(targets), shape, input.format.rate.value(), window(input),
+          input.first,  fault_report(input)};
 }
 
 int WindowingFilter::choose_block(int usual, const FilterInput& input) const {

@@ -3,8 +3,8 @@
 // What the filters of a microphone array have in common.
 
 #include "filters/beam/delay_sum.h"
-#include "filters/beam/grid.h"
-#include "filters/beam/search.h"
+#include "filters/beam/directions.h"
+#include "filters/beam/spectral_map.h"
 #include "filters/filter.h"
 
 namespace headrace::beam {
@@ -40,6 +40,10 @@ Target far_target(double azimuth, double elevation);
 // Throws UsageError if one of these options was given and does not apply.
 void require_for(const OptionTable& options, std::initializer_list<const char*> names, bool applies,
                  std::string_view methods);
+
+// A list of numbers, which may be given several times.
+Option& declare_lists(OptionTable& options, const char* name, const char* form, const char* help,
+                      std::function<void(const Setting&)> add);
 
 // The length of the blocks of a Fourier transform.
 Option& declare_block(OptionTable& options, std::optional<int>& block, const std::string& help);
@@ -78,8 +82,7 @@ class ListeningFilter : public ArrayFilter {
 class WindowingFilter : public ListeningFilter {
  protected:
   void declare_windows(OptionTable& options, const char* usual_block, const char* usual_band);
-  // For the windows of the input, with no targets yet.
-  Survey survey_of(const FilterInput& input) const;
+  Survey survey_of(const FilterInput& input, std::vector<Target> targets, Plane shape) const;
   // Unless one was given, `usual`, or the longest that fits in a window.
   int choose_block(int usual, const FilterInput& input) const;
 

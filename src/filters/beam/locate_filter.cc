@@ -108,15 +108,14 @@ class LocateFilter final : public WindowingFilter {
   Plan plan(const FilterInput& input) override {
     Plan plan = listen(input);
     const double rate = input.format.rate.value();
-    const SpectralOptions options = search_options(
-        method_.value_or(sources_ > 1 ? SpectralMethod::music : SpectralMethod::srp_phat), sources_,
-        choose_block(usual_search_block(rate), input), band_, rate);
+    const SpectralOptions options = search_options(input);
     const double highest = (options.bins.first + options.bins.count) * rate / options.block;
-    const Search search{{microphones_, highest, resolution_}, sources_, min_power_, options.method};
+    const Search search{{microphones_, highest, resolution_},
+                        sources_,
+                        min_power_,
+                        options.method == SpectralMethod::music};
     tell_limits(search.directions, input.notices);
-    Survey survey = survey_of(input);
-    survey.targets = search.directions.targets();
-    survey.shape = search.directions.shape();
+    const Survey survey = survey_of(input, search.directions.targets(), search.directions.shape());
     const SpectralMap& map = plan.add(std::make_unique<SpectralMap>(survey, options));
     plan.workload = {map.cpu_seconds_per_frame(input.length.value_or(INT64_MAX))};
     plan.interpret = [this, search](Sink& /*results*/) {
@@ -131,6 +130,23 @@ class LocateFilter final : public WindowingFilter {
   }
 
  private:
+  // Without a band, that of speech, and tones of any pitch.
+  SpectralOptions search_options(const FilterInput& input) const {
+    const double rate = input.format.rate.value();
+    // About 30 ms.
+    const int block = choose_block(static_cast<int>(std::clamp(0.035 * rate, 64.0, 8192.0)), input);
+    // Lower, a small array hears all directions alike, and rooms are noisy.
+    const Band speech{std::min(500.0, rate / 16), std::min(8000.0, 0.49 * rate)};
+    return {
+        .method = method_.value_or(sources_ > 1 ? SpectralMethod::music : SpectralMethod::srp_phat),
+        .block = block,
+        .hop = block / 2,
+        .bins = Bins::in(band_.value_or(speech), block, rate),
+        .sources = sources_,
+        .min_divisor = 0.01,
+        .tone_band = band_.value_or(Band{0, rate / 2})};
+  }
+
   std::optional<SpectralMethod> method_;
   int sources_ = 1;
   std::optional<double> resolution_;

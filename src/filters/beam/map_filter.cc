@@ -66,9 +66,7 @@ class MapFilter final : public WindowingFilter {
   Plan plan(const FilterInput& input) override {
     Plan plan = listen(input);
     const Grid grid = make_grid(input.notices);
-    Survey survey = survey_of(input);
-    survey.targets = grid.targets();
-    survey.shape = grid.shape();
+    const Survey survey = survey_of(input, grid.targets(), grid.shape());
     LevelPlot plot = plot_;
     plot.x = grid.x;
     plot.y = grid.y;
@@ -152,7 +150,8 @@ class MapFilter final : public WindowingFilter {
   Band chosen_band(double bin_width) const {
     if (!centre_) return band_.value_or(Band{0, HUGE_VAL});
     if (bands_per_octave_ == 0) return {*centre_, *centre_ + bin_width};
-    return Band::round(*centre_, bands_per_octave_);
+    const double half_width = std::exp2(0.5 / bands_per_octave_);
+    return {*centre_ / half_width, *centre_ * half_width};
   }
 
   // Adds its frequencies to `title`.

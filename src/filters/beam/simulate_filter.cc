@@ -55,18 +55,13 @@ class SimulateFilter final : public ArrayFilter {
       const std::vector<double> numbers = given.numbers(3, 5, "X,Y,Z[,RMS[,HZ]]");
       add_source({{numbers[0], numbers[1], numbers[2]}}, std::span(numbers).subspan(3));
     };
-    options.add("point", Option::Type::numbers, "A source, in metres", add_point)
-        .shown_as("X,Y,Z[,RMS[,HZ]]")
-        .takes(Option::Count::repeated)
-        .of_axes(1);
+    declare_lists(options, "point", "X,Y,Z[,RMS[,HZ]]", "A source, in metres", add_point);
     const auto add_direction = [this](const Setting& given) {
       const std::vector<double> numbers = given.numbers(2, 4, "AZIMUTH,ELEVATION[,RMS[,HZ]]");
       add_source(far_target(numbers[0], numbers[1]), std::span(numbers).subspan(2));
     };
-    options.add("direction", Option::Type::numbers, "A far source, in degrees", add_direction)
-        .shown_as("AZ,EL[,RMS[,HZ]]")
-        .takes(Option::Count::repeated)
-        .of_axes(1);
+    declare_lists(options, "direction", "AZ,EL[,RMS[,HZ]]", "A far source, in degrees",
+                  add_direction);
     options.integer("rate", rate_, 1, 10'000'000, "Samples a second").shown_as("HZ");
     options.number("noise", noise_, 0.0, 1e6, "Each microphone's own").shown_as("RMS");
     options.integer("seed", seed_, 0, UINT32_MAX, "Another number gives other noise");

@@ -84,8 +84,8 @@ WindowedMap::Cutting SpectralMap::set_up() {
   if (survey().window)
     cutting.max_blocks = static_cast<int>(
         std::clamp<int64_t>(cutting.blocks_in(*survey().window), 1, cutting.max_blocks));
-  fourier_.emplace(kernels(), scaled_for_power(make_taper(options_.taper, options_.block)),
-                   options_.hop, microphones(), cutting.max_blocks, options_.bins);
+  fourier_.emplace(kernels(), make_taper(options_.taper, options_.block), options_.hop,
+                   microphones(), cutting.max_blocks, options_.bins);
   spectra_ = fourier_->allocate_spectra();
   cross_.emplace(kernels(), microphones(), options_.bins.count,
                  CrossSpectra::Needs{is(SpectralMethod::mvdr),

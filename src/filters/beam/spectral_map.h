@@ -2,7 +2,7 @@
 
 #include "filters/beam/cross_spectra.h"
 #include "filters/beam/fourier.h"
-#include "filters/beam/tone_search.h"
+#include "filters/beam/tones.h"
 #include "filters/beam/windowed_map.h"
 
 namespace headrace::beam {

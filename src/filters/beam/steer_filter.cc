@@ -14,10 +14,7 @@ class SteerFilter final : public ListeningFilter {
         std::ranges::copy(given.numbers(1, SIZE_MAX, "degrees, as in 45 or 0,90,180"),
                           std::back_inserter(all));
       };
-      return options.add(name, Option::Type::numbers, help, add)
-          .shown_as("DEG")
-          .takes(Option::Count::repeated)
-          .of_axes(1);
+      return declare_lists(options, name, "DEG", help, add);
     };
     angles("azimuth", azimuths_, "Counter-clockwise from +x; a list makes a channel for each");
     angles("elevation", elevations_, "Above the x-y plane").by_default("0");
@@ -25,10 +22,7 @@ class SteerFilter final : public ListeningFilter {
       const std::vector<double> place = given.numbers(3, 3, "X,Y,Z in metres");
       targets_.push_back({{place[0], place[1], place[2]}});
     };
-    options.add("point", Option::Type::numbers, "A focus, in metres", add_point)
-        .shown_as("X,Y,Z")
-        .takes(Option::Count::repeated)
-        .of_axes(1);
+    declare_lists(options, "point", "X,Y,Z", "A focus, in metres", add_point);
     options.choice("method", is_mvdr_, {{"delay-and-sum", false}, {"mvdr", true}},
                    "MVDR adapts, to shut out other sources");
     options.number("loading", mvdr_.loading, 1e-4, 1e3, "Of MVDR; more is gentler")

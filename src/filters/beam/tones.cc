@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <span>
+#include <utility>
 
 namespace headrace::beam {
 namespace {
@@ -81,7 +83,47 @@ double directional_share(const HeardSpectrum& spectrum, const std::vector<int>& 
   return excess > 0.002 + 6 * chance / std::sqrt(terms) ? std::sqrt(excess / (1 - chance)) : 0;
 }
 
-}  // namespace
+// The tones in a band of one spectrum, beside the rest of the sound in the mapped bins of a search.
+class Tones {
+ public:
+  Tones(HeardSpectrum spectrum, const HeardSpectrum& searched, Band band, Bins mapped);
+
+  // Whether any is so high.
+  bool reach(double hertz) const;
+  // Whether they are the first source.
+  bool lead() const { return leads_; }
+  // Whether they have a place among so many sources.
+  bool count_among(int sources) const { return leads_ || (sources > 1 && is_beside_); }
+  // Puts them into the map of the mapped bins. Its directions are `step` radians apart.
+  void add_to(std::span<float> map, const std::vector<Target>& directions, double step,
+              int sources) const;
+  // In hertz, if a lone tone leads and other directions than its own fit it nearly as well.
+  std::optional<double> aliased_pitch(const std::vector<Target>& directions) const;
+
+ private:
+  struct Tone {
+    int bin;
+    double place;  // in bins, and between them
+    double power;
+    std::vector<std::complex<double>> phases;  // at each microphone
+  };
+
+  void find_peaks(Band band, size_t most);
+  void keep_coherent();
+  std::optional<Tone> peak_at(int bin) const;
+  bool measure_phases(Tone& tone) const;
+  bool is_leakage(const HeardSpectrum& searched, int bin) const;
+  double wavenumber(const Tone& tone) const;
+  double fit(const Tone& tone, Point direction) const;
+  std::vector<double> map_of_tones(const std::vector<Target>& directions, double step) const;
+
+  HeardSpectrum spectrum_;
+  std::vector<Tone> tones_;  // the strongest first
+  double all_power_ = 0;
+  bool has_other_source_ = false;
+  bool leads_ = false;
+  bool is_beside_ = false;
+};
 
 Tones::Tones(HeardSpectrum spectrum, const HeardSpectrum& searched, Band band, Bins mapped)
     : spectrum_(std::move(spectrum)) {
@@ -288,6 +330,104 @@ void Tones::add_to(std::span<float> map, const std::vector<Target>& directions, 
   }
   for (size_t i = 0; i < map.size(); ++i)
     map[i] = static_cast<float>(std::max(own_scale * own[i], other_scale * map[i]));
+}
+
+// Bins no wider than this part the harmonics of 50 Hz.
+constexpr double kHumBinWidth = 12.5;
+constexpr double kHighestHum = 1500;
+
+// From bin 0 to a little past `hertz`, since a peak is told by its neighbours.
+Bins bins_for_tones(double hertz, int block, const Survey& survey) {
+  const auto microphones = static_cast<int>(survey.microphones.places.size());
+  const Bins bins = Bins::between(0, hertz * block / survey.rate + 6, block);
+  return {0, std::min(bins.count, max_bins(microphones, microphones))};
+}
+
+}  // namespace
+
+ToneSearch::Sums::Sums(const Kernels& kernels, const Fourier& fourier, int microphones,
+                       Bins own_bins, double width)
+    : bins(own_bins),
+      bin_width(width),
+      spectra(fourier.allocate_spectra(bins.count)),
+      cross(kernels, microphones, bins.count, {}) {}
+
+ToneSearch::ToneSearch(const Kernels& kernels, const Survey& survey, const Fourier& fourier,
+                       int block, int max_blocks, Band band)
+    : kernels_(kernels),
+      survey_(survey),
+      fourier_(fourier),
+      block_(block),
+      band_(band),
+      coarse_(kernels, fourier, static_cast<int>(survey.microphones.places.size()),
+              bins_for_tones(band.high, block, survey), survey.rate / block) {
+  const int long_blocks = max_blocks / kHopsInLongBlock;
+  if (long_blocks == 0 || coarse_.bin_width <= kHumBinWidth || band.low >= kHighestHum) return;
+  const auto microphones = static_cast<int>(survey.microphones.places.size());
+  const int length = kHopsInLongBlock * block / 2;
+  const Bins bins = bins_for_tones(std::min(band.high, kHighestHum), length, survey);
+  long_fourier_.emplace(kernels, make_taper(Taper::hann, length), length, microphones, long_blocks,
+                        bins);
+  fine_.emplace(kernels, *long_fourier_, microphones, bins, survey.rate / length);
+}
+
+void ToneSearch::add(Address samples, int blocks, bool starts_window) {
+  const auto sum = [](Sums& sums, const Fourier& fourier, int count) {
+    sums.cross.add(sums.spectra, fourier.signal_pitch(), count, sums.blocks > 0 ? 1 : 0);
+    sums.blocks += count;
+  };
+  if (starts_window) coarse_.blocks = 0;
+  fourier_.extract(coarse_.bins, blocks, coarse_.spectra);
+  sum(coarse_, fourier_, blocks);
+  if (!fine_) return;
+  if (starts_window) fine_->blocks = 0;
+  if (const int long_blocks = blocks / kHopsInLongBlock; long_blocks > 0) {
+    long_fourier_->forward(samples, int64_t{blocks} * block_ / 2, long_blocks, fine_->spectra);
+    sum(*fine_, *long_fourier_, long_blocks);
+  }
+}
+
+HeardSpectrum ToneSearch::fetch(Sums& sums) const {
+  const Microphones& array = survey_.microphones;
+  sums.cross.leave_out(array);
+  HeardSpectrum spectrum{
+      .speed_of_sound = array.speed_of_sound,
+      .bin_width = sums.bin_width,
+      .blocks = sums.blocks,
+      .levels = kernels_.compute().fetch<float>(sums.cross.levels(), sums.bins.count)};
+  for (float& level : spectrum.levels) level /= static_cast<float>(sums.blocks);
+  for (size_t m = 0; m < array.places.size(); ++m) {
+    if (array.works(m)) spectrum.places.push_back(array.places[m]);
+  }
+  spectrum.matrix = [&sums, &array, fetched = -1, tile = std::vector<float>()](int bin) mutable {
+    if (std::exchange(fetched, bin / kTile) != bin / kTile) tile = sums.cross.fetch_tile(fetched);
+    return matrix_in(tile, bin, array);
+  };
+  return spectrum;
+}
+
+void ToneSearch::add_to(Address map, Bins mapped, int sources) {
+  const HeardSpectrum coarse = fetch(coarse_);
+  Tones tones(coarse, coarse, band_, mapped);
+  // In one block, any noise is coherent.
+  if (fine_ && fine_->blocks > 1) {
+    Tones hum(fetch(*fine_), coarse, band_, mapped);
+    if (hum.lead() && !(tones.lead() && tones.reach(kHighestHum))) tones = std::move(hum);
+  }
+  if (!tones.count_among(sources)) return;
+  const std::vector<Target>& directions = survey_.targets;
+  std::vector<float> values = kernels_.compute().fetch<float>(map, directions.size());
+  const double step = (directions.at(survey_.shape.columns).place - directions[0].place).length();
+  tones.add_to(values, directions, step, sources);
+  kernels_.compute().replace(map, values);
+  if (survey_.faults.notices == nullptr || has_told_alias_) return;
+  if (const std::optional<double> hertz = tones.aliased_pitch(directions)) {
+    has_told_alias_ = true;
+    survey_.faults.notices->warn(
+        fmt::format("a tone of {:.0f} Hz fits several directions nearly alike, since the "
+                    "microphones are too far apart for it (spatial aliasing)",
+                    *hertz));
+  }
 }
 
 }  // namespace headrace::beam

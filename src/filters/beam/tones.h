@@ -7,10 +7,10 @@
 #include <complex>
 #include <functional>
 #include <optional>
-#include <span>
 
-#include "filters/beam/acoustics.h"
+#include "filters/beam/cross_spectra.h"
 #include "filters/beam/fourier.h"
+#include "filters/beam/windowed_map.h"
 
 namespace headrace::beam {
 
@@ -25,46 +25,46 @@ struct HeardSpectrum {
   std::function<std::vector<std::complex<double>>(int bin)> matrix;
 };
 
-// The tones in a band of one spectrum, beside the rest of the sound in the mapped bins of a search.
-class Tones {
+// Sums the cross-spectra in which a search of directions seeks tones. Those of the search's own
+// blocks are too coarse for mains hum and its harmonics, so longer blocks give the low bins again.
+class ToneSearch {
  public:
-  Tones(HeardSpectrum spectrum, const HeardSpectrum& searched, Band band, Bins mapped);
+  // A long block takes so many of the search's hops. Segments of whole long blocks make the result
+  // the same for every size of segment.
+  static constexpr int kHopsInLongBlock = 8;
 
-  // Whether any is so high.
-  bool reach(double hertz) const;
-  // Whether they are the first source.
-  bool lead() const { return leads_; }
-  // Whether they have a place among so many sources.
-  bool count_among(int sources) const { return leads_ || (sources > 1 && is_beside_); }
-  // Puts them into the map of the mapped bins. Its directions are `step` radians apart.
-  void add_to(std::span<float> map, const std::vector<Target>& directions, double step,
-              int sources) const;
-  // In hertz, if a lone tone leads and other directions than its own fit it nearly as well.
-  std::optional<double> aliased_pitch(const std::vector<Target>& directions) const;
+  // The search's blocks have a Hann taper and overlap by half. `survey` must outlive this.
+  ToneSearch(const Kernels& kernels, const Survey& survey, const Fourier& fourier, int block,
+             int max_blocks, Band band);
+
+  // The segment that the search's Fourier was last given.
+  void add(Address samples, int blocks, bool starts_window);
+  // Puts any tones that count among so many sources into the map of the `mapped` bins.
+  void add_to(Address map, Bins mapped, int sources);
 
  private:
-  struct Tone {
-    int bin;
-    double place;  // in bins, and between them
-    double power;
-    std::vector<std::complex<double>> phases;  // at each microphone
+  struct Sums {
+    Sums(const Kernels& kernels, const Fourier& fourier, int microphones, Bins own_bins,
+         double width);
+
+    Bins bins;
+    double bin_width;
+    Address spectra;
+    CrossSpectra cross;
+    int64_t blocks = 0;
   };
 
-  void find_peaks(Band band, size_t most);
-  void keep_coherent();
-  std::optional<Tone> peak_at(int bin) const;
-  bool measure_phases(Tone& tone) const;
-  bool is_leakage(const HeardSpectrum& searched, int bin) const;
-  double wavenumber(const Tone& tone) const;
-  double fit(const Tone& tone, Point direction) const;
-  std::vector<double> map_of_tones(const std::vector<Target>& directions, double step) const;
+  HeardSpectrum fetch(Sums& sums) const;
 
-  HeardSpectrum spectrum_;
-  std::vector<Tone> tones_;  // the strongest first
-  double all_power_ = 0;
-  bool has_other_source_ = false;
-  bool leads_ = false;
-  bool is_beside_ = false;
+  const Kernels& kernels_;
+  const Survey& survey_;
+  const Fourier& fourier_;
+  int block_;
+  Band band_;
+  Sums coarse_;
+  std::optional<Fourier> long_fourier_;
+  std::optional<Sums> fine_;
+  bool has_told_alias_ = false;
 };
 
 }  // namespace headrace::beam

@@ -1,6 +1,7 @@
 #include "filters/beam/windowed_map.h"
 
 namespace headrace::beam {
+namespace {
 
 void check_point_count(double points, size_t microphones) {
   const size_t most = std::min<size_t>(500'000, (size_t{1} << 25) / microphones);
@@ -9,6 +10,25 @@ void check_point_count(double points, size_t microphones) {
         "the grid has {:.0f} points, and the limit for {} microphones is {}; take a larger step",
         points, microphones, most);
   }
+}
+
+}  // namespace
+
+Grid Grid::with_step(Axis x, Axis y, double z, double step, size_t microphones) {
+  // Halves go to the even count.
+  const auto count_on = [&](Axis axis) {
+    return std::nearbyint((axis.last - axis.first + step) / step);
+  };
+  check_point_count(count_on(x) * count_on(y), microphones);
+  x.count = static_cast<int>(count_on(x));
+  y.count = static_cast<int>(count_on(y));
+  return {x, y, z};
+}
+
+std::vector<Target> Grid::targets() const {
+  std::vector<Target> all(shape().samples());
+  for (int i = 0; i < std::ssize(all); ++i) all[i] = {place(i)};
+  return all;
 }
 
 WindowedMap::WindowedMap(Survey survey) : survey_(std::move(survey)) {

@@ -9,6 +9,30 @@
 
 namespace headrace::beam {
 
+// Evenly spaced places in metres, with both ends.
+struct Axis {
+  double first = 0;
+  double last = 0;
+  int count = 1;
+
+  double step() const { return count > 1 ? (last - first) / (count - 1) : 0; }
+  double at(int index) const { return first + index * step(); }
+};
+
+// Points on a level plane, with a row for each x.
+struct Grid {
+  // It fits the counts of the two axes to `step` as Acoular does. Throws Error for too many points.
+  static Grid with_step(Axis x, Axis y, double z, double step, size_t microphones);
+
+  Plane shape() const { return {y.count, x.count}; }
+  Point place(int index) const { return {x.at(index / y.count), y.at(index % y.count), z}; }
+  std::vector<Target> targets() const;
+
+  Axis x;
+  Axis y;
+  double z = 0;
+};
+
 // What a map is of: a value for each target, in rows of `shape`, for each window of sound.
 struct Survey {
   Microphones microphones;
@@ -19,9 +43,6 @@ struct Survey {
   int64_t first_sample = 0;       // where the sound starts in its recording, for the maps' times
   FaultReport faults;
 };
-
-// Throws Error for more points than the limit, which is lower for many microphones.
-void check_point_count(double points, size_t microphones);
 
 // Turns sound into f32 maps. It cuts each window into the same segments however the samples arrive.
 // The last window may be short, and gives a map if it holds a block. Dead microphones are left out.

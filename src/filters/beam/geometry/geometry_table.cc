@@ -71,9 +71,7 @@ std::optional<AxisHeading> axis_heading(std::string_view cell) {
   std::erase_if(unit, is_filler);
   if (unit.size() > 1 && unit.front() == "in") unit.erase(unit.begin());
   if (unit.empty() && axis != words.begin() && length_unit(*(axis - 1))) unit = {*(axis - 1)};
-  AxisHeading heading{kAxisNames.find(axis->front())};
-  for (const std::string& word : unit) heading.unit += (heading.unit.empty() ? "" : " ") + word;
-  return heading;
+  return AxisHeading{kAxisNames.find(axis->front()), fmt::to_string(fmt::join(unit, " "))};
 }
 
 // Where the coordinates are, and what the headings say of them.

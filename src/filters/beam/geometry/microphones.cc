@@ -99,11 +99,9 @@ NumberTable table_of(const std::string& text, std::vector<std::string> xml_keys)
 }
 
 std::vector<Point> on_circle(int count, double radius, double first_azimuth) {
-  std::vector<Point> points;
-  for (int i = 0; i < count; ++i) {
-    const Point towards = direction_of(first_azimuth + 360.0 * i / count, 0);
-    points.push_back({radius * towards.x, radius * towards.y, 0});
-  }
+  std::vector<Point> points(count);
+  for (int i = 0; i < count; ++i)
+    points[i] = direction_of(first_azimuth + 360.0 * i / count, 0) * radius;
   return points;
 }
 

@@ -78,15 +78,6 @@ void refuse_grouped_digits(const std::vector<NumberTable::Row>& rows, char mark,
   }
 }
 
-// Throws Error, with the line, for a table that could be read in two ways.
-void refuse_ambiguous(const NumberTable& table, char separator) {
-  std::ranges::for_each(table.rows, refuse_summary);
-  refuse_faulty_first_row(table);
-  if (separator == ',') refuse_doubtful_commas(table);
-  refuse_grouped_digits(table.rows, ',', '.');
-  refuse_grouped_digits(table.rows, '.', ',');
-}
-
 using Cells = std::vector<std::string>;
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
@@ -301,7 +292,11 @@ NumberTable parse_number_table(std::string_view text) {
       table.rows.push_back(std::move(row));
     }
   }
-  refuse_ambiguous(table, separator);
+  std::ranges::for_each(table.rows, refuse_summary);
+  refuse_faulty_first_row(table);
+  if (separator == ',') refuse_doubtful_commas(table);
+  refuse_grouped_digits(table.rows, ',', '.');
+  refuse_grouped_digits(table.rows, '.', ',');
   return table;
 }
 
