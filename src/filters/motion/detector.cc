@@ -28,8 +28,6 @@ double Detector::cpu_seconds_per_frame(const StreamFormat& format) const {
 
 Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
   const StreamFormat input = as_video(pictures);
-  if (options_.downscale < 1 || options_.downscale > kMaxDownscale)
-    throw UsageError("the picture can be scaled down by 1 to {}", kMaxDownscale);
   describe_input(input);
   const Layout& layout = intake_.layout;
   const Plane size = input.planes.front();
@@ -174,7 +172,7 @@ void Detector::finish_group(Address reports, int frames) const {
 void Detector::examine(Address picture, Time time, Address report, int slot) {
   const Layout& layout = intake_.layout;
   const int64_t longest_rest =
-      kRestFrames + std::max<int64_t>(in_quarter_seconds(std::min(options_.stop, kLongestStop)), 1);
+      kRestFrames + std::max<int64_t>(in_quarter_seconds(options_.stop), 1);
   const int64_t passed = in_quarter_seconds(time) - latest_quarter_second_;
   latest_quarter_second_ += passed;
   Step step{.layout = layout,

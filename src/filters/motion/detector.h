@@ -9,9 +9,6 @@
 
 namespace headrace::motion {
 
-constexpr int kMaxDownscale = 8;
-constexpr Time kLongestStop = std::chrono::hours(1);
-
 // In the input's pixels, or as a part of the whole picture.
 struct Area {
   double amount = 0;

@@ -7,6 +7,9 @@
 namespace headrace::motion {
 namespace {
 
+constexpr int kMaxDownscale = 8;
+constexpr Time kLongestStop = std::chrono::hours(1);
+
 Area read_area(const Setting& given) {
   const std::string text = given.text();
   std::string_view amount = trimmed(text);

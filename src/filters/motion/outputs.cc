@@ -83,9 +83,10 @@ void Outputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
     write_one(*overlay_, scratch_, info);
   }
   if (!clips_) return;
-  if (finder_->latest() && finder_->latest()->peak == info.time)
-    draw(thumbnail_, frame, info, objects);
-  advance_clips(info);
+  const std::optional<Event>& event = finder_->latest();
+  if (event && event->peak == info.time) draw(thumbnail_, frame, info, objects);
+  if (event && event->number > 0) return clips_->write_until(event->padded.end);
+  clips_->forget_before(finder_->earliest_start(info.time));
 }
 
 void Outputs::write_boxes(const std::vector<TrackedBlob>& objects) {
@@ -105,12 +106,6 @@ void Outputs::draw(std::vector<std::byte>& to, std::span<const std::byte> frame,
   pictures::Marker marker(to, format_.picture_format());
   for (const auto& [object, box] : objects) marker.outline(box, std::to_string(object), kBoxColour);
   marker.caption(clock_text(info.time) + (info.is_damaged ? "  damaged, not scanned" : ""));
-}
-
-void Outputs::advance_clips(const FrameInfo& info) {
-  const std::optional<Event>& event = finder_->latest();
-  if (event && event->number > 0) return clips_->write_until(event->padded.end);
-  clips_->forget_before(finder_->earliest_start(info.time));
 }
 
 std::string Outputs::clip_path(const Event& event, const std::string& extension) const {

@@ -51,7 +51,6 @@ class Outputs final : public Sink, private Listener {
   void write_boxes(const std::vector<TrackedBlob>& objects);
   void draw(std::vector<std::byte>& to, std::span<const std::byte> frame, const FrameInfo& info,
             const std::vector<TrackedBlob>& objects) const;
-  void advance_clips(const FrameInfo& info);
   std::string clip_path(const Event& event, const std::string& extension) const;
 
   OutputOptions options_;

@@ -114,8 +114,7 @@ Regions read_regions(const OptionFile& file, FileReader& reader) {
 
 std::vector<uint8_t> watched_cells(const Regions& regions, Plane picture, int downscale) {
   const Plane grid{divide_up(picture.columns, downscale), divide_up(picture.rows, downscale)};
-  const bool watches_all = std::all_of(regions.begin(), regions.end(),
-                                       [](const Region& region) { return region.is_ignored; });
+  const bool watches_all = std::ranges::all_of(regions, &Region::is_ignored);
   std::vector<uint8_t> cells(grid.samples(), watches_all ? 1 : 0);
   for (const bool is_ignored : {false, true}) {
     for (const Region& region : regions) {
