@@ -10,7 +10,6 @@
 #include "filters/deinterlace/deinterlacer.h"
 #include "filters/motion/detector.h"
 #include "filters/remap/remap.h"
-#include "filters/smoke/scenes.h"
 #include "filters/smoke/simulation.h"
 
 namespace headrace::bench {

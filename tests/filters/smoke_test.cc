@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "backend/cpu/cpu_device.h"
-#include "filters/smoke/scenes.h"
 #include "filters/smoke/simulation.h"
 #include "support/chaos_device.h"
 #include "support/guarded_device.h"

@@ -34,7 +34,7 @@ set(parsers
   io/media/pixels.cc
   io/media/tracks/audio_parser.cc
   base/names.cc
-  filters/smoke/scene_file.cc
+  filters/smoke/scene.cc
   io/y4m/header.cc
   io/y4m/source.cc
   filters/apply/calls.cc

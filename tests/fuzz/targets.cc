@@ -12,7 +12,7 @@
 #include "filters/apply/program.h"
 #include "filters/beam/geometry/microphones.h"
 #include "filters/motion/regions.h"
-#include "filters/smoke/scenes.h"
+#include "filters/smoke/scene.h"
 #include "fuzz/memory_file.h"
 #include "fuzz/seeds.h"
 #include "io/audio/recording.h"

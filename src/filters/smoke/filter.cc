@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "base/names.h"
-#include "filters/smoke/scenes.h"
 #include "filters/smoke/simulation.h"
 
 namespace headrace::smoke {
@@ -114,9 +113,14 @@ class SmokeFilter final : public Filter {
                          : std::max<int64_t>(std::llround(seconds(*time) / scene.time_step), 1);
     if (scene.emitters.empty() && !names_field_)
       environment.notices.warn("the scene has no emitters, so there is no smoke to see");
-    for (const int number : buried_emitters(scene, options_.size))
-      environment.notices.warn(
-          fmt::format("emitter {} lies inside an obstacle, so it gives no smoke", number));
+    for (size_t i = 0; i < scene.emitters.size(); ++i) {
+      const auto buries = [&](const Body& obstacle) {
+        return lies_within(scene.emitters[i].body, obstacle, options_.size);
+      };
+      if (std::ranges::any_of(scene.obstacles, buries))
+        environment.notices.warn(
+            fmt::format("emitter {} lies inside an obstacle, so it gives no smoke", i + 1));
+    }
     const bool is_endless = environment.is_only_watched && !options.is_given("steps");
     if (is_endless) steps_ = kMaxSteps;
     return {.is_endless = is_endless};

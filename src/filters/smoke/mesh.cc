@@ -45,9 +45,11 @@ Shape shape_of(const Body& body, Size size) {
   return shape;
 }
 
-bool lies_within(const Shape& inner, const Shape& outer, int axes) {
+bool lies_within(const Body& inside, const Body& around, Size size) {
+  const Shape inner = shape_of(inside, size);
+  const Shape outer = shape_of(around, size);
   double square = 0;
-  for (int axis = 0; axis < axes; ++axis) {
+  for (int axis = 0; axis < axes_of(size); ++axis) {
     const double gap = std::abs(inner.centre[axis] - outer.centre[axis]);
     if (gap + inner.reach[axis] > outer.reach[axis]) return false;
     square += std::pow(inner.is_block != 0 ? gap + inner.reach[axis] : gap, 2);

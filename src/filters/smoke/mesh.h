@@ -26,7 +26,7 @@ std::string size_text(Size size);
 double field_bytes(Size size);
 // In cells.
 Shape shape_of(const Body& body, Size size);
-bool lies_within(const Shape& inner, const Shape& outer, int axes);
+bool lies_within(const Body& inside, const Body& around, Size size);
 
 // Of all the grids of one simulation.
 struct Usage {

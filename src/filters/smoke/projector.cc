@@ -10,6 +10,13 @@
 namespace headrace::smoke {
 namespace {
 
+constexpr int kMaxIterations = 500;
+constexpr int kMaxFetchedParts = 4096;
+
+double sums_bytes(Size size) {
+  return 3.0 * sizeof(float) * size[0] * std::ceil(1.0 * size[1] * size[2] / int{kRowsInSum});
+}
+
 std::vector<Size> coarser_sizes(Size size) {
   std::vector<Size> sizes;
   while (std::ranges::max(size) > 2) {
@@ -29,7 +36,14 @@ std::array<float, 2> relaxation_weights(int axes) {
 
 }  // namespace
 
-Multigrid::Multigrid(const Mesh& mesh, Address faces) : weights_(relaxation_weights(mesh.axes())) {
+struct Projector::Work {
+  Level finest;
+  Address direction;
+  Address solution;
+};
+
+Projector::Projector(const Mesh& mesh, Address faces, double tolerance)
+    : mesh_(mesh), weights_(relaxation_weights(mesh.axes())), tolerance_(tolerance) {
   Grid finer = mesh.grid();
   for (const Size size : coarser_sizes(mesh.size())) {
     const Mesh coarse = mesh.resized(size);
@@ -40,15 +54,18 @@ Multigrid::Multigrid(const Mesh& mesh, Address faces) : weights_(relaxation_weig
     finer = coarse.grid();
     faces = coarser_.back().faces;
   }
+  const auto bytes = static_cast<size_t>(sums_bytes(mesh.size()));
+  Compute& compute = mesh.kernels().compute();
+  sums_ = {compute.allocate(bytes), compute.allocate(bytes / kFold + 3 * sizeof(float))};
 }
 
-double Multigrid::bytes_needed(Size size) {
+double Projector::bytes_needed(Size size) {
   double bytes = 0;
   for (const Size coarse : coarser_sizes(size)) bytes += 4 * field_bytes(coarse);
-  return bytes;
+  return bytes + sums_bytes(size) * (1 + 1.0 / int{kFold});
 }
 
-void Multigrid::descend(const Level& level, size_t depth) const {
+void Projector::cycle(const Level& level, size_t depth) const {
   const Mesh& mesh = level.mesh;
   const auto relax = [&](float weight) {
     mesh.run("relax", 4, {level.faces, level.load, level.guess}, {level.result},
@@ -66,39 +83,11 @@ void Multigrid::descend(const Level& level, size_t depth) const {
   coarse.mesh.run("restrict_residual", 3 * children + 3,
                   {level.faces, level.load, level.result, coarse.faces},
                   {coarse.load, coarse.guess}, task);
-  descend(coarse, depth + 1);
+  cycle(coarse, depth + 1);
   task.weight = weights_[1];
   mesh.run("correct_and_relax", 4 + 1.0 / children,
            {level.faces, level.load, level.result, coarse.result}, {level.guess}, task);
   relax(weights_[0]);
-}
-
-namespace {
-
-constexpr int kMaxIterations = 500;
-constexpr int kMaxFetchedParts = 4096;
-
-double sums_bytes(Size size) {
-  return 3.0 * sizeof(float) * size[0] * std::ceil(1.0 * size[1] * size[2] / int{kRowsInSum});
-}
-
-}  // namespace
-
-struct Projector::Work {
-  Multigrid::Level finest;
-  Address direction;
-  Address solution;
-};
-
-Projector::Projector(const Mesh& mesh, Address faces, double tolerance)
-    : mesh_(mesh), multigrid_(mesh, faces), tolerance_(tolerance) {
-  const auto bytes = static_cast<size_t>(sums_bytes(mesh.size()));
-  Compute& compute = mesh.kernels().compute();
-  sums_ = {compute.allocate(bytes), compute.allocate(bytes / kFold + 3 * sizeof(float))};
-}
-
-double Projector::bytes_needed(Size size) {
-  return Multigrid::bytes_needed(size) + sums_bytes(size) * (1 + 1.0 / int{kFold});
 }
 
 Projection Projector::project(const Fields& fields, const Spares& spares) const {
@@ -129,17 +118,17 @@ Triple Projector::measure(const Fields& fields, const Work& work) const {
   const auto& [u, v, w] = fields.velocity;
   mesh_.run("find_divergence", 4 + mesh_.axes(), {fields.faces, u, v, w, fields.pressure},
             {work.finest.load, work.finest.guess, sums_[0]},
-            Descent{mesh_.grid(), 0, 0, multigrid_.first_weight()}, kRowsInSum);
+            Descent{mesh_.grid(), 0, 0, weights_[0]}, kRowsInSum);
   return total_sums(3);
 }
 
 // Returns the iterations that it took for the residual's square to fall to `goal`.
 int Projector::solve(const Work& work, double goal, int max_iterations) const {
-  const Multigrid::Level& level = work.finest;
+  const Level& level = work.finest;
   const Grid& grid = mesh_.grid();
   double earlier_fit = 0;
   for (int iteration = 1;; ++iteration) {
-    multigrid_.cycle(level);
+    cycle(level, 0);
     mesh_.run("sum_products", 2, {level.load, level.result}, {sums_[0]}, grid, kRowsInSum);
     const double fit = total_sums(1)[0];
     const auto kept = static_cast<float>(earlier_fit > 0 ? fit / earlier_fit : 0);
@@ -151,8 +140,7 @@ int Projector::solve(const Work& work, double goal, int max_iterations) const {
     const auto length = static_cast<float>(curvature > 0 ? fit / curvature : 0);
     mesh_.run("descend", 8, {level.faces, work.direction, level.result},
               {work.solution, level.load, level.guess, sums_[0]},
-              Descent{grid, iteration > 1 ? 1.0F : 0.0F, length, multigrid_.first_weight()},
-              kRowsInSum);
+              Descent{grid, iteration > 1 ? 1.0F : 0.0F, length, weights_[0]}, kRowsInSum);
     if (!(total_sums(1)[0] > goal) || iteration == max_iterations) return iteration;
   }
 }

@@ -4,33 +4,6 @@
 
 namespace headrace::smoke {
 
-// One symmetric V-cycle, as the preconditioner of the pressure's equations. Each level joins the
-// cells of the one before in twos along every axis, so that a grid may have any size.
-class Multigrid {
- public:
-  struct Level {
-    Mesh mesh;
-    Address faces;
-    Address load;
-    Address guess;
-    Address result;
-  };
-
-  Multigrid(const Mesh& mesh, Address faces);
-
-  static double bytes_needed(Size size);
-
-  // Of the first relaxation from zero, which whoever writes a load also writes, as the guess.
-  float first_weight() const { return weights_[0]; }
-  void cycle(const Level& finest) const { descend(finest, 0); }
-
- private:
-  void descend(const Level& level, size_t depth) const;
-
-  std::vector<Level> coarser_;
-  std::array<float, 2> weights_;
-};
-
 struct Projection {
   int iterations = 0;
   // The divergence that is left, over the load of the pressure's equations, as 2-norms.
@@ -50,14 +23,27 @@ class Projector {
   Projection project(const Fields& fields, const Spares& spares) const;
 
  private:
+  // Each joins the cells of the one before in twos along every axis, so a grid may have any size.
+  struct Level {
+    Mesh mesh;
+    Address faces;
+    Address load;
+    Address guess;
+    Address result;
+  };
   struct Work;
 
+  // One symmetric V-cycle, as the preconditioner of the pressure's equations.
+  void cycle(const Level& level, size_t depth) const;
   Triple measure(const Fields& fields, const Work& work) const;
   int solve(const Work& work, double goal, int max_iterations) const;
   Triple total_sums(int sums) const;
 
   Mesh mesh_;
-  Multigrid multigrid_;
+  std::vector<Level> coarser_;
+  // The first is of the relaxation from zero, which whoever writes a load also writes, as the
+  // guess.
+  std::array<float, 2> weights_;
   double tolerance_;
   std::array<Address, 2> sums_;
 };

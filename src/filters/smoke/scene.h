@@ -3,7 +3,11 @@
 #include <array>
 #include <limits>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
+
+#include "filters/environment.h"
 
 // docs/smoke.md gives the meaning and the unit of each value.
 namespace headrace::smoke {
@@ -42,5 +46,11 @@ struct Scene {
   std::vector<Emitter> emitters;
   std::vector<Body> obstacles;
 };
+
+// By name. The first is the default.
+std::vector<std::pair<std::string, Scene>> built_in_scenes(int axes);
+
+// docs/smoke.md describes the file. Throws Error, which names the key at fault.
+Scene read_scene(const OptionFile& file, FileReader& reader);
 
 }  // namespace headrace::smoke
