@@ -102,7 +102,7 @@ Case remap_case(int side) {
     return remap::by_coordinates({map}, {}, format, std::nullopt);
   };
   made.make_rig = [plan] { return Rig{plan().operators}; };
-  made.core_seconds_per_frame = plan().cpu_seconds_per_frame;
+  made.core_seconds_per_frame = plan().workload.cpu_seconds_per_frame;
   return made;
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 using remap::Interpolation;
 
-std::vector<Values> run_remapping(Device& device, const remap::Remapping& plan,
-                                  const StreamFormat& format, const std::vector<Values>& frames) {
+std::vector<Values> run_remapping(Device& device, const Plan& plan, const StreamFormat& format,
+                                  const std::vector<Values>& frames) {
   std::vector<Operator*> operators;
   for (const auto& op : plan.operators) operators.push_back(op.get());
   return run_on_arrays(device, operators, format, frames);

@@ -5,6 +5,34 @@
 namespace headrace::remap {
 namespace {
 
+// A map made for OpenCV has the column first. On frames that are not square, that shows.
+std::vector<std::string> doubts_about(const std::vector<Array>& maps, Plane frame) {
+  std::vector<std::string> doubts;
+  for (const Array& map : maps) {
+    const size_t count = map.values.size() / 2;
+    const auto share_inside = [&](size_t rows_at, size_t columns_at) {
+      const auto is_in = [](double coordinate, int length) {
+        return coordinate > -1 && coordinate < length;
+      };
+      size_t inside = 0;
+      for (size_t i = 0; i < count; ++i) {
+        if (is_in(map.values[rows_at + i], frame.rows) &&
+            is_in(map.values[columns_at + i], frame.columns))
+          ++inside;
+      }
+      return 100.0 * static_cast<double>(inside) / static_cast<double>(count);
+    };
+    const double as_given = share_inside(0, count);
+    if (as_given < 95 && share_inside(count, 0) == 100) {
+      doubts.push_back(
+          fmt::format("{}: {:.0f}% of it lies outside frames of {}, and none would with its halves "
+                      "swapped; a map has the rows first",
+                      map.name, 100 - as_given, shape_text(frame)));
+    }
+  }
+  return doubts;
+}
+
 class RemapFilter final : public Filter {
  public:
   void declare(OptionTable& options) override {
@@ -50,13 +78,10 @@ class RemapFilter final : public Filter {
       result.precision =
           precision_of(working_type(result.precision, input.format.sample_type, SampleType::f32));
     }
-    Remapping remapping = has_maps_ ? by_maps(format, result) : by_matrices(format, result);
-    for (const std::string& warning : remapping.warnings) input.notices.warn(warning);
-    Plan plan{remapping.output, {remapping.cpu_seconds_per_frame, remapping.needs_float64}};
+    Plan plan = has_maps_ ? by_maps(format, result, input.notices) : by_matrices(format, result);
     plan.output.rate = format.rate;
     std::vector<Stage*> stages;
-    for (auto& op : remapping.operators)
-      stages.push_back(&static_cast<Stage&>(plan.add(std::move(op))));
+    for (const auto& op : plan.operators) stages.push_back(static_cast<Stage*>(op.get()));
     plan.relates_frames = tables_.size() > 1;
     if (plan.relates_frames) {
       plan.start_at = [stages](int64_t first) {
@@ -70,21 +95,23 @@ class RemapFilter final : public Filter {
   }
 
  private:
-  Remapping by_maps(const StreamFormat& input, const ResultOptions& result) const {
+  Plan by_maps(const StreamFormat& input, const ResultOptions& result, Notices& notices) const {
     std::vector<Array> maps;
     for (const OptionFile& file : tables_) maps.push_back(environment_->read_table(file, false));
-    Remapping remapping = by_coordinates(
+    const std::vector<std::string> doubts = doubts_about(maps, input.planes.front());
+    Plan plan = by_coordinates(
         std::move(maps), {interpolation_, result.border.value_or(Border::constant), result.fill},
         input, result.type, result.precision);
-    const Plane shape = remapping.output.planes.front();
+    const Plane shape = plan.output.planes.front();
     if (result.shape.value_or(shape) != shape) {
       throw UsageError("--out-shape is {}, and {} makes frames of {}", shape_text(*result.shape),
                        tables_.front().name, shape_text(shape));
     }
-    return remapping;
+    for (const std::string& doubt : doubts) notices.warn(doubt);
+    return plan;
   }
 
-  Remapping by_matrices(const StreamFormat& input, const ResultOptions& result) const {
+  Plan by_matrices(const StreamFormat& input, const ResultOptions& result) const {
     std::vector<SparseMatrix> matrices;
     for (const OptionFile& file : tables_) matrices.push_back(environment_->read_matrix(file));
     const Plane shape = input.planes.front();

@@ -14,13 +14,10 @@ class Converter final : public Stage {
   // One of the two types is real.
   Converter(const StreamFormat& from, SampleType type)
       : Stage(from, make_array_format(type, from.planes.front()), 1,
-              wider_real(from.sample_type, type)) {}
+              from.sample_type == SampleType::f64 || type == SampleType::f64 ? SampleType::f64
+                                                                             : SampleType::f32) {}
 
  private:
-  static SampleType wider_real(SampleType a, SampleType b) {
-    return a == SampleType::f64 || b == SampleType::f64 ? SampleType::f64 : SampleType::f32;
-  }
-
   bool widens() const { return to_.sample_type == real_; }
 
   void set_up(Compute& compute) override {
@@ -38,21 +35,18 @@ class Converter final : public Stage {
 
 // Puts the stages that `add_stages` makes, which work on reals, between the conversions they need.
 template <class AddStages>
-Remapping assemble(const StreamFormat& input, const StreamFormat& output, SampleType real,
-                   double taps, const AddStages& add_stages) {
+Plan assemble(const StreamFormat& input, const StreamFormat& output, SampleType real, double taps,
+              const AddStages& add_stages) {
   constexpr double kSecondsPerTap = 0.5e-9;
   // Float32 lacks the limits that 32-bit integers are clipped to.
   const SampleType last_real = real_type_for(real, output.sample_type);
-  Remapping result{
-      .output = output,
-      .needs_float64 = last_real == SampleType::f64 || input.sample_type == SampleType::f64,
-      .cpu_seconds_per_frame =
-          kSecondsPerTap * (taps + static_cast<double>(input.planes.front().samples()))};
+  Plan result{output,
+              {kSecondsPerTap * (taps + static_cast<double>(input.planes.front().samples())),
+               last_real == SampleType::f64 || input.sample_type == SampleType::f64}};
   result.output.channels = input.channels;
   const auto convert = [&](const StreamFormat& frames, SampleType from, SampleType to) {
     if (from == to) return;
-    result.operators.push_back(
-        std::make_unique<Converter>(make_array_format(from, frames.planes.front()), to));
+    result.add(std::make_unique<Converter>(make_array_format(from, frames.planes.front()), to));
   };
   convert(input, input.sample_type, real);
   StreamFormat reals = make_array_format(real, input.planes.front());
@@ -82,34 +76,6 @@ Plane shape_of_maps(const std::vector<Array>& maps) {
                 [&] { return checked_shape(maps.front().shape[1], maps.front().shape[2]); });
 }
 
-// A map made for OpenCV has the column first. On frames that are not square, that shows.
-std::vector<std::string> doubts_about(const std::vector<Array>& maps, Plane frame) {
-  std::vector<std::string> doubts;
-  for (const Array& map : maps) {
-    const size_t count = map.values.size() / 2;
-    const auto share_inside = [&](size_t rows_at, size_t columns_at) {
-      const auto is_in = [](double coordinate, int length) {
-        return coordinate > -1 && coordinate < length;
-      };
-      size_t inside = 0;
-      for (size_t i = 0; i < count; ++i)
-        inside += is_in(map.values[rows_at + i], frame.rows) &&
-                          is_in(map.values[columns_at + i], frame.columns)
-                      ? 1
-                      : 0;
-      return 100.0 * static_cast<double>(inside) / static_cast<double>(count);
-    };
-    const double as_given = share_inside(0, count);
-    if (as_given < 95 && share_inside(count, 0) == 100) {
-      doubts.push_back(
-          fmt::format("{}: {:.0f}% of it lies outside frames of {}, and none would with its halves "
-                      "swapped; a map has the rows first",
-                      map.name, 100 - as_given, shape_text(frame)));
-    }
-  }
-  return doubts;
-}
-
 // Whether every result is a value of the input's type.
 bool keeps_values(const Sampling& sampling, SampleType type) {
   return sampling.interpolation == Interpolation::nearest &&
@@ -135,34 +101,27 @@ void check_matrix(const SparseMatrix& matrix, Plane from, Plane to) {
 
 }  // namespace
 
-Remapping by_coordinates(std::vector<Array> maps, const Sampling& sampling,
-                         const StreamFormat& input, std::optional<SampleType> output_type,
-                         Precision precision) {
+Plan by_coordinates(std::vector<Array> maps, const Sampling& sampling, const StreamFormat& input,
+                    std::optional<SampleType> output_type, Precision precision) {
   const Plane shape = shape_of_maps(maps);
   const bool is_cubic = sampling.interpolation == Interpolation::cubic;
   const SampleType type = output_type.value_or(keeps_values(sampling, input.sample_type)
                                                    ? input.sample_type
                                                    : real_type_for(input.sample_type));
-  std::vector<std::string> warnings = doubts_about(maps, input.planes.front());
   // With no sums, more precision gains nothing, and less would change the values.
   const SampleType exact = real_type_for(input.sample_type, type);
   const SampleType real = sampling.interpolation == Interpolation::nearest
                               ? exact
                               : working_type(precision, input.sample_type, exact);
-  Remapping result =
-      assemble(input, make_array_format(type, shape), real,
-               static_cast<double>(shape.samples()) * (is_cubic ? 40 : 3),
-               [&](Stages& stages, StreamFormat frames) {
-                 if (is_cubic) frames = add_spline_filter(stages, frames, sampling);
-                 stages.push_back(make_resampler(frames, shape, std::move(maps), sampling));
-               });
-  result.warnings = std::move(warnings);
-  return result;
+  return assemble(input, make_array_format(type, shape), real,
+                  static_cast<double>(shape.samples()) * (is_cubic ? 40 : 3),
+                  [&](Stages& stages, const StreamFormat& frames) {
+                    add_resampler(stages, frames, shape, std::move(maps), sampling);
+                  });
 }
 
-Remapping by_weights(std::vector<SparseMatrix> matrices, Plane output_shape,
-                     const StreamFormat& input, std::optional<SampleType> output_type,
-                     Precision precision) {
+Plan by_weights(std::vector<SparseMatrix> matrices, Plane output_shape, const StreamFormat& input,
+                std::optional<SampleType> output_type, Precision precision) {
   for (const SparseMatrix& matrix : matrices)
     check_matrix(matrix, input.planes.front(), output_shape);
   const SampleType type = output_type.value_or(real_type_for(input.sample_type));

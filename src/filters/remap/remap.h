@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "engine/array.h"
-#include "engine/operator.h"
 #include "filters/arrays/result_options.h"
+#include "filters/filter.h"
 
 namespace headrace::remap {
 
@@ -17,27 +16,18 @@ struct Sampling {
   double fill = 0;
 };
 
-// Operators to be chained in order. They read the first plane of the input's frames.
-struct Remapping {
-  std::vector<std::unique_ptr<Operator>> operators;
-  StreamFormat output;
-  bool needs_float64 = false;
-  double cpu_seconds_per_frame = 0;  // roughly, on one core
-  std::vector<std::string> warnings;
-};
-
+// The plans' operators read the first plane of the input's frames.
 // Instant n uses table n modulo their number. With no output type, nearest keeps the input's,
 // and the rest give reals. Both throw Error for a table that does not fit.
 
 // A map has the shape (2, rows, columns): where in the input, by row and then by column, each
 // output value comes from. The results are those of scipy.ndimage.map_coordinates.
-Remapping by_coordinates(std::vector<Array> maps, const Sampling& sampling,
-                         const StreamFormat& input, std::optional<SampleType> output_type,
-                         Precision precision = Precision::automatic);
+Plan by_coordinates(std::vector<Array> maps, const Sampling& sampling, const StreamFormat& input,
+                    std::optional<SampleType> output_type,
+                    Precision precision = Precision::automatic);
 
 // A matrix has a row for each output value and a column for each input value.
-Remapping by_weights(std::vector<SparseMatrix> matrices, Plane output_shape,
-                     const StreamFormat& input, std::optional<SampleType> output_type,
-                     Precision precision = Precision::automatic);
+Plan by_weights(std::vector<SparseMatrix> matrices, Plane output_shape, const StreamFormat& input,
+                std::optional<SampleType> output_type, Precision precision = Precision::automatic);
 
 }  // namespace headrace::remap

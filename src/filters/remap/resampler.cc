@@ -1,14 +1,139 @@
+// Interpolation at the coordinates of a map.
+
 #include "filters/remap/stage.h"
 
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <cmath>
+#include <numbers>
 
 #include "base/arithmetic.h"
-#include "filters/remap/axis.h"
 #include "filters/remap/fetch_plan.h"
 
 namespace headrace::remap {
 namespace {
+
+int64_t modulo(int64_t value, int64_t period) { return (value % period + period) % period; }
+
+double modulo(double value, double period) {
+  const double rest = std::fmod(value, period);
+  return rest < 0 ? rest + period : rest;
+}
+
+// Brings a coordinate to the frame, or to within a few samples of it.
+std::optional<double> fold(double coordinate, int length, Border border) {
+  const double last = length - 1;
+  if (coordinate >= 0 && coordinate <= last) return coordinate;
+  if (std::isnan(coordinate) || border == Border::constant) return std::nullopt;
+  if (border == Border::nearest || border == Border::grid_constant)
+    return std::clamp(coordinate, -4.0, last + 4);
+  if (std::isinf(coordinate)) return std::nullopt;
+  if (length == 1) return 0;
+  if (border == Border::grid_wrap) return modulo(coordinate, static_cast<double>(length));
+  if (border == Border::wrap) {
+    const double folded = modulo(coordinate, last);
+    return folded == 0 && coordinate < 0 ? last : folded;
+  }
+  // The mirrors stand on the outermost samples, or half a sample beyond them.
+  const double beyond = border == Border::reflect ? 0.5 : 0;
+  const double span = last + 2 * beyond;
+  const double phase = std::fmod(std::abs(coordinate + beyond), 2 * span);
+  // SciPy leaves these unfolded, which decides where nearest sends an exact half.
+  if (border == Border::mirror && coordinate > 0 && phase < length) return phase;
+  return std::min(phase, 2 * span - phase) - beyond;
+}
+
+// The sample that stands at `index`, in or beyond a line of `length`; -1 for the fill value.
+// Where the coordinates stop at the ends (constant and wrap), the samples go on mirrored.
+int sample_at(int64_t index, int length, Border border) {
+  if (index >= 0 && index < length) return static_cast<int>(index);
+  if (border == Border::grid_constant) return -1;
+  if (border == Border::nearest || length == 1) return index < 0 ? 0 : length - 1;
+  if (border == Border::grid_wrap) return static_cast<int>(modulo(index, int64_t{length}));
+  const int64_t repeats = border == Border::reflect ? 1 : 0;
+  const int64_t period = 2 * (length - 1 + repeats);
+  const int64_t phase = modulo(index, period);
+  return static_cast<int>(std::min(phase, period - repeats - phase));
+}
+
+// SciPy makes a cubic spline of these two borders by adding this many samples at each end.
+int spline_padding(const Sampling& sampling) {
+  const bool is_padded =
+      sampling.border == Border::nearest || sampling.border == Border::grid_constant;
+  return sampling.interpolation == Interpolation::cubic && is_padded ? 12 : 0;
+}
+
+int tap_count(Interpolation interpolation) { return 1 << static_cast<int>(interpolation); }
+
+// The samples along one axis that make the value at a coordinate.
+struct AxisTaps {
+  std::array<int, 4> samples{-1, -1, -1, -1};
+  double fraction = 0;  // from 0 to 1
+};
+
+// `length` includes the spline's padding, and `coordinate` does not. None for the fill value.
+std::optional<AxisTaps> taps_at(double coordinate, int length, const Sampling& sampling) {
+  const std::optional<double> place =
+      fold(coordinate + spline_padding(sampling), length, sampling.border);
+  if (!place) return std::nullopt;
+  const int count = tap_count(sampling.interpolation);
+  const double whole = std::floor(count == 1 ? *place + 0.5 : *place);
+  AxisTaps taps{.fraction = count == 1 ? 0 : *place - whole};
+  for (int i = 0; i < count; ++i) {
+    taps.samples.at(i) =
+        sample_at(static_cast<int64_t>(whole) - count / 4 + i, length, sampling.border);
+  }
+  if (std::all_of(taps.samples.begin(), taps.samples.end(), [](int index) { return index < 0; }))
+    return std::nullopt;
+  return taps;
+}
+
+// Along one axis, turns samples into the coefficients of the cubic B-spline through them. The usual
+// recursive filter would be serial, and would spread one NaN over the whole frame, so this is its
+// impulse response, cut off below the precision of a double.
+class SplineFilter final : public Stage {
+ public:
+  SplineFilter(const StreamFormat& from, const StreamFormat& to, bool along_rows,
+               const Sampling& sampling)
+      : Stage(from, to), along_rows_(along_rows), sampling_(sampling) {}
+
+ private:
+  void set_up(Compute& compute) override {
+    kernel_ = &load(Step::spline_filter, compute);
+    std::vector<double> weights;
+    for (int distance = 0; distance <= kSplineReach; ++distance) {
+      weights.push_back(std::numbers::sqrt3 * std::pow(std::numbers::sqrt3 - 2, distance));
+    }
+    weights.push_back(sampling_.fill);
+    weights_ = compute.store_as(real_, weights);
+
+    const int padding = spline_padding(sampling_);
+    const int length = along_rows_ ? from_.planes.front().columns : from_.planes.front().rows;
+    // What lies beyond the padding, where there is any.
+    Border outer = sampling_.border;
+    if (padding > 0) outer = outer == Border::nearest ? Border::reflect : Border::mirror;
+    std::vector<int32_t> sources;
+    for (int i = -kSplineReach; i < length + 2 * padding + kSplineReach; ++i) {
+      sources.push_back(
+          sample_at(sample_at(i, length + 2 * padding, outer) - padding, length, sampling_.border));
+    }
+    sources_ = compute.store(std::move(sources));
+  }
+
+  void run(Address from, Address to, Strides strides, size_t /*table*/, Compute& compute) override {
+    const Plane shape = to_.planes.front();
+    compute.launch(*kernel_, {static_cast<size_t>(shape.columns), static_cast<size_t>(shape.rows)},
+                   {from, sources_, weights_}, {to},
+                   SplineParameters{strides, from_.planes.front().columns, shape.columns,
+                                    along_rows_ ? 1 : 0});
+  }
+
+  bool along_rows_;
+  Sampling sampling_;
+  Kernel* kernel_ = nullptr;
+  Address sources_;
+  Address weights_;
+};
 
 class Resampler final : public Stage {
  public:
@@ -36,7 +161,7 @@ class Resampler final : public Stage {
   void set_up(Compute& compute) override {
     resample_ = &load(Step::resample, compute);
     resample_edges_ = &load(Step::resample_edges, compute);
-    fill_ = store_reals({sampling_.fill}, compute);
+    fill_ = compute.store_as(real_, {sampling_.fill});
     tables_.clear();
     for (const Array& map : maps_) tables_.push_back(tabulate(map, compute));
   }
@@ -100,10 +225,10 @@ class Resampler final : public Stage {
       edge_acrosses.push_back(stored(across.fraction));
     }
     const Address fetch_plan = compute.store(plan_fetches(places));
-    return {{compute.store(std::move(places)), store_reals(downs, compute),
-             store_reals(acrosses, compute), static_cast<int>(count)},
-            {compute.store(std::move(edges)), store_reals(edge_downs, compute),
-             store_reals(edge_acrosses, compute), static_cast<int>(edge_downs.size())},
+    return {{compute.store(std::move(places)), compute.store_as(real_, downs),
+             compute.store_as(real_, acrosses), static_cast<int>(count)},
+            {compute.store(std::move(edges)), compute.store_as(real_, edge_downs),
+             compute.store_as(real_, edge_acrosses), static_cast<int>(edge_downs.size())},
             fetch_plan};
   }
 
@@ -131,9 +256,17 @@ class Resampler final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_resampler(const StreamFormat& frames, Plane output_shape,
-                                         std::vector<Array> maps, const Sampling& sampling) {
-  return std::make_unique<Resampler>(frames, output_shape, std::move(maps), sampling);
+void add_resampler(Stages& stages, StreamFormat frames, Plane output_shape, std::vector<Array> maps,
+                   const Sampling& sampling) {
+  if (sampling.interpolation == Interpolation::cubic) {
+    for (const bool along_rows : {false, true}) {
+      const StreamFormat unpadded = frames;
+      Plane& shape = frames.planes.front();
+      (along_rows ? shape.columns : shape.rows) += 2 * spline_padding(sampling);
+      stages.push_back(std::make_unique<SplineFilter>(unpadded, frames, along_rows, sampling));
+    }
+  }
+  stages.push_back(std::make_unique<Resampler>(frames, output_shape, std::move(maps), sampling));
 }
 
 }  // namespace headrace::remap

@@ -29,7 +29,7 @@ class SparseProduct final : public Stage {
     tables_.clear();
     for (const SparseMatrix& matrix : matrices_) {
       tables_.push_back({compute.store(matrix.row_starts), compute.store(matrix.entry_columns),
-                         store_reals(matrix.entry_values, compute),
+                         compute.store_as(real_, matrix.entry_values),
                          compute.store(plan_fetches(matrix))});
     }
   }

@@ -11,15 +11,6 @@ extern const GpuModule kRemapFloat64Module;
 
 namespace headrace::remap {
 
-KernelCode kernel_code(Step step, SampleType real) {
-  constexpr std::array kNames{"to_real",        "from_real",     "resample",
-                              "resample_edges", "spline_filter", "multiply"};
-  return {real == SampleType::f64 ? &kRemapFloat64Module : &kRemapFloat32Module,
-          kNames.at(static_cast<size_t>(step)),
-          {64, 4},
-          cpu_function(step, real)};
-}
-
 Extent tiles_of(size_t count) { return {kTileValues, divide_up<size_t>(count, kTileValues)}; }
 
 Stage::Stage(const StreamFormat& from, const StreamFormat& to, size_t tables,
@@ -52,11 +43,12 @@ void Stage::process(const Window& input, Output& output, Compute& compute) {
 }
 
 Kernel& Stage::load(Step step, Compute& compute) const {
-  return compute.load(kernel_code(step, real_));
-}
-
-Address Stage::store_reals(const std::vector<double>& values, Compute& compute) const {
-  return compute.store_as(real_, values);
+  constexpr std::array kNames{"to_real",        "from_real",     "resample",
+                              "resample_edges", "spline_filter", "multiply"};
+  return compute.load({real_ == SampleType::f64 ? &kRemapFloat64Module : &kRemapFloat32Module,
+                       kNames.at(static_cast<size_t>(step)),
+                       {64, 4},
+                       cpu_function(step, real_)});
 }
 
 }  // namespace headrace::remap

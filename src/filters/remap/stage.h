@@ -19,9 +19,6 @@ using CpuFunction = void (*)(const CpuTask&);
 // For the best instruction set that the processor has. `real` is f32 or f64.
 CpuFunction cpu_function(Step step, SampleType real);
 
-// Its buffers are the frame, then its tables, then the result. `real` is f32 or f64.
-KernelCode kernel_code(Step step, SampleType real);
-
 // A row of items for each tile of `count` values.
 Extent tiles_of(size_t count);
 
@@ -43,9 +40,8 @@ class Stage : public Operator {
   virtual void set_up(Compute& compute) = 0;
   virtual void run(Address from, Address to, Strides strides, size_t table, Compute& compute) = 0;
 
+  // Its buffers are the frame, then its tables, then the result.
   Kernel& load(Step step, Compute& compute) const;
-  // In the type that the stage computes in.
-  Address store_reals(const std::vector<double>& values, Compute& compute) const;
 
   const StreamFormat from_;
   const StreamFormat to_;
@@ -58,15 +54,9 @@ class Stage : public Operator {
 
 using Stages = std::vector<std::unique_ptr<Operator>>;
 
-// Adds the stages that turn samples into the coefficients of the cubic B-spline through them, and
-// gives their format. The usual recursive filter would be serial, and would spread one NaN over the
-// whole frame, so this is its impulse response, cut off below the precision of a double.
-StreamFormat add_spline_filter(Stages& stages, const StreamFormat& frames,
-                               const Sampling& sampling);
-
-// For cubic interpolation, `frames` are those of add_spline_filter().
-std::unique_ptr<Operator> make_resampler(const StreamFormat& frames, Plane output_shape,
-                                         std::vector<Array> maps, const Sampling& sampling);
+// Adds the stages that interpolate each frame by its map.
+void add_resampler(Stages& stages, StreamFormat frames, Plane output_shape, std::vector<Array> maps,
+                   const Sampling& sampling);
 
 // Adds the stages that multiply each frame by its matrix. Long rows, as in a radial integration,
 // would leave a GPU with a few slow items, so they are cut into segments that a later stage sums.
