@@ -5,6 +5,7 @@
 
 #include "engine/chain.h"
 #include "engine/picture_scaler.h"
+#include "graph/caller.h"
 #include "view/journal.h"
 
 namespace headrace::view {
@@ -39,6 +40,10 @@ struct Heading {
   int64_t first_number = 0;     // of a picture, or of a sample
   Rational rate{25, 1};         // for frames that have no times
 };
+
+inline Heading heading_of(const graph::Showing& showing) {
+  return {showing.job, showing.input, "frames", showing.first_number, showing.rate};
+}
 
 // What is particular to one job's page. It may outlast the job's operators, so only the calls from
 // the run may touch those.
@@ -92,5 +97,12 @@ class Panel {
  private:
   Heading heading_;
 };
+
+// Each is null unless that filter of the chain is of its kind.
+std::shared_ptr<Panel> beam_panel(const graph::Showing& showing, size_t filter);
+std::shared_ptr<Panel> motion_panel(const graph::Showing& showing, size_t filter);
+std::shared_ptr<Panel> smoke_panel(const graph::Showing& showing, size_t filter);
+// For any other chain.
+std::shared_ptr<Panel> picture_panel(const graph::Showing& showing);
 
 }  // namespace headrace::view

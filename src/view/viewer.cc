@@ -1,43 +1,19 @@
 #include "view/viewer.h"
 
-#include "filters/motion/outputs.h"
-#include "view/beam_panel.h"
-#include "view/motion_panel.h"
-#include "view/picture_panels.h"
 #include "view/server.h"
 #include "view/session.h"
-#include "view/smoke_panel.h"
 
 namespace headrace::view {
 namespace {
 
 // That of the last filter that has one of its own; otherwise the input beside the result.
 std::shared_ptr<Panel> make_panel(const graph::Showing& showing) {
-  Heading heading{showing.job, showing.input, "frames", showing.first_number, showing.rate};
-  const std::span<const Plan> plans = showing.plans;
-  deinterlace::Findings* findings = nullptr;
-  for (size_t i = plans.size(); i-- > 0;) {
-    const std::any& exhibit = plans[i].exhibit;
-    if (const auto* motion = std::any_cast<motion::Exhibit>(&exhibit))
-      return std::make_shared<MotionPanel>(heading, *motion->detector, motion->regions,
-                                           motion->rules, showing.start);
-    if (const auto* scene = std::any_cast<beam::Scene>(&exhibit)) {
-      const bool is_last = i + 1 == plans.size();
-      // The page makes a map and a beam of its own where it cannot have the filter's results.
-      const beam::Scene bare{
-          .microphones = scene->microphones, .rate = scene->rate, .grid = scene->grid};
-      return std::make_shared<BeamPanel>(heading, is_last ? *scene : bare, i == 0, is_last);
+  for (size_t i = showing.plans.size(); i-- > 0;) {
+    for (const auto make : {motion_panel, beam_panel, smoke_panel}) {
+      if (std::shared_ptr<Panel> panel = make(showing, i)) return panel;
     }
-    if (const auto* smoke = std::any_cast<smoke::Simulation*>(&exhibit)) {
-      return std::make_shared<SmokePanel>(
-          Heading{showing.job, showing.input, "steps", 1, plans[i].output.rate}, **smoke);
-    }
-    if (const auto* found = std::any_cast<deinterlace::Findings*>(&exhibit)) findings = *found;
   }
-  const StreamFormat& output = plans.back().output;
-  if (output.video || output.planes.empty())
-    return std::make_shared<ContentPanel>(heading, findings);
-  return std::make_shared<ArrayPanel>(heading);
+  return picture_panel(showing);
 }
 
 class PageViewer final : public graph::Viewer {
