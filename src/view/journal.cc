@@ -13,7 +13,7 @@ void Journal::put(int64_t number, Json::object_t fields, std::span<const std::by
   if (entries_.size() > kMaxEntries) entries_.erase(entries_.begin());
 }
 
-void Journal::add_changes(int64_t after, Reply& reply) const {
+bool Journal::add_changes(int64_t after, Reply& reply) const {
   // The job may be waiting for the lock.
   constexpr size_t kMaxAtOnce = 50;
   const std::lock_guard lock(mutex_);
@@ -30,10 +30,6 @@ void Journal::add_changes(int64_t after, Reply& reply) const {
   }
   reply.fields["entries"] = std::move(entries);
   reply.fields["revision"] = after;
-}
-
-bool Journal::has_changes(int64_t after) const {
-  const std::lock_guard lock(mutex_);
   return revision_ > std::max<int64_t>(after, 0);
 }
 

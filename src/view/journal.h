@@ -15,9 +15,8 @@ class Journal {
   // An empty picture leaves the entry the one that it has.
   void put(int64_t number, Json::object_t fields, std::span<const std::byte> picture = {});
   // Sets "entries" to some that changed after that revision, and "revision" to the one to go on
-  // from.
-  void add_changes(int64_t after, Reply& reply) const;
-  bool has_changes(int64_t after) const;
+  // from. Says whether there are more.
+  bool add_changes(int64_t after, Reply& reply) const;
 
  private:
   struct Entry {

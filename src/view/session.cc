@@ -190,17 +190,38 @@ void Session::report_state(const Query& query, Reply& reply) {
   if (run() > 0) {
     if (known_run != run()) state["facts"] = facts_;
     report_speed(state);
-    panel_->journal().add_changes(known_run == run() ? query.after() : -1, reply);
-    has_more = panel_->journal().has_changes(state["revision"]);
+    has_more = panel_->journal().add_changes(known_run == run() ? query.after() : -1, reply);
   }
   if (ending_.is_null() || has_more) return;
   state["ending"] = ending_;
 }
 
+// Turns a run's totals into those of its last two seconds.
+Totals Session::recent_part(const Totals& totals, Clock::time_point now) {
+  constexpr Time kSpan = std::chrono::seconds(2);
+  constexpr Time kMinGap = std::chrono::milliseconds(50);
+  if (readings_.empty() || now - readings_.back().first > kMinGap)
+    readings_.emplace_back(now, totals);
+  while (readings_.size() > 1 && now - readings_[1].first > kSpan) readings_.pop_front();
+  // A page that has just come has only the whole run to go by.
+  if (readings_.size() == 1) return totals;
+
+  const auto& [then, earlier] = readings_.front();
+  Totals since{.frames_in = totals.frames_in - earlier.frames_in,
+               .frames_out = totals.frames_out - earlier.frames_out,
+               .frames_done = totals.frames_done - earlier.frames_done,
+               .streaming = now - then};
+  for (size_t i = 0; i < kStages.size(); ++i) {
+    since.stages[i] = {totals.stages[i].busy - earlier.stages[i].busy,
+                       totals.stages[i].bytes - earlier.stages[i].bytes};
+  }
+  return since;
+}
+
 void Session::report_speed(Json& state) {
   Totals totals = statistics_.totals();
   if (sample_rate_) totals.frames_done = samples_heard_;
-  const Totals recent = ending_.is_null() ? meter_.recent(totals, Clock::now()) : totals;
+  const Totals recent = ending_.is_null() ? recent_part(totals, Clock::now()) : totals;
   const double span = std::max(seconds(recent.streaming), 1e-9);
   const double input_rate = static_cast<double>(recent.frames_done) / span;
   if (recent.frames_done > 0)

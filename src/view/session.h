@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "view/meter.h"
 #include "view/playback.h"
 #include "view/previewer.h"
 #include "view/viewer.h"
@@ -40,6 +39,7 @@ class Session final : public Observer {
   void present(const Sight& sight, Moment moment);
   bool control(std::string_view request, const Query& query);
   void report_state(const Query& query, Reply& reply);
+  Totals recent_part(const Totals& totals, Clock::time_point now);
   void report_speed(Json& state);
 
   const bool has_pages_;
@@ -74,7 +74,7 @@ class Session final : public Observer {
   bool counts_results_ = false;
   DeviceInfo device_;
   Json facts_;
-  Meter meter_;
+  std::deque<std::pair<Clock::time_point, Totals>> readings_;
   std::deque<std::string> messages_;
   Json ending_;
   Clock::time_point followed_at_;
