@@ -13,20 +13,15 @@ void require_no_nul(const std::string& text) {
 }
 
 // Copies of a job share their settings until one of them changes.
-Request& to_change(std::shared_ptr<Request>& request, const Job& job) {
+std::vector<graph::Step>& to_change(std::shared_ptr<Request>& request, const Job& job) {
   if (request.use_count() != 1) request = std::make_shared<Request>(request_of(job));
-  return *request;
-}
-
-void add_setting(Request& request, Setting setting) {
-  request.steps.back().settings.push_back(std::move(setting));
+  return request->steps;
 }
 
 // Contents in place of a file, for an option of that type. Messages call them <option>.
-void add_contents(Request& request, const std::string& option, const std::string& key,
+void add_contents(graph::Step& step, const std::string& option, const std::string& key,
                   Option::Type type,
                   const std::function<OptionFile(const std::string& name)>& make) {
-  const graph::Step& step = request.steps.back();
   const std::unique_ptr<Filter> filter = step.descriptor->make();
   OptionTable table;
   filter->declare(table);
@@ -47,7 +42,7 @@ void add_contents(Request& request, const std::string& option, const std::string
   const bool is_numbered = found->count == Option::Count::list && earlier > 0;
   const std::string name = is_numbered ? fmt::format("<{} {}>", option, earlier + 1)
                                        : fmt::format("<{}>", key.empty() ? option : key);
-  add_setting(request, {option, make(name), key});
+  step.settings.push_back({option, make(name), key});
 }
 
 }  // namespace
@@ -98,28 +93,28 @@ const Request& detail::request_of(const Job& job) {
 
 Job& Job::then(const Job& next) {
   const std::vector<graph::Step> more = request_of(next).steps;
-  std::ranges::copy(more, std::back_inserter(to_change(request_, *this).steps));
+  std::ranges::copy(more, std::back_inserter(to_change(request_, *this)));
   return *this;
 }
 
 Job& Job::set(const std::string& option, const std::string& value) {
   require_no_nul(value);
-  add_setting(to_change(request_, *this), {option, value});
+  to_change(request_, *this).back().settings.push_back({option, value});
   return *this;
 }
 
 Job& Job::set_number(const std::string& option, double value, const std::string& name) {
-  add_setting(to_change(request_, *this), {option, value, name});
+  to_change(request_, *this).back().settings.push_back({option, value, name});
   return *this;
 }
 
 Job& Job::set_numbers(const std::string& option, const std::vector<double>& values) {
-  add_setting(to_change(request_, *this), {option, values});
+  to_change(request_, *this).back().settings.push_back({option, values});
   return *this;
 }
 
 Job& Job::set_text(const std::string& option, const std::string& text) {
-  add_contents(to_change(request_, *this), option, "", Option::Type::document,
+  add_contents(to_change(request_, *this).back(), option, "", Option::Type::document,
                [&](const std::string& name) { return OptionFile{.name = name, .text = text}; });
   return *this;
 }
@@ -136,11 +131,12 @@ Job& Job::set_table(const std::string& option, Type type, const void* values,
     const auto* first = static_cast<const decltype(zero)*>(values);
     table.values.assign(first, first + count);
   });
-  add_contents(
-      to_change(request_, *this), option, name, Option::Type::table, [&](const std::string& shown) {
-        table.name = shown;
-        return OptionFile{.name = shown, .table = std::make_shared<Array>(std::move(table))};
-      });
+  add_contents(to_change(request_, *this).back(), option, name, Option::Type::table,
+               [&](const std::string& shown) {
+                 table.name = shown;
+                 return OptionFile{.name = shown,
+                                   .table = std::make_shared<Array>(std::move(table))};
+               });
   return *this;
 }
 
@@ -150,7 +146,7 @@ Job& Job::set_matrix(const std::string& option, int64_t width, std::span<const i
     return naming(option,
                   [&] { return frames::make_sparse_matrix(width, row_starts, columns, values); });
   });
-  add_contents(to_change(request_, *this), option, "", Option::Type::matrix,
+  add_contents(to_change(request_, *this).back(), option, "", Option::Type::matrix,
                [&](const std::string& shown) {
                  matrix.name = shown;
                  return OptionFile{.name = shown,
