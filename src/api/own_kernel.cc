@@ -59,7 +59,7 @@ std::string renaming_of(std::string_view kernel) {
                      kernel);
 }
 
-// As NativeModule::Function.
+// As NativeFunction.
 std::string cpu_entry_point(const OwnKernel& kernel, std::string_view parameters) {
   std::string pointers;
   std::string arguments;

@@ -42,7 +42,7 @@ struct KernelCode {
   const GpuModule* module = nullptr;
   const char* gpu_name = nullptr;
   Extent gpu_group;
-  // Null: the CPU compiles the module too, and calls `gpu_name` as a NativeModule::Function.
+  // Null: the CPU compiles the module too, and calls `gpu_name` as a NativeFunction.
   void (*cpu)(const CpuTask&) = nullptr;
   // An item's work in simple pixels, roughly. It tells the CPU how finely to share out a launch.
   double cpu_item_cost = 1;

@@ -15,14 +15,22 @@ extern const GpuModule kEmptyModule;
 
 namespace {
 
-std::unique_ptr<Device> open(const DeviceInfo& info, int threads) {
-  switch (info.backend) {
-    case Backend::cuda: return open_cuda_device(info);
-    case Backend::opencl: return open_opencl_device(info);
-    case Backend::cpu: break;
-  }
-  return open_cpu_device(threads);
-}
+struct BackendEntry {
+  std::string_view name;
+  std::vector<DeviceInfo> (*list)();
+  std::unique_ptr<Device> (*open)(const DeviceInfo& info, int threads);
+};
+
+// In the order of Backend.
+constexpr std::array<BackendEntry, kBackends.size()> kEntries{{
+    {"cuda", list_cuda_devices, [](const DeviceInfo& info, int) { return open_cuda_device(info); }},
+    {"opencl", list_opencl_devices,
+     [](const DeviceInfo& info, int) { return open_opencl_device(info); }},
+    {"cpu", [] { return std::vector{describe_cpu()}; },
+     [](const DeviceInfo&, int threads) { return open_cpu_device(threads); }},
+}};
+
+const BackendEntry& entry_of(Backend backend) { return kEntries.at(static_cast<size_t>(backend)); }
 
 std::unique_ptr<Device> open_named(Backend backend, int index, int threads) {
   const BackendSurvey found = survey(backend);
@@ -33,7 +41,7 @@ std::unique_ptr<Device> open_named(Backend backend, int index, int threads) {
     throw Error("the {} back end has no device {}; `headrace devices` lists them",
                 backend_name(backend), index);
   }
-  return open(found.devices[index], threads);
+  return entry_of(backend).open(found.devices[index], threads);
 }
 
 // Empty if it suits the job.
@@ -92,23 +100,11 @@ bool gpu_pays(const JobCost& cost, int threads) {
   return kGpuStartSeconds + gpu < std::min(cost.core_seconds, shared);
 }
 
-std::string_view backend_name(Backend backend) {
-  switch (backend) {
-    case Backend::cuda: return "cuda";
-    case Backend::opencl: return "opencl";
-    case Backend::cpu: break;
-  }
-  return "cpu";
-}
+std::string_view backend_name(Backend backend) { return entry_of(backend).name; }
 
 BackendSurvey survey(Backend backend) {
   try {
-    switch (backend) {
-      case Backend::cuda: return {list_cuda_devices(), ""};
-      case Backend::opencl: return {list_opencl_devices(), ""};
-      case Backend::cpu: break;
-    }
-    return {{describe_cpu()}, ""};
+    return {entry_of(backend).list(), ""};
   } catch (const Absent& error) {
     return {{}, error.what()};
   } catch (const Error& error) {
@@ -143,7 +139,7 @@ OpenedDevice open_device(const DeviceRequest& request) {
         continue;
       }
       try {
-        std::unique_ptr<Device> device = open(gpu, request.threads);
+        std::unique_ptr<Device> device = entry_of(backend).open(gpu, request.threads);
         try_out(*device, request.memory_bytes);
         return {std::move(device), "a GPU is fastest for a job this long", passed_over};
       } catch (const Error& error) {

@@ -14,7 +14,6 @@
 #include <cstring>
 #include <fstream>
 #include <functional>
-#include <optional>
 
 #include "backend/cpu/native_module.h"
 #include "base/error.h"
@@ -48,7 +47,6 @@ class HostMemory final : public Buffer, public PinnedMemory {
 };
 
 struct CpuKernel final : Kernel {
-  std::optional<NativeModule> module;
   std::function<void(const CpuTask&)> function;
   double item_cost = 1;
   // Gives a core the same rows launch after launch, while their history is still in its cache.
@@ -75,12 +73,7 @@ class CpuDevice final : public Device {
     auto kernel = std::make_unique<CpuKernel>();
     kernel->function = code.cpu;
     kernel->item_cost = code.cpu_item_cost;
-    if (code.cpu == nullptr) {
-      kernel->function = [native = kernel->module.emplace(code.module->source).find(code.gpu_name)](
-                             const CpuTask& task) {
-        native(task.buffers.data(), task.parameters, task.first_row, task.end_row, task.columns);
-      };
-    }
+    if (code.cpu == nullptr) kernel->function = load_native(code.module->source, code.gpu_name);
     return kernel;
   }
 

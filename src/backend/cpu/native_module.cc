@@ -8,10 +8,12 @@
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <memory>
 #include <sstream>
 #include <vector>
 
 #include "backend/kernel_cache.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace headrace {
@@ -92,30 +94,34 @@ std::string processor_features() {
   return line;
 }
 
+struct NativeModule {
+  // Open for as long as the library is loaded, because the loader knows it by this number.
+  Descriptor file;
+  std::unique_ptr<void, int (*)(void*)> library{nullptr, dlclose};
+};
+
 }  // namespace
 
-NativeModule::NativeModule(std::string_view source) {
+std::function<void(const CpuTask&)> load_native(std::string_view source, const char* name) {
   const std::string compiler = run_compiler("--version", "");
   const bool is_gcc = compiler.find("Free Software Foundation") != std::string::npos;
   const std::string options = fmt::format("{}{}", kCompilerOptions, is_gcc ? kGccOptions : "");
   const std::string key =
       fmt::format("{}{}\n{}\n{}", compiler, processor_features(), options, source);
-  make_memory_file(file_, compile_cached(key, [&] {
+  const auto loaded = std::make_shared<NativeModule>();
+  make_memory_file(loaded->file, compile_cached(key, [&] {
                      Descriptor library;
                      make_memory_file(library, "");
                      run_compiler(fmt::format("{} -o {}", options, path_of(library)), source);
                      return contents_of(library);
                    }));
-  library_ = dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library_ == nullptr) throw Error("cannot load the compiled kernel: {}", dlerror());
-}
-
-NativeModule::~NativeModule() { dlclose(library_); }
-
-NativeModule::Function NativeModule::find(const char* name) const {
-  void* address = dlsym(library_, name);
-  if (address == nullptr) throw Error("cannot find the kernel {}", name);
-  return reinterpret_cast<Function>(address);
+  loaded->library.reset(dlopen(path_of(loaded->file).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!loaded->library) throw Error("cannot load the compiled kernel: {}", dlerror());
+  const auto native = reinterpret_cast<NativeFunction>(dlsym(loaded->library.get(), name));
+  if (native == nullptr) throw Error("cannot find the kernel {}", name);
+  return [loaded, native](const CpuTask& task) {
+    native(task.buffers.data(), task.parameters, task.first_row, task.end_row, task.columns);
+  };
 }
 
 }  // namespace headrace
