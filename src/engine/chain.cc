@@ -224,9 +224,8 @@ Lease Chain::upload(Slot& staged) {
   slot->count = staged.count;
   slot->info = std::move(staged.info);
   if (!staged.surfaces.empty()) {
-    if (!importer_)
-      importer_ = std::make_unique<SurfaceImporter>(device_, timer_, links_.front().format);
-    importer_->import(staged, *slot);
+    if (!surface_kernel_) surface_kernel_ = load_surface_kernel(device_);
+    import_surfaces(device_, timer_, *surface_kernel_, links_.front().format, staged, *slot);
     return slot;
   }
   const size_t bytes = links_.front().format.batch_bytes(staged.count);
@@ -301,26 +300,20 @@ void Chain::process_ready(size_t index) {
                       divide_up(history.size(), step.contract.consumes) * step.contract.produces);
     slot->last_use =
         timer_.time(Queue::compute, 0, [&] { step.op->process(history, output, *step.compute); });
-    if (observer_ != nullptr) {
-      pass_on_observed(index, std::move(slot));
+    if (observer_ != nullptr && index + 1 < steps_.size()) {
+      // The operator's input stays in hand until the observer has seen what the last one made of
+      // it.
+      deliver(index + 1, std::move(slot));
+      history.consume(device_.record(Queue::compute));
       continue;
+    }
+    if (observer_ != nullptr) {
+      observer_->see({*steps_[observed_step_].history, history, *slot});
+      slot->last_use = device_.record(Queue::compute);
     }
     history.consume(slot->last_use);
     deliver(index + 1, std::move(slot));
   }
-}
-
-// The operator's input stays in hand until the observer has seen what the last one made of it.
-void Chain::pass_on_observed(size_t index, Lease slot) {
-  History& history = *steps_[index].history;
-  if (index + 1 < steps_.size()) {
-    deliver(index + 1, std::move(slot));
-    return history.consume(device_.record(Queue::compute));
-  }
-  observer_->see({*steps_[observed_step_].history, history, *slot});
-  slot->last_use = device_.record(Queue::compute);
-  history.consume(slot->last_use);
-  deliver(index + 1, std::move(slot));
 }
 
 void Chain::download(Lease slot) {

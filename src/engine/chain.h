@@ -124,7 +124,6 @@ class Chain {
   void admit(size_t index, Lease slot);
   void drain_measurements(size_t index);
   void process_ready(size_t index);
-  void pass_on_observed(size_t index, Lease slot);
   void download(Lease slot);
 
   Device& device_;
@@ -136,7 +135,7 @@ class Chain {
   // Where readers put frames for a device with memory of its own. History holds none of these, so
   // a long one pins no memory.
   std::unique_ptr<SlotPool> staging_;
-  std::unique_ptr<SurfaceImporter> importer_;  // once a surface has come
+  std::unique_ptr<Kernel> surface_kernel_;  // once a surface has come
   std::vector<Link> links_;
   std::vector<Step> steps_;
   bool in_sequence_ = false;

@@ -13,12 +13,6 @@ Address Compute::allocate(size_t bytes) {
   return address;
 }
 
-Address Compute::store_bytes(std::span<const std::byte> bytes) {
-  const Address address = allocate(bytes.size());
-  upload(address, bytes);
-  return address;
-}
-
 void Compute::upload(Address to, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   device_.upload(to, bytes);

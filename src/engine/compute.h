@@ -24,7 +24,9 @@ class Compute {
   // A table that stays on the device. For prepare() only: it waits for the copy.
   template <class Value>
   Address store(std::vector<Value> values) {
-    return store_bytes(std::as_bytes(std::span(values)));
+    const Address table = allocate(values.size() * sizeof(Value));
+    upload(table, std::as_bytes(std::span(values)));
+    return table;
   }
   // Gives such a table new values, no more than it had. It waits for every command so far.
   template <class Value>
@@ -59,7 +61,6 @@ class Compute {
   void submit(Kernel& kernel, const Launch& launch);
 
  private:
-  Address store_bytes(std::span<const std::byte> bytes);
   void upload(Address to, std::span<const std::byte> bytes);
   void fetch_bytes(std::span<std::byte> to, Address from);
 

@@ -3,18 +3,6 @@
 #include <algorithm>
 
 namespace headrace {
-namespace {
-
-Stage stage_of(Queue queue) {
-  switch (queue) {
-    case Queue::upload: return Stage::upload;
-    case Queue::compute: return Stage::compute;
-    case Queue::download: break;
-  }
-  return Stage::download;
-}
-
-}  // namespace
 
 DeviceTimer::DeviceTimer(Device& device, Statistics* statistics)
     : device_(device), statistics_(statistics) {
@@ -40,6 +28,7 @@ void DeviceTimer::add(Pending pending) {
 }
 
 void DeviceTimer::settle_oldest() {
+  constexpr std::array kStageOfQueue{Stage::upload, Stage::compute, Stage::download};
   const Pending pending = std::move(pending_.front());
   pending_.pop_front();
   device_.host_wait(*pending.end);
@@ -48,7 +37,7 @@ void DeviceTimer::settle_oldest() {
   if (anchor.event) {
     anchor = {pending.begin, anchor.time + device_.elapsed(*anchor.event, *pending.begin)};
   }
-  statistics_->add({.stage = stage_of(pending.queue),
+  statistics_->add({.stage = kStageOfQueue[static_cast<size_t>(pending.queue)],
                     .start = anchor.time,
                     .duration = duration,
                     .bytes = pending.bytes,

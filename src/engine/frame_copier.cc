@@ -15,8 +15,6 @@ extern const GpuModule kFrameCopierModule;
 
 namespace {
 
-#include "engine/plane_copy.h"
-
 template <size_t kUnit>
 void copy_units(std::byte* to, const std::byte* from, const PlaneCopy& copy) {
   for (int x = 0; x < copy.columns; ++x)
@@ -57,13 +55,9 @@ void copy_rows(const CpuTask& task) {
 // On the host, an item is a byte.
 const KernelCode kCopyCode{&kFrameCopierModule, "copy_plane", {64, 4}, copy_rows, 1.0 / 32};
 
-PlaneCopy plan_copy(ViewStrides to, ViewStrides from, int64_t frames, Plane shape, size_t unit) {
-  PlaneCopy copy{{from.frame, from.row, from.column},
-                 {to.frame, to.row, to.column},
-                 static_cast<int>(frames),
-                 shape.rows,
-                 shape.columns,
-                 static_cast<int>(unit)};
+PlaneCopy plan_copy(PlaneSteps to, PlaneSteps from, int64_t frames, Plane shape, size_t unit) {
+  PlaneCopy copy{
+      from, to, static_cast<int>(frames), shape.rows, shape.columns, static_cast<int>(unit)};
   // Sound has a row a frame, and so is one picture.
   if (shape.rows == 1) {
     std::swap(copy.frames, copy.rows);

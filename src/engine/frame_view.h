@@ -7,18 +7,13 @@
 
 namespace headrace {
 
-// Steps in bytes, of any sign.
-struct ViewStrides {
-  int64_t frame = 0;
-  int64_t row = 0;
-  int64_t column = 0;
-};
+#include "engine/plane_copy.h"
 
 // One plane of some frames. Its first sample is at one of the two places.
 struct PlaneView {
   std::byte* host = nullptr;
   Address device;
-  ViewStrides strides;
+  PlaneSteps strides{};
 };
 
 // Frames of a known format as a caller holds them, in any arrangement.

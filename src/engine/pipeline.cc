@@ -87,30 +87,23 @@ class Segment {
     try {
       work();
     } catch (...) {
-      fail();
+      std::call_once(failed_, [this] {
+        failure_ = std::current_exception();
+        stop_ = true;
+        chain_.abort();
+        to_submit_.abort();
+        to_write_.abort();
+      });
     }
-  }
-
-  void fail() {
-    std::call_once(failed_, [this] {
-      failure_ = std::current_exception();
-      stop_ = true;
-      chain_.abort();
-      to_submit_.abort();
-      to_write_.abort();
-    });
   }
 
   void read(int lane) {
     while (true) {
-      // Outside the try block, so that a failure is on record before the promise breaks.
+      // Outside the guard, so that a failure is on record before the promise breaks.
       std::promise<Arrival> arrival;
-      try {
-        if (!read_batch(lane, arrival)) return;
-      } catch (...) {
-        fail();
-        return;
-      }
+      bool has_read = false;
+      guard([&] { has_read = read_batch(lane, arrival); });
+      if (!has_read) return;
     }
   }
 

@@ -1,5 +1,6 @@
-// Shared by frame_copier.cc and its kernel.
+// Shared by frame_view.h and the frame copier's kernel.
 
+// In bytes, of any sign.
 struct PlaneSteps {
   long frame;
   long row;

@@ -1,6 +1,7 @@
 #include "engine/surface_importer.h"
 
 #include "base/arithmetic.h"
+#include "engine/compute.h"
 
 namespace headrace {
 
@@ -14,64 +15,64 @@ size_t landing_bytes(const Surface& surface) {
   return round_up<size_t>(surface.pinned.size(), 256);
 }
 
-}  // namespace
-
-SurfaceImporter::SurfaceImporter(Device& device, DeviceTimer& timer, StreamFormat format)
-    : device_(device),
-      timer_(timer),
-      format_(std::move(format)),
-      compute_(device),
-      kernel_(compute_.load({&kSurfaceModule, "pack_surface", kUsualGroup})) {}
-
-void SurfaceImporter::import(Slot& staged, const Slot& pictures) {
-  upload(staged);
-  staged.last_use = timer_.time(Queue::compute, 0, [&] {
-    Address landed = staged.address();
-    Address to = pictures.address();
-    for (const Surface& surface : staged.surfaces) {
-      pack(surface, surface.pinned.empty() ? surface.device : landed, to);
-      landed = landed + landing_bytes(surface);
-      to = to + format_.frame_stride();
-    }
-  });
-}
-
 // The device has finished with a staged slot's buffer by the time that a reader gets the slot.
-void SurfaceImporter::upload(Slot& staged) {
+void upload_surfaces(Device& device, DeviceTimer& timer, Slot& staged) {
   size_t bytes = 0;
   for (const Surface& surface : staged.surfaces) bytes += landing_bytes(surface);
   if (bytes == 0) return;
   if (staged.landing_bytes < bytes) {
-    staged.buffer = device_.allocate(bytes);
+    staged.buffer = device.allocate(bytes);
     staged.landing_bytes = bytes;
   }
-  const EventPtr landed = timer_.time(Queue::upload, bytes, [&] {
+  const EventPtr landed = timer.time(Queue::upload, bytes, [&] {
     Address to = staged.address();
     for (const Surface& surface : staged.surfaces) {
-      if (!surface.pinned.empty()) device_.upload(to, surface.pinned);
+      if (!surface.pinned.empty()) device.upload(to, surface.pinned);
       to = to + landing_bytes(surface);
     }
   });
-  device_.queue_wait(Queue::compute, landed);
+  device.queue_wait(Queue::compute, landed);
 }
 
-void SurfaceImporter::pack(const Surface& surface, Address from, Address to) {
-  SurfaceLayout layout{.is_wide = sample_bytes(format_.sample_type) == 2 ? 1 : 0,
+void pack_surface(Device& device, Kernel& kernel, const StreamFormat& format,
+                  const Surface& surface, Address from, Address to) {
+  SurfaceLayout layout{.is_wide = sample_bytes(format.sample_type) == 2 ? 1 : 0,
                        .shift = surface.shift};
-  for (size_t i = 0; i < format_.planes.size(); ++i) {
+  for (size_t i = 0; i < format.planes.size(); ++i) {
     const Surface::Samples& samples = surface.planes.at(i);
     layout.planes[i] = {static_cast<int>(samples.offset),
                         samples.pitch,
                         samples.step,
-                        static_cast<int>(format_.plane_offset(i)),
-                        format_.planes[i].columns,
-                        format_.planes[i].rows};
+                        static_cast<int>(format.plane_offset(i)),
+                        format.planes[i].columns,
+                        format.planes[i].rows};
   }
-  const Plane largest = format_.planes.front();
-  compute_.launch(kernel_,
-                  {divide_up<size_t>(largest.columns, kSamplesPerSurfaceItem),
-                   static_cast<size_t>(largest.rows)},
-                  {from}, {to}, layout);
+  const Plane largest = format.planes.front();
+  Compute(device).launch(kernel,
+                         {divide_up<size_t>(largest.columns, kSamplesPerSurfaceItem),
+                          static_cast<size_t>(largest.rows)},
+                         {from}, {to}, layout);
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> load_surface_kernel(Device& device) {
+  return device.load({&kSurfaceModule, "pack_surface", kUsualGroup});
+}
+
+void import_surfaces(Device& device, DeviceTimer& timer, Kernel& kernel, const StreamFormat& format,
+                     Slot& staged, const Slot& pictures) {
+  upload_surfaces(device, timer, staged);
+  staged.last_use = timer.time(Queue::compute, 0, [&] {
+    Address landed = staged.address();
+    Address to = pictures.address();
+    for (const Surface& surface : staged.surfaces) {
+      pack_surface(device, kernel, format, surface,
+                   surface.pinned.empty() ? surface.device : landed, to);
+      landed = landed + landing_bytes(surface);
+      to = to + format.frame_stride();
+    }
+  });
 }
 
 }  // namespace headrace
