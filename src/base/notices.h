@@ -29,7 +29,17 @@ class Notices {
   bool saw_damage() const { return saw_damage_; }
 
  private:
-  void deliver(Severity severity, const std::string& text);
+  void deliver(Severity severity, const std::string& text) {
+    constexpr size_t kMaxNotices = 200;
+    if (severity == Severity::damage) saw_damage_ = true;
+    const std::lock_guard lock(mutex_);
+    if (delivered_.size() > kMaxNotices || !delivered_.insert(text).second) return;
+    if (delivered_.size() > kMaxNotices) {
+      listener_(Severity::warning, "further warnings are not shown");
+    } else {
+      listener_(severity, text);
+    }
+  }
 
   Listener listener_;
   std::mutex mutex_;

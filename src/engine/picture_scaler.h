@@ -7,6 +7,8 @@
 
 namespace headrace {
 
+#include "engine/scaling.h"
+
 // A part of a picture, with one pixel for each square of `step` by `step`.
 struct Crop {
   Box box;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -61,11 +62,32 @@ class SlotPool {
  public:
   enum class Reach { device_only, host_only, host_and_device };
 
-  SlotPool(Device& device, size_t slots, size_t slot_bytes, Reach reach);
+  SlotPool(Device& device, size_t slots, size_t slot_bytes, Reach reach) : slots_(slots) {
+    const size_t bytes = std::max<size_t>(slot_bytes, 1);
+    for (Slot& slot : slots_) {
+      if (reach != Reach::host_only) {
+        slot.buffer = device.allocate(bytes);
+        slot.host = slot.buffer->host_bytes();
+      }
+      if (reach != Reach::device_only && slot.host.empty()) {
+        slot.pinned = device.allocate_pinned(bytes);
+        slot.host = slot.pinned->bytes();
+      }
+      free_.push(&slot);
+    }
+  }
 
   // Waits for the slot that has been free longest. Throws Aborted after abort().
-  Lease acquire();
-  bool holds(const std::byte* place) const;
+  Lease acquire() {
+    Lease slot(free_.pop().value(), {&free_});
+    slot->count = 0;
+    slot->info.clear();
+    return slot;
+  }
+
+  bool holds(const std::byte* place) const {
+    return std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.holds(place); });
+  }
   void abort() { free_.abort(); }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/counted_excerpt.h"
+#include "engine/excerpt.h"
 #include "graph/filter_chain.h"
 
 namespace headrace::graph {

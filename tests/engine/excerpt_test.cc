@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "engine/counted_excerpt.h"
 #include "support/memory_stream.h"
 
 namespace headrace::test {

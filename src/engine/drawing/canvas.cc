@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/drawing/lettering.h"
-
 namespace headrace::pictures {
 namespace {
 

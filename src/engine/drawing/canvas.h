@@ -12,6 +12,16 @@ namespace headrace::pictures {
 
 using Colour = std::array<uint8_t, 3>;  // red, green, blue
 
+// How much of each pixel a line of text covers, from 0 to 1.
+struct Lettering {
+  Plane size;
+  int middle = 0;  // the row halfway up the capitals
+  std::vector<float> cover;
+};
+
+// ASCII in DejaVu Sans, with a blank for any other byte. Thread-safe.
+Lettering draw_letters(std::string_view text, double capital_height);
+
 enum class Align { left, centre, right };
 
 // A picture to draw on. What falls outside it is left out.

@@ -1,4 +1,4 @@
-#include "engine/drawing/lettering.h"
+#include "engine/drawing/canvas.h"
 
 #include <ft2build.h>
 #include FT_FREETYPE_H

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "engine/drawing/lettering.h"
-
 namespace headrace::pictures {
 
 Marker::Marker(std::span<std::byte> samples, const StreamFormat& format)
