@@ -1,10 +1,9 @@
-#include "bench/ceilings.h"
-
 #include <algorithm>
 #include <functional>
 #include <numeric>
 
 #include "base/error.h"
+#include "bench/contest.h"
 #include "engine/compute.h"
 #include "engine/statistics.h"
 
@@ -185,11 +184,6 @@ class Prober {
 
 std::vector<Figure> measure_ceilings(Device& device, double seconds, const StopFlag& interrupted) {
   return Prober(device, seconds, interrupted).measure();
-}
-
-double figure_of(const std::vector<Figure>& figures, std::string_view key) {
-  const auto found = std::ranges::find(figures, key, &Figure::key);
-  return found == figures.end() ? 0 : found->value;
 }
 
 }  // namespace headrace::bench

@@ -2,7 +2,6 @@
 
 #include "backend/cpu/cpu_device.h"
 #include "base/error.h"
-#include "bench/ceilings.h"
 
 namespace headrace::bench {
 namespace {
@@ -13,7 +12,7 @@ std::string limit_of(const Outcome& outcome, const Candidate& candidate) {
     return stage == Stage::compute ? "computing" : "reading the input";
   // Waiting for small kernels to end takes at least as long again as launching them.
   const double launching =
-      static_cast<double>(outcome.launches) * figure_of(candidate.ceilings, "launch") / 1e6;
+      static_cast<double>(outcome.launches) * candidate.ceiling("launch") / 1e6;
   if (outcome.totals.load(stage) < 0.5 || launching > 0.3 * seconds(outcome.totals.streaming))
     return "small commands";
   switch (stage) {

@@ -6,6 +6,10 @@
 
 namespace headrace::bench {
 
+// What bounds any job on this device, each timed for about `seconds`. Throws Error if a kernel
+// gives a wrong result.
+std::vector<Figure> measure_ceilings(Device& device, double seconds, const StopFlag& interrupted);
+
 // Times jobs on several devices, one at a time.
 class Contest {
  public:

@@ -1,9 +1,8 @@
-#include "bench/jobs.h"
-
 #include <cmath>
 #include <cstring>
 #include <random>
 
+#include "bench/trial.h"
 #include "filters/apply/user_kernel.h"
 #include "filters/beam/delay_sum.h"
 #include "filters/beam/time_map.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/ceilings.h"
+#include "backend/registry.h"
 
 namespace headrace::bench {
 namespace {
@@ -91,16 +91,13 @@ std::string chart_of(const std::vector<ChartRow>& rows, const std::string& title
     const auto& [group, candidate, timing] = rows[i];
     const bool starts_group = i == 0 || group != rows[i - 1].group;
     y += starts_group ? kRow + 8 : kRow;
-    const Backend backend = candidate->device.backend;
     const double rate = timing.pipeline.value();
     marks += fmt::format(R"x(<g class="{}" transform="translate(0 {})"><text y="4">{}</text>)x"
                          R"(<text class="faint" x="{}" y="4" text-anchor="end">{}</text>)"
                          R"(<rect x="{}" y="-5" width="{:.1f}" height="10"/>)"
                          R"(<text x="920" y="4" text-anchor="end">{}</text>)",
-                         backend == Backend::cpu    ? "cpu"
-                         : backend == Backend::cuda ? "cuda"
-                                                    : "opencl",
-                         y, starts_group ? escaped(group) : "", left - 8, escaped(candidate->name),
+                         backend_name(candidate->device.backend), y,
+                         starts_group ? escaped(group) : "", left - 8, escaped(candidate->name),
                          left, place(rate) - left, figure_text(rate));
     if (timing.kernel && timing.blocking) {
       marks += fmt::format(R"(<circle cx="{:.1f}" r="4.5"/><path d="M{:.1f} -4l8 8m0 -8l-8 8"/>)",
@@ -124,7 +121,7 @@ std::string ceiling_section(const Results& results) {
   std::vector<ChartRow> rows;
   for (const Figure& figure : results.candidates.back().ceilings) {
     for (const Candidate& candidate : results.candidates) {
-      const double value = figure_of(candidate.ceilings, figure.key);
+      const double value = candidate.ceiling(figure.key);
       if (value > 0 && figure.unit == "GB/s")
         rows.push_back({figure.label, &candidate, {.pipeline = value}});
     }

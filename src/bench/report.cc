@@ -7,7 +7,6 @@
 
 #include "backend/registry.h"
 #include "base/text.h"
-#include "bench/ceilings.h"
 
 namespace headrace::bench {
 namespace {
@@ -20,39 +19,6 @@ std::optional<size_t> best_gpu(const SizeResult& size, const std::vector<Candida
   }
   return best;
 }
-
-}  // namespace
-
-Verdict judge(const JobResult& job, const std::vector<Candidate>& candidates) {
-  const SizeResult& largest = job.sizes.back();
-  const std::optional<size_t> gpu = best_gpu(largest, candidates);
-  if (!gpu) return {.text = "No GPU was timed."};
-  Verdict verdict;
-  for (auto size = job.sizes.rbegin(); size != job.sizes.rend(); ++size) {
-    const std::optional<size_t> best = best_gpu(*size, candidates);
-    if (!best || size->timings[*best].pipeline <= size->timings.front().pipeline) break;
-    verdict.pays_from = size->label;
-  }
-  const double ours = largest.timings[*gpu].pipeline.value();
-  const double cpu = largest.timings.front().pipeline.value();
-  const std::string comparison = fmt::format(
-      "At {}, {} has {} times the speed of the CPU, and is limited by {}.", largest.label,
-      candidates[*gpu].name, figure_text(ours / cpu), largest.timings[*gpu].remark);
-  if (!verdict.pays_from) return {.text = "The GPU does not pay. " + comparison};
-  verdict.units_to_repay = std::ceil(candidates[*gpu].start_seconds / (1 / cpu - 1 / ours));
-  verdict.text = fmt::format("The GPU pays {} {}. {} It repays its start after {:.0f} {}.",
-                             verdict.pays_from == job.sizes.front().label ? "even at" : "from",
-                             *verdict.pays_from, comparison, *verdict.units_to_repay, job.unit);
-  return verdict;
-}
-
-std::string figure_text(double value) {
-  std::string text = fmt::format("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
-  for (auto at = std::ssize(text) - 3; value >= 99.95 && at > 0; at -= 3) text.insert(at, 1, ',');
-  return text;
-}
-
-namespace {
 
 constexpr int kBenchFileVersion = 1;
 using Json = nlohmann::ordered_json;
@@ -91,6 +57,35 @@ Json job_json(const JobResult& job, const std::vector<Candidate>& candidates) {
 
 }  // namespace
 
+Verdict judge(const JobResult& job, const std::vector<Candidate>& candidates) {
+  const SizeResult& largest = job.sizes.back();
+  const std::optional<size_t> gpu = best_gpu(largest, candidates);
+  if (!gpu) return {.text = "No GPU was timed."};
+  Verdict verdict;
+  for (auto size = job.sizes.rbegin(); size != job.sizes.rend(); ++size) {
+    const std::optional<size_t> best = best_gpu(*size, candidates);
+    if (!best || size->timings[*best].pipeline <= size->timings.front().pipeline) break;
+    verdict.pays_from = size->label;
+  }
+  const double ours = largest.timings[*gpu].pipeline.value();
+  const double cpu = largest.timings.front().pipeline.value();
+  const std::string comparison = fmt::format(
+      "At {}, {} has {} times the speed of the CPU, and is limited by {}.", largest.label,
+      candidates[*gpu].name, figure_text(ours / cpu), largest.timings[*gpu].remark);
+  if (!verdict.pays_from) return {.text = "The GPU does not pay. " + comparison};
+  verdict.units_to_repay = std::ceil(candidates[*gpu].start_seconds / (1 / cpu - 1 / ours));
+  verdict.text = fmt::format("The GPU pays {} {}. {} It repays its start after {:.0f} {}.",
+                             verdict.pays_from == job.sizes.front().label ? "even at" : "from",
+                             *verdict.pays_from, comparison, *verdict.units_to_repay, job.unit);
+  return verdict;
+}
+
+std::string figure_text(double value) {
+  std::string text = fmt::format("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+  for (auto at = std::ssize(text) - 3; value >= 99.95 && at > 0; at -= 3) text.insert(at, 1, ',');
+  return text;
+}
+
 Table device_table(const Results& results) {
   Table table{{{"Device", "Name", "Memory", "Start, s"}}, 2, 4};
   for (const Candidate& candidate : results.candidates) {
@@ -109,7 +104,7 @@ Table ceiling_table(const Results& results) {
   for (const Figure& figure : results.candidates.back().ceilings) {
     auto& row = table.rows.emplace_back(std::vector{figure.label, figure.unit});
     for (const Candidate& candidate : results.candidates) {
-      const double value = figure_of(candidate.ceilings, figure.key);
+      const double value = candidate.ceiling(figure.key);
       row.push_back(value > 0 ? figure_text(value) : "");
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,12 @@ struct Candidate {
   DeviceInfo device;
   double start_seconds = 0;
   std::vector<Figure> ceilings;
+
+  // Zero if it was not measured.
+  double ceiling(std::string_view key) const {
+    const auto found = std::ranges::find(ceilings, key, &Figure::key);
+    return found == ceilings.end() ? 0 : found->value;
+  }
 };
 
 // Rates are in the job's unit. They are all absent where `remark` says why.
