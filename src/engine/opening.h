@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <vector>
@@ -39,7 +40,18 @@ class Replay final : public Source {
   void rewind() { is_rewound_ = true; }
 
   const StreamFormat& format() const override { return source_.format(); }
-  ReadResult read(const ReadRequest& request) override;
+  ReadResult read(const ReadRequest& request) override {
+    if (!is_rewound_ && next_ == kept_.size()) return read_and_keep(request);
+    if (kept_.empty()) return source_.read(request);
+    Kept kept = is_rewound_ ? std::move(kept_.front()) : kept_[next_++];
+    if (is_rewound_) kept_.pop_front();
+    std::copy(kept.samples.begin(), kept.samples.end(), request.frame(0).begin());
+    return {.count = 1,
+            .info = {std::move(kept.info)},
+            .discontinuity = kept.discontinuity,
+            .surfaces = std::move(kept.surface)};
+  }
+
   bool next_format() override { return is_rewound_ && source_.next_format(); }
   void confirm_frames() const override { source_.confirm_frames(); }
   bool has_frames_in_hand() const override { return is_rewound_ && !kept_.empty(); }
@@ -61,7 +73,26 @@ class Replay final : public Source {
     std::vector<Surface> surface;  // in place of the samples
   };
 
-  ReadResult read_and_keep(ReadRequest request);
+  ReadResult read_and_keep(ReadRequest request) {
+    if (kept_.size() == max_kept_) return {};
+    request.capacity = std::min(request.capacity, max_kept_ - kept_.size());
+    request.accepts_borrowed = false;
+    ReadResult result = source_.read(request);
+    if (result.complete) result.complete();
+    result.complete = nullptr;
+    for (size_t i = 0; i < result.count; ++i) {
+      Kept& kept = kept_.emplace_back(
+          Kept{.info = result.info[i], .discontinuity = i == 0 && result.discontinuity});
+      if (result.surfaces.empty()) {
+        const auto samples = request.frame(i).first(format().frame_bytes());
+        kept.samples.assign(samples.begin(), samples.end());
+      } else {
+        kept.surface = {result.surfaces[i]};
+      }
+    }
+    next_ = kept_.size();
+    return result;
+  }
 
   Source& source_;
   size_t max_kept_;

@@ -1,7 +1,6 @@
 # The `fuzz` preset's only program. It takes the parsers' sources and not their libraries, whose
 # kernels are long to compile.
 set(parsers
-  base/notices.cc
   engine/format.cc
   io/audio/acoular_recording.cc
   io/audio/decoded_recording.cc
