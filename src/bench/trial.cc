@@ -116,14 +116,7 @@ class ExcerptSink final : public Sink {
 
   void begin(const StreamFormat& /*format*/) override {}
   void write(const HostBatch& batch) override {
-    for (size_t i = 0; i < batch.count; ++i) {
-      const std::span<const std::byte> frame = batch.frame(i);
-      if (rig_.excerpt) {
-        rig_.excerpt(frame, list_);
-      } else {
-        list_.insert(list_.end(), frame.begin(), frame.end());
-      }
-    }
+    for (size_t i = 0; i < batch.count; ++i) rig_.excerpt(batch.frame(i), list_);
   }
   void finish() override {}
 

@@ -12,8 +12,9 @@ namespace headrace::bench {
 // Fresh operators, for one run.
 struct Rig {
   std::vector<std::unique_ptr<Operator>> operators;
-  // Adds what must agree of an output frame to a list. None: all of its bytes.
-  std::function<void(std::span<const std::byte>, std::vector<std::byte>&)> excerpt;
+  // Adds what must agree of an output frame to a list.
+  std::function<void(std::span<const std::byte>, std::vector<std::byte>&)> excerpt =
+      [](auto frame, auto& list) { list.insert(list.end(), frame.begin(), frame.end()); };
 };
 
 // A job at one size.

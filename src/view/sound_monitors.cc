@@ -6,15 +6,6 @@
 #include "base/error.h"
 
 namespace headrace::view {
-namespace {
-
-// The job names them.
-beam::DelaySum without_dead(beam::DelaySum sum, const beam::Microphones& microphones, double rate) {
-  sum.leave_out({microphones, rate, {}});
-  return sum;
-}
-
-}  // namespace
 
 SoundFeed::SoundFeed(Operator& op, int channels, double rate)
     : format_(make_sound_format(channels, rate)),
@@ -66,10 +57,11 @@ std::vector<float> MapMonitor::map_of(std::span<const float> samples) {
 
 BeamMonitor::BeamMonitor(const beam::Microphones& microphones, double rate,
                          const beam::Target& target)
-    : microphones_(microphones),
-      rate_(rate),
-      sum_(without_dead(sum_for(target), microphones, rate)),
-      feed_(sum_, static_cast<int>(microphones.places.size()), rate) {}
+    : microphones_(microphones), rate_(rate), sum_(sum_for(target)) {
+  // The job names the dead microphones.
+  sum_.leave_out({microphones, rate, {}});
+  feed_.emplace(sum_, static_cast<int>(microphones.places.size()), rate);
+}
 
 beam::DelaySum BeamMonitor::sum_for(const beam::Target& target) const {
   return {beam::steering_mix(microphones_, {target}), rate_, microphones_.longest_delay()};

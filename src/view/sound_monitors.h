@@ -45,7 +45,7 @@ class BeamMonitor {
 
   // Throws Error for a point on a microphone.
   void aim_at(const beam::Target& target) { sum_.adopt(sum_for(target)); }
-  std::vector<float> sound_of(std::span<const float> samples) { return feed_.run(samples, false); }
+  std::vector<float> sound_of(std::span<const float> samples) { return feed_->run(samples, false); }
 
  private:
   beam::DelaySum sum_for(const beam::Target& target) const;
@@ -53,7 +53,7 @@ class BeamMonitor {
   beam::Microphones microphones_;
   double rate_;
   beam::DelaySum sum_;
-  SoundFeed feed_;
+  std::optional<SoundFeed> feed_;
 };
 
 }  // namespace headrace::view
