@@ -1,4 +1,4 @@
-// Shared by frame_view.h and the frame copier's kernel.
+// Shared by frame_copier.h and its kernel.
 
 // In bytes, of any sign.
 struct PlaneSteps {
