@@ -43,10 +43,10 @@ endif()
 
 headrace_add_layer(engine)
 headrace_add_gpu_module(headrace_engine kSurfaceModule
-  engine/surface_layout.h engine/surface_importer.cl)
+  engine/copying/surface_layout.h engine/copying/surface_importer.cl)
 headrace_add_gpu_module(headrace_engine kFrameCopierModule
-  engine/plane_copy.h engine/frame_copier.cl)
-headrace_add_gpu_module(headrace_engine kScalerModule engine/scaling.h engine/picture_scaler.cl)
+  engine/copying/plane_copy.h engine/copying/frame_copier.cl)
+headrace_add_gpu_module(headrace_engine kScalerModule engine/scaling/scaling.h engine/scaling/picture_scaler.cl)
 target_link_libraries(headrace_engine PUBLIC headrace_backend PRIVATE PkgConfig::FreeType)
 set_source_files_properties(engine/drawing/lettering.cc PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_FONT="${HEADRACE_FONT}" OBJECT_DEPENDS "${HEADRACE_FONT}")

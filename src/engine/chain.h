@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "engine/copying/surface_importer.h"
 #include "engine/device_timer.h"
 #include "engine/history.h"
 #include "engine/measurement_queue.h"
 #include "engine/operator.h"
 #include "engine/sink.h"
 #include "engine/slot_pool.h"
-#include "engine/surface_importer.h"
 
 namespace headrace {
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <optional>
 
-#include "engine/frame_copier.h"
+#include "engine/copying/frame_copier.h"
 #include "engine/sink.h"
 #include "engine/slot_pool.h"
 

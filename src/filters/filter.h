@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "engine/excerpt.h"
 #include "engine/operator.h"
+#include "engine/sources/excerpt.h"
 #include "filters/environment.h"
 
 namespace headrace {

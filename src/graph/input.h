@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/opening.h"
+#include "engine/sources/opening.h"
 #include "graph/job.h"
 #include "graph/planner.h"
 #include "io/frames/frame_input.h"

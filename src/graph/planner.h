@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/excerpt.h"
+#include "engine/sources/excerpt.h"
 #include "graph/filter_chain.h"
 
 namespace headrace::graph {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/chain.h"
-#include "engine/picture_scaler.h"
+#include "engine/scaling/picture_scaler.h"
 #include "graph/caller.h"
 #include "view/journal.h"
 

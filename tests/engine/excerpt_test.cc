@@ -1,4 +1,4 @@
-#include "engine/excerpt.h"
+#include "engine/sources/excerpt.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "engine/opening.h"
+#include "engine/sources/opening.h"
 
 #include "engine/digest_operator.h"
 #include "support/chaos_device.h"

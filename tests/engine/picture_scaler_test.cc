@@ -1,4 +1,4 @@
-#include "engine/picture_scaler.h"
+#include "engine/scaling/picture_scaler.h"
 
 #include <cmath>
 

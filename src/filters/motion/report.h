@@ -6,7 +6,7 @@
 
 #include "base/box.h"
 #include "engine/frame.h"
-#include "engine/picture_scaler.h"
+#include "engine/scaling/picture_scaler.h"
 #include "filters/motion/kernels/parameters.h"
 
 namespace headrace::motion {

@@ -1,4 +1,4 @@
-#include "engine/frame_copier.h"
+#include "engine/copying/frame_copier.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "engine/surface_importer.h"
+#include "engine/copying/surface_importer.h"
 
 #include "base/arithmetic.h"
 #include "engine/compute.h"
@@ -9,7 +9,7 @@ extern const GpuModule kSurfaceModule;
 
 namespace {
 
-#include "engine/surface_layout.h"
+#include "engine/copying/surface_layout.h"
 
 size_t landing_bytes(const Surface& surface) {
   return round_up<size_t>(surface.pinned.size(), 256);

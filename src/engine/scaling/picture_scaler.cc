@@ -1,11 +1,11 @@
-#include "engine/picture_scaler.h"
+#include "engine/scaling/picture_scaler.h"
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "engine/picture_scaler.cc"
+#define HWY_TARGET_INCLUDE "engine/scaling/picture_scaler.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-#include "engine/plane_copy.h"
+#include "engine/copying/plane_copy.h"
 
 // One plane of some frames. Its first sample is at one of the two places.
 struct PlaneView {

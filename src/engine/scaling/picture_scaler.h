@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-#include "engine/scaling.h"
+#include "engine/scaling/scaling.h"
 
 // A part of a picture, with one pixel for each square of `step` by `step`.
 struct Crop {
