@@ -1,9 +1,8 @@
-#include "engine/excerpt.h"
+#include "engine/sources/excerpt.h"
 
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "engine/counted_excerpt.h"
 #include "support/memory_stream.h"
 
 namespace headrace::test {

@@ -2,23 +2,18 @@
 
 #include <array>
 
-#include "backend/device.h"
-#include "engine/format.h"
+#include "engine/compute.h"
+#include "engine/frame.h"
 
 namespace headrace {
 
-// Steps in bytes, of any sign.
-struct ViewStrides {
-  int64_t frame = 0;
-  int64_t row = 0;
-  int64_t column = 0;
-};
+#include "engine/copying/plane_copy.h"
 
 // One plane of some frames. Its first sample is at one of the two places.
 struct PlaneView {
   std::byte* host = nullptr;
   Address device;
-  ViewStrides strides;
+  PlaneSteps strides{};
 };
 
 // Frames of a known format as a caller holds them, in any arrangement.
@@ -62,6 +57,43 @@ struct FrameView {
   bool is_on_device = false;
   std::array<PlaneView, kMaxPlanes> planes;
   std::shared_ptr<const void> keeper;  // if set, the frames stay as they are while it is held
+};
+
+// Copies frames from one arrangement to another: on the cores if both are in host memory, and on
+// the compute queue if both are on the device, where samples must be aligned.
+class FrameCopier {
+ public:
+  // Of what is written on the host. Bypassing the caches is faster, if no core reads it soon.
+  enum class Caching { keep, bypass };
+
+  FrameCopier(Device& device, int threads);
+
+  void copy(const FrameView& to, const FrameView& from, const StreamFormat& format,
+            Caching caching = Caching::keep);
+  // Has the pages of a mapped file brought in, each page table by one thread.
+  void touch(const BorrowedBuffer& borrowed);
+  // Has pages made for the first `frames` of the buffer, and for some more. A new huge page takes
+  // longer to clear than to fill, and within one batch there are too few to share among the cores.
+  void populate(const FrameView& buffer, int64_t frames, const StreamFormat& format);
+  // Host memory as the cores like it.
+  std::unique_ptr<Buffer> allocate_on_host(size_t bytes) { return cores_->allocate(bytes); }
+
+ private:
+  // Through one plane of the latest buffer, as addresses.
+  struct Progress {
+    uintptr_t filled_to = 0;
+    uintptr_t populated_to = 0;
+  };
+
+  std::unique_ptr<Device> cores_;
+  Compute on_host_;
+  Compute on_device_;
+  Kernel& host_kernel_;
+  Kernel& touch_kernel_;
+  Kernel& populate_kernel_;
+  Kernel* device_kernel_ = nullptr;  // once it is needed
+  size_t bytes_populated_at_once_;
+  std::array<Progress, FrameView::kMaxPlanes> progress_{};
 };
 
 }  // namespace headrace
