@@ -4,10 +4,10 @@
 
 #include "base/names.h"
 #include "base/text.h"
-#include "io/audio/audio_input.h"
-#include "io/file_attributes.h"
+#include "io/audio/recording.h"
 #include "io/frames/file_names.h"
 #include "io/media/muxing/metadata.h"
+#include "io/output_file.h"
 #include "io/video_input.h"
 
 namespace headrace::graph {
@@ -193,8 +193,8 @@ frames::FrameInput JobInput::open_sound(const IoContext& context) {
           opened.name, opened.channels, opened.rate);
     }
   }
-  auto source =
-      std::make_shared<audio::AudioSource>(std::move(recordings), options.channels, context);
+  const std::shared_ptr<Source> source =
+      audio::join_recordings(std::move(recordings), options.channels, context);
   const int channels = source->format().planes.front().columns;
   if (wanted == 0 || channels == wanted) return {source};
   const std::string& array = request_.needs.channels_owner;

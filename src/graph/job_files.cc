@@ -3,10 +3,10 @@
 #include "base/names.h"
 #include "io/byte_input.h"
 #include "io/frames/file_names.h"
+#include "io/frames/frame_input.h"
 #include "io/frames/sparse_file.h"
-#include "io/frames/table_input.h"
 #include "io/media/encoding/png.h"
-#include "io/media/muxing/clip_writer.h"
+#include "io/media/muxing/media_writer.h"
 
 namespace headrace::graph {
 namespace {
@@ -104,7 +104,7 @@ void JobFiles::prepare_clips(const std::string& folder, const std::vector<std::s
 
 std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& prefix,
                                                const std::string& extension) {
-  return std::make_unique<media::ClipWriter>(clip_target(prefix, extension), origin, job_.io());
+  return media::open_clip_writer(clip_target(prefix, extension), origin, job_.io());
 }
 
 std::string JobFiles::save_thumbnail(const std::string& path, std::span<const std::byte> samples,

@@ -2,7 +2,11 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -12,10 +16,10 @@
 #include <mutex>
 #include <random>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/names.h"
-#include "io/file_attributes.h"
 
 namespace headrace {
 namespace {
@@ -56,6 +60,20 @@ bool is_input(const std::string& path, const OutputPolicy& policy) {
   });
 }
 
+// Notes on an output, as a hash, which file it was made from, if its file system has attributes.
+constexpr const char* kSourceAttribute = "user.headrace.source.1";
+
+size_t hash_of_input(const std::string& input) {
+  std::error_code ignored;
+  return std::hash<std::string>()(std::filesystem::canonical(split_dataset(input).file, ignored));
+}
+
+void mark_as_result(int descriptor, const std::string& input) {
+  const std::string mark = std::to_string(hash_of_input(input));
+  if (is_plain_file(split_dataset(input).file))
+    fsetxattr(descriptor, kSourceAttribute, mark.data(), mark.size(), 0);
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy, Purpose purpose)
@@ -84,7 +102,6 @@ OutputFile::OutputFile(const std::string& given, const OutputPolicy& policy, Pur
     creation.lock();
     file_.reset(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file_.is_open()) temporary_ = temporary;
-    space_.emplace(file_.get());
   }
   if (!file_.is_open()) fail(errno);
   Uncommitted::get().add(this);
@@ -103,7 +120,7 @@ OutputFile::~OutputFile() {
   std::error_code ignored;
   const bool is_worth_keeping =
       policy_.ending != nullptr && has_items_ && file_.is_open() &&
-      (is_full_ || space_->reserve(fs::file_size(temporary_, ignored) + kSomeBytes) != 0);
+      (is_full_ || reserve(fs::file_size(temporary_, ignored) + kSomeBytes) != 0);
   const std::string kept = is_worth_keeping ? keep_unfinished() : "";
   if (kept.empty()) {
     unlink(temporary_.c_str());
@@ -131,14 +148,19 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   }
 }
 
+void OutputFile::refuse_terminal(std::string_view content) const {
+  if (isatty(file_.get()) != 0)
+    throw UsageError("{} is a terminal; pipe the {} into a program", name_, content);
+}
+
 size_t OutputFile::room_for(size_t count, uint64_t item_bytes, uint64_t size) {
   if (temporary_.empty() || policy_.ending == nullptr) return count;
   if (is_full_) return 0;
   size_t fitting = count;
-  if (const int code = space_->reserve(size + count * item_bytes); code != 0) {
+  if (const int code = reserve(size + count * item_bytes); code != 0) {
     fitting = 0;
     for (size_t step = std::bit_floor(count); step > 0; step /= 2) {
-      if (fitting + step < count && space_->reserve(size + (fitting + step) * item_bytes) == 0)
+      if (fitting + step < count && reserve(size + (fitting + step) * item_bytes) == 0)
         fitting += step;
     }
     is_full_ = true;
@@ -146,6 +168,36 @@ size_t OutputFile::room_for(size_t count, uint64_t item_bytes, uint64_t size) {
   }
   if (fitting > 0) has_items_ = true;
   return fitting;
+}
+
+int OutputFile::reserve(uint64_t size) {
+  if (size <= reserved_) return 0;
+  // In steps, to spare the calls.
+  const uint64_t step = std::min(size / 8, uint64_t{32} << 20);
+  return allocate(size + step) == 0 ? 0 : allocate(size);
+}
+
+int OutputFile::allocate(uint64_t size) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) return EFBIG;
+  const uint64_t more = size - reserved_;
+  // Asked first, because an allocation that fails keeps what it got, which other files may need.
+  if (struct statvfs disk{};
+      fstatvfs(file_.get(), &disk) == 0 && disk.f_blocks > 0 && disk.f_bfree * disk.f_frsize < more)
+    return ENOSPC;
+  // Some file systems cannot allocate ahead. There, only the look above guards the file.
+  if (fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(reserved_),
+                static_cast<off_t>(more)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    return errno;
+  }
+  reserved_ = size;
+  return 0;
+}
+
+void OutputFile::release_space() {
+  if (struct stat status{}; reserved_ > 0 && fstat(file_.get(), &status) == 0)
+    std::ignore = ftruncate(file_.get(), status.st_size);
+  reserved_ = 0;
 }
 
 // An earlier one is replaced no more readily than any other file.
@@ -164,7 +216,7 @@ std::string OutputFile::partial_name() const {
 }
 
 std::string OutputFile::keep_unfinished() {
-  space_->release();
+  release_space();
   std::string name = partial_name();
   return rename(temporary_.c_str(), name.c_str()) == 0 ? name : "";
 }
@@ -179,7 +231,7 @@ const std::string& OutputFile::settle_name() {
 void OutputFile::commit() {
   Uncommitted::get().remove(this);
   if (is_full_ && !has_items_) return;
-  if (space_) space_->release();
+  release_space();
   if (!file_.reset(-1)) fail(errno);
   if (temporary_.empty()) return;
   const bool is_partial = settle_name() != name_;
@@ -248,6 +300,15 @@ std::vector<std::string> OutputFile::abandon_all(bool keeps_work) {
 std::string OutputFile::failure(int code) const {
   return fmt::format("{}: cannot be written: {}", name_,
                      code == ENOENT ? "its folder does not exist" : system_message(code));
+}
+
+bool is_result_of(const std::vector<std::string>& inputs, const std::string& file) {
+  std::string mark(32, '\0');
+  mark.resize(
+      std::max<ssize_t>(getxattr(file.c_str(), kSourceAttribute, mark.data(), mark.size()), 0));
+  return !mark.empty() && std::ranges::any_of(inputs, [&](const std::string& input) {
+    return std::to_string(hash_of_input(input)) == mark;
+  });
 }
 
 void refuse_shared_outputs(const std::vector<std::string>& paths) {

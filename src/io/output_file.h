@@ -11,8 +11,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
-#include "io/disk_space.h"
-#include "io/ending.h"
+#include "io/context.h"
 
 namespace headrace {
 
@@ -43,14 +42,18 @@ class OutputFile {
 
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  // Throws UsageError, which names the `content`, if it is one.
+  void refuse_terminal(std::string_view content) const;
   // The sum of all write()s.
   uint64_t written() const { return written_; }
 
   // How many of `count` more items the disk has room for, if the file would take `size` when closed
   // without them. Fewer than `count` stops the job, and from then on there is room for none.
   size_t room_for(size_t count, uint64_t item_bytes, uint64_t size);
-  // As DiskSpace::reserve(), for a file that is not written directly.
-  int reserve(uint64_t size) { return space_->reserve(size); }
+  // Sets disk space aside for a file that is not written directly, so that a full disk shows while
+  // it can still be closed. Returns 0 if it can grow to `size`, or else the errno that says why
+  // not.
+  int reserve(uint64_t size);
   bool is_full() const { return is_full_; }
 
   // The name that commit() will give it. From the first call on, it no longer depends on the job.
@@ -75,6 +78,9 @@ class OutputFile {
  private:
   std::string failure(int code) const;
   [[noreturn]] void fail(int code) const { throw Error("{}", failure(code)); }
+  int allocate(uint64_t size);
+  // Gives back what lies past the file's end.
+  void release_space();
   std::string partial_name() const;
   // Under its partial name. Empty if that fails.
   std::string keep_unfinished();
@@ -85,7 +91,7 @@ class OutputFile {
   std::filesystem::path final_;
   std::filesystem::path temporary_;
   Descriptor file_;
-  std::optional<DiskSpace> space_;
+  uint64_t reserved_ = 0;
   uint64_t written_ = 0;
   std::atomic<bool> has_items_ = false;
   std::atomic<bool> is_full_ = false;
@@ -93,6 +99,10 @@ class OutputFile {
   std::string settled_name_;
   std::function<bool()> close_;
 };
+
+// Whether `file` is an output that was made from one of the `inputs`. So running a job again can be
+// told from leaving out its output.
+bool is_result_of(const std::vector<std::string>& inputs, const std::string& file);
 
 // Throws UsageError if two of them are one file.
 void refuse_shared_outputs(const std::vector<std::string>& paths);

@@ -15,11 +15,18 @@ struct VideoInput {
   media::Origin origin;  // valid as long as the source
 };
 
-// A file, a URL or "-", told apart from Y4M by its content.
+// A file, a URL or "-", told apart from Y4M by its content. `input` is the file, if it is open.
 VideoInput open_video(const std::string& name, const media::VideoRequest& request,
-                      const IoContext& context);
-// The same, with the file already open. `input` is null for a URL.
-VideoInput open_video(const std::string& name, std::unique_ptr<ByteInput> input,
-                      const media::VideoRequest& request, const IoContext& context);
+                      const IoContext& context, std::unique_ptr<ByteInput> input = nullptr);
+
+namespace y4m {
+std::unique_ptr<Source> open_source(std::unique_ptr<ByteInput> input, const IoContext& context);
+}  // namespace y4m
+
+namespace media {
+// Any file or URL that libav reads: `input` if there is one, and the URL `name` if not.
+VideoInput open_source(const std::string& name, std::unique_ptr<ByteInput> input,
+                       const VideoRequest& request, const IoContext& context);
+}  // namespace media
 
 }  // namespace headrace

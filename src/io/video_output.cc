@@ -9,7 +9,7 @@
 #include "io/media/colour.h"
 #include "io/media/encoding/output_pixels.h"
 #include "io/media/pixels.h"
-#include "io/y4m/writer.h"
+#include "io/y4m/header.h"
 
 namespace headrace {
 namespace {
@@ -51,6 +51,31 @@ void take_pixel_format(media::MediaTarget& target) {
     throw UsageError("give --pixel-format or -x pixel_format, not both");
   target.pixel_format = option.mapped();
 }
+
+class Y4mWriter final : public VideoWriter {
+ public:
+  Y4mWriter(std::unique_ptr<OutputFile> file, const StreamFormat& format)
+      : file_(std::move(file)), scan_(format.video->scan.value_or(Scan::progressive)) {
+    file_->write(naming(file_->name(), [&] { return y4m::format_header(format); }));
+    // Players pass over a last frame that is cut off.
+    file_->on_abandon([] { return true; });
+  }
+
+  Timing timing() const override { return Timing::constant_rate; }
+
+  void write(const Picture& picture) override {
+    const std::string_view line = y4m::format_frame_line(picture.scan.value_or(scan_), scan_);
+    if (file_->room_for(1, line.size() + picture.samples.size(), file_->written()) == 0) return;
+    file_->write(line);
+    file_->write(picture.samples);
+  }
+
+  void finish(Time /*end*/) override { file_->commit(); }
+
+ private:
+  std::unique_ptr<OutputFile> file_;
+  Scan scan_;
+};
 
 }  // namespace
 
@@ -106,13 +131,7 @@ VideoOutput::VideoOutput(VideoOutputOptions options, const IoContext& context)
   if (is_url(path)) return;
   first_file_ = std::make_unique<OutputFile>(path, options_.policy);
   is_plain_file_ = !first_file_->temporary_path().empty();
-  if (isatty(first_file_->descriptor()) != 0) {
-    throw UsageError("{} is a terminal; pipe the video into a program", first_file_->name());
-  }
-}
-
-media::VideoRequest VideoOutput::request(const TimeRange& range) const {
-  return {takes_tracks() ? std::optional(range) : std::nullopt};
+  first_file_->refuse_terminal("video");
 }
 
 void VideoOutput::set_range(const TimeRange& range, bool has_all_before) {
@@ -181,10 +200,10 @@ void VideoOutput::open(const std::string& path, std::unique_ptr<OutputFile> file
   ++files_;
   if (target_) {
     target_->path = path;
-    writer_ = std::make_unique<media::MediaWriter>(*target_, std::move(file), format, origin_,
-                                                   range_, start_, context_);
+    writer_ =
+        media::open_writer(*target_, std::move(file), format, origin_, range_, start_, context_);
   } else {
-    writer_ = std::make_unique<y4m::Y4mWriter>(std::move(file), format_);
+    writer_ = std::make_unique<Y4mWriter>(std::move(file), format_);
     warn_of_losses();
   }
 }

@@ -48,8 +48,6 @@ class VideoOutput final : public Sink {
 
   // Whether the format has room for sound and subtitles.
   bool takes_tracks() const { return target_.has_value(); }
-  // What its input must give, for a file of this range.
-  media::VideoRequest request(const TimeRange& range = {}) const;
   // Whether its times are whole milliseconds.
   bool rounds_times() const {
     return target_ && (target_->container.is("matroska") || target_->container.is("webm"));

@@ -4,14 +4,13 @@ set(parsers
   base/notices.cc
   engine/format.cc
   io/audio/acoular_recording.cc
-  io/audio/decoded_recording.cc
   filters/beam/geometry/geometry_table.cc
   filters/beam/geometry/length_units.cc
   filters/beam/geometry/microphones.cc
   filters/beam/geometry/number_table.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
-  io/audio/wave_header.cc
+  io/audio/sound_file.cc
   io/byte_input.cc
   io/frames/arrangement.cc
   io/frames/npy.cc

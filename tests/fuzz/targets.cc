@@ -24,7 +24,8 @@
 #include "io/media/decoding/bitstream.h"
 #include "io/media/demuxing/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
-#include "io/y4m/source.h"
+#include "io/video_input.h"
+#include "io/y4m/header.h"
 
 namespace headrace::fuzz {
 namespace {
@@ -77,12 +78,11 @@ std::string read_y4m(std::string_view bytes) {
   if (!bytes.starts_with(y4m::kSignature)) throw Error("is not Y4M");
   return from_pipe_and_file(bytes, [](const std::string& path) {
     QuietJob job;
-    y4m::Y4mSource source(std::make_unique<ByteInput>(path, job.stop), job.io);
-    const StreamFormat again =
-        y4m::parse_header(trimmed(y4m::format_header(source.format()))).format;
-    require(again.planes == source.format().planes && again.rate == source.format().rate,
+    const auto source = y4m::open_source(std::make_unique<ByteInput>(path, job.stop), job.io);
+    const StreamFormat again = y4m::parse_header(trimmed(y4m::format_header(source->format())));
+    require(again.planes == source->format().planes && again.rate == source->format().rate,
             "a written header reads back");
-    return read_every_frame(source);
+    return read_every_frame(*source);
   });
 }
 

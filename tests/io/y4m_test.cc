@@ -7,21 +7,21 @@ namespace headrace::y4m {
 namespace {
 
 TEST(Y4mHeader, ReadsEveryParameterInAnyOrder) {
-  const Header header =
+  const StreamFormat format =
       parse_header("YUV4MPEG2 C422p10 Ib  A10:11 F60000:2002 H5 W7 XNOTE XCOLORRANGE=FULL\r");
-  EXPECT_EQ(header.format.video->layout, (PictureLayout{7, 5, ColourModel::yuv, 1, 0, 10}));
-  EXPECT_EQ(header.format.frame_bytes(), (7 + 4 + 4) * 5 * 2);
-  EXPECT_EQ(header.format.rate, (Rational{30000, 1001}));
-  EXPECT_EQ(header.format.video->pixel_aspect, (Rational{10, 11}));
-  EXPECT_EQ(header.format.video->range, ColourRange::full);
-  EXPECT_EQ(header.scan, Scan::bottom_first);
+  EXPECT_EQ(format.video->layout, (PictureLayout{7, 5, ColourModel::yuv, 1, 0, 10}));
+  EXPECT_EQ(format.frame_bytes(), (7 + 4 + 4) * 5 * 2);
+  EXPECT_EQ(format.rate, (Rational{30000, 1001}));
+  EXPECT_EQ(format.video->pixel_aspect, (Rational{10, 11}));
+  EXPECT_EQ(format.video->range, ColourRange::full);
+  EXPECT_EQ(format.video->scan, Scan::bottom_first);
 }
 
 TEST(Y4mHeader, WritesTheColourSpaceThatItRead) {
   for (const std::string space : {"420jpeg", "420mpeg2", "420paldv", "411", "422", "444",
                                   "444alpha", "mono", "mono12", "420p9", "422p10", "444p16"}) {
     const std::string line = "YUV4MPEG2 W8 H6 F25:1 Ip A0:0 C" + space;
-    EXPECT_EQ(format_header(parse_header(line).format), line + "\n");
+    EXPECT_EQ(format_header(parse_header(line)), line + "\n");
   }
 }
 

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "io/audio/decoded_recording.h"
 #include "io/hdf5/input_file.h"
 
 namespace headrace::audio {

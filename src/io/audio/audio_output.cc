@@ -14,8 +14,7 @@ namespace {
 class RawSoundSink final : public Sink {
  public:
   explicit RawSoundSink(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {
-    if (isatty(file_->descriptor()) != 0)
-      throw UsageError("{} is a terminal; pipe the sound into a program", file_->name());
+    file_->refuse_terminal("sound");
   }
 
   void begin(const StreamFormat& /*format*/) override {}
@@ -144,7 +143,6 @@ class SoundFileSink final : public Sink {
 
 std::unique_ptr<Sink> open_audio_output(const std::string& path, const OutputPolicy& policy,
                                         const IoContext& context) {
-  if (path == kNullName) return std::make_unique<NullSink>();
   const std::string extension = extension_of(path);
   const bool is_raw = path == kPipeName || extension == "raw" || extension == "pcm";
   if (!is_raw && extension != "wav" && extension != "flac")

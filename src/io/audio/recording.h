@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sndfile.h>
-
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/byte_input.h"
 #include "io/context.h"
@@ -47,6 +46,11 @@ class Recording {
 std::unique_ptr<Recording> open_recording(const std::string& name, const RawOptions& raw,
                                           const IoContext& context);
 
+// The channels of several recordings side by side. `channels` picks and orders them, from 0; empty
+// is all.
+std::unique_ptr<Source> join_recordings(std::vector<std::unique_ptr<Recording>> recordings,
+                                        std::vector<int> channels, const IoContext& context);
+
 struct PcmLayout {
   Pcm encoding = Pcm::s16;
   int channels = 0;
@@ -60,10 +64,14 @@ std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmL
 
 // If the samples are plain PCM, moves the input to the first of them.
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices);
-// Reports damage if a file, of which libsndfile gave `info`, ends before its container says.
-void report_if_cut_off(ByteInput& input, const SF_INFO& info, Notices& notices);
+// A file that libsndfile decodes. In FLAC, a damaged stretch becomes silence of its own length.
+std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext& context);
 
 // HDF5 with /time_data. Errors do not name the file.
 std::unique_ptr<Recording> open_acoular(const std::string& path, const IoContext& context);
+
+// For the readers above.
+Recording::Part already_decoded(std::vector<float> samples, int channels);
+void report_silenced(const Recording& recording, int64_t first, int64_t end, Notices& notices);
 
 }  // namespace headrace::audio

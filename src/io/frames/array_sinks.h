@@ -17,10 +17,12 @@ struct ArrayFile {
   std::optional<int64_t> expected_frames;
   bool is_single = false;  // one frame, with no axis for the frames
   Arrangement arrangement;
+  std::vector<int64_t> axes;  // of a frame, if they are not the arrangement's
 
   // `whole` is a frame with all its channels.
   std::vector<int64_t> shape(int64_t frames, Plane whole) const {
-    std::vector<int64_t> lengths = arrangement.frame_shape(arrangement.channel_of(whole));
+    std::vector<int64_t> lengths =
+        axes.empty() ? arrangement.frame_shape(arrangement.channel_of(whole)) : axes;
     if (!is_single) lengths.insert(lengths.begin(), frames);
     return lengths;
   }

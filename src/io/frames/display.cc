@@ -1,29 +1,36 @@
-#include "io/frames/display.h"
+#include "io/frames/frame_output.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
+#include "io/frames/array_sinks.h"
 
 namespace headrace::frames {
 namespace {
 
+constexpr int kMaxShownChannels = 4;
+
+// Each array is a plane for each channel, one below another.
 class Display final : public Sink {
  public:
-  Display(std::unique_ptr<Sink> pictures, const DisplayOptions& options, const IoContext& context)
-      : pictures_(std::move(pictures)), options_(options), context_(context) {}
+  Display(std::unique_ptr<Sink> pictures, OutputOptions options, Showing showing,
+          const IoContext& context)
+      : pictures_(std::move(pictures)),
+        options_(std::move(options)),
+        showing_(showing),
+        context_(context) {}
 
   void begin(const StreamFormat& format) override {
     arrays_ = format;
     const std::optional<VideoFormat>& original = options_.original;
     if (!options_.levels && original && original->layout.bit_depth == 8) {
       take_levels(original->has_limited_range() ? Levels{16, 235} : Levels());
-      keeps_values_ = original->has_limited_range() && !options_.is_still;
+      keeps_values_ = original->has_limited_range() && showing_ != Showing::still;
     }
     if (!options_.levels && format.sample_type == SampleType::u8) options_.levels = Levels();
-    const Plane shape{format.planes.front().columns,
-                      format.planes.front().rows / options_.channels};
-    if (options_.channels == kMaxShownChannels) {
+    const Plane shape{format.planes.front().columns, format.planes.front().rows / channels_};
+    if (channels_ == kMaxShownChannels) {
       context_.notices.warn("the pictures leave out the fourth channel");
       arrays_.planes.front().rows = 3 * shape.rows;
     }
@@ -34,16 +41,16 @@ class Display final : public Sink {
     if (original && options_.keeps_times && shape.rows == original->layout.height)
       video.scan = original->scan;
     // Players take any grey for full range.
-    if (options_.channels > 1) {
+    if (channels_ > 1) {
       video.layout.model = ColourModel::rgb;
-      options_.is_for_players = keeps_values_ = false;
-    } else if (options_.is_for_players || keeps_values_) {
+      keeps_values_ = false;
+    } else if (showing_ == Showing::for_players || keeps_values_) {
       video.layout = {shape.columns, shape.rows, ColourModel::yuv, 1, 1};
       video.range = ColourRange::limited;
     }
     video_ = make_video_format(
         video, options_.rate.value_or(format.rate.numerator > 0 ? format.rate : Rational{25, 1}));
-    picture_.assign(video_.frame_bytes(), static_cast<std::byte>(options_.channels > 1 ? 0 : 128));
+    picture_.assign(video_.frame_bytes(), static_cast<std::byte>(channels_ > 1 ? 0 : 128));
     pictures_->begin(video_);
   }
 
@@ -114,7 +121,7 @@ class Display final : public Sink {
   }
 
   void show(const std::byte* frame, const FrameInfo& own) {
-    const bool is_squeezed = options_.is_for_players && !keeps_values_;
+    const bool is_squeezed = showing_ == Showing::for_players && channels_ == 1 && !keeps_values_;
     const double lowest = is_squeezed ? 16 : 0;
     const double span = is_squeezed ? 219 : 255;
     const Levels levels = keeps_values_ ? Levels() : *options_.levels;
@@ -123,7 +130,7 @@ class Display final : public Sink {
       const size_t samples = video_.planes.front().samples();
       for (size_t channel = 0; channel < values.size() / samples; ++channel) {
         // Video has green, blue and red.
-        const size_t plane = options_.channels > 1 ? (channel + 2) % 3 : 0;
+        const size_t plane = channels_ > 1 ? (channel + 2) % 3 : 0;
         std::ranges::transform(
             values.subspan(channel * samples, samples), &picture_[plane * samples],
             [=](auto value) {
@@ -139,7 +146,9 @@ class Display final : public Sink {
   }
 
   std::unique_ptr<Sink> pictures_;
-  DisplayOptions options_;
+  OutputOptions options_;
+  int channels_ = options_.arrangement.channels();
+  Showing showing_;
   IoContext context_;
   StreamFormat arrays_;
   StreamFormat video_;
@@ -151,9 +160,18 @@ class Display final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_display(std::unique_ptr<Sink> pictures, const DisplayOptions& options,
-                                   const IoContext& context) {
-  return std::make_unique<Display>(std::move(pictures), options, context);
+std::unique_ptr<Sink> make_display(std::unique_ptr<Sink> pictures, const OutputOptions& options,
+                                   Showing showing, const IoContext& context) {
+  const int channels = options.arrangement.channels();
+  if (channels > 1 &&
+      (channels > kMaxShownChannels ||
+       options.arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
+    throw UsageError(
+        "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
+        options.target.path, kMaxShownChannels, channels);
+  }
+  return join_channels(std::make_unique<Display>(std::move(pictures), options, showing, context),
+                       {.outer = {channels}});
 }
 
 }  // namespace headrace::frames

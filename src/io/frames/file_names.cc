@@ -1,6 +1,7 @@
 #include "io/frames/file_names.h"
 
 #include <glob.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -12,7 +13,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/number_text.h"
-#include "io/file_attributes.h"
+#include "io/output_file.h"
 
 namespace headrace::frames {
 namespace {
@@ -130,8 +131,8 @@ bool have_same_text(const ParsedName& a, const ParsedName& b) {
   return std::ranges::equal(a, b, {}, &NameField::text, &NameField::text);
 }
 
-}  // namespace
-
+// As people count: f_9 before f_10, tilt_-20 before tilt_-10, and img-8 before img-9. Throws Error
+// if the order depends on whether a point is a decimal one.
 void sort_by_number(std::vector<std::string>& files) {
   const std::vector<ParsedName> names = parse_names(files);
   const bool has_decimals = are_surely_decimal(names);
@@ -156,10 +157,12 @@ void sort_by_number(std::vector<std::string>& files) {
   }
 }
 
+// Whether they differ only in their numbers, as the files of a scan do.
 bool are_of_one_series(const std::string& a, const std::string& b) {
   return have_same_text(parse_name(a), parse_name(b));
 }
 
+// A warning, if the numbers of the files, which are in order, skip some of their usual steps.
 std::optional<std::string> find_holes(const std::vector<std::string>& files) {
   const std::vector<ParsedName> names = parse_names(files);
   // From each file to the next, by the first of their numbers that differs.
@@ -190,8 +193,6 @@ std::optional<std::string> find_holes(const std::vector<std::string>& files) {
   }
   return std::nullopt;
 }
-
-namespace {
 
 namespace fs = std::filesystem;
 

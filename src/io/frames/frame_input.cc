@@ -19,7 +19,7 @@ namespace {
 StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> input,
                            const InputOptions& options, const IoContext& context) {
   auto [source, origin] =
-      open_video(name, std::move(input), options.video.value_or(media::VideoRequest()), context);
+      open_video(name, options.video.value_or(media::VideoRequest()), context, std::move(input));
   if (origin.demuxer != nullptr && media::is_rotated(origin.demuxer->video()))
     context.notices.warn("players show the input turned, but its frames are read as stored");
   const ColourModel model = source->format().video->layout.model;

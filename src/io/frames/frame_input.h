@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/array.h"
 #include "io/context.h"
 #include "io/frames/frame_layout.h"
 
@@ -19,5 +20,10 @@ struct FrameInput {
 // else raw; "-" is a pipe. Video keeps all its planes, of which array jobs read the first.
 FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
                        const IoContext& context);
+
+// An NPY or HDF5 array of any shape, or a TIFF or PNG file's frames: (rows, columns) if it has just
+// one.
+// With `takes_colours`, an RGB PNG gives all three planes, as a TIFF does.
+Array load_table(const std::string& name, const IoContext& context, bool takes_colours = false);
 
 }  // namespace headrace::frames

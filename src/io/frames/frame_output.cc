@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "engine/colour.h"
 #include "io/frames/array_sinks.h"
 #include "io/frames/file_names.h"
 #include "io/frames/npy.h"
@@ -29,15 +30,12 @@ std::string format_of(const VideoOutputOptions& target) {
 // Raw frames, after an NPY header if one is wanted.
 class PlainSink final : public Sink {
  public:
-  PlainSink(std::unique_ptr<OutputFile> file, bool is_npy, ArrayFile array,
-            std::vector<int64_t> shape)
+  PlainSink(std::unique_ptr<OutputFile> file, bool is_npy, ArrayFile array)
       : file_(std::move(file)),
         is_npy_(is_npy),
         array_(std::move(array)),
-        shape_(std::move(shape)),
         declared_(array_.expected_frames.value_or(0)) {
-    if (isatty(file_->descriptor()) != 0)
-      throw UsageError("{} is a terminal; pipe the frames into a program", file_->name());
+    file_->refuse_terminal("frames");
     if (is_npy && !array_.expected_frames && file_->temporary_path().empty()) {
       throw UsageError(
           "{}: NPY starts with the number of frames, which is not known here; write a file, or raw "
@@ -47,9 +45,7 @@ class PlainSink final : public Sink {
   }
 
   void begin(const StreamFormat& format) override {
-    type_ = format.sample_type;
-    if (shape_.empty())
-      shape_ = array_.arrangement.frame_shape(array_.arrangement.channel_of(format.planes.front()));
+    format_ = format;
     if (is_npy_) file_->write(header(declared_));
   }
 
@@ -74,18 +70,15 @@ class PlainSink final : public Sink {
 
  private:
   std::string header(int64_t frames) const {
-    std::vector<int64_t> shape = shape_;
-    if (!array_.is_single) shape.insert(shape.begin(), frames);
-    return npy_header(type_, shape);
+    return npy_header(format_.sample_type, array_.shape(frames, format_.planes.front()));
   }
 
   std::unique_ptr<OutputFile> file_;
   bool is_npy_;
   ArrayFile array_;
-  std::vector<int64_t> shape_;
   int64_t declared_;
   int64_t written_ = 0;
-  SampleType type_{};
+  StreamFormat format_;
 };
 
 class PngSink final : public Sink {
@@ -132,28 +125,25 @@ class FilledSink final : public Sink {
 };
 
 std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
-                                     const OutputPolicy& policy, const ArrayFile& array,
-                                     const std::vector<int64_t>& shape) {
+                                     const OutputPolicy& policy, const ArrayFile& array) {
   if (kind == FileKind::hdf5) return make_hdf5_sink(name, policy, array);
   if (!name.dataset.empty())
     throw UsageError("{}: only HDF5 has datasets; leave out --format", name.file);
   auto file = std::make_unique<OutputFile>(name.file, policy);
   if (kind == FileKind::png) return std::make_unique<PngSink>(std::move(file));
   if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), array);
-  return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, array, shape);
+  return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, array);
 }
 
 // A file for each frame, from number 0. Each appears as soon as it is whole.
 class NumberedSink final : public Sink {
  public:
-  NumberedSink(FileKind kind, NumberedName name, std::string dataset,
-               const Arrangement& arrangement, std::vector<int64_t> shape,
+  NumberedSink(FileKind kind, NumberedName name, std::string dataset, ArrayFile array,
                const OutputPolicy& policy, const IoContext& context)
       : kind_(kind),
         name_(std::move(name)),
         dataset_(std::move(dataset)),
-        array_{1, !arrangement.is_plain(), arrangement},
-        shape_(std::move(shape)),
+        array_(std::move(array)),
         context_(context),
         policy_{policy.overwrite},
         earlier_(name_.find()) {
@@ -169,7 +159,7 @@ class NumberedSink final : public Sink {
     for (const auto& [number, file] : earlier_) {
       // Its own checks give the messages.
       if (!policy.overwrite || inputs.contains(std::filesystem::canonical(file, ignored))) {
-        open_file_sink(kind_, {file, dataset_}, policy, array_, shape_);
+        open_file_sink(kind_, {file, dataset_}, policy, array_);
       }
     }
     next_ = open_next();
@@ -197,14 +187,13 @@ class NumberedSink final : public Sink {
 
  private:
   std::unique_ptr<Sink> open_next() const {
-    return open_file_sink(kind_, {name_.with(written_), dataset_}, policy_, array_, shape_);
+    return open_file_sink(kind_, {name_.with(written_), dataset_}, policy_, array_);
   }
 
   FileKind kind_;
   NumberedName name_;
   std::string dataset_;
   ArrayFile array_;
-  std::vector<int64_t> shape_;
   IoContext context_;
   OutputPolicy policy_;
   std::map<int64_t, std::string> earlier_;
@@ -219,15 +208,14 @@ class PlayersColours final : public Sink {
   explicit PlayersColours(std::unique_ptr<Sink> video) : video_(std::move(video)) {}
 
   void begin(const StreamFormat& format) override {
-    constexpr int kBt709 = 1;
     const auto [columns, rows] = format.planes.front();
     drawn_ = format;
     shown_ = make_video_format({.layout = {columns, rows, ColourModel::yuv, 1, 1},
                                 .pixel_aspect = {1, 1},
                                 .range = ColourRange::limited,
-                                .primaries = kBt709,
-                                .transfer = kBt709,
-                                .matrix = kBt709},
+                                .primaries = h273::kBt709,
+                                .transfer = h273::kBt709,
+                                .matrix = h273::kBt709},
                                format.rate);
     scaler_.emplace(*media::view_of({}, drawn_), *media::view_of({}, shown_));
     converted_.resize(shown_.frame_bytes());
@@ -272,19 +260,6 @@ class Retimed final : public Sink {
   int64_t written_ = 0;
 };
 
-// Pictures are made from a plane for each channel.
-std::unique_ptr<Sink> as_colours(std::unique_ptr<Sink> display, const OutputOptions& options) {
-  const int channels = options.arrangement.channels();
-  if (channels > 1 &&
-      (channels > kMaxShownChannels ||
-       options.arrangement.outer_names.find_first_not_of('C') != std::string::npos)) {
-    throw UsageError(
-        "{}: shows up to {} channels, as colours, and no depth; write these {} as npy, tif or h5",
-        options.target.path, kMaxShownChannels, channels);
-  }
-  return join_channels(std::move(display), {.outer = {channels}});
-}
-
 }  // namespace
 
 FileKind kind_of_output(const VideoOutputOptions& target) {
@@ -320,11 +295,8 @@ std::unique_ptr<Sink> show_as_video(std::unique_ptr<Sink> video, const OutputOpt
   const bool is_lossless = format == "y4m" || format == "raw" || codec == "ffv1" ||
                            (codec.empty() && (format == "mkv" || format == "matroska" ||
                                               format == "avi" || format == "nut"));
-  return as_colours(make_display(std::move(video),
-                                 {options.levels, options.rate, !is_lossless, options.original,
-                                  false, options.arrangement.channels(), options.keeps_times},
-                                 context),
-                    options);
+  return make_display(std::move(video), options,
+                      is_lossless ? Showing::lossless : Showing::for_players, context);
 }
 
 std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
@@ -342,10 +314,12 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   if (target.sets_encoding())
     throw UsageError("{}: only video has a codec or a pixel format", target.path);
 
+  const std::vector<int64_t> axes = kind == FileKind::npy ? options.shape : std::vector<int64_t>();
   std::unique_ptr<Sink> sink;
   if (auto numbered = NumberedName::parse(name.file)) {
-    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, arrangement,
-                                          options.shape, target.policy, context);
+    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset,
+                                          ArrayFile{1, !arrangement.is_plain(), arrangement, axes},
+                                          target.policy, context);
   } else if (kind == FileKind::png && options.draw && !options.is_single) {
     throw UsageError(
         "{}: holds one picture; number the files, as in out_%04d.png, or write a video",
@@ -357,21 +331,17 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
         (arrangement.frame_axis == 0 && !arrangement.is_plain());
     sink = open_file_sink(
         kind, name, target.policy,
-        {is_single || options.is_single ? 1 : expected_frames, is_single, arrangement},
-        options.shape);
+        {is_single || options.is_single ? 1 : expected_frames, is_single, arrangement, axes});
   }
   sink = std::make_unique<FilledSink>(std::move(sink),
                                       name.file == kPipeName ? "standard output" : name.file);
   if (kind != FileKind::png || options.are_pictures)
     return join_channels(std::move(sink), arrangement);
   if (options.draw) return options.draw(std::move(sink));
-  return as_colours(make_display(std::move(sink),
-                                 {.levels = options.levels,
-                                  .original = options.original,
-                                  .is_still = true,
-                                  .channels = arrangement.channels()},
-                                 context),
-                    options);
+  OutputOptions untimed = options;
+  untimed.rate.reset();
+  untimed.keeps_times = false;
+  return make_display(std::move(sink), untimed, Showing::still, context);
 }
 
 }  // namespace headrace::frames

@@ -4,17 +4,22 @@
 #include <optional>
 
 #include "io/frames/arrangement.h"
-#include "io/frames/display.h"
 #include "io/video_output.h"
 
 namespace headrace::frames {
+
+// The values that are shown as black and as white.
+struct Levels {
+  double black = 0;
+  double white = 255;
+};
 
 struct OutputOptions {
   // Its path may be "null", "-", a numbered name or FILE:/DATASET. Its format, or else the
   // extension, is raw, npy, tif, h5, png or a kind of video; a pipe's is raw.
   VideoOutputOptions target;
-  std::optional<Levels> levels;
-  std::optional<Rational> rate;
+  std::optional<Levels> levels;  // none: chosen from the first frames
+  std::optional<Rational> rate;  // none: the input's, or 25
   // How PNG and video show the frames, as RGB pictures. Unset: as grey pixels.
   std::function<std::unique_ptr<Sink>(std::unique_ptr<Sink> pictures)> draw;
   bool is_single = false;               // one frame by its nature, so NPY has no axis for time
@@ -22,7 +27,7 @@ struct OutputOptions {
   std::vector<int64_t> shape;           // of a frame whose rows stand for several axes
   Arrangement arrangement;              // of the channels, which come one after another
   std::optional<VideoFormat> original;  // what the frames were worked out from
-  bool keeps_times = false;             // of that video
+  bool keeps_times = false;             // of that video, and all else that is known of each picture
 };
 
 enum class FileKind { none, raw, npy, tiff, hdf5, png, video };
@@ -39,5 +44,16 @@ std::unique_ptr<Sink> show_as_video(std::unique_ptr<Sink> video, const OutputOpt
 std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
                                         std::optional<int64_t> expected_frames,
                                         const IoContext& context);
+
+enum class Showing {
+  still,        // which has no limited range
+  lossless,     // as grey, or in the original's range
+  for_players,  // as limited-range 4:2:0, since many players cannot decode grey in a lossy codec
+};
+
+// Turns arrays into 8-bit video for `pictures`. NaN is black. Channels are red, green and blue, and
+// a fourth is not shown.
+std::unique_ptr<Sink> make_display(std::unique_ptr<Sink> pictures, const OutputOptions& options,
+                                   Showing showing, const IoContext& context);
 
 }  // namespace headrace::frames

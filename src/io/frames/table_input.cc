@@ -1,9 +1,8 @@
-#include "io/frames/table_input.h"
+#include "io/frames/frame_input.h"
 
 #include "base/error.h"
 #include "base/names.h"
 #include "io/frames/array_sources.h"
-#include "io/frames/frame_input.h"
 #include "io/frames/npy.h"
 
 namespace headrace::frames {

@@ -1,11 +1,12 @@
 #include "io/hdf5/added_dataset.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "base/number_text.h"
-#include "io/file_attributes.h"
 #include "io/hdf5/input_file.h"
 
 namespace headrace::hdf5 {
@@ -45,6 +46,17 @@ void copy_into(const Descriptor& from, const std::string& name, const OutputFile
   if (count < 0)
     fs::copy_file(name, to.temporary_path(), fs::copy_options::overwrite_existing, failure);
   if (failure) throw Error("cannot be copied: {}", failure.message());
+}
+
+// Access control lists are among them. A file system may have none.
+void copy_attributes(int from, int to) {
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  names.resize(std::max<ssize_t>(flistxattr(from, names.data(), names.size()), 0));
+  for (size_t at = 0; at < names.size(); at = names.find('\0', at) + 1) {
+    const ssize_t bytes = fgetxattr(from, &names[at], value.data(), value.size());
+    if (bytes >= 0) fsetxattr(to, &names[at], value.data(), bytes, 0);
+  }
 }
 
 }  // namespace

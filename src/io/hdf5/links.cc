@@ -50,7 +50,7 @@ std::optional<std::string> Links::locate(const std::string& name, const std::str
   return std::nullopt;
 }
 
-Object Links::walk(const Object& start, const std::string& path, int depth) const {
+Object Links::open(const Object& start, const std::string& path, int depth) const {
   constexpr int kMaxLinks = 16;
   if (depth > kMaxLinks) throw Damage("the links to {} go round in a circle", path);
   const auto lock = enter();
@@ -72,12 +72,12 @@ Object Links::walk(const Object& start, const std::string& path, int depth) cons
     const char* target = value.c_str();
     if (link.type != H5L_TYPE_SOFT)
       check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &file, &target), kCannotRead);
-    at = file != nullptr ? walk_in(file, at.file, target, ++depth) : walk(at, target, ++depth);
+    at = file != nullptr ? open_in(file, at.file, target, ++depth) : open(at, target, ++depth);
   }
   return at;
 }
 
-Object Links::walk_in(const std::string& name, const std::string& holder, const std::string& path,
+Object Links::open_in(const std::string& name, const std::string& holder, const std::string& path,
                       int depth) const {
   const std::optional<std::string> file = name == "." ? holder : locate(name, holder);
   if (!file) throw Damage("{} is missing", name);
@@ -87,7 +87,7 @@ Object Links::walk_in(const std::string& name, const std::string& holder, const 
   } catch (const Damage& error) {
     throw Damage("{} {}", name, error.what());
   }
-  return walk(root, path, depth);
+  return open(root, path, depth);
 }
 
 Object open_root(const std::string& file) {

@@ -33,17 +33,12 @@ class Links {
   std::optional<std::string> locate(const std::string& name, const std::string& holder) const;
 
   // These throw Refusal, or Damage if a file or a link is missing.
-  Object open(const Object& start, const std::string& path) const { return walk(start, path, 0); }
-  Object open_in(const std::string& name, const std::string& holder,
-                 const std::string& path) const {
-    return walk_in(name, holder, path, 0);
-  }
+  // `depth` counts the links that led to the path.
+  Object open(const Object& start, const std::string& path, int depth = 0) const;
+  Object open_in(const std::string& name, const std::string& holder, const std::string& path,
+                 int depth = 0) const;
 
  private:
-  Object walk(const Object& start, const std::string& path, int depth) const;
-  Object walk_in(const std::string& name, const std::string& holder, const std::string& path,
-                 int depth) const;
-
   std::vector<std::filesystem::path> folders_;
   bool follows_links_;
 };

@@ -41,12 +41,8 @@ std::string name_at_depth(const Colourspace& space, int depth) {
 }
 
 std::vector<std::string_view> words(std::string_view line) {
-  std::vector<std::string_view> found;
-  while (!line.empty()) {
-    const size_t length = std::min(line.find_first_of(" \r"), line.size());
-    if (length > 0) found.push_back(line.substr(0, length));
-    line.remove_prefix(std::min(length + 1, line.size()));
-  }
+  std::vector<std::string_view> found = split(line, " \r");
+  std::erase(found, "");
   return found;
 }
 
@@ -112,7 +108,7 @@ std::string colourspace_name(const VideoFormat& video) {
 
 }  // namespace
 
-Header parse_header(std::string_view line) {
+StreamFormat parse_header(std::string_view line) {
   const std::vector<std::string_view> parameters = words(line.substr(kSignature.size()));
   VideoFormat video;
   parse_colourspace("C420jpeg", video);
@@ -138,7 +134,7 @@ Header parse_header(std::string_view line) {
     }
   }
   if (rate.numerator == 0) rate = {25, 1};
-  return {make_video_format(video, rate), *video.scan};
+  return make_video_format(video, rate);
 }
 
 std::optional<FrameInfo> parse_frame_line(std::string_view line, Scan stream_scan) {

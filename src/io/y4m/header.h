@@ -12,13 +12,8 @@ constexpr std::string_view kSignature = "YUV4MPEG2";
 constexpr std::string_view kFrameMarker = "FRAME";
 constexpr size_t kMaxLineBytes = 4096;
 
-struct Header {
-  StreamFormat format;
-  Scan scan = Scan::progressive;  // of frames that do not give their own
-};
-
 // The lines come without their line feed. Throws Error, naming the parameter at fault.
-Header parse_header(std::string_view line);
+StreamFormat parse_header(std::string_view line);
 // The scan and length that a frame's line gives it; none if the line is no frame marker.
 std::optional<FrameInfo> parse_frame_line(std::string_view line, Scan stream_scan);
 

@@ -1,10 +1,15 @@
 #include "io/media/muxing/media_writer.h"
 
 #include <algorithm>
+#include <mutex>
+#include <optional>
 
 #include "base/error.h"
+#include "engine/format.h"
 #include "io/media/decoding/bitstream.h"
 #include "io/media/muxing/metadata.h"
+#include "io/media/muxing/multiplex.h"
+#include "io/media/muxing/packet_spool.h"
 
 namespace headrace::media {
 namespace {
@@ -24,213 +29,259 @@ Time end_of(const TrackPacket& packet) {
   return packet.time() + to_time(packet.packet->duration, packet.packet->time_base);
 }
 
+class MediaWriter final : public VideoWriter {
+ public:
+  MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
+              const StreamFormat& format, const Origin& origin, const TimeRange& range, Time start,
+              const IoContext& context)
+      : target_(target),
+        origin_(origin),
+        range_(range),
+        start_(start),
+        context_(context),
+        name_(file ? file->name() : target.path) {
+    const bool may_change = origin.demuxer != nullptr && origin.demuxer->may_change_tracks();
+    if (may_change && file && !file->temporary_path().empty())
+      spool_.emplace(file->temporary_path());
+    naming(name_, [&] {
+      video_.emplace(target, name_, format, origin.hdr, context);
+      multiplex_ = std::make_unique<Multiplex>(target, std::move(file), *video_, start, context);
+      lay_out(*multiplex_, {target.tracks.audio_codec,
+                            may_change && !spool_ && origin.demuxer->has_loose_tracks()});
+    });
+    if (origin.demuxer == nullptr) return;
+    origin.demuxer->tracks().on_overflow(
+        [this] { naming(name_, [&] { write_tracks_before(Time::max()); }); });
+  }
+
+  MediaWriter(const MediaWriter&) = delete;
+  MediaWriter& operator=(const MediaWriter&) = delete;
+
+  ~MediaWriter() override {
+    if (origin_.demuxer != nullptr) origin_.demuxer->tracks().on_overflow(nullptr);
+  }
+
+  Timing timing() const override {
+    if (target_.container.has_timestamps) return Timing::timestamps;
+    return multiplex_->has_tracks() ? Timing::constant_rate_from_zero : Timing::constant_rate;
+  }
+
+  void write(const Picture& picture) override {
+    naming(name_, [&] {
+      write_tracks_before(start_ + picture.time);
+      Picture shown = picture;
+      if (!target_.tracks.takes_captions()) shown.captions = {};
+      if (!shown.captions.empty() && !video_->carries_captions()) write_captions(shown);
+      encode(shown);
+      if (!target_.container.ends_with_shortest) return;
+      last_samples_.assign(picture.samples.begin(), picture.samples.end());
+      last_duration_ = picture.duration;
+    });
+  }
+
+  void finish(Time end) override {
+    const bool is_early = context_.ends_early();
+    naming(name_, [&] {
+      write_last_tracks(end);
+      write_video(video_->drain());
+      multiplex_->finish(video_end_, is_early);
+    });
+    if (spool_ && !misfits_.empty() && !context_.ends_early()) {
+      try {
+        multiplex_ = multiplex_again();
+        misfits_.clear();
+      } catch (const Error& error) {
+        context_.notices.warn(
+            fmt::format("{}: could not be written again for its tracks: {}", name_, error.what()));
+      }
+    }
+    for (const auto& [index, misfit] : misfits_)
+      multiplex_->report_misfit(misfit.track, misfit.time, misfit.fit, context_.notices);
+    for (const InputTrack& track : chosen_tracks()) {
+      if (!track.is_described())
+        context_.notices.note(
+            fmt::format("{}: {} holds no sound, and is left out", name_, track.label()));
+    }
+    multiplex_->commit();
+  }
+
+ private:
+  struct Misfit {
+    InputTrack track;
+    Time time;
+    Track::Fit fit;
+  };
+
+  std::vector<InputTrack> chosen_tracks() const {
+    return choose_tracks(
+        origin_.demuxer != nullptr ? origin_.demuxer->known_tracks() : std::vector<InputTrack>(),
+        target_.tracks);
+  }
+
+  void lay_out(Multiplex& multiplex, const TrackRules& rules) const {
+    std::vector<InputTrack> tracks = chosen_tracks();
+    if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
+      tracks.push_back(caption_track());
+    if (origin_.demuxer != nullptr) {
+      AVFormatContext& file = multiplex.muxer().context();
+      copy_tags(file, multiplex.video(), origin_);
+      if (start_ == range_.start) copy_time_marks(file, multiplex.video(), origin_, range_);
+      if (const std::string lost = lost_details(target_.container, *origin_.demuxer);
+          !lost.empty()) {
+        context_.notices.warn(
+            fmt::format("{}: has no place for the input's {}; .mp4 and .mov have", name_, lost));
+      }
+    }
+    multiplex.add_tracks(tracks, rules);
+    if (origin_.demuxer != nullptr) copy_other_streams(multiplex.muxer());
+    multiplex.start();
+  }
+
+  // Navigation and timecode packets describe the input's own layout, and are passed over in
+  // silence.
+  void copy_other_streams(Muxer& muxer) const {
+    const AVFormatContext& input = origin_.demuxer->container();
+    for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
+      const AVCodecParameters& parameters = *stream->codecpar;
+      const AVMediaType type = parameters.codec_type;
+      if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
+        copy_stream_details(muxer.add_stream(parameters, {1, 1000}), *stream);
+      } else if (stream != &origin_.demuxer->video() &&
+                 (type == AVMEDIA_TYPE_ATTACHMENT || type == AVMEDIA_TYPE_VIDEO)) {
+        context_.notices.warn(fmt::format(
+            "{}: {} stream {} ({}) cannot be carried over, and is left out", name_,
+            av_get_media_type_string(type), stream->index, avcodec_get_name(parameters.codec_id)));
+      }
+    }
+  }
+
+  void encode(const Picture& picture) {
+    write_video(video_->encode(picture));
+    video_end_ = picture.time + picture.duration;
+    const std::lock_guard lock(mutex_);
+    multiplex_->reach(start_ + picture.time);
+  }
+
+  void write_video(std::vector<Packet> packets) {
+    const std::lock_guard lock(mutex_);
+    for (Packet& packet : packets) {
+      if (spool_) spool_->add_video(*packet);
+      multiplex_->write_video(std::move(packet));
+    }
+  }
+
+  void write_tracks_before(Time time) {
+    if (origin_.demuxer == nullptr) return;
+    const std::lock_guard lock(mutex_);
+    for (TrackPacket& packet : origin_.demuxer->tracks().take_before(time))
+      write_track(std::move(packet));
+  }
+
+  void write_track(TrackPacket packet) {
+    const int index = packet.packet->stream_index;
+    const Time time = packet.time();
+    const auto find_track = [&]() -> std::optional<InputTrack> {
+      if (index == InputTrack::kCaptions) return caption_track();
+      const std::vector<InputTrack> tracks = chosen_tracks();
+      const auto found = std::ranges::find(tracks, index, &InputTrack::index);
+      return found != tracks.end() ? std::optional(*found) : std::nullopt;
+    };
+    if (!is_chosen_.contains(index)) is_chosen_[index] = find_track().has_value();
+    if (!is_chosen_[index] || (index != InputTrack::kCaptions && !range_.holds(time))) return;
+    if (multiplex_->has_sound(index)) sound_end_ = std::max(sound_end_, end_of(packet));
+    if (spool_) spool_->add_track(packet);
+    // What comes before a track's first whole frame has no format, and is no loss.
+    const bool is_sound = packet.format->codec_type == AVMEDIA_TYPE_AUDIO;
+    if (is_sound && packet.format->sample_rate == 0) return;
+    const Track::Fit fit = multiplex_->write_track(std::move(packet));
+    if (fit == Track::Fit::whole || misfits_.contains(index)) return;
+    const Misfit& misfit = misfits_[index] = {find_track().value_or(InputTrack()), time, fit};
+    if (!spool_) multiplex_->report_misfit(misfit.track, time, fit, context_.notices);
+  }
+
+  void write_captions(const Picture& picture) {
+    Packet packet = make_packet(picture.captions);
+    packet->stream_index = InputTrack::kCaptions;
+    packet->time_base = kNanoseconds;
+    packet->pts = packet->dts = (start_ + picture.time).count();
+    const std::lock_guard lock(mutex_);
+    origin_.has_captions = true;
+    write_track({std::move(packet), caption_track().formats.front()});
+  }
+
+  void write_last_tracks(Time end) {
+    if (origin_.demuxer == nullptr) return;
+    // Less than this is the remainder of a last packet, and is not worth a picture.
+    Time slack = std::chrono::milliseconds(50);
+    const auto repeat_last_picture = [&] {
+      const Time until = std::min({sound_end_, end, range_.end}) - start_;
+      for (; !last_samples_.empty() && until > video_end_ + slack && !context_.stop; slack = {})
+        encode({last_samples_, video_end_, last_duration_});
+    };
+    for (TrackPacket& packet : origin_.demuxer->tracks().take_before(end)) {
+      write_track(std::move(packet));
+      repeat_last_picture();
+    }
+    repeat_last_picture();
+    if (slack == Time::zero())
+      context_.notices.note(fmt::format("{}: the last picture stays until the sound ends", name_));
+  }
+
+  std::unique_ptr<Multiplex> multiplex_again() {
+    context_.notices.note(
+        fmt::format("{}: is written again, as a track started or changed on the way", name_));
+    // An interruption is how a live input ends. If the disk fills now, the first file is kept.
+    static const StopFlag kNeverStopped = false;
+    const IoContext context{context_.notices, kNeverStopped};
+    MediaTarget target = target_;
+    target.policy.ending = nullptr;
+    auto again = std::make_unique<Multiplex>(
+        target, std::make_unique<OutputFile>(target.path, target.policy), *video_, start_, context);
+    spool_->replay(
+        [&](const AVCodecParameters& stored) {
+          // MP4 and Matroska store H.264 and HEVC in another form than the encoder's.
+          if ((target.container.format->flags & AVFMT_GLOBALHEADER) != 0 &&
+              stored.extradata_size > 0)
+            set_extradata(*again->video().codecpar, extradata_of(stored));
+          const std::string& codec = target.tracks.audio_codec;
+          lay_out(*again, {codec == kCopyCodec ? "" : codec});
+        },
+        [&](Packet packet) { again->write_video(std::move(packet)); },
+        [&](TrackPacket packet) { again->write_track(std::move(packet)); });
+    again->finish(video_end_, false);
+    return again;
+  }
+
+  MediaTarget target_;
+  Origin origin_;
+  TimeRange range_;
+  Time start_;
+  IoContext context_;
+  std::string name_;
+  std::optional<VideoEncoder> video_;
+  Time video_end_{};
+  // For a format that ends with its pictures, where the sound may go on.
+  std::vector<std::byte> last_samples_;
+  Time last_duration_{};
+
+  // Guards the rest: the demuxer's thread writes too when the track queue overflows.
+  std::mutex mutex_;
+  std::unique_ptr<Multiplex> multiplex_;
+  std::optional<PacketSpool> spool_;
+  std::map<int, bool> is_chosen_;  // by the input's stream index
+  std::map<int, Misfit> misfits_;  // likewise, the first of each
+  Time sound_end_{};
+};
+
 }  // namespace
 
-MediaWriter::MediaWriter(const MediaTarget& target, std::unique_ptr<OutputFile> file,
-                         const StreamFormat& format, const Origin& origin, const TimeRange& range,
-                         Time start, const IoContext& context)
-    : target_(target),
-      origin_(origin),
-      range_(range),
-      start_(start),
-      context_(context),
-      name_(file ? file->name() : target.path) {
-  const bool may_change = origin.demuxer != nullptr && origin.demuxer->may_change_tracks();
-  if (may_change && file && !file->temporary_path().empty()) spool_.emplace(file->temporary_path());
-  naming(name_, [&] {
-    video_.emplace(target, name_, format, origin.hdr, context);
-    multiplex_ = std::make_unique<Multiplex>(target, std::move(file), *video_, start, context);
-    lay_out(*multiplex_, {target.tracks.audio_codec,
-                          may_change && !spool_ && origin.demuxer->has_loose_tracks()});
-  });
-  if (origin.demuxer == nullptr) return;
-  origin.demuxer->tracks().on_overflow(
-      [this] { naming(name_, [&] { write_tracks_before(Time::max()); }); });
-}
-
-MediaWriter::~MediaWriter() {
-  if (origin_.demuxer != nullptr) origin_.demuxer->tracks().on_overflow(nullptr);
-}
-
-std::vector<InputTrack> MediaWriter::chosen_tracks() const {
-  return choose_tracks(
-      origin_.demuxer != nullptr ? origin_.demuxer->known_tracks() : std::vector<InputTrack>(),
-      target_.tracks);
-}
-
-void MediaWriter::lay_out(Multiplex& multiplex, const TrackRules& rules) const {
-  std::vector<InputTrack> tracks = chosen_tracks();
-  if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
-    tracks.push_back(caption_track());
-  if (origin_.demuxer != nullptr) {
-    AVFormatContext& file = multiplex.muxer().context();
-    copy_tags(file, multiplex.video(), origin_);
-    if (start_ == range_.start) copy_time_marks(file, multiplex.video(), origin_, range_);
-    if (const std::string lost = lost_details(target_.container, *origin_.demuxer); !lost.empty()) {
-      context_.notices.warn(
-          fmt::format("{}: has no place for the input's {}; .mp4 and .mov have", name_, lost));
-    }
-  }
-  multiplex.add_tracks(tracks, rules);
-  if (origin_.demuxer != nullptr) copy_other_streams(multiplex.muxer());
-  multiplex.start();
-}
-
-// Navigation and timecode packets describe the input's own layout, and are passed over in silence.
-void MediaWriter::copy_other_streams(Muxer& muxer) const {
-  const AVFormatContext& input = origin_.demuxer->container();
-  for (const AVStream* stream : std::span(input.streams, input.nb_streams)) {
-    const AVCodecParameters& parameters = *stream->codecpar;
-    const AVMediaType type = parameters.codec_type;
-    if (type == AVMEDIA_TYPE_ATTACHMENT && target_.container.is("matroska")) {
-      copy_stream_details(muxer.add_stream(parameters, {1, 1000}), *stream);
-    } else if (stream != &origin_.demuxer->video() &&
-               (type == AVMEDIA_TYPE_ATTACHMENT || type == AVMEDIA_TYPE_VIDEO)) {
-      context_.notices.warn(fmt::format(
-          "{}: {} stream {} ({}) cannot be carried over, and is left out", name_,
-          av_get_media_type_string(type), stream->index, avcodec_get_name(parameters.codec_id)));
-    }
-  }
-}
-
-VideoWriter::Timing MediaWriter::timing() const {
-  if (target_.container.has_timestamps) return Timing::timestamps;
-  return multiplex_->has_tracks() ? Timing::constant_rate_from_zero : Timing::constant_rate;
-}
-
-void MediaWriter::write(const Picture& picture) {
-  naming(name_, [&] {
-    write_tracks_before(start_ + picture.time);
-    Picture shown = picture;
-    if (!target_.tracks.takes_captions()) shown.captions = {};
-    if (!shown.captions.empty() && !video_->carries_captions()) write_captions(shown);
-    encode(shown);
-    if (!target_.container.ends_with_shortest) return;
-    last_samples_.assign(picture.samples.begin(), picture.samples.end());
-    last_duration_ = picture.duration;
-  });
-}
-
-void MediaWriter::encode(const Picture& picture) {
-  write_video(video_->encode(picture));
-  video_end_ = picture.time + picture.duration;
-  const std::lock_guard lock(mutex_);
-  multiplex_->reach(start_ + picture.time);
-}
-
-void MediaWriter::write_video(std::vector<Packet> packets) {
-  const std::lock_guard lock(mutex_);
-  for (Packet& packet : packets) {
-    if (spool_) spool_->add_video(*packet);
-    multiplex_->write_video(std::move(packet));
-  }
-}
-
-void MediaWriter::write_tracks_before(Time time) {
-  if (origin_.demuxer == nullptr) return;
-  const std::lock_guard lock(mutex_);
-  for (TrackPacket& packet : origin_.demuxer->tracks().take_before(time))
-    write_track(std::move(packet));
-}
-
-void MediaWriter::write_track(TrackPacket packet) {
-  const int index = packet.packet->stream_index;
-  const Time time = packet.time();
-  const auto find_track = [&]() -> std::optional<InputTrack> {
-    if (index == InputTrack::kCaptions) return caption_track();
-    const std::vector<InputTrack> tracks = chosen_tracks();
-    const auto found = std::ranges::find(tracks, index, &InputTrack::index);
-    return found != tracks.end() ? std::optional(*found) : std::nullopt;
-  };
-  if (!is_chosen_.contains(index)) is_chosen_[index] = find_track().has_value();
-  if (!is_chosen_[index] || (index != InputTrack::kCaptions && !range_.holds(time))) return;
-  if (multiplex_->has_sound(index)) sound_end_ = std::max(sound_end_, end_of(packet));
-  if (spool_) spool_->add_track(packet);
-  // What comes before a track's first whole frame has no format, and is no loss.
-  const bool is_sound = packet.format->codec_type == AVMEDIA_TYPE_AUDIO;
-  if (is_sound && packet.format->sample_rate == 0) return;
-  const Track::Fit fit = multiplex_->write_track(std::move(packet));
-  if (fit == Track::Fit::whole || misfits_.contains(index)) return;
-  const Misfit& misfit = misfits_[index] = {find_track().value_or(InputTrack()), time, fit};
-  if (!spool_) multiplex_->report_misfit(misfit.track, time, fit, context_.notices);
-}
-
-void MediaWriter::write_captions(const Picture& picture) {
-  Packet packet = make_packet(picture.captions);
-  packet->stream_index = InputTrack::kCaptions;
-  packet->time_base = kNanoseconds;
-  packet->pts = packet->dts = (start_ + picture.time).count();
-  const std::lock_guard lock(mutex_);
-  origin_.has_captions = true;
-  write_track({std::move(packet), caption_track().formats.front()});
-}
-
-void MediaWriter::write_last_tracks(Time end) {
-  if (origin_.demuxer == nullptr) return;
-  // Less than this is the remainder of a last packet, and is not worth a picture.
-  Time slack = std::chrono::milliseconds(50);
-  const auto repeat_last_picture = [&] {
-    const Time until = std::min({sound_end_, end, range_.end}) - start_;
-    for (; !last_samples_.empty() && until > video_end_ + slack && !context_.stop; slack = {})
-      encode({last_samples_, video_end_, last_duration_});
-  };
-  for (TrackPacket& packet : origin_.demuxer->tracks().take_before(end)) {
-    write_track(std::move(packet));
-    repeat_last_picture();
-  }
-  repeat_last_picture();
-  if (slack == Time::zero())
-    context_.notices.note(fmt::format("{}: the last picture stays until the sound ends", name_));
-}
-
-void MediaWriter::finish(Time end) {
-  const bool is_early = context_.ends_early();
-  naming(name_, [&] {
-    write_last_tracks(end);
-    write_video(video_->drain());
-    multiplex_->finish(video_end_, is_early);
-  });
-  if (spool_ && !misfits_.empty() && !context_.ends_early()) {
-    try {
-      multiplex_ = multiplex_again();
-      misfits_.clear();
-    } catch (const Error& error) {
-      context_.notices.warn(
-          fmt::format("{}: could not be written again for its tracks: {}", name_, error.what()));
-    }
-  }
-  for (const auto& [index, misfit] : misfits_)
-    multiplex_->report_misfit(misfit.track, misfit.time, misfit.fit, context_.notices);
-  for (const InputTrack& track : chosen_tracks()) {
-    if (!track.is_described())
-      context_.notices.note(
-          fmt::format("{}: {} holds no sound, and is left out", name_, track.label()));
-  }
-  multiplex_->commit();
-}
-
-std::unique_ptr<Multiplex> MediaWriter::multiplex_again() {
-  context_.notices.note(
-      fmt::format("{}: is written again, as a track started or changed on the way", name_));
-  // An interruption is how a live input ends. If the disk fills now, the first file is kept.
-  static const StopFlag kNeverStopped = false;
-  const IoContext context{context_.notices, kNeverStopped};
-  MediaTarget target = target_;
-  target.policy.ending = nullptr;
-  auto again = std::make_unique<Multiplex>(
-      target, std::make_unique<OutputFile>(target.path, target.policy), *video_, start_, context);
-  spool_->replay(
-      [&](const AVCodecParameters& stored) {
-        // MP4 and Matroska store H.264 and HEVC in another form than the encoder's.
-        if ((target.container.format->flags & AVFMT_GLOBALHEADER) != 0 && stored.extradata_size > 0)
-          set_extradata(*again->video().codecpar, extradata_of(stored));
-        const std::string& codec = target.tracks.audio_codec;
-        lay_out(*again, {codec == kCopyCodec ? "" : codec});
-      },
-      [&](Packet packet) { again->write_video(std::move(packet)); },
-      [&](TrackPacket packet) { again->write_track(std::move(packet)); });
-  again->finish(video_end_, false);
-  return again;
+std::unique_ptr<VideoWriter> open_writer(const MediaTarget& target,
+                                         std::unique_ptr<OutputFile> file,
+                                         const StreamFormat& format, const Origin& origin,
+                                         const TimeRange& range, Time start,
+                                         const IoContext& context) {
+  return std::make_unique<MediaWriter>(target, std::move(file), format, origin, range, start,
+                                       context);
 }
 
 }  // namespace headrace::media
