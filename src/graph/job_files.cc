@@ -6,7 +6,7 @@
 #include "io/frames/frame_input.h"
 #include "io/frames/sparse_file.h"
 #include "io/media/encoding/png.h"
-#include "io/media/muxing/media_writer.h"
+#include "io/media/muxing/media_target.h"
 
 namespace headrace::graph {
 namespace {

@@ -58,21 +58,10 @@ size_t ByteInput::read_some(std::span<std::byte> to) {
   return count;
 }
 
-size_t ByteInput::read(std::span<std::byte> to) {
+std::optional<size_t> ByteInput::read_by(std::span<std::byte> to, Deadline deadline) {
   size_t done = 0;
   while (done < to.size()) {
-    const size_t count = read_some(to.subspan(done));
-    if (count == 0) break;
-    done += count;
-  }
-  return done;
-}
-
-std::optional<size_t> ByteInput::read_within(std::span<std::byte> to, Time patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  size_t done = 0;
-  while (done < to.size()) {
-    if (!is_ready(deadline - std::chrono::steady_clock::now())) {
+    if (deadline && !is_ready(*deadline - std::chrono::steady_clock::now())) {
       ahead_.assign(reinterpret_cast<const char*>(to.data()), done);
       position_ -= done;
       return std::nullopt;
@@ -108,8 +97,9 @@ void ByteInput::skip(uint64_t count) {
 }
 
 void ByteInput::read_at(std::span<std::byte> to, uint64_t offset, Consumer consumer) {
-  if (consumer == Consumer::cores || to.size() < kMinMappedBytes || !mapping_->copy(to, offset))
-    fetch_all(to, offset);
+  if (consumer == Consumer::bus && to.size() >= kMinMappedBytes && mapping_->copy(to, offset))
+    return;
+  for (size_t done = 0; done < to.size();) done += fetch(to.subspan(done), offset + done);
 }
 
 void ByteInput::supply(std::vector<uint64_t> offsets, const StreamFormat& format,
@@ -143,10 +133,6 @@ void ByteInput::confirm_borrowed() const {
   if (mapping_ && mapping_->has_failed()) {
     throw Error("{}: became shorter, or its disk failed, while it was being read", name_);
   }
-}
-
-void ByteInput::fetch_all(std::span<std::byte> to, uint64_t offset) const {
-  for (size_t done = 0; done < to.size();) done += fetch(to.subspan(done), offset + done);
 }
 
 size_t ByteInput::fetch(std::span<std::byte> to, uint64_t offset) const {

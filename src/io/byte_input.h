@@ -17,6 +17,8 @@ namespace headrace {
 // A file, or a pipe ("-" is standard input). A wait for a pipe ends when `stop` is raised.
 class ByteInput {
  public:
+  using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
   ByteInput(const std::string& path, const StopFlag& stop);
 
   // For messages.
@@ -30,9 +32,9 @@ class ByteInput {
   // At least one byte, or none at the end.
   size_t read_some(std::span<std::byte> to);
   // Short only at the end.
-  size_t read(std::span<std::byte> to);
-  // The same, but if they have not all come within `patience`, it gives none and they stay unread.
-  std::optional<size_t> read_within(std::span<std::byte> to, Time patience);
+  size_t read(std::span<std::byte> to) { return read_by(to, std::nullopt).value_or(0); }
+  // The same, but if they have not all come by the `deadline`, it gives none and they stay unread.
+  std::optional<size_t> read_by(std::span<std::byte> to, Deadline deadline);
   // The next `count` bytes, or fewer at the end.
   std::string read_text(size_t count);
   // Up to a line feed, which is read but not returned. None if `limit` bytes hold no line feed.
@@ -52,7 +54,6 @@ class ByteInput {
   void confirm_borrowed() const;
 
  private:
-  void fetch_all(std::span<std::byte> to, uint64_t offset) const;
   size_t fetch(std::span<std::byte> to, uint64_t offset) const;
   bool poll(Time patience) const;
 

@@ -7,7 +7,7 @@
 
 #include "engine/format.h"
 #include "engine/sink.h"
-#include "io/media/muxing/media_writer.h"
+#include "io/media/muxing/media_target.h"
 #include "io/pacer.h"
 #include "io/picture_fitter.h"
 

@@ -7,26 +7,10 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/frames/array_sinks.h"
 
 namespace headrace::audio {
 namespace {
-
-class RawSoundSink final : public Sink {
- public:
-  explicit RawSoundSink(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {
-    file_->refuse_terminal("sound");
-  }
-
-  void begin(const StreamFormat& /*format*/) override {}
-  void write(const HostBatch& batch) override {
-    const size_t count = file_->room_for(batch.count, batch.stride, file_->written());
-    file_->write(batch.memory.first(count * batch.stride));
-  }
-  void finish() override { file_->commit(); }
-
- private:
-  std::unique_ptr<OutputFile> file_;
-};
 
 // Writes for libsndfile, which overlooks the errors of its own writes as it closes a file.
 class SoundOutlet {
@@ -148,8 +132,10 @@ std::unique_ptr<Sink> open_audio_output(const std::string& path, const OutputPol
   if (!is_raw && extension != "wav" && extension != "flac")
     throw UsageError("{}: sound goes to a wav, flac or raw file, or to -", path);
   auto file = std::make_unique<OutputFile>(path, policy);
-  if (is_raw) return std::make_unique<RawSoundSink>(std::move(file));
-  return std::make_unique<SoundFileSink>(std::move(file), extension == "flac", context);
+  if (!is_raw)
+    return std::make_unique<SoundFileSink>(std::move(file), extension == "flac", context);
+  file->refuse_terminal("sound");
+  return frames::make_raw_sink(std::move(file));
 }
 
 }  // namespace headrace::audio

@@ -32,6 +32,8 @@ struct ArrayFile {
 std::unique_ptr<Sink> make_hdf5_sink(const DatasetName& name, const OutputPolicy& policy,
                                      ArrayFile array);
 
+std::unique_ptr<Sink> make_raw_sink(std::unique_ptr<OutputFile> file);
+
 // BigTIFF if the frames may pass 4 GB, which they may if their number is unknown.
 std::unique_ptr<Sink> make_tiff_sink(std::unique_ptr<OutputFile> file, ArrayFile array);
 

@@ -35,7 +35,6 @@ class PlainSink final : public Sink {
         is_npy_(is_npy),
         array_(std::move(array)),
         declared_(array_.expected_frames.value_or(0)) {
-    file_->refuse_terminal("frames");
     if (is_npy && !array_.expected_frames && file_->temporary_path().empty()) {
       throw UsageError(
           "{}: NPY starts with the number of frames, which is not known here; write a file, or raw "
@@ -132,6 +131,7 @@ std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
   auto file = std::make_unique<OutputFile>(name.file, policy);
   if (kind == FileKind::png) return std::make_unique<PngSink>(std::move(file));
   if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), array);
+  file->refuse_terminal("frames");
   return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, array);
 }
 
@@ -261,6 +261,10 @@ class Retimed final : public Sink {
 };
 
 }  // namespace
+
+std::unique_ptr<Sink> make_raw_sink(std::unique_ptr<OutputFile> file) {
+  return std::make_unique<PlainSink>(std::move(file), false, ArrayFile());
+}
 
 FileKind kind_of_output(const VideoOutputOptions& target) {
   if (target.path == kNullName) return FileKind::none;

@@ -116,12 +116,11 @@ class RawSource final : public Source {
 
   ReadResult read_pipe(const ReadRequest& request) {
     size_t count = 0;
-    Clock::time_point deadline;
-    while (count < request.capacity && (count == 0 || input_->is_ready(deadline - Clock::now()))) {
+    ByteInput::Deadline deadline;
+    while (count < request.capacity && (!deadline || input_->is_ready(*deadline - Clock::now()))) {
       if (!header_bytes_) header_bytes_ = pass(layout_.frame_header);
       const std::span<std::byte> frame = request.frame(count).first(format_.frame_bytes());
-      const std::optional<size_t> frame_bytes =
-          count == 0 ? input_->read(frame) : input_->read_within(frame, deadline - Clock::now());
+      const std::optional<size_t> frame_bytes = input_->read_by(frame, deadline);
       if (!frame_bytes) break;
       const uint64_t got =
           *std::exchange(header_bytes_, {}) + *frame_bytes + pass(layout_.frame_trailer);

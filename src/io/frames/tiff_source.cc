@@ -150,10 +150,10 @@ Stack stack_of_pages(const Page& page, int64_t count, bool is_cut_off, TiffDescr
   return stack;
 }
 
-bool has_second_page(const std::string& path) {
-  const Tiff tiff = open_tiff_handle(path, "rm");
+Tiff open_again(const std::string& path) {
+  Tiff tiff = open_tiff_handle(path, "rm");
   if (!tiff) throw Error("{}: cannot be opened again: {}", path, tiff_error.data());
-  return TIFFReadDirectory(tiff.get()) != 0;
+  return tiff;
 }
 
 // libtiff stops inflating once a strip or tile is full, and so may never reach its checksum.
@@ -272,10 +272,9 @@ class TiffSource final : public Source {
   // A handle serves one thread at a time.
   Tiff take_handle() {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) idle_.push_back(open_tiff_handle(path_, "rm"));
+    if (idle_.empty()) return open_again(path_);
     Tiff tiff = std::move(idle_.back());
     idle_.pop_back();
-    if (!tiff) throw Error("{}: cannot be opened again: {}", path_, tiff_error.data());
     return tiff;
   }
 
@@ -337,7 +336,8 @@ StoredFrames open_tiff(std::unique_ptr<ByteInput> input, const InputOptions& opt
   // tifffile's description may have been copied, with one page, by a program that knows no better.
   const bool is_one_page = text[0] == '{' && TIFFLastDirectory(tiff.get()) != 0 &&
                            std::strstr(text, R"("truncated": true)") == nullptr;
-  if (pages > 1 && !is_one_page && (is_plain || planes > 1) && !has_second_page(path)) {
+  if (pages > 1 && !is_one_page && (is_plain || planes > 1) &&
+      TIFFReadDirectory(open_again(path).get()) == 0) {
     if (!is_plain) throw Error("{}: is a compressed MetaMorph stack; save it uncompressed", path);
     const Stack stack = arrange(pages, false);
     const InputOptions layout{.shape = stack.shape,

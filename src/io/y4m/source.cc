@@ -35,18 +35,16 @@ class Y4mSource final : public Source {
     const size_t frame_bytes = format().frame_bytes();
     ReadResult result;
     std::vector<uint64_t> offsets;
-    Clock::time_point deadline;
+    ByteInput::Deadline deadline;
     while (!ended_ && result.count < request.capacity) {
-      if (result.count > 0 && !input_->is_ready(deadline - Clock::now())) break;
+      if (deadline && !input_->is_ready(*deadline - Clock::now())) break;
       if (!begun_) begun_ = read_frame_line();
       if (!begun_) break;
 
       const std::span<std::byte> picture = request.frame(result.count).first(frame_bytes);
       const std::optional<uint64_t> size = input_->size();
       const std::optional<uint64_t> got =
-          size                ? *size - input_->position()
-          : result.count == 0 ? input_->read(picture)
-                              : input_->read_within(picture, deadline - Clock::now());
+          size ? *size - input_->position() : input_->read_by(picture, deadline);
       if (!got) break;
       std::optional<FrameInfo> info = std::exchange(begun_, {});
       if (*got < frame_bytes) {

@@ -262,7 +262,8 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
           fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
                       seconds(*reading.jump), clock_text(reading.time)));
     }
-    successor_.note_chosen();
+    for (const auto& [other, packets] : other_video_) other->discard = AVDISCARD_ALL;
+    other_video_.clear();
     if (packet->pos >= 0) video_offset_ = packet->pos;
     place_early_damage(reading.time, is_partial);
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
@@ -280,8 +281,12 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
   return {.follows_loss = has_lost_data_ || opened_damaged_};
 }
 
+// Joined broadcast captures may carry their pictures in different streams. This tells such a
+// successor from a programme that runs beside the chosen one, which is then no longer read.
 void Demuxer::pass_over_other_video(AVStream& stream) {
-  if (!successor_.note_other(stream) || !latest_video_ || latest_video_->time >= range_.second)
+  constexpr int kPacketsOfASuccessor = 50;
+  if (++other_video_[&stream] != kPacketsOfASuccessor || !latest_video_ ||
+      latest_video_->time >= range_.second)
     return;
   has_lost_data_ = true;
   context_.notices.damage(fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -119,7 +120,7 @@ class Demuxer {
   std::optional<Passed> latest_video_;
   int64_t video_offset_ = -1;  // of the latest video packet, in bytes
   std::optional<AviTimes> avi_times_;
-  SuccessorDetector successor_;
+  std::map<AVStream*, int> other_video_;  // its packets since the latest of the chosen one
   TrackQueue tracks_;
 };
 

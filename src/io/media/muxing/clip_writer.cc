@@ -1,4 +1,4 @@
-#include "io/media/muxing/media_writer.h"
+#include "io/media/muxing/media_target.h"
 
 #include <algorithm>
 #include <deque>
@@ -17,7 +17,7 @@ class ClipWriter final : public ClipSink {
   ClipWriter(MediaTarget target, const Origin& origin, const IoContext& context)
       : target_(std::move(target)), demuxer_(origin.demuxer), hdr_(origin.hdr), context_(context) {
     target_.tracks.subtitles.emplace();
-    for (const InputTrack& track : chosen_sound()) sounds_[track.index];
+    for (const InputTrack& track : choose_tracks(demuxer_, target_.tracks)) sounds_[track.index];
     if (demuxer_ == nullptr) return;
     const auto rotation = side_data(demuxer_->video(), AV_PKT_DATA_DISPLAYMATRIX);
     rotation_.assign(rotation.begin(), rotation.end());
@@ -84,7 +84,7 @@ class ClipWriter final : public ClipSink {
       clip.video.emplace(target_, path, format_, hdr_, context);
       clip.file.emplace(target_, std::move(file), *clip.video, clip.start, context);
       add_side_data(clip.file->video(), AV_PKT_DATA_DISPLAYMATRIX, rotation_);
-      const std::vector<InputTrack> tracks = chosen_sound();
+      const std::vector<InputTrack> tracks = choose_tracks(demuxer_, target_.tracks);
       for (const InputTrack& track : tracks) clip.tracks[track.index] = track;
       const bool may_change =
           demuxer_ != nullptr && demuxer_->may_change_tracks() && demuxer_->has_loose_tracks();
@@ -142,11 +142,6 @@ class ClipWriter final : public ClipSink {
     bool is_closed = false;
   };
 
-  std::vector<InputTrack> chosen_sound() const {
-    return choose_tracks(demuxer_ != nullptr ? demuxer_->known_tracks() : std::vector<InputTrack>(),
-                         target_.tracks);
-  }
-
   void drop_first_picture() {
     spare_ = std::move(pictures_.front().samples);
     pictures_.pop_front();
@@ -180,7 +175,7 @@ class ClipWriter final : public ClipSink {
       if (!is_wanted) continue;
       if (!sounds_.contains(index)) {
         // The open clips have no place for it, and must say so.
-        for (const InputTrack& track : chosen_sound()) {
+        for (const InputTrack& track : choose_tracks(demuxer_, target_.tracks)) {
           for (Clip& clip : clips_) clip.tracks.emplace(track.index, track);
         }
       }

@@ -1,6 +1,12 @@
-#include "io/media/muxing/media_writer.h"
+#include "io/media/muxing/media_target.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -9,10 +15,117 @@
 #include "io/media/decoding/bitstream.h"
 #include "io/media/muxing/metadata.h"
 #include "io/media/muxing/multiplex.h"
-#include "io/media/muxing/packet_spool.h"
+#include "io/media/tracks/input_track.h"
 
 namespace headrace::media {
 namespace {
+
+constexpr int kVideoRecord = -1;
+constexpr std::string_view kReplayFailure = "cannot be read back";
+
+InputContext open_finished(const std::filesystem::path& path) {
+  AVFormatContext* opened = nullptr;
+  Dictionary options;
+  options.set("ignore_editlist", "1");
+  check(avformat_open_input(&opened, ("file:" + path.string()).c_str(), nullptr, options.address()),
+        kReplayFailure);
+  return InputContext(opened);
+}
+
+Packet read_video_packet(AVFormatContext& file) {
+  while (true) {
+    Packet packet = make_packet();
+    check(av_read_frame(&file, packet.get()), kReplayFailure);
+    if (file.streams[packet->stream_index]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+      return packet;
+  }
+}
+
+// Remembers, in a nameless file, all that went into an output, so that it can be multiplexed again.
+// Of the video it keeps only the times, since the output has the rest.
+class PacketSpool {
+ public:
+  explicit PacketSpool(const std::filesystem::path& output) : output_(output) {
+    const std::string name = output.string() + ".spool";
+    file_.reset(fopen(name.c_str(), "w+xe"));
+    if (!file_) failure_ = errno;
+    if (file_) unlink(name.c_str());
+  }
+
+  // These two never fail: a spool that the disk has no room for fails in replay().
+  void add_video(const AVPacket& packet) { add(packet, kVideoRecord); }
+
+  void add_track(const TrackPacket& packet) {
+    const auto place = std::ranges::find(formats_, packet.format) - formats_.begin();
+    if (place == std::ssize(formats_)) formats_.push_back(packet.format);
+    add(*packet.packet, static_cast<int>(place));
+  }
+
+  // Gives the video's packets, read from the finished output, and the tracks' with them. The first
+  // call is of `begin`, with the video as that file describes it.
+  void replay(const std::function<void(const AVCodecParameters&)>& begin,
+              const std::function<void(Packet)>& take_video,
+              const std::function<void(TrackPacket)>& take_track) {
+    if (failure_ == 0 && fseek(file_.get(), 0, SEEK_SET) != 0) failure_ = errno;
+    if (failure_ != 0) throw Error("cannot be written: {}", system_message(failure_));
+    const InputContext first = open_finished(output_);
+    bool has_begun = false;
+    std::vector<TrackPacket> early;
+    for (Record record{}; fread(&record, sizeof record, 1, file_.get()) == 1;) {
+      const bool is_video = record.format == kVideoRecord;
+      Packet packet = is_video ? read_video_packet(*first) : make_packet();
+      if (is_video && !std::exchange(has_begun, true))
+        begin(*first->streams[packet->stream_index]->codecpar);
+      if (record.size > 0) {
+        check(av_new_packet(packet.get(), record.size), kReplayFailure);
+        if (fread(packet->data, record.size, 1, file_.get()) != 1)
+          throw Error("{}", kReplayFailure);
+      }
+      packet->pts = record.pts;
+      packet->dts = record.dts;
+      packet->duration = record.duration;
+      packet->time_base = record.time_base;
+      packet->stream_index = record.stream_index;
+      packet->flags = record.flags;
+      if (is_video) {
+        take_video(std::move(packet));
+      } else {
+        early.push_back({std::move(packet), formats_.at(record.format)});
+      }
+      if (!has_begun) continue;
+      for (TrackPacket& track : std::exchange(early, {})) take_track(std::move(track));
+    }
+  }
+
+ private:
+  struct Record {
+    int64_t pts;
+    int64_t dts;
+    int64_t duration;
+    AVRational time_base;
+    int format;
+    int stream_index;
+    int flags;
+    int size;
+  };
+
+  void add(const AVPacket& packet, int format) {
+    if (failure_ != 0) return;
+    const Record record{
+        packet.pts, packet.dts,          packet.duration, packet.time_base,
+        format,     packet.stream_index, packet.flags,    format == kVideoRecord ? 0 : packet.size};
+    if (fwrite(&record, sizeof record, 1, file_.get()) != 1 ||
+        (record.size > 0 && fwrite(packet.data, record.size, 1, file_.get()) != 1)) {
+      failure_ = errno;
+      file_.reset();
+    }
+  }
+
+  std::filesystem::path output_;
+  std::unique_ptr<FILE, Free<fclose>> file_;
+  std::vector<SharedParameters> formats_;
+  int failure_ = 0;
+};
 
 const InputTrack& caption_track() {
   static const InputTrack track = [] {
@@ -97,7 +210,7 @@ class MediaWriter final : public VideoWriter {
     }
     for (const auto& [index, misfit] : misfits_)
       multiplex_->report_misfit(misfit.track, misfit.time, misfit.fit, context_.notices);
-    for (const InputTrack& track : chosen_tracks()) {
+    for (const InputTrack& track : choose_tracks(origin_.demuxer, target_.tracks)) {
       if (!track.is_described())
         context_.notices.note(
             fmt::format("{}: {} holds no sound, and is left out", name_, track.label()));
@@ -112,14 +225,8 @@ class MediaWriter final : public VideoWriter {
     Track::Fit fit;
   };
 
-  std::vector<InputTrack> chosen_tracks() const {
-    return choose_tracks(
-        origin_.demuxer != nullptr ? origin_.demuxer->known_tracks() : std::vector<InputTrack>(),
-        target_.tracks);
-  }
-
   void lay_out(Multiplex& multiplex, const TrackRules& rules) const {
-    std::vector<InputTrack> tracks = chosen_tracks();
+    std::vector<InputTrack> tracks = choose_tracks(origin_.demuxer, target_.tracks);
     if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
       tracks.push_back(caption_track());
     if (origin_.demuxer != nullptr) {
@@ -182,7 +289,7 @@ class MediaWriter final : public VideoWriter {
     const Time time = packet.time();
     const auto find_track = [&]() -> std::optional<InputTrack> {
       if (index == InputTrack::kCaptions) return caption_track();
-      const std::vector<InputTrack> tracks = chosen_tracks();
+      const std::vector<InputTrack> tracks = choose_tracks(origin_.demuxer, target_.tracks);
       const auto found = std::ranges::find(tracks, index, &InputTrack::index);
       return found != tracks.end() ? std::optional(*found) : std::nullopt;
     };

@@ -76,8 +76,8 @@ bool TrackOptions::takes_captions() const {
   return !subtitles || std::ranges::count(*subtitles, kCaptionsName) > 0;
 }
 
-std::vector<InputTrack> choose_tracks(const std::vector<InputTrack>& tracks,
-                                      const TrackOptions& options) {
+std::vector<InputTrack> choose_tracks(const Demuxer* input, const TrackOptions& options) {
+  const auto tracks = input != nullptr ? input->known_tracks() : std::vector<InputTrack>();
   std::vector<InputTrack> chosen;
   add_named(tracks, true, options.audio, chosen);
   add_named(tracks, false, options.subtitles, chosen);

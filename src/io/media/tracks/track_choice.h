@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/media/demuxing/demuxer.h"
 #include "io/media/tracks/input_track.h"
 
 namespace headrace::media {
@@ -22,8 +23,8 @@ struct TrackOptions {
   bool takes_captions() const;
 };
 
-// Those that the options name, in that order. Throws UsageError for a name that fits none.
-std::vector<InputTrack> choose_tracks(const std::vector<InputTrack>& tracks,
-                                      const TrackOptions& options);
+// Those that the options name, in that order; a null input has none. Throws UsageError for a name
+// that fits none.
+std::vector<InputTrack> choose_tracks(const Demuxer* input, const TrackOptions& options);
 
 }  // namespace headrace::media

@@ -9,9 +9,9 @@ namespace headrace::media {
 std::vector<InputTrack> TrackCatalog::tracks() const {
   const std::lock_guard lock(mutex_);
   std::vector<InputTrack> all;
-  for (const auto& [index, entry] : entries_) {
-    all.push_back(entry.track);
-    if (is_complete_) all.back().span = entry.span;
+  for (const auto& [index, track] : tracks_) {
+    all.push_back(track);
+    if (!is_complete_) all.back().span.reset();
   }
   return all;
 }
@@ -21,11 +21,11 @@ void TrackCatalog::add(const AVStream& stream, SharedParameters declared) {
   if (is_complete_) return;
   AVDictionary* tags = nullptr;
   av_dict_copy(&tags, stream.metadata, 0);
-  entries_[stream.index].track = {stream.index,
-                                  stream.time_base,
-                                  {tags, FreeThrough<av_dict_free>()},
-                                  stream.disposition,
-                                  {std::move(declared)}};
+  tracks_[stream.index] = {stream.index,
+                           stream.time_base,
+                           {tags, FreeThrough<av_dict_free>()},
+                           stream.disposition,
+                           {std::move(declared)}};
 }
 
 void TrackCatalog::note(const TrackPacket& packet) {
@@ -33,7 +33,8 @@ void TrackCatalog::note(const TrackPacket& packet) {
   const std::lock_guard lock(mutex_);
   const Time time = packet.time();
   if (is_complete_ || time >= range_.end) return;
-  auto& [track, span] = entries_.at(packet.packet->stream_index);
+  InputTrack& track = tracks_.at(packet.packet->stream_index);
+  std::optional<TimeRange>& span = track.span;
   const auto is_its = [&](const SharedParameters& format) {
     return format == packet.format || is_same_format(*format, *packet.format);
   };
@@ -54,7 +55,7 @@ void TrackCatalog::note(const TrackPacket& packet) {
 
 void TrackCatalog::complete_with(const TrackCatalog& survey) {
   const std::scoped_lock lock(mutex_, survey.mutex_);
-  entries_ = survey.entries_;
+  tracks_ = survey.tracks_;
   is_complete_ = true;
 }
 

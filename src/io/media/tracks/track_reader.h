@@ -29,14 +29,9 @@ class TrackCatalog {
   bool is_complete() const { return is_complete_; }
 
  private:
-  struct Entry {
-    InputTrack track;
-    std::optional<TimeRange> span;  // so far
-  };
-
   TimeRange range_;
   mutable std::mutex mutex_;
-  std::map<int, Entry> entries_;
+  std::map<int, InputTrack> tracks_;  // with their spans so far
   bool is_complete_ = false;
 };
 
