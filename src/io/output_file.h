@@ -42,7 +42,7 @@ class OutputFile {
 
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-  // Throws UsageError, which names the `content`, if it is one.
+  // Throws UsageError if the output is a terminal. `content` is such as "video".
   void refuse_terminal(std::string_view content) const;
   // The sum of all write()s.
   uint64_t written() const { return written_; }
@@ -51,8 +51,7 @@ class OutputFile {
   // without them. Fewer than `count` stops the job, and from then on there is room for none.
   size_t room_for(size_t count, uint64_t item_bytes, uint64_t size);
   // Sets disk space aside for a file that is not written directly, so that a full disk shows while
-  // it can still be closed. Returns 0 if it can grow to `size`, or else the errno that says why
-  // not.
+  // it can still be closed. Returns 0 if it can grow to `size`, or else an errno.
   int reserve(uint64_t size);
   bool is_full() const { return is_full_; }
 
