@@ -7,27 +7,10 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/frames/array_sinks.h"
 
 namespace headrace::audio {
 namespace {
-
-class RawSoundSink final : public Sink {
- public:
-  explicit RawSoundSink(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {
-    if (isatty(file_->descriptor()) != 0)
-      throw UsageError("{} is a terminal; pipe the sound into a program", file_->name());
-  }
-
-  void begin(const StreamFormat& /*format*/) override {}
-  void write(const HostBatch& batch) override {
-    const size_t count = file_->room_for(batch.count, batch.stride, file_->written());
-    file_->write(batch.memory.first(count * batch.stride));
-  }
-  void finish() override { file_->commit(); }
-
- private:
-  std::unique_ptr<OutputFile> file_;
-};
 
 // Writes for libsndfile, which overlooks the errors of its own writes as it closes a file.
 class SoundOutlet {
@@ -144,14 +127,15 @@ class SoundFileSink final : public Sink {
 
 std::unique_ptr<Sink> open_audio_output(const std::string& path, const OutputPolicy& policy,
                                         const IoContext& context) {
-  if (path == kNullName) return std::make_unique<NullSink>();
   const std::string extension = extension_of(path);
   const bool is_raw = path == kPipeName || extension == "raw" || extension == "pcm";
   if (!is_raw && extension != "wav" && extension != "flac")
     throw UsageError("{}: sound goes to a wav, flac or raw file, or to -", path);
   auto file = std::make_unique<OutputFile>(path, policy);
-  if (is_raw) return std::make_unique<RawSoundSink>(std::move(file));
-  return std::make_unique<SoundFileSink>(std::move(file), extension == "flac", context);
+  if (!is_raw)
+    return std::make_unique<SoundFileSink>(std::move(file), extension == "flac", context);
+  file->refuse_terminal("sound");
+  return frames::make_raw_sink(std::move(file));
 }
 
 }  // namespace headrace::audio

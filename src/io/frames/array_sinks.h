@@ -17,10 +17,12 @@ struct ArrayFile {
   std::optional<int64_t> expected_frames;
   bool is_single = false;  // one frame, with no axis for the frames
   Arrangement arrangement;
+  std::vector<int64_t> axes;  // of a frame, if they are not the arrangement's
 
   // `whole` is a frame with all its channels.
   std::vector<int64_t> shape(int64_t frames, Plane whole) const {
-    std::vector<int64_t> lengths = arrangement.frame_shape(arrangement.channel_of(whole));
+    std::vector<int64_t> lengths =
+        axes.empty() ? arrangement.frame_shape(arrangement.channel_of(whole)) : axes;
     if (!is_single) lengths.insert(lengths.begin(), frames);
     return lengths;
   }
@@ -29,6 +31,8 @@ struct ArrayFile {
 // With a dataset's name, it adds that to the file. Without, the file is new and holds /data.
 std::unique_ptr<Sink> make_hdf5_sink(const DatasetName& name, const OutputPolicy& policy,
                                      ArrayFile array);
+
+std::unique_ptr<Sink> make_raw_sink(std::unique_ptr<OutputFile> file);
 
 // BigTIFF if the frames may pass 4 GB, which they may if their number is unknown.
 std::unique_ptr<Sink> make_tiff_sink(std::unique_ptr<OutputFile> file, ArrayFile array);
