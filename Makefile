@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: all configure packages test demo install deb wheel generate lint fuzz clean
+.PHONY: all configure packages test-programs test demo install deb wheel generate lint fuzz clean
 
 all: configure
 	cmake --build $(BUILD) --target headrace
@@ -14,10 +14,12 @@ configure:
 packages:
 	scripts/install-packages build test package bindings
 
-test: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
-test: packages configure
-	scripts/install-packages browser
+test-programs: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
+test-programs: packages configure
 	cmake --build $(BUILD)
+
+test: test-programs
+	scripts/install-packages browser
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 3
 
 demo: packages all

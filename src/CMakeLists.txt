@@ -5,7 +5,7 @@ function(headrace_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_library(headrace_${name} STATIC ${sources})
   # Highway has these include themselves, once for each instruction set.
-  list(FILTER sources INCLUDE REGEX "(cpu_kernels|_cpu|picture_scaler)\\.cc$")
+  list(FILTER sources INCLUDE REGEX "(cpu_kernels|picture_scaler)\\.cc$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   if(HEADRACE_SANITIZE)
     set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
@@ -128,4 +128,6 @@ if(HEADRACE_SANITIZE)
     target_compile_options(${target} PRIVATE -O0
       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()
+  # The tests start it thousands of times, and the checks' data is slow to relocate.
+  target_link_options(headrace PRIVATE -no-pie)
 endif()

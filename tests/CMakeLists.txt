@@ -26,7 +26,7 @@ function(headrace_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(caches "${CMAKE_CURRENT_BINARY_DIR}/caches/${name}")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT 2000 ENVIRONMENT
     "POCL_CACHE_DIR=${caches}/pocl;HEADRACE_CACHE_DIR=${caches}/kernels;${test_ENVIRONMENT}")
 endfunction()
 

@@ -125,7 +125,7 @@ graph::ExitStatus run_command(std::vector<std::string> words, Terminal& terminal
   app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
   app.require_subcommand(0, 1);
   set_help_layout(app);
-  add_filter_commands(app, terminal);
+  add_filter_commands(app, terminal, words.empty() ? "" : words.front());
   add_bench_command(app, terminal);
   app.add_subcommand("devices", "List the devices found, and why a back end is unavailable")
       ->footer("Example:\n  headrace devices")

@@ -155,9 +155,16 @@ void print_filters(const std::vector<std::string>& name, bool is_json) {
 
 }  // namespace
 
-void add_filter_commands(CLI::App& app, Terminal& terminal) {
-  for (const FilterDescriptor* filter : graph::all_filters())
-    add_subcommand_for(app, *filter, terminal);
+void add_filter_commands(CLI::App& app, Terminal& terminal, std::string_view first_word) {
+  const auto is_named = [&](const FilterDescriptor* filter) {
+    return split(filter->name, " ").front() == first_word;
+  };
+  // CLI11 is slow to add hundreds of flags.
+  const bool has_chosen =
+      first_word == "run" || std::ranges::any_of(graph::all_filters(), is_named);
+  for (const FilterDescriptor* filter : graph::all_filters()) {
+    if (!has_chosen || is_named(filter)) add_subcommand_for(app, *filter, terminal);
+  }
 
   CLI::App& run =
       *app.add_subcommand("run", "Run a chain of filters, with the frames staying on the device");

@@ -4,6 +4,8 @@
 #include <array>
 #include <vector>
 
+#include "engine/colour.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/scaling/picture_scaler.cc"
 #include <hwy/foreach_target.h>
@@ -142,13 +144,9 @@ using ColourMatrix = std::array<std::array<double, 3>, 3>;
 ColourMatrix matrix_of(const VideoFormat& video) {
   if (video.layout.model == ColourModel::grey) return {{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};
   if (video.layout.model == ColourModel::rgb) return {{{0, 0, 1}, {1, 0, 0}, {0, 1, 0}}};
-  // H.273's codes. Players take untagged high definition as BT.709.
-  const int code = video.matrix;
-  const bool is_709 =
-      code == 1 || code == 7 || (code == VideoFormat::kUnspecified && video.layout.height > 576);
-  const auto [red, blue] = code == 9 || code == 10 ? std::pair(0.2627, 0.0593)
-                           : is_709                ? std::pair(0.2126, 0.0722)
-                                                   : std::pair(0.299, 0.114);
+  const int code = with_implied_colour(video, {}).matrix;
+  const auto [red, blue] = luma_weights(code == h273::kBt2020Constant ? h273::kBt2020 : code)
+                               .value_or(*luma_weights(h273::kSmpte170m));
   const double green = 1 - red - blue;
   return {{{1, 0, 2 * (1 - red)},
            {1, -2 * blue * (1 - blue) / green, -2 * red * (1 - red) / green},
