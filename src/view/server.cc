@@ -7,6 +7,7 @@
 #include <future>
 #include <random>
 
+#include "base/descriptor.h"
 #include "base/names.h"
 #include "view/page_files.h"
 #include "view/session.h"
@@ -89,6 +90,45 @@ class ConnectionPool final : public httplib::TaskQueue {
   httplib::ThreadPool pool_{kMaxConnections};
 };
 
+// The library would read headers of any size for any length of time. So it is handed one request,
+// once that has come whole, and a body is never read.
+class BoundedServer final : public httplib::Server {
+  static std::string receive_request(socket_t socket) {
+    constexpr size_t kMaxBytes = 16384;
+    constexpr timeval kMaxSilence{1, 0};
+    const auto deadline = Clock::now() + std::chrono::seconds(4);
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &kMaxSilence, sizeof kMaxSilence);
+    std::string text(kMaxBytes, '\0');
+    for (size_t size = 0; size < kMaxBytes && Clock::now() < deadline;) {
+      const ssize_t count = recv(socket, &text[size], kMaxBytes - size, 0);
+      if (count <= 0) break;
+      size += count;
+      if (const size_t end = text.find("\r\n\r\n"); end < size) return text.substr(0, end + 4);
+    }
+    return "";
+  }
+
+  bool process_and_close_socket(socket_t socket) override {
+    Descriptor owner;
+    owner.reset(socket);
+    const std::string request = receive_request(socket);
+    if (request.empty()) return false;
+    httplib::detail::BufferStream exchange;
+    exchange.write(request.data(), request.size());
+    bool is_closed = false;
+    [&](auto& stream) {
+      // Later versions want the two ends' addresses, which nothing here reads.
+      if constexpr (requires { process_request(stream, true, is_closed, nullptr); }) {
+        process_request(stream, true, is_closed, nullptr);
+      } else {
+        process_request(stream, "", 0, "", 0, true, is_closed, nullptr);
+      }
+    }(exchange);
+    const auto answer = std::string_view(exchange.get_buffer()).substr(request.size());
+    return send(socket, answer.data(), answer.size(), MSG_NOSIGNAL) == std::ssize(answer);
+  }
+};
+
 class PageServer final : public Server {
  public:
   PageServer(const Options& options, Session& session)
@@ -139,13 +179,7 @@ class PageServer final : public Server {
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
     http_.new_task_queue = [] { return new ConnectionPool; };
-    // With one request to a connection, a refused client holds no thread, and an unread body is
-    // never taken for a request.
-    http_.set_keep_alive_max_count(1);
-    http_.set_keep_alive_timeout(1);
-    http_.set_read_timeout(2);
     http_.set_write_timeout(5);
-    http_.set_payload_max_length(1);  // some versions take 0 for no limit
     http_.set_tcp_nodelay(true);
     http_.set_default_headers({{"Cache-Control", "no-store"},
                                {"Content-Security-Policy",
@@ -218,7 +252,7 @@ class PageServer final : public Server {
   const std::string root_ = '/' + make_token() + '/';
   int port_ = 0;
   socket_t listener_ = INVALID_SOCKET;
-  httplib::Server http_;
+  BoundedServer http_;
   std::future<void> listening_;  // its destructor waits for the connections to end
 };
 

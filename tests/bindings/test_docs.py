@@ -93,7 +93,13 @@ def compile_filter(text):
     shell(f"c++ -std=c++20 -fsyntax-only -I {media.ROOT}/src filter.cc")
 
 
-RUNNERS = {"sh": run_commands, "cpp": run_cpp, "c++": compile_filter, "c": run_kernel, "json": use_json}
+RUNNERS = {
+    "sh": run_commands,
+    "cpp": run_cpp,
+    "c++": compile_filter,
+    "c": run_kernel,
+    "json": use_json,
+}
 PAGES = [media.ROOT / "README.md", *sorted((media.ROOT / "docs").glob("*.md"))]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +100,12 @@ def test_a_command_that_comes_before_the_run_is_kept_for_it(backend):
         assert "the page changed the job" in view.interrupt()[1]
 
 
+def keep_sending(connection, line, pause):
+    for _ in range(200 if pause else 20_000):
+        connection.sendall(line)
+        time.sleep(pause)
+
+
 def test_large_requests_are_refused_without_being_read(view):
     start = f"POST {view.root}step HTTP/1.1\r\nHost: localhost\r\n"
     for header in ["Content-Length: 99999999999", "Transfer-Encoding: chunked"]:
@@ -108,6 +115,15 @@ def test_large_requests_are_refused_without_being_read(view):
         f"GET {view.root}?{'a' * 9000} HTTP/1.1\r\n\r\n",
     ]:
         assert exchange(view, request).startswith((b"HTTP/1.1 400", b"HTTP/1.1 414"))
+
+
+def test_endless_or_dripping_headers_are_cut_off(view):
+    for line, pause in [(b"A: b\r\n" * 1000, 0), (b"A", 0.3)]:
+        with socket.create_connection(("127.0.0.1", view.port), timeout=60) as connection:
+            connection.sendall(f"GET {view.root} HTTP/1.1\r\n".encode())
+            with pytest.raises(ConnectionError):
+                keep_sending(connection, line, pause)
+    assert view.state()["paused"]
 
 
 def test_a_connection_carries_one_request(view):
