@@ -19,6 +19,7 @@ struct Access {
   const Symbol* variable;
   bool writes;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 flags the comparison that is generated
   auto operator<=>(const Access&) const = default;
 };
 

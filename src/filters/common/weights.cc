@@ -81,7 +81,7 @@ Weights weights_at(Interpolation kernel, double place, double stretch, int sampl
 
 }  // namespace
 
-void declare_kernel(OptionTable& options, Interpolation& kernel, std::string help) {
+void declare_kernel(OptionTable& options, Interpolation& kernel, const std::string& help) {
   using enum Interpolation;
   options.choice("kernel", kernel,
                  {{"spline36", spline36},
@@ -91,7 +91,7 @@ void declare_kernel(OptionTable& options, Interpolation& kernel, std::string hel
                   {"bicubic", bicubic},
                   {"bilinear", bilinear},
                   {"nearest", nearest}},
-                 std::move(help));
+                 help);
 }
 
 std::vector<Weights> make_weights(Interpolation kernel, const Sampling& sampling) {

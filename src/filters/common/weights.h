@@ -11,7 +11,7 @@ namespace headrace::pictures {
 enum class Interpolation { spline36, spline16, spline64, lanczos, bicubic, bilinear, nearest };
 
 // --kernel.
-void declare_kernel(OptionTable& options, Interpolation& kernel, std::string help);
+void declare_kernel(OptionTable& options, Interpolation& kernel, const std::string& help);
 
 // Result `i` lies at `start + i * step` among the `from` samples, whose centres are 0, 1, 2...
 struct Sampling {
