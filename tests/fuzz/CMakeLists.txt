@@ -1,6 +1,7 @@
 # The `fuzz` preset's only program. It takes the parsers' sources and not their libraries, whose
 # kernels are long to compile.
 set(parsers
+  backend/device.cc
   engine/format.cc
   io/audio/acoular_recording.cc
   filters/beam/geometry/geometry_table.cc
