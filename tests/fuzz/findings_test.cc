@@ -28,6 +28,14 @@ TEST(Fuzzing, RefusesMicrophonesWhoseDistancesOverflow) {
   expect_refused("geometry", "x,y,z\n1e200,0,0\n0,1,0\n", "further out than the limit");
 }
 
+TEST(Fuzzing, RefusesAWaveWhoseChunkLeadsBackToItself) {
+  using namespace std::string_view_literals;
+  expect_refused("wave",
+                 "RIFF<\0\0\0WAVEfmt \20\0\0\0\1\0\1\0@\37\0\0\200>\0\0\2\0\20\0"
+                 "JUNK\367\377\377\377abcdefdata\4\0\0\0ghij"sv,
+                 "cannot be read as sound");
+}
+
 TEST(Fuzzing, RefusesAFactorThatNoFloatHolds) {
   expect_refused("calibration", "\n1.0624e75", "limit");
 }

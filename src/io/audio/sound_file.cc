@@ -20,23 +20,26 @@ constexpr sf_count_t kEndless = sf_count_t{1} << 60;
 // Lets libsndfile read a header out of the input without consuming it.
 struct HeaderView {
   static constexpr sf_count_t kMaxPipedBytes = 1 << 14;
+  static constexpr int kMaxTells = 1 << 16;
 
   SoundFile open(SF_INFO& info) {
-    SF_VIRTUAL_IO calls{
-        [](void* view) { return static_cast<HeaderView*>(view)->claimed_size; },
-        [](sf_count_t offset, int origin, void* opaque) {
-          auto& view = *static_cast<HeaderView*>(opaque);
-          return view.position =
-                     std::max<sf_count_t>(0, offset + (origin == SEEK_SET   ? 0
-                                                       : origin == SEEK_CUR ? view.position
-                                                                            : view.claimed_size));
-        },
-        [](void* to, sf_count_t count, void* view) {
-          return static_cast<HeaderView*>(view)->read(to, count);
-        },
-        nullptr, [](void* view) { return static_cast<HeaderView*>(view)->position; }};
+    SF_VIRTUAL_IO calls{[](void* view) { return static_cast<HeaderView*>(view)->claimed_size; },
+                        [](sf_count_t offset, int origin, void* opaque) {
+                          auto& view = *static_cast<HeaderView*>(opaque);
+                          return view.position = std::max<sf_count_t>(
+                                     0, offset + (origin == SEEK_SET   ? 0
+                                                  : origin == SEEK_CUR ? view.position
+                                                                       : view.claimed_size));
+                        },
+                        [](void* to, sf_count_t count, void* view) {
+                          return static_cast<HeaderView*>(view)->read(to, count);
+                        },
+                        nullptr, [](void* view) { return static_cast<HeaderView*>(view)->tell(); }};
     return {sf_open_virtual(&calls, SFM_READ, &info, this), sf_close};
   }
+
+  // In an endless file, a chunk whose size wraps round has libsndfile read it for ever.
+  sf_count_t tell() { return ++tells > kMaxTells ? claimed_size : position; }
 
   sf_count_t read(void* to, sf_count_t count) {
     const auto end = static_cast<sf_count_t>(input.size().value_or(kMaxPipedBytes));
@@ -60,6 +63,7 @@ struct HeaderView {
   ByteInput& input;
   sf_count_t claimed_size;
   sf_count_t position = 0;
+  int tells = 0;
 };
 
 // A recorder that crashes leaves the sizes in its header at zero, or as it last wrote them.
