@@ -61,8 +61,8 @@ void CrossSpectra::clear() const {
 
 void CrossSpectra::add(Address spectra, int signal_pitch, int blocks, float keep) const {
   const CrossParameters parameters{microphones_, tiles_, blocks, signal_pitch, keep, microphones_};
-  kernels_.run("add_cross_spectra", kTile, tiles_ * microphones_, {spectra}, {sums_, excess_},
-               parameters);
+  kernels_.run("add_cross_spectra", kTile, tiles_ * divide_up<int>(microphones_, kCrossRows),
+               {spectra}, {sums_, excess_}, parameters);
   kernels_.run("measure_levels", kTile, tiles_, {sums_}, {levels_}, parameters);
 }
 

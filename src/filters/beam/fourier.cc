@@ -94,11 +94,12 @@ FourierParameters Fourier::parameters_for(int blocks, int64_t length) const {
 
 void Fourier::transform(int signals) const {
   const int stages = parameters_.log_half;
-  const int parts = kernels_.wants_many_items() ? 1 << (stages - 1) : 1;
-  const int at_once = kernels_.wants_many_items() ? 1 : stages;
+  const int parts = kernels_.wants_many_items() ? 1 << (stages - kStagesInPass) : 1;
+  const int at_once = kernels_.wants_many_items() ? int{kStagesInPass} : stages;
   for (int stage = 0; stage < stages; stage += at_once) {
     kernels_.run("butterflies", kTile, tiles_for(signals) * parts, {roots_}, {cells_},
-                 ButterflyParameters{stages, tiles_for(signals), parts, stage, stage + at_once});
+                 ButterflyParameters{stages, tiles_for(signals), parts, stage,
+                                     std::min(stage + at_once, stages)});
   }
 }
 

@@ -25,11 +25,38 @@ using std::cos, std::rint, std::sin, std::sqrt;
 
 // Half of the vector registers.
 constexpr int kSumsAtOnce = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 8 : 16;
+constexpr int kWidth = hn::MaxLanes(LaneTag());
 
 HWY_INLINE Lanes multiply_add(Lanes a, Lanes b, Lanes c) { return hn::MulAdd(a, b, c); }
 HWY_INLINE Lanes less_product(Lanes a, Lanes b, Lanes c) { return hn::NegMulAdd(a, b, c); }
 HWY_INLINE Lanes where_larger(Lanes a, Lanes b, Lanes yes, Lanes no) {
   return hn::IfThenElse(hn::Gt(a, b), yes, no);
+}
+
+HWY_INLINE Lanes load_signals(const float* samples, const int* starts, int offset, int end) {
+  const int last = starts[kWidth - 1];
+  if (last - starts[0] == kWidth - 1 && last + offset < end)
+    return load_lanes(samples + starts[0] + offset);
+  const hn::RebindToSigned<LaneTag> tag;
+  const auto places = hn::LoadU(tag, starts) + hn::Set(tag, offset);
+  const auto inside = places < hn::Set(tag, end);
+  return hn::IfThenElseZero(
+      hn::RebindMask(LaneTag(), inside),
+      hn::GatherIndex(LaneTag(), samples, hn::IfThenElseZero(inside, places)));
+}
+
+HWY_INLINE void transpose_lanes([[maybe_unused]] Lanes* rows) {
+#if HWY_TARGET != HWY_SCALAR
+  // Each round moves one bit of a value's lane number into its row number.
+  _Pragma("GCC unroll 4") for (int bit = 1; bit < kWidth; bit *= 2) {
+    std::array<Lanes, kWidth> next;
+    _Pragma("GCC unroll 8") for (ptrdiff_t i = 0; i < kWidth / 2; ++i) {
+      next[i] = hn::ConcatEven(LaneTag(), rows[2 * i + 1], rows[2 * i]);
+      next[i + kWidth / 2] = hn::ConcatOdd(LaneTag(), rows[2 * i + 1], rows[2 * i]);
+    }
+    _Pragma("GCC unroll 16") for (int i = 0; i < kWidth; ++i) rows[i] = next[i];
+  }
+#endif
 }
 
 #include "backend/cpu/items.h"
@@ -52,8 +79,8 @@ std::vector<KernelCode> describe_kernels() {
   return {
       DESCRIBE(transpose, scalars, 0.25),   DESCRIBE(sum_delayed, lanes, 64),
       DESCRIBE(cut_segments, scalars, 16),  DESCRIBE(add_beam_power, lanes, 16),
-      DESCRIBE(add_segments, lanes, 1),     DESCRIBE(cut_blocks, scalars, 1),
-      DESCRIBE(butterflies, lanes, 256),    DESCRIBE(untangle, scalars, 1),
+      DESCRIBE(add_segments, lanes, 1),     DESCRIBE(cut_blocks, lanes, 1),
+      DESCRIBE(butterflies, lanes, 256),    DESCRIBE(untangle, lanes, 1),
       DESCRIBE(whiten, lanes, 1),           DESCRIBE(tangle, scalars, 1),
       DESCRIBE(overlap_blocks, scalars, 1), DESCRIBE(add_cross_spectra, lanes, 16),
       DESCRIBE(measure_levels, lanes, 1),   DESCRIBE(factor_column, lanes, 2),

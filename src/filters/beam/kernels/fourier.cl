@@ -11,55 +11,76 @@ KERNEL cut_blocks(INPUT(samples), INPUT(starts), INPUT(taper), INPUT(reversed), 
   const int tile = item_row() >> p.log_half;
   if (tile * kTile >= p.signals) return;
   const int pair = item_row() - (tile << p.log_half);
-  const int at = READ(int, starts)[tile * kTile + item_column()] + 2 * pair * p.channels;
-  GLOBAL float* to = WRITE(float, cells) +
-                     ((tile << p.log_half) + READ(int, reversed)[pair]) * kCell + item_column();
-  to[0] = at < p.values ? READ(float, samples)[at] * READ(float, taper)[2 * pair] : 0;
-  to[kTile] = at + p.channels < p.values
-                  ? READ(float, samples)[at + p.channels] * READ(float, taper)[2 * pair + 1]
-                  : 0;
+  GLOBAL const int* start = READ(int, starts) + tile * kTile + item_column();
+  const Lanes even = load_signals(READ(float, samples), start, 2 * pair * p.channels, p.values);
+  const Lanes odd =
+      load_signals(READ(float, samples), start, (2 * pair + 1) * p.channels, p.values);
+  GLOBAL const float* weights = READ(float, taper) + 2 * pair;
+  store_cell(WRITE(float, cells) + item_column(), (tile << p.log_half) + READ(int, reversed)[pair],
+             complex_of(even * splat(weights[0]), odd * splat(weights[1])));
 }
 
-// Items: a signal of a tile; the tile and a part.
+// Items: a signal of a tile; the tile and a part. Eight cells stay in registers for three stages.
 KERNEL butterflies(INPUT(roots), OUTPUT(cells), const struct ButterflyParameters p) {
+  enum { kCells = 1 << kStagesInPass };
   const int tile = item_row() / p.parts;
   if (tile >= p.tiles) return;
-  const int count = (1 << (p.log_half - 1)) / p.parts;
+  const int count = (1 << p.log_half) / kCells / p.parts;
   const int first = item_row() % p.parts * count;
   GLOBAL float* own = WRITE(float, cells) + (tile << p.log_half) * kCell + item_column();
-  for (int stage = p.first_stage; stage < p.end_stage; ++stage) {
-    const int span = 1 << stage;
-    for (int pair = first; pair < first + count; ++pair) {
-      const int place = pair & (span - 1);
-      const int low = 2 * pair - place;
-      GLOBAL const float* root = READ(float, roots) + 2 * (place << (p.log_half - stage));
-      const struct Complex a = load_cell(own, low);
-      const struct Complex b = add_product(complex_zero(), load_cell(own, low + span),
-                                           complex_of(splat(root[0]), splat(root[1])));
-      store_cell(own, low, complex_of(a.re + b.re, a.im + b.im));
-      store_cell(own, low + span, complex_of(a.re - b.re, a.im - b.im));
+  for (int stage = p.first_stage; stage < p.end_stage; stage += kStagesInPass) {
+    // A last pass of fewer stages starts early, and skips those that are done.
+    const int base = stage + kStagesInPass > p.log_half ? p.log_half - kStagesInPass : stage;
+    for (int group = first; group < first + count; ++group) {
+      const int place = group & ((1 << base) - 1);
+      const int low = kCells * (group - place) + place;
+      struct Complex values[kCells];
+      UNROLLED for (int k = 0; k < kCells; ++k) values[k] = load_cell(own, low + (k << base));
+      UNROLLED for (int step = 0; step < kStagesInPass; ++step) {
+        if (base + step < stage) continue;
+        const int span = 1 << step;
+        UNROLLED for (int pair = 0; pair < kCells / 2; ++pair) {
+          const int k = 2 * pair - pair % span;
+          const int turn = (place + ((pair % span) << base)) << (p.log_half - base - step);
+          GLOBAL const float* root = READ(float, roots) + 2 * turn;
+          const struct Complex a = values[k];
+          const struct Complex b = add_product(complex_zero(), values[k + span],
+                                               complex_of(splat(root[0]), splat(root[1])));
+          values[k] = complex_of(a.re + b.re, a.im + b.im);
+          values[k + span] = complex_of(a.re - b.re, a.im - b.im);
+        }
+      }
+      UNROLLED for (int k = 0; k < kCells; ++k) store_cell(own, low + (k << base), values[k]);
     }
   }
 }
 
-// Items: a bin of a tile; the tile and a signal. Gives twice the real block's spectrum.
+// Items: a bin of a tile; the tile and a signal. Gives twice the real block's spectrum. Cells have
+// signals in their lanes and spectra have bins, so a vector does a square of kWidth of each.
 KERNEL untangle(INPUT(cells), INPUT(roots), OUTPUT(spectra), const struct FourierParameters p) {
   const int tile = item_row() / p.signals;
-  if (tile * kTile >= p.bins) return;
   const int signal = item_row() - tile * p.signals;
-  const int index = tile * kTile + item_column();
-  const int bin = index < p.bins ? p.first_bin + index : 0;
+  if (tile * kTile >= p.bins || signal % kWidth != 0) return;
   const int mask = (1 << p.log_half) - 1;
   GLOBAL const float* own = READ(float, cells) + cell_offset(signal, 0, p.log_half);
-  GLOBAL const float* a = own + (bin & mask) * kCell;
-  GLOBAL const float* b = own + (-bin & mask) * kCell;
-  GLOBAL const float* root = READ(float, roots) + 2 * bin;
-  const float odd_re = a[kTile] + b[kTile];
-  const float odd_im = b[0] - a[0];
-  GLOBAL float* to =
-      WRITE(float, spectra) + ((long)tile * p.signal_pitch + signal) * kCell + item_column();
-  to[0] = (a[0] + b[0]) + (root[0] * odd_re - root[1] * odd_im);
-  to[kTile] = (a[kTile] - b[kTile]) + (root[0] * odd_im + root[1] * odd_re);
+  Lanes re[kWidth];
+  Lanes im[kWidth];
+  for (int k = 0; k < kWidth; ++k) {
+    const int index = tile * kTile + item_column() + k;
+    const int bin = index < p.bins ? p.first_bin + index : 0;
+    const struct Complex a = load_cell(own, bin & mask);
+    const struct Complex b = load_cell(own, -bin & mask);
+    GLOBAL const float* root = READ(float, roots) + 2 * bin;
+    const struct Complex odd = complex_of(a.im + b.im, b.re - a.re);
+    re[k] = (a.re + b.re) + (splat(root[0]) * odd.re - splat(root[1]) * odd.im);
+    im[k] = (a.im - b.im) + (splat(root[0]) * odd.im + splat(root[1]) * odd.re);
+  }
+  transpose_lanes(re);
+  transpose_lanes(im);
+  for (int k = 0; k < kWidth && signal + k < p.signals; ++k) {
+    store_cell(WRITE(float, spectra) + item_column(), (long)tile * p.signal_pitch + signal + k,
+               complex_of(re[k], im[k]));
+  }
 }
 
 // Items as for untangle. Leaves the phase alone, as SRP-PHAT needs.

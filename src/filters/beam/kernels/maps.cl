@@ -38,6 +38,14 @@ KERNEL make_forms(INPUT(source), INPUT(levels), OUTPUT(forms), const struct Form
   to[1] = im;
 }
 
+FUNCTION struct Complex row_of(struct RowPair pair, int row) {
+  return complex_of(splat(pair.parts[2 * row]), splat(pair.parts[2 * row + 1]));
+}
+
+FUNCTION Lanes pseudo_spectrum(Lanes in_subspace, float least) {
+  return splat(1) / (larger(splat(1) - in_subspace, splat(0)) + splat(least));
+}
+
 // Items: a point of a tile; a bin and the tile.
 KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct FormParameters p) {
   enum { kRows = kSumsAtOnce / 2 };
@@ -46,15 +54,29 @@ KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct 
   if (bin >= p.bins) return;
   GLOBAL const float* cells =
       READ(float, steering) + (long)(item_row() % tiles) * p.microphones * kCell + item_column();
+  GLOBAL const struct RowPair* form =
+      READ(struct RowPair, forms) + (long)bin * p.microphones * p.pitch / 2;
+  GLOBAL float* to = WRITE(float, maps) + item_row() * kTile + item_column();
+  const Lanes cycles = splat((float)(p.bin_offset + p.first_bin + bin));
+  // MUSIC mostly seeks one or two sources, and then need not keep the weights.
+  if (p.kind == kSubspaceForm && p.rows <= 2) {
+    struct Complex a = complex_zero();
+    struct Complex b = complex_zero();
+    for (int m = 0; m < p.microphones; ++m, form += p.pitch / 2) {
+      const struct Complex weight = steering_weight(cells, m, cycles);
+      a = add_product(a, row_of(*form, 0), weight);
+      b = add_product(b, row_of(*form, 1), weight);
+    }
+    store_lanes(to, pseudo_spectrum(add_dot(add_dot(splat(0), a, a), b, b), p.least));
+    return;
+  }
   struct Complex weights[kMaxMicrophones];
-  for (int m = 0; m < p.microphones; ++m)
-    weights[m] = steering_weight(cells, m, splat((float)(p.bin_offset + p.first_bin + bin)));
+  for (int m = 0; m < p.microphones; ++m) weights[m] = steering_weight(cells, m, cycles);
   for (int m = p.microphones; m < p.pitch; ++m) weights[m] = complex_zero();
 
   Lanes total = splat(0);
   for (int first = 0; first < p.rows; first += kRows) {
-    GLOBAL const struct RowPair* pairs =
-        READ(struct RowPair, forms) + ((long)bin * p.microphones * p.pitch + first) / 2;
+    GLOBAL const struct RowPair* pairs = form + first / 2;
     const int columns =
         p.kind == kSubspaceForm || first + kRows > p.microphones ? p.microphones : first + kRows;
     struct Complex sums[kRows];
@@ -62,10 +84,7 @@ KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct 
     for (int m = 0; m < columns; ++m, pairs += p.pitch / 2) {
       const struct Complex weight = weights[m];
       UNROLLED for (int r = 0; r < kRows; ++r) {
-        const struct RowPair pair = pairs[r / 2];
-        const int part = r % 2 * 2;
-        sums[r] = add_product(
-            sums[r], complex_of(splat(pair.parts[part]), splat(pair.parts[part + 1])), weight);
+        sums[r] = add_product(sums[r], row_of(pairs[r / 2], r % 2), weight);
       }
     }
     if (p.kind == kCrossForm) {
@@ -74,15 +93,15 @@ KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct 
       UNROLLED for (int r = 0; r < kRows; ++r) total = add_dot(total, sums[r], sums[r]);
     }
   }
-  if (p.kind == kSubspaceForm) total = larger(splat(1) - total, splat(0)) + splat(p.least);
-  if (p.kind != kCrossForm) total = splat(1) / total;
+  if (p.kind == kSubspaceForm) total = pseudo_spectrum(total, p.least);
   if (p.kind == kInverseForm) {
+    total = splat(1) / total;
     Lanes energy = splat(0);
     for (int m = 0; m < p.microphones; ++m) energy = add_dot(energy, weights[m], weights[m]);
     // Only rounding could take it to zero.
     total = larger(total - splat(p.loading) / energy, total * splat(1e-7F));
   }
-  store_lanes(WRITE(float, maps) + item_row() * kTile + item_column(), total);
+  store_lanes(to, total);
 }
 
 // Items: a column of the tiles of points, and a bin.

@@ -7,32 +7,38 @@ FUNCTION Lanes inverse_level(GLOBAL const float* level) {
   return splat(1) / larger(load_lanes(level), splat(1e-30F));
 }
 
-// Items: a bin of a tile; the tile and a row.
+// Items: a bin of a tile; the tile and kCrossRows rows, which share their loads.
 KERNEL add_cross_spectra(INPUT(spectra), OUTPUT(sums), OUTPUT(excess),
                          const struct CrossParameters p) {
-  enum { kColumns = 4 };
-  const int tile = item_row() / p.microphones;
+  enum { kParts = kSumsAtOnce / 2, kColumns = kParts / (int)kCrossRows };
+  const int groups = (p.microphones + kCrossRows - 1) / kCrossRows;
+  const int tile = item_row() / groups;
   if (tile >= p.tiles) return;
-  const int row = item_row() % p.microphones;
+  const int top = item_row() % groups * kCrossRows;
+  const int last = top + kCrossRows < p.microphones ? top + kCrossRows - 1 : p.microphones - 1;
   GLOBAL const float* own =
       READ(float, spectra) + (long)tile * p.signal_pitch * kCell + item_column();
-  for (int first = 0; first <= row; first += kColumns) {
-    struct Complex parts[kColumns];
-    UNROLLED for (int c = 0; c < kColumns; ++c) parts[c] = complex_zero();
+  for (int left = 0; left <= last; left += kColumns) {
+    struct Complex parts[kParts];
+    UNROLLED for (int i = 0; i < kParts; ++i) parts[i] = complex_zero();
     for (int signal = 0; signal < p.blocks * p.microphones; signal += p.microphones) {
-      const struct Complex value = load_cell(own, signal + row);
-      UNROLLED for (int c = 0; c < kColumns; ++c) {
-        const int column = first + c < row ? first + c : row;
-        parts[c] = add_conjugate_product(parts[c], value, load_cell(own, signal + column));
+      UNROLLED for (int i = 0; i < kParts; ++i) {
+        const int row = top + i % kCrossRows;
+        const int column = left + i / kCrossRows;
+        parts[i] =
+            add_conjugate_product(parts[i], load_cell(own, signal + (row < last ? row : last)),
+                                  load_cell(own, signal + (column < last ? column : last)));
       }
     }
-    UNROLLED for (int c = 0; c < kColumns; ++c) {
-      if (first + c > row) break;
+    UNROLLED for (int i = 0; i < kParts; ++i) {
+      const int row = top + i % kCrossRows;
+      const int column = left + i / kCrossRows;
+      if (row > last || column > row) continue;
       const long at =
-          (tile * triangle(p.microphones) + triangle(row) + first + c) * kCell + item_column();
-      add_exactly(WRITE(float, sums) + at, WRITE(float, excess) + at, p.keep, parts[c].re);
+          (tile * triangle(p.microphones) + triangle(row) + column) * kCell + item_column();
+      add_exactly(WRITE(float, sums) + at, WRITE(float, excess) + at, p.keep, parts[i].re);
       add_exactly(WRITE(float, sums) + at + kTile, WRITE(float, excess) + at + kTile, p.keep,
-                  parts[c].im);
+                  parts[i].im);
     }
   }
 }

@@ -93,7 +93,8 @@ struct FourierParameters {
   int signal_pitch;  // of the spectra
 };
 
-// Each of `parts` rows of items does a share of every stage, so several stages need one part.
+// Each of `parts` rows of items does a share of every pass, so several passes need one part.
+enum { kStagesInPass = 3 };
 struct ButterflyParameters {
   int log_half;
   int tiles;
@@ -104,6 +105,7 @@ struct ButterflyParameters {
 
 // Cross-spectra are cells in the order tile of bins, row, column up to the row. Their factors are
 // the same, but square.
+enum { kCrossRows = 2 };
 struct CrossParameters {
   int microphones;
   int tiles;
