@@ -60,8 +60,12 @@ void CrossSpectra::clear() const {
 }
 
 void CrossSpectra::add(Address spectra, int signal_pitch, int blocks, float keep) const {
-  const CrossParameters parameters{microphones_, tiles_, blocks, signal_pitch, keep, microphones_};
-  kernels_.run("add_cross_spectra", kTile, tiles_ * divide_up<int>(microphones_, kCrossRows),
+  // On a GPU, an item that adds to a whole row waits for memory at every column.
+  const int span = kernels_.wants_many_items() ? kShortestSpan : microphones_;
+  const CrossParameters parameters{microphones_, tiles_,       blocks, signal_pitch,
+                                   keep,         microphones_, span};
+  kernels_.run("add_cross_spectra", kTile,
+               tiles_ * divide_up<int>(microphones_, kCrossRows) * divide_up(microphones_, span),
                {spectra}, {sums_, excess_}, parameters);
   kernels_.run("measure_levels", kTile, tiles_, {sums_}, {levels_}, parameters);
 }

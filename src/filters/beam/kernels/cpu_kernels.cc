@@ -82,7 +82,7 @@ std::vector<KernelCode> describe_kernels() {
       DESCRIBE(add_segments, lanes, 1),     DESCRIBE(cut_blocks, lanes, 1),
       DESCRIBE(butterflies, lanes, 256),    DESCRIBE(untangle, lanes, 1),
       DESCRIBE(whiten, lanes, 1),           DESCRIBE(tangle, scalars, 1),
-      DESCRIBE(overlap_blocks, scalars, 1), DESCRIBE(add_cross_spectra, lanes, 16),
+      DESCRIBE(overlap_blocks, scalars, 1), DESCRIBE(add_cross_spectra, lanes, 32),
       DESCRIBE(measure_levels, lanes, 1),   DESCRIBE(factor_column, lanes, 2),
       DESCRIBE(solve_weights, lanes, 16),   DESCRIBE(apply_weights, lanes, 1),
       DESCRIBE(multiply_basis, lanes, 2),   DESCRIBE(orthonormalise, lanes, 4),

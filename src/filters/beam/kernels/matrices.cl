@@ -7,18 +7,20 @@ FUNCTION Lanes inverse_level(GLOBAL const float* level) {
   return splat(1) / larger(load_lanes(level), splat(1e-30F));
 }
 
-// Items: a bin of a tile; the tile and kCrossRows rows, which share their loads.
+// Items: a bin of a tile; the tile, kCrossRows rows that share their loads, and a span of columns.
 KERNEL add_cross_spectra(INPUT(spectra), OUTPUT(sums), OUTPUT(excess),
                          const struct CrossParameters p) {
   enum { kParts = kSumsAtOnce / 2, kColumns = kParts / (int)kCrossRows };
   const int groups = (p.microphones + kCrossRows - 1) / kCrossRows;
-  const int tile = item_row() / groups;
+  const int spans = (p.microphones + p.span - 1) / p.span;
+  const int tile = item_row() / spans / groups;
   if (tile >= p.tiles) return;
-  const int top = item_row() % groups * kCrossRows;
+  const int top = item_row() / spans % groups * kCrossRows;
+  const int first = item_row() % spans * p.span;
   const int last = top + kCrossRows < p.microphones ? top + kCrossRows - 1 : p.microphones - 1;
   GLOBAL const float* own =
       READ(float, spectra) + (long)tile * p.signal_pitch * kCell + item_column();
-  for (int left = 0; left <= last; left += kColumns) {
+  for (int left = first; left <= last && left < first + p.span; left += kColumns) {
     struct Complex parts[kParts];
     UNROLLED for (int i = 0; i < kParts; ++i) parts[i] = complex_zero();
     for (int signal = 0; signal < p.blocks * p.microphones; signal += p.microphones) {

@@ -105,7 +105,7 @@ struct ButterflyParameters {
 
 // Cross-spectra are cells in the order tile of bins, row, column up to the row. Their factors are
 // the same, but square.
-enum { kCrossRows = 2 };
+enum { kCrossRows = 2, kShortestSpan = 4 };
 struct CrossParameters {
   int microphones;
   int tiles;
@@ -113,6 +113,7 @@ struct CrossParameters {
   int signal_pitch;
   float keep;
   int working;  // of the microphones
+  int span;     // the columns of an item: all, or a multiple of kShortestSpan
 };
 
 struct FactorParameters {
