@@ -13,10 +13,10 @@ namespace {
 using beam::SpectralMethod;
 
 // No count is a whole number of tiles or vectors.
-beam::Survey odd_survey() {
+beam::Survey odd_survey(int microphones = 11) {
   const bool is_small = wants_small_cases();
   beam::Survey survey{.shape = {is_small ? 3 : 7, 5}, .rate = 4000};
-  for (int m = 0; m < (is_small ? 3 : 11); ++m)
+  for (int m = 0; m < (is_small ? 3 : microphones); ++m)
     survey.microphones.places.push_back(direction_of(137.5 * m, 9.0 * m) * (0.05 + 0.02 * m));
   for (size_t i = 0; i < survey.shape.samples(); ++i)
     survey.targets.push_back(
@@ -83,6 +83,44 @@ TEST_P(BeamKernels, MapEachWindowInFrequency) {
     ASSERT_EQ(got.size(), 2);
     expect_map(got[0], reference::spectral_map({sound.begin(), middle}, survey, options), 2e-4);
     expect_map(got[1], reference::spectral_map({middle, sound.end()}, survey, options), 2e-4);
+  }
+}
+
+// Some vectors then lie within a block and some across two, and a last pass has one or two stages.
+TEST_P(BeamKernels, TransformMoreChannelsThanAVectorHolds) {
+  const beam::Survey survey = odd_survey(19);
+  for (const int block : {32, 64}) {
+    const auto sound = shared_noise(2 * block + 3, survey);
+    const beam::SpectralOptions options{
+        .block = block, .hop = block / 2, .taper = beam::Taper::rectangular, .bins = {1, 15}};
+    beam::SpectralMap map(survey, options);
+    expect_map(run_on_sound(device(), map, sound).at(0),
+               reference::spectral_map(sound, survey, options), 2e-4);
+  }
+}
+
+TEST_P(BeamKernels, MusicMapsSeveralSources) {
+  const beam::Survey survey = odd_survey();
+  const size_t microphones = survey.microphones.places.size();
+  for (size_t sources = 2; sources <= 3 && sources < microphones; ++sources) {
+    // Each source has channels of its own, and half the amplitude of the one before.
+    std::mt19937 random(sources);
+    std::vector<Values> sound(wants_small_cases() ? 160 : 640, Values(microphones));
+    for (Values& row : sound) {
+      for (size_t m = 0; m < microphones; ++m)
+        row[m] = m < sources ? pick(random, -900, 900) / static_cast<double>(1024 << m)
+                             : row[m - sources];
+    }
+    const beam::SpectralOptions options{.method = SpectralMethod::music,
+                                        .block = 16,
+                                        .hop = 16,
+                                        .taper = beam::Taper::rectangular,
+                                        .bins = {1, 5},
+                                        .sources = static_cast<int>(sources),
+                                        .min_divisor = 0.01};
+    beam::SpectralMap map(survey, options);
+    expect_map(run_on_sound(device(), map, sound).at(0),
+               reference::spectral_map(sound, survey, options), 2e-4);
   }
 }
 

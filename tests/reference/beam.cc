@@ -94,17 +94,21 @@ std::vector<double> mvdr(Matrix matrix, const std::vector<Vector>& transfers, do
   return map;
 }
 
-std::vector<double> music(const Matrix& matrix, const std::vector<Vector>& transfers,
-                          double least) {
-  Vector strongest(matrix.size(), 1);
-  for (int step = 0; step < 200; ++step) {
-    strongest = times(matrix, strongest);
-    strongest = over(strongest, std::sqrt(inner(strongest, strongest).real()));
+std::vector<double> music(Matrix matrix, const std::vector<Vector>& transfers,
+                          const beam::SpectralOptions& options) {
+  std::vector<double> map(transfers.size(), 1 + options.min_divisor);
+  for (int source = 0; source < options.sources; ++source) {
+    Vector strongest(matrix.size(), 1);
+    for (int step = 0; step < 200; ++step) {
+      strongest = times(matrix, strongest);
+      strongest = over(strongest, std::sqrt(inner(strongest, strongest).real()));
+    }
+    for (size_t i = 0; i < map.size(); ++i)
+      map[i] -=
+          std::norm(inner(strongest, transfers[i])) / inner(transfers[i], transfers[i]).real();
+    add_outer(matrix, strongest, -inner(strongest, times(matrix, strongest)).real());
   }
-  std::vector<double> map(transfers.size());
-  std::ranges::transform(transfers, map.begin(), [&](const Vector& a) {
-    return 1 / (1 - std::norm(inner(strongest, a)) / inner(a, a).real() + least);
-  });
+  for (double& value : map) value = 1 / value;
   const double peak = std::ranges::max(map);
   for (double& value : map) value /= peak;
   return map;
@@ -128,7 +132,7 @@ std::vector<double> map_of_bin(const Matrix& matrix, const std::vector<Vector>& 
                                const beam::SpectralOptions& options) {
   switch (options.method) {
     case SpectralMethod::mvdr: return mvdr(matrix, transfers, options.loading.value_or(0));
-    case SpectralMethod::music: return music(matrix, transfers, options.min_divisor);
+    case SpectralMethod::music: return music(matrix, transfers, options);
     case SpectralMethod::clean_sc: return clean_sc(matrix, transfers, options);
     default: return conventional(matrix, transfers, options.removes_diagonal);
   }
