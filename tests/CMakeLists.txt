@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS backend/*.cc engine/*.cc filters/*.cc reference/*.cc support/*.cc)
 list(FILTER sources EXCLUDE REGEX "/faulty_[a-z]*\\.cc$")
 add_executable(headrace_tests ${sources})
+set_source_files_properties(support/targets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
 headrace_add_gpu_module(headrace_tests kByteProductsModule
   ../src/backend/short_lanes.cl ../src/filters/common/compensation/gpu_words.cl filters/byte_products.cl)

@@ -1,3 +1,6 @@
+// The denoiser has kernels for this set.
+#define HWY_WANT_AVX3_DL
+
 #include "support/targets.h"
 
 #include <fmt/format.h>
@@ -54,7 +57,8 @@ int chip_for_nvrtc() {
 
 void DeviceTest::SetUp() {
   const Target& target = GetParam();
-  hwy::SetSupportedTargetsForTest(target.simd);
+  // Kernels that have no form for a set fall back on the older ones.
+  hwy::SetSupportedTargetsForTest(-target.simd);
   const int threads = std::stoi("0" + setting("HEADRACE_TEST_THREADS"));
   device_ = open_device({target.backend, target.index, threads}).device;
 }

@@ -36,17 +36,15 @@ Aligner::Aligner(const StreamFormat& format, int max_batch, const KernelSet& ker
     groups_.push_back({framing, format.plane_offset(1), true});
   }
   Compute& compute = kernels.compute();
-  // The CPU's last vector of a row also reads what no kernel writes.
-  const auto allocate_zeros = [&](size_t bytes) {
-    const Address address = compute.allocate(bytes);
-    compute.fill(address, std::byte{0}, bytes);
-    return address;
-  };
   for (PlaneGroup& group : groups_) {
     const Planes& planes = group.planes();
     const auto count = static_cast<size_t>(planes.count);
     group.ring = compute.allocate(count * slots_ * planes.padded.size);
-    group.residuals = allocate_zeros(count * max_batch * kNeighbours * planes.rows * planes.stride);
+    // The last vector of a row also reads what no kernel writes.
+    const size_t bytes =
+        count * max_batch * kNeighbours * planes.rows * planes.stride + kBlockWidth;
+    group.residuals = compute.allocate(bytes);
+    compute.fill(group.residuals, std::byte{0}, bytes);
   }
 
   const PaddedPlane base = groups_[0].planes().padded;

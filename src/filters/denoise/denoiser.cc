@@ -15,8 +15,11 @@ int16_t to_short(double value) { return static_cast<int16_t>(std::lround(value))
 // A strength under 1 keeps a share of the noise. One over 1 takes the noise to be that much more.
 Dose dose_for(const Noise& noise, bool is_chroma, double strength) {
   const double level = (is_chroma ? noise.chroma : noise.luma) * std::max(strength, 1.0);
+  // The eye is slower to see noise in chroma, so where luma is clean it takes more.
+  const double luma = noise.luma * std::max(strength, 1.0);
+  const double seen = std::max(std::min(level, luma), level / 1.5);
   const double share = std::min(strength, 1.0) *
-                       std::clamp((level - kCleanLevel) / (kNoisyLevel - kCleanLevel), 0.0, 1.0);
+                       std::clamp((seen - kCleanLevel) / (kNoisyLevel - kCleanLevel), 0.0, 1.0);
   Dose dose{.noise = to_short(std::min(32 * std::sqrt(level), 255.0)),
             .blocking = to_short(64 * noise.blocking)};
   for (int i = 0; i < kBrightnesses; ++i) {

@@ -54,20 +54,19 @@ KERNEL find_residuals(INPUT(ring), INPUT(vectors), OUTPUT(residuals),
   across[2] = centre;
 
   Lanes rows[kBlock + kLanczosTaps - 1];
-  UNROLLED
-  for (int y = 0; y < kBlock + kLanczosTaps - 1; ++y) {
-    rows[y] = splat(0);
+  EACH_OF (y, kBlock + kLanczosTaps - 1) {
+    Lanes sum = splat(0);
     UNROLLED
-    for (int i = 0; i < kLanczosTaps; ++i)
-      rows[y] = rows[y] + times(load_bytes(from + y * padded.stride + i), across[i]);
+    for (int i = 0; i < kLanczosTaps; ++i) sum = sum + times(load_bytes(from + i), across[i]);
+    rows[y] = sum;
+    from += padded.stride;
   }
   GLOBAL const uchar* own = BYTES(ring) +
                             plane_start(planes, slot_of(aligning.batch, picture), plane) +
                             index_of(padded, x, block_y * kBlock);
   GLOBAL uchar* to =
       BYTES(residuals) + residual_index(planes, image, neighbour, x, block_y * kBlock);
-  UNROLLED
-  for (int y = 0; y < kBlock; ++y) {
+  EACH_OF (y, kBlock) {
     const Lanes halves =
         rounded_product(interpolate(rows + y, down), splat(1 << (16 - kAlignedBits)));
     store_clamped_bytes(to + y * planes.stride,

@@ -11,31 +11,34 @@ FUNCTION int logarithm(int value) {
 FUNCTION int size_bin(int sum) { return logarithm(sum) / 2; }
 FUNCTION int ratio_bin(int a, int b) { return kBins / 2 + logarithm(a + 8) - logarithm(b + 8); }
 
-// The SAD of a block's rows, and the same rows so many bytes on.
-FUNCTION int block_sad(GLOBAL const uchar* block, int stride, int rows, int apart) {
-  int sum = 0;
-  for (int y = 0; y < rows; ++y) {
-    EACH_OF (x, kBlockWidth) sum += size_of(block[y * stride + x] - block[y * stride + x + apart]);
-  }
-  return sum;
-}
+// Adds up an expression of `at` over rows of a block, and its columns from `first` to `end`.
+#define SUM_OVER_BLOCK(rows, first, end, expression)                               \
+  short columns[kBlockWidth];                                                      \
+  for (int x = 0; x < kBlockWidth; x += lanes()) {                                 \
+    Lanes column = splat(0);                                                       \
+    GLOBAL const uchar* at = block + x;                                            \
+    for (int y = 0; y < (rows); ++y, at += stride) column = column + (expression); \
+    spill_lanes(columns + x, column);                                              \
+  }                                                                                \
+  int sum = 0;                                                                     \
+  EACH_OF (x, (end) - (first)) sum += columns[(first) + x];                        \
+  return sum
 
-// The same for residuals, whose blocks have nothing round them.
-FUNCTION int sideways_sad(GLOBAL const uchar* block, int stride, int apart) {
-  int sum = 0;
-  for (int y = 0; y < kBlock; ++y) {
-    EACH_OF (x, kBlock)
-      sum += size_of(block[y * stride + x + 4] - block[y * stride + x + 4 + apart]);
-  }
-  return 2 * sum;
+FUNCTION int block_sum(GLOBAL const uchar* block, int stride) {
+  SUM_OVER_BLOCK(kBlock, 0, kBlockWidth, load_bytes(at));
 }
 
 FUNCTION int residual_size(GLOBAL const uchar* block, int stride) {
-  int sum = 0;
-  for (int y = 0; y < kBlock; ++y) {
-    EACH_OF (x, kBlockWidth) sum += size_of(block[y * stride + x] - 128);
-  }
-  return sum;
+  SUM_OVER_BLOCK(kBlock, 0, kBlockWidth, magnitude(load_bytes(at) - splat(128)));
+}
+
+// These two stay inside the block, as the residuals round it have other vectors.
+FUNCTION int upright_sad(GLOBAL const uchar* block, int stride) {
+  SUM_OVER_BLOCK(kBlock - 1, 0, kBlockWidth, magnitude(load_bytes(at) - load_bytes(at + stride)));
+}
+
+FUNCTION int sideways_sad(GLOBAL const uchar* block, int stride, int apart) {
+  SUM_OVER_BLOCK(kBlock, 4, 12, times(magnitude(load_bytes(at) - load_bytes(at + apart)), 2));
 }
 
 // Of the means of 4x4 samples.
@@ -55,13 +58,9 @@ FUNCTION int coarse_size(GLOBAL const uchar* block, int stride) {
 
 // Second differences, along `first` and then `second`.
 FUNCTION int curvature(GLOBAL const uchar* block, int stride, int first, int second) {
-  int sum = 0;
-  for (int y = 0; y < kBlock; ++y) {
-    GLOBAL const uchar* row = block + y * stride;
-    EACH_OF (x, kBlockWidth)
-      sum += size_of(row[x] - row[x + first] - row[x - second] + row[x + first - second]);
-  }
-  return sum;
+  SUM_OVER_BLOCK(kBlock, 0, kBlockWidth,
+                 magnitude(load_bytes(at) - load_bytes(at + first) - load_bytes(at - second) +
+                           load_bytes(at + first - second)));
 }
 
 // How much more the samples jump across a line than they do beside it.
@@ -113,11 +112,7 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
   GLOBAL const uchar* own =
       BYTES(ring) + plane_start(planes, slot_of(surveying.batch, picture), image % planes.count) +
       index_of(planes.padded, x, y);
-  int brightness = 0;
-  for (int row = 0; row < kBlock; ++row) {
-    EACH_OF (i, kBlockWidth) brightness += own[row * stride + i];
-  }
-  brightness /= kBlock * (int)kBlockWidth;
+  const int brightness = block_sum(own, stride) / (kBlock * (int)kBlockWidth);
   const int sideways = curvature(own, stride, 1, 1);
   const int upright = curvature(own, stride, stride, stride);
   // Borders and clipped highlights have lost the noise that the rest of the picture has.
@@ -130,7 +125,7 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
   const struct Residual second = better_side(BYTES(residuals), surveying, image, 1, x, y);
   const struct Residual fourth = better_side(BYTES(residuals), surveying, image, 2, x, y);
   const int fine = sideways_sad(second.block, planes.stride, 1);
-  const int vertical = block_sad(second.block, planes.stride, kBlock - 1, planes.stride);
+  const int vertical = upright_sad(second.block, planes.stride);
   const int bins[kStatistics] = {
       size_bin(next.size), size_bin(second.size), size_bin(fourth.size), size_bin(fine),
       size_bin(vertical), size_bin(coarse_size(second.block, planes.stride)), size_bin(sideways),

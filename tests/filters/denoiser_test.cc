@@ -1,0 +1,245 @@
+#include "filters/denoise/denoiser.h"
+
+#include <cstring>
+#include <map>
+
+#include "backend/cpu/cpu_device.h"
+#include "support/chaos_device.h"
+#include "support/guarded_device.h"
+#include "support/memory_stream.h"
+#include "support/scenes.h"
+#include "support/targets.h"
+
+namespace headrace::test {
+namespace denoising {
+
+// Its standard deviation in 8-bit steps, by brightness from 0 to 1, and time.
+using NoiseModel = std::function<double(double level, int time)>;
+using Region = std::function<bool(int x, int y, int time)>;
+
+NoiseModel steady(double deviation) {
+  return [=](double /*level*/, int /*time*/) { return deviation; };
+}
+
+double soft(double x, double y) { return 0.15 + 0.7 * texture(x / 3, y / 3); }
+
+Scene drift(double across, double down) {
+  return [=](double x, double y, int time) { return soft(x + across * time, y + down * time); };
+}
+
+struct Cleaned {
+  std::vector<Bytes> frames;
+  denoise::Tally tally;
+
+  double mean(double denoise::Noise::*which) const {
+    return tally.sums.*which / static_cast<double>(tally.pictures);
+  }
+};
+
+class NoisyClip {
+ public:
+  NoisyClip(const VideoFormat& video, const Scene& scene, const NoiseModel& noise, int frames)
+      : noisy_{make_video_format(video, {25, 1})}, step_(1 << (video.layout.bit_depth - 8)) {
+    std::mt19937 random;
+    std::normal_distribution gaussian;
+    const StreamFormat& format = noisy_.format;
+    truth_.assign(frames, Bytes(format.frame_bytes()));
+    noisy_.frames = truth_;
+    for_each_sample([&](int frame, size_t plane, int x, int y, size_t at) {
+      const int field = (y + (video.scan == Scan::bottom_first ? 1 : 0)) % 2;
+      const int time = video.is_interlaced() ? 2 * frame + field : frame;
+      const double wide = static_cast<double>(video.layout.width) / format.planes[plane].columns;
+      const double tall = static_cast<double>(video.layout.height) / format.planes[plane].rows;
+      const double level = scene(x * wide, y * tall, time);
+      const auto store = [&](Bytes& picture, double steps) {
+        const auto value = static_cast<uint16_t>(std::clamp(std::lround(steps * step_), 0L, 256L * step_ - 1));
+        std::memcpy(&picture[at], &value, sample_size());
+      };
+      store(truth_[frame], 255 * level);
+      store(noisy_.frames[frame], 255 * level + noise(level, time) * gaussian(random));
+    });
+  }
+
+  const std::vector<Bytes>& frames() const { return noisy_.frames; }
+
+  Cleaned clean(Device& device, double strength = 1, Buffering buffering = {}) const {
+    MemorySource source({noisy_}, 1);
+    denoise::Denoiser denoiser({strength});
+    MemorySink sink;
+    run_pipeline({&source, {&denoiser}, {&sink}, buffering}, device);
+    return {sink.frames, denoiser.tally()};
+  }
+  Cleaned clean(double strength = 1) const { return clean(*open_cpu_device(1), strength); }
+
+  // The root of the mean square, in 8-bit steps.
+  double error(const std::vector<Bytes>& pictures, size_t plane = 0, const Region& region = {}) const {
+    double sum = 0;
+    int count = 0;
+    for_each_sample([&](int frame, size_t its_plane, int x, int y, size_t at) {
+      if (its_plane != plane || (region && !region(x, y, frame))) return;
+      sum += std::pow(sample(pictures.at(frame), at) - sample(truth_[frame], at), 2);
+      ++count;
+    });
+    return std::sqrt(sum / count) / step_;
+  }
+
+ private:
+  size_t sample_size() const { return step_ == 1 ? 1 : 2; }
+  int sample(const Bytes& picture, size_t at) const {
+    return picture[at] + (sample_size() == 2 ? 256 * picture[at + 1] : 0);
+  }
+  void for_each_sample(const std::function<void(int, size_t, int, int, size_t)>& visit) const {
+    for (int frame = 0; frame < std::ssize(truth_); ++frame) {
+      size_t at = 0;
+      for (size_t plane = 0; plane < noisy_.format.planes.size(); ++plane) {
+        for (int y = 0; y < noisy_.format.planes[plane].rows; ++y) {
+          for (int x = 0; x < noisy_.format.planes[plane].columns; ++x, at += sample_size())
+            visit(frame, plane, x, y, at);
+        }
+      }
+    }
+  }
+
+  Sequence noisy_;
+  int step_;
+  std::vector<Bytes> truth_;
+};
+
+const VideoFormat kColour{{96, 64, ColourModel::yuv, 1, 1}};
+const VideoFormat kGrey{{128, 64, ColourModel::grey}};
+
+using DenoiserKernels = DeviceTest;
+
+TEST_P(DenoiserKernels, GiveTheSameBytesEverywhereAndLessNoiseInEveryPlaneButAlpha) {
+  const Scene torn = [](double x, double y, int time) {
+    return x < 40 ? soft(x + 2.3 * time, y - 0.6 * time) : soft(x - 19 * time, y);
+  };
+  const std::vector<VideoFormat> formats{
+      {{34, 18, ColourModel::grey}},
+      {{141, 37, ColourModel::yuv, 1, 1}},
+      {{128, 33, ColourModel::yuv, 2, 0, 8, true}},
+      {.layout = {75, 51, ColourModel::yuv, 1, 0, 10}, .scan = Scan::bottom_first},
+      {{33, 42, ColourModel::rgb, 0, 0, 16}}};
+  for (size_t i = 0; i < (wants_small_cases() ? 1 : formats.size()); ++i) {
+    SCOPED_TRACE(i);
+    const NoisyClip clip(formats[i], i == 1 ? torn : drift(1.4, 0.3), steady(6), i == 1 ? 5 : 2);
+    const std::vector<Bytes> got = clip.clean(*with_guard_bands(device())).frames;
+    // The first target to run sets what the others must give.
+    static std::map<size_t, std::vector<Bytes>> first_results;
+    EXPECT_TRUE(same_frames(got, first_results.try_emplace(i, got).first->second));
+    for (size_t plane = 0; plane < (i == 0 ? 1 : 3); ++plane) EXPECT_LT(clip.error(got, plane), 5);
+    if (formats[i].layout.has_alpha) {
+      EXPECT_EQ(clip.error(got, 3), clip.error(clip.frames(), 3));
+    }
+  }
+}
+
+TEST_P(DenoiserKernels, PassPicturesThatAreTooSmallToMeasure) {
+  for (const VideoFormat& format :
+       {VideoFormat{.layout = {1, 1, ColourModel::yuv, 1, 1}, .scan = Scan::top_first},
+        VideoFormat{{3, 20, ColourModel::grey}}}) {
+    const NoisyClip clip(format, drift(1, 0), steady(6), 2);
+    EXPECT_TRUE(same_frames(clip.clean(*with_guard_bands(device())).frames, clip.frames()));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, DenoiserKernels, testing::ValuesIn(every_device_and_simd_target()),
+                         testing::PrintToStringParamName());
+
+TEST(Denoiser, MeasuresWeakAndStrongNoiseAndTakesMostOfItOut) {
+  for (const double deviation : {2.5, 12.0}) {
+    const NoisyClip clip(kColour, drift(1.3, -0.4), steady(deviation), 9);
+    const Cleaned cleaned = clip.clean();
+    EXPECT_NEAR(cleaned.mean(&denoise::Noise::luma), deviation, 0.25 * deviation);
+    EXPECT_NEAR(cleaned.mean(&denoise::Noise::chroma), deviation, 0.3 * deviation);
+    EXPECT_LT(cleaned.mean(&denoise::Noise::blocking), 0.2);
+    EXPECT_LT(clip.error(cleaned.frames), 0.5 * deviation);
+    EXPECT_LT(clip.error(cleaned.frames, 1), 0.7 * deviation);
+  }
+}
+
+TEST(Denoiser, PassesCleanPicturesBitForBit) {
+  for (const Scene& scene : {drift(0, 0), drift(2.3, 0.7)}) {
+    const NoisyClip clip(kColour, scene, steady(0.3), 6);
+    EXPECT_TRUE(same_frames(clip.clean().frames, clip.frames()));
+  }
+}
+
+// No filter of one picture could tell such texture from the noise.
+TEST(Denoiser, KeepsMovingTextureThatIsNoStrongerThanTheNoise) {
+  const Scene weave = [](double x, double y, int time) {
+    std::minstd_rand random(static_cast<unsigned>((x + 2 * time) * 7919 + y * y * 104729 + 1));
+    random.discard(static_cast<unsigned>(x + 2 * time) % 7 + 2);
+    return soft(x + 2 * time, y) + (static_cast<int>(random() % 17) - 8) / 255.0;
+  };
+  const NoisyClip clip(kGrey, weave, steady(5), 9);
+  EXPECT_LT(clip.error(clip.clean().frames), 3);
+}
+
+TEST(Denoiser, MeasuresEachSceneAfreshAndShowsNothingOfTheOther) {
+  const NoisyClip clip(
+      kGrey,
+      [](double x, double y, int time) { return time < 6 ? soft(x + time, y) : 1 - soft(y + 90, x); },
+      [](double /*level*/, int time) { return time < 6 ? 7 : 0; }, 12);
+  const std::vector<Bytes> got = clip.clean().frames;
+  EXPECT_LT(clip.error(got, 0, [](int, int, int time) { return time == 5; }), 3.5);
+  EXPECT_EQ(clip.error(got, 0, [](int, int, int time) { return time >= 6; }), 0);
+}
+
+TEST(Denoiser, FollowsNoiseThatDependsOnBrightness) {
+  const NoisyClip clip(
+      {{192, 96, ColourModel::grey}},
+      [](double x, double y, int time) { return (x < 96 ? 0.08 : 0.7) + 0.2 * soft(x + time, y); },
+      [](double level, int /*time*/) { return level < 0.5 ? 8 : 3; }, 6);
+  const std::vector<Bytes> got = clip.clean().frames;
+  EXPECT_LT(clip.error(got, 0, [](int x, int, int) { return x < 96; }), 8 / 3.0);
+  EXPECT_LT(clip.error(got, 0, [](int x, int, int) { return x >= 96; }), 3 / 2.0);
+}
+
+TEST(Denoiser, KeepsASmallFastThingAndLeavesNoTrail) {
+  const auto is_ball = [](double x, double y, int time) {
+    return std::hypot(x - 13 * time - 10, y - 30) < 2.5;
+  };
+  const NoisyClip clip(
+      kGrey, [&](double x, double y, int time) { return is_ball(x, y, time) ? 0.6 : 0.4; }, steady(5), 9);
+  const std::vector<Bytes> got = clip.clean().frames;
+  // Its contrast is 51.
+  EXPECT_LT(clip.error(got, 0, is_ball), 7);
+  EXPECT_LT(clip.error(got, 0, [&](int x, int y, int time) { return is_ball(x, y, time - 1); }), 2);
+}
+
+TEST(Denoiser, KeepsTheFieldsOfInterlacedVideoApart) {
+  VideoFormat video = kGrey;
+  video.scan = Scan::top_first;
+  // The combing is only as strong as the noise.
+  const NoisyClip clip(
+      video, [](double x, double y, int time) { return 0.4 + 0.1 * soft(x + 9 * time, 0.2 * y); },
+      steady(5), 5);
+  EXPECT_LT(clip.error(clip.clean().frames), 2.2);
+}
+
+TEST(Denoiser, KeepsAShareOfTheNoiseAtLessThanFullStrength) {
+  const NoisyClip clip(kGrey, drift(1, 0), steady(6), 5);
+  EXPECT_TRUE(same_frames(clip.clean(0).frames, clip.frames()));
+  const double half = (clip.error(clip.frames()) + clip.error(clip.clean().frames)) / 2;
+  EXPECT_NEAR(clip.error(clip.clean(0.5).frames), half, 0.6);
+  const NoisyClip faint(kGrey, drift(1, 0), steady(0.8), 5);
+  EXPECT_GT(faint.clean(4).tally.cleaned, faint.clean().tally.cleaned);
+}
+
+TEST(Denoiser, IsTheSameAtEveryBatchSizeAndLegalOrderOfCommands) {
+  for (uint32_t seed = 0; seed < 4; ++seed) {
+    std::mt19937 random(seed);
+    const VideoFormat video{.layout = {32, 32 + 32 * static_cast<int>(seed % 2), ColourModel::grey},
+                            .scan = seed % 2 == 0 ? Scan::progressive : Scan::top_first};
+    const NoisyClip clip(video, drift(1.3, 0.4), steady(5), seed == 0 ? 40 : pick(random, 2, 15));
+    const Buffering buffering{pick(random, 1, 5), pick(random, 1, 3)};
+    const Cleaned whole = clip.clean();
+    EXPECT_EQ(whole.tally.cleaned, whole.tally.pictures);
+    EXPECT_TRUE(same_frames(clip.clean(*make_chaos_device({seed}), 1, buffering).frames, whole.frames))
+        << seed;
+  }
+}
+
+}  // namespace denoising
+}  // namespace headrace::test
