@@ -24,7 +24,7 @@ void add_contents(graph::Step& step, const std::string& option, const std::strin
                   const std::function<OptionFile(const std::string& name)>& make) {
   const std::unique_ptr<Filter> filter = step.descriptor->make();
   OptionTable table;
-  filter->declare(table);
+  graph::declare_options(*step.descriptor, *filter, table);
   const Option* found = table.find(option);
   if (found == nullptr || found->type != type) {
     std::vector<std::string> takers;

@@ -179,19 +179,29 @@ class Stream::Running final : private graph::Feeder {
 
   bool look(const std::vector<headrace::Operator*>& operators, const Look& look) override {
     if (whole_ == nullptr) return false;
-    const int64_t first = frames_before(look.range.start, input_.rate);
-    const int64_t end =
-        look.range.has_end() ? frames_before(look.range.end, input_.rate) : INT64_MAX;
     guarded([&] {
       Feed trial(*device, operators, input_, {.batch_frames = 1, .depth = 2, .readers = 1},
                  options_.device.threads);
       const FrameView view = view_of(*whole_, *device);
-      for (int64_t i = first;
-           i < std::min(end, view.count) && !(look.is_enough && look.is_enough()); ++i) {
-        trial.push(view.part(i, 1), stamps_of(whole_->part(i, 1), properties_, std::nullopt));
-        while (trial.available(Feed::Wait::overlapping) > 0) trial.pull(1, view.is_on_device);
+      const auto feed_range = [&](int64_t first, int64_t end) {
+        for (int64_t i = first;
+             i < std::min(end, view.count) && !(look.is_enough && look.is_enough()); ++i) {
+          trial.push(view.part(i, 1), stamps_of(whole_->part(i, 1), properties_, std::nullopt));
+          while (trial.available(Feed::Wait::overlapping) > 0) trial.pull(1, view.is_on_device);
+        }
+        trial.finish();
+      };
+      if (!look.samples) {
+        return feed_range(
+            frames_before(look.range.start, input_.rate),
+            look.range.has_end() ? frames_before(look.range.end, input_.rate) : INT64_MAX);
       }
-      trial.finish();
+      int64_t next = 0;
+      for (int place = 0; place < look.samples->places && next < view.count; ++place) {
+        const int64_t first = std::max(look.samples->first_frame(place, view.count), next);
+        next = first + look.samples->frames_each;
+        feed_range(first, next);
+      }
     });
     return true;
   }

@@ -27,6 +27,11 @@ class Notices {
   void damage(const std::string& text) { deliver(Severity::damage, text); }
 
   bool saw_damage() const { return saw_damage_; }
+  // For the next input of a batch, which may have as much to be told.
+  void forget_delivered() {
+    const std::lock_guard lock(mutex_);
+    delivered_.clear();
+  }
 
  private:
   void deliver(Severity severity, const std::string& text) {

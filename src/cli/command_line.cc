@@ -133,6 +133,7 @@ graph::ExitStatus run_command(std::vector<std::string> words, Terminal& terminal
   add_shell_commands(app);
   app.footer(
       "Examples:\n"
+      "  headrace restore tape.avi tape.mp4\n"
       "  headrace deinterlace tape.avi tape.mkv\n"
       "  headrace run tape.avi tape.mp4 -f deinterlace -f crop -f scale --square-pixels\n"
       "  headrace motion --help");

@@ -29,13 +29,17 @@ std::string count_and_rate(const Totals& totals, const StreamFormat& input) {
 
 // A bar with the rate and the time left; without `expected_frames`, a count and the rate.
 std::string progress_line(const Totals& totals, const StreamFormat& input,
-                          std::optional<int64_t> expected_frames, size_t width) {
+                          std::optional<int64_t> expected_frames, const graph::Portion& portion,
+                          size_t width) {
   const double elapsed = seconds(totals.streaming);
   std::string line = count_and_rate(totals, input);
-  if (expected_frames > 0 && totals.frames_done > 0) {
-    // The length may be an estimate, so the bar is never shown full.
-    const double done = std::min(
-        static_cast<double>(totals.frames_done) / static_cast<double>(*expected_frames), 0.99);
+  const auto since_start = [&](int64_t frames) {
+    return static_cast<double>(std::max<int64_t>(frames - portion.frames_before, 0));
+  };
+  const double length = since_start(expected_frames.value_or(0));
+  const double of_run = length > 0 ? std::min(since_start(totals.frames_done) / length, 1.0) : 0;
+  // The length may be an estimate, so the bar is never shown full.
+  if (const double done = std::min(portion.done_before + portion.own * of_run, 0.99); done > 0) {
     const std::string left = clock_text(std::chrono::ceil<std::chrono::seconds>(
         std::chrono::duration<double>(elapsed * (1 - done) / done)));
     line = fmt::format(" {:2.0f}%  {}  {} left", 100 * done, line, left.substr(0, left.find('.')));
@@ -51,18 +55,19 @@ std::string progress_line(const Totals& totals, const StreamFormat& input,
 }  // namespace
 
 ProgressBar::ProgressBar(Console& console, const Statistics& statistics, const StreamFormat& input,
-                         std::optional<int64_t> expected_frames)
-    : thread_([&console, &statistics, input, expected_frames](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any timer;
-        while (!timer.wait_for(lock, stop, std::chrono::milliseconds(200),
-                               [&] { return stop.stop_requested(); })) {
-          console.show_status(
-              progress_line(statistics.totals(), input, expected_frames, Console::width()));
-        }
-        console.show_status("");
-      }) {}
+                         std::optional<int64_t> expected_frames, const graph::Portion& portion)
+    : thread_(
+          [&console, &statistics, input, expected_frames, portion](const std::stop_token& stop) {
+            std::mutex mutex;
+            std::unique_lock lock(mutex);
+            std::condition_variable_any timer;
+            while (!timer.wait_for(lock, stop, std::chrono::milliseconds(200),
+                                   [&] { return stop.stop_requested(); })) {
+              console.show_status(progress_line(statistics.totals(), input, expected_frames,
+                                                portion, Console::width()));
+            }
+            console.show_status("");
+          }) {}
 
 bool Console::is_terminal() { return isatty(STDERR_FILENO) != 0; }
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "engine/statistics.h"
+#include "graph/caller.h"
 
 namespace headrace::cli {
 
@@ -31,7 +32,7 @@ class Console {
 class ProgressBar {
  public:
   ProgressBar(Console& console, const Statistics& statistics, const StreamFormat& input,
-              std::optional<int64_t> expected_frames);
+              std::optional<int64_t> expected_frames, const graph::Portion& portion);
 
  private:
   std::jthread thread_;

@@ -15,6 +15,11 @@ struct Words {
 };
 
 Words positionals_of(const FilterDescriptor& filter) {
+  if (filter.is_recipe) {
+    return {"IN...OUT",
+            "IN is video, a DVD or a URL, and OUT is video; - is a pipe\n"
+            "Or IN is several files and folders, and OUT a folder"};
+  }
   const bool takes_many =
       filter.takes != Media::video || dynamic_cast<Scanner*>(filter.make().get()) != nullptr;
   const auto files_of = [](Media media) -> std::string {
@@ -80,7 +85,7 @@ class ChainParser {
     if (index) {
       const std::unique_ptr<Filter> filter = request_.steps[*index].descriptor->make();
       OptionTable own;
-      filter->declare(own);
+      graph::declare_options(*request_.steps[*index].descriptor, *filter, own);
       add_flags(command, own, take);
       lists_.clear();
       for (const Option& option : own.all()) {
@@ -148,7 +153,7 @@ void print_filters(const std::vector<std::string>& name, bool is_json) {
   command.set_help_flag();
   const std::unique_ptr<Filter> filter = one->make();
   OptionTable own;
-  filter->declare(own);
+  graph::declare_options(*one, *filter, own);
   add_flags(command, own);
   fmt::print("{}", command.footer(std::string(one->examples))->help());
 }

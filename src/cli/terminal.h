@@ -15,9 +15,10 @@ class Terminal final : public graph::Caller {
   }
   void tell(const std::string& line) override { console.print(line); }
   std::shared_ptr<void> follow(const Statistics& statistics, const StreamFormat& input,
-                               std::optional<int64_t> frames) override {
+                               std::optional<int64_t> frames,
+                               const graph::Portion& portion) override {
     if (!Console::is_terminal()) return nullptr;
-    return std::make_shared<ProgressBar>(console, statistics, input, frames);
+    return std::make_shared<ProgressBar>(console, statistics, input, frames, portion);
   }
   bool wants_page() const override { return viewing.port.has_value(); }
   std::unique_ptr<graph::Viewer> open_viewer(const Statistics& statistics,

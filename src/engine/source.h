@@ -65,6 +65,10 @@ class Source {
   // that come before, and need not report damage outside.
   virtual void narrow(Time /*start*/, Time /*end*/) {}
 
+  // For samples: goes on from a key frame near that share of the stream, from 0 to 1, if it can.
+  // The times of later pictures may be wrong.
+  virtual bool jump_near(double /*share*/) { return false; }
+
   // It has frames that it read earlier, and that are to be delivered even if the run is stopped.
   virtual bool has_frames_in_hand() const { return false; }
 

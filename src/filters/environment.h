@@ -66,6 +66,7 @@ class Environment : public FileReader {
   Audience audience = Audience::person;
   std::vector<std::string> inputs;
   std::string output;
+  bool is_output_for_players = false;  // lossy MP4 or WebM; only a recipe is told
   bool has_page = false;
   bool is_only_watched = false;  // it has a page, and no output was named
 

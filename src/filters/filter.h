@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "engine/framing.h"
 #include "engine/operator.h"
 #include "engine/sources/excerpt.h"
 #include "filters/environment.h"
@@ -53,6 +54,8 @@ struct FilterInput : ChainInput {
   Notices& notices;
   // A later filter reads its results for the pre-roll, so it must make them too.
   bool makes_preroll = false;
+  // An earlier filter has seen to it that no picture is interlaced.
+  bool is_progressive = false;
 };
 
 // What guides the choice of a device.
@@ -86,6 +89,13 @@ struct Plan {
   Workload workload;
   std::vector<std::unique_ptr<Operator>> operators;
   bool is_size_a_guess = false;  // until the filter's analysis
+  bool makes_progressive = false;
+  Framing framing;  // the part of each picture that its results show
+
+  // For a recipe's report. Without a `finding`, that has what finish() says after a few samples.
+  std::string finding;
+  // In place of the options of these names, they give the same results with no analysis.
+  Settings settled;
 
   // What it must be given round a range to make what it would in a whole run. Both times may be
   // Preroll::kFromTheStart, and `preroll_frames` INT64_MAX.
@@ -128,8 +138,9 @@ class Passes {
  public:
   // Both are false if there was nothing to see.
   virtual bool over_opening(Operator& op, const std::function<bool()>& is_enough) = 0;
-  // A few pictures at each of several places, whatever the range. `op` is prepared for each place.
-  virtual bool over_samples(Operator& op) = 0;
+  // A picture at each of so many places, whatever the range. It is the chain's input as it is, if
+  // the filters before are of video and keep its size.
+  virtual bool over_samples(Operator& op, int places) = 0;
   // Only if the input can be read twice.
   virtual void over_all(Operator& op) = 0;
 
@@ -139,6 +150,13 @@ class Passes {
 
 class Filter {
  public:
+  // Another filter, which this one's options put before it.
+  struct Precursor {
+    std::string name;
+    Settings settings;
+    std::string topic;  // of its line in a recipe's report, if it has one
+  };
+
   // What must be known before the input is opened.
   struct Needs {
     int channels = 0;            // of sound
@@ -146,9 +164,7 @@ class Filter {
     bool tracks = false;         // it writes the input's sound itself
     bool is_endless = false;
     bool keeps_pixel_format = false;  // of its results, whatever plays best from the output
-    // Another filter that its options put before it.
-    std::string precursor;
-    Settings precursor_settings;
+    std::vector<Precursor> precursors;
   };
 
   virtual ~Filter() = default;
@@ -184,6 +200,9 @@ struct FilterDescriptor {
   std::string_view examples;  // the end of its --help
   std::string_view preroll;   // in words; empty if it reads no frame but the one in hand
   bool writes_video = false;  // beside its findings, so it takes the flags for encoding
+  // It only stands for its precursors. Its job first reports what they find, and may be a batch.
+  bool is_recipe = false;
+  std::string_view takes_options_of;  // a precursor, whose options are passed on to it
 };
 
 template <class Made>

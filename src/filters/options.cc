@@ -146,6 +146,12 @@ std::vector<double> Setting::numbers(size_t min_count, size_t max_count,
   return all;
 }
 
+std::vector<double> Setting::whole_numbers(size_t count, double max, std::string_view form) const {
+  std::vector<double> all = numbers(count, count, form);
+  if (!std::ranges::all_of(all, [&](double one) { return is_whole(one, 0, max); })) refuse(form);
+  return all;
+}
+
 std::vector<int64_t> Setting::sides() const {
   std::string typed = text();
   for (size_t at = typed.find("×"); at != std::string::npos; at = typed.find("×"))
@@ -167,6 +173,16 @@ Plane Setting::shape() const {
   } catch (const Error& error) {
     throw UsageError("{}: {}", flag(), error.what());
   }
+}
+
+Plane Setting::picture_size() const {
+  const std::vector<int64_t> both = sides();
+  if (both.size() != 2 || std::ranges::min(both) < 0 || std::ranges::max(both) == 0 ||
+      std::ranges::max(both) > kMaxPictureSide) {
+    refuse(fmt::format("WIDTHxHEIGHT, as in 1280x720 or 0x720, with sides of up to {}",
+                       kMaxPictureSide));
+  }
+  return {static_cast<int>(both[0]), static_cast<int>(both[1])};
 }
 
 std::string Setting::type_name() const {

@@ -51,9 +51,12 @@ struct Setting {
   FramesOrTime frames_or_time(bool counts_frames) const;
   // Finite ones, with commas between. `form` describes them to a user who gave something else.
   std::vector<double> numbers(size_t min_count, size_t max_count, std::string_view form) const;
+  // So many, each from 0 to `max`.
+  std::vector<double> whole_numbers(size_t count, double max, std::string_view form) const;
   // Those of "500x432" or "(500, 432)", however many. None if it is something else.
   std::vector<int64_t> sides() const;
-  Plane shape() const;  // rows first
+  Plane shape() const;         // rows first
+  Plane picture_size() const;  // the width first; one side may be 0
   // As NumPy, C or a recorder names it (int16, double, s16), in the short form: i16, f64.
   std::string type_name() const;
   SampleType sample_type() const;

@@ -19,6 +19,13 @@ struct Showing {
   std::span<const Plan> plans;
 };
 
+// Where a run stands in its job's work, which in a batch is that of many inputs.
+struct Portion {
+  double done_before = 0;  // shares of the whole
+  double own = 1;
+  int64_t frames_before = 0;  // that the statistics had counted when it began
+};
+
 // Shows a job on a live page, or only paces it.
 class Viewer {
  public:
@@ -47,7 +54,8 @@ class Caller {
   // Shows the progress for as long as the result is kept.
   virtual std::shared_ptr<void> follow(const Statistics& /*statistics*/,
                                        const StreamFormat& /*input*/,
-                                       std::optional<int64_t> /*frames*/) {
+                                       std::optional<int64_t> /*frames*/,
+                                       const Portion& /*portion*/) {
     return nullptr;
   }
   virtual bool wants_page() const { return false; }

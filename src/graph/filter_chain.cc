@@ -41,7 +41,7 @@ FilterChain::FilterChain(const std::vector<Step>& steps, const Settings& job_set
 
 FilterChain::Link FilterChain::make_link(const Step& step) {
   Link link{step.descriptor, step.make ? step.make() : step.descriptor->make()};
-  link.filter->declare(link.options);
+  declare_options(*step.descriptor, *link.filter, link.options);
   give(step.settings, &link.options,
        fmt::format("{}{}", step.descriptor->name,
                    use_ == Use::stream ? " on frames in memory" : ""));
@@ -96,12 +96,36 @@ Filter::Needs FilterChain::open(Environment& environment) {
     if (i == 0) all = needs;
     all.tracks = all.tracks || needs.tracks;
     all.keeps_pixel_format = all.keeps_pixel_format || needs.keeps_pixel_format;
-    if (needs.precursor.empty()) continue;
-    Link precursor = make_link({&find_filter(needs.precursor), needs.precursor_settings});
-    precursor.filter->open(precursor.options, environment);
-    links_.insert(links_.begin() + static_cast<ptrdiff_t>(i++), std::move(precursor));
+    for (const Filter::Precursor& precursor : needs.precursors) {
+      Link link = make_precursor(precursor, links_[i]);
+      link.filter->open(link.options, environment);
+      links_.insert(links_.begin() + static_cast<ptrdiff_t>(i++), std::move(link));
+    }
   }
   return all;
+}
+
+FilterChain::Link FilterChain::make_precursor(const Filter::Precursor& precursor,
+                                              const Link& follower) {
+  Step step{&find_filter(precursor.name), precursor.settings};
+  if (precursor.name == follower.descriptor->takes_options_of) {
+    const std::unique_ptr<Filter> owner = step.descriptor->make();
+    OptionTable owned;
+    owner->declare(owned);
+    for (const Option& option : follower.options.all()) {
+      if (owned.find(option.name) != nullptr)
+        std::ranges::copy(option.given, std::back_inserter(step.settings));
+    }
+  }
+  Link link = make_link(step);
+  link.is_of_recipe = follower.descriptor->is_recipe;
+  link.is_implied = !link.is_of_recipe;
+  link.topic = precursor.topic;
+  return link;
+}
+
+bool FilterChain::has_recipe() const {
+  return std::ranges::any_of(links_, [](const Link& link) { return link.descriptor->is_recipe; });
 }
 
 bool FilterChain::takes_video_from(size_t index) const {
@@ -111,7 +135,9 @@ bool FilterChain::takes_video_from(size_t index) const {
 
 std::string FilterChain::name() const {
   std::vector<std::string_view> names;
-  for (const Link& link : links_) names.push_back(link.descriptor->name);
+  for (const Link& link : links_) {
+    if (!link.is_of_recipe) names.push_back(link.descriptor->name);
+  }
   return fmt::format("{}", fmt::join(names, ", "));
 }
 

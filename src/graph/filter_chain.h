@@ -28,6 +28,9 @@ class FilterChain {
     const FilterDescriptor* descriptor = nullptr;
     std::unique_ptr<Filter> filter;
     OptionTable options;
+    bool is_of_recipe = false;
+    bool is_implied = false;  // a precursor of a filter that is no recipe
+    std::string topic;        // in a recipe's report
   };
 
   FilterChain(const std::vector<Step>& steps, const Settings& job_settings, Use use);
@@ -44,12 +47,14 @@ class FilterChain {
   Media gives() const { return links_.back().descriptor->gives; }
   // Whether a filter from that place on takes video.
   bool takes_video_from(size_t index) const;
-  // As in "deinterlace, crop".
+  bool has_recipe() const;
+  // As in "deinterlace, crop". A recipe stands for its filters.
   std::string name() const;
   std::vector<std::string> files_read() const;
 
  private:
   Link make_link(const Step& step);
+  Link make_precursor(const Filter::Precursor& precursor, const Link& follower);
   void give(const Settings& settings, OptionTable* own, std::string_view owner);
   bool is_in_scope(const Option& option) const;
 

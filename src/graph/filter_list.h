@@ -1,4 +1,5 @@
 // The registry: a line for each filter's descriptor, in the order of --help.
+FILTER(kRestore)
 FILTER(kDeinterlace)
 FILTER(kInspect)
 FILTER(kCrop)

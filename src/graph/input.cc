@@ -206,12 +206,14 @@ frames::FrameInput JobInput::open_sound(const IoContext& context) {
 }
 
 // It says nothing: the run proper will meet the same damage.
-void JobInput::read_again(bool is_brief, const std::function<void(Source&)>& use) {
+void JobInput::read_again(Reading reading, const std::function<void(Source&)>& use) {
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
   IoContext quiet = job_.io().reporting_to(unheard);
   quiet.tally = nullptr;
   // One decoder is enough for a few frames, and starts sooner.
-  if (is_brief) quiet.decoders = 1;
+  if (reading != Reading::long_run) quiet.decoders = 1;
+  // Each of its threads would decode a picture more after each jump.
+  if (reading == Reading::samples) quiet.threads = 1;
   use(*open(quiet, false).source);
 }
 
@@ -256,7 +258,7 @@ Time JobInput::time_after(Time start, int64_t frames) {
     return time_of_frame(std::min(frames_before(start, format().rate) + frames, INT64_C(1) << 32),
                          format().rate);
   Time time = Time::max();
-  read_again(false, [&](Source& source) {
+  read_again(Reading::long_run, [&](Source& source) {
     Excerpt rest(source, {start}, name(), io_.stop);
     rest.set_preroll({});
     int64_t number = 0;
@@ -334,12 +336,19 @@ void JobInput::open_device(const Workload& workload) {
 bool JobInput::look(const std::vector<Operator*>& operators, const Look& look) {
   if (!excerpt_) return false;
   if (replay_) {
+    replay_->look_again(look.samples ? look.samples->places * look.samples->frames_each : SIZE_MAX);
     job_.analyse(*replay_, operators, true);
-    replay_->look_again();
+    return true;
+  }
+  if (look.samples) {
+    read_again(Reading::samples, [&](Source& source) {
+      SampledSource samples(source, *look.samples, io_.stop);
+      job_.analyse(samples, operators, true);
+    });
     return true;
   }
   bool has_seen = true;
-  read_again(!look.is_long, [&](Source& source) {
+  read_again(look.is_long ? Reading::long_run : Reading::brief, [&](Source& source) {
     Excerpt part(source, look.range, name(), io_.stop);
     part.set_preroll({look.preroll});
     if (look.is_long) return job_.analyse(part, operators, false);
@@ -384,7 +393,7 @@ Source& JobInput::start(const Plan& plan, bool is_numbered) {
   excerpt_->set_preroll(preroll);
   if (!is_numbered || !can_read_twice_ || preroll.reach_the_start(range_)) return *excerpt_;
   // The pictures may start later than the sound does.
-  read_again(true, [&](Source& source) {
+  read_again(Reading::brief, [&](Source& source) {
     std::vector<std::byte> buffer(source.format().frame_stride());
     const ReadResult first = source.read({buffer, buffer.size(), 1});
     if (first.count > 0) excerpt_->count_from(time_in_input(first.info.front()));

@@ -50,9 +50,11 @@ class JobInput final : public Feeder {
   Source& start(const Plan& plan, bool is_numbered);
 
  private:
+  enum class Reading { long_run, brief, samples };
+
   frames::FrameInput open(const IoContext& context, bool wants_tracks);
   frames::FrameInput open_sound(const IoContext& context);
-  void read_again(bool is_brief, const std::function<void(Source&)>& use);
+  void read_again(Reading reading, const std::function<void(Source&)>& use);
   void set_range();
   Time time_after(Time start, int64_t frames);
   std::string name() const;

@@ -70,6 +70,19 @@ void Job::show(Severity severity, const std::string& text) {
   if (viewer_) viewer_->tell(line);
 }
 
+void Job::tell(const std::string& line) {
+  if (!is_quiet_) caller_.tell(line);
+  if (viewer_) viewer_->tell(line);
+}
+
+void Job::turn_to(const std::string& input, Portion portion) {
+  // An output is marked as a result of the first.
+  std::iter_swap(policy_.inputs.begin(), std::ranges::find(policy_.inputs, input));
+  notices_.forget_delivered();
+  portion.frames_before = statistics_.totals().frames_in;
+  portion_ = portion;
+}
+
 Device& Job::open_device(const Source& source, const Workload& workload) {
   if (device_) return *device_;
   wants_device_ = true;
@@ -108,7 +121,9 @@ void Job::run(Pipeline pipeline, Showing showing) {
   pipeline.buffering = options_.buffering;
   pipeline.threads = options_.device.threads;
   if (viewer_) viewer_->join(pipeline, showing);
-  const auto progress = is_quiet_ ? nullptr : caller_.follow(statistics_, input_, showing.frames);
+  const auto progress =
+      is_quiet_ ? nullptr
+                : caller_.follow(statistics_, input_, showing.frames, portion_.value_or(Portion()));
   try {
     headrace::run(pipeline, *device_, statistics_, stop_);
   } catch (const Error& error) {
@@ -122,9 +137,9 @@ void Job::analyse(Source& source, const std::vector<Operator*>& operators, bool 
   // Pinning large pools would take longer than reading a few frames.
   constexpr Buffering kSmallest{.batch_frames = 1, .depth = 2, .readers = 1};
   Statistics statistics(0);
-  const auto progress = is_brief || is_quiet_
-                            ? nullptr
-                            : caller_.follow(statistics, source.format(), source.expected_frames());
+  const auto progress = is_brief || is_quiet_ ? nullptr
+                                              : caller_.follow(statistics, source.format(),
+                                                               source.expected_frames(), {});
   NullSink discard;
   headrace::run({.source = &source,
                  .operators = operators,
@@ -149,6 +164,12 @@ void Job::clear_failure() {
 std::string Job::summary_line(const Totals& totals, const std::string& findings, double taken,
                               bool gives_findings) const {
   const auto frames = static_cast<double>(totals.frames_in);
+  if (!device_) return findings;
+  if (portion_) {
+    return fmt::format("{}; {} out in {:.2f} s: {:.0f} frames/s", findings,
+                       counted(totals.frames_out, "frame"), taken,
+                       static_cast<double>(totals.frames_out) / taken);
+  }
   if (input_.kind == FrameKind::sample) {
     const double length = frames / input_.rate.value();
     return fmt::format("{:.2f} s of sound ({}) in {:.2f} s: {:.1f} times real time", length,
@@ -198,7 +219,9 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
   const std::string line = summary_line(totals, summary.text, seconds(whole_run), gives_findings);
   if (viewer_) viewer_->close(false, line);
   if (!is_quiet_) {
-    caller_.tell(fmt::format("{} on {} ({})", line, backend_name(device.backend), device.name));
+    caller_.tell(device_
+                     ? fmt::format("{} on {} ({})", line, backend_name(device.backend), device.name)
+                     : line);
     if (statistics_file_) caller_.tell(stage_table(totals) + limit_in_words(totals, device));
   }
   return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;

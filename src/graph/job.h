@@ -34,6 +34,11 @@ class Job {
   bool has_failed_to_open_device() const { return wants_device_ && !device_; }
   // A failed run raises the stop flag to end its threads. This lowers it, if the job is to go on.
   void clear_failure();
+  // Whether a person hears notes, and what tell() says.
+  bool is_quiet() const { return is_quiet_; }
+  void tell(const std::string& line);
+  // The next runs are of this input of a batch, and are that portion of its work.
+  void turn_to(const std::string& input, Portion portion);
   // For an input among several. It is shown however many warnings there have been.
   void report_failed_input(const std::string& error);
   // Prints the summary and writes the reports. Throws Error if a full disk has stopped the job.
@@ -62,8 +67,9 @@ class Job {
   bool wants_device_ = false;
   bool has_failed_input_ = false;
   bool is_endless_ = false;
-  StreamFormat input_;   // of the latest run
-  std::string failure_;  // of the latest run, for the page
+  StreamFormat input_;              // of the latest run
+  std::optional<Portion> portion_;  // of a batch
+  std::string failure_;             // of the latest run, for the page
   std::unique_ptr<Viewer> viewer_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/names.h"
+
 namespace headrace::graph {
 namespace {
 
@@ -10,6 +12,12 @@ using Scope = Option::Scope;
 
 std::string read_name(const Setting& given) {
   return lower_case(std::string(trimmed(given.text())));
+}
+
+// With any other name, it might be an input that a missing value has let in.
+std::string read_png_name(const Setting& given) {
+  if (extension_of(given.text()) != "png") given.refuse("the name of a .png file");
+  return given.text();
 }
 
 frames::Levels read_levels(const Setting& given) {
@@ -87,6 +95,14 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
                  {{"scale", SizeChange::scale}, {"split", SizeChange::split}},
                  "If the size or the aspect ratio changes: fit it in, or start another file");
   }
+  if (takes == Media::video && gives == Media::video) {
+    table
+        .add("compare", Type::output, comparison_path, read_png_name,
+             "Write a picture of a few moments, before and after")
+        .shown_as("FILE.png");
+  }
+  if (std::ranges::any_of(chain, &FilterDescriptor::is_recipe))
+    table.flag("list", only_lists, "Only list what a batch would do with each input");
   declare_device();
   declare_running(reads_pictures);
 }
@@ -165,7 +181,7 @@ void JobOptions::declare_display() {
 void JobOptions::declare_encoding() {
   table
       .add("format", Type::text, video.format, &Setting::text,
-           "Where the output has no extension to say it")
+           "Where the output has no extension to say it, or is a batch's folder")
       .shown_as("NAME");
   table
       .add("codec", Type::text, video.codec, &Setting::text,

@@ -33,6 +33,8 @@ struct JobOptions {
   std::optional<frames::Levels> levels;
   std::optional<Rational> fps;
   bool is_json = false;
+  std::string comparison_path;
+  bool only_lists = false;  // a batch's files
 
   DeviceRequest device;
   Buffering buffering;

@@ -26,6 +26,16 @@ Destination destination_of(const VideoOutputOptions& target, const FilterChain& 
 
 }  // namespace
 
+bool is_for_players(const VideoOutputOptions& target) {
+  const std::string format = target.format.empty() ? extension_of(target.path) : target.format;
+  if (format != "mp4" && format != "m4v" && format != "webm") return false;
+  const media::MediaTarget chosen = choose_target(target);
+  const media::VideoCodec codec =
+      chosen.codec ? *chosen.codec : media::find_video_codec(chosen.container.video);
+  return (avcodec_descriptor_get(codec.encoder->id)->props & AV_CODEC_PROP_LOSSY) != 0 &&
+         !codec.is_lossless(chosen.codec_options);
+}
+
 JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& needs,
                      const std::string& path, std::shared_ptr<Sink> sink)
     : job_(job), chain_(chain), target_(job.options().video), sink_(std::move(sink)) {
@@ -100,7 +110,12 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
   if (destination_ == Destination::pipe && is_video)
     video_ = std::make_unique<VideoOutput>(target_, job_.io());
   if (video_) {
-    if (!job.fps) video_->carry_over(input.origin());
+    media::Origin origin = input.origin();
+    if (origin.demuxer != nullptr && plan.output.video) {
+      const Reframing change{plan.framing, input.format().planes[0], plan.output.planes[0]};
+      if (change.part != Framing() || change.from != change.to) origin.reframing = change;
+    }
+    if (!job.fps) video_->carry_over(origin);
     video_->set_original(input.format().video);
     video_->be_patient(plan.patience);
     if (!job.fps) video_->set_range(input.range(), plan.preroll.reach_the_start(input.range()));

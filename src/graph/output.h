@@ -4,6 +4,9 @@
 
 namespace headrace::graph {
 
+// Whether it is a lossy MP4 or WebM file. Throws UsageError if that cannot hold the codec.
+bool is_for_players(const VideoOutputOptions& target);
+
 // A chain's output: a file, a program's sink, or nowhere.
 class JobOutput {
  public:

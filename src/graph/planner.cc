@@ -92,7 +92,47 @@ class Planner {
     return all;
   }
 
+  std::vector<std::string> examine(const ChainPlan& planned) {
+    std::vector<std::string> findings;
+    size_t tried = 0;
+    for (size_t i = 0; i < links_.size(); ++i) {
+      const Plan& plan = planned.filters[i];
+      findings.push_back(plan.finding);
+      if (!links_[i].topic.empty() && plan.finding.empty() && plan.finish) tried = i + 1;
+    }
+    if (tried == 0) return findings;
+    ChainPlan trial;
+    plan_first(tried, unheard_, trial.filters);
+    feeder_.look(trial.operators(), {.samples = affordable_samples(workload_of(trial.filters))});
+    for (size_t i = 0; i < tried; ++i) {
+      if (findings[i].empty() && trial.filters[i].finish)
+        findings[i] = trial.filters[i].finish().text;
+    }
+    return findings;
+  }
+
  private:
+  // A second or two of one core's work, and a small part of the whole job's.
+  SampleRequest affordable_samples(const Workload& workload) const {
+    constexpr double kCpuSeconds = 2;
+    constexpr int kFramesEach = 5;
+    constexpr double kMaxPlaces = 4;
+    const auto length = static_cast<double>(feeder_.expected_frames().value_or(INT32_MAX));
+    const double frames = std::min(kCpuSeconds / workload.cpu_seconds_per_frame, length / 10);
+    return {static_cast<int>(std::clamp(frames / kFramesEach, 1.0, kMaxPlaces)), kFramesEach};
+  }
+
+  bool keeps_size_until(size_t index) {
+    std::vector<Plan> before;
+    plan_first(index, unheard_, before);
+    for (size_t i = 0; i < index; ++i) {
+      if (links_[i].descriptor->takes != Media::video ||
+          before[i].output.planes.front() != input_.format.planes.front())
+        return false;
+    }
+    return true;
+  }
+
   // Passes over the input of one filter.
   class PassesAt final : public Passes {
    public:
@@ -103,24 +143,10 @@ class Planner {
     }
     void over_all(Operator& op) override { planner_.look(index_, op, {.is_long = true}); }
 
-    bool over_samples(Operator& op) override {
-      constexpr int64_t kPlaces = 16;
-      constexpr int64_t kFramesEach = 4;
-      const FilterInput& input = planner_.input_;
-      const int64_t frames = planner_.feeder_.expected_frames().value_or(0);
-      if (!input.can_read_twice || (frames > 0 && frames <= kPlaces * kFramesEach))
-        return planner_.look(index_, op, {});
-      bool has_seen = false;
-      for (int64_t place = 0; place < kPlaces && !planner_.feeder_.is_stopped(); ++place) {
-        // A file that states no length is sampled at its start, and at ever longer steps.
-        const int64_t first = frames > 0
-                                  ? (2 * place + 1) * frames / (2 * kPlaces) - kFramesEach / 2
-                                  : place * place * 2 * kFramesEach;
-        const TimeRange range{time_of_frame(first, input.format.rate),
-                              time_of_frame(first + kFramesEach, input.format.rate)};
-        has_seen = planner_.look(index_, op, {range}) || has_seen;
-      }
-      return has_seen;
+    bool over_samples(Operator& op, int places) override {
+      // Filters that keep the picture in its place would only cost time.
+      const size_t before = planner_.keeps_size_until(index_) ? 0 : index_;
+      return planner_.look(before, op, {.samples = SampleRequest{places}});
     }
 
    private:
@@ -141,9 +167,12 @@ class Planner {
       throw UsageError("{0} cannot follow {1}: {1} gives {2}, and {0} takes {3}", descriptor.name,
                        links_[index - 1].descriptor->name, frames_text(input.format), error.what());
     }
+    input.is_progressive = std::ranges::any_of(before, &Plan::makes_progressive);
     if (chain_.takes_video_from(index + 1)) input.destination = Destination::video;
-    for (size_t later = index + 1; later < links_.size(); ++later)
-      input.makes_preroll = input.makes_preroll || !links_[later].descriptor->preroll.empty();
+    for (size_t later = index + 1; later < links_.size(); ++later) {
+      const FilterDescriptor& reader = *links_[later].descriptor;
+      input.makes_preroll = input.makes_preroll || (!reader.preroll.empty() && !reader.is_recipe);
+    }
 
     const bool is_sound = input.format.kind == FrameKind::sample;
     if (index > 0 && is_sound) {
@@ -204,7 +233,9 @@ class Planner {
     std::vector<Plan> before;
     plan_first(index, unheard_, before);
     PassesAt passes(*this, index);
-    links_[index].filter->analyse(input_after(before, input_.notices), passes);
+    // A recipe's report says what was found.
+    Notices& notices = links_[index].is_of_recipe ? unheard_ : input_.notices;
+    links_[index].filter->analyse(input_after(before, notices), passes);
   }
 
   // Through new operators of the filters before `index`, which must make their pre-roll too.
@@ -232,6 +263,7 @@ class Planner {
         whole.draw = plan.draw;
       if (plan.count || plan.output.rate != whole.output.rate) whole.count = plan.count;
       whole.output = plan.output;
+      whole.framing = whole.framing.then(plan.framing);
       whole.is_single = whole.is_single || plan.is_single;
       whole.relates_frames = whole.relates_frames || plan.relates_frames;
       whole.patience = std::max(whole.patience, plan.patience);
@@ -329,6 +361,11 @@ Summary ChainPlan::finish() const {
 ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
                      const std::optional<FrameRange>& frames, Feeder& feeder) {
   return Planner(chain, input, feeder).plan(frames);
+}
+
+std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,
+                                 const ChainPlan& plan, Feeder& feeder) {
+  return Planner(chain, input, feeder).examine(plan);
 }
 
 }  // namespace headrace::graph

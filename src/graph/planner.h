@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/sources/excerpt.h"
+#include "engine/sources/sampled_source.h"
 #include "graph/filter_chain.h"
 
 namespace headrace::graph {
@@ -13,7 +14,8 @@ class Feeder {
     Time preroll{};
     std::function<bool()> is_enough;
     bool ends_with_preroll = false;
-    bool is_long = false;  // and so worth a progress bar and all the decoders
+    bool is_long = false;                  // and so worth a progress bar and all the decoders
+    std::optional<SampleRequest> samples;  // of the whole input, in place of a range
   };
 
   // Of the whole input; it may be an estimate.
@@ -44,5 +46,10 @@ struct ChainPlan {
 // range. `frames` is the range where that is counted, and `input` has it otherwise.
 ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
                      const std::optional<FrameRange>& frames, Feeder& feeder);
+
+// After that, for a recipe: what each filter finds in the input, in words, or nothing. Those that
+// cannot say before a run are run on a few samples.
+std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,
+                                 const ChainPlan& plan, Feeder& feeder);
 
 }  // namespace headrace::graph

@@ -63,6 +63,20 @@ const FilterDescriptor& find_filter(std::string name) {
   throw UsageError("'{}' is not one of the filters: {}", given, fmt::join(names, ", "));
 }
 
+void declare_options(const FilterDescriptor& descriptor, Filter& filter, OptionTable& options) {
+  filter.declare(options);
+  if (descriptor.takes_options_of.empty()) return;
+  // This one only checks the values.
+  const std::shared_ptr<Filter> owner =
+      find_filter(std::string(descriptor.takes_options_of)).make();
+  OptionTable owned;
+  owner->declare(owned);
+  for (const Option& option : owned.all()) {
+    Option& taken = options.add(option.name, option.type, option.help, nullptr) = option;
+    taken.set = [owner, set = option.set](const Setting& given) { set(given); };
+  }
+}
+
 std::string_view media_name(Media media) {
   constexpr std::array kNames{"nothing", "video", "arrays", "sound", "findings", "frames"};
   return kNames.at(static_cast<size_t>(media));
@@ -73,7 +87,7 @@ std::string filters_json(std::span<const FilterDescriptor* const> filters) {
   for (const FilterDescriptor* descriptor : filters) {
     const std::unique_ptr<Filter> filter = descriptor->make();
     OptionTable own;
-    filter->declare(own);
+    declare_options(*descriptor, *filter, own);
     JobOptions job({&descriptor, 1});
     all["filters"].push_back({{"name", descriptor->name},
                               {"help", descriptor->help},

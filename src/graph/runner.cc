@@ -1,9 +1,13 @@
 #include "graph/runner.h"
 
 #include "base/names.h"
+#include "graph/batch.h"
+#include "graph/comparison.h"
 #include "graph/job_files.h"
 #include "graph/output.h"
+#include "graph/recipe_report.h"
 #include "io/frames/file_names.h"
+#include "io/source_mark.h"
 
 namespace headrace::graph {
 namespace {
@@ -12,6 +16,8 @@ struct Names {
   frames::FileList inputs;
   std::string output;
   bool is_only_watched = false;
+  std::string comparison;
+  int inputs_of_job = 1;
 };
 
 Scanner* scanner_of(const FilterChain& chain) {
@@ -22,7 +28,7 @@ Scanner* scanner_of(const FilterChain& chain) {
 // IN... OUT. A chain that gives findings has no OUT, and one that is watched needs none.
 Names sort_names(const Request& request, const FilterChain& chain, bool has_page) {
   std::vector<std::string> inputs = request.names;
-  Names names;
+  Names names{.comparison = chain.options().comparison_path};
   const bool takes_input = chain.takes() != Media::nothing;
   const bool takes_list = chain.takes() == Media::arrays || chain.takes() == Media::sound;
   const size_t min_inputs = takes_input ? 1 : 0;
@@ -46,9 +52,13 @@ Names sort_names(const Request& request, const FilterChain& chain, bool has_page
       throw UsageError("OUT is required, except with --view; it is the last name, and may be null");
     if (names.is_only_watched) names.output = kNullName;
     if (takes_list && needs_output) frames::refuse_globbed_output(inputs, names.output);
+    if (chain.has_recipe() && needs_output) refuse_globbed_video(inputs, names.output);
+    if (chain.options().only_lists)
+      throw UsageError("--list is for a batch, whose OUT is a folder");
   }
   names.inputs =
       takes_list && !inputs.empty() ? frames::expand_names(inputs) : frames::FileList{inputs};
+  names.inputs_of_job = static_cast<int>(names.inputs.files.size());
   return names;
 }
 
@@ -81,30 +91,32 @@ struct Pass {
   std::optional<JobInput> input;
   ChainPlan plan;
   std::optional<JobOutput> output;
+  std::optional<Comparison> comparison;
 };
 
+// Runs a chain on its input, or on each that it scans.
 class Runner {
  public:
-  Runner(const Request& request, Caller& caller)
-      : request_(request),
-        chain_(request.steps, request.settings, request.use),
-        names_(sort_names(request, chain_, caller.wants_page())),
-        job_(caller, chain_.options(), files_read(names_.inputs.files, chain_), {names_.output}),
-        files_(job_) {
+  Runner(const Request& request, FilterChain& chain, Names names, Job& job)
+      : request_(request), chain_(chain), names_(std::move(names)), job_(job), files_(job_) {
     for (const std::string& warning : names_.inputs.warnings) job_.io().notices.warn(warning);
     files_.inputs = names_.inputs.files;
     files_.output = names_.output;
     files_.is_only_watched = names_.is_only_watched;
     if (request.use == Use::ends) files_.audience = Environment::Audience::stream;
+    VideoOutputOptions target = chain.options().video;
+    target.path = names_.output;
+    files_.is_output_for_players = chain.has_recipe() && is_for_players(target);
   }
   // The filters' own outputs must go before the job does.
   ~Runner() { chain_.close(); }
 
-  ExitStatus run() {
-    needs_ = chain_.open(files_);
+  void open() { needs_ = chain_.open(files_); }
+
+  Summary run() {
+    open();
     Scanner* scanner = scanner_of(chain_);
-    const Summary summary = scanner != nullptr ? scan_all(*scanner) : run_once();
-    return job_.finish(summary, chain_.gives() == Media::findings);
+    return scanner != nullptr ? scan_all(*scanner) : run_once();
   }
 
  private:
@@ -117,7 +129,7 @@ class Runner {
     wanted.needs.tracks = needs_.tracks || (output.takes_tracks() && !options.fps);
     wanted.wants_times = !options.counts_frames || request_.sink;
     wanted.is_for_video = output.is_video();
-    wanted.scans = inputs.size() == 1 ? static_cast<int>(names_.inputs.files.size()) : 1;
+    wanted.scans = inputs.size() == 1 ? names_.inputs_of_job : 1;
     const JobInput& input = pass.input.emplace(job_, chain_.takes(), std::move(wanted), notices);
     if (chain_.takes() == Media::arrays) input.refuse_as_output(names_.output);
     if (options.fps && input.format().video && !options.counts_frames)
@@ -133,8 +145,15 @@ class Runner {
   void plan(Pass& pass) {
     ChainInput facts = pass.input->describe();
     pass.output->describe(facts);
-    pass.plan = plan_chain(chain_, {facts, pass.input->format(), job_.io().notices},
-                           pass.input->counted_range(), *pass.input);
+    const FilterInput input{facts, pass.input->format(), job_.io().notices};
+    pass.plan = plan_chain(chain_, input, pass.input->counted_range(), *pass.input);
+    if (!chain_.has_recipe() || job_.is_quiet()) return;
+    const std::vector<std::string> findings = examine(chain_, input, pass.plan, *pass.input);
+    if (job_.is_stopped()) return;
+    for (const std::string& line :
+         recipe_report(chain_, input, pass.input->expected_frames(), pass.plan, findings))
+      job_.tell(line);
+    job_.tell(run_line(chain_, pass.plan, files_.inputs, names_.output));
   }
 
   void run_pipeline(Pass& pass, Sink& sink, const std::string& title) {
@@ -149,17 +168,23 @@ class Runner {
                     .plans = pass.plan.filters};
     if (pass.input->format().kind == FrameKind::sample)
       showing.first_number -= whole.preroll_frames;
-    job_.run({.source = &pass.input->start(whole, chain_.gives() == Media::findings),
-              .operators = pass.plan.operators(),
-              .sinks = {&sink}},
-             showing);
+    Pipeline pipeline{.source = &pass.input->start(whole, chain_.gives() == Media::findings),
+                      .operators = pass.plan.operators(),
+                      .sinks = {&sink}};
+    if (pass.comparison)
+      pass.comparison->join(pipeline, whole.framing, pass.input->describe().orientation);
+    job_.run(pipeline, showing);
   }
 
   Summary run_once() {
     Pass pass;
     open_ends(pass, names_.inputs.files, job_.io().notices);
+    if (!names_.comparison.empty()) pass.comparison.emplace(names_.comparison, job_.policy());
     plan(pass);
     run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
+    if (pass.comparison) pass.comparison->write();
+    if (chain_.has_recipe() && !job_.is_stopped() && names_.inputs.files.size() == 1)
+      mark_source(names_.output, names_.inputs.files.front());
     Summary summary = pass.plan.finish();
     const StreamFormat& output = pass.plan.whole.output;
     if (summary.text.empty() && !output.planes.empty() && !pass.input->format().planes.empty())
@@ -233,16 +258,48 @@ class Runner {
   }
 
   const Request& request_;
-  FilterChain chain_;
+  FilterChain& chain_;
   Names names_;
-  Job job_;
+  Job& job_;
   JobFiles files_;
   Filter::Needs needs_;
 };
 
+// Each input has filters of its own, since they keep what they have learnt.
+ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& caller) {
+  const Batch batch = list_batch(request.names, chain.options());
+  std::vector<std::string> inputs;
+  for (const BatchEntry& entry : batch.entries) inputs.push_back(entry.input);
+  Job job(caller, chain.options(), files_read(inputs, chain), {});
+  const auto names_of = [&](const BatchEntry& entry) {
+    return Names{.inputs = {{entry.input}},
+                 .output = entry.output,
+                 .comparison = entry.comparison,
+                 .inputs_of_job = static_cast<int>(inputs.size())};
+  };
+  // A mistake in the options shows once, and not for each input.
+  Runner(request, chain, names_of(batch.entries.front()), job).open();
+  const Summary summary = run_batch(batch, job, [&](const BatchEntry& entry) {
+    FilterChain own(request.steps, request.settings, request.use);
+    return Runner(request, own, names_of(entry), job).run();
+  });
+  return job.finish(summary, false);
+}
+
 }  // namespace
 
-ExitStatus run(const Request& request, Caller& caller) { return Runner(request, caller).run(); }
+ExitStatus run(const Request& request, Caller& caller) {
+  FilterChain chain(request.steps, request.settings, request.use);
+  if (chain.has_recipe() && chain.takes() == Media::video && chain.gives() == Media::video &&
+      request.use == Use::names && is_batch(request.names))
+    return run_as_batch(request, chain, caller);
+  const Names names = sort_names(request, chain, caller.wants_page());
+  Job job(caller, chain.options(), files_read(names.inputs.files, chain),
+          {names.output, names.comparison});
+  Runner runner(request, chain, names, job);
+  const Summary summary = runner.run();
+  return job.finish(summary, chain.gives() == Media::findings);
+}
 
 Probe probe(const std::string& file, Caller& caller) {
   const JobOptions options({});

@@ -261,7 +261,7 @@ TEST(BorderFinder, TakesBordersAndNothingThatIsEverLit) {
     filtered(*open_cpu_device(1), finder, {drawn_pictures(video, 6, [&](int i, int, int x, int y) {
       return luma(i, x, y) + pick(random, -6, 6);
     })});
-    return finder.edges_for(video.layout).value().text();
+    return finder.borders().at({320, 240}).edges_for(video.layout).text();
   };
   const auto boxed = [](int x, int y) { return x >= 11 && x < 312 && y >= 30 && y < 208; };
   EXPECT_EQ(found([&](int i, int x, int y) { return boxed(x, y) ? 16 + 4 * i : 16; }), "10,28,8,32")

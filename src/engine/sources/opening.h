@@ -36,11 +36,16 @@ class Replay final : public Source {
   // Until rewind(), the stream ends after `frames` pictures, or at a change of format.
   Replay(Source& source, size_t frames) : source_(source), max_kept_(frames) {}
 
-  void look_again() { next_ = 0; }
+  // From the first picture, for no more than `frames`.
+  void look_again(size_t frames) {
+    next_ = 0;
+    look_end_ = std::min(frames, max_kept_);
+  }
   void rewind() { is_rewound_ = true; }
 
   const StreamFormat& format() const override { return source_.format(); }
   ReadResult read(const ReadRequest& request) override {
+    if (!is_rewound_ && next_ >= look_end_) return {};
     if (!is_rewound_ && next_ == kept_.size()) return read_and_keep(request);
     if (kept_.empty()) return source_.read(request);
     Kept kept = is_rewound_ ? std::move(kept_.front()) : kept_[next_++];
@@ -74,8 +79,7 @@ class Replay final : public Source {
   };
 
   ReadResult read_and_keep(ReadRequest request) {
-    if (kept_.size() == max_kept_) return {};
-    request.capacity = std::min(request.capacity, max_kept_ - kept_.size());
+    request.capacity = std::min(request.capacity, look_end_ - kept_.size());
     request.accepts_borrowed = false;
     ReadResult result = source_.read(request);
     if (result.complete) result.complete();
@@ -96,6 +100,7 @@ class Replay final : public Source {
 
   Source& source_;
   size_t max_kept_;
+  size_t look_end_ = max_kept_;
   std::deque<Kept> kept_;
   size_t next_ = 0;  // of those, before rewind()
   bool is_rewound_ = false;

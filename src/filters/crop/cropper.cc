@@ -21,7 +21,7 @@ void check_corner(Edges edges, const PictureLayout& layout, bool is_interlaced) 
           ? fmt::format("{} columns share their chroma, so the left edge", across)
           : fmt::format("{} rows{} share their chroma, so the top edge", 1 << layout.chroma_shift_y,
                         has_field_chroma ? " of each field" : "");
-  throw Error("--edges {}: {} must be a multiple of {}; the nearest that work are {} and {}",
+  throw Error("the edges {}: {} must be a multiple of {}; the nearest that work are {} and {}",
               edges.text(), cause, edges.left % across != 0 ? across : down, less.text(),
               more.text());
 }
@@ -34,16 +34,17 @@ Scan scan_below(int top, Scan scan) {
 
 }  // namespace
 
-StreamFormat cropped(const StreamFormat& input, Edges edges) {
+StreamFormat cropped(const StreamFormat& input, Edges edges, FrameShape shape) {
   const PictureLayout& layout = input.video->layout;
   const Plane size{layout.width - edges.left - edges.right,
                    layout.height - edges.top - edges.bottom};
   if (size.columns < 1 || size.rows < 1) {
-    throw Error("--edges {} leaves nothing of a {}x{} picture", edges.text(), layout.width,
+    throw Error("cropping by {} leaves nothing of a {}x{} picture", edges.text(), layout.width,
                 layout.height);
   }
   check_corner(edges, layout, input.video->is_interlaced());
   VideoFormat video = with_size(*input.video, size, input.rate);
+  video.pixel_aspect = pixel_aspect_for(*input.video, shape);
   if (video.scan) video.scan = scan_below(edges.top, *video.scan);
   return make_video_format(video, input.rate);
 }
@@ -51,7 +52,7 @@ StreamFormat cropped(const StreamFormat& input, Edges edges) {
 StreamFormat Cropper::set_up(const StreamFormat& input, Compute& compute) {
   layout_ = input.video->layout;
   edges_ = choose_(layout_);
-  StreamFormat output = cropped(input, edges_);
+  StreamFormat output = cropped(input, edges_, shape_);
   copier_.emplace(input, output, Resampling{.corner = {{edges_.left, edges_.top}}}, compute);
   return output;
 }

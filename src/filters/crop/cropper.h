@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "filters/common/resampler.h"
+#include "filters/crop/aspect.h"
 
 namespace headrace::pictures {
 
@@ -21,15 +22,16 @@ struct Edges {
 };
 
 // Throws Error if the pictures cannot lose these edges.
-StreamFormat cropped(const StreamFormat& input, Edges edges);
+StreamFormat cropped(const StreamFormat& input, Edges edges,
+                     FrameShape shape = FrameShape::as_stated);
 
 class Cropper final : public PictureOperator {
  public:
   // It is asked again whenever the format changes.
   using Choice = std::function<Edges(const PictureLayout&)>;
 
-  Cropper(Choice choose, bool makes_preroll)
-      : PictureOperator(makes_preroll), choose_(std::move(choose)) {}
+  Cropper(Choice choose, bool makes_preroll, FrameShape shape = FrameShape::as_stated)
+      : PictureOperator(makes_preroll), choose_(std::move(choose)), shape_(shape) {}
 
  private:
   StreamFormat set_up(const StreamFormat& input, Compute& compute) override;
@@ -37,6 +39,7 @@ class Cropper final : public PictureOperator {
   Scan scan_of_result(Scan scan) const override;
 
   Choice choose_;
+  FrameShape shape_;
   PictureLayout layout_;
   Edges edges_;
   std::optional<Resampler> copier_;

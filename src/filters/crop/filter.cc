@@ -1,7 +1,5 @@
 #include "filters/filter.h"
 
-#include <cmath>
-
 #include "filters/crop/border_finder.h"
 
 namespace headrace::pictures {
@@ -9,13 +7,14 @@ namespace {
 
 std::optional<Edges> read_edges(const Setting& given) {
   if (lower_case(given.text()) == "auto") return std::nullopt;
-  constexpr std::string_view kForm = "auto, or four whole numbers: LEFT,TOP,RIGHT,BOTTOM";
-  std::vector<int> sides;
-  for (const double side : given.numbers(4, 4, kForm)) {
-    if (side < 0 || side > kMaxPictureSide || side != std::floor(side)) given.refuse(kForm);
-    sides.push_back(static_cast<int>(side));
-  }
-  return Edges{sides[0], sides[1], sides[2], sides[3]};
+  const std::vector<double> sides =
+      given.whole_numbers(4, kMaxPictureSide, "auto, or four whole numbers: LEFT,TOP,RIGHT,BOTTOM");
+  const auto side = [&](size_t index) { return static_cast<int>(sides[index]); };
+  return Edges{side(0), side(1), side(2), side(3)};
+}
+
+Plane turned(Plane size, const Orientation& orientation) {
+  return orientation.swaps_sides() ? Plane{size.rows, size.columns} : size;
 }
 
 // Users name edges as players show them.
@@ -34,58 +33,127 @@ class CropFilter final : public Filter {
   void declare(OptionTable& options) override {
     options
         .add("edges", Option::Type::numbers, edges_, read_edges,
-             "The pixels to take from the left, top, right and bottom; auto finds black borders")
+             "The pixels to take from the left, top, right and bottom; auto finds black borders "
+             "and head-switching noise")
         .shown_as("L,T,R,B|auto")
         .by_default("auto")
         .suggest({"auto"});
+    options.add("for-size", Option::Type::sides, only_size_, &Setting::picture_size,
+                "If the size changes, crop only the pictures of this one");
+    options.choice("aspect", shape_,
+                   {{"keep", FrameShape::as_stated},
+                    {"auto", FrameShape::by_standard},
+                    {"4:3", FrameShape::four_by_three},
+                    {"16:9", FrameShape::sixteen_by_nine}},
+                   "The shape of the uncropped frame; auto follows BT.601 for SD");
   }
 
   bool needs_analysis() const override { return !edges_; }
 
   void analyse(const FilterInput& input, Passes& passes) override {
-    auto finder = std::make_shared<BorderFinder>();
-    if (!passes.over_samples(*finder)) {
+    constexpr int kPlaces = 24;
+    BorderFinder finder(!input.can_read_twice);
+    if (!passes.over_samples(finder, kPlaces)) {
       throw UsageError(
-          "--edges auto must look ahead, and cannot in frames that are pushed; give the edges");
+          "the search for borders must look ahead, and cannot in frames that are pushed; give the "
+          "edges");
     }
-    finder_ = std::move(finder);
-    const Edges found = choice(input)(as_video(input.format).video->layout);
+    found_ = finder.borders();
+    const auto has_bars = [](const auto& entry) { return entry.second.has_bars; };
+    if (input.can_read_twice && std::ranges::any_of(*found_, has_bars)) {
+      // A few subtitles or a scene of another shape may lie in them.
+      constexpr size_t kSamplesToSearch = 50'000'000;
+      const size_t places = kSamplesToSearch / input.format.planes.front().samples();
+      passes.over_samples(finder, static_cast<int>(std::clamp<size_t>(places, 32, 128)));
+      found_ = finder.borders();
+    }
+    const Edges edges = choice(input)(as_video(input.format).video->layout);
     const char* scope = input.can_read_twice ? "" : " in the first second";
-    input.notices.note(found == Edges{}
-                           ? fmt::format("found no black borders{}, so nothing is cropped", scope)
-                           : fmt::format("found black borders{}: --edges {}", scope,
-                                         reordered(found, input.orientation, false).text()));
+    input.notices.note(edges == Edges{}
+                           ? fmt::format("found no borders{}, so nothing is cropped", scope)
+                           : fmt::format("found borders{}: --edges {}", scope,
+                                         reordered(edges, input.orientation, false).text()));
   }
 
   Plan plan(const FilterInput& input) override {
     const StreamFormat from = as_video(input.format);
-    Plan plan{.output = cropped(from, choice(input)(from.video->layout))};
+    const Edges edges = choice(input)(from.video->layout);
+    // What was turned was not made for television.
+    const bool is_turned = input.orientation.swaps_sides();
+    if (is_turned && shape_ != FrameShape::as_stated && shape_ != FrameShape::by_standard)
+      throw UsageError("--aspect is for upright pictures, and these are turned");
+    const bool is_stated = from.video->pixel_aspect.numerator > 0;
+    const FrameShape shape = is_turned && is_stated ? FrameShape::as_stated : shape_;
+
+    Plan plan{.output = cropped(from, edges, shape)};
     plan.workload.cpu_seconds_per_frame = static_cast<double>(plan.output.frame_bytes()) / 1e10;
     plan.is_size_a_guess = needs_analysis();
-    plan.add(std::make_unique<Cropper>(choice(input), input.makes_preroll));
+    const Plane size = from.planes.front();
+    const auto share = [](int part, int whole) { return static_cast<double>(part) / whole; };
+    plan.framing = {share(edges.left, size.columns), share(edges.top, size.rows),
+                    share(plan.output.planes[0].columns, size.columns),
+                    share(plan.output.planes[0].rows, size.rows)};
+    const Edges shown = reordered(edges, input.orientation, false);
+    plan.finding = finding(shown, size, input);
+    if (borders_of(size) != nullptr && found_->size() == 1) {
+      const Plane seen = turned(size, input.orientation);
+      plan.settled = {{"edges", shown.text()}};
+      if (edges != Edges{})
+        plan.settled.push_back({"for-size", fmt::format("{}x{}", seen.columns, seen.rows)});
+    }
+    plan.add(std::make_unique<Cropper>(choice(input), input.makes_preroll, shape));
     return plan;
   }
 
  private:
+  const Borders* borders_of(Plane size) const {
+    const std::pair key(size.columns, size.rows);
+    return found_ && found_->contains(key) ? &found_->at(key) : nullptr;
+  }
+
+  std::string finding(Edges shown, Plane size, const FilterInput& input) const {
+    std::string text = shown != Edges{}
+                           ? fmt::format("{} left, {} top, {} right, {} bottom", shown.left,
+                                         shown.top, shown.right, shown.bottom)
+                       : edges_ ? "not cropped"
+                                : "none";
+    const Borders* borders = borders_of(size);
+    if (borders == nullptr) return text;
+    if (borders->has_head_switching) text += ", with head-switching noise";
+    if (!input.can_read_twice) text += ", in the first second";
+    if (borders->doubts_bars) text += "; wider ones may be a dark scene, and stay";
+    return text;
+  }
+
+  // The filter outlives its operators.
   Cropper::Choice choice(const FilterInput& input) const {
-    std::optional<Edges> edges = edges_;
-    if (edges) edges = reordered(*edges, input.orientation, true);
-    return [edges, finder = finder_, first = input.format.planes.front(),
-            &notices = input.notices](const PictureLayout& layout) {
-      const std::optional<Edges> found = finder ? finder->edges_for(layout) : edges;
-      if (finder && !found) {
-        notices.warn(fmt::format("the search for borders saw no {}x{} pictures, so they stay whole",
-                                 layout.width, layout.height));
-      } else if (finder && first != Plane{layout.width, layout.height}) {
-        notices.note(fmt::format("the {}x{} pictures lose the edges {}", layout.width,
-                                 layout.height, found.value_or(Edges{}).text()));
+    return [this, input](const PictureLayout& layout) {
+      const Plane size{layout.width, layout.height};
+      if (only_size_ && turned(*only_size_, input.orientation) != size) {
+        input.notices.warn(fmt::format("the {}x{} pictures stay whole, as --for-size names others",
+                                       size.columns, size.rows));
+        return Edges{};
       }
-      return found.value_or(Edges{});
+      if (edges_) return reordered(*edges_, input.orientation, true);
+      const Borders* borders = borders_of(size);
+      const Edges edges =
+          borders != nullptr ? borders->edges_for(layout, input.is_progressive) : Edges{};
+      if (found_ && borders == nullptr) {
+        input.notices.warn(
+            fmt::format("the search for borders saw no {}x{} pictures, so they stay whole",
+                        size.columns, size.rows));
+      } else if (edges != Edges{} && size != input.format.planes.front()) {
+        input.notices.note(fmt::format("the {}x{} pictures lose the edges {}", size.columns,
+                                       size.rows, edges.text()));
+      }
+      return edges;
     };
   }
 
   std::optional<Edges> edges_;  // none: auto
-  std::shared_ptr<const BorderFinder> finder_;
+  std::optional<Plane> only_size_;
+  FrameShape shape_ = FrameShape::as_stated;
+  std::optional<BorderFinder::BySize> found_;
 };
 
 }  // namespace
@@ -94,7 +162,7 @@ class CropFilter final : public Filter {
 namespace headrace::filters {
 
 extern const FilterDescriptor kCrop{.name = "crop",
-                                    .help = "Cut black borders or given edges off video",
+                                    .help = "Cut borders or given edges off video",
                                     .make = make_filter<pictures::CropFilter>,
                                     .examples =
                                         "Examples:\n"

@@ -60,12 +60,12 @@ class MotionFilter final : public Scanner {
     claim_outputs(environment);
     Needs needs{.tracks = !clips_.empty()};
     if (deinterlaces_) {
-      needs.precursor = "deinterlace";
       // A frame for each frame, so that they keep their numbers.
-      needs.precursor_settings = {{"method", "bwdif"},
-                                  {"rate", "frame"},
-                                  {"content", "video"},
-                                  {"field-order", field_order_}};
+      needs.precursors.push_back({"deinterlace",
+                                  {{"method", "bwdif"},
+                                   {"rate", "frame"},
+                                   {"content", "video"},
+                                   {"field-order", field_order_}}});
     }
     return needs;
   }

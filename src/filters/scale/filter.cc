@@ -5,25 +5,19 @@
 namespace headrace::pictures {
 namespace {
 
-Plane read_size(const Setting& given) {
-  const std::vector<int64_t> sides = given.sides();
-  if (sides.size() != 2 || std::ranges::min(sides) < 0 || std::ranges::max(sides) == 0 ||
-      std::ranges::max(sides) > kMaxPictureSide) {
-    given.refuse(fmt::format("WIDTHxHEIGHT, as in 1280x720 or 0x720, with sides of up to {}",
-                             kMaxPictureSide));
-  }
-  return {static_cast<int>(sides[0]), static_cast<int>(sides[1])};
-}
-
 class ScaleFilter final : public Filter {
  public:
   void declare(OptionTable& options) override {
     options
-        .add("size", Option::Type::sides, scaling_.size, read_size,
+        .add("size", Option::Type::sides, scaling_.size, &Setting::picture_size,
              "The new width and height; a side of 0 follows the picture's shape")
         .excludes({"square-pixels"});
     options.flag("square-pixels", makes_square_,
                  "Keep the height, and choose the width that makes the pixels square");
+    options
+        .flag("enlarge", scaling_.enlarges,
+              "With --square-pixels: stretch the width or the height, so that neither shrinks")
+        .needs("square-pixels");
     declare_kernel(options, scaling_.kernel, "The resampling kernel");
   }
 

@@ -18,7 +18,10 @@ int nearest_side(double length, int present) {
 StreamFormat Scaling::output_for(const StreamFormat& input) const {
   const VideoFormat& from = *input.video;
   const PictureLayout& layout = from.layout;
-  Plane sides = size == Plane{} ? Plane{0, layout.height} : size;
+  const bool has_tall_pixels = from.pixel_aspect.numerator > 0 && from.pixel_aspect.value() < 1;
+  Plane sides = size;
+  if (size == Plane{})
+    sides = enlarges && has_tall_pixels ? Plane{layout.width, 0} : Plane{0, layout.height};
   if (sides.columns == 0)
     sides.columns = nearest_side(sides.rows * from.display_aspect(), layout.width);
   if (sides.rows == 0)

@@ -8,6 +8,8 @@ struct Scaling {
   // A side of 0 follows the picture's shape, with square pixels. With both 0, the height is kept.
   Plane size;
   Interpolation kernel = Interpolation::spline36;
+  // With both 0, tall pixels keep the width instead.
+  bool enlarges = false;
 
   StreamFormat output_for(const StreamFormat& input) const;
 };

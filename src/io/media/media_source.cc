@@ -137,6 +137,12 @@ class MediaSource final : public Source {
     if (look_ahead(1) && changes_format()) start_format();
   }
 
+  bool jump_near(double share) override {
+    if (!decoding_.jump_near(share)) return false;
+    start_afresh();
+    return true;
+  }
+
   // One gathers pictures while the others unpack.
   int useful_readers() const override { return 4; }
   double decoding_seconds(int64_t frames) const override {

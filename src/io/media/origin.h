@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/framing.h"
 #include "io/media/colour.h"
 #include "io/media/demuxing/demuxer.h"
 
@@ -22,6 +23,8 @@ struct Origin {
   bool has_captions = false;
   std::string recording_date;
   HdrMetadata hdr;
+  // If the pictures are cropped or scaled, which subtitles that are pictures must follow.
+  std::optional<Reframing> reframing;
 };
 
 }  // namespace headrace::media

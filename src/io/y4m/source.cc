@@ -22,6 +22,7 @@ class Y4mSource final : public Source {
       if (!line) throw Error("the Y4M header is cut off, or longer than {} bytes", kMaxLineBytes);
       return parse_header(*line);
     });
+    first_frame_at_ = input_->position();
     if (const auto size = input_->size()) {
       expected_frames_ =
           (*size - input_->position()) / (kFrameMarker.size() + 1 + format().frame_bytes());
@@ -72,6 +73,20 @@ class Y4mSource final : public Source {
 
   void confirm_frames() const override { input_->confirm_borrowed(); }
   void narrow(Time start, Time end) override { wanted_ = {start, end}; }
+
+  // Where FRAME lines have tags it lands within a picture, and goes on as after damage.
+  bool jump_near(double share) override {
+    if (!expected_frames_ || ended_) return false;
+    const auto frame = static_cast<int64_t>(share * static_cast<double>(*expected_frames_));
+    const uint64_t place =
+        first_frame_at_ + frame * (kFrameMarker.size() + 1 + format().frame_bytes());
+    if (place < input_->position()) return share > 0;
+    input_->skip(place - input_->position());
+    frames_ = frame;
+    fields_ = 2 * frame;
+    return true;
+  }
+
   int useful_readers() const override { return input_->size() ? 16 : 1; }
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }
   std::optional<Time> lost_until() const override { return lost_until_; }
@@ -144,6 +159,7 @@ class Y4mSource final : public Source {
   std::optional<int64_t> expected_frames_;
   std::optional<Time> lost_until_;
   TimeRange wanted_;
+  uint64_t first_frame_at_ = 0;
   int64_t frames_ = 0;
   int64_t fields_ = 0;
   bool ended_ = false;

@@ -46,6 +46,13 @@ bool Decoding::narrow(Time start, Time end) {
   return has_skipped_;
 }
 
+bool Decoding::jump_near(double share) {
+  if (splitter_ || !log_.jump_near(share)) return false;
+  has_skipped_ = true;
+  start_afresh();
+  return true;
+}
+
 bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
   is_started_ = true;
   setup_.memory = &memory_.emplace(device, context_.notices);

@@ -16,6 +16,8 @@ class Decoding {
   // These two come after a look at the opening, in this order. Each returns whether the pictures
   // start afresh.
   bool narrow(Time start, Time end);
+  // As Source::jump_near(), with one decoder.
+  bool jump_near(double share);
   // The device, if there is one, can fetch surfaces.
   bool start(Device* device, std::optional<int64_t> expected_frames);
 

@@ -79,6 +79,21 @@ bool PacketLog::skip_to(Time time) {
   return scan_to(time) || has_sought;
 }
 
+bool PacketLog::jump_near(double share) {
+  // Some streams refresh a part of each picture, and have no key frames.
+  constexpr int kMaxPacketsToKeyFrame = 600;
+  if (!demuxer_.jump_near(share)) return false;
+  is_complete_ = false;
+  forget_before(end());
+  for (int passed = 0; passed < kMaxPacketsToKeyFrame; ++passed) {
+    const SharedPacket entry = at(begin_);
+    if (!entry->packet || entry->is_access_point || (entry->packet->flags & AV_PKT_FLAG_KEY) != 0)
+      break;
+    forget_before(begin_ + 1);
+  }
+  return true;
+}
+
 // Returns whether it found a place to start. It keeps two: damage just after the later one is
 // concealed from the pictures before it.
 bool PacketLog::scan_to(Time time) {

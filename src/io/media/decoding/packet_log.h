@@ -42,6 +42,8 @@ class PacketLog {
   // Makes it begin where a decoder can start and has every picture from `time` on. Returns whether
   // that is a later place than before. Nothing has been forgotten yet.
   bool skip_to(Time time);
+  // Makes it begin at a key frame near that share of the file, if the container can seek.
+  bool jump_near(double share);
 
  private:
   bool scan_to(Time time);

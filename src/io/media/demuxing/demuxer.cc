@@ -225,14 +225,29 @@ bool Demuxer::seek(Time time) {
   const int status = avformat_seek_file(container_.get(), video_->index, INT64_MIN, ticks,
                                         time > Time::zero() ? ticks : INT64_MAX, 0);
   take_demuxer_error();
-  if (status < 0) return false;
+  if (status >= 0) forget_place();
+  return status >= 0;
+}
+
+bool Demuxer::jump_near(double share) {
+  if (is_live()) return false;
+  if (can_seek() && has_timestamps() && container_->duration > 0)
+    return seek(std::chrono::round<Time>(share * to_time(container_->duration, {1, AV_TIME_BASE})));
+  const auto bytes = static_cast<double>(avio_size(container_->pb));
+  const int status =
+      av_seek_frame(container_.get(), -1, static_cast<int64_t>(share * bytes), AVSEEK_FLAG_BYTE);
+  take_demuxer_error();
+  if (status >= 0) forget_place();
+  return status >= 0;
+}
+
+void Demuxer::forget_place() {
   start_clocks();
   if (track_reader_) track_reader_->take(nullptr, ready_);
   ready_.clear();
   tracks_.take_before(Time::max());
   latest_video_.reset();
   has_lost_data_ = false;
-  return true;
 }
 
 bool Demuxer::may_read_ahead() {

@@ -72,6 +72,8 @@ class Demuxer {
   bool can_seek() const;
   // To a key frame near `time`, if the container can. The queued tracks are dropped.
   bool seek(Time time);
+  // Likewise near that share of the file, by its bytes if its times cannot be trusted.
+  bool jump_near(double share);
   // Whether packets may be read before a decoder needs them.
   bool may_read_ahead();
 
@@ -94,6 +96,7 @@ class Demuxer {
   void choose_video();
   Time start_time() const;
   void start_clocks();
+  void forget_place();
   void pass_over_other_video(AVStream& stream);
   void place_early_damage(Time time, bool is_partial);
   TrackPacket next_packet();

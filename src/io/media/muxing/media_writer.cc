@@ -225,7 +225,8 @@ class MediaWriter final : public VideoWriter {
     Track::Fit fit;
   };
 
-  void lay_out(Multiplex& multiplex, const TrackRules& rules) const {
+  void lay_out(Multiplex& multiplex, TrackRules rules) const {
+    rules.reframing = origin_.reframing;
     std::vector<InputTrack> tracks = choose_tracks(origin_.demuxer, target_.tracks);
     if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
       tracks.push_back(caption_track());

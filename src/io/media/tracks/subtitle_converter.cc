@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "io/media/tracks/subtitle_bitmaps.h"
 
 namespace headrace::media {
 namespace {
@@ -24,10 +25,11 @@ using Subtitle = std::unique_ptr<AVSubtitle, FreeSubtitle>;
 class SubtitleConverter final : public Track {
  public:
   SubtitleConverter(Muxer& muxer, const InputTrack& source, AVCodecID codec,
-                    const IoContext& context)
+                    const std::optional<Reframing>& reframing, const IoContext& context)
       : muxer_(muxer),
         context_(context),
         label_(source.label()),
+        reframing_(reframing),
         decoder_(make_decoder(source.parameters(), source.time_base)),
         encoder_(make_encoder(*avcodec_find_encoder(codec), *muxer.container().format)) {
     Dictionary teletext;
@@ -40,13 +42,20 @@ class SubtitleConverter final : public Track {
                                                 : source.parameters();
     encoder_->width = decoder_->width > 0 ? decoder_->width : first_stream.width;
     encoder_->height = decoder_->height > 0 ? decoder_->height : first_stream.height;
+    if (reframing) {
+      encoder_->width = reframing->to.columns;
+      encoder_->height = reframing->to.rows;
+    }
     encoder_->time_base = {1, 1000};
     if (const int size = decoder_->subtitle_header_size; size > 0) {
       encoder_->subtitle_header = static_cast<uint8_t*>(allocated(av_mallocz(size + 1)));
       std::memcpy(encoder_->subtitle_header, decoder_->subtitle_header, size);
       encoder_->subtitle_header_size = size;
     }
-    check(avcodec_open2(encoder_.get(), nullptr, nullptr), kSubtitleFailure);
+    Dictionary options;
+    if (const std::string palette = dvd_palette(source.parameters()); !palette.empty())
+      options.set("palette", palette);
+    check(avcodec_open2(encoder_.get(), nullptr, options.address()), kSubtitleFailure);
     stream_ = &muxer.add_stream(*encoder_);
   }
 
@@ -70,6 +79,7 @@ class SubtitleConverter final : public Track {
     }
     if (has_subtitle == 0 || subtitle->pts == AV_NOPTS_VALUE) return;
     release(start_of(*subtitle));
+    if (reframing_) reframe(*subtitle, {decoder_->width, decoder_->height}, *reframing_);
     if (subtitle->num_rects > 0) shown_ = std::move(subtitle);
   }
 
@@ -124,6 +134,7 @@ class SubtitleConverter final : public Track {
   Muxer& muxer_;
   IoContext context_;
   std::string label_;
+  std::optional<Reframing> reframing_;
   CodecContext decoder_;
   CodecContext encoder_;
   AVStream* stream_ = nullptr;
@@ -134,8 +145,9 @@ class SubtitleConverter final : public Track {
 }  // namespace
 
 std::unique_ptr<Track> convert_subtitles(Muxer& muxer, const InputTrack& source, AVCodecID codec,
+                                         const std::optional<Reframing>& reframing,
                                          const IoContext& context) {
-  return std::make_unique<SubtitleConverter>(muxer, source, codec, context);
+  return std::make_unique<SubtitleConverter>(muxer, source, codec, reframing, context);
 }
 
 }  // namespace headrace::media

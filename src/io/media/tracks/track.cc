@@ -181,17 +181,28 @@ std::unique_ptr<Track> add_audio(Muxer& muxer, const InputTrack& source, const T
 }
 
 std::unique_ptr<Track> add_subtitles(Muxer& muxer, const InputTrack& source,
-                                     const IoContext& context) {
+                                     const TrackRules& rules, const IoContext& context) {
   const Container& container = muxer.container();
-  // MOV takes captions, but libav writes them in a form that players do not read.
-  if (source.index != InputTrack::kCaptions && survives_copy(container, source))
-    return std::make_unique<CopiedTrack>(muxer, source, nullptr, context);
-  const AVCodecDescriptor* codec = avcodec_descriptor_get(source.parameters().codec_id);
+  const AVCodecID own = source.parameters().codec_id;
+  const AVCodecDescriptor* codec = avcodec_descriptor_get(own);
   const bool is_picture = codec != nullptr && (codec->props & AV_CODEC_PROP_BITMAP_SUB) != 0;
-  const AVCodecID substitute = is_picture ? container.picture_subtitles : container.text_subtitles;
-  if (!can_decode(source) || avcodec_find_encoder(substitute) == nullptr) return nullptr;
-  std::unique_ptr<Track> track = convert_subtitles(muxer, source, substitute, context);
-  report_conversion(muxer, source, *track, "this format cannot hold it", context.notices);
+  AVCodecID substitute = is_picture ? container.picture_subtitles : container.text_subtitles;
+  const bool can_convert = can_decode(source) && avcodec_find_encoder(substitute) != nullptr;
+  const bool must_move = is_picture && rules.reframing && can_convert;
+  // MOV takes captions, but libav writes them in a form that players do not read.
+  const bool can_copy = source.index != InputTrack::kCaptions && survives_copy(container, source);
+  if (can_copy && !must_move) return std::make_unique<CopiedTrack>(muxer, source, nullptr, context);
+  if (!can_convert) return nullptr;
+  // A DVD's have four colours, and those of DVB as many as any.
+  if (must_move && own != AV_CODEC_ID_DVD_SUBTITLE && container.is("matroska"))
+    substitute = AV_CODEC_ID_DVB_SUBTITLE;
+  std::unique_ptr<Track> track = convert_subtitles(
+      muxer, source, substitute, must_move ? rules.reframing : std::nullopt, context);
+  if (substitute != own) {
+    report_conversion(muxer, source, *track,
+                      can_copy ? "it must move with the picture" : "this format cannot hold it",
+                      context.notices);
+  }
   return track;
 }
 
@@ -220,7 +231,7 @@ const AVCodec& find_audio_encoder(const std::string& name, const Container& cont
 std::unique_ptr<Track> add_track(Muxer& muxer, const InputTrack& source, const TrackRules& rules,
                                  const IoContext& context) {
   return source.is_audio() ? add_audio(muxer, source, rules, context)
-                           : add_subtitles(muxer, source, context);
+                           : add_subtitles(muxer, source, rules, context);
 }
 
 }  // namespace headrace::media

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "engine/framing.h"
 #include "io/context.h"
 #include "io/media/muxing/container.h"
 #include "io/media/muxing/muxer.h"
@@ -39,6 +40,7 @@ struct TrackRules {
   std::string audio_codec;  // a name, kCopyCodec, or empty for what suits the container
   // The track may yet change format, and the file cannot be written again.
   bool must_take_changes = false;
+  std::optional<Reframing> reframing;
 };
 
 // Copies the track if that is wanted and the copy plays, and otherwise converts it, with a notice.
@@ -70,8 +72,10 @@ bool may_fill(Time gap, const IoContext& context);
 // A packet of silence that can stand between those of such a track. Null for most codecs.
 Packet silent_packet(const AVCodecParameters& like);
 
-// Decodes the track and encodes it as `codec`. Both are text, or both are pictures.
+// Decodes the track and encodes it as `codec`. Both are text, or both are pictures, which follow
+// any `reframing`.
 std::unique_ptr<Track> convert_subtitles(Muxer& muxer, const InputTrack& source, AVCodecID codec,
+                                         const std::optional<Reframing>& reframing,
                                          const IoContext& context);
 
 }  // namespace headrace::media
