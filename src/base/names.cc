@@ -58,9 +58,12 @@ std::vector<std::string> labels_for(const std::vector<std::string>& inputs) {
   std::vector<std::string> labels;
   std::set<std::string> taken;
   for (const std::string& input : inputs) {
-    const std::string stem = input == kPipeName || is_url(input)
-                                 ? "stream"
-                                 : std::filesystem::path(input).stem().string();
+    const std::string stem =
+        input == kPipeName || is_url(input)
+            ? "stream"
+            : std::filesystem::path(input.substr(0, input.find_last_not_of('/') + 1))
+                  .stem()
+                  .string();
     std::string label = stem;
     for (int number = 2; !taken.insert(label).second; ++number)
       label = fmt::format("{}_{}", stem, number);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/audio/recording.h"
 #include "io/frames/file_names.h"
+#include "io/media/demuxing/dvd.h"
 #include "io/media/muxing/metadata.h"
 #include "io/output_file.h"
 #include "io/video_input.h"
@@ -134,7 +135,7 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
       format().kind == FrameKind::sample
           ? expected_frames().has_value()
           : !request_.files.empty() && std::ranges::all_of(request_.files, [](const auto& file) {
-              return is_plain_file(split_dataset(file).file);
+              return is_plain_file(split_dataset(file).file) || is_dvd(file);
             });
   channels_.resize(format().kind == FrameKind::sample ? format().planes.front().columns : 0);
   std::iota(channels_.begin(), channels_.end(), 0);
@@ -155,7 +156,10 @@ frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
   if (takes_ == Media::sound || (takes_ == Media::any && is_sound_file(files.front())))
     return open_sound(context);
 
-  media::VideoRequest video{.follows_aspect = takes_ != Media::arrays};
+  media::VideoRequest video{.follows_aspect = takes_ != Media::arrays,
+                            .dvd_title = job_.options().dvd_title};
+  if (video.dvd_title > 0 && std::ranges::none_of(files, is_dvd) && is_plain_file(files.front()))
+    throw Error("{}: is no DVD, so leave out --title", name());
   if (wants_tracks) {
     // Frames' numbers have no times until the input is open.
     const auto time_in = [](const std::optional<FramesOrTime>& bound, Time otherwise) {

@@ -79,6 +79,8 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   table.begin_group("Input", Scope::files);
   if (takes == Media::arrays) declare_array_input();
   if (takes == Media::sound) declare_sound_input();
+  if (reads_pictures)
+    table.integer("title", dvd_title, 1, 99, "Which title of a DVD").by_default("the longest");
   if (takes != Media::nothing) declare_range();
 
   table.begin_group("Output", Scope::files);

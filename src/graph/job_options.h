@@ -25,6 +25,7 @@ struct JobOptions {
   std::vector<int> channels;  // of sound
   std::optional<FramesOrTime> start;
   std::optional<FramesOrTime> end;
+  int dvd_title = 0;
   bool follows_links = false;
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;

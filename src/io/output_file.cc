@@ -20,6 +20,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/media/demuxing/dvd.h"
 
 namespace headrace {
 namespace {
@@ -55,7 +56,8 @@ bool wait_for_room(int descriptor, int milliseconds) {
 bool is_input(const std::string& path, const OutputPolicy& policy) {
   return std::ranges::any_of(policy.inputs, [&](const std::string& input) {
     std::error_code ignored;
-    return fs::equivalent(path, input == kPipeName ? "/dev/stdin" : split_dataset(input).file,
+    return is_part_of_dvd(path, input) ||
+           fs::equivalent(path, input == kPipeName ? "/dev/stdin" : split_dataset(input).file,
                           ignored);
   });
 }

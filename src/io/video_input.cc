@@ -2,13 +2,15 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/media/demuxing/dvd.h"
 #include "io/y4m/header.h"
 
 namespace headrace {
 
 VideoInput open_video(const std::string& name, const media::VideoRequest& request,
                       const IoContext& context, std::unique_ptr<ByteInput> input) {
-  if (!input && !is_url(name)) input = std::make_unique<ByteInput>(name, context.stop);
+  if (!input && !is_url(name) && !is_dvd(name))
+    input = std::make_unique<ByteInput>(name, context.stop);
   if (input) {
     context.note_input(!input->size());
     const std::string_view start = input->peek(y4m::kSignature.size());

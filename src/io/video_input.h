@@ -15,7 +15,7 @@ struct VideoInput {
   media::Origin origin;  // valid as long as the source
 };
 
-// A file, a URL or "-", told apart from Y4M by its content. `input` is the file, if it is open.
+// A file, a DVD, a URL or "-". Y4M is told by its content. `input` is the file, if it is open.
 VideoInput open_video(const std::string& name, const media::VideoRequest& request,
                       const IoContext& context, std::unique_ptr<ByteInput> input = nullptr);
 
@@ -24,7 +24,7 @@ std::unique_ptr<Source> open_source(std::unique_ptr<ByteInput> input, const IoCo
 }  // namespace y4m
 
 namespace media {
-// Any file or URL that libav reads: `input` if there is one, and the URL `name` if not.
+// Any file or URL that libav reads: `input` if there is one, and the URL or DVD `name` if not.
 VideoInput open_source(const std::string& name, std::unique_ptr<ByteInput> input,
                        const VideoRequest& request, const IoContext& context);
 }  // namespace media

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "io/media/demuxing/dvd.h"
 #include "io/output_file.h"
 
 namespace headrace::frames {
@@ -228,7 +229,7 @@ std::vector<std::string> expand_name(const std::string& name, std::vector<std::s
   std::error_code ignored;
   const fs::file_status status = fs::status(name, ignored);
   std::vector<std::string> files;
-  if (fs::is_directory(status)) {
+  if (fs::is_directory(status) && !is_dvd(name)) {
     files = files_in(name);
     std::erase_if(files, [](const std::string& file) {
       const std::string extension = extension_of(file);

@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "io/frames/array_sources.h"
 #include "io/frames/npy.h"
+#include "io/media/demuxing/dvd.h"
 #include "io/media/muxing/metadata.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
@@ -33,7 +34,7 @@ StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> i
 
 StoredFrames open_by_content(const std::string& name, InputOptions options,
                              const IoContext& context) {
-  if (is_url(name)) return open_as_video(name, nullptr, options, context);
+  if (is_url(name) || is_dvd(name)) return open_as_video(name, nullptr, options, context);
   const DatasetName parts = split_dataset(name);
   if (!parts.dataset.empty()) options.dataset = parts.dataset;
   auto input = std::make_unique<ByteInput>(parts.file, context.stop);

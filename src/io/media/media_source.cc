@@ -39,7 +39,7 @@ class MediaSource final : public Source {
               const VideoRequest& request, const IoContext& context)
       : context_(context),
         follows_aspect_(request.follows_aspect),
-        demuxer_(name, std::move(input), request.tracks, context),
+        demuxer_(name, std::move(input), request.tracks, context, request.dvd_title),
         decoding_(demuxer_, context),
         frames_(demuxer_, decoding_, context.notices) {
     context.note_input(demuxer_.is_endless());

@@ -14,6 +14,7 @@ struct VideoRequest {
   std::optional<TimeRange> tracks;
   // Whether a new aspect ratio starts a new format, as a new size does.
   bool follows_aspect = true;
+  int dvd_title = 0;  // 0 is the longest
 };
 
 // What an output takes over from its input besides the pictures.

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "io/media/demuxing/dvd.h"
+#include "io/media/demuxing/dvd_input.h"
 #include "io/media/versions.h"
 
 namespace headrace::media {
@@ -56,16 +58,24 @@ bool has_broken_tail(AVFormatContext& container, int64_t offset) {
 }  // namespace
 
 Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
-                 const std::optional<TimeRange>& tracks, const IoContext& context)
+                 const std::optional<TimeRange>& tracks, const IoContext& context, int dvd_title)
     : name_(input ? input->name() : shown_name(name)), context_(context), input_(std::move(input)) {
   capture_log();
   naming(name_, [&] {
-    open(name);
+    if (!input_ && is_dvd(name)) {
+      dvd_ = std::make_unique<DvdInput>(name, dvd_title, context_);
+      container_ = dvd_->open();
+    } else {
+      open(name);
+    }
     // Probing makes an index of what it reads.
     const bool has_index =
         container_->nb_streams > 0 && avformat_index_get_entries_count(container_->streams[0]) > 0;
-    check(avformat_find_stream_info(container_.get(), nullptr), "its streams cannot be read");
+    const int status = avformat_find_stream_info(container_.get(), nullptr);
+    if (dvd_) dvd_->throw_if_failed();
+    check(status, "its streams cannot be read");
     choose_video();
+    if (dvd_) dvd_->describe(*container_, *video_);
     if (is_format("avi")) avi_times_.emplace(*video_, has_index);
     if (pipe_ && std::string_view(container_->iformat->name).starts_with("mov,") &&
         !take_demuxer_error().empty()) {
@@ -91,6 +101,8 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
   start_clocks();
 }
 
+Demuxer::~Demuxer() = default;
+
 bool Demuxer::is_wanted(const AVStream& stream) const {
   return &stream == video_ || (track_reader_ && is_track(stream));
 }
@@ -104,11 +116,13 @@ bool Demuxer::may_change_tracks() const {
 }
 
 void Demuxer::survey_tracks(const std::string& name) {
-  if (!may_change_tracks() || !input_ || !input_->size() || is_playlist()) return;
+  const bool is_file = dvd_ || (input_ && input_->size());
+  if (!may_change_tracks() || !is_file || is_playlist()) return;
   // The run proper will meet the same damage.
   Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
-  Demuxer survey(name, std::make_unique<ByteInput>(name, context_.stop),
-                 track_reader_->catalog().range(), context_.reporting_to(unheard));
+  Demuxer survey(name, dvd_ ? nullptr : std::make_unique<ByteInput>(name, context_.stop),
+                 track_reader_->catalog().range(), context_.reporting_to(unheard),
+                 dvd_ ? dvd_->title() : 0);
   survey.read_through();
   track_reader_->learn_from(*survey.track_reader_);
   has_captions_ = survey.has_captions_;
@@ -222,8 +236,9 @@ bool Demuxer::can_seek() const { return !is_live() && !may_jump(); }
 
 bool Demuxer::seek(Time time) {
   const int64_t ticks = to_ticks(start_time() + time, video_->time_base);
-  const int status = avformat_seek_file(container_.get(), video_->index, INT64_MIN, ticks,
-                                        time > Time::zero() ? ticks : INT64_MAX, 0);
+  const int status = dvd_ ? dvd_->seek(*container_, ticks)
+                          : avformat_seek_file(container_.get(), video_->index, INT64_MIN, ticks,
+                                               time > Time::zero() ? ticks : INT64_MAX, 0);
   take_demuxer_error();
   if (status >= 0) forget_place();
   return status >= 0;
@@ -333,6 +348,7 @@ TrackPacket Demuxer::next_packet() {
     }
     AVStream& stream = *container_->streams[packet->stream_index];
     if (&stream == video_) return {std::move(packet)};
+    if (dvd_ && !dvd_->is_played(*packet, stream)) continue;
     if (may_take_over(stream)) {
       pass_over_other_video(stream);
     } else if (is_wanted(stream)) {
@@ -354,6 +370,7 @@ Packet Demuxer::read_packet() {
     take_logged_error();
     const int status = av_read_frame(container_.get(), packet.get());
     if (context_.stop && status < 0) break;
+    if (dvd_) check_dvd(status >= 0 ? packet.get() : nullptr);
     if (const std::string error = take_demuxer_error(); !error.empty()) {
       has_lost_data_ = true;
       report_damage(error);
@@ -368,6 +385,14 @@ Packet Demuxer::read_packet() {
     if (status != AVERROR_INVALIDDATA && status != AVERROR(EAGAIN)) break;
   }
   return nullptr;
+}
+
+// libav passes over bad sectors in silence.
+void Demuxer::check_dvd(const AVPacket* packet) {
+  naming(name_, [&] { dvd_->throw_if_failed(); });
+  if (!dvd_->has_passed_damage(packet)) return;
+  has_lost_data_ = true;
+  report_damage("some sectors hold no video or sound");
 }
 
 void Demuxer::report_damage(const std::string& cause) {

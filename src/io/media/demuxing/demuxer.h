@@ -21,6 +21,8 @@ namespace headrace::media {
 int open_input(AVFormatContext*& container, const std::string& url, Dictionary& options,
                bool follows_links);
 
+class DvdInput;
+
 // Splits a container into the packets of its main video stream and those of its other tracks.
 class Demuxer {
  public:
@@ -32,10 +34,11 @@ class Demuxer {
     Time time{};  // of decoding
   };
 
-  // Reads `input` if there is one, and the URL `name` if not. The other tracks are read only if
-  // `tracks` says for which range they are wanted.
+  // Reads `input` if there is one, and the URL or the DVD `name` if not. The other tracks are read
+  // only if `tracks` says for which range they are wanted.
   Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
-          const std::optional<TimeRange>& tracks, const IoContext& context);
+          const std::optional<TimeRange>& tracks, const IoContext& context, int dvd_title = 0);
+  ~Demuxer();
 
   // Before the first packet. An output's tracks are laid out before it starts, so a plain file
   // whose tracks may start or change later is read through for them.
@@ -87,7 +90,7 @@ class Demuxer {
   };
 
   bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
-  bool may_jump() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  bool may_jump() const { return !dvd_ && (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
   bool may_take_over(const AVStream& stream) const;
   bool is_incomplete(const AVPacket& packet) const;
   void open(const std::string& name);
@@ -101,11 +104,13 @@ class Demuxer {
   void place_early_damage(Time time, bool is_partial);
   TrackPacket next_packet();
   Packet read_packet();
+  void check_dvd(const AVPacket* packet);
   void report_damage(const std::string& cause);
 
   std::string name_;
   IoContext context_;
   std::unique_ptr<ByteInput> input_;
+  std::unique_ptr<DvdInput> dvd_;
   ByteReader pipe_;
   std::string opening_;  // of a pipe
   InputContext container_;
