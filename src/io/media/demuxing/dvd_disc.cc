@@ -3,8 +3,11 @@
 #ifdef HEADRACE_HAS_DVDREAD
 #include <dvdread/dvd_udf.h>
 #include <dvdread/ifo_read.h>
-#include <dvdread/nav_read.h>
 #endif
+
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
 
 #include <algorithm>
 #include <cmath>
@@ -211,8 +214,19 @@ std::shared_ptr<const std::vector<uint32_t>> unit_starts_of(const ifo_handle_t& 
   return starts;
 }
 
+// Set 0 is the disc's. Damage to the menus' tables need not matter, and can crash libdvdread. But
+// only ifoOpen, which reads them, turns to the backup for a table that fails.
+Ifo open_ifo(dvd_reader_t& reader, int set) {
+  Ifo ifo(set == 0 ? ifoOpenVMGI(&reader) : ifoOpenVTSI(&reader, set));
+  const bool has_tables =
+      ifo && (set == 0 ? ifoRead_TT_SRPT(ifo.get()) != 0
+                       : ifoRead_VTS_PTT_SRPT(ifo.get()) != 0 && ifoRead_PGCIT(ifo.get()) != 0 &&
+                             ifoRead_TITLE_VOBU_ADMAP(ifo.get()) != 0);
+  return has_tables ? std::move(ifo) : Ifo(ifoOpen(&reader, set));
+}
+
 std::vector<DvdTitle> read_dvd_titles(dvd_reader_t& reader) {
-  const Ifo disc(ifoOpen(&reader, 0));
+  const Ifo disc = open_ifo(reader, 0);
   if (!disc || disc->tt_srpt == nullptr || disc->tt_srpt->nr_of_srpts == 0) return {};
   std::map<int, std::pair<Ifo, std::shared_ptr<const std::vector<uint32_t>>>> sets;
   std::vector<DvdTitle> titles;
@@ -221,7 +235,7 @@ std::vector<DvdTitle> read_dvd_titles(dvd_reader_t& reader) {
     DvdTitle title{.number = i + 1, .set = entry.title_set_nr, .angles = entry.nr_of_angles};
     const bool is_new = !sets.contains(title.set);
     auto& [set, unit_starts] = sets[title.set];
-    if (is_new && title.set > 0) set.reset(ifoOpen(&reader, title.set));
+    if (is_new && title.set > 0) set = open_ifo(reader, title.set);
     if (set && set->vtsi_mat != nullptr && set->vts_ptt_srpt != nullptr &&
         set->vts_pgcit != nullptr) {
       if (is_new) unit_starts = unit_starts_of(*set);
@@ -286,29 +300,29 @@ void DvdDisc::open_vobs(dvd_reader_s& reader, const std::string& path, const Sto
   }
 }
 
+// Not by libdvdread's navRead, which prints its doubts on standard output.
 std::optional<DvdUnit> DvdDisc::unit_at(int64_t sector) const {
-  constexpr int kPciStart = 45;
   std::array<uint8_t, kDvdSectorBytes> pack{};
   read(sector, pack);
-  constexpr std::array<uint8_t, 4> kStartCode{0, 0, 1, 0xBF};
-  for (const int start : {kPciStart, DSI_START_BYTE}) {
-    if (!std::ranges::equal(std::span(pack).subspan(start - 7, 4), kStartCode)) return std::nullopt;
-  }
-  pci_t pci{};
-  dsi_t dsi{};
-  navRead_PCI(&pci, &pack[kPciStart]);
-  navRead_DSI(&dsi, &pack[DSI_START_BYTE]);
-  if (dsi.dsi_gi.nv_pck_lbn != sector || pci.pci_gi.vobu_e_ptm < pci.pci_gi.vobu_s_ptm)
+  // The contents of its two packets: presentation control, and data search.
+  const uint8_t* pci = &pack[45];
+  const uint8_t* dsi = &pack[1031];
+  if (AV_RB32(pci - 7) != 0x1BF || AV_RB32(dsi - 7) != 0x1BF || AV_RB32(dsi + 4) != sector)
     return std::nullopt;
-  const int64_t step = dsi.vobu_sri.next_vobu & SRI_END_OF_CELL;
-  return DvdUnit{
+  constexpr int64_t kEndOfCell = 0x3FFFFFFF;
+  const int64_t step = AV_RB32(dsi + 314) & kEndOfCell;
+  const DvdUnit unit{
       .first = sector,
-      .end = sector + dsi.dsi_gi.vobu_ea + 1,
-      .next = step > 0 && step != SRI_END_OF_CELL ? std::optional(sector + step) : std::nullopt,
-      .vob = dsi.dsi_gi.vobu_vob_idn,
-      .start_ticks = pci.pci_gi.vobu_s_ptm,
-      .end_ticks = pci.pci_gi.vobu_e_ptm,
-      .ticks_into_cell = ticks_of(dsi.dsi_gi.c_eltm)};
+      .end = sector + AV_RB32(dsi + 8) + 1,
+      .next = step > 0 && step != kEndOfCell ? std::optional(sector + step) : std::nullopt,
+      .vob = AV_RB16(dsi + 24),
+      .start_ticks = AV_RB32(pci + 12),
+      .end_ticks = AV_RB32(pci + 16),
+      .ticks_into_cell = ticks_of({dsi[28], dsi[29], dsi[30], dsi[31]})};
+  // It lasts 1.2 s at most, but some programs stretch the last over the rest of the sound.
+  const int64_t max_ticks = int64_t{10} * kDvdTicksPerSecond + (unit.next ? 0 : title().ticks());
+  const int64_t ticks = unit.end_ticks - unit.start_ticks;
+  return ticks >= 0 && ticks <= max_ticks ? std::optional(unit) : std::nullopt;
 }
 
 #else
