@@ -196,9 +196,12 @@ bool DvdInput::is_played(const AVPacket& packet, const AVStream& stream) {
   // Only the first frame in a sector has a position.
   if (packet.pos >= 0) latest.position = packet.pos / kDvdSectorBytes;
   const int64_t middle = packet.pts + packet.duration / 2;
-  // A longer step back shows that the packet before had a damaged time.
-  const bool overlaps = middle < latest.end_ticks && middle > latest.end_ticks - kDvdTicksPerSecond;
+  const int64_t shift = stream_.shift_at(latest.position);
+  // Within a recording, only a wrong timestamp makes sound overlap. So does a long step back.
+  const bool overlaps = shift != latest.shift && middle < latest.end_ticks &&
+                        middle > latest.end_ticks - kDvdTicksPerSecond;
   if (overlaps || !stream_.plays_sound(latest.position, middle)) return false;
+  latest.shift = shift;
   latest.end_ticks = packet.pts + packet.duration;
   return true;
 }

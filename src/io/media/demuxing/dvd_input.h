@@ -37,6 +37,8 @@ class DvdInput {
  private:
   struct Sound {
     int64_t position = 0;
+    // Of the latest that was played.
+    int64_t shift = 0;
     int64_t end_ticks = 0;
   };
 

@@ -29,6 +29,8 @@ class DvdStream {
   int64_t prepare_seek(int64_t ticks);
   // Whether any sector that was read there holds no pack.
   bool has_bad_sectors(int64_t first, int64_t end) const;
+  // What is added to the disc's timestamps there.
+  int64_t shift_at(int64_t position) const { return run_at(position).shift; }
   // Whether a player gives sound of that time which is stored there. It cuts it where a cell of
   // another recording starts.
   bool plays_sound(int64_t position, int64_t ticks) const;
