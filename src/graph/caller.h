@@ -7,6 +7,35 @@ namespace headrace::graph {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamagedInput = 3 };
 
+// A filter's option that a viewer may change between runs.
+struct Control {
+  size_t link = 0;  // in the chain
+  std::string filter;
+  std::string option;
+  std::string help;
+  std::string flag;  // that sets it in this job, which for a recipe is its own
+  double min = 0;
+  double max = 0;
+  double value = 0;
+};
+
+// Whether a job may be run again, as it was first asked for. Never if it writes anything.
+struct Reruns {
+  std::optional<TimeRange> span;  // in which a run may start; none if there may be no other
+  std::string obstacle;           // and then why not, if it is a job of video
+  std::vector<Control> controls;
+  TimeRange range;
+  Rational rate;
+};
+
+struct Rerun {
+  Time time{};                 // of the picture that is wanted
+  std::vector<double> values;  // of the controls
+};
+
+// A viewer throws it from a run that it no longer wants.
+struct RunAbandoned : std::exception {};
+
 // A run, for those who look on.
 struct Showing {
   std::string job;
@@ -17,6 +46,8 @@ struct Showing {
   std::optional<int64_t> frames;  // that the statistics will have counted by its end
   bool is_endless = false;
   std::span<const Plan> plans;
+  bool is_of_video = false;
+  Reruns reruns;
 };
 
 // Where a run stands in its job's work, which in a batch is that of many inputs.
@@ -37,6 +68,8 @@ class Viewer {
   virtual void tell(const std::string& line) = 0;
   // Before each run, to which it adds itself.
   virtual void join(Pipeline& pipeline, const Showing& showing) = 0;
+  // After each run that had a span for reruns.
+  virtual std::optional<Rerun> next_run() = 0;
   virtual void close(bool has_failed, const std::string& summary) = 0;
 };
 

@@ -28,6 +28,8 @@ class Job {
   Device& open_device(const Source& source, const Workload& workload);
   // On that device. It may be called again; after a failure, once that has been reported.
   void run(Pipeline pipeline, Showing showing);
+  // After a run: the one that a viewer wants next.
+  std::optional<Rerun> next_run() { return is_stopped() ? std::nullopt : viewer_->next_run(); }
   // Runs operators for what they learn, outside the job's statistics.
   void analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief);
   bool has_device() const { return device_ != nullptr; }

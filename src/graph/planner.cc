@@ -92,6 +92,23 @@ class Planner {
     return all;
   }
 
+  ChainPlan plan_preview() {
+    // Enough to find a cadence.
+    constexpr Time kMinPreroll = std::chrono::milliseconds(400);
+    constexpr int64_t kMaxFrames = 50;
+    ChainPlan all;
+    plan_first(links_.size(), unheard_, all.filters);
+    join_ends(all);
+    Time& preroll = all.whole.preroll.preroll;
+    for (size_t i = 0; i < links_.size(); ++i) {
+      const Plan& plan = all.filters[i];
+      const Rational rate = (i > 0 ? all.filters[i - 1].output : input_.format).rate;
+      preroll = std::max({preroll, std::min(plan.preroll.preroll, kMinPreroll),
+                          time_of_frame(std::min(plan.preroll_frames, kMaxFrames), rate)});
+    }
+    return all;
+  }
+
   std::vector<std::string> examine(const ChainPlan& planned) {
     std::vector<std::string> findings;
     size_t tried = 0;
@@ -361,6 +378,10 @@ Summary ChainPlan::finish() const {
 ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
                      const std::optional<FrameRange>& frames, Feeder& feeder) {
   return Planner(chain, input, feeder).plan(frames);
+}
+
+ChainPlan plan_preview(const FilterChain& chain, const FilterInput& input, Feeder& feeder) {
+  return Planner(chain, input, feeder).plan_preview();
 }
 
 std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,

@@ -47,8 +47,12 @@ struct ChainPlan {
 ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
                      const std::optional<FrameRange>& frames, Feeder& feeder);
 
-// After that, for a recipe: what each filter finds in the input, in words, or nothing. Those that
-// cannot say before a run are run on a few samples.
+// For a picture that somebody is waiting for, once the chain has been planned. It repeats no
+// analysis, and its pre-roll is short, so its first results may differ a little from a whole run's.
+ChainPlan plan_preview(const FilterChain& chain, const FilterInput& input, Feeder& feeder);
+
+// After plan_chain, for a recipe: what each filter finds in the input, in words, or nothing. Those
+// that cannot say before a run are run on a few samples.
 std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,
                                  const ChainPlan& plan, Feeder& feeder);
 

@@ -6,6 +6,7 @@
 #include "graph/job_files.h"
 #include "graph/output.h"
 #include "graph/recipe_report.h"
+#include "graph/reruns.h"
 #include "io/frames/file_names.h"
 #include "io/source_mark.h"
 
@@ -116,7 +117,7 @@ class Runner {
   Summary run() {
     open();
     Scanner* scanner = scanner_of(chain_);
-    return scanner != nullptr ? scan_all(*scanner) : run_once();
+    return scanner != nullptr ? scan_all(*scanner) : run_while_wanted();
   }
 
  private:
@@ -146,6 +147,10 @@ class Runner {
     ChainInput facts = pass.input->describe();
     pass.output->describe(facts);
     const FilterInput input{facts, pass.input->format(), job_.io().notices};
+    if (is_rerun_) {
+      pass.plan = plan_preview(chain_, input, *pass.input);
+      return;
+    }
     pass.plan = plan_chain(chain_, input, pass.input->counted_range(), *pass.input);
     if (!chain_.has_recipe() || job_.is_quiet()) return;
     const std::vector<std::string> findings = examine(chain_, input, pass.plan, *pass.input);
@@ -165,7 +170,9 @@ class Runner {
                     .rate = chain_.options().fps.value_or(Rational{25, 1}),
                     .start = pass.input->range().start,
                     .is_endless = needs_.is_endless,
-                    .plans = pass.plan.filters};
+                    .plans = pass.plan.filters,
+                    .is_of_video = pass.input->format().video.has_value(),
+                    .reruns = reruns_};
     if (pass.input->format().kind == FrameKind::sample)
       showing.first_number -= whole.preroll_frames;
     Pipeline pipeline{.source = &pass.input->start(whole, chain_.gives() == Media::findings),
@@ -176,9 +183,27 @@ class Runner {
     job_.run(pipeline, showing);
   }
 
+  Summary run_while_wanted() {
+    for (Summary summary;; is_rerun_ = true) {
+      try {
+        summary = run_once();
+      } catch (const RunAbandoned&) {
+        job_.clear_failure();
+      } catch (const EmptyRange&) {
+        if (!is_rerun_) throw;
+        job_.clear_failure();
+      }
+      const std::optional<Rerun> rerun = reruns_.span ? job_.next_run() : std::nullopt;
+      if (!rerun) return summary;
+      prepare_rerun(chain_, reruns_, *rerun);
+    }
+  }
+
   Summary run_once() {
     Pass pass;
     open_ends(pass, names_.inputs.files, job_.io().notices);
+    if (job_.caller().wants_page() && !is_rerun_)
+      reruns_ = offer_reruns(chain_, *pass.input, names_.output);
     if (!names_.comparison.empty()) pass.comparison.emplace(names_.comparison, job_.policy());
     plan(pass);
     run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
@@ -263,6 +288,8 @@ class Runner {
   Job& job_;
   JobFiles files_;
   Filter::Needs needs_;
+  Reruns reruns_;
+  bool is_rerun_ = false;
 };
 
 // Each input has filters of its own, since they keep what they have learnt.

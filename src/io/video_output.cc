@@ -9,6 +9,7 @@
 #include "io/media/colour.h"
 #include "io/media/encoding/output_pixels.h"
 #include "io/media/pixels.h"
+#include "io/media/tracks/track.h"
 #include "io/y4m/header.h"
 
 namespace headrace {

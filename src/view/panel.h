@@ -14,6 +14,7 @@ namespace headrace::view {
 struct Layer {
   StreamFormat format;
   bool is_values = false;  // the first plane's numbers, for the page to colour
+  headrace::Framing part;  // all that is shown of it
 };
 
 struct Exhibit {
@@ -55,6 +56,8 @@ class Panel {
   const Heading& heading() const { return heading_; }
   const Journal& journal() const { return journal_; }
 
+  // Goes before the job's own operators.
+  virtual Operator* first_operator() { return nullptr; }
   // Gets the results beside the job's own sinks.
   virtual Sink* tap() { return nullptr; }
 

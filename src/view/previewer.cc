@@ -15,6 +15,17 @@ size_t max_pixels_of(const Layer& layer) {
   return std::min(layer.format.planes.front().samples(), kMaxStillPixels);
 }
 
+Box shown_box(const Layer& layer) {
+  const Plane size = layer.format.planes.front();
+  const auto pixels = [](double part, int side) {
+    return static_cast<int>(std::lround(part * side));
+  };
+  const int left = std::min(pixels(layer.part.left, size.columns), size.columns - 1);
+  const int top = std::min(pixels(layer.part.top, size.rows), size.rows - 1);
+  return {left, top, std::clamp(pixels(layer.part.width, size.columns), 1, size.columns - left),
+          std::clamp(pixels(layer.part.height, size.rows), 1, size.rows - top)};
+}
+
 int pixel_at(double part, int side) { return std::min(static_cast<int>(part * side), side - 1); }
 
 // As text, since JSON has no infinity.
@@ -130,12 +141,16 @@ void Previewer::expose(Order& order, Plate& plate, const Subject& subject) {
   order.bytes = report_offset() + exhibit_.report_bytes;
   for (size_t i = 0; i < exhibit_.layers.size(); ++i) {
     const Layer& layer = exhibit_.layers[i];
-    const Plane size = layer.format.planes.front();
+    const Box shown = shown_box(layer);
+    const Plane size{shown.width, shown.height};
     Still& still = order.stills.emplace_back(Still{
         order.framing.crop_of(size, max_pixels_of(layer)), round_up(order.bytes, kPlateAlignment)});
     order.bytes = still.offset + still.crop.bytes();
     if (!layer.is_values) {
-      scaler_->to_colours(layer.format, subject.pictures[i], still.crop, start + still.offset);
+      Crop in_whole = still.crop;
+      in_whole.box.left += shown.left;
+      in_whole.box.top += shown.top;
+      scaler_->to_colours(layer.format, subject.pictures[i], in_whole, start + still.offset);
       continue;
     }
     scaler_->to_values(layer.format, subject.pictures[i], still.crop, start + still.offset);
@@ -197,7 +212,8 @@ void Previewer::develop(const Order& order, Reply& reply) const {
     const auto& [crop, offset, probed] = order.stills[i];
     const StreamFormat& format = exhibit_.layers[i].format;
     const Rational aspect = exhibit_.layers[i].is_values ? Rational() : format.video->pixel_aspect;
-    Json still{{"size", {format.planes.front().columns, format.planes.front().rows}},
+    const Box shown = shown_box(exhibit_.layers[i]);
+    Json still{{"size", {shown.width, shown.height}},
                {"aspect", aspect.numerator > 0 ? aspect.value() : 1},
                {"type", name_of(format.sample_type)},
                {"left", crop.box.left},

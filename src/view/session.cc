@@ -22,15 +22,25 @@ Session::Session(const Options& options, const Statistics& statistics, const Sto
       stop_(stop),
       playback_(options.is_realtime, options.starts_paused, stop) {}
 
-void Session::show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames) {
+void Session::show(std::shared_ptr<Panel> panel, const graph::Showing& showing) {
+  seeker_.show(showing);
   const std::lock_guard lock(mutex_);
   panel_ = std::move(panel);
   ++runs_;
   facts_ = {};
   first_frame_ = statistics_.totals().frames_in;
-  last_frame_ = frames;
+  last_frame_ = showing.frames;
   pictures_kept_ = 0;
   next_number_ = panel_->heading().first_number;
+}
+
+std::optional<graph::Rerun> Session::next_run() {
+  std::unique_lock lock(mutex_);
+  const bool is_page_open = Clock::now() - followed_at_ < kLongestSilence;
+  lock.unlock();
+  std::optional<graph::Rerun> rerun = seeker_.next_run(is_page_open);
+  if (rerun && seeker_.is_at_end()) playback_.set_paused(true);
+  return rerun;
 }
 
 void Session::tell(const std::string& line) {
@@ -60,6 +70,7 @@ void Session::begin(Device& device, const StreamFormat& input, const StreamForma
              {"backend", backend_name(device.info().backend)},
              {"device", device.info().name}};
   Exhibit exhibit = panel_->begin(input, output, facts);
+  seeker_.describe(facts);
   if (has_pages_) previewer_.begin(device, std::move(exhibit), *panel_);
   const std::lock_guard lock(mutex_);
   facts_ = std::move(facts);
@@ -92,9 +103,11 @@ void Session::hear(const HostBatch& samples) {
 
 void Session::see(const Sight& sight) {
   if (sample_rate_) return;
+  seeker_.leave_if_superseded();
   panel_->follow();
   const std::vector<Moment> moments = panel_->moments(sight);
   for (const Moment& moment : moments) {
+    if (!seeker_.reaches(moment.time, moment.duration)) continue;
     label_ = {label_.serial + 1, next_number_++};
     if (moment.duration > Time::zero()) label_.time = moment.time;
     if (playback_.is_in_control() || (&moment == &moments.back() && Clock::now() >= next_preview_))
@@ -102,7 +115,8 @@ void Session::see(const Sight& sight) {
   }
   // A length that was estimated too short must not slow the rest of the run.
   constexpr int kMaxKept = 100;
-  if (!moments.empty() && is_watched() && is_near_end() && ++pictures_kept_ <= kMaxKept)
+  if (!moments.empty() && !seeker_.is_seeking() && is_watched() && is_near_end() &&
+      ++pictures_kept_ <= kMaxKept)
     previewer_.keep(label_, panel_->subject(sight, moments.back().index));
 }
 
@@ -120,6 +134,7 @@ void Session::present(const Sight& sight, Moment moment) {
   }
   playback_.await(moment.time, moment.duration);
   const auto serve = [&] {
+    seeker_.leave_if_superseded();
     const Clock::time_point start = Clock::now();
     if (!previewer_.offer(label_, [&] { return panel_->subject(sight, moment.index); })) return;
     // Previews get no more than this share of the thread's time. One slow one may be bad luck.
@@ -156,7 +171,12 @@ std::optional<Reply> Session::respond(std::string_view request, const Query& que
 
 bool Session::control(std::string_view request, const Query& query) {
   if (request == "POST pause") {
+    if (!query.flag("on")) seeker_.rewind_if_at_end();
     playback_.set_paused(query.flag("on"));
+  } else if (request == "POST seek") {
+    seeker_.seek(query);
+  } else if (request == "POST option") {
+    seeker_.set(query);
   } else if (request == "POST pace") {
     playback_.set_paced(query.flag("on"));
   } else if (request == "POST step") {
@@ -185,6 +205,8 @@ void Session::report_state(const Query& query, Reply& reply) {
            {"paused", playback_.is_paused()},
            {"paced", playback_.is_paced()},
            {"behind", playback_.is_behind()},
+           {"seeking", seeker_.is_seeking()},
+           {"at_end", seeker_.is_at_end()},
            {"messages", messages_}};
   bool has_more = false;
   if (run() > 0) {

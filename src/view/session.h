@@ -4,6 +4,7 @@
 
 #include "view/playback.h"
 #include "view/previewer.h"
+#include "view/seeker.h"
 #include "view/viewer.h"
 
 namespace headrace::view {
@@ -14,8 +15,10 @@ class Session final : public Observer {
   // Both must outlive it.
   Session(const Options& options, const Statistics& statistics, const StopFlag& stop);
 
-  // Before each run. `frames` is what the statistics will have counted by its end.
-  void show(std::shared_ptr<Panel> panel, std::optional<int64_t> frames);
+  // Before each run, and after it.
+  void show(std::shared_ptr<Panel> panel, const graph::Showing& showing);
+  std::optional<graph::Rerun> next_run();
+  const Seeker& seeker() const { return seeker_; }
   // A warning or a note, for the pages to show.
   void tell(const std::string& line);
   // Gives a page that is open a moment to hear of it.
@@ -47,6 +50,7 @@ class Session final : public Observer {
   const StopFlag& stop_;
   Playback playback_;
   Previewer previewer_;
+  Seeker seeker_;
   // When a picture was last asked for, and how many input frames take the time between two.
   std::atomic<Clock::time_point> picture_wanted_{};
   std::atomic<int64_t> frames_between_previews_ = INT64_MAX;

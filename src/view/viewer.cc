@@ -1,5 +1,7 @@
 #include "view/viewer.h"
 
+#include <utility>
+
 #include "view/server.h"
 #include "view/session.h"
 
@@ -36,17 +38,31 @@ class PageViewer final : public graph::Viewer {
   void tell(const std::string& line) override { session_.tell(line); }
 
   void join(Pipeline& pipeline, const graph::Showing& showing) override {
-    panel_ = make_panel(showing);
+    graph::Showing shown = showing;
+    // A job that is only paced has no use for copies of its input.
+    shown.is_of_video = shown.is_of_video && server_;
+    panel_ = make_panel(shown);
     if (showing.is_endless) session_.pace();
     pipeline.observer = &session_;
     if (server_ && panel_->tap() != nullptr) pipeline.sinks.push_back(panel_->tap());
-    session_.show(panel_, showing.frames);
+    if (panel_->first_operator() != nullptr)
+      pipeline.operators.insert(pipeline.operators.begin(), panel_->first_operator());
+    session_.show(panel_, showing);
+  }
+
+  std::optional<graph::Rerun> next_run() override {
+    std::optional<graph::Rerun> rerun = session_.next_run();
+    if (rerun && session_.seeker().is_at_end())
+      notices_.note("the job is at its end, and stays for the page; close that, or press Ctrl-C");
+    return rerun;
   }
 
   void close(bool has_failed, const std::string& summary) override {
-    if (!server_) return;
+    if (!server_ || std::exchange(is_closed_, true)) return;
     if (!has_failed && panel_ && panel_->was_altered())
       notices_.note("the page changed the job as it ran, so the flags alone give another result");
+    if (const std::string flags = session_.seeker().changed_flags(); !flags.empty())
+      caller_.tell(fmt::format("the page was left at {}", flags));
     session_.close(has_failed, summary);
     if (!has_failed && !session_.has_had_page() && !caller_.interruption())
       notices_.note("the job ended before a browser came; --paused waits for one");
@@ -57,6 +73,7 @@ class PageViewer final : public graph::Viewer {
   Notices& notices_;
   Session session_;
   std::shared_ptr<Panel> panel_;
+  bool is_closed_ = false;
   std::unique_ptr<Server> server_;
 };
 

@@ -11,17 +11,9 @@ from arrays import identity_map, noise, saved
 from jobs import JOBS
 from media import TOP_FIRST, ffmpeg, headrace, pattern
 from scenes import TWO_THINGS, masks, scan
-from viewing import WHOLE, viewed
+from viewing import WHOLE, colours, viewed
 
 FAST = "--method bwdif --content video --field-order tff"
-
-
-def colours(path):
-    """As FFmpeg converts them, with chroma that is repeated and not interpolated."""
-    raw = ffmpeg(
-        "-i", path, "-sws_flags neighbor+full_chroma_int+accurate_rnd -pix_fmt rgb24 -f rawvideo -"
-    )
-    return np.frombuffer(raw, np.uint8).reshape(-1, 144, 176, 3).astype(int)
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)

@@ -9,8 +9,18 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 from jobs import PATIENCE, ending_of, started, wait_until
+from media import ffmpeg, video
 
 WHOLE = {"left": 0, "top": 0, "right": 1, "bottom": 1, "width": 4096, "height": 4096}
+
+
+def colours(path):
+    """As FFmpeg converts them, with chroma that is repeated and not interpolated."""
+    raw = ffmpeg(
+        "-i", path, "-sws_flags neighbor+full_chroma_int+accurate_rnd -pix_fmt rgb24 -f rawvideo -"
+    )
+    size = video(path)
+    return np.frombuffer(raw, np.uint8).reshape(-1, size["height"], size["width"], 3).astype(int)
 
 
 class Reply(dict):

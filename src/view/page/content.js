@@ -1,10 +1,11 @@
-// Deinterlace and inspect: a wipe between the input and the result, and what the footage is.
+// Filters of video: a wipe between the input and the result, and what the footage is.
 
 import {addSection, find, hint, make, row, setText} from './dom.js';
 import {clamp, clockText, percent} from './numbers.js';
 import {coloursOf, watchPictures} from './pictures.js';
+import {addSeeking} from './seeking.js';
 import {Timeline} from './timeline.js';
-import {Camera, Viewport, zoomControls} from './viewport.js';
+import {Camera, drawStill, Viewport, zoomControls} from './viewport.js';
 
 // In the order of deinterlace::Footage.
 const FOOTAGE_COLOURS = ['#2f9bc1', '#3fa867', '#9a74d6', '#e08a2b', '#cf5d8a'];
@@ -77,28 +78,36 @@ export function start(facts) {
   viewport.sheet.append(...(hasResult ? [canvases[1], before] : [before]));
   find('stage').append(viewport.element);
   addSection('Picture', hasResult ? addWipe(viewport, before) : '', zoomControls(viewport));
+  const seeking = addSeeking(facts);
 
   const describe = (section) => ({
     colour: FOOTAGE_COLOURS[section.footage],
     title: `${spanText(section)}: ${section.text}`,
   });
   const timeline = new Timeline('Content so far', describe);
-  find('strip').append(timeline.element);
+  if (facts.has_content) find('strip').append(timeline.element);
   const finding = make('p', {className: 'finding', id: 'finding'}, '–');
   const remarks = hint('');
   const list = make('ul', {className: 'scrolls', tabIndex: 0, ariaLabel: 'Sections', hidden: true});
-  addSection('Content', finding, remarks, list);
+  if (facts.has_content) addSection('Content', finding, remarks, list);
 
   let time = Infinity;
   watchPictures(null, () => viewport.camera.framing(), (picture) => {
-    picture.stills.forEach(
-        (still, i) => viewport.paint(canvases[i], still, coloursOf(picture, still)));
+    // The input is cut to the part that the result shows, and is stretched to its shape.
+    viewport.fit(picture.stills.at(-1));
+    picture.stills.forEach((still, i) => drawStill(canvases[i], still, coloursOf(picture, still)));
     time = picture.time;
     timeline.setTime(time);
   });
 
   return {
-    take({entries}) {
+    restart(latest) {
+      timeline.clear();
+      seeking.restart(latest);
+    },
+    take(state) {
+      const {entries} = state;
+      seeking.take(state);
       timeline.update(entries);
       const sections = [...timeline.entries.values()].sort((a, b) => b.number - a.number);
       const shown = sections.find((section) => section.start <= time) ?? sections[0];

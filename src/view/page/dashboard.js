@@ -98,7 +98,9 @@ function showStages(state) {
     setText(traffic, trafficText(stage.bytes_per_second));
   }
   let limit = state.limit;
-  if (state.paused && !state.ending) {
+  if (state.at_end && !state.ending) {
+    limit = 'At the end. The job stays until the last page is closed.';
+  } else if (state.paused && !state.ending) {
     limit = 'Paused. It goes on by itself ten seconds after the last page is closed.';
   } else if (most === 0) {
     limit = 'Nothing has finished in the last two seconds.';
@@ -126,8 +128,9 @@ export function showState(state) {
     find('pace').checked = state.paced;
   }
   showMessages(state.messages);
+  if (state.seeking) setStatus('Working');
   if (!state.stages) return;
-  setStatus(isPaused ? 'Paused' : 'Running');
+  if (!state.seeking) setStatus(isPaused ? 'Paused' : 'Running');
   setText(find('rate'), rateText(state.rate));
   showStages(state);
   if ('time' in state) showPosition(clockText(state.time, 2));
@@ -145,6 +148,7 @@ export function showState(state) {
 // Null if the job went without a word.
 export function showEnding(ending) {
   for (const id of ['pause', 'step', 'pace']) find(id).disabled = true;
+  for (const slider of document.querySelectorAll('#scrub, .option')) slider.disabled = true;
   setStatus(!ending ? 'Disconnected' : ending.has_failed ? 'Failed' : 'Ended');
   const text = ending?.summary ||
       (ending ? 'The job failed; its terminal says why.' : 'The job no longer answers.');

@@ -31,6 +31,20 @@ export class Camera {
   }
 }
 
+// Sizes and places `canvas` for the part of the picture that `still` holds.
+export function drawStill(canvas, still, pixels) {
+  const [width, height] = still.size;
+  if (canvas.width !== still.columns) canvas.width = still.columns;
+  if (canvas.height !== still.rows) canvas.height = still.rows;
+  canvas.getContext('2d', {alpha: false}).putImageData(new ImageData(pixels, still.columns), 0, 0);
+  Object.assign(canvas.style, {
+    left: percent(still.left / width),
+    top: percent(still.top / height),
+    width: percent(still.columns * still.step / width),
+    height: percent(still.rows * still.step / height),
+  });
+}
+
 export class Viewport {
   // Each gets a place. While `aims` is set, a drag is theirs and does not move the picture.
   onPress = null;
@@ -84,8 +98,13 @@ export class Viewport {
     this.element.classList.toggle('aims', aims);
   }
 
-  // Sizes and places `canvas` for the part of the picture that `still` holds.
   paint(canvas, still, pixels) {
+    this.fit(still);
+    drawStill(canvas, still, pixels);
+  }
+
+  // Takes the shape of the picture that `still` is of.
+  fit(still) {
     const [width, height] = still.size;
     // A single row would be too thin to see.
     const aspect = clamp(width * still.aspect / height, 1 / 12, 12);
@@ -95,16 +114,6 @@ export class Viewport {
       this.sheet.hidden = false;
       this.layOut();
     }
-    if (canvas.width !== still.columns) canvas.width = still.columns;
-    if (canvas.height !== still.rows) canvas.height = still.rows;
-    canvas.getContext('2d', {alpha: false})
-        .putImageData(new ImageData(pixels, still.columns), 0, 0);
-    Object.assign(canvas.style, {
-      left: percent(still.left / width),
-      top: percent(still.top / height),
-      width: percent(still.columns * still.step / width),
-      height: percent(still.rows * still.step / height),
-    });
   }
 
   layOut() {
