@@ -5,7 +5,7 @@ list(FILTER sources EXCLUDE REGEX "/faulty_[a-z]*\\.cc$")
 add_executable(headrace_tests ${sources})
 headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
 headrace_add_gpu_module(headrace_tests kByteProductsModule
-  ../src/backend/short_lanes.cl ../src/filters/deinterlace/mc/gpu_words.cl filters/byte_products.cl)
+  ../src/backend/short_lanes.cl ../src/filters/common/compensation/gpu_words.cl filters/byte_products.cl)
 target_include_directories(headrace_tests PRIVATE .)
 target_link_libraries(headrace_tests PRIVATE headrace_filters GTest::gmock GTest::gtest_main)
 # Test code is long to optimise and quick to run.

@@ -1,2 +1,5 @@
 add_executable(headrace_examples examples.cc)
-target_link_libraries(headrace_examples PRIVATE headrace_io headrace_filters)
+add_executable(headrace_residuals residuals.cc)
+foreach(program headrace_examples headrace_residuals)
+  target_link_libraries(${program} PRIVATE headrace_io headrace_filters)
+endforeach()

@@ -33,11 +33,11 @@ def frames_of(video: Path) -> list[Array]:
     return frames
 
 
-def cut_scene(random: Random, videos: Sequence[Path]) -> Array:
+def cut_scene(random: Random, videos: Sequence[Path], count: int = FRAMES) -> Array:
     frames = frames_of(videos[int(random.integers(len(videos)))])
     step = int(random.choice([1, 1, 1, 2]))
-    start = random.integers(len(frames) - step * FRAMES)
-    clip = frames[start::step][:FRAMES]
+    start = random.integers(len(frames) - step * count)
+    clip = frames[start::step][:count]
     if random.random() < 0.25:
         clip = [np.ascontiguousarray(frame.swapaxes(0, 1)) for frame in clip]
     least = max(HEIGHT / clip[0].shape[0], WIDTH / clip[0].shape[1])
@@ -52,24 +52,25 @@ def cut_scene(random: Random, videos: Sequence[Path]) -> Array:
 
 def edit(random: Random, frames: Array, videos: Sequence[Path]) -> Array:
     """A cut, a dissolve, a fade, flicker, held frames or changing blur; or nothing."""
-    time = np.arange(FRAMES).reshape(-1, 1, 1, 1)
+    count = len(frames)
+    time = np.arange(count).reshape(-1, 1, 1, 1)
     kind = random.random()
     if kind < 0.08:
-        return np.where(time < random.integers(2, FRAMES - 2), frames, cut_scene(random, videos))
+        return np.where(time < random.integers(2, count - 2), frames, cut_scene(random, videos, count))
     if kind < 0.12:
-        share = time / spread(random, FRAMES, 60)
+        share = time / spread(random, count, 60)
         return np.asarray(
-            frames + share * (cut_scene(random, videos) * random.integers(2) - frames)
+            frames + share * (cut_scene(random, videos, count) * random.integers(2) - frames)
         )
     if kind < 0.17:
         return np.asarray(frames * random.normal(1, spread(random, 0.003, 0.05), time.shape))
     if kind < 0.24:
-        shown = np.cumsum(random.random(FRAMES) < random.uniform(0.2, 0.8)) % FRAMES
+        shown = np.cumsum(random.random(count) < random.uniform(0.2, 0.8)) % count
         return np.asarray(frames[shown])
     if kind < 0.39:  # a shaking hand blurs some frames far more than others
         most = spread(random, 0.5, 4)
         blurs = 0.1 + (
-            random.normal(0.2, 0.6, (FRAMES, 1)) * random.uniform(0.1, 1, 2) * most
+            random.normal(0.2, 0.6, (count, 1)) * random.uniform(0.1, 1, 2) * most
         ).clip(0)
         pairs = zip(frames, blurs, strict=True)
         return np.array([cv2.GaussianBlur(frame, (0, 0), x, sigmaY=y) for frame, (y, x) in pairs])

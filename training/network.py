@@ -1,26 +1,20 @@
 """mc's network in floats, and its rounding to the integers that the kernels use."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import torch
+from constants import MC
 from torch import Tensor
 
-HEADER = Path(__file__).resolve().parents[1] / "src/filters/deinterlace/mc/parameters.h"
-CONSTANTS = {
-    name: int(value) for name, value in re.findall(r"\b(k\w+) = (\d+)\b", HEADER.read_text())
-}
 LUMA, CHROMA = (
-    [CONSTANTS[f"k{kind}{name}"] for name in ("Features", "FirstUnits", "SecondUnits", "Taps")]
+    [MC[f"k{kind}{name}"] for name in ("Features", "FirstUnits", "SecondUnits", "Taps")]
     for kind in ("", "Chroma")
 )
 # A feature or a unit of 1.0 is this byte.
 BYTE = 32
 FEATURE_CENTRE = 80
 # What a weight of 1.0 is in each layer, and what its sum is divided by.
-SHIFTS = [2 ** CONSTANTS["kUnitShift"]] * 2 + [1]
-WEIGHT_SCALES = [SHIFTS[0], SHIFTS[1], 2 ** CONSTANTS["kGateBits"] // BYTE]
+SHIFTS = [2 ** MC["kUnitShift"]] * 2 + [1]
+WEIGHT_SCALES = [SHIFTS[0], SHIFTS[1], 2 ** MC["kGateBits"] // BYTE]
 
 # As examples.cc writes them.
 EXAMPLE = np.dtype(
@@ -30,7 +24,7 @@ EXAMPLE = np.dtype(
 )
 
 
-def rounded(values: Tensor, scale: float) -> Tensor:
+def rounded(values: Tensor, scale: float | Tensor) -> Tensor:
     """Passes gradients straight through."""
     return values + (torch.round(values * scale) / scale - values).detach()
 
@@ -40,7 +34,7 @@ def mix(gates: Tensor, taps: Tensor) -> Tensor:
     others = (gates[:, 1:] * taps[:, 1 : gates.shape[1]]).sum(1)
     return others.lerp(
         taps[:, 0],
-        (gates[:, 0] + CONSTANTS["kWeaveLead"] / 2 ** CONSTANTS["kGateBits"]).clamp(0, 1),
+        (gates[:, 0] + MC["kWeaveLead"] / 2 ** MC["kGateBits"]).clamp(0, 1),
     )
 
 
@@ -75,7 +69,7 @@ class Network:
     @torch.no_grad()
     def keep_in_bytes(self) -> None:
         for layer, scale in zip(self.layers, WEIGHT_SCALES, strict=True):
-            layer[:, :-1].clamp_(-CONSTANTS["kMaxWeight"] / scale, CONSTANTS["kMaxWeight"] / scale)
+            layer[:, :-1].clamp_(-MC["kMaxWeight"] / scale, MC["kMaxWeight"] / scale)
 
     def as_source(self) -> str:
         """A line for each unit: its bias, then its weights."""

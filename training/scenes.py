@@ -151,24 +151,24 @@ def random_layer(random: Random, photos: Sequence[Array], is_back: bool) -> Laye
     return Layer(picture, cover, random_motion(random, kind == "print"), sway)
 
 
-def draw_scene(random: Random, photos: Sequence[Array]) -> Array:
+def draw_scene(random: Random, photos: Sequence[Array], count: int = FRAMES) -> Array:
     """Frames, rows, columns and three colours."""
     layers = [random_layer(random, photos, n == 0) for n in range(random.integers(1, 5))]
     across, down = np.meshgrid(np.arange(WIDTH * FINE), np.arange(HEIGHT * FINE))
     grid = np.dstack([across, down]).astype(np.float32)
     shutter = np.linspace(-0.5, 0.5, 3) * random.uniform(0.1, 0.6) if random.random() < 0.4 else [0]
     method = int(random.choice([cv2.INTER_AREA, cv2.INTER_AREA, cv2.INTER_CUBIC]))
-    frames = np.zeros((FRAMES, HEIGHT, WIDTH, 3), np.float32)
+    frames = np.zeros((count, HEIGHT, WIDTH, 3), np.float32)
     for index, frame in enumerate(frames):
         for offset in shutter:
             canvas = np.empty(0)
             for layer in layers:
-                canvas = layer.draw(canvas, index - FRAMES // 2 + offset, grid)
+                canvas = layer.draw(canvas, index - count // 2 + offset, grid)
             frame += cv2.resize(canvas, (WIDTH, HEIGHT), interpolation=method)
     return frames / len(shutter)
 
 
-def draw_screen(random: Random, photos: Sequence[Array]) -> Array:
+def draw_screen(random: Random, photos: Sequence[Array], count: int = FRAMES) -> Array:
     """A still page that may scroll in jumps, under small marks that blink, appear or dart about."""
     page = cv2.resize(
         random_layer(random, photos, True).picture, None, None, 1 / FINE, 1 / FINE, cv2.INTER_AREA
@@ -182,8 +182,8 @@ def draw_screen(random: Random, photos: Sequence[Array]) -> Array:
         )
         paper = random.choice([0, 235, 255])
         page = paper + ink * (255 - 2 * paper) * random.uniform(0.4, 0.85) * np.ones(3)
-    jumps = random.integers(-20, 21, FRAMES) * (
-        random.random(FRAMES) < random.choice([0, 0, 0.2, 0.7])
+    jumps = random.integers(-20, 21, count) * (
+        random.random(count) < random.choice([0, 0, 0.2, 0.7])
     )
     tops = (128 + np.cumsum(jumps)).clip(0, len(page) - HEIGHT)
     frames = np.array([page[top : top + HEIGHT, :WIDTH] for top in tops], np.float32).clip(0, 255)
@@ -194,12 +194,12 @@ def draw_screen(random: Random, photos: Sequence[Array]) -> Array:
             shape = random.integers(4)
             end = [start[0], end[1]] if shape < 2 else [end[0], start[1]] if shape == 2 else end
             cv2.line(mark, start, end, 1, int(random.choice([1, 1, 2, 6])))
-        moves = random.normal(0, spread(random, 0.5, 10), (FRAMES, 2))
-        moves *= random.random((FRAMES, 1)) < random.choice([0, 0.3, 1])
+        moves = random.normal(0, spread(random, 0.5, 10), (count, 2))
+        moves *= random.random((count, 1)) < random.choice([0, 0.3, 1])
         places = (random.uniform(0, (HEIGHT, WIDTH)) + moves.cumsum(0)).clip(
             0, (HEIGHT - 24, WIDTH - 24)
         )
-        toggles = np.cumsum(random.random(FRAMES) < random.choice([0, 0.15, 0.5, 0.9]))
+        toggles = np.cumsum(random.random(count) < random.choice([0, 0.15, 0.5, 0.9]))
         shade = colour(random)
         for frame, (top, left), toggled in zip(frames, places.astype(int), toggles, strict=True):
             if toggled % 2 == 0:

@@ -1,6 +1,7 @@
 // The registry: a line for each filter's descriptor, in the order of --help.
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kDenoise)
 FILTER(kCrop)
 FILTER(kScale)
 FILTER(kFormat)

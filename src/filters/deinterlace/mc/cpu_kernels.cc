@@ -29,14 +29,17 @@ namespace by_tiles {
 
 using LaneTag = hn::CappedTag<int16_t, kTile>;
 #include "backend/cpu/short_lanes.h"
-#include "filters/deinterlace/mc/cpu_words.h"
+#include "filters/common/compensation/cpu_words.h"
 
 struct Item : ItemPlace {
   static constexpr int lanes() { return hn::MaxLanes(LaneTag()); }
 
+#include "filters/common/compensation/planes.cl"
 #include "filters/deinterlace/mc/planes.cl"
+#include "filters/common/compensation/pyramid.cl"
 #include "filters/deinterlace/mc/pyramid.cl"
-#include "filters/deinterlace/mc/cpu_windows.h"
+#include "filters/common/compensation/cpu_windows.h"
+#include "filters/common/compensation/search.cl"
 #include "filters/deinterlace/mc/search.cl"
 #include "filters/deinterlace/mc/features.cl"
 #include "filters/deinterlace/mc/cpu_network.h"
@@ -58,11 +61,12 @@ namespace by_blocks {
 
 using LaneTag = hn::FixedTag<int16_t, kBlock>;
 #include "backend/cpu/short_lanes.h"
-#include "filters/deinterlace/mc/cpu_words.h"
+#include "filters/common/compensation/cpu_words.h"
 
 struct Item : ItemPlace {
   static constexpr int lanes() { return kBlock; }
 
+#include "filters/common/compensation/planes.cl"
 #include "filters/deinterlace/mc/planes.cl"
 #include "filters/deinterlace/mc/align.cl"
 };

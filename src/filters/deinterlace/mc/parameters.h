@@ -4,49 +4,19 @@
 #define HEADRACE_FILTERS_DEINTERLACE_MC_PARAMETERS_H
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)
+#include "filters/common/compensation/parameters.h"
 namespace headrace::deinterlace::mc {
+using namespace compensation;
 #endif
 
 enum {
-  // The most lanes in a vector. Rows are whole tiles.
-  kTile = 32,
-  // The padding round every plane, so that no kernel tests for an edge.
-  kPadding = 32,
-  // A block of this many samples a side has one motion vector to each neighbouring field.
-  kBlock = 8,
-  // A block is matched by the window round it: this wide, and every other row.
-  kWindow = 16,
-  kIntegerRows = 8,
-  kSubpelRows = 6,
-  // Subpel vectors are in sixteenths of a sample.
-  kSubpelBits = 4,
-  kSubpel = 1 << kSubpelBits,
-  kBilinearBits = 6,
-  kLanczosTaps = 6,
   // Whatever its depth, a picture is worked on with this many bits.
   kWorkingBits = 12,
   kWorkingMax = (1 << kWorkingBits) - 1,
-  // Samples that one item takes in.
-  kRun = 16,
 };
 
 // The neighbouring fields. Flipping bit 0 turns time round, and bit 1 chooses the distance.
 enum { kBefore, kAfter, kTwoBefore, kTwoAfter, kNeighbours };
-
-// All counts are in samples.
-struct PaddedPlane {
-  int width;
-  int height;
-  int columns;  // the width, in whole tiles
-  int rows;     // the height, in whole blocks
-  int stride;
-  int size;
-};
-
-struct MotionVector {
-  int x;
-  int y;
-};
 
 // One plane of a picture, in its own format and padded.
 struct PlaneParameters {

@@ -1,49 +1,10 @@
-// Places in a padded plane, and what the search asks of two windows.
-
-FUNCTION int within(int value, int low, int high) {
-  return value < low ? low : value > high ? high : value;
-}
-
-FUNCTION Lanes between_bounds(Lanes values, int low, int high) {
-  return smaller(larger(values, splat(low)), splat(high));
-}
-
-FUNCTION int index_of(const struct PaddedPlane padded, int x, int y) {
-  return (y + kPadding) * padded.stride + x + kPadding;
-}
+// What several of mc's kernels use.
 
 FUNCTION struct Shape shape_of(int is_luma) {
   const struct Shape luma = {kFeatures, kFirstUnits, kSecondUnits, kTaps};
   const struct Shape chroma = {kChromaFeatures, kChromaFirstUnits, kChromaSecondUnits, kChromaTaps};
   return is_luma ? luma : chroma;
 }
-
-// Where the windows start in their planes of bytes. The first index is a multiple of four.
-struct WindowPair {
-  GLOBAL const uchar* own;
-  GLOBAL const uchar* other;
-  int own_at;
-  int other_at;
-  int stride;
-};
-
-// The weights of the four samples round a point. Their sum is 1 << kBilinearBits.
-struct Bilinear {
-  int top_left;
-  int top_right;
-  int bottom_left;
-  int bottom_right;
-};
-
-// Sums over a window of products of its doubled gradients, x and y, and of t, the residual: its
-// samples less the other window's, times 1 << kBilinearBits.
-struct StructureTensor {
-  int xx;
-  int xy;
-  int yy;
-  int xt;
-  int yt;
-};
 
 // In a kernel that has a buffer for each neighbour.
 #define NEIGHBOUR(index)                       \

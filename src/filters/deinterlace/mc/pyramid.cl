@@ -1,25 +1,9 @@
 // Makes a picture's padded planes, and the pyramid of bytes that the search reads. An item is a run
 // of samples, and the items cover the padding too.
 
-// A GPU moves each of these in one or two steps.
 struct WIDE_LOAD ShortRun {
   short at[kRun];
 };
-struct WIDE_LOAD ByteRun {
-  uchar at[kRun];
-};
-struct WIDE_LOAD DoubleRun {
-  uchar at[2 * kRun];
-};
-
-// Rows are mirrored at the edge, so that they keep their parity.
-FUNCTION int mirrored(int y, int height) {
-  return within(y < 0 ? -y : y < height ? y : 2 * height - 2 - y, 0, height - 1);
-}
-
-FUNCTION int is_past_padding(const struct PaddedPlane padded, int left, int y) {
-  return left >= padded.columns + kPadding || y >= padded.rows + kPadding;
-}
 
 KERNEL pad_picture(INPUT(source), OUTPUT(samples), const struct PlaneParameters parameters) {
   const struct PaddedPlane padded = parameters.padded;
@@ -56,20 +40,5 @@ KERNEL make_base(INPUT(samples), OUTPUT(level), const struct PaddedPlane padded)
 }
 
 KERNEL halve_level(INPUT(source), OUTPUT(level), const struct Levels levels) {
-  const struct PaddedPlane from = levels.source;
-  const int left = item_column() * kRun - kPadding;
-  const int y = item_row() - kPadding;
-  if (is_past_padding(levels.padded, left, y)) return;
-  // The source's padding is two runs wide, and the same all across.
-  GLOBAL const uchar* rows =
-      BYTES(source) + index_of(from, within(2 * left, -kPadding, from.columns),
-                               2 * within(y, 0, levels.padded.height - 1));
-  const struct DoubleRun top = *(GLOBAL const struct DoubleRun*)rows;
-  const struct DoubleRun bottom = *(GLOBAL const struct DoubleRun*)(rows + from.stride);
-  struct ByteRun run;
-  EACH_OF (i, kRun)
-    run.at[i] =
-        (uchar)((top.at[2 * i] + top.at[2 * i + 1] + bottom.at[2 * i] + bottom.at[2 * i + 1] + 2) >>
-                2);
-  ((GLOBAL struct ByteRun*)BYTES(level))[index_of(levels.padded, left, y) / kRun] = run;
+  halve_run(BYTES(source), levels.source, BYTES(level), levels.padded, item_column(), item_row());
 }

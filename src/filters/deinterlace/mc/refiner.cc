@@ -2,19 +2,10 @@
 
 #include <algorithm>
 
-#include "base/arithmetic.h"
+#include "filters/common/compensation/pyramid.h"
 
 namespace headrace::deinterlace::mc {
 namespace {
-
-PaddedPlane pad_plane(int width, int height) {
-  const int columns = round_up<int>(width, kTile);
-  const int rows = round_up<int>(height, kBlock);
-  const int stride = columns + 2 * kPadding;
-  return {width, height, columns, rows, stride, stride * (rows + 2 * kPadding)};
-}
-
-int blocks_in(int samples) { return divide_up<int>(samples, kBlock); }
 
 // The field itself stands in for an absent one, so that all its corrections are zero.
 const Draft& neighbour_in(const Neighbourhood& fields, int index) {
@@ -41,13 +32,8 @@ Refiner::Refiner(const StreamFormat& format, Compute& compute)
                        .blocks_across = blocks_in(layout.width),
                        .blocks_down = blocks_in(layout.height)});
   }
-  // The top's search then reaches about a tenth of the picture.
-  constexpr int kLargestTop = 64;
   const PaddedPlane base = planes_.front().padded;
-  levels_ = {base};
-  while (std::max(levels_.back().width, levels_.back().height) > kLargestTop)
-    levels_.push_back(
-        pad_plane(divide_up(levels_.back().width, 2), divide_up(levels_.back().height, 2)));
+  levels_ = pyramid_levels(base);
 
   const auto allocate_vectors = [&](const PaddedPlane& padded) {
     return compute.allocate(sizeof(MotionVector) * kNeighbours * blocks_in(padded.width) *

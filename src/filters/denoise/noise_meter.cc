@@ -1,0 +1,118 @@
+#include "filters/denoise/noise_meter.h"
+
+#include <numbers>
+#include <numeric>
+
+namespace headrace::denoise {
+namespace {
+
+// Two small networks turn the quantiles into the square root of the noise, and the blocking. For
+// each unit they have its bias, then its weights.
+constexpr std::array kRegressionUnits{48, 24, 2};
+// NOLINTBEGIN(modernize-avoid-c-arrays): the files give their lengths
+constexpr float kLumaRegression[] = {
+#include "filters/denoise/weights/luma_meter.inc"
+};
+constexpr float kChromaRegression[] = {
+#include "filters/denoise/weights/chroma_meter.inc"
+};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+std::vector<float> regress(const float* weights, std::vector<float> values) {
+  for (const int units : kRegressionUnits) {
+    std::vector<float> next(units);
+    for (float& unit : next) {
+      // Eight sums, in a fixed order, which the compiler can keep in a vector.
+      std::array<float, 8> sums{*weights++};
+      for (size_t i = 0; i < values.size(); i += sums.size(), weights += sums.size()) {
+        for (size_t k = 0; k < sums.size(); ++k) sums[k] += values[i + k] * weights[k];
+      }
+      unit = std::max(std::accumulate(sums.begin(), sums.end(), 0.0F), 0.0F);
+    }
+    values = std::move(next);
+  }
+  return values;
+}
+
+int total_of(const Histogram& counts) { return std::accumulate(counts.begin(), counts.end(), 0); }
+
+// In bins, as if each held its blocks evenly.
+double quantile(const Histogram& counts, double share) {
+  double rest = share * total_of(counts);
+  for (int bin = 0; bin < kBins; rest -= counts[bin++]) {
+    if (rest < counts[bin]) return bin + rest / counts[bin];
+  }
+  return 0;
+}
+
+// The quietest blocks of each brightness show its noise. Where there are few, they may all be
+// detail or motion, so the whole picture counts for more.
+std::array<double, kBrightnesses> noise_by_brightness(const Histograms& histograms) {
+  constexpr double kQuiet = 0.2;
+  constexpr double kFewBlocks = 60;
+  constexpr double kLargest = 0.5;
+  const auto parts = std::span(histograms).subspan(kStatistics);
+  Histogram all{};
+  for (const Histogram& part : parts) std::ranges::transform(all, part, all.begin(), std::plus());
+  std::array<double, kBrightnesses> result{};
+  std::ranges::transform(parts, result.begin(), [&](const Histogram& part) {
+    const double octaves = (quantile(part, kQuiet) - quantile(all, kQuiet)) / 4;
+    const double trust = total_of(part) / (total_of(part) + kFewBlocks);
+    return trust * std::clamp(octaves * std::numbers::ln2, -kLargest, kLargest);
+  });
+  return result;
+}
+
+std::optional<Noise> noise_of(std::span<const Histograms> survey) {
+  std::optional<std::vector<float>> quantiles = summarise(survey[0]);
+  if (!quantiles) return std::nullopt;
+  const auto level_of = [](double root) { return std::min(root * root, 30.0); };
+  const std::vector<float> luma = regress(kLumaRegression, *quantiles);
+  Noise noise{.luma = level_of(luma[0]),
+              .blocking = std::min<double>(luma[1], 1),
+              .by_brightness = noise_by_brightness(survey[0])};
+  // Compression's errors follow detail, and not brightness.
+  for (double& part : noise.by_brightness) part *= 1 - noise.blocking;
+  if (const auto more = survey.size() > 1 ? summarise(survey[1]) : std::nullopt) {
+    quantiles->insert(quantiles->end(), more->begin(), more->end());
+    noise.chroma = level_of(regress(kChromaRegression, *quantiles)[0]);
+  }
+  return noise;
+}
+
+// Most blocks are then twice as far from the picture before as from the one after.
+bool starts_scene(const Histograms& luma) {
+  return quantile(luma[kCutStatistic], 0.5) > 0.5 * int{kBins} + 8;
+}
+
+}  // namespace
+
+std::optional<std::vector<float>> summarise(const Histograms& histograms) {
+  constexpr int kMinBlocks = 8;
+  if (total_of(histograms[0]) < kMinBlocks) return std::nullopt;
+  std::vector<float> quantiles;
+  for (int statistic = 0; statistic < kStatistics; ++statistic) {
+    for (const double share : kQuantiles)
+      quantiles.push_back(static_cast<float>(quantile(histograms[statistic], share)));
+  }
+  return quantiles;
+}
+
+Noise NoiseMeter::follow(std::span<const Histograms> survey) {
+  if (starts_scene(survey[0])) scene_.clear();
+  if (scene_.size() == kSpan) scene_.pop_front();
+  scene_.push_back(noise_of(survey));
+  const auto count = static_cast<double>(
+      std::ranges::count_if(scene_, [](const auto& one) { return one.has_value(); }));
+  Noise mean;
+  for (const std::optional<Noise>& one : scene_) {
+    if (!one) continue;
+    mean.luma += one->luma / count;
+    mean.chroma += one->chroma / count;
+    mean.blocking += one->blocking / count;
+    for (int i = 0; i < kBrightnesses; ++i) mean.by_brightness[i] += one->by_brightness[i] / count;
+  }
+  return mean;
+}
+
+}  // namespace headrace::denoise
