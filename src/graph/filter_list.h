@@ -2,6 +2,7 @@
 FILTER(kRestore)
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kDenoise)
 FILTER(kCrop)
 FILTER(kScale)
 FILTER(kFormat)
