@@ -100,6 +100,7 @@ class BatchRunner {
       try {
         if (entry.state == State::cut_off) set_cut_off_file_aside(entry.output, job_.io().notices);
         make_folder_for(entry.output);
+        make_folder_for(entry.comparison);
         const Summary summary = run_one(entry);
         record(entry, job_.is_stopped() ? "interrupted" : "done");
         if (job_.is_stopped()) break;
@@ -146,6 +147,7 @@ class BatchRunner {
                                 {"input", entry.input},
                                 {"output", entry.output},
                                 {"status", status}};
+    if (!entry.comparison.empty()) line["compare"] = entry.comparison;
     if (!error.empty()) line["error"] = error;
     *findings += json_text(line) + '\n';
   }

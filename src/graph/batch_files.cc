@@ -54,6 +54,7 @@ class InputWalk {
 
   // The results of a folder's files go into `to`.
   void add_contents(const fs::path& folder, const fs::path& to) {
+    seen_.insert(real_path(folder));
     std::error_code failure;
     std::set<fs::path> paths;
     for (const auto& entry : fs::directory_iterator(folder, failure)) paths.insert(entry.path());

@@ -14,7 +14,7 @@ import scenes
 from clips import assert_same_planes, interlaced, read_y4m
 from distributed import Client, LocalCluster
 from headrace import Job
-from headrace.distributed import run_files, run_ranges
+from headrace.distributed import restore_archive, run_files, run_ranges
 from scipy.io import wavfile
 
 
@@ -135,3 +135,23 @@ def test_what_would_lose_work_is_refused(client, job, outputs, cause):
     Path("link").symlink_to(".")
     with pytest.raises(headrace.UsageError, match=cause):
         run_files(client, job, ["a.mkv", "b.mkv"], outputs)
+
+
+def test_an_archive_is_restored_as_the_command_does_it(client):
+    Path("in/1994").mkdir(parents=True)
+    interlaced("in/a.y4m", 0.16)
+    interlaced("in/1994/b.y4m", 0.16, "64x48")
+    Path("in/bad.avi").write_text("not video")
+    Path("in/notes.txt").write_text("not video")
+    with pytest.raises(headrace.Error, match=r"1 of 3 outputs failed:\n.*bad\.avi"):
+        restore_archive(client, "in", "out", method="bwdif", compare="sheets/c.png")
+    assert listing() == ["out/1994", "out/1994/b.mp4", "out/a.mp4"]
+    assert sorted(os.listdir("sheets")) == ["c.1994_b.png", "c.a.png"]
+
+    Path("in/bad.avi").unlink()
+    os.truncate("out/a.mp4", 1000)
+    results = restore_archive(client, "in", "out", method="bwdif")
+    assert [result.was_skipped for result in results] == [True, False]
+    assert "2 skipped" in media.headrace("restore in out").messages
+    media.headrace("restore in/a.y4m alone.mp4 --method bwdif")
+    assert Path("out/a.mp4").read_bytes() == Path("alone.mp4").read_bytes()

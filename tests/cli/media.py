@@ -171,3 +171,33 @@ def turned(source, degrees, path):
     ffmpeg("-i", source, f"-c copy -metadata:s:v rotate={degrees}", path)
     if "side_data_list" not in video(path):
         ffmpeg(f"-y -display_rotation {degrees} -i", source, "-c copy", path)
+
+
+def picture_subtitle_stream(start):
+    """A Blu-ray subtitle: a white bar of 16x4 at 16,16 in 176x144, for a second."""
+
+    def segment(time, kind, body):
+        return (
+            b"PG"
+            + round(time * 90000).to_bytes(4, "big")
+            + bytes(4)
+            + bytes([kind, 0, len(body)])
+            + body
+        )
+
+    screen = bytes.fromhex("00b0 0090 10")
+    rows = (b"\x01" * 16 + bytes(2)) * 4
+    bar = (
+        bytes.fromhex("0000 00 c0 0000")
+        + bytes([len(rows) + 4])
+        + bytes.fromhex("0010 0004")
+        + rows
+    )
+    return b"".join([
+        segment(start, 0x16, screen + bytes.fromhex("0000 80 00 00 01 0000 00 00 0010 0010")),
+        segment(start, 0x14, bytes.fromhex("0000 01eb8080ff")),
+        segment(start, 0x15, bar),
+        segment(start, 0x80, b""),
+        segment(start + 1, 0x16, screen + bytes.fromhex("0001 00 00 00 00")),
+        segment(start + 1, 0x80, b""),
+    ])  # fmt: skip

@@ -11,6 +11,7 @@ from media import (
     deinterlace_fast,
     ffmpeg,
     pattern,
+    picture_subtitle_stream,
     pictures,
     probe,
     samples,
@@ -85,36 +86,6 @@ def test_subtitles_with_no_place_go_to_a_file_beside_the_output(programme, outpu
 
 def test_y4m_says_what_it_cannot_hold(programme):
     assert "pictures only" in deinterlace_fast(programme, "out.y4m --quiet").messages
-
-
-def picture_subtitle_stream(start):
-    """A Blu-ray subtitle: a small white bar for a second."""
-
-    def segment(time, kind, body):
-        return (
-            b"PG"
-            + round(time * 90000).to_bytes(4, "big")
-            + bytes(4)
-            + bytes([kind, 0, len(body)])
-            + body
-        )
-
-    screen = bytes.fromhex("00b0 0090 10")
-    rows = (b"\x01" * 16 + bytes(2)) * 4
-    bar = (
-        bytes.fromhex("0000 00 c0 0000")
-        + bytes([len(rows) + 4])
-        + bytes.fromhex("0010 0004")
-        + rows
-    )
-    return b"".join([
-        segment(start, 0x16, screen + bytes.fromhex("0000 80 00 00 01 0000 00 00 0010 0010")),
-        segment(start, 0x14, bytes.fromhex("0000 01eb8080ff")),
-        segment(start, 0x15, bar),
-        segment(start, 0x80, b""),
-        segment(start + 1, 0x16, screen + bytes.fromhex("0001 00 00 00 00")),
-        segment(start + 1, 0x80, b""),
-    ])  # fmt: skip
 
 
 @pytest.mark.parametrize(

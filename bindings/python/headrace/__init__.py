@@ -23,6 +23,7 @@ from headrace._whole import (
     deinterlace,
     motion,
     remap,
+    restore,
     run,
     smoke,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "motion",
     "options",
     "remap",
+    "restore",
     "run",
     "smoke",
     "streams",

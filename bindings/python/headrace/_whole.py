@@ -121,6 +121,26 @@ def function_for(name: str) -> Callable[..., Frames]:
     return on_whole_arrays
 
 
+def restore(
+    frames: Frames,
+    *,
+    fps: options.Rate = 25,
+    bit_depth: int = 0,
+    properties: Properties | None = None,
+    return_times: bool = False,
+    out: Frames = None,
+    **settings: Unpack[options.Restore],
+) -> Frames:
+    """Mends, deinterlaces and denoises. It takes and gives frames as deinterlace() does.
+
+    The pictures keep their size, unless `crop` or `size` is given. `crop="auto"` finds the borders.
+    """
+    job = Job("restore", **settings)
+    with _video(job, frames, fps=fps, bit_depth=bit_depth, properties=properties) as stream:
+        pictures = _all_of(stream, frames, out)
+    return (pictures, stream.times) if return_times else pictures
+
+
 def deinterlace(
     frames: Frames,
     *,

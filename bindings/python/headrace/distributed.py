@@ -12,9 +12,9 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 try:
     from distributed import Client, Nanny, Scheduler, SpecCluster, wait
@@ -23,11 +23,11 @@ except ModuleNotFoundError as error:
 
 from headrace import _native, devices
 from headrace._filters import descriptor_of, options_of
-from headrace._job import Chain, Job, Outcome, listed, run_chain, steps_of
+from headrace._job import Chain, Finding, Job, Outcome, listed, run_chain, steps_of
 from headrace._messages import Error, JobWarning, UsageError, warn_of
-from headrace.options import Name
+from headrace.options import Name, RestoreFiles
 
-__all__ = ["Result", "local_cluster", "run_files", "run_ranges"]
+__all__ = ["Result", "local_cluster", "restore_archive", "run_files", "run_ranges"]
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Result:
 
 def local_cluster() -> SpecCluster:
     """A worker for each of this machine's CUDA GPUs, or one for its cores if it has none."""
-    count = sum(device.backend == "cuda" for device in devices())
+    found = sum(device.backend == "cuda" for device in devices())
     named = os.environ.get("CUDA_VISIBLE_DEVICES")
-    gpus = named.split(",")[:count] if named else list(map(str, range(count)))
+    gpus = named.split(",")[:found] if named else list(map(str, range(found)))
     # Dask would count a mapped input as the worker's memory, and restart it.
     usual = {"nthreads": 1, "memory_limit": 0, "host": "127.0.0.1", "dashboard_address": None}
     environments = {f"gpu-{gpu}": {"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus} or {"cpu": {}}
@@ -68,6 +68,35 @@ def run_files(
     if len(ins) != len(outs):
         raise UsageError(f"there are {len(ins)} inputs and {len(outs)} outputs; give one for each")
     return _run(client, jobs, [(one, out, {}) for one, out in zip(ins, outs, strict=True)])
+
+
+def restore_archive(
+    client: Client, inputs: Name | Iterable[Name], folder: Name, **settings: Unpack[RestoreFiles]
+) -> list[Result]:
+    """Restores files and folders into a folder as the command does, with a task for each input.
+
+    If any fail, the others are finished first, and then Error names them.
+    """
+    jobs = _checked(Job("restore", **{**settings, "compare": None, "list": None}))
+    compare = settings.get("compare")
+    lister = Job("restore", **{**settings, "compare": compare and _located(compare), "list": True})
+    names = [*map(_located, listed(inputs)), os.path.join(_located(folder), "")]
+    entries = client.submit(_prepare_archive, lister, names, pure=False).result()
+    tasks = [(one["input"], one["output"], {"compare": one.get("compare")}) for one in entries]
+    return _run(client, jobs, tasks)
+
+
+def _prepare_archive(lister: Job, names: list[str]) -> list[Finding]:
+    """On a worker: finds the inputs, names their outputs, and moves aside any that are cut off."""
+    entries = run_chain([lister], names).findings
+    for entry in entries:
+        output = Path(entry["output"])
+        if entry["status"] == "cut off":
+            stems = (f"{output.stem}.partial{n if n > 1 else ''}" for n in count(1))
+            output.rename(next(one for one in map(output.with_stem, stems) if not one.exists()))
+        if "compare" in entry:
+            Path(entry["compare"]).parent.mkdir(parents=True, exist_ok=True)
+    return entries
 
 
 def run_ranges(

@@ -17,6 +17,7 @@ __all__ = [
     "inspect",
     "motion",
     "remap",
+    "restore",
     "run",
     "smoke",
 ]
@@ -27,6 +28,14 @@ Names: TypeAlias = Name | Iterable[Name]
 def run(inputs: Names, output: Name | None, chain: Chain) -> Outcome:
     """As `headrace run`. Options of the whole job may be given to any of the chain's filters."""
     return run_chain(steps_of(chain), listed(inputs) + ([] if output is None else [output]))
+
+
+def restore(inputs: Names, output: Name, **settings: Unpack[options.RestoreFiles]) -> Outcome:
+    """One tape or disc into a file, or files and folders into a folder.
+
+    A batch goes on after an input that fails, and its findings say what became of each.
+    """
+    return Job("restore", **settings).run(*listed(inputs), output)
 
 
 def deinterlace(input: Name, output: Name, **settings: Unpack[options.DeinterlaceFiles]) -> Outcome:

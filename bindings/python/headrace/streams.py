@@ -20,8 +20,23 @@ __all__ = [
     "deinterlace",
     "motion",
     "remap",
+    "restore",
     "smoke",
 ]
+
+
+def restore(
+    shape: Shape,
+    dtype: DTypeLike = np.uint8,
+    *,
+    fps: options.Rate = 25,
+    bit_depth: int = 0,
+    properties: Properties | None = None,
+    **settings: Unpack[options.Restore],
+) -> Stream:
+    """The pictures keep their size, unless `crop` has edges or `size` is given."""
+    job = Job("restore", **settings)
+    return Stream(job, shape, dtype, fps=fps, bit_depth=bit_depth, properties=properties)
 
 
 def deinterlace(

@@ -50,9 +50,20 @@ bool SampledSource::next_format() {
 }
 
 bool SampledSource::go_to_place() {
-  if (next_place_ == wanted_.places) return false;
+  // A length that is guessed from the bit rate may be far too short. One more place shows that.
+  const bool tests_length = !jumps_ && total_ && wanted_.frames_each == 1;
+  if (tests_length && next_place_ > wanted_.places) {
+    total_.reset();
+    jumps_ = true;
+    next_place_ = 0;
+  }
+  if (next_place_ == wanted_.places && !tests_length) return false;
   const int place = next_place_++;
   frames_left_ = wanted_.frames_each;
+  if (place == wanted_.places) {
+    first_frame_ = std::max(*total_, next_frame_) * 9 / 8 + 1;
+    return true;
+  }
   jumps_ = jumps_ && source_.jump_near((place + 0.5) / wanted_.places);
   // A stream that states no length is sampled at its start, and at ever longer steps.
   first_frame_ = total_ > 0 ? wanted_.first_frame(place, *total_)
@@ -69,9 +80,10 @@ bool SampledSource::is_new(std::span<const std::byte> picture, const FrameInfo& 
 // A short stream may have a single key frame, and a black one. It is read through instead.
 void SampledSource::meet_sparse_key_frames() {
   constexpr int64_t kMaxFramesPerPlace = 30;
-  if (!total_ || *total_ > kMaxFramesPerPlace * wanted_.places || !source_.jump_near(0)) return;
+  if (total_ > kMaxFramesPerPlace * wanted_.places || !source_.jump_near(0)) return;
   jumps_ = false;
   next_place_ = 0;
+  next_frame_ = 0;
 }
 
 }  // namespace headrace

@@ -237,7 +237,7 @@ Borders BorderFinder::borders_in(const Seen& seen) const {
                               ? !are_plainly_bars(top, bottom) || left.is_bar || right.is_bar
                               : !are_plainly_bars(left, right);
     for (Side* side : {&left, &top, &right, &bottom}) {
-      if (borders.doubts_bars && side->is_bar) side->width = side->stray;
+      if (borders.doubts_bars) side->width = side->stray;
     }
   }
   borders.black = {left.width, top.width, right.width, bottom.width};

@@ -17,7 +17,7 @@ struct Borders {
   int stray_bottom = 0;
   bool has_head_switching = false;
   bool has_bars = false;     // wider than blanking is, so that subtitles may lie in them
-  bool doubts_bars = false;  // and left them
+  bool doubts_bars = false;  // and so left all that is black
 };
 
 // Finds borders. It gives no pictures, and reads them on the host, as it sees only a few.

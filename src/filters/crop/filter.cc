@@ -121,7 +121,7 @@ class CropFilter final : public Filter {
     if (borders == nullptr) return text;
     if (borders->has_head_switching) text += ", with head-switching noise";
     if (!input.can_read_twice) text += ", in the first second";
-    if (borders->doubts_bars) text += "; wider ones may be a dark scene, and stay";
+    if (borders->doubts_bars) text += "; what is black there may be a dark scene, and stays";
     return text;
   }
 

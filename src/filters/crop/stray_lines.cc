@@ -59,8 +59,11 @@ SidewaysFit fit_sideways(const StripLine& line, const StripLine& inner) {
     }
   }
   const float gain = unmoved - best;
+  // Among so many shifts, one fits noise this much better by chance.
+  const float by_chance = 3.5F / std::sqrt(static_cast<float>(columns - 2 * reach));
   // A pattern that repeats fits as well when it is moved the other way.
-  if (std::abs(best_shift) < kMinShift || gain < std::max(unmoved / 5, 0.5F) ||
+  if (std::abs(best_shift) < kMinShift ||
+      gain < std::max(unmoved * std::max(by_chance, 0.2F), 1.0F) ||
       cost(-best_shift) - best < gain / 2)
     return {gain};
   // A slanting edge moves in one place only, and a torn line everywhere.
@@ -103,9 +106,17 @@ int noisy_lines(const Strip& strip, int first, int end) {
   constexpr float kMaxCorrelation = 0.4F;
   std::vector<StripLine> details;
   std::vector<float> strengths;
-  for (int y = first; y <= end + kInnerLines; ++y) {
+  for (int y = first; y <= end + kInnerLines + kFieldStep; ++y) {
     details.push_back(detail_of(strip[y]));
     strengths.push_back(std::sqrt(mean_product(details.back(), details.back())));
+  }
+  // Of the detail that a line does not share with the next of its field.
+  std::vector<float> unshared;
+  for (size_t y = 0; y + kFieldStep < details.size(); ++y) {
+    const float power = std::midpoint(strengths[y] * strengths[y],
+                                      strengths[y + kFieldStep] * strengths[y + kFieldStep]);
+    const float shared = mean_product(details[y], details[y + kFieldStep]);
+    unshared.push_back(std::sqrt(std::max(power - shared, 0.0F)));
   }
   const auto is_noise = [&](int y, float usual) {
     if (strengths[y] < 1.5F * usual + 1.5F) return false;
@@ -116,7 +127,7 @@ int noisy_lines(const Strip& strip, int first, int end) {
     return true;
   };
   for (int count = end - first; count >= 2; --count) {
-    const float usual = usual_inside(strengths, count - 1);
+    const float usual = usual_inside(unshared, count - 1);
     if (!is_noise(count - 1, usual)) continue;
     int noisy = 0;
     for (int y = 0; y < count; ++y) noisy += is_noise(y, usual) ? 1 : 0;

@@ -41,7 +41,8 @@ class RestoreFilter final : public Filter {
     using Type = Option::Type;
     options
         .add("denoise", Type::text, denoise_, read_denoise,
-             "How hard to denoise, from 0 to 4; auto is 1, which follows the noise measured")
+             "How hard to denoise, from 0 to 4; 1 suits the noise that it measures, and auto is "
+             "that")
         .shown_as("auto|none|STRENGTH")
         .by_default("auto")
         .suggest({"auto", "none"});

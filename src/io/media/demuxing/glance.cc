@@ -46,22 +46,27 @@ bool is_complete_video(const std::string& path) {
       file->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)
     return false;
   // Formats differ on whether their duration counts from zero or from their start.
-  const int64_t end = file->duration + std::min<int64_t>(file->start_time, 0) *
-                                           (file->start_time == AV_NOPTS_VALUE ? 0 : 1);
+  const int64_t start = file->start_time == AV_NOPTS_VALUE ? 0 : file->start_time;
+  const int64_t end = file->duration + std::min<int64_t>(start, 0);
   // If that fails, it is read from the start.
   if (end > kTail) avformat_seek_file(file.get(), -1, INT64_MIN, end - kTail, end - kTail, 0);
   take_demuxer_error();
   int64_t reached = 0;
+  int64_t bytes_read = 0;
   int status = 0;
   for (const Packet packet = make_packet(); (status = av_read_frame(file.get(), packet.get())) >= 0;
        av_packet_unref(packet.get())) {
     if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) return false;
+    bytes_read = avio_tell(file->pb);
     const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     if (time == AV_NOPTS_VALUE) continue;
     const AVRational unit = file->streams[packet->stream_index]->time_base;
     const int64_t finish = av_sat_add64(time, std::max<int64_t>(packet->duration, 1));
     reached = std::max(reached, av_rescale_q(finish, unit, {1, AV_TIME_BASE}));
   }
+  // Y4M states no length, and nothing follows its last picture.
+  if (std::string_view(file->iformat->name) == "yuv4mpegpipe")
+    return bytes_read == avio_size(file->pb);
   return status == AVERROR_EOF && take_demuxer_error().empty() && reached >= end - kSlack;
 }
 
