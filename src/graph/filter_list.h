@@ -1,6 +1,8 @@
 // The registry: a line for each filter's descriptor, in the order of --help.
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kDropouts)
+FILTER(kDejitter)
 FILTER(kCrop)
 FILTER(kScale)
 FILTER(kFormat)

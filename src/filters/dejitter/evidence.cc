@@ -1,0 +1,208 @@
+#include "filters/dejitter/evidence.h"
+
+#include <algorithm>
+
+namespace headrace::dejitter {
+namespace {
+
+constexpr float kLeastJitter = square(0.1F);
+
+struct Pair {
+  float first;
+  float second;
+  float weight;
+};
+
+// One over the variance of a sum.
+float in_series(float a, float b) { return a * b / (a + b + 1e-6F); }
+
+// Of the best measured row in each of several bands. The variances are divided by `gain`.
+template <class PairAt>
+std::optional<Agreement> agreement(int first_row, int end_row, float gain, const PairAt& pair_at) {
+  constexpr int kMaxBands = 96;
+  constexpr int kLeastBands = 16;
+  constexpr float kLeastWeight = 0.5F;
+  std::array<float, kMaxBands> sums;
+  std::array<float, kMaxBands> differences;
+  size_t count = 0;
+  const int band = (end_row - first_row) / kMaxBands + 1;
+  for (int top = first_row; top < end_row; top += band) {
+    Pair best{0, 0, kLeastWeight};
+    for (int y = top; y < std::min(top + band, end_row); ++y) {
+      if (const Pair pair = pair_at(y); pair.weight > best.weight) best = pair;
+    }
+    if (best.weight == kLeastWeight) continue;
+    sums.at(count) = square(best.first + best.second);
+    differences.at(count++) = square(best.first - best.second);
+  }
+  if (count < kLeastBands) return std::nullopt;
+  const float apart = robust_variance({differences.data(), count});
+  // Jitter is in nearly every line, so the lower quartile must show it too.
+  const float together = robust_variance({sums.data(), count});
+  const float least = 4 * median({sums.data(), count / 2}) / 0.102F;
+  return Agreement{(std::min(together, least) - apart) / (4 * gain), apart / (2 * gain)};
+}
+
+// Each line against the mean of the two round it in its field, doubled. Slanted edges give 0.
+Lags roughness_of(const Lags& above) {
+  Lags rough{Rows(above.lag.size()), Rows(above.lag.size())};
+  for (size_t y = 2; y + 2 < above.lag.size(); ++y) {
+    rough.lag[y] = above.lag[y] - above.lag[y + 2];
+    rough.weight[y] = in_series(above.weight[y], above.weight[y + 2]);
+  }
+  return rough;
+}
+
+std::optional<Agreement> agreement_of(const Lags& first, const Lags& second, float sign,
+                                      float gain) {
+  return agreement(0, static_cast<int>(first.lag.size()), gain, [&](int y) {
+    return Pair{first.lag[y], sign * second.lag[y], in_series(first.weight[y], second.weight[y])};
+  });
+}
+
+Lags difference_of(Lags a, const Lags& b) {
+  for (size_t y = 0; y < a.lag.size(); ++y) {
+    a.lag[y] -= b.lag[y];
+    a.weight[y] = in_series(a.weight[y], b.weight[y]);
+  }
+  return a;
+}
+
+// Moving and tilting a straight border leaves its bends at 0.
+std::optional<Agreement> agreement_of_borders(const FrameLags& frame, const FrameLags& before) {
+  constexpr int kSpan = 32;
+  const Lags left = difference_of(frame.tracks[kBorder], before.tracks[kBorder]);
+  const Lags right = difference_of(frame.tracks[kBorder + 1], before.tracks[kBorder + 1]);
+  return agreement(kSpan, frame.height() - kSpan, 12, [&](int y) {
+    const auto bend = [&](const Rows& lag) { return 2 * lag[y] - lag[y - kSpan] - lag[y + kSpan]; };
+    const auto least = [&](const Rows& all) {
+      return std::min({all[y - kSpan], all[y], all[y + kSpan]});
+    };
+    return Pair{bend(left.lag), bend(right.lag), std::min(least(left.weight), least(right.weight))};
+  });
+}
+
+// What the pictures show gives luma and chroma like lags too, so this takes the new roughness.
+Evidence::Regression regress_chroma(const Lags& left, const Lags& right,
+                                    const std::array<Lags, 2>& chroma, const PictureLayout& layout,
+                                    bool is_woven) {
+  const int shift = layout.chroma_shift_y;
+  const int lines = 1 << shift;  // of a field, between rows of chroma
+  const int height = layout.height;
+  Rows luma(height);
+  for (int y = 0; y < height; ++y) {
+    luma[y] = (left.weight[y] * left.lag[y] + right.weight[y] * right.lag[y]) /
+              (left.weight[y] + right.weight[y] + 1e-6F);
+  }
+  Evidence::Regression sums;
+  for (int row = 2;; ++row) {
+    const int upper = is_woven ? ((row >> 1) << (shift + 1)) + (row & 1) : row << shift;
+    const int lower = upper + ((lines - 1) << static_cast<int>(is_woven));
+    if (lower + 2 * lines >= height) return sums;
+    float expected = 0;
+    for (int i = 1 - lines; i < lines; ++i)
+      expected +=
+          static_cast<float>(lines - std::abs(i)) * (luma[upper + 2 * i] + luma[lower + 2 * i]);
+    expected /= static_cast<float>(2 << layout.chroma_shift_x);
+    for (const Lags& plane : chroma) {
+      // Mismatches would swamp the sums.
+      const float weight =
+          plane.weight[row] / (1 + square(plane.lag[row]) / 16) / (1 + square(expected) / 16);
+      sums.products += weight * expected * plane.lag[row];
+      sums.squares += weight * expected * expected;
+    }
+  }
+}
+
+// What most frames show.
+struct Verdict {
+  // It asks more of a few frames.
+  bool shows_jitter(float least_clarity) const {
+    return frames > 0 && shared > kLeastJitter &&
+           clarity > least_clarity * (1 + 2 / static_cast<float>(frames));
+  }
+
+  float shared = 0;
+  float clarity = 0;  // the shared variance over that of the noise
+  size_t frames = 0;
+};
+
+Verdict verdict_of(const std::deque<Evidence>& frames, std::optional<Agreement> Evidence::*test) {
+  Rows shared;
+  Rows clarity;
+  for (const Evidence& frame : frames) {
+    if (const std::optional<Agreement>& one = frame.*test) {
+      shared.push_back(-one->shared);
+      clarity.push_back(-one->shared / (one->noise + kLeastJitter / 100));
+    }
+  }
+  return {-median(shared), -median(clarity), shared.size()};
+}
+
+int chroma_of(const std::deque<Evidence>& frames) {
+  std::array<Evidence::Regression, 2> sums;
+  for (const Evidence& frame : frames) {
+    for (size_t i = 0; i < 2; ++i) {
+      sums.at(i).products += frame.chroma.at(i).products;
+      sums.at(i).squares += frame.chroma.at(i).squares;
+    }
+  }
+  const auto fit = [](const Evidence::Regression& one) {
+    return one.products / std::sqrt(one.squares + 1e-6F);
+  };
+  const bool is_woven = fit(sums[0]) >= fit(sums[1]);
+  const Evidence::Regression& best = sums.at(is_woven ? 0 : 1);
+  // Errors in the lags take the slope well below 1. In doubt it moves, as on tape.
+  if (best.squares > 50.F && best.products < 0.15F * best.squares) return kChromaStays;
+  return is_woven ? kChromaOfFields : kChromaOfFrames;
+}
+
+}  // namespace
+
+Evidence weigh(const FrameLags& frame, const FrameLags& before, const PictureLayout& layout) {
+  const Lags left = roughness_of(frame.tracks[kLineAbove]);
+  const Lags right = roughness_of(frame.tracks[kLineAbove + 1]);
+  Evidence evidence{.roughness = agreement_of(left, right, 1, 6)};
+  if (&frame == &before) return evidence;
+  const Lags new_left = difference_of(left, roughness_of(before.tracks[kLineAbove]));
+  const Lags new_right = difference_of(right, roughness_of(before.tracks[kLineAbove + 1]));
+  evidence.new_roughness = agreement_of(new_left, new_right, 1, 12);
+  evidence.fine_return = agreement_of(frame.halves[0].fine, before.halves[1].fine, -1, 1);
+  evidence.fine_movement = agreement_of(frame.halves[0].fine, frame.halves[1].fine, 1, 2);
+  evidence.slow_return = agreement_of(frame.halves[1].slow, before.halves[0].slow, -1, 1);
+  evidence.slow_movement = agreement_of(frame.halves[0].slow, frame.halves[1].slow, 1, 2);
+  evidence.borders = agreement_of_borders(frame, before);
+  if (layout.model != ColourModel::yuv) return evidence;
+  const auto new_chroma = [&](int track) {
+    return difference_of(roughness_of(frame.tracks.at(track)),
+                         roughness_of(before.tracks.at(track)));
+  };
+  const std::array chroma{new_chroma(kChromaLineAbove), new_chroma(kChromaLineAbove + 1)};
+  evidence.chroma = {regress_chroma(new_left, new_right, chroma, layout, true),
+                     regress_chroma(new_left, new_right, chroma, layout, false)};
+  return evidence;
+}
+
+std::optional<Jitter> find_jitter(const std::deque<Evidence>& frames, int index) {
+  const Verdict white = verdict_of(frames, &Evidence::new_roughness);
+  const Verdict fine = verdict_of(frames, &Evidence::fine_return);
+  const Verdict fine_movement = verdict_of(frames, &Evidence::fine_movement);
+  const Verdict slow = verdict_of(frames, &Evidence::slow_return);
+  const Verdict slow_movement = verdict_of(frames, &Evidence::slow_movement);
+  const Verdict borders = verdict_of(frames, &Evidence::borders);
+  const bool wobbles = slow.shows_jitter(0.3F) && slow_movement.shows_jitter(3);
+  if (!white.shows_jitter(0.5F) && !(fine.shows_jitter(0.3F) && fine_movement.shows_jitter(3)) &&
+      !wobbles && !borders.shows_jitter(3))
+    return std::nullopt;
+  // A steady frame beside a worn stretch.
+  const std::optional<Agreement>& own = frames[index].roughness;
+  if (own && white.shows_jitter(0.5F) && own->shared + own->noise / 2 < white.shared / 4)
+    return std::nullopt;
+
+  Jitter jitter{.white = std::max(white.shared, kLeastJitter / 4), .chroma = chroma_of(frames)};
+  jitter.fine = std::max(jitter.white, fine.shared);
+  jitter.slow = std::max(jitter.fine * 0.1F, wobbles ? slow_movement.shared : 0);
+  return jitter;
+}
+
+}  // namespace headrace::dejitter

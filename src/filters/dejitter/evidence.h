@@ -1,0 +1,49 @@
+#pragma once
+
+// Whether lines jitter. Jitter is the same in both halves of a line, and new in each frame; what
+// the pictures show is hardly ever both, in most of their lines, frame after frame.
+
+#include <optional>
+
+#include "filters/dejitter/frame_lags.h"
+
+namespace headrace::dejitter {
+
+// Of something that is measured twice: the variance that the two share, and that of their errors.
+struct Agreement {
+  float shared = 0;
+  float noise = 0;
+};
+
+// A frame's, each scaled to the variance of the jitter. Too few lines with detail give none.
+struct Evidence {
+  std::optional<Agreement> roughness;      // of lines against those above and below
+  std::optional<Agreement> new_roughness;  // the same, less the frame before's
+  std::optional<Agreement> fine_return;    // lines move back from where they went
+  std::optional<Agreement> fine_movement;  // the halves move alike
+  std::optional<Agreement> slow_return;
+  std::optional<Agreement> slow_movement;
+  std::optional<Agreement> borders;  // the change in their shape
+
+  // For each guess at how chroma moves, the sums for a regression of its lags on luma's.
+  struct Regression {
+    float products = 0;
+    float squares = 0;
+  };
+  std::array<Regression, 2> chroma;  // with the rows of fields, and with those of frames
+};
+
+Evidence weigh(const FrameLags& frame, const FrameLags& before, const PictureLayout& layout);
+
+// In square samples.
+struct Jitter {
+  float white = 0;  // the part that is new in each line
+  float fine = 0;   // the parts of a Movement
+  float slow = 0;
+  int chroma = kChromaStays;
+};
+
+// Of the frame at `index` among those round it. There is none if it is steady.
+std::optional<Jitter> find_jitter(const std::deque<Evidence>& frames, int index);
+
+}  // namespace headrace::dejitter

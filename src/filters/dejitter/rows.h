@@ -1,0 +1,26 @@
+#pragma once
+
+// Arithmetic on a number for each row of a picture.
+
+#include <span>
+#include <vector>
+
+namespace headrace::dejitter {
+
+using Rows = std::vector<float>;
+
+constexpr float square(float value) { return value * value; }
+
+// The upper one of an even count, and 0 of none. It reorders the values.
+float median(std::span<float> values);
+// Of a normal distribution about 0, from the median of these squares.
+inline float robust_variance(std::span<float> squares) { return median(squares) / 0.455F; }
+
+// Sums over the rows of the same field, weighted by a triangle that is 1 in the middle and reaches
+// 0 at kTriangleLines of them to either side.
+constexpr int kTriangleLines = 8;
+Rows local_sums(const Rows& values);
+// The same as weighted means. They are 0 where there is no weight.
+Rows local_means(const Rows& values, const Rows& weights);
+
+}  // namespace headrace::dejitter
