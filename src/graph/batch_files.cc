@@ -216,6 +216,12 @@ Batch list_batch(const std::vector<std::string>& names, const JobOptions& option
   }
   if (walk.inputs.empty()) throw Error("there is no video in {}", fmt::join(given, ", "));
 
+  for (FoundInput& input : walk.inputs) {
+    if (options.dvd_title == 0 || !is_dvd(input.path)) continue;
+    for (std::string* name : {&input.name, &input.stem})
+      *name += fmt::format(".title{}", options.dvd_title);
+  }
+
   Batch batch{.passed_over = walk.passed_over};
   const std::vector<std::string> outputs =
       OutputNamer(walk.inputs, extension, options.overwrite).outputs();

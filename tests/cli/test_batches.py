@@ -156,3 +156,4 @@ def test_a_disc_is_one_input():
         "in/Show.iso -> out/Show.mp4",
     ]
     assert b"-> out/Film.mp4" in restore("in/Film/VIDEO_TS out/ --list").stdout
+    assert b"-> out/Show.title2.mp4" in restore("in/Show.iso out/ --title 2 --list").stdout

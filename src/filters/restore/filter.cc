@@ -74,7 +74,10 @@ class RestoreFilter final : public Filter {
     const auto add = [&](const char* name, const StepSettings& settings, const char* topic) {
       if (settings) needs.precursors.push_back({name, *settings, topic});
     };
+    add("dropouts", dropouts_, "dropouts");
+    add("dejitter", dejitter_, "jitter");
     add("deinterlace", Settings(), "content");
+    add("denoise", denoise_, "noise");
     add("crop", crop_settings(options, environment), "borders");
     add("scale", scale_settings(environment), "");
     return needs;
