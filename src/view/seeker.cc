@@ -38,7 +38,7 @@ void Seeker::require_reruns() const {
 
 void Seeker::go_to(Time time) {
   target_ = std::clamp(time, reruns_.span->start, reruns_.span->end);
-  retreat_ = std::chrono::milliseconds(500);
+  retreat_ = {};
   is_superseded_ = has_sought_ = true;
 }
 
@@ -104,15 +104,19 @@ bool Seeker::reaches(Time time, Time duration) {
 
 std::optional<graph::Rerun> Seeker::next_run(bool is_page_open) {
   const std::lock_guard lock(mutex_);
-  if (!std::exchange(is_superseded_, false)) {
-    if (!reruns_.span || !is_page_open || (!has_sought_ && values_.empty())) return std::nullopt;
-    if (!latest_ && target_.value_or(Time::zero()) <= reruns_.span->start) return std::nullopt;
-    // A length may be an estimate, so a seek can find no picture at all.
-    target_ = latest_ ? *latest_ : *target_ - std::exchange(retreat_, 2 * retreat_);
+  const std::optional<Time> latest = std::exchange(latest_, std::nullopt);
+  if (std::exchange(is_superseded_, false)) return graph::Rerun{*target_, values_};
+  if (!is_page_open || (!has_sought_ && values_.empty())) return std::nullopt;
+  if (latest) {
+    target_ = latest;
+    retreat_ = {};
     has_sought_ = is_at_end_ = true;
+    return graph::Rerun{*target_, values_};
   }
-  latest_.reset();
-  return graph::Rerun{*target_, values_};
+  // A length may be an estimate, so a seek can find no picture. An earlier start finds the last.
+  if (!target_ || *target_ - retreat_ <= reruns_.span->start) return std::nullopt;
+  retreat_ = 2 * retreat_ + std::chrono::milliseconds(500);
+  return graph::Rerun{*target_ - retreat_, values_};
 }
 
 }  // namespace headrace::view

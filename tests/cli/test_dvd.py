@@ -99,16 +99,16 @@ def test_the_longest_title_is_read_on_one_clock(made, whole):
         assert np.diff(times(whole, f"a:{track}")).min() > 0.01
 
 
-def test_what_the_disc_says_reaches_mkv_and_mp4(made, whole):
-    deinterlace_fast(made / "disc", "out.mp4 --rate frame -x preset=ultrafast")
-    assert video("out.mp4")["display_aspect_ratio"] == "4:3"
-    for path in (whole, Path("out.mp4")):
+def test_what_the_disc_says_reaches_mkv_and_mp4(made):
+    for path in (Path("out.mkv"), Path("out.mp4")):
+        deinterlace_fast(made / "disc", path, "--rate frame --codec h264 -x preset=ultrafast")
+        assert video(path)["display_aspect_ratio"] == "4:3"
         assert chapters(path) == pytest.approx([0, 1.2, 7.2], abs=0.02)
         assert languages(path)[:4] == ["ger", "eng", "fre", "dut"]
         assert [(s["width"], s["height"]) for s in streams(path, "subtitle")] == [(720, 576)] * 2
         assert subtitle_colour(path, 0) == pytest.approx([255, 0, 0], abs=6)
         assert subtitle_colour(path, 1) == pytest.approx([0, 0, 255], abs=6)
-    assert times(whole, "s:1") == pytest.approx([7.6], abs=0.05)
+    assert times("out.mkv", "s:1") == pytest.approx([7.6], abs=0.05)
 
 
 def test_other_titles_are_named_even_by_a_quiet_job(made):

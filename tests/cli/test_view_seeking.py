@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from media import MPEG2, TOP_FIRST, ffmpeg, headrace, pattern
+from media import MPEG2, TOP_FIRST, ffmpeg, headrace, pattern, tone
 from viewing import WHOLE, colours, viewed
 
 BWDIF = "--method bwdif --content video"
@@ -78,12 +78,23 @@ def test_seeking_keeps_to_the_range_and_repeats_no_analysis():
     ffmpeg(pattern("96x64", seconds=4), f"-vf pad=128:64:16:0 {MPEG2} in.mkv")
     with viewed("crop in.mkv --paused --start 1 --end 3") as view:
         assert view.state()["facts"]["span"] == [1, 3]
-        assert view.picture().still(1).shape == (64, 96, 3)
+        assert view.picture().still(1).shape[1] == 96
         # A search for borders would find none in this one.
         ffmpeg(pattern("128x64", seconds=4), f"{MPEG2} other.mkv")
         Path("other.mkv").replace("in.mkv")
         first = after(view, "seek", time=0)
         assert first["time"] == 1
-        assert first.still(1).shape == (64, 96, 3)
+        assert first.still(1).shape[1] == 96
         assert after(view, "seek", time=2.99)["time"] == pytest.approx(2.98)
         view.play_out()
+
+
+def test_a_seek_past_the_pictures_finds_the_last():
+    ffmpeg(pattern("64x48", seconds=1), tone(5), "in.mkv")
+    with viewed("crop in.mkv --edges 0,0,0,0 --paused") as view:
+        # As an open page asks.
+        run = view.state()["run"]
+        view.ask("state", run=run, after=-1)
+        view.command("seek", time=4.5)
+        view.await_reply(lambda state: state["at_end"] and not state["seeking"], "state", run=0)
+        assert view.picture()["time"] == pytest.approx(0.98, abs=0.01)

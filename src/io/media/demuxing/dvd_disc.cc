@@ -90,7 +90,7 @@ std::string three_letter_language(int code) {
       {"in", "ind"},
       {"iw", "heb"},
       {"ji", "yid"},
-#include "language_codes.inc"
+#include <language_codes.inc>
   };
   const auto found =
       kCodes.find(lower_case({static_cast<char>(code >> 8), static_cast<char>(code & 0xFF)}));
