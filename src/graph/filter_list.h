@@ -2,6 +2,8 @@
 FILTER(kRestore)
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kDropouts)
+FILTER(kDejitter)
 FILTER(kDenoise)
 FILTER(kCrop)
 FILTER(kScale)
