@@ -16,7 +16,7 @@ struct Noise {
   std::array<double, kBrightnesses> by_brightness{};
 };
 
-constexpr std::array kQuantiles{0.05, 0.2, 0.5, 0.8, 0.95};
+inline constexpr std::array kQuantiles{0.05, 0.2, 0.5, 0.8, 0.95};
 
 // Those of each statistic: what the regressions are given. None if there are too few blocks.
 std::optional<std::vector<float>> summarise(const Histograms& histograms);
