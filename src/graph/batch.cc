@@ -37,7 +37,7 @@ double work_of(const BatchEntry& entry, Job& job) {
 std::vector<double> work_of(const std::vector<const BatchEntry*>& entries, Job& job) {
   std::vector<double> work;
   for (const BatchEntry* entry : entries)
-    work.push_back(job.is_quiet() || job.is_stopped() ? 0 : work_of(*entry, job));
+    work.push_back(job.is_stopped() ? 0 : work_of(*entry, job));
   const auto known = static_cast<double>(std::ssize(work) - std::ranges::count(work, 0.0));
   std::ranges::replace(work, 0.0, known > 0 ? std::reduce(work.begin(), work.end()) / known : 1.0);
   return work;

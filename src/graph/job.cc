@@ -91,7 +91,7 @@ Device& Job::open_device(const Source& source, const Workload& workload) {
   if (request.threads == 0) request.threads = threads_beside_readers(source, workload);
   // Without a cost, any GPU is taken.
   if (frames && options_.decoder != DecoderChoice::gpu) {
-    const auto count = static_cast<double>(*frames);
+    const auto count = static_cast<double>(*frames) / portion_.value_or(Portion()).own;
     request.cost = {count * workload.cpu_seconds_per_frame + source.decoding_seconds(*frames),
                     count * static_cast<double>(source.format().frame_bytes()),
                     count * workload.launches_per_frame};

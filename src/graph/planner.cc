@@ -111,32 +111,40 @@ class Planner {
 
   std::vector<std::string> examine(const ChainPlan& planned) {
     std::vector<std::string> findings;
-    size_t tried = 0;
+    std::vector<size_t> untold;
     for (size_t i = 0; i < links_.size(); ++i) {
       const Plan& plan = planned.filters[i];
       findings.push_back(plan.finding);
-      if (!links_[i].topic.empty() && plan.finding.empty() && plan.finish) tried = i + 1;
+      if (!links_[i].topic.empty() && plan.finding.empty() && plan.finish) untold.push_back(i);
     }
-    if (tried == 0) return findings;
-    ChainPlan trial;
-    plan_first(tried, unheard_, trial.filters);
-    feeder_.look(trial.operators(), {.samples = affordable_samples(workload_of(trial.filters))});
-    for (size_t i = 0; i < tried; ++i) {
-      if (findings[i].empty() && trial.filters[i].finish)
-        findings[i] = trial.filters[i].finish().text;
+    const auto cost_through = [&](size_t last) {
+      // Reading counts too, at about the speed of a lossless codec.
+      const double reading = static_cast<double>(input_.format.frame_bytes()) / 1.5e8;
+      return reading +
+             workload_of(std::span(planned.filters).first(last + 1)).cpu_seconds_per_frame;
+    };
+    for (size_t i = 0; i < untold.size(); ++i) {
+      const size_t last = untold[i];
+      // Light filters get a trial of their own, which can then be longer.
+      if (i + 1 < untold.size() && cost_through(untold[i + 1]) < 3 * cost_through(last)) continue;
+      ChainPlan trial;
+      plan_first(last + 1, unheard_, trial.filters);
+      feeder_.look(trial.operators(), {.samples = affordable_samples(
+                                           cost_through(last), cost_through(links_.size() - 1))});
+      for (const size_t index : std::span(untold).first(i + 1)) {
+        if (findings[index].empty()) findings[index] = trial.filters[index].finish().text;
+      }
     }
     return findings;
   }
 
  private:
-  // A second or two of one core's work, and a small part of the whole job's.
-  SampleRequest affordable_samples(const Workload& workload) const {
-    constexpr double kCpuSeconds = 2;
-    constexpr int kFramesEach = 5;
-    constexpr double kMaxPlaces = 4;
+  // A second of one core's work, and a small part of the whole job's. Costs are of a frame.
+  SampleRequest affordable_samples(double cost, double cost_of_job) const {
     const auto length = static_cast<double>(feeder_.expected_frames().value_or(INT32_MAX));
-    const double frames = std::min(kCpuSeconds / workload.cpu_seconds_per_frame, length / 10);
-    return {static_cast<int>(std::clamp(frames / kFramesEach, 1.0, kMaxPlaces)), kFramesEach};
+    const double frames = std::min(1.0, length * cost_of_job / 8) / cost;
+    const double each = std::clamp(frames / 2, 5.0, 16.0);
+    return {static_cast<int>(std::clamp(frames / each, 1.0, 4.0)), static_cast<int>(each)};
   }
 
   bool keeps_size_until(size_t index) {
@@ -224,7 +232,7 @@ class Planner {
     }
   }
 
-  Workload workload_of(const std::vector<Plan>& plans) const {
+  Workload workload_of(std::span<const Plan> plans) const {
     const auto rate_of = [&](const StreamFormat& format) {
       return format.rate.numerator > 0 ? format.rate.value() : 1;
     };

@@ -18,7 +18,6 @@ struct Names {
   std::string output;
   bool is_only_watched = false;
   std::string comparison;
-  int inputs_of_job = 1;
 };
 
 Scanner* scanner_of(const FilterChain& chain) {
@@ -59,7 +58,6 @@ Names sort_names(const Request& request, const FilterChain& chain, bool has_page
   }
   names.inputs =
       takes_list && !inputs.empty() ? frames::expand_names(inputs) : frames::FileList{inputs};
-  names.inputs_of_job = static_cast<int>(names.inputs.files.size());
   return names;
 }
 
@@ -130,7 +128,7 @@ class Runner {
     wanted.needs.tracks = needs_.tracks || (output.takes_tracks() && !options.fps);
     wanted.wants_times = !options.counts_frames || request_.sink;
     wanted.is_for_video = output.is_video();
-    wanted.scans = inputs.size() == 1 ? names_.inputs_of_job : 1;
+    wanted.scans = inputs.size() == 1 ? static_cast<int>(names_.inputs.files.size()) : 1;
     const JobInput& input = pass.input.emplace(job_, chain_.takes(), std::move(wanted), notices);
     if (chain_.takes() == Media::arrays) input.refuse_as_output(names_.output);
     if (options.fps && input.format().video && !options.counts_frames)
@@ -299,10 +297,7 @@ ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& call
   for (const BatchEntry& entry : batch.entries) inputs.push_back(entry.input);
   Job job(caller, chain.options(), files_read(inputs, chain), {});
   const auto names_of = [&](const BatchEntry& entry) {
-    return Names{.inputs = {{entry.input}},
-                 .output = entry.output,
-                 .comparison = entry.comparison,
-                 .inputs_of_job = static_cast<int>(inputs.size())};
+    return Names{.inputs = {{entry.input}}, .output = entry.output, .comparison = entry.comparison};
   };
   // A mistake in the options shows once, and not for each input.
   Runner(request, chain, names_of(batch.entries.front()), job).open();

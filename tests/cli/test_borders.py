@@ -54,6 +54,32 @@ def test_a_ticker_stays(band):
     assert edges_of("in.y4m") == (0, 0, 0, 0)
 
 
+@pytest.mark.parametrize("size", [11, 16])
+def test_small_subtitles_low_in_a_bar_are_no_noise(size):
+    text = "The quick brown fox jumps over 12 lazy dogs while"
+    subtitle = f"drawtext=text='{text}':fontsize={size}:fontcolor=white:x=(w-tw)/2:y=h-{size + 6}"
+    ffmpeg(
+        pattern("720x432", seconds=0.06),
+        "-vf",
+        [f"pad=720:576:0:72,{subtitle},noise=alls=8:allf=t"],
+        "in.y4m",
+    )
+    _, top, _, bottom = edges_of("in.y4m")
+    assert top == 72
+    assert bottom <= 8
+
+
+def test_grain_that_repeats_is_no_tear():
+    ffmpeg("-f lavfi -i color=gray:s=720x144:d=0.4 -vf noise=alls=20:allf=t in.y4m")
+    assert edges_of("in.y4m") == (0, 0, 0, 0)
+
+
+def test_a_night_sky_is_no_bar():
+    luma = scenery()
+    luma[:, :40] = BLACK + 2
+    assert edges_in(luma) == (0, 0, 0, 0)
+
+
 def test_slanting_and_repeating_patterns_are_no_tear():
     y, x = np.indices((144, 176))
     stripes = 128 + 80 * np.sin((x + 4 * y) / 9)

@@ -10,7 +10,7 @@ constexpr Rational kSquarePixel{1, 1};
 // The part of a standard-definition picture that has the frame's shape. None for other sizes.
 std::optional<Plane> standard_frame(const PictureLayout& layout) {
   const int columns = layout.width == 720 ? 704 : layout.width;
-  const int rows = layout.height == 486 ? 480 : layout.height;
+  const int rows = layout.height > 480 && layout.height <= 488 ? 480 : layout.height;
   const bool has_both_fields = rows == 576 || rows == 480;
   const bool has_one_field = rows == 288 || rows == 240;
   if ((columns != 704 && columns != 352) || (!has_both_fields && !has_one_field))

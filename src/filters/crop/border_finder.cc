@@ -37,6 +37,7 @@ struct Side {
   int width = 0;
   int unlit = 0;  // the lines before the first that is lit, border or not
   int stray = 0;
+  bool has_head_switching = false;
   bool is_bar = false;
   double lit_share = 0;  // just inside it
 };
@@ -96,20 +97,31 @@ Side side_of(const Lines& lines, int stray, bool are_rows) {
 }
 
 // With the lines there that are lit, and no part of the picture.
-Side end_of(const Lines& rows, std::span<const Strip> strips, bool* has_head_switching) {
-  const int black = side_of(rows, 0, true).unlit;
-  int stray = data_lines(strips, black);
-  if (has_head_switching != nullptr) {
-    const int switching = head_switching_lines(strips, black, static_cast<int>(rows.size()));
-    *has_head_switching = switching > stray;
-    stray = std::max(stray, switching);
-  }
-  return side_of(rows, stray, true);
+Side end_of(const Lines& rows, std::span<const Strip> strips, bool is_top) {
+  const Side plain = side_of(rows, 0, true);
+  const int black = plain.unlit;
+  const int data = data_lines(strips, black, is_top);
+  const int switching =
+      is_top ? 0 : head_switching_lines(strips, black, static_cast<int>(rows.size()));
+  Side side = side_of(rows, std::max(data, switching), true);
+  side.has_head_switching = switching > data;
+  // What has black on both sides is more likely a subtitle.
+  constexpr int kMaxBlack = 2;
+  return black > kMaxBlack && side.unlit > side.stray + kMaxBlack ? plain : side;
 }
 
 Lines reversed(Lines lines) {
   std::ranges::reverse(lines);
   return lines;
+}
+
+// Bars come in pairs, though subtitles may fill one. Alone, it is a night sky or a curtain.
+void leave_lone_bar(Side& one, Side& other) {
+  for (const auto& [side, opposite] : {std::pair(&one, other), std::pair(&other, one)}) {
+    if (!side->is_bar || opposite.is_bar || opposite.unlit > opposite.stray + 1) continue;
+    side->width = side->stray;
+    side->is_bar = false;
+  }
 }
 
 // A letterbox or a pillarbox is even, and its picture is lit from end to end.
@@ -188,11 +200,12 @@ void BorderFinder::add(const std::vector<Sample>& picture) {
   // A dropout is one line high, and would light a border up.
   std::vector<Sample> opened(luma.size());
   for (int y = 0; y < height; ++y) {
-    const Sample* above = row_at(y - 1);
     const Sample* row = row_at(y);
-    const Sample* below = row_at(y + 1);
+    const std::array near{row_at(y - 2), row_at(y - 1), row_at(y + 1), row_at(y + 2)};
     Sample* to = opened.data() + y * width;
-    for (int x = 0; x < width; ++x) to[x] = std::min(row[x], std::max(above[x], below[x]));
+    for (int x = 0; x < width; ++x)
+      to[x] = std::min(
+          row[x], std::max(std::max(near[0][x], near[1][x]), std::max(near[2][x], near[3][x])));
   }
   // A line's last stretch overlaps the one before, so that it is as long.
   const int across = std::min(kStretch, width);
@@ -216,19 +229,27 @@ void BorderFinder::add(const std::vector<Sample>& picture) {
 
 Borders BorderFinder::borders_in(const Seen& seen) const {
   Borders borders;
-  Side top = end_of(seen.rows, seen.tops, nullptr);
-  Side bottom = end_of(reversed(seen.rows), seen.bottoms, &borders.has_head_switching);
+  Side top = end_of(seen.rows, seen.tops, true);
+  Side bottom = end_of(reversed(seen.rows), seen.bottoms, false);
+  leave_lone_bar(top, bottom);
   // Data and torn lines run through the side borders too.
-  Lines columns = seen.columns;
-  const auto rows = static_cast<int>(seen.rows.size());
-  const int first = top.width > 0 ? divide_up(std::max(top.stray, 1), kStretch) : 0;
-  const int end = bottom.width > 0 ? (rows - std::max(bottom.stray, kMaxDataLines)) / kStretch
-                                   : divide_up(rows, kStretch);
-  for (Line& column : columns) {
-    if (first < end) column.peaks = {column.peaks.begin() + first, column.peaks.begin() + end};
+  const auto sides_within = [&](int top_lines, int bottom_lines) {
+    const auto rows = static_cast<int>(seen.rows.size());
+    const int first = divide_up(top_lines, kStretch);
+    const int end = bottom_lines > 0 ? (rows - bottom_lines) / kStretch : divide_up(rows, kStretch);
+    Lines columns = seen.columns;
+    for (Line& column : columns) {
+      if (first < end) column.peaks = {column.peaks.begin() + first, column.peaks.begin() + end};
+    }
+    return std::pair(side_of(columns, 0, false), side_of(reversed(columns), 0, false));
+  };
+  // Blanking is there even if those were not recognised, but a bar's corner may hold a logo.
+  auto [left, right] = sides_within(kStretch, std::max(bottom.stray, kStretch));
+  if (left.is_bar || right.is_bar) {
+    std::tie(left, right) = sides_within(std::min(top.width, kStretch),
+                                         std::max(bottom.stray, std::min(bottom.width, kStretch)));
   }
-  Side left = side_of(columns, 0, false);
-  Side right = side_of(reversed(columns), 0, false);
+  leave_lone_bar(left, right);
 
   const bool has_bars_across = top.is_bar || bottom.is_bar;
   borders.has_bars = has_bars_across || left.is_bar || right.is_bar;
@@ -241,6 +262,7 @@ Borders BorderFinder::borders_in(const Seen& seen) const {
     }
   }
   borders.black = {left.width, top.width, right.width, bottom.width};
+  borders.has_head_switching = bottom.has_head_switching;
   borders.stray_top = top.stray;
   borders.stray_bottom = bottom.stray;
   return borders;

@@ -82,8 +82,12 @@ class CropFilter final : public Filter {
     const bool is_turned = input.orientation.swaps_sides();
     if (is_turned && shape_ != FrameShape::as_stated && shape_ != FrameShape::by_standard)
       throw UsageError("--aspect is for upright pictures, and these are turned");
-    const bool is_stated = from.video->pixel_aspect.numerator > 0;
-    const FrameShape shape = is_turned && is_stated ? FrameShape::as_stated : shape_;
+    // If the first pictures' square pixels are believed, so are those of later sizes.
+    const Rational stated = from.video->pixel_aspect;
+    const bool is_square = shape_ == FrameShape::by_standard && stated == Rational{1, 1} &&
+                           pixel_aspect_for(*from.video, shape_) == stated;
+    const FrameShape shape =
+        is_square || (is_turned && stated.numerator > 0) ? FrameShape::as_stated : shape_;
 
     Plan plan{.output = cropped(from, edges, shape)};
     plan.workload.cpu_seconds_per_frame = static_cast<double>(plan.output.frame_bytes()) / 1e10;

@@ -37,6 +37,7 @@ float difference(const StripLine& line, const StripLine& other, int shift, int f
 
 // How much better a line fits its neighbour once it is moved sideways.
 struct SidewaysFit {
+  float unmoved = 0;  // the difference where it lies
   float gain = 0;
   bool is_clear = false;
 };
@@ -52,8 +53,11 @@ SidewaysFit fit_sideways(const StripLine& line, const StripLine& inner) {
   const float unmoved = cost(0);
   int best_shift = 0;
   float best = unmoved;
+  float usual = 0;
   for (int shift = -reach; shift <= reach; ++shift) {
-    if (const float moved = cost(shift); moved < best) {
+    const float moved = cost(shift);
+    usual += moved / static_cast<float>(2 * reach + 1);
+    if (moved < best) {
       best = moved;
       best_shift = shift;
     }
@@ -61,11 +65,13 @@ SidewaysFit fit_sideways(const StripLine& line, const StripLine& inner) {
   const float gain = unmoved - best;
   // Among so many shifts, one fits noise this much better by chance.
   const float by_chance = 3.5F / std::sqrt(static_cast<float>(columns - 2 * reach));
+  // Two lines of text always have a few strokes that can be matched.
+  if (best > 0.65F * usual) return {unmoved, gain};
   // A pattern that repeats fits as well when it is moved the other way.
   if (std::abs(best_shift) < kMinShift ||
       gain < std::max(unmoved * std::max(by_chance, 0.2F), 1.0F) ||
       cost(-best_shift) - best < gain / 2)
-    return {gain};
+    return {unmoved, gain};
   // A slanting edge moves in one place only, and a torn line everywhere.
   int first_better = kSegments;
   int last_better = -1;
@@ -80,7 +86,7 @@ SidewaysFit fit_sideways(const StripLine& line, const StripLine& inner) {
     first_better = std::min(first_better, segment);
     last_better = segment;
   }
-  return {gain, last_better - first_better >= 2 && worse <= 1};
+  return {unmoved, gain, last_better - first_better >= 2 && worse <= 1};
 }
 
 // What is left of a line without its broad shapes.
@@ -140,12 +146,17 @@ int noisy_lines(const Strip& strip, int first, int end) {
 int torn_lines(const Strip& strip, int first, int end) {
   std::vector<SidewaysFit> fits;
   std::vector<float> gains;
+  std::vector<float> steps;
   for (int y = first; y <= end + kInnerLines; ++y) {
     fits.push_back(fit_sideways(strip[y], strip[y + kFieldStep]));
     gains.push_back(fits.back().gain);
+    steps.push_back(fits.back().unmoved);
   }
   for (int y = end - first - 1; y >= 0; --y) {
-    if (fits[y].is_clear && gains[y] > 3 * usual_inside(gains, y)) return y + 1;
+    // Made-up grain may repeat from line to line, moved, but leaves no step.
+    if (fits[y].is_clear && gains[y] > 3 * usual_inside(gains, y) &&
+        steps[y] > 1.25F * usual_inside(steps, y))
+      return y + 1;
   }
   return 0;
 }
@@ -183,25 +194,30 @@ int head_switching_lines(std::span<const Strip> strips, int black, int rows) {
   return count > 0 ? black + count : 0;
 }
 
-int data_lines(std::span<const Strip> strips, int black) {
-  constexpr int kMaxLines = 4;
+int data_lines(std::span<const Strip> strips, int black, bool is_top) {
+  // At the bottom there is only a half line, and a ticker may be cut off there.
+  const int max_lines = is_top ? 4 : 2;
   constexpr int kMaxBlackBefore = 8;
   constexpr float kMaxBlackLevel = 16;
-  if (black > kMaxBlackBefore || !has_lines(strips, black + kMaxLines)) return 0;
+  if (black > kMaxBlackBefore || !has_lines(strips, black + max_lines)) return 0;
   std::vector<int> counts;
   for (const Strip& strip : strips) {
     const auto columns = static_cast<int>(strip[0].size());
     std::vector<float> steps;
-    for (int y = black; y <= black + kMaxLines + kInnerLines; ++y)
+    for (int y = black; y <= black + max_lines + kInnerLines; ++y)
       steps.push_back(difference(strip[y], strip[y + kFieldStep], 0, 0, columns));
     const auto is_foreign = [&](int y) {
       const auto dark =
           std::ranges::count_if(strip[black + y], [](float one) { return one < kMaxBlackLevel; });
+      const auto sum_of = [&](int line) {
+        return std::reduce(strip[line].begin(), strip[line].end());
+      };
+      if (!is_top && sum_of(black + y) > sum_of(black + y + kFieldStep)) return false;
       // Only a part of it is black: a whole line of black is a border.
       return steps[y] > 3 * usual_inside(steps, y) + 6 && 5 * dark >= columns &&
              10 * dark <= 9 * int64_t{columns};
     };
-    int count = kMaxLines;
+    int count = max_lines;
     while (count > 0 && !is_foreign(count - 1)) --count;
     counts.push_back(count);
   }

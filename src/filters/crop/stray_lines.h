@@ -19,6 +19,6 @@ int strip_depth(int rows);
 // Where a VCR changes heads, lines are torn sideways or turn to noise.
 int head_switching_lines(std::span<const Strip> strips, int black, int rows);
 // The half line that starts or ends a field, and time code, captions or signalling.
-int data_lines(std::span<const Strip> strips, int black);
+int data_lines(std::span<const Strip> strips, int black, bool is_top);
 
 }  // namespace headrace::pictures

@@ -107,7 +107,7 @@ class DeinterlaceFilter final : public Filter {
     Deinterlacer& deinterlacer = plan.add(std::make_unique<Deinterlacer>(options));
     plan.output = deinterlacer.output_format(input.format);
     plan.makes_progressive = true;
-    if (options.opening) plan.finding = kind_text(*options.opening);
+    if (options.opening) plan.finding = kind_text(*options.opening) + ", at the start";
     Findings& findings = deinterlacer.findings();
     if (options.field_order == FieldOrder::automatic)
       findings.also_tell([input, content = options.content](const Section& section) {
