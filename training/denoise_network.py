@@ -44,7 +44,7 @@ def u_net(gating: int, fine: int, middle: int, coarse: int, neighbours: int) -> 
     ]
 
 
-LUMA = u_net(24, 16, 32, 48, DENOISE["kNeighbours"])
+LUMA = u_net(24, 24, 32, 48, DENOISE["kNeighbours"])
 CHROMA = u_net(12, 8, 16, 32, DENOISE["kNeighbours"])
 SIGNED = ("gates", "result")
 

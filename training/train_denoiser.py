@@ -13,7 +13,7 @@ from torch import Tensor
 from worn_footage import FRAMES, WEARS
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-OFFSETS = [side * distance for distance in (1, 2, 3, 4, 6) for side in (-1, 1)]
+OFFSETS = [side * distance for distance in (1, 2, 4) for side in (-1, 1)]
 # One scene in so many is held out.
 HELD_OUT = 20
 
@@ -103,7 +103,7 @@ def as_graph(step: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def train(layers: list[Layer], examples: Examples, steps: int, batch: int, rate: float = 0.008) -> Network:
+def train(layers: list[Layer], examples: Examples, steps: int, batch: int, rate: float = 0.011) -> Network:
     """Errors count relative to their clip's, as they do in decibels."""
     torch.manual_seed(0)
     network = Network(layers).to(DEVICE)
@@ -153,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
     parser.add_argument("output", type=Path, help="the folder for luma.inc and chroma.inc")
-    parser.add_argument("--steps", type=int, default=80_000, help="for the luma network")
+    parser.add_argument("--steps", type=int, default=40_000, help="for the luma network")
     arguments = parser.parse_args()
     torch.backends.cudnn.benchmark = True
     # Warming up for a graph must not be on the default stream.

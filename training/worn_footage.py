@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder of photographs")
     parser.add_argument("videos", type=Path, help="a folder of progressive videos")
     parser.add_argument("output", type=Path, help="a folder")
-    parser.add_argument("--scenes", type=int, default=1200)
+    parser.add_argument("--scenes", type=int, default=1100)
     arguments = parser.parse_args()
     arguments.output.mkdir(exist_ok=True)
     # Read once, for all processes.

@@ -59,6 +59,6 @@ extern const FilterDescriptor kDenoise{.name = "denoise",
                                            "Examples:\n"
                                            "  headrace denoise night.mp4 clean.mp4\n"
                                            "  headrace denoise film.mkv clean.mkv --strength 0.6",
-                                       .preroll = "22 frames"};
+                                       .preroll = "20 frames"};
 
 }  // namespace headrace::filters

@@ -12,8 +12,8 @@ using namespace compensation;
 
 enum {
   // The pictures that are aligned with each: before and after it in turn, the nearest first.
-  kNeighbours = 10,
-  kReach = 6,
+  kNeighbours = 6,
+  kReach = 4,
   // A block with one motion vector to each of them is this wide, and kBlock tall.
   kBlockWidth = 16,
   // The most pictures in a launch.

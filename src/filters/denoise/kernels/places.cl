@@ -1,8 +1,8 @@
 // Where the denoiser's pictures, residuals and cells lie.
 
-// In pictures: 1, 2, 3, 4 and 6 each way.
+// In pictures: 1, 2 and 4 each way.
 FUNCTION int offset_of(int neighbour) {
-  const int distance = 0x64321 >> (neighbour / 2 * 4) & 15;
+  const int distance = 1 << neighbour / 2;
   return neighbour % 2 == 0 ? -distance : distance;
 }
 

@@ -128,7 +128,7 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
   const struct Residual next = better_side(BYTES(residuals), surveying, image, 0, x, y);
   // Two apart, deinterlaced pictures share less of their noise.
   const struct Residual second = better_side(BYTES(residuals), surveying, image, 1, x, y);
-  const struct Residual fourth = better_side(BYTES(residuals), surveying, image, 3, x, y);
+  const struct Residual fourth = better_side(BYTES(residuals), surveying, image, 2, x, y);
   const int fine = sideways_sad(second.block, planes.stride, 1);
   const int vertical = block_sad(second.block, planes.stride, kBlock - 1, planes.stride);
   const int bins[kStatistics] = {
