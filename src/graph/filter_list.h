@@ -1,6 +1,9 @@
 // The registry: a line for each filter's descriptor, in the order of --help.
+FILTER(kRestore)
 FILTER(kDeinterlace)
 FILTER(kInspect)
+FILTER(kDropouts)
+FILTER(kDejitter)
 FILTER(kDenoise)
 FILTER(kCrop)
 FILTER(kScale)

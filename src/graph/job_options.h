@@ -25,6 +25,7 @@ struct JobOptions {
   std::vector<int> channels;  // of sound
   std::optional<FramesOrTime> start;
   std::optional<FramesOrTime> end;
+  int dvd_title = 0;
   bool follows_links = false;
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;
@@ -33,6 +34,8 @@ struct JobOptions {
   std::optional<frames::Levels> levels;
   std::optional<Rational> fps;
   bool is_json = false;
+  std::string comparison_path;
+  bool only_lists = false;  // a batch's files
 
   DeviceRequest device;
   Buffering buffering;

@@ -39,7 +39,7 @@ class MediaSource final : public Source {
               const VideoRequest& request, const IoContext& context)
       : context_(context),
         follows_aspect_(request.follows_aspect),
-        demuxer_(name, std::move(input), request.tracks, context),
+        demuxer_(name, std::move(input), request.tracks, context, request.dvd_title),
         decoding_(demuxer_, context),
         frames_(demuxer_, decoding_, context.notices) {
     context.note_input(demuxer_.is_endless());
@@ -135,6 +135,12 @@ class MediaSource final : public Source {
     saw_field_flags_ = has_flags;
     start_afresh();
     if (look_ahead(1) && changes_format()) start_format();
+  }
+
+  bool jump_near(double share) override {
+    if (!decoding_.jump_near(share)) return false;
+    start_afresh();
+    return true;
   }
 
   // One gathers pictures while the others unpack.

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "engine/framing.h"
 #include "io/media/colour.h"
 #include "io/media/demuxing/demuxer.h"
 
@@ -13,6 +14,7 @@ struct VideoRequest {
   std::optional<TimeRange> tracks;
   // Whether a new aspect ratio starts a new format, as a new size does.
   bool follows_aspect = true;
+  int dvd_title = 0;  // 0 is the longest
 };
 
 // What an output takes over from its input besides the pictures.
@@ -22,6 +24,8 @@ struct Origin {
   bool has_captions = false;
   std::string recording_date;
   HdrMetadata hdr;
+  // If the pictures are cropped or scaled, which subtitles that are pictures must follow.
+  std::optional<Reframing> reframing;
 };
 
 }  // namespace headrace::media
