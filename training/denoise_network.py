@@ -87,7 +87,9 @@ def fine_features(pictures: Pictures, noise: Tensor, gates: Tensor) -> Tensor:
     # By pair of neighbours, then mix, then side.
     by_mix = gates.view(count, -1, 2, 2, rows, columns).transpose(1, 2)
     cells = functional.pixel_unshuffle(pictures.residuals, 4).view(count, -1, 16, rows, columns)
-    mixes = torch.cat([(cells * one.flatten(1, 2)[:, :, None]).sum(1) for one in by_mix.unbind(1)], 1)
+    mixes = torch.cat(
+        [(cells * one.flatten(1, 2)[:, :, None]).sum(1) for one in by_mix.unbind(1)], 1
+    )
     mixes = functional.pixel_unshuffle(functional.pixel_shuffle(mixes, 4), 2)
     a, b, c, d = (functional.pixel_unshuffle(pictures.own, 2) + mixes[:, :4]).split(1, 1)
     down = (a + b - c - d) / 2
@@ -148,13 +150,19 @@ class Network(torch.nn.Module):
             if layer.kind == UP:
                 sums = functional.conv_transpose2d(source, matrix.transpose(0, 1), biases, 2)
             else:
-                sums = functional.conv2d(source, matrix, biases, 2 if layer.kind == DOWN else 1, padding)
+                sums = functional.conv2d(
+                    source, matrix, biases, 2 if layer.kind == DOWN else 1, padding
+                )
             if layer.skip:
                 sums = sums + values[layer.skip]
             low = -128 if layer.name in SIGNED else 0
-            values[layer.name] = whole(functional.hardtanh(sums, low / BYTE, (low + 255) / BYTE), BYTE)
+            values[layer.name] = whole(
+                functional.hardtanh(sums, low / BYTE, (low + 255) / BYTE), BYTE
+            )
         corrections = (values["fine"][:, :4] - 128) / 16 + values["result"]
-        return functional.pixel_shuffle(corrections * functional.interpolate(noise, scale_factor=2), 2)
+        return functional.pixel_shuffle(
+            corrections * functional.interpolate(noise, scale_factor=2), 2
+        )
 
     @torch.no_grad()
     def as_source(self) -> str:
@@ -163,7 +171,9 @@ class Network(torch.nn.Module):
         lines = []
         for layer, weights, biases in zip(self.layers, self.weights, self.biases, strict=True):
             skip = names.index(layer.skip) if layer.skip else -1
-            lines.append([layer.kind, names.index(layer.source), skip, weights.shape[1], layer.units])
+            lines.append(
+                [layer.kind, names.index(layer.source), skip, weights.shape[1], layer.units]
+            )
             shifts = shifts_of(weights)
             whole = (weights * 2**shifts).round()
             offset = 128.5 if layer.name in SIGNED else 0.5

@@ -56,7 +56,9 @@ def edit(random: Random, frames: Array, videos: Sequence[Path]) -> Array:
     time = np.arange(count).reshape(-1, 1, 1, 1)
     kind = random.random()
     if kind < 0.08:
-        return np.where(time < random.integers(2, count - 2), frames, cut_scene(random, videos, count))
+        return np.where(
+            time < random.integers(2, count - 2), frames, cut_scene(random, videos, count)
+        )
     if kind < 0.12:
         share = time / spread(random, count, 60)
         return np.asarray(
@@ -69,9 +71,9 @@ def edit(random: Random, frames: Array, videos: Sequence[Path]) -> Array:
         return np.asarray(frames[shown])
     if kind < 0.39:  # a shaking hand blurs some frames far more than others
         most = spread(random, 0.5, 4)
-        blurs = 0.1 + (
-            random.normal(0.2, 0.6, (count, 1)) * random.uniform(0.1, 1, 2) * most
-        ).clip(0)
+        blurs = 0.1 + (random.normal(0.2, 0.6, (count, 1)) * random.uniform(0.1, 1, 2) * most).clip(
+            0
+        )
         pairs = zip(frames, blurs, strict=True)
         return np.array([cv2.GaussianBlur(frame, (0, 0), x, sigmaY=y) for frame, (y, x) in pairs])
     return frames

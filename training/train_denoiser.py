@@ -16,6 +16,8 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 OFFSETS = [side * distance for distance in (1, 2, 4) for side in (-1, 1)]
 # One scene in so many is held out.
 HELD_OUT = 20
+# The rest are for the meter, which needs more.
+SCENES = 1100
 
 
 class Examples:
@@ -23,14 +25,16 @@ class Examples:
 
     def __init__(self, folder: Path, plane: str) -> None:
         tiles, facts = [], []
-        for clip, path in enumerate(sorted(folder.glob("*.npz"))):
+        for clip, path in enumerate(sorted(folder.glob("*.npz"))[: SCENES * WEARS]):
             example = np.load(path)
             tiles.append(torch.from_numpy(example[plane]).to(DEVICE))
             level = example["levels"][0 if plane == "luma" else 1]
             knots = example["knots"] if plane == "luma" else [level] * 4
             known = [level, example["blocking"], *knots]
             pictures = example["pictures"]
-            facts += [[clip, one, *known] for one in pictures.repeat(len(tiles[-1]) // len(pictures))]
+            facts += [
+                [clip, one, *known] for one in pictures.repeat(len(tiles[-1]) // len(pictures))
+            ]
         self.clips = len(tiles)
         self.tiles = torch.cat(tiles)
         self.facts = torch.tensor(np.array(facts, np.float32), device=DEVICE)
@@ -52,13 +56,18 @@ class Examples:
 
             for axis in 2, 3:
                 tiles = by_chance(tiles, tiles.flip(axis))
-            # The meter is not exact.
+            # Clean clips teach it what to do when the meter mistakes them.
+            is_clean = level == 0
+            level = torch.where(is_clean, 1.1 * torch.rand_like(level).exp(), level)
+            knots = torch.where(is_clean, level, knots)
+            # Nor is the meter exact.
             error = (0.17 * torch.randn_like(level)).exp()
             level, knots = level * error, knots * error * (0.08 * torch.randn_like(knots)).exp()
             blocking = (blocking + 0.12 * torch.randn_like(blocking)).clamp(0, 1)
         truth, own, residuals = tiles[:, :1].float(), tiles[:, 1:2].float(), tiles[:, 2:] / 2 - 64
-        # Clean clips teach it what to do when the meter mistakes them.
-        pictures = Pictures(own, residuals, absent, knots.clamp(1.1, 40), level.clamp(1.1, 30), blocking)
+        pictures = Pictures(
+            own, residuals, absent, knots.clamp(1.1, 40), level.clamp(1.1, 30), blocking
+        )
         return pictures, truth - own, facts[:, 0, 0, 0].long()
 
 
@@ -103,7 +112,9 @@ def as_graph(step: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def train(layers: list[Layer], examples: Examples, steps: int, batch: int, rate: float = 0.011) -> Network:
+def train(
+    layers: list[Layer], examples: Examples, steps: int, batch: int, rate: float = 0.011
+) -> Network:
     """Errors count relative to their clip's, as they do in decibels."""
     torch.manual_seed(0)
     network = Network(layers).to(DEVICE)
@@ -146,7 +157,9 @@ def report(network: Network, examples: Examples) -> str:
         "compression": blocking >= 0.99,
         "clean": level == 0,
     }
-    return ", ".join(f"{name} {gains[clip[kind].unique().long()].mean():+.3f}" for name, kind in kinds.items())
+    return ", ".join(
+        f"{name} {gains[clip[kind].unique().long()].mean():+.3f}" for name, kind in kinds.items()
+    )
 
 
 def main() -> None:

@@ -37,8 +37,12 @@ class Video:
         return Video(luma.reshape(-1, rows, columns), chroma.reshape(-1, *self.chroma.shape[1:]))
 
     def coded(self, is_interlaced: bool, *codec: object) -> "Video":
-        stream = ffmpeg(self.as_y4m(is_interlaced), "-i", "-", "-threads", 1, *codec, "-f", "nut", "-")
-        return self.like(ffmpeg(stream, "-i", "-", "-fps_mode", "passthrough", "-f", "yuv4mpegpipe", "-"))
+        stream = ffmpeg(
+            self.as_y4m(is_interlaced), "-i", "-", "-threads", 1, *codec, "-f", "nut", "-"
+        )
+        return self.like(
+            ffmpeg(stream, "-i", "-", "-fps_mode", "passthrough", "-f", "yuv4mpegpipe", "-")
+        )
 
     def distances(self, other: "Video", power: int = 2) -> Array:
         """In luma and in chroma."""
@@ -75,11 +79,12 @@ def noise_like(random: Random, values: Array, widest: float, is_grain: bool) -> 
 
 def add_noise(random: Random, video: Video, may_be_grain: bool) -> tuple[Video, Array]:
     """Also gives luma's noise at the KNOTS, over that of the whole."""
-    level = spread(random, 1, 14) if random.random() < 0.5 else random.uniform(1.5, 7)
+    is_grain = may_be_grain and random.random() < 0.6
+    least = 2 if is_grain else 1.4
+    level = spread(random, least, 16) if random.random() < 0.6 else random.uniform(least, 7)
     slope = random.uniform(-0.6, 0.5) * (random.random() < 0.35) / 128
     profile = np.exp(slope * video.luma)
     usual = np.sqrt(np.mean(profile**2))
-    is_grain = may_be_grain and random.random() < 0.6
     luma = video.luma + level / usual * profile * noise_like(random, profile, 4.5, is_grain)
     chroma_level = level * spread(random, 0.3, 1.6) * (random.random() < 0.93)
     chroma = video.chroma + chroma_level * noise_like(random, video.chroma, 14, is_grain)
@@ -94,7 +99,9 @@ def add_crosstalk(random: Random, video: Video) -> Video:
     is_pal = random.random() < 0.5
     pitch, turn, lines = (0.3284, 0.7516, 625) if is_pal else (0.2652, 0.5, 525)
     line = frame * lines + row % 2 * (lines + 1) // 2 + row // 2
-    phase = 2 * np.pi * (pitch * random.choice([1, 1, 720 / 640]) * x + turn * line + random.random())
+    phase = (
+        2 * np.pi * (pitch * random.choice([1, 1, 720 / 640]) * x + turn * line + random.random())
+    )
     switch = 1 - 2 * (line % 2) * is_pal
     carriers = np.stack([np.sin(phase), np.cos(phase) * switch], 1).astype(np.float32)
     colour = filtered((video.chroma - 128).repeat(2, 2).repeat(2, 3), bell(1))
@@ -108,20 +115,24 @@ def add_crosstalk(random: Random, video: Video) -> Video:
     detail = video.luma - filtered(video.luma, bell(1))
     rainbows = filtered(detail[:, None] * carriers, bell(spread(random, 2, 5)))
     kept = rainbows.reshape(frames, 2, rows // 4, 4, columns)[:, :, :, :2, ::2]
-    chroma = video.chroma + kept.reshape(video.chroma.shape) * spread(random, 0.3, 2)
+    chroma = video.chroma + kept.reshape(video.chroma.shape) * spread(random, 0.5, 3)
     return Video(video.luma + dots, chroma)
 
 
 def add_wobble(random: Random, video: Video) -> Video:
     """The little that a TBC leaves."""
     shifts = random.normal(0, spread(random, 0.03, 0.25), (*video.luma.shape[:2], 1))
-    return Video(video.luma + shifts.astype(np.float32) * np.gradient(video.luma, axis=2), video.chroma)
+    return Video(
+        video.luma + shifts.astype(np.float32) * np.gradient(video.luma, axis=2), video.chroma
+    )
 
 
 def compress(random: Random, video: Video, is_interlaced: bool, is_noisy: bool) -> Video:
-    quantiser = round(spread(random, 3, 12) if is_noisy else spread(random, 4, 22))
-    codec: list[object] = ["-q:v", quantiser, "-g", random.choice([1, 4, 12, 12, 12])]
-    kind = random.choice(["mpeg2video", "mpeg4", "libx264"], p=[0.72, 0.08, 0.2] if is_noisy else [0.85, 0.15, 0])
+    quantiser = round(spread(random, 3, 12) if is_noisy else spread(random, 2.5, 22))
+    codec: list[object] = ["-q:v", quantiser, "-g", random.choice([1, 1, 4, 12, 12, 12])]
+    kind = random.choice(
+        ["mpeg2video", "mpeg4", "libx264"], p=[0.72, 0.08, 0.2] if is_noisy else [0.85, 0.15, 0]
+    )
     if kind == "libx264":
         codec = ["-preset", "veryfast", "-crf", random.integers(16, 27)]
     if is_interlaced and random.random() < 0.9:
@@ -133,7 +144,10 @@ def compress(random: Random, video: Video, is_interlaced: bool, is_noisy: bool) 
         luma = np.roll(one.luma, (way * down, way * across), (1, 2))
         return Video(luma, np.roll(one.chroma, (way * down // 2, way * across // 2), (2, 3)))
 
-    return rolled(rolled(video, 1).coded(is_interlaced, "-c:v", kind, *codec, "-bf", random.choice([0, 2])), -1)
+    return rolled(
+        rolled(video, 1).coded(is_interlaced, "-c:v", kind, *codec, "-bf", random.choice([0, 2])),
+        -1,
+    )
 
 
 @dataclass
@@ -145,11 +159,12 @@ class Wear:
 
 
 def wear_out(random: Random, clean: Video, is_interlaced: bool) -> Wear:
-    """A sixth stays clean."""
-    kind = random.choice(["clean", "noisy", "coded", "both", "crawl"], p=[0.16, 0.38, 0.2, 0.22, 0.04])
+    kind = random.choice(["noisy", "coded", "both", "crawl"], p=[0.42, 0.26, 0.25, 0.07])
+    if kind == "crawl" and not is_interlaced:
+        kind = "coded"
     video, profile = clean, np.ones(len(KNOTS))
     more = np.zeros(2)
-    if is_interlaced and (kind == "crawl" or (kind != "clean" and random.random() < 0.15)):
+    if is_interlaced and (kind == "crawl" or random.random() < 0.15):
         video = add_crosstalk(random, video)
         # It gathers at edges, where it is far stronger than its variance says.
         more = video.distances(clean, 4) ** 2 - video.distances(clean) ** 2

@@ -17,7 +17,7 @@ import numpy as np
 import scenes
 from constants import DENOISE
 from scenes import HEIGHT, WIDTH, Array, Random, spread
-from wear import Video, wear_out
+from wear import Video, Wear, wear_out
 
 FRAMES = 16
 # The examples that are made of each scene.
@@ -32,6 +32,22 @@ TO_YUV = np.array([[25, 128.6, 65.5], [112, -74.2, -37.8], [-18.2, -93.8, 112]],
 @functools.cache
 def photos_in(folder: Path) -> list[Array]:
     return [np.asarray(cv2.imread(str(path))) for path in sorted(folder.iterdir())]
+
+
+def camera_grain(random: Random, frames: Array) -> Array:
+    """What a good camera leaves, which belongs to the picture."""
+    grain = random.standard_normal((*frames.shape[:3], 1), np.float32)
+    grain = grain + random.uniform(0, 0.8) * random.standard_normal(frames.shape, np.float32)
+    blur = spread(random, 0.2, 0.9)
+    grain = np.array([cv2.GaussianBlur(frame, (0, 0), blur) for frame in grain])
+    return np.asarray(grain * (random.uniform(0.3, 2.1) / grain.std()))
+
+
+def zoomed(planes: Array, scale: Array) -> Array:
+    rows, columns = planes.shape[-2:]
+    flat = planes.reshape(-1, rows, columns)
+    larger = [cv2.resize(plane, None, None, *scale, cv2.INTER_CUBIC) for plane in flat]
+    return np.array(larger)[:, :rows, :columns].reshape(planes.shape)
 
 
 def film(random: Random, photos: Sequence[Array], videos: Sequence[Path]) -> Video:
@@ -54,15 +70,18 @@ def film(random: Random, photos: Sequence[Array], videos: Sequence[Path]) -> Vid
     if random.random() < 0.1:
         frames[:, : random.integers(60)] = 0
         frames[:, :, WIDTH - random.integers(30) :] = 0
-    if random.random() < 0.4:  # what a good camera leaves
-        frames += spread(random, 0.2, 0.9) * random.standard_normal((*frames.shape[:3], 1), np.float32)
+    if random.random() < 0.5:
+        frames += camera_grain(random, frames)
     yuv = frames.clip(0, 255) @ TO_YUV.T + np.array([16, 128, 128], np.float32)
     halves = [cv2.resize(frame, None, None, 0.5, 0.5, cv2.INTER_AREA) for frame in yuv]
     video = Video(yuv[..., 0], np.array(halves).transpose(0, 3, 1, 2)[:, 1:])
-    if random.random() < 0.35:
+    if random.random() < 0.4:
         codec = ["-c:v", "libx264", "-preset", "veryfast", "-crf", random.integers(14, 29)]
-        return video.coded(False, *codec, "-bf", random.choice([0, 3]))
-    return Video(np.rint(video.luma), np.rint(video.chroma))
+        video = video.coded(False, *codec, "-bf", random.choice([0, 3]))
+    if random.random() < 0.2:
+        scale = random.uniform(1, 1.8, 2)
+        video = Video(zoomed(video.luma, scale), zoomed(video.chroma, scale))
+    return Video(np.rint(video.luma).clip(0, 255), np.rint(video.chroma).clip(0, 255))
 
 
 def woven(planes: Array) -> Array:
@@ -77,7 +96,9 @@ def fields_of(planes: Array) -> Array:
 
 
 def run(data: bytes, *command: object) -> bytes:
-    return subprocess.run(list(map(str, command)), input=data, check=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(
+        list(map(str, command)), input=data, check=True, stdout=subprocess.PIPE
+    ).stdout
 
 
 def tiles(planes: Array, scale: int) -> Array:
@@ -88,11 +109,13 @@ def tiles(planes: Array, scale: int) -> Array:
     return split.transpose(0, 2, 4, 1, 3, 5).reshape(-1, channels, rows, columns)
 
 
-def write_example(random: Random, truth: Video, path: Path) -> None:
+def write_example(random: Random, truth: Video, is_worn: bool, path: Path) -> None:
     kind = random.choice(["deinterlaced", "progressive", "interlaced"], p=[0.68, 0.24, 0.08])
     is_woven = kind != "progressive"
     clean = Video(woven(truth.luma), woven(truth.chroma)) if is_woven else truth
-    wear = wear_out(random, clean, is_woven)
+    wear = (
+        wear_out(random, clean, is_woven) if is_worn else Wear(clean, np.zeros(2), np.zeros(4), 0)
+    )
     seen = wear.video
     if kind == "deinterlaced":
         method = random.choice(["mc", "bwdif"], p=[0.9, 0.1])
@@ -139,7 +162,8 @@ def make_examples(folders: argparse.Namespace, scene: int) -> None:
     random = np.random.default_rng([1, scene])
     truth = film(random, photos_in(folders.photos), sorted(folders.videos.iterdir()))
     for number in range(scene * WEARS, (scene + 1) * WEARS):
-        write_example(random, truth, folders.output / f"{number:05}.npz")
+        is_worn = number % WEARS > 0 or random.random() < 0.15
+        write_example(random, truth, is_worn, folders.output / f"{number:05}.npz")
         truth = Video(truth.luma[::-1], truth.chroma[::-1, ::-1])
 
 
@@ -148,7 +172,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder of photographs")
     parser.add_argument("videos", type=Path, help="a folder of progressive videos")
     parser.add_argument("output", type=Path, help="a folder")
-    parser.add_argument("--scenes", type=int, default=1100)
+    parser.add_argument("--scenes", type=int, default=2400)
     arguments = parser.parse_args()
     arguments.output.mkdir(exist_ok=True)
     # Read once, for all processes.

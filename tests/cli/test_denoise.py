@@ -72,4 +72,6 @@ def test_ranges_join_to_the_whole():
 
 @pytest.mark.parametrize("strength", ["-1", "5", "much"])
 def test_a_strength_out_of_range_is_refused(clip, strength):
-    assert "--strength" in headrace("denoise", clip, f"null --strength={strength}", status=2).messages
+    assert (
+        "--strength" in headrace("denoise", clip, f"null --strength={strength}", status=2).messages
+    )

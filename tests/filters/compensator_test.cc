@@ -19,6 +19,7 @@ namespace headrace::test {
 namespace compensation {
 
 using namespace deinterlace;
+using namespace drawn;
 
 class Film {
  public:

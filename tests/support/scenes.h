@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-namespace headrace::test {
+namespace headrace::test::drawn {
 
 // From 0 to 1, at a place in the first plane and a time in fields.
 using Scene = std::function<double(double x, double y, int time)>;
@@ -23,4 +23,4 @@ inline Scene pan(double across, double down) {
   return [=](double x, double y, int time) { return texture(x + across * time, y + down * time); };
 }
 
-}  // namespace headrace::test
+}  // namespace headrace::test::drawn

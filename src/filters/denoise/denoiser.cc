@@ -5,19 +5,20 @@
 namespace headrace::denoise {
 namespace {
 
-// Every camera leaves about a step of noise, and taking that out would cost more detail than it
-// gains. The denoiser sets in gradually between these two.
+// Taking out very little noise costs more detail than it gains. The denoiser sets in gradually
+// as the least that there may be goes from one of these to the other.
 constexpr double kCleanLevel = 1.0;
-constexpr double kNoisyLevel = 1.5;
+constexpr double kNoisyLevel = 1.4;
 
 int16_t to_short(double value) { return static_cast<int16_t>(std::lround(value)); }
 
 // A strength under 1 keeps a share of the noise. One over 1 takes the noise to be that much more.
 Dose dose_for(const Noise& noise, bool is_chroma, double strength) {
-  const double level = (is_chroma ? noise.chroma : noise.luma) * std::max(strength, 1.0);
+  const Level& own = is_chroma ? noise.chroma : noise.luma;
+  const double level = own.likely * std::max(strength, 1.0);
   // The eye is slower to see noise in chroma, so where luma is clean it takes more.
-  const double luma = noise.luma * std::max(strength, 1.0);
-  const double seen = std::max(std::min(level, luma), level / 1.5);
+  const double seen =
+      std::max(std::min(own.least, noise.luma.least), own.least / 1.5) * std::max(strength, 1.0);
   const double share = std::min(strength, 1.0) *
                        std::clamp((seen - kCleanLevel) / (kNoisyLevel - kCleanLevel), 0.0, 1.0);
   Dose dose{.noise = to_short(std::min(32 * std::sqrt(level), 255.0)),
@@ -83,9 +84,9 @@ void Denoiser::clean(const Window& input, int64_t first, std::span<const Address
     ++tally_.pictures;
     tally_.cleaned +=
         does_anything(doses.front().back()) || does_anything(doses.back().back()) ? 1 : 0;
-    tally_.sums.luma += noise.luma;
-    tally_.sums.chroma += noise.chroma;
-    tally_.sums.blocking += noise.blocking;
+    tally_.luma += noise.luma.likely;
+    tally_.chroma += noise.chroma.likely;
+    tally_.blocking += noise.blocking;
   }
 
   const auto copy_planes = [&](size_t from, size_t to) {

@@ -15,7 +15,10 @@ struct Options {
 struct Tally {
   int64_t pictures = 0;
   int64_t cleaned = 0;
-  Noise sums;
+  // Sums of what was measured.
+  double luma = 0;
+  double chroma = 0;
+  double blocking = 0;
 };
 
 class Denoiser final : public Operator {

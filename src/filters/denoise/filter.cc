@@ -8,15 +8,14 @@ namespace {
 Summary summary_of(const Tally& tally, bool has_chroma) {
   if (tally.pictures == 0) return {};
   const auto mean = [&](double sum) { return sum / static_cast<double>(tally.pictures); };
-  Summary summary{fmt::format("noise of {:.1f}", mean(tally.sums.luma)),
-                  {{"luma_noise", mean(tally.sums.luma)},
-                   {"chroma_noise", mean(tally.sums.chroma)},
-                   {"blocking", mean(tally.sums.blocking)}}};
-  if (has_chroma)
-    summary.text += fmt::format(" in luma and {:.1f} in chroma", mean(tally.sums.chroma));
+  Summary summary{fmt::format("noise of {:.1f}", mean(tally.luma)),
+                  {{"luma_noise", mean(tally.luma)},
+                   {"chroma_noise", mean(tally.chroma)},
+                   {"blocking", mean(tally.blocking)}}};
+  if (has_chroma) summary.text += fmt::format(" in luma and {:.1f} in chroma", mean(tally.chroma));
   if (tally.cleaned == 0) {
     summary.text += ", left as it is";
-  } else if (mean(tally.sums.blocking) > 0.5) {
+  } else if (mean(tally.blocking) > 0.5) {
     summary.text += ", mostly from compression";
   }
   return summary;

@@ -6,9 +6,10 @@
 namespace headrace::denoise {
 namespace {
 
-// Two small networks turn the quantiles into the square root of the noise, and the blocking. For
+// Two small networks turn the quantiles into the square root of the likely level, the blocking,
+// and the root of the least level. For
 // each unit they have its bias, then its weights.
-constexpr std::array kRegressionUnits{48, 24, 2};
+constexpr std::array kRegressionUnits{48, 24, 3};
 // NOLINTBEGIN(modernize-avoid-c-arrays): the files give their lengths
 constexpr float kLumaRegression[] = {
 #include "filters/denoise/weights/luma_meter.inc"
@@ -66,16 +67,19 @@ std::array<double, kBrightnesses> noise_by_brightness(const Histograms& histogra
 std::optional<Noise> noise_of(std::span<const Histograms> survey) {
   std::optional<std::vector<float>> quantiles = summarise(survey[0]);
   if (!quantiles) return std::nullopt;
-  const auto level_of = [](double root) { return std::min(root * root, 30.0); };
+  const auto level_of = [](const std::vector<float>& results) {
+    const double likely = std::min<double>(results[0] * results[0], 30);
+    return Level{likely, std::min<double>(results[2] * results[2], likely)};
+  };
   const std::vector<float> luma = regress(kLumaRegression, *quantiles);
-  Noise noise{.luma = level_of(luma[0]),
+  Noise noise{.luma = level_of(luma),
               .blocking = std::min<double>(luma[1], 1),
               .by_brightness = noise_by_brightness(survey[0])};
   // Compression's errors follow detail, and not brightness.
   for (double& part : noise.by_brightness) part *= 1 - noise.blocking;
   if (const auto more = survey.size() > 1 ? summarise(survey[1]) : std::nullopt) {
     quantiles->insert(quantiles->end(), more->begin(), more->end());
-    noise.chroma = level_of(regress(kChromaRegression, *quantiles)[0]);
+    noise.chroma = level_of(regress(kChromaRegression, *quantiles));
   }
   return noise;
 }
@@ -107,8 +111,10 @@ Noise NoiseMeter::follow(std::span<const Histograms> survey) {
   Noise mean;
   for (const std::optional<Noise>& one : scene_) {
     if (!one) continue;
-    mean.luma += one->luma / count;
-    mean.chroma += one->chroma / count;
+    for (const auto plane : {&Noise::luma, &Noise::chroma}) {
+      (mean.*plane).likely += ((*one).*plane).likely / count;
+      (mean.*plane).least += ((*one).*plane).least / count;
+    }
     mean.blocking += one->blocking / count;
     for (int i = 0; i < kBrightnesses; ++i) mean.by_brightness[i] += one->by_brightness[i] / count;
   }

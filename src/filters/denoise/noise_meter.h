@@ -7,10 +7,16 @@
 
 namespace headrace::denoise {
 
-// How far pictures are from what was filmed, as a standard deviation in 8-bit steps.
+// How far a plane is from what was filmed, as a standard deviation in 8-bit steps. A good camera's
+// grain does not count.
+struct Level {
+  double likely = 0;
+  double least = 0;  // nine times in ten
+};
+
 struct Noise {
-  double luma = 0;
-  double chroma = 0;
+  Level luma;
+  Level chroma;
   double blocking = 0;  // the share of luma's variance that comes from compression
   // The natural logarithm of the noise in each quarter of the range of brightness, over `luma`.
   std::array<double, kBrightnesses> by_brightness{};
