@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 from jobs import started
-from tapes import BARE
 from media import TOP_FIRST, ffmpeg, headrace, pattern, pictures, tone, video
+from tapes import BARE
 
 restore = functools.partial(headrace, "restore", BARE)
 

@@ -116,14 +116,17 @@ class TestSameBytes:
         width = int(re.match(rb"YUV4MPEG2 W(\d+) H48 ", Path("out.y4m").read_bytes())[1])
         assert 128 <= width <= 136
 
-    def test_a_pipe_is_analysed_by_two_filters(self, tape):
+    def test_a_pipe_is_analysed_by_two_filters(self):
+        tape = Path("letterbox.mkv")
+        ffmpeg(pattern("64x48", seconds=2), f"-vf pad=64:64:0:8,{TOP_FIRST}", MPEG2, tape)
         piped = headrace("run - -", flags(["crop", BWDIF]), input=tape.read_bytes()).stdout
         assert piped == headrace("run", tape, "-", flags(["crop", BWDIF])).stdout
+        assert piped.startswith(b"YUV4MPEG2 W64 H48 ")
 
 
 def test_an_input_that_a_filter_refuses_spoils_no_other(two_things, clip):
     result = headrace("run", clip, two_things, "-f crop --edges 100,0,100,0 -f motion", status=3)
-    assert f"{clip}: --edges 100,0,100,0 leaves nothing" in result.messages
+    assert f"{clip}: cropping by 100,0,100,0 leaves nothing" in result.messages
     assert "1 of 2 inputs failed" in result.messages
 
 
@@ -201,7 +204,7 @@ def test_the_page_shows_the_input_beside_the_result(clip):
         ("-f deinterlace -f apply --expr 1+", "apply after deinterlace: --expr"),
         ("-f crop --method bwdif -f deinterlace", "there is no option --method after -f crop"),
         ("--method bwdif -f deinterlace", "there is no option --method before the first -f"),
-        ("-f sharpen", "'sharpen' is not one of the filters: deinterlace"),
+        ("-f sharpen", "'sharpen' is not one of the filters: restore, deinterlace"),
         ("-f", "-f needs a name"),
         ("", "give at least one -f NAME"),
         ("--threads 1 -f crop --threads 2", "--threads: is both"),

@@ -77,6 +77,15 @@ def test_a_pipe_and_a_chain_give_the_same_and_quiet_says_nothing(tape):
     assert shape_of("chain.y4m") == (164, 136, "12:11")
 
 
+def test_ranges_join_to_the_whole():
+    write_capture("in.y4m", switched(blanked(scenery(40, 48, 64)), "noise", 4))
+    flags = "-q --method bwdif --content video --field-order tff"
+    restore("in.y4m whole.y4m", flags)
+    restore("in.y4m a.y4m --end 35f", flags)
+    restore("in.y4m b.y4m --start 35f", flags)
+    assert pictures("a.y4m") + pictures("b.y4m") == pictures("whole.y4m")
+
+
 def test_options_choose_the_filters(tape):
     kept = restore(tape, "kept.mp4 --keep-size", BARE)
     assert filters_of(kept) == ["deinterlace"]

@@ -22,7 +22,7 @@ def test_help_has_an_example(command):
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("de", "deinterlace devices"),
+        ("de", "deinterlace dejitter denoise devices"),
         ("ma", ""),
         ("beam ", "steer map locate simulate"),
         ("beam map in.wav --st", "--steering --start --stats"),

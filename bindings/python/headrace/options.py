@@ -25,6 +25,12 @@ __all__ = [
     "CropFiles",
     "Deinterlace",
     "DeinterlaceFiles",
+    "Dejitter",
+    "DejitterFiles",
+    "Denoise",
+    "DenoiseFiles",
+    "Dropouts",
+    "DropoutsFiles",
     "FieldOrder",
     "Format",
     "FormatFiles",
@@ -38,6 +44,8 @@ __all__ = [
     "Rate",
     "Remap",
     "RemapFiles",
+    "Restore",
+    "RestoreFiles",
     "Scale",
     "ScaleFiles",
     "Smoke",
@@ -66,9 +74,59 @@ class Placement(TypedDict, total=False):
     readers: int
 
 
-class _DeinterlaceRange(TypedDict, total=False):
+class _RestoreInput(TypedDict, total=False):
+    title: int
+
+
+class _RestoreRange(TypedDict, total=False):
     start: float | str
     end: float | str
+
+
+class _RestoreOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+    audio: Text
+    audio_codec: Text
+    subtitles: Text
+    constant_rate: bool
+    size_change: Literal["scale", "split"]
+    compare: Name
+    list: bool
+
+
+class _RestoreRunning(TypedDict, total=False):
+    overwrite: bool
+    stats: Name
+    trace: Name
+    follow_links: bool
+    decoder: Literal["auto", "gpu", "cpu"]
+
+
+class _RestoreTuning(TypedDict, total=False):
+    decoders: int
+
+
+class Restore(Placement, total=False):
+    denoise: Text
+    dejitter: Literal["auto", "none"]
+    dropouts: Literal["auto", "none"]
+    crop: Numbers
+    aspect: Literal["auto", "keep", "4:3", "16:9"]
+    size: Sequence[int] | str
+    keep_size: bool
+    method: Literal["mc", "bwdif", "yadif", "bob"]
+    preset: Literal["normal", "slow"]
+    rate: Literal["field", "frame"] | Rate
+    field_order: Literal["auto", "tff", "bff"]
+    content: Literal["auto", "video", "film"]
+    bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
+
+
+class RestoreFiles(Restore, _RestoreInput, _RestoreRange, _RestoreOutput, _RestoreRunning, _RestoreTuning, total=False):
+    pass
 
 
 class _DeinterlaceOutput(TypedDict, total=False):
@@ -81,18 +139,7 @@ class _DeinterlaceOutput(TypedDict, total=False):
     subtitles: Text
     constant_rate: bool
     size_change: Literal["scale", "split"]
-
-
-class _DeinterlaceRunning(TypedDict, total=False):
-    overwrite: bool
-    stats: Name
-    trace: Name
-    follow_links: bool
-    decoder: Literal["auto", "gpu", "cpu"]
-
-
-class _DeinterlaceTuning(TypedDict, total=False):
-    decoders: int
+    compare: Name
 
 
 class Deinterlace(Placement, total=False):
@@ -104,29 +151,56 @@ class Deinterlace(Placement, total=False):
     bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
 
 
-class DeinterlaceFiles(Deinterlace, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class DeinterlaceFiles(Deinterlace, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
-class Inspect(Placement, _DeinterlaceRange, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class Inspect(Placement, _RestoreInput, _RestoreRange, _RestoreRunning, _RestoreTuning, total=False):
+    pass
+
+
+class Dropouts(Placement, total=False):
+    pass
+
+
+class DropoutsFiles(Dropouts, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
+    pass
+
+
+class Dejitter(Placement, total=False):
+    pass
+
+
+class DejitterFiles(Dejitter, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
+    pass
+
+
+class Denoise(Placement, total=False):
+    strength: float
+
+
+class DenoiseFiles(Denoise, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
 class Crop(Placement, total=False):
     edges: Numbers
+    for_size: Sequence[int] | str
+    aspect: Literal["keep", "auto", "4:3", "16:9"]
 
 
-class CropFiles(Crop, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class CropFiles(Crop, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
 class Scale(Placement, total=False):
     size: Sequence[int] | str
     square_pixels: bool
+    enlarge: bool
     kernel: Literal["spline36", "spline16", "spline64", "lanczos", "bicubic", "bilinear", "nearest"]
 
 
-class ScaleFiles(Scale, _DeinterlaceRange, _DeinterlaceOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class ScaleFiles(Scale, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
@@ -139,6 +213,7 @@ class _FormatOutput(TypedDict, total=False):
     subtitles: Text
     constant_rate: bool
     size_change: Literal["scale", "split"]
+    compare: Name
 
 
 class Format(Placement, total=False):
@@ -153,7 +228,7 @@ class Format(Placement, total=False):
     dither: Literal["ordered", "none"]
 
 
-class FormatFiles(Format, _DeinterlaceRange, _FormatOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class FormatFiles(Format, _RestoreInput, _RestoreRange, _FormatOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
@@ -168,6 +243,7 @@ class _RemapInput(TypedDict, total=False):
     dataset: Text
     axes: Text
     frames: int
+    title: int
 
 
 class _RemapOutput(TypedDict, total=False):
@@ -194,7 +270,7 @@ class Remap(Placement, total=False):
     channels: int
 
 
-class RemapFiles(Remap, _RemapInput, _DeinterlaceRange, _RemapOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class RemapFiles(Remap, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
@@ -213,7 +289,7 @@ class Apply(Placement, total=False):
     channels: int
 
 
-class ApplyFiles(Apply, _RemapInput, _DeinterlaceRange, _RemapOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class ApplyFiles(Apply, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
 
 
@@ -245,7 +321,7 @@ class BeamSteer(Placement, total=False):
     calibration: Table
 
 
-class BeamSteerFiles(BeamSteer, _BeamSteerInput, _DeinterlaceRange, _BeamSteerRunning, total=False):
+class BeamSteerFiles(BeamSteer, _BeamSteerInput, _RestoreRange, _BeamSteerRunning, total=False):
     pass
 
 
@@ -278,7 +354,7 @@ class BeamMap(Placement, total=False):
     calibration: Table
 
 
-class BeamMapFiles(BeamMap, _BeamSteerInput, _DeinterlaceRange, _BeamMapOutput, _BeamSteerRunning, total=False):
+class BeamMapFiles(BeamMap, _BeamSteerInput, _RestoreRange, _BeamMapOutput, _BeamSteerRunning, total=False):
     dynamic_range: float
     top: float
     seen_from: Literal["front", "behind"]
@@ -298,7 +374,7 @@ class BeamLocate(Placement, total=False):
     calibration: Table
 
 
-class BeamLocateFiles(BeamLocate, _BeamSteerInput, _DeinterlaceRange, _BeamSteerRunning, total=False):
+class BeamLocateFiles(BeamLocate, _BeamSteerInput, _RestoreRange, _BeamSteerRunning, total=False):
     pass
 
 
@@ -341,7 +417,7 @@ class Motion(Placement, total=False):
     field_order: Literal["auto", "tff", "bff"]
 
 
-class MotionFiles(Motion, _DeinterlaceRange, _MotionOutput, _DeinterlaceRunning, _DeinterlaceTuning, total=False):
+class MotionFiles(Motion, _RestoreInput, _RestoreRange, _MotionOutput, _RestoreRunning, _RestoreTuning, total=False):
     events: Name
     boxes: Name
     mask: Name
