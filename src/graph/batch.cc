@@ -36,6 +36,7 @@ double work_of(const BatchEntry& entry, Job& job) {
 // An input of unknown length counts as an average one.
 std::vector<double> work_of(const std::vector<const BatchEntry*>& entries, Job& job) {
   std::vector<double> work;
+  work.reserve(entries.size());
   for (const BatchEntry* entry : entries)
     work.push_back(job.is_stopped() ? 0 : work_of(*entry, job));
   const auto known = static_cast<double>(std::ssize(work) - std::ranges::count(work, 0.0));

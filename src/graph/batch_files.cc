@@ -180,7 +180,7 @@ void require_output_folder(const std::string& name) {
 }
 
 std::string extension_for(VideoOutputOptions target) {
-  const std::string format = target.format.empty() ? "mp4" : target.format;
+  std::string format = target.format.empty() ? "mp4" : target.format;
   if (format == "y4m") return format;
   target.path = fmt::format("*.{}", format);
   const char* known = choose_target(target).container.format->extensions;

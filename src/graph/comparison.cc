@@ -1,5 +1,6 @@
 #include "graph/comparison.h"
 
+#include "base/arithmetic.h"
 #include "base/text.h"
 #include "engine/drawing/canvas.h"
 #include "io/media/encoding/png.h"
@@ -163,8 +164,8 @@ void Comparison::write() {
   const int stored_rows = shown.front()->before.format.planes.front().rows;
   const double shape =
       shown.front()->after.format.video->display_aspect() * part_.height / part_.width;
-  const double rows = std::min<double>(stored_rows * ((kMinRows + stored_rows - 1) / stored_rows),
-                                       kMaxSide / std::max(shape, 1.0));
+  const double rows =
+      std::min<double>(round_up(kMinRows, stored_rows), kMaxSide / std::max(shape, 1.0));
   const auto whole = [](double length) {
     return std::max(static_cast<int>(std::lround(length)), 1);
   };

@@ -40,7 +40,6 @@ bool holds_video(const std::string& path) {
 
 bool is_complete_video(const std::string& path) {
   constexpr int64_t kTail = int64_t{2} * AV_TIME_BASE;
-  constexpr int64_t kSlack = AV_TIME_BASE / 10;
   const InputContext file = open_if_video(path);
   if (!file || file->duration <= 0 ||
       file->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)
@@ -67,7 +66,11 @@ bool is_complete_video(const std::string& path) {
   // Y4M states no length, and nothing follows its last picture.
   if (std::string_view(file->iformat->name) == "yuv4mpegpipe")
     return bytes_read == avio_size(file->pb);
-  return status == AVERROR_EOF && take_demuxer_error().empty() && reached >= end - kSlack;
+  // A subtitle that started long before may last beyond the pictures.
+  const bool has_subtitles =
+      av_find_best_stream(file.get(), AVMEDIA_TYPE_SUBTITLE, -1, -1, nullptr, 0) >= 0;
+  const int64_t slack = has_subtitles ? int64_t{3600} * AV_TIME_BASE : AV_TIME_BASE / 10;
+  return status == AVERROR_EOF && take_demuxer_error().empty() && reached >= end - slack;
 }
 
 }  // namespace headrace::media
