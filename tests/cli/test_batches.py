@@ -93,6 +93,13 @@ def test_an_output_that_is_cut_off_is_made_again(extension):
     assert Path(f"out/a.partial.{extension}").exists()
 
 
+def test_a_chapter_may_outlast_the_pictures():
+    Path("chapters.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=9\n")
+    ffmpeg(pattern("64x48"), "-i chapters.txt -c:v ffv1 a.mkv")
+    restore("a.mkv out/")
+    assert "1 skipped" in restore("a.mkv out/").messages
+
+
 def test_an_interrupted_batch_goes_on_later_and_shows_the_progress_of_all():
     tape("in/a.avi", seconds=1)
     tape("in/b.avi", seconds=3)

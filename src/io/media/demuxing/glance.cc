@@ -44,6 +44,11 @@ bool is_complete_video(const std::string& path) {
   if (!file || file->duration <= 0 ||
       file->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)
     return false;
+  for (AVStream* stream : std::span(file->streams, file->nb_streams)) {
+    const AVIndexEntry* last =
+        avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+    if (last != nullptr && last->pos + last->size > avio_size(file->pb)) return false;
+  }
   // Formats differ on whether their duration counts from zero or from their start.
   const int64_t start = file->start_time == AV_NOPTS_VALUE ? 0 : file->start_time;
   const int64_t end = file->duration + std::min<int64_t>(start, 0);
@@ -66,11 +71,12 @@ bool is_complete_video(const std::string& path) {
   // Y4M states no length, and nothing follows its last picture.
   if (std::string_view(file->iformat->name) == "yuv4mpegpipe")
     return bytes_read == avio_size(file->pb);
-  // A subtitle that started long before may last beyond the pictures.
-  const bool has_subtitles =
+  // A subtitle or a chapter that started long before may last beyond the pictures.
+  const bool may_outlast =
+      file->nb_chapters > 0 ||
       av_find_best_stream(file.get(), AVMEDIA_TYPE_SUBTITLE, -1, -1, nullptr, 0) >= 0;
-  const int64_t slack = has_subtitles ? int64_t{3600} * AV_TIME_BASE : AV_TIME_BASE / 10;
-  return status == AVERROR_EOF && take_demuxer_error().empty() && reached >= end - slack;
+  return status == AVERROR_EOF && take_demuxer_error().empty() &&
+         (may_outlast || reached >= end - AV_TIME_BASE / 10);
 }
 
 }  // namespace headrace::media
