@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 from jobs import started
-from tapes import BARE
 from media import TOP_FIRST, ffmpeg, headrace, pattern, pictures, tone, video
+from tapes import BARE
 
 restore = functools.partial(headrace, "restore", BARE)
 
@@ -91,6 +91,13 @@ def test_an_output_that_is_cut_off_is_made_again(extension):
     assert "2 of 3 files done, 1 skipped" in restore("in out --format", extension).messages
     assert pictures(f"out/a.{extension}") == pictures(f"out/b.{extension}") == whole
     assert Path(f"out/a.partial.{extension}").exists()
+
+
+def test_a_chapter_may_outlast_the_pictures():
+    Path("chapters.txt").write_text(";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=9\n")
+    ffmpeg(pattern("64x48"), "-i chapters.txt -c:v ffv1 a.mkv")
+    restore("a.mkv out/")
+    assert "1 skipped" in restore("a.mkv out/").messages
 
 
 def test_an_interrupted_batch_goes_on_later_and_shows_the_progress_of_all():

@@ -40,11 +40,15 @@ bool holds_video(const std::string& path) {
 
 bool is_complete_video(const std::string& path) {
   constexpr int64_t kTail = int64_t{2} * AV_TIME_BASE;
-  constexpr int64_t kSlack = AV_TIME_BASE / 10;
   const InputContext file = open_if_video(path);
   if (!file || file->duration <= 0 ||
       file->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)
     return false;
+  for (AVStream* stream : std::span(file->streams, file->nb_streams)) {
+    const AVIndexEntry* last =
+        avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+    if (last != nullptr && last->pos + last->size > avio_size(file->pb)) return false;
+  }
   // Formats differ on whether their duration counts from zero or from their start.
   const int64_t start = file->start_time == AV_NOPTS_VALUE ? 0 : file->start_time;
   const int64_t end = file->duration + std::min<int64_t>(start, 0);
@@ -67,7 +71,12 @@ bool is_complete_video(const std::string& path) {
   // Y4M states no length, and nothing follows its last picture.
   if (std::string_view(file->iformat->name) == "yuv4mpegpipe")
     return bytes_read == avio_size(file->pb);
-  return status == AVERROR_EOF && take_demuxer_error().empty() && reached >= end - kSlack;
+  // A subtitle or a chapter that started long before may last beyond the pictures.
+  const bool may_outlast =
+      file->nb_chapters > 0 ||
+      av_find_best_stream(file.get(), AVMEDIA_TYPE_SUBTITLE, -1, -1, nullptr, 0) >= 0;
+  return status == AVERROR_EOF && take_demuxer_error().empty() &&
+         (may_outlast || reached >= end - AV_TIME_BASE / 10);
 }
 
 }  // namespace headrace::media
