@@ -21,6 +21,7 @@ template <class PairAt>
 std::optional<Agreement> agreement(int first_row, int end_row, float gain, const PairAt& pair_at) {
   constexpr int kMaxBands = 96;
   constexpr int kLeastBands = 16;
+  constexpr float kLowerQuartileOfSquares = 0.102F;  // of a normal distribution
   constexpr float kLeastWeight = 0.5F;
   std::array<float, kMaxBands> sums;
   std::array<float, kMaxBands> differences;
@@ -39,8 +40,9 @@ std::optional<Agreement> agreement(int first_row, int end_row, float gain, const
   const float apart = robust_variance({differences.data(), count});
   // Jitter is in nearly every line, so the lower quartile must show it too.
   const float together = robust_variance({sums.data(), count});
-  const float least = 4 * median({sums.data(), count / 2}) / 0.102F;
-  return Agreement{(std::min(together, least) - apart) / (4 * gain), apart / (2 * gain)};
+  const float least = 4 * median({sums.data(), count / 2}) / kLowerQuartileOfSquares;
+  return Agreement{(std::min(together, least) - apart) / (4 * gain), apart / (2 * gain),
+                   static_cast<int>(count)};
 }
 
 // Each line against the mean of the two round it in its field, doubled. Slanted edges give 0.
@@ -68,12 +70,10 @@ Lags difference_of(Lags a, const Lags& b) {
   return a;
 }
 
-// Moving and tilting a straight border leaves its bends at 0.
-std::optional<Agreement> agreement_of_borders(const FrameLags& frame, const FrameLags& before) {
+// Of how two things bend down the picture. Moving, tilting and perspective leave that at 0.
+std::optional<Agreement> agreement_of_bends(const Lags& left, const Lags& right, float gain) {
   constexpr int kSpan = 32;
-  const Lags left = difference_of(frame.tracks[kBorder], before.tracks[kBorder]);
-  const Lags right = difference_of(frame.tracks[kBorder + 1], before.tracks[kBorder + 1]);
-  return agreement(kSpan, frame.height() - kSpan, 12, [&](int y) {
+  return agreement(kSpan, static_cast<int>(left.lag.size()) - kSpan, 6 * gain, [&](int y) {
     const auto bend = [&](const Rows& lag) { return 2 * lag[y] - lag[y - kSpan] - lag[y + kSpan]; };
     const auto least = [&](const Rows& all) {
       return std::min({all[y - kSpan], all[y], all[y + kSpan]});
@@ -114,32 +114,56 @@ Evidence::Regression regress_chroma(const Lags& left, const Lags& right,
   }
 }
 
+std::optional<float> place_of(const Lags& border) {
+  Rows places;
+  for (size_t y = 0; y < border.lag.size(); y += 3) {
+    if (border.weight[y] > 0) places.push_back(border.lag[y]);
+  }
+  if (places.size() < std::max<size_t>(border.lag.size() / 9, 8)) return std::nullopt;
+  return median(places);
+}
+
+// The edge of something dark in the picture does not stay in one place.
+std::optional<float> lasting_place(const std::deque<Evidence>& frames, size_t side, float jitter) {
+  Rows places;
+  for (const Evidence& frame : frames) {
+    if (const std::optional<float> place = frame.border_places.at(side)) places.push_back(*place);
+  }
+  const float usual = median(places);
+  if (2 * places.size() < frames.size() || spread_about(places, usual) > 0.1F + jitter)
+    return std::nullopt;
+  return usual;
+}
+
 // What most frames show.
 struct Verdict {
-  // It asks more of a few frames.
-  bool shows_jitter(float least_clarity) const {
-    return frames > 0 && shared > kLeastJitter &&
-           clarity > least_clarity * (1 + 2 / static_cast<float>(frames));
+  // A few lines may agree by chance.
+  bool shows_jitter(float least_clarity, float chance = 10) const {
+    return shared > kLeastJitter &&
+           clarity > least_clarity + chance / std::sqrt(static_cast<float>(lines));
   }
 
   float shared = 0;
   float clarity = 0;  // the shared variance over that of the noise
-  size_t frames = 0;
+  int lines = 0;
 };
 
 Verdict verdict_of(const std::deque<Evidence>& frames, std::optional<Agreement> Evidence::*test) {
   Rows shared;
   Rows clarity;
+  int lines = 0;
   for (const Evidence& frame : frames) {
     if (const std::optional<Agreement>& one = frame.*test) {
+      lines += one->lines;
       shared.push_back(-one->shared);
       clarity.push_back(-one->shared / (one->noise + kLeastJitter / 100));
     }
   }
-  return {-median(shared), -median(clarity), shared.size()};
+  // Of two middle values it takes the lower.
+  return {-median(shared), -median(clarity), lines};
 }
 
-int chroma_of(const std::deque<Evidence>& frames) {
+int chroma_of(const std::deque<Evidence>& frames, bool is_rough) {
   std::array<Evidence::Regression, 2> sums;
   for (const Evidence& frame : frames) {
     for (size_t i = 0; i < 2; ++i) {
@@ -150,10 +174,10 @@ int chroma_of(const std::deque<Evidence>& frames) {
   const auto fit = [](const Evidence::Regression& one) {
     return one.products / std::sqrt(one.squares + 1e-6F);
   };
-  const bool is_woven = fit(sums[0]) >= fit(sums[1]);
+  const bool is_woven = !is_rough || fit(sums[0]) >= fit(sums[1]);
   const Evidence::Regression& best = sums.at(is_woven ? 0 : 1);
   // Errors in the lags take the slope well below 1. In doubt it moves, as on tape.
-  if (best.squares > 50.F && best.products < 0.15F * best.squares) return kChromaStays;
+  if (is_rough && best.products < 0.15F * best.squares) return kChromaStays;
   return is_woven ? kChromaOfFields : kChromaOfFrames;
 }
 
@@ -163,6 +187,7 @@ Evidence weigh(const FrameLags& frame, const FrameLags& before, const PictureLay
   const Lags left = roughness_of(frame.tracks[kLineAbove]);
   const Lags right = roughness_of(frame.tracks[kLineAbove + 1]);
   Evidence evidence{.roughness = agreement_of(left, right, 1, 6)};
+  evidence.border_places = {place_of(frame.tracks[kBorder]), place_of(frame.tracks[kBorder + 1])};
   if (&frame == &before) return evidence;
   const Lags new_left = difference_of(left, roughness_of(before.tracks[kLineAbove]));
   const Lags new_right = difference_of(right, roughness_of(before.tracks[kLineAbove + 1]));
@@ -170,8 +195,12 @@ Evidence weigh(const FrameLags& frame, const FrameLags& before, const PictureLay
   evidence.fine_return = agreement_of(frame.halves[0].fine, before.halves[1].fine, -1, 1);
   evidence.fine_movement = agreement_of(frame.halves[0].fine, frame.halves[1].fine, 1, 2);
   evidence.slow_return = agreement_of(frame.halves[1].slow, before.halves[0].slow, -1, 1);
-  evidence.slow_movement = agreement_of(frame.halves[0].slow, frame.halves[1].slow, 1, 2);
-  evidence.borders = agreement_of_borders(frame, before);
+  evidence.slow_change =
+      agreement_of_bends(difference_of(frame.halves[0].slow, before.halves[0].slow),
+                         difference_of(frame.halves[1].slow, before.halves[1].slow), 6);
+  evidence.borders =
+      agreement_of_bends(difference_of(frame.tracks[kBorder], before.tracks[kBorder]),
+                         difference_of(frame.tracks[kBorder + 1], before.tracks[kBorder + 1]), 2);
   if (layout.model != ColourModel::yuv) return evidence;
   const auto new_chroma = [&](int track) {
     return difference_of(roughness_of(frame.tracks.at(track)),
@@ -188,20 +217,24 @@ std::optional<Jitter> find_jitter(const std::deque<Evidence>& frames, int index)
   const Verdict fine = verdict_of(frames, &Evidence::fine_return);
   const Verdict fine_movement = verdict_of(frames, &Evidence::fine_movement);
   const Verdict slow = verdict_of(frames, &Evidence::slow_return);
-  const Verdict slow_movement = verdict_of(frames, &Evidence::slow_movement);
+  const Verdict slow_change = verdict_of(frames, &Evidence::slow_change);
   const Verdict borders = verdict_of(frames, &Evidence::borders);
-  const bool wobbles = slow.shows_jitter(0.3F) && slow_movement.shows_jitter(3);
-  if (!white.shows_jitter(0.5F) && !(fine.shows_jitter(0.3F) && fine_movement.shows_jitter(3)) &&
-      !wobbles && !borders.shows_jitter(3))
+  const bool is_rough = white.shows_jitter(0.1F);
+  const bool wobbles = slow.shows_jitter(0.15F, 3) && slow_change.shows_jitter(8);
+  if (!is_rough && !(fine.shows_jitter(0.15F, 3) && fine_movement.shows_jitter(3)) && !wobbles &&
+      !borders.shows_jitter(3))
     return std::nullopt;
   // A steady frame beside a worn stretch.
   const std::optional<Agreement>& own = frames[index].roughness;
-  if (own && white.shows_jitter(0.5F) && own->shared + own->noise / 2 < white.shared / 4)
+  if (own && white.shows_jitter(2) && own->shared + own->noise / 2 < white.shared / 4)
     return std::nullopt;
 
-  Jitter jitter{.white = std::max(white.shared, kLeastJitter / 4), .chroma = chroma_of(frames)};
-  jitter.fine = std::max(jitter.white, fine.shared);
-  jitter.slow = std::max(jitter.fine * 0.1F, wobbles ? slow_movement.shared : 0);
+  Jitter jitter{.chroma = chroma_of(frames, is_rough)};
+  jitter.fine =
+      std::max({kLeastJitter / 4, white.shared, fine_movement.shows_jitter(1) ? fine.shared : 0});
+  jitter.slow = std::max(jitter.fine * 0.1F, slow_change.shows_jitter(3) ? slow_change.shared : 0);
+  if (borders.shows_jitter(3)) jitter.slow = std::max(jitter.slow, borders.shared - jitter.fine);
+  jitter.borders = {lasting_place(frames, 0, jitter.slow), lasting_place(frames, 1, jitter.slow)};
   return jitter;
 }
 

@@ -13,6 +13,7 @@ namespace headrace::dejitter {
 struct Agreement {
   float shared = 0;
   float noise = 0;
+  int lines = 0;  // that it rests on
 };
 
 // A frame's, each scaled to the variance of the jitter. Too few lines with detail give none.
@@ -22,8 +23,9 @@ struct Evidence {
   std::optional<Agreement> fine_return;    // lines move back from where they went
   std::optional<Agreement> fine_movement;  // the halves move alike
   std::optional<Agreement> slow_return;
-  std::optional<Agreement> slow_movement;
-  std::optional<Agreement> borders;  // the change in their shape
+  std::optional<Agreement> slow_change;  // since the frame before, which even motion leaves at 0
+  std::optional<Agreement> borders;      // the change in their shape
+  std::array<std::optional<float>, 2> border_places;  // left and right, if many rows have them
 
   // For each guess at how chroma moves, the sums for a regression of its lags on luma's.
   struct Regression {
@@ -37,10 +39,10 @@ Evidence weigh(const FrameLags& frame, const FrameLags& before, const PictureLay
 
 // In square samples.
 struct Jitter {
-  float white = 0;  // the part that is new in each line
-  float fine = 0;   // the parts of a Movement
+  float fine = 0;  // as the parts of a Movement
   float slow = 0;
   int chroma = kChromaStays;
+  std::array<std::optional<float>, 2> borders;  // where they belong
 };
 
 // Of the frame at `index` among those round it. There is none if it is steady.

@@ -15,26 +15,89 @@ Lags lags_of(std::span<const Match> matches) {
   return lags;
 }
 
+// The lags of some of the rows that matched.
+Rows some_of(const Lags& lags) {
+  constexpr size_t kEnough = 96;
+  Rows some;
+  for (size_t y = 0; y < lags.lag.size(); y += lags.lag.size() / kEnough | 1) {
+    if (lags.weight[y] > 3) some.push_back(lags.lag[y]);
+  }
+  return some;
+}
+
 Movement movement_of(const Lags& lags) {
   const size_t height = lags.lag.size();
-  // Jitter does not average out among lines unless they count about equally.
+  // Lines that followed something moving lie far from the rest.
+  Rows some = some_of(lags);
+  const float centre = median(some);
+  const float far = 22 * spread_about(some, centre);
+  Movement movement{.fine = lags};
   Rows weights(height);
-  for (size_t y = 0; y < height; ++y) weights[y] = lags.weight[y] / (1 + 0.013F * lags.weight[y]);
-  Movement movement{.slow = {local_means(lags.lag, weights), local_sums(lags.weight)},
-                    .fine = lags};
-  for (size_t y = 0; y < height; ++y) movement.fine.lag[y] -= movement.slow.lag[y];
+  for (size_t y = 0; y < height; ++y) {
+    const float trust = 1 / (1 + square(square(lags.lag[y] - centre) / far));
+    // Jitter does not average out among lines unless they count about equally.
+    weights[y] = trust * lags.weight[y] / (1 + 0.1F * lags.weight[y]);
+    movement.fine.weight[y] *= trust;
+  }
+  Lags& slow = movement.slow;
+  slow = {local_means(lags.lag, weights), local_sums(movement.fine.weight)};
+  for (size_t y = 0; y < height; ++y) movement.fine.lag[y] -= slow.lag[y];
+  movement.spread = spread_about(some_of(slow), centre);
   for (size_t field = 0; field < 2; ++field) {
     float sum = 0;
     float total = 1e-6F;
     for (size_t y = field; y < height; y += 2) {
-      sum += lags.weight[y] * movement.slow.lag[y];
-      total += lags.weight[y];
+      const float weight = weights[y] / (1 + square(slow.lag[y] - centre) / (2 * movement.spread));
+      sum += weight * lags.lag[y];
+      total += weight;
     }
     movement.whole.lag[field] = sum / total;
     movement.whole.weight[field] = total;
-    for (size_t y = field; y < height; y += 2) movement.slow.lag[y] -= sum / total;
+    for (size_t y = field; y < height; y += 2) slow.lag[y] -= sum / total;
   }
   return movement;
+}
+
+// What a weight is divided by: a constant, and so much for the misfits of the rows nearby and of
+// its own. These, like the other factors here, were fitted to clips with known jitter.
+struct Doubt {
+  float always;
+  float nearby;
+  float own;
+};
+
+// The weighted mean of two, trusted less where they differ by more than their weights allow.
+Lags mean_of(const Lags& left, const Lags& right, Doubt doubt) {
+  const size_t height = left.lag.size();
+  Lags both = left;
+  Rows misfits(height);
+  Rows counts(height);
+  for (size_t y = 0; y < height; ++y) {
+    const float a = left.weight[y];
+    const float b = right.weight[y];
+    both.weight[y] = a + b;
+    both.lag[y] = (a * left.lag[y] + b * right.lag[y]) / (a + b + 1e-6F);
+    misfits[y] = square(left.lag[y] - right.lag[y]) * a * b / (a + b + 1e-6F);
+    counts[y] = a * b / (a * b + 1e-6F);
+  }
+  const Rows usual = local_means(misfits, counts);
+  for (size_t y = 0; y < height; ++y)
+    both.weight[y] /= doubt.always + doubt.nearby * usual[y] + doubt.own * misfits[y];
+  return both;
+}
+
+// Lines are measured less well where they move.
+Movement discounted(Movement half, float spread) {
+  const float whole = square(half.whole.lag[0]);
+  for (size_t y = 0; y < half.fine.lag.size(); ++y) {
+    const float motion = std::max(square(half.slow.lag[y]) - 8 * spread, 0.F);
+    half.fine.weight[y] /= 1 + half.fine.weight[y] * (0.02F * motion + 0.001F * whole + 0.001F);
+    half.slow.weight[y] /= 1 + half.slow.weight[y] * (0.5F * motion + 0.0025F * whole + 0.001F);
+  }
+  for (size_t field = 0; field < 2; ++field)
+    half.whole.weight[field] /=
+        1 + half.whole.weight[field] * (0.0005F * half.spread + 0.02F * whole);
+  return half;
 }
 
 }  // namespace
@@ -46,35 +109,12 @@ FrameLags::FrameLags(std::span<const Match> matches, int height) {
 }
 
 Movement joined(const std::array<Movement, 2>& halves) {
-  const auto& [left, right] = halves;
-  const size_t height = left.fine.lag.size();
-  Movement both = left;
-  Rows misfits(height);
-  Rows counts(height);
-  for (size_t y = 0; y < height; ++y) {
-    const float a = left.fine.weight[y];
-    const float b = right.fine.weight[y];
-    both.fine.weight[y] = a + b;
-    both.fine.lag[y] = (a * left.fine.lag[y] + b * right.fine.lag[y]) / (a + b + 1e-6F);
-    misfits[y] = square(left.fine.lag[y] - right.fine.lag[y]) * a * b / (a + b + 1e-6F);
-    counts[y] = a * b / (a * b + 1e-6F);
-  }
-  const Rows usual = local_means(misfits, counts);
-  for (size_t y = 0; y < height; ++y) {
-    both.fine.weight[y] /= 7.8F + 2.0F * usual[y] + 0.2F * misfits[y];
-    const float a = left.slow.weight[y];
-    const float b = right.slow.weight[y];
-    both.slow.lag[y] = (a * left.slow.lag[y] + b * right.slow.lag[y]) / (a + b + 1e-6F);
-    const float misfit = square(left.slow.lag[y] - right.slow.lag[y]) * a * b / (a + b + 1e-6F);
-    both.slow.weight[y] = (a + b) / (16.0F + 0.5F * usual[y] + 0.32F * misfit);
-  }
-  for (size_t field = 0; field < 2; ++field) {
-    const float a = left.whole.weight[field];
-    const float b = right.whole.weight[field];
-    both.whole.lag[field] = (a * left.whole.lag[field] + b * right.whole.lag[field]) / (a + b);
-    both.whole.weight[field] = (a + b) / 4;
-  }
-  return both;
+  const float spread = std::min(halves[0].spread, halves[1].spread);
+  const Movement left = discounted(halves[0], spread);
+  const Movement right = discounted(halves[1], spread);
+  return {mean_of(left.whole, right.whole, {1, 0, 0.1F}),
+          mean_of(left.slow, right.slow, {0.5F, 0.3F, 0.7F}),
+          mean_of(left.fine, right.fine, {5, 2.5F, 0.2F}), spread};
 }
 
 }  // namespace headrace::dejitter

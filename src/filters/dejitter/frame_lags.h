@@ -20,6 +20,7 @@ struct Movement {
   Lags whole{Rows(2), Rows(2)};  // of each field
   Lags slow;
   Lags fine;
+  float spread = 0;  // the variance of the slow part, where nothing moves
 };
 
 // What was measured of one frame.

@@ -11,6 +11,11 @@ float median(std::span<float> values) {
   return *middle;
 }
 
+float spread_about(Rows values, float centre) {
+  for (float& value : values) value = square(value - centre);
+  return robust_variance(values) + 1e-3F;
+}
+
 // Each pair of passes doubles the triangle's width.
 Rows local_sums(const Rows& values) {
   constexpr size_t kReach = size_t{2} * (kTriangleLines - 1);

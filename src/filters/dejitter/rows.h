@@ -16,6 +16,9 @@ float median(std::span<float> values);
 // Of a normal distribution about 0, from the median of these squares.
 inline float robust_variance(std::span<float> squares) { return median(squares) / 0.455F; }
 
+// The same of any values about their centre. It is never 0.
+float spread_about(Rows values, float centre);
+
 // Sums over the rows of the same field, weighted by a triangle that is 1 in the middle and reaches
 // 0 at kTriangleLines of them to either side.
 constexpr int kTriangleLines = 8;

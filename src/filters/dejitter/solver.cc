@@ -1,6 +1,8 @@
 // A line's shift is found in three steps. Where the picture holds still or moves evenly, the line's
 // mean place in the frames round it is its true one. The lines above and below then take out what
 // is left of the quick part, and black borders what is left of the slow part.
+//
+// The factors in the variances were fitted to clips with known jitter.
 
 #include "filters/dejitter/solver.h"
 
@@ -58,55 +60,43 @@ Estimate follow_in_time(int frames, int index, const Rows& prior, const LinkAt& 
   return {sums, precision};
 }
 
-Estimate follow_fine(const std::deque<Movement>& movements, int index, const Jitter& jitter) {
+// Of a lag that is too far out to be jitter of this variance.
+float excess(float lag, float jitter) { return std::max(square(lag) - 20 * jitter, 0.F); }
+
+Estimate follow_fine(const std::deque<Movement>& movements, int index, float jitter) {
+  const auto frames = static_cast<int>(movements.size());
   const size_t height = movements[index].fine.lag.size();
-  const float usual = 16.F * jitter.fine;
-  const float floor = 0.016F, motion = 0.016F;
-  Rows speed(height);
-  Rows total(height, 10.F);
-  for (int frame = 1; frame < std::ssize(movements); ++frame) {
+  return follow_in_time(frames, index, Rows(height, jitter), [&](int frame, Link& link) {
     const Lags& fine = movements[frame].fine;
-    const float k = 1.F * jitter.fine;
+    const Rows& slow = movements[frame].slow.lag;
     for (size_t y = 0; y < height; ++y) {
-      const float weight = fine.weight[y] * k / (1 + fine.weight[y] * k);
-      speed[y] += weight * fine.lag[y];
-      total[y] += weight;
+      link.lag[y] = fine.lag[y];
+      link.variance[y] = 1 / (fine.weight[y] + 1e-3F) + 0.005F * (1 + square(slow[y])) +
+                         excess(fine.lag[y], jitter);
     }
-  }
-  for (size_t y = 0; y < height; ++y) speed[y] /= total[y];
-  const float persist = 0.1F;
-  return follow_in_time(
-      std::ssize(movements), index, Rows(height, jitter.fine), [&](int frame, Link& link) {
-        const Lags& fine = movements[frame].fine;
-        const Lags& slow = movements[frame].slow;
-        for (size_t y = 0; y < height; ++y) {
-          link.lag[y] = fine.lag[y] - speed[y];
-          link.variance[y] = 1 / (fine.weight[y] + 1e-3F) + persist * square(speed[y]) + floor +
-                             motion * square(slow.lag[y]) +
-                             std::max(square(fine.lag[y]) - usual, 0.F);
-        }
-      });
+  });
 }
 
 // Slow jitter looks like motion, which is taken to be even, give or take whatever the lags vary by
 // beyond the jitter's own share.
-template <class LagsAt>
-Estimate follow_slow(int frames, int index, float jitter, const LagsAt& lags_at) {
-  const size_t height = lags_at(index).lag.size();
+Estimate follow_slow(const std::deque<Movement>& movements, Lags Movement::*part, int index,
+                     float jitter) {
+  constexpr int kReach = 8;
+  const auto frames = static_cast<int>(movements.size());
+  const size_t height = (movements[index].*part).lag.size();
   Rows speed(height);
   Rows power(height);
-  Rows reversal(height);
+  Rows persistence(height);
   Rows total(height, 1e-6F);
-  const int reach = 8;
-  for (int frame = std::max(index - reach + 1, 1); frame < std::min(frames, index + reach + 1);
+  for (int frame = std::max(index - kReach + 1, 1); frame <= std::min(frames - 1, index + kReach);
        ++frame) {
-    const Lags& lags = lags_at(frame);
-    const Rows& before = lags_at(frame - 1).lag;
+    const Lags& lags = movements[frame].*part;
+    const Rows& before = (movements[frame - 1].*part).lag;
     for (size_t y = 0; y < height; ++y) {
       const float weight = lags.weight[y] / (1 + jitter * lags.weight[y]);
       speed[y] += weight * lags.lag[y];
       power[y] += weight * square(lags.lag[y]);
-      reversal[y] -= weight * lags.lag[y] * before[y];
+      persistence[y] += weight * lags.lag[y] * before[y];
       total[y] += weight;
     }
   }
@@ -115,34 +105,33 @@ Estimate follow_slow(int frames, int index, float jitter, const LagsAt& lags_at)
   for (size_t y = 0; y < height; ++y) {
     speed[y] /= total[y];
     const float variance = power[y] / total[y] - square(speed[y]);
-    // Some lines jitter more than others, as at the top of a tape's picture.
-    prior[y] = reversal[y] > 0.35F * power[y] ? std::max(jitter, variance / 2) : jitter;
-    wander[y] = 0.2F * std::max(variance - 3.F * prior[y], 0.F) + 0.16F * square(speed[y]) +
-                0.31F * std::max(-reversal[y] / total[y] - square(speed[y]) + 0.5F * variance, 0.F);
-    speed[y] *= square(speed[y]) / (square(speed[y]) + 0.1F * prior[y]);
+    // Jitter alone gives half the variance, below 0.
+    const float covariance = persistence[y] / total[y] - square(speed[y]);
+    // The top of a tape's picture may flag to and fro far more than the rest.
+    const bool flags = y < height / 12 && persistence[y] < -0.35F * power[y];
+    prior[y] = jitter + (flags ? std::clamp(variance / 2 - jitter, 0.F, 4.F) : 0);
+    wander[y] = 0.3F * std::max(variance - 4 * prior[y], 0.F) + 0.16F * square(speed[y]) +
+                0.3F * std::max(covariance + 0.3F * variance, 0.F);
+    speed[y] *= square(speed[y]) / (square(speed[y]) + 0.4F * prior[y]);
   }
-  const float usual = 75.0F;
   return follow_in_time(frames, index, prior, [&](int frame, Link& link) {
-    const Lags& lags = lags_at(frame);
+    const Lags& lags = movements[frame].*part;
     for (size_t y = 0; y < height; ++y) {
       link.lag[y] = lags.lag[y] - speed[y];
-      link.variance[y] = 1 / (lags.weight[y] + 1e-3F) + wander[y] +
-                         std::max(square(link.lag[y]) - usual * prior[y], 0.F);
+      link.variance[y] = 1 / (lags.weight[y] + 1e-3F) + wander[y] + excess(link.lag[y], prior[y]);
     }
   });
 }
 
 Estimate follow_lines(const std::deque<Movement>& movements, int index, const Jitter& jitter) {
-  const auto frames = static_cast<int>(movements.size());
-  Estimate all = follow_fine(movements, index, jitter);
-  const Estimate slow = follow_slow(
-      frames, index, jitter.slow, [&](int frame) -> const Lags& { return movements[frame].slow; });
-  const Estimate whole =
-      follow_slow(frames, index, jitter.slow * 0.25F,
-                  [&](int frame) -> const Lags& { return movements[frame].whole; });
+  Estimate all = follow_fine(movements, index, jitter.fine);
+  const Estimate slow = follow_slow(movements, &Movement::slow, index, jitter.slow);
+  const Estimate whole = follow_slow(movements, &Movement::whole, index, 0.15F * jitter.slow);
   for (size_t y = 0; y < all.shift.size(); ++y) {
     all.shift[y] += slow.shift[y] + whole.shift[y % 2];
-    all.variance[y] = 0.62F * all.variance[y] + 2.6F * slow.variance[y];
+    // The next step errs in the same way in every frame of a still, so there it gets less say.
+    all.variance[y] *= 0.3F + 0.5F * all.variance[y] / jitter.fine;
+    all.variance[y] += 2.6F * std::min(slow.variance[y], jitter.fine);
   }
   return all;
 }
@@ -200,17 +189,21 @@ class BandedSystem {
   Rows right_;
 };
 
-// How the lags of a row from one above it err, in units of their stated variance.
+// The parts of the variance of a row's lag from one above it.
 struct Errors {
-  float alone;
-  float slant;  // for the square of the lags' local mean
+  float measured;  // times the variance that its weight stands for
+  float slant;     // times the square of the lags' local mean
   float least;
-  float paired;  // less the lag two rows up, which slanted edges and motion mostly share
+  // Of the lag less that two rows up, with which it mostly shares slanted edges and motion.
+  float paired_measured;
   float paired_least;
-  float outlier;
+  float misfit;  // times the square of what the guess leaves unexplained
 };
 
-// Adds the lags from the row `above`, trusting those that `guess` does not explain less.
+constexpr Errors kErrorsBetweenFields{25, 26, 0.02F, 1.6F, 0.0008F, 0.5F};
+constexpr Errors kErrorsInField{4, 2, 0.02F, 2.5F, 0.004F, 2};
+
+// Adds the lags from the row `above`. The guess may be out by `doubt` times the start's variance.
 void add_neighbours(BandedSystem& system, const Lags* halves, size_t above, const Errors& errors,
                     const Estimate& start, const Rows& guess, float doubt) {
   const size_t height = guess.size();
@@ -230,16 +223,16 @@ void add_neighbours(BandedSystem& system, const Lags* halves, size_t above, cons
     const Rows slant = local_means(misfit, lags.weight);
     for (size_t y = above; y < height; ++y) {
       const float weight =
-          1 / (errors.alone * variance[y] + errors.slant * square(slant[y]) + errors.least +
-               errors.outlier * std::max(square(misfit[y]) - doubt * start.variance[y], 0.F));
+          1 / (errors.measured * variance[y] + errors.slant * square(slant[y]) + errors.least +
+               errors.misfit * std::max(square(misfit[y]) - doubt * start.variance[y], 0.F));
       weights[y] += weight;
       sums[y] += weight * rest[y];
     }
     for (size_t y = above + 2; y < height; ++y) {
       const float weight =
           1 /
-          (errors.paired * (variance[y] + variance[y - 2]) + errors.paired_least +
-           errors.outlier *
+          (errors.paired_measured * (variance[y] + variance[y - 2]) + errors.paired_least +
+           errors.misfit *
                std::max(square(misfit[y] - misfit[y - 2]) - 3 * doubt * start.variance[y], 0.F));
       paired_weights[y] += weight;
       paired_sums[y] += weight * (rest[y] - rest[y - 2]);
@@ -252,69 +245,61 @@ void add_neighbours(BandedSystem& system, const Lags* halves, size_t above, cons
 }
 
 Rows fit_neighbours(const FrameLags& frame, const Estimate& start) {
-  const Errors kOfRows{25.0F, 26.0F, 0.02F, 1.6F, 0.0008F, 0.5F};
-  const Errors kOfLines{4.F, 5.0F, 0.05F, 2.5F, 0.004F, 1.2F};
   Rows guess = start.shift;
-  for (const float doubt : {8.F, 0.1F}) {
+  for (const float doubt : {12.F, 0.16F}) {
     BandedSystem system(start.variance);
-    add_neighbours(system, &frame.tracks[kRowAbove], 1, kOfRows, start, guess, doubt);
-    add_neighbours(system, &frame.tracks[kLineAbove], 2, kOfLines, start, guess, doubt);
+    add_neighbours(system, &frame.tracks[kRowAbove], 1, kErrorsBetweenFields, start, guess, doubt);
+    add_neighbours(system, &frame.tracks[kLineAbove], 2, kErrorsInField, start, guess, doubt);
     guess = std::move(system).solve();
     for (size_t y = 0; y < guess.size(); ++y) guess[y] += start.shift[y];
   }
   return guess;
 }
 
-// How far a border lies from where the shifts put it, if most rows have one and it moves with them.
-std::optional<Lags> border_errors(const Lags& border, const Rows& shifts) {
-  const size_t height = shifts.size();
-  Rows errors;
-  float with_shifts = 0;
-  float alone = 0;
-  for (size_t y = 2; y < height; y += 3) {
-    if (border.weight[y] == 0 || border.weight[y - 2] == 0) continue;
-    errors.push_back(border.lag[y] - shifts[y]);
-    const float step = shifts[y] - shifts[y - 2];
-    with_shifts += step * std::clamp(border.lag[y] - border.lag[y - 2], -4.F, 4.F);
-    alone += step * std::clamp(step, -4.F, 4.F);
+// How far a border lies from where the shifts put it. One that was added after the jitter is
+// straight, and tells nothing.
+std::optional<Lags> border_errors(const FrameLags& frame, size_t side, const Rows& shifts,
+                                  const Jitter& jitter) {
+  const std::optional<float> place = jitter.borders.at(side);
+  if (!place) return std::nullopt;
+  Lags errors = frame.tracks.at(kBorder + side);
+  Rows places;
+  for (size_t y = 0; y < shifts.size(); ++y) {
+    if (errors.weight[y] > 0 && y % 3 == 0) places.push_back(errors.lag[y]);
+    errors.lag[y] -= *place + shifts[y];
+    errors.weight[y] = std::min(errors.weight[y], 4.F) / 4;
   }
-  if (errors.size() < std::max<size_t>(height / 6, 8) || 2 * with_shifts < alone)
-    return std::nullopt;
-  const float usual = median(errors);
-  Lags result{Rows(height), Rows(height)};
-  for (size_t y = 0; y < height; ++y) {
-    result.lag[y] = border.lag[y] - shifts[y] - usual;
-    result.weight[y] = std::min(border.weight[y], 4.F) / 4;
-  }
-  return result;
+  if (spread_about(places, *place) < (jitter.fine + jitter.slow) / 4) return std::nullopt;
+  return errors;
 }
 
 // An outline against black is no border, so one must be nearly straight already, or two alike.
-void straighten_borders(const FrameLags& frame, Rows& shifts) {
-  constexpr float kNoise = square(0.25F);
-  const std::optional<Lags> left = border_errors(frame.tracks[kBorder], shifts);
-  const std::optional<Lags> right = border_errors(frame.tracks[kBorder + 1], shifts);
+void straighten_borders(const FrameLags& frame, const Jitter& jitter, Rows& shifts) {
+  const std::optional<Lags> left = border_errors(frame, 0, shifts, jitter);
+  const std::optional<Lags> right = border_errors(frame, 1, shifts, jitter);
   if (!left && !right) return;
-  const Lags& first = left ? *left : *right;
-  const bool has_both = left && right;
   const size_t height = shifts.size();
-  Lags errors = first;
+  const Lags none{Rows(height), Rows(height)};
+  const Lags& a = left ? *left : none;
+  const Lags& b = right ? *right : none;
+  Lags errors = none;
   Rows misfits;
   for (size_t y = 0; y < height; ++y) {
-    const float misfit = square(has_both ? left->lag[y] - right->lag[y] : first.lag[y]);
-    if (has_both) {
-      errors.lag[y] = (left->lag[y] + right->lag[y]) / 2;
-      errors.weight[y] = std::min(left->weight[y], right->weight[y]);
-    }
-    if (errors.weight[y] > 0 && y % 3 == 0) misfits.push_back(misfit);
-    errors.weight[y] /= 1 + square(misfit / (4 * kNoise));
+    const bool has_both = a.weight[y] > 0 && b.weight[y] > 0;
+    const float total = a.weight[y] + b.weight[y];
+    errors.lag[y] = (a.weight[y] * a.lag[y] + b.weight[y] * b.lag[y]) / (total + 1e-6F);
+    const float misfit = square(has_both ? a.lag[y] - b.lag[y] : errors.lag[y]);
+    if (y % 3 == 0 && (left && right ? has_both : total > 0)) misfits.push_back(misfit);
+    // Something dark may touch a border, so a row counts by how well it agrees.
+    errors.weight[y] = total / (1 + square(misfit / (has_both ? 0.25F : 6)));
   }
   const float noise = robust_variance(misfits);
-  if (misfits.size() < height / 9 || noise > 4 * kNoise) return;
+  if (misfits.size() < height / 18 + 1 || noise > (left && right ? 1 : 0.1F + 2 * jitter.slow))
+    return;
   const Rows slow = local_means(errors.lag, errors.weight);
   const Rows support = local_sums(errors.weight);
   for (size_t y = 0; y < height; ++y) {
-    const float doubt = 0.01F + 4.F * noise / (support[y] + 1e-6F);
+    const float doubt = 0.01F + 4 * noise / (support[y] + 1e-6F);
     shifts[y] +=
         slow[y] * square(slow[y]) / (square(slow[y]) + doubt) * support[y] / (support[y] + 0.1F);
   }
@@ -325,7 +310,8 @@ void straighten_borders(const FrameLags& frame, Rows& shifts) {
 Rows solve_shifts(const FrameLags& frame, const std::deque<Movement>& movements, int index,
                   const Jitter& jitter) {
   Rows shifts = fit_neighbours(frame, follow_lines(movements, index, jitter));
-  straighten_borders(frame, shifts);
+  // The second pass takes up what the smoothing left of the first.
+  for (int pass = 0; pass < 2; ++pass) straighten_borders(frame, jitter, shifts);
   return shifts;
 }
 

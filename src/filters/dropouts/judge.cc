@@ -1,6 +1,7 @@
 #include "filters/dropouts/judge.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace headrace::dropouts {
 namespace {
@@ -13,64 +14,138 @@ constexpr int kLong = 20;
 bool are_twins(const Suspect& a, const Suspect& b) {
   constexpr int kFarthest = 128;
   return std::abs(a.length() - b.length()) <= 1 + a.length() / 32 &&
-         std::abs(a.streak.level - b.streak.level) <= 16 && std::abs(a.row - b.row) < kFarthest &&
+         std::abs(a.streak.level - b.streak.level) <= 16 && a.streak.kind == b.streak.kind &&
+         std::abs(a.row - b.row) < kFarthest &&
          std::abs(a.streak.start - b.streak.start) < kFarthest;
 }
 
-bool is_white_or_black(const Streak& streak) {
-  return (streak.level >= 205 || streak.level <= 36) &&
-         streak.roughness <= 2 + streak.contrast * 4 / 32;
+// A long line that moves straight up or down keeps its ends, though not always its level.
+bool is_scrolled(const Suspect& a, const Suspect& b) {
+  return a.length() >= 2 * kLong && std::abs(a.row - b.row) <= kSearchRows &&
+         std::abs(a.streak.start - b.streak.start) <= 1 &&
+         std::abs(a.streak.end - b.streak.end) <= 1;
 }
-bool is_noise(const Streak& streak) { return 2 * streak.roughness >= streak.contrast; }
+
 bool is_sharp(const Streak& streak) { return 4 * streak.step >= 3 * streak.contrast; }
 bool is_of_one_field(const Streak& streak) { return 5 * streak.isolation >= 4 * streak.contrast; }
 
-// No frame beside it has even a like line there.
-bool is_new(const Suspect& one) { return std::max(one.before.ridge, one.after.ridge) < 28; }
+int most(const Suspect& one, int Likeness::*part) {
+  return std::max(one.before.*part, one.after.*part);
+}
+
+// In a busy picture, part of a like line is found by chance, but never one so steady.
+bool is_unmatched(const Suspect& one) {
+  const Streak& streak = one.streak;
+  const bool is_pure = streak.kind == kLevelStreak && is_of_one_field(streak) &&
+                       64 * streak.roughness <= streak.contrast && one.length() >= 2 * kLong;
+  return most(one, &Likeness::ridge) < (is_pure ? 40 : 20) && most(one, &Likeness::samples) < 12 &&
+         most(one, &Likeness::in_place) < 32;
+}
 
 bool looks_lost(const Suspect& one) {
   const Streak& streak = one.streak;
-  return is_new(one) && is_sharp(streak) && streak.contrast >= 32 + 4 * streak.clutter &&
-         (is_white_or_black(streak) || (is_noise(streak) && is_of_one_field(streak)));
+  const bool is_rough = 2 * streak.roughness >= streak.contrast;
+  const bool is_smooth = 8 * streak.roughness <= streak.contrast && one.length() >= kLong;
+  return is_sharp(streak) && streak.contrast >= 32 + 4 * streak.clutter &&
+         (streak.kind == kLevelStreak || (is_of_one_field(streak) && (is_rough || is_smooth)));
 }
 
 bool is_sure(const Suspect& one) {
-  return looks_lost(one) && !one.has_twin &&
-         one.length() >= (is_of_one_field(one.streak) ? kLong : 3 * kLong);
+  const Streak& streak = one.streak;
+  // A flash sets a whole field apart from the other.
+  const bool is_alone = 2 * streak.isolation <= 3 * streak.contrast;
+  const bool is_plain = is_of_one_field(streak) && streak.kind == kLevelStreak;
+  return looks_lost(one) && is_unmatched(one) && is_alone && !one.has_twin && !one.scrolls &&
+         !one.is_at_edge && one.length() >= (is_plain ? kLong : 3 * kLong);
 }
 
-// On a worn tape. There, one of the frames beside it may well have a like dropout.
-bool is_likely(const Suspect& one, bool has_before, bool has_after) {
-  const Streak& streak = one.streak;
-  const Likeness& before = has_before ? one.before : one.after;
-  const Likeness& after = has_after ? one.after : one.before;
-  const int ridge = std::min(before.ridge, after.ridge);
-  const int samples = std::min(before.samples, after.samples);
-  if (std::max(before.in_place, after.in_place) >= 44 || samples >= 28) return false;
-  const bool is_long = one.length() >= 24;
-  if (is_white_or_black(streak)) {
-    if (!is_of_one_field(streak)) return is_sharp(streak) && ridge < 24;
-    return ridge < 40 ||
-           (is_long && is_sharp(streak) && streak.roughness <= 2 + streak.contrast / 32);
-  }
-  if (!is_of_one_field(streak)) return false;
-  return std::max(before.ridge, after.ridge) < 28 || (is_long && ridge < 20);
+// It is new, but could as well be a spark, or a dash that flies past.
+bool is_doubtful(const Suspect& one) { return looks_lost(one) && most(one, &Likeness::ridge) < 28; }
+
+// A line of a graphic. Where there are many, one may move too far to be found.
+bool is_drawn(const Suspect& one) {
+  return one.streak.kind == kLevelStreak && is_of_one_field(one.streak) && one.length() >= kLong &&
+         most(one, &Likeness::samples) >= 40;
 }
+
+// On a worn tape, where a frame beside it may well have a like dropout. `is_usual` if the sure
+// dropouts nearby have its level.
+bool is_likely(const Suspect& one, const Likeness& before, const Likeness& after, bool is_usual) {
+  const Streak& streak = one.streak;
+  const auto stays = [](const Likeness& other) {
+    return std::min(other.in_place, other.samples) >= 44;
+  };
+  if (stays(before) || stays(after) || one.scrolls) return false;
+  if (one.is_at_edge &&
+      (std::max(before.samples, after.samples) >= 36 || 2 * streak.step < streak.contrast))
+    return false;
+  const auto [least_ridge, most_ridge] = std::minmax(before.ridge, after.ridge);
+  const auto [least_samples, most_samples] = std::minmax(before.samples, after.samples);
+  if (streak.kind == kLevelStreak) {
+    // Only a line that is found on both sides is let off.
+    if (is_usual && one.length() >= 12 && streak.roughness <= 3 + streak.contrast / 32)
+      return least_ridge < 28 ||
+             (is_of_one_field(streak) && (least_samples < 16 || most_samples < 44));
+    if (least_samples >= 28 || (!is_usual && streak.contrast < 32)) return false;
+    if (one.length() >= 2 * kLong && most_ridge < 20) return true;
+    if (!is_of_one_field(streak) || !is_sharp(streak)) return is_usual && least_ridge < 24;
+    return is_usual ? least_ridge < 48 : most_ridge < 32;
+  }
+  if (streak.kind == kNoiseStreak) return most_samples < 12;
+  return is_of_one_field(streak) && most_ridge < 20;
+}
+
+// What the sure dropouts of several frames tell of the tape.
+struct Wear {
+  void add(const std::vector<Suspect>& frame) {
+    const int before = sure;
+    for (const Suspect& one : frame) {
+      specks += is_doubtful(one) && one.length() < kLong ? 1 : 0;
+      twins += is_doubtful(one) && one.has_twin ? 1 : 0;
+      drawn += is_drawn(one) ? 1 : 0;
+      if (!is_sure(one)) continue;
+      ++sure;
+      very_long += one.length() >= 4 * kLong ? 1 : 0;
+      levels.at(one.streak.level) += one.streak.kind == kLevelStreak ? 1 : 0;
+    }
+    worn_frames += sure > before ? 1 : 0;
+  }
+
+  // Sparks and the like give a few long streaks among many short ones.
+  bool has_specks() const { return 4 * specks > 5 * sure || twins > 3 * sure; }
+  bool is_worn() const { return worn_frames >= 2 && (has_specks() ? very_long : sure) >= 3; }
+  bool is_usual(int level) const {
+    constexpr int kReach = 4;
+    return std::accumulate(levels.begin() + std::max(level - kReach, 0),
+                           levels.begin() + std::min(level + kReach + 1, 256), 0) > sure / 32;
+  }
+
+  int sure = 0;
+  int very_long = 0;
+  int specks = 0;
+  int twins = 0;
+  int drawn = 0;
+  int worn_frames = 0;
+  std::array<int, 256> levels{};
+};
 
 }  // namespace
 
 void StreakJudge::add(std::span<const RowStreaks> rows) {
+  constexpr int kEdge = 6;
   std::vector<Suspect> found;
   for (int y = 0; y < std::ssize(rows); ++y) {
     for (int i = 0; i < kStreaksInRow && rows[y].streaks[i].end > 0; ++i)
-      found.push_back({rows[y].streaks[i], y, i, rows[y].in_previous[i]});
+      found.push_back({rows[y].streaks[i], y, i, y < kEdge || y >= std::ssize(rows) - kEdge,
+                       rows[y].in_previous[i]});
   }
   if (added_++ > 0) {
     for (Suspect& earlier : frames_.back()) {
       earlier.after = rows[earlier.row].of_previous[earlier.place];
-      if (earlier.length() < 16) continue;
+      if (earlier.length() < kLong) continue;
       for (Suspect& later : found) {
         if (are_twins(earlier, later)) earlier.has_twin = later.has_twin = true;
+        if (is_scrolled(earlier, later)) earlier.scrolls = later.scrolls = true;
       }
     }
   }
@@ -78,31 +153,25 @@ void StreakJudge::add(std::span<const RowStreaks> rows) {
 }
 
 std::vector<Dropout> StreakJudge::next() {
-  int sure = 0;
-  int worn_frames = 0;
-  int doubtful = 0;
   // The first frame, and the newest, have been compared with only one other.
-  const bool holds_first = added_ == std::ssize(frames_);
-  const size_t first = holds_first && added_ > 2 ? 1 : 0;
-  const size_t end = frames_.size() - (added_ > 2 ? 1 : 0);
-  for (size_t i = first; i < end; ++i) {
-    const auto count = static_cast<int>(std::ranges::count_if(frames_[i], is_sure));
-    sure += count;
-    worn_frames += count > 0 ? 1 : 0;
-    doubtful += static_cast<int>(std::ranges::count_if(frames_[i], looks_lost)) - count;
-  }
-  // Sparks and the like give a few long streaks among many short ones.
-  const bool has_specks = doubtful > 2 * sure;
-  const bool is_worn = worn_frames >= 2 && sure >= 3 && !has_specks;
+  const bool is_short = added_ <= 2;
+  const size_t first = added_ == std::ssize(frames_) && !is_short ? 1 : 0;
+  Wear wear;
+  for (size_t i = first; i < frames_.size() - (is_short ? 0 : 1); ++i) wear.add(frames_[i]);
 
   const bool has_before = index_ > 0;
   const bool has_after = index_ + 1 < frames_.size();
+  const auto is_lost = [&](const Suspect& one) {
+    if (wear.is_worn() && (!wear.has_specks() || one.length() >= 2 * kLong)) {
+      return is_likely(one, has_before ? one.before : one.after, has_after ? one.after : one.before,
+                       wear.is_usual(one.streak.level));
+    }
+    return ((has_before && has_after) || wear.sure > 1) && is_sure(one) &&
+           one.length() >= (wear.has_specks() ? 6 : 2) * kLong && wear.drawn <= 4 * wear.sure;
+  };
   std::vector<Dropout> dropouts;
   for (const Suspect& one : frames_[index_]) {
-    const bool is_lost = is_worn ? is_likely(one, has_before, has_after)
-                                 : has_before && has_after && is_sure(one) &&
-                                       one.length() >= (has_specks ? 6 : 2) * kLong;
-    if (is_lost) dropouts.push_back({one.row, one.streak.start, one.streak.end});
+    if (is_lost(one)) dropouts.push_back({one.row, one.streak.start, one.streak.end});
   }
   if (index_ == kPast) {
     frames_.pop_front();

@@ -17,7 +17,7 @@ struct Dropout {
 class StreakJudge {
  public:
   static constexpr int kPast = 24;
-  static constexpr int kFuture = 4;
+  static constexpr int kFuture = 6;
   // The oldest frame is judged against the streaks of the one before, which rest on one more.
   static constexpr int kPreroll = kPast + 2;
 
@@ -26,15 +26,18 @@ class StreakJudge {
   // For each frame in turn, once kFuture more are added or there are no more. In order of rows.
   std::vector<Dropout> next();
 
+  // A streak, and what is known of it.
   struct Suspect {
     int length() const { return streak.end - streak.start; }
 
     Streak streak;
     int row;
-    int place;  // among the row's streaks
+    int place;        // among the row's streaks
+    bool is_at_edge;  // where things come into view, and are seen from one side only
     Likeness before;
     Likeness after{};
     bool has_twin = false;  // one much like it is somewhere in the frame before or after
+    bool scrolls = false;
   };
 
  private:

@@ -88,7 +88,7 @@ std::vector<Repair> plan_repairs(const std::vector<Dropout>& dropouts, const Str
     std::vector<Damage> damage;
     for (const Dropout& one : dropouts) {
       // A tail fades below what can be traced.
-      const int tail = 4 + (one.end - one.start) * 4 / 16;
+      const int tail = 4 + (one.end - one.start) / 4;
       const int row = scan == Scan::progressive ? one.row >> down
                                                 : (one.row >> (down + 1) << 1) + (one.row & 1);
       const int start = std::max(one.start - 1, 0) >> across;

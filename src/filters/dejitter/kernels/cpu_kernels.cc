@@ -29,36 +29,34 @@ using Ints = hn::Repartition<int32_t, Bytes>;
 
 // The sums of gpu_sums.cl.
 
-HWY_INLINE void sum_lags(const uchar* line, const uchar* other, int segments, int* sums) {
-  constexpr int kAtOnce = 5;
-  static_assert((2 * kMaxLag + 1) % kAtOnce == 0);
-  const int lanes = hn::Lanes(Bytes());
+HWY_INLINE void sum_lags(const uchar* line, const uchar* other, int segments, int first, int step,
+                         int* sums) {
+  static_assert(kLagsAtOnce == 5);
+  const auto lanes = static_cast<int>(hn::Lanes(Bytes()));
   const int last = (segments * kSegment - 1) / lanes * lanes;
   const auto is_inside = hn::FirstN(Longs(), (segments * kSegment - last) / 8);
-  for (int first = 0; first <= 2 * kMaxLag; first += kAtOnce) {
-    const auto sads = [&](int x, int i) HWY_ATTR {
-      return sads_of_eight(hn::LoadU(Bytes(), line + x),
-                           hn::LoadU(Bytes(), other + x + kMaxLag - first - i));
-    };
-    auto sums0 = hn::IfThenElseZero(is_inside, sads(last, 0));
-    auto sums1 = hn::IfThenElseZero(is_inside, sads(last, 1));
-    auto sums2 = hn::IfThenElseZero(is_inside, sads(last, 2));
-    auto sums3 = hn::IfThenElseZero(is_inside, sads(last, 3));
-    auto sums4 = hn::IfThenElseZero(is_inside, sads(last, 4));
-    for (int x = 0; x < last; x += lanes) {
-      sums0 += sads(x, 0);
-      sums1 += sads(x, 1);
-      sums2 += sads(x, 2);
-      sums3 += sads(x, 3);
-      sums4 += sads(x, 4);
-    }
-    // A total has under 20 bits, so several share one sum across the lanes.
-    const uint64_t three = hn::GetLane(
-        hn::SumOfLanes(Longs(), sums0 | hn::ShiftLeft<20>(sums1) | hn::ShiftLeft<40>(sums2)));
-    const uint64_t two = hn::GetLane(hn::SumOfLanes(Longs(), sums3 | hn::ShiftLeft<20>(sums4)));
-    for (int i = 0; i < kAtOnce; ++i)
-      sums[first + i] = static_cast<int>((i < 3 ? three : two) >> 20 * (i % 3) & 0xfffff);
+  const auto sads = [&](int x, int i) HWY_ATTR {
+    return sads_of_eight(hn::LoadU(Bytes(), line + x),
+                         hn::LoadU(Bytes(), other + x - first - i * step));
+  };
+  auto sums0 = hn::IfThenElseZero(is_inside, sads(last, 0));
+  auto sums1 = hn::IfThenElseZero(is_inside, sads(last, 1));
+  auto sums2 = hn::IfThenElseZero(is_inside, sads(last, 2));
+  auto sums3 = hn::IfThenElseZero(is_inside, sads(last, 3));
+  auto sums4 = hn::IfThenElseZero(is_inside, sads(last, 4));
+  for (int x = 0; x < last; x += lanes) {
+    sums0 += sads(x, 0);
+    sums1 += sads(x, 1);
+    sums2 += sads(x, 2);
+    sums3 += sads(x, 3);
+    sums4 += sads(x, 4);
   }
+  // A total has under 20 bits, so several share one sum across the lanes.
+  const uint64_t three = hn::GetLane(
+      hn::SumOfLanes(Longs(), sums0 | hn::ShiftLeft<20>(sums1) | hn::ShiftLeft<40>(sums2)));
+  const uint64_t two = hn::GetLane(hn::SumOfLanes(Longs(), sums3 | hn::ShiftLeft<20>(sums4)));
+  for (int i = 0; i < kLagsAtOnce; ++i)
+    sums[i] = static_cast<int>((i < 3 ? three : two) >> 20 * (i % 3) & 0xfffff);
 }
 
 // For one vector of samples, the sums of four.
@@ -112,7 +110,7 @@ HWY_INLINE void weigh_segments(const int* less, const int* same, const int* more
     const auto error =
         middle + hn::ShiftRight<5>((hn::ShiftRight<4>(second * offsets) - first) * offsets);
     const auto floored = hn::Max(error, hn::Zero(ints)) + hn::Set(ints, least_error) +
-                         hn::ShiftRightSame(hn::Max(second, hn::Zero(ints)), 5);
+                         hn::ShiftRight<kTrustBits>(hn::Max(second, hn::Zero(ints)));
     const auto bits = hn::Set(ints, kReciprocalBits) -
                       hn::BitCast(ints, hn::ConvertTo(hn::Rebind<float, Ints>(), floored));
     const auto weight = (hn::ShiftRight<18>(bits) & hn::Set(ints, 31)) + hn::Set(ints, 32);

@@ -1,18 +1,22 @@
 // The sums that match.cl needs, on a GPU. cpu_kernels.cc has them for vectors.
 
-// The SAD at each lag from -kMaxLag up.
-FUNCTION void sum_lags(GLOBAL const uchar* line, GLOBAL const uchar* other, int segments,
-                       int* sums) {
-  UNROLLED for (int i = 0; i <= 2 * kMaxLag; ++i) sums[i] = 0;
-  uint near[kMaxLag / 2 + 2];
-  UNROLLED for (int i = 0; i <= kMaxLag / 2; ++i) near[i] = word_at(other, 4 * i - kMaxLag);
+// The SAD at each of kLagsAtOnce lags, `step` apart from `first` up. Both are constants.
+FUNCTION void sum_lags(GLOBAL const uchar* line, GLOBAL const uchar* other, int segments, int first,
+                       int step, int* sums) {
+  const int last = first + (kLagsAtOnce - 1) * step;
+  const int skipped = -last & 3;
+  other += -last - skipped;
+  uint near[4];
+  UNROLLED for (int i = 0; i < 3; ++i) near[i] = word_at(other, 4 * i);
+  UNROLLED for (int i = 0; i < kLagsAtOnce; ++i) sums[i] = 0;
   for (int x = 0; x < segments * kSegment; x += 4) {
     const uint own = word_at(line, x);
-    near[kMaxLag / 2 + 1] = word_at(other, x + kMaxLag + 4);
-    UNROLLED for (int i = 0; i <= 2 * kMaxLag; ++i) {
-      sums[2 * kMaxLag - i] += sad_of_words(own, joined_words(near[i / 4], near[i / 4 + 1], i % 4));
+    near[3] = word_at(other, x + 12);
+    UNROLLED for (int i = 0; i < kLagsAtOnce; ++i) {
+      const int at = skipped + (kLagsAtOnce - 1 - i) * step;
+      sums[i] += sad_of_words(own, joined_words(near[at / 4], near[at / 4 + 1], at % 4));
     }
-    UNROLLED for (int i = 0; i <= kMaxLag / 2; ++i) near[i] = near[i + 1];
+    UNROLLED for (int i = 0; i < 3; ++i) near[i] = near[i + 1];
   }
 }
 
@@ -51,7 +55,7 @@ FUNCTION int bits_of_float(int value) {
 #endif
 }
 
-// Weights each segment by how well it matches at `offset` from the lag, and sums the first and
+// Weights each segment by 64 over its error at `offset` 16ths from the lag, and sums the first and
 // second differences of the errors.
 FUNCTION void weigh_segments(const int* less, const int* same, const int* more, int segments,
                              int offset, int least_error, int* slope, int* curvature) {

@@ -7,6 +7,18 @@ FUNCTION struct Match match_of(int lag, int weight) {
   return match;
 }
 
+// The least cost times 32, plus its lag from -kMaxLag. Stripes match at several lags, of which the
+// shortest is the likeliest.
+FUNCTION int best_lag(const int* sums, int first, int step) {
+  int best = 0x7fffffff;
+  UNROLLED for (int i = 0; i < kLagsAtOnce; ++i) {
+    const int lag = first + i * step;
+    const int cost = sums[i] + ((sums[i] >> 6) + 1) * distance_between(lag, 0);
+    best = min(best, cost * 32 + lag + kMaxLag);
+  }
+  return best;
+}
+
 // A search finds the whole samples. The fraction is the vertex of a parabola through the errors of
 // the segments that match well, so that what moves or slants has little say.
 FUNCTION struct Match match_strips(GLOBAL const uchar* line, GLOBAL const uchar* other,
@@ -15,17 +27,20 @@ FUNCTION struct Match match_strips(GLOBAL const uchar* line, GLOBAL const uchar*
   if (strip.segments == 0) return match_of(0, 0);
   line += strip.first;
   other += strip.first;
-  int sums[2 * kMaxLag + 1];
-  sum_lags(line, other, strip.segments, sums);
-  // Stripes match at several lags, and the shortest is the likeliest.
-  int best = 0x7fffffff;
-  UNROLLED for (int i = 0; i <= 2 * kMaxLag; ++i) {
-    const int cost = sums[i] + (((sums[i] >> 6) + 1) * distance_between(i, kMaxLag));
-    best = min(best, cost * 32 + i);
+  int sums[kLagsAtOnce];
+  sum_lags(line, other, strip.segments, -2, 1, sums);
+  int best = best_lag(sums, -2, 1);
+  // A clear least among the near lags needs no wider search.
+  if (32 * min(sums[0], sums[kLagsAtOnce - 1]) < best + best / 8) {
+    sum_lags(line, other, strip.segments, -kMaxLag, 2, sums);
+    best = min(best, best_lag(sums, -kMaxLag, 2));
+    sum_lags(line, other, strip.segments, 4, 2, sums);
+    best = min(best, best_lag(sums, 4, 2));
   }
   int lag = (best & 31) - kMaxLag;
   const int mean = (best >> 1) / (strip.segments * kSegment);  // in 16ths
-  const int least_error = 16 + (mean * mean * 4 >> 8);
+  // A segment of noise must not count for much because it happens to match.
+  const int least_error = 32 + mean * mean / 64;
 
   int less[kMaxSegments];
   int same[kMaxSegments];
@@ -34,7 +49,8 @@ FUNCTION struct Match match_strips(GLOBAL const uchar* line, GLOBAL const uchar*
     sum_segments(line, other, strip.segments, lag, less, same, more);
     int offset = 0;
     int curvature = 0;
-    for (int pass = 0; pass < 2; ++pass) {
+    for (int pass = 0; pass < 3 && (pass == 0 || distance_between(offset, 0) > kLagOne / 5);
+         ++pass) {
       int slope;
       weigh_segments(less, same, more, strip.segments, clamp(offset / 16, -16, 16), least_error,
                      &slope, &curvature);
@@ -51,7 +67,7 @@ FUNCTION struct Match match_strips(GLOBAL const uchar* line, GLOBAL const uchar*
 
 // Where the picture begins, counted inwards from `end` by `step`, if the line starts in black.
 FUNCTION struct Match find_border(GLOBAL const uchar* end, int step) {
-  enum { kBrightestBlack = 40, kLeastRise = 20, kWidestBorder = 40 };
+  enum { kBrightestBlack = 40, kLeastRise = 16, kWidestBorder = 40 };
   const int black = end[0];
   if (black > kBrightestBlack) return match_of(0, 0);
   int x = 1;
@@ -90,7 +106,8 @@ KERNEL match_lines(INPUT(lines), OUTPUT(matches), const struct Matching matching
     const int above = kind == kRowAbove ? 1 : 2;
     if (y < above) return;
     if (kind == kChromaLineAbove) {
-      if (y >= matching.chroma_height) return;
+      // Half of its rows are enough to tell whether it moves.
+      if (y >= matching.chroma_height || (y & 16) != 0) return;
       line += (long)(matching.height + is_second * matching.chroma_height) * pitch;
       strip = matching.chroma;
     }

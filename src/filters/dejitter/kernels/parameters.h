@@ -1,6 +1,6 @@
 // Shared by the host code and the kernels. It has no guard, so each of them includes it once.
 
-enum { kSegment = 16, kMaxSegments = 64, kMaxLag = 12, kLagOne = 256 };
+enum { kSegment = 16, kMaxSegments = 64, kMaxLag = 12, kLagsAtOnce = 5, kLagOne = 256 };
 
 // Less the bits of a float, these are the bits of about 2 over it, without the exponent's bias.
 enum { kReciprocalBits = 128 << 23 };

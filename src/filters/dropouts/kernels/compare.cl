@@ -91,8 +91,9 @@ KERNEL compare_streaks(INPUT(lines), INPUT(last_results), OUTPUT(results),
           lack_of_ridge(&probes, other, MIRRORED(y + rows, -streak.above, height) * pitch,
                         MIRRORED(y + rows, streak.below, height) * pitch);
       least_lack = smaller(least_lack, lack);
-      if (highest(least_cost - lack) <= 0) continue;
-      least_cost = smaller(least_cost, lack + mismatch_of(&probes, other));
+      // The others are judged by the ridge alone, so their search can end sooner.
+      least_cost = smaller(least_cost,
+                           streak.kind == kOtherStreak ? lack : lack + mismatch_of(&probes, other));
     }
     GLOBAL struct Likeness* likeness =
         looks_ahead ? result->of_previous + i : result->in_previous + i;

@@ -26,8 +26,7 @@ KERNEL score_blocks(INPUT(lines), OUTPUT(scores), const struct Finding finding) 
     GLOBAL const uchar* at = line + i;
     const int change = has_previous ? distance_between(at[0], before[i]) : 255;
     const int score = min(size_of(score_at(at, near)), change);
-    const int is_extreme = at[0] >= kLeastWhite || at[0] <= kMostBlack;
-    const int steady = is_extreme ? score - distance_between(at[0], at[1]) : 0;
+    const int steady = is_extreme(at[0]) ? score - distance_between(at[0], at[1]) : 0;
     const int woven = size_of(beyond(at[0], at[near.up[0]], at[near.down[0]]));
     sum += score;
     seeds += max(max(steady, min(score, woven) - kGreatScore), 0);

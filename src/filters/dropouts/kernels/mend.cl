@@ -90,6 +90,8 @@ KERNEL match_pieces(INPUT(previous), INPUT(picture), INPUT(next), OUTPUT(matches
       best;
 }
 
+enum { kPoorCost = 1 << 24, kUselessCost = 1 << 28 };
+
 // Its cost is what its errors over two windows are thought to add up to.
 struct Guess {
   int values[kPiece];
@@ -110,8 +112,8 @@ FUNCTION void guess_from_field(struct Guess* guess, const struct Hole* hole) {
   int sum = 0;
   UNROLLED for (int i = 0; i < kWindow; ++i) sum +=
       distance_between(hole->upper[i], hole->lower[i]);
-  guess->cost = sum * 12 >> 3;
-  if (hole->repair.above == hole->repair.below) guess->cost = 1 << 24;
+  guess->cost = 3 * sum / 2;
+  if (hole->repair.above == hole->repair.below) guess->cost = kPoorCost;
   UNROLLED for (int i = 0; i < kPiece; ++i) {
     const int at = kWindowLead + i;
     guess->values[i] =
@@ -137,13 +139,13 @@ FUNCTION void guess_from_other_field(struct Guess* guess, const struct Hole* hol
           distance_between(first[i] + second[i], 2 * (side == 0 ? hole->upper[i] : hole->lower[i]));
     }
   }
-  guess->cost = hole->repair.has_other_field ? sum * 8 >> 4 : 1 << 28;
+  guess->cost = hole->repair.has_other_field ? 5 * sum / 8 : kUselessCost;
   read_line(picture, plane, hole->x, y + MIRRORED(y, -1, plane.rows), kPiece, first);
   read_line(picture, plane, hole->x, y + MIRRORED(y, 1, plane.rows), kPiece, second);
   UNROLLED for (int i = 0; i < kPiece; ++i) {
     const int woven = first[i] + second[i];
     const int own = hole->upper[kWindowLead + i] + hole->lower[kWindowLead + i];
-    guess->values[i] = (16 * woven + 2 * (woven - own) + 16) >> 5;
+    guess->values[i] = (9 * woven - own + 8) >> 4;
   }
 }
 
@@ -167,9 +169,9 @@ FUNCTION void guess_from_frame(struct Guess* guess, const struct Hole* hole,
     strangeness += size_of(beyond(guess->values[i], upper[i], lower[i]));
     const int change =
         hole->upper[kWindowLead + i] - upper[i] + hole->lower[kWindowLead + i] - lower[i];
-    guess->values[i] += (change * 4 + 8) >> 4;
+    guess->values[i] += (change + 2) >> 2;
   }
-  guess->cost = (matches[best * pieces].cost * 8 + strangeness * 8) >> 3;
+  guess->cost = matches[best * pieces].cost + strangeness / 2;
 }
 
 // A column of items is a piece, and a row is a repair.
@@ -198,8 +200,8 @@ KERNEL mend_pieces(INPUT(previous), INPUT(picture), INPUT(next), INPUT(matches),
   guess_from_frame(guesses + 2, &hole, BYTES(previous), found, planes.pieces);
   guess_from_frame(guesses + 3, &hole, BYTES(next), found + kMatchHeights * planes.pieces,
                    planes.pieces);
-  if (!planes.has_previous) guesses[2].cost = 1 << 28;
-  if (!planes.has_next) guesses[3].cost = 1 << 28;
+  if (!planes.has_previous) guesses[2].cost = kUselessCost;
+  if (!planes.has_next) guesses[3].cost = kUselessCost;
 
   const int extra_bits = planes.bit_depth - 8;
   int least = 1 << 30;
@@ -207,15 +209,12 @@ KERNEL mend_pieces(INPUT(previous), INPUT(picture), INPUT(next), INPUT(matches),
     guesses[i].cost = (guesses[i].cost >> extra_bits) + 8;
     least = min(least, guesses[i].cost);
   }
-  least = min(least, 1 << 24);
+  least = min(least, kPoorCost);
   int weights[4];
   int total = 0;
   UNROLLED for (int i = 0; i < 4; ++i) {
     const int ratio = least * 64 / guesses[i].cost;
-    weights[i] = (3 == 2   ? ratio * ratio * 64
-                  : 3 == 3 ? ratio * ratio * ratio
-                           : ratio * ratio * ratio * ratio >> 6) >>
-                 8;
+    weights[i] = ratio * ratio * ratio >> 8;
     total += weights[i];
   }
 
@@ -232,7 +231,7 @@ KERNEL mend_pieces(INPUT(previous), INPUT(picture), INPUT(next), INPUT(matches),
       difference += hole.repair.plane == 0 ? own[i] - values[i] : size_of(own[i] - values[i]);
   }
   const int is_damaged =
-      (size_of(difference) >> extra_bits) * 2 * kWindow > count * (least * 4 / 8 + 32);
+      (size_of(difference) >> extra_bits) * 2 * kWindow > count * (least / 2 + 32);
   const int first = hole.plane.first + y * hole.plane.columns + hole.x;
   UNROLLED for (int i = 0; i < kPiece; ++i) {
     if (i >= count || (hole.x + i >= hole.repair.sure_end && !is_damaged)) return;

@@ -8,6 +8,9 @@ enum {
   kSearchRows = 24
 };
 
+// White or black and steady; long and like noise; or neither.
+enum { kLevelStreak, kNoiseStreak, kOtherStreak };
+
 // A run of one line that stands out from the lines round it. Levels are of 8 bits.
 struct Streak {
   short start;
@@ -20,6 +23,7 @@ struct Streak {
   short roughness;  // its mean change from one sample to the next
   short above;      // how many rows away the lines are that it stands out from
   short below;
+  short kind;
 };
 
 // How much of a streak is found somewhere near in another frame.

@@ -16,6 +16,8 @@ FUNCTION struct Neighbours neighbours_of(int y, int height, int pitch) {
   return near;
 }
 
+FUNCTION int is_extreme(int level) { return level >= kLeastWhite || level <= kMostBlack; }
+
 // Negative below the range of `a` and `b`, and 0 within it.
 FUNCTION int beyond(int value, int a, int b) { return value - clamp(value, min(a, b), max(a, b)); }
 

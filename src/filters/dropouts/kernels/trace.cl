@@ -59,6 +59,9 @@ FUNCTION struct Streak trace_streak(const struct Tracing row, int first) {
   const int penalty = 3 + 2 * row.noise + size_of(score) / 12;
   struct Streak streak;
   streak.start = (short)reach_of(row, start, -1, sign, sign == 0 ? penalty : 2 * penalty);
+  // Before a steady level there is at most a blur.
+  if (end - start >= kScoredBlock && is_extreme(level))
+    streak.start = (short)max((int)streak.start, start - 2);
   streak.end = (short)(reach_of(row, end, 1, sign, penalty) + 1);
   return streak;
 }
@@ -76,32 +79,54 @@ FUNCTION struct Streak described(const struct Tracing row, struct Streak streak)
   int contrast = 0;
   int isolation = 0;
   int roughness = 0;
-  int level = 0;
+  // The trace may have begun early, in background of nearly the same level.
+  GLOBAL const uchar* middle = row.line + streak.start + length / 2;
+  const int early = middle[-length / 6];
+  const int late = middle[length / 6];
+  const int typical = middle[0] - beyond(middle[0], early, late);
+  int level = typical;
+  int alike = 1;
   int up[3] = {0, 0, 0};
   int down[3] = {0, 0, 0};
   for (int i = 0; i < places; ++i) {
     GLOBAL const uchar* at = row.line + streak.start + i * length / places;
     contrast += size_of(score_at(at, row.near));
     isolation += size_of(beyond(at[0], at[row.near.up[0]], at[row.near.down[0]]));
-    if (2 * i < places) level += at[0];
+    if (distance_between(at[0], typical) <= 12) {
+      level += at[0];
+      ++alike;
+    }
     roughness += distance_between(at[0], at[1]);
     UNROLLED for (int j = 0; j < 3; ++j) {
       up[j] += distance_between(at[0], at[row.near.up[j + 1]]);
       down[j] += distance_between(at[0], at[row.near.down[j + 1]]);
     }
   }
-  streak.level = (short)(level / ((places + 1) / 2));
+  streak.level = (short)((level + alike / 2) / alike);
   streak.contrast = (short)(contrast / places);
   streak.isolation = (short)(isolation / places);
   streak.roughness = (short)(roughness / places);
   streak.above = (short)nearest_unlike(up);
   streak.below = (short)nearest_unlike(down);
+  enum { kWhite = 205, kBlack = 36, kRoughNoise = 44 };
+  const int is_level = (streak.level >= kWhite || streak.level <= kBlack) &&
+                       streak.roughness <= 2 + streak.contrast / 8;
+  const int is_noise =
+      2 * streak.roughness >= streak.contrast && streak.roughness >= kRoughNoise && length >= 24;
+  streak.kind = is_level ? kLevelStreak : is_noise ? kNoiseStreak : kOtherStreak;
   // One that is there from the line's start has no step to show.
   int step = streak.start < 2 ? streak.contrast : 0;
   for (int x = streak.start - 1; x < streak.start + min(length, 8); ++x)
     step = max(step, distance_between(row.line[x + 1], row.line[x - 2]));
   streak.step = (short)step;
   return streak;
+}
+
+FUNCTION int is_steady(GLOBAL const uchar* block) {
+  int spread = 0;
+  UNROLLED for (int i = 1; i < kScoredBlock; ++i) spread =
+      max(spread, distance_between(block[i], block[0]));
+  return is_extreme(block[0]) && spread <= 8;
 }
 
 FUNCTION int mean_score(GLOBAL const short* scores, int first, int end) {
@@ -120,9 +145,10 @@ FUNCTION int is_suspect(const struct Streak streak) {
   const int contrast = streak.contrast;
   if (contrast < 10 + 3 * streak.clutter || weight_of(streak) < 128) return 0;
   const int is_isolated = 3 * streak.isolation >= 2 * contrast;
-  const int is_extreme = streak.level >= kLeastWhite || streak.level <= kMostBlack;
-  if (is_extreme && 4 * streak.roughness <= contrast && (is_isolated || length >= 12)) return 1;
-  return is_isolated && weight_of(streak) >= 256 + 64 * streak.clutter;
+  if (streak.kind == kLevelStreak) return is_isolated || length >= 12;
+  if (streak.kind == kNoiseStreak) return 2 * streak.isolation >= contrast;
+  return is_isolated && contrast >= 32 && 4 * streak.step >= 3 * contrast &&
+         weight_of(streak) >= 256 + 64 * streak.clutter;
 }
 
 // An item keeps a row's weightiest streaks.
@@ -148,14 +174,21 @@ KERNEL trace_streaks(INPUT(lines), INPUT(scores), OUTPUT(results), const struct 
   row.width = finding.width;
   row.noise = min(mean_score(upper, 0, blocks), mean_score(lower, 0, blocks));
   GLOBAL struct Streak* kept = ((GLOBAL struct RowStreaks*)BYTES(results))[item_row()].streaks;
+  int traced = 0;
+  int was_steady = 0;
   for (int block = 0; block < blocks; ++block) {
     if (seeds[block] < kLeastSeed || own[block] < kLeastSeed + 3 * kScoredBlock * row.noise)
       continue;
     if (own[block] < 3 * min(upper[block], lower[block])) continue;
-    struct Streak streak = trace_streak(row, block * kScoredBlock);
-    block = max(block, streak.end / kScoredBlock - 1);
+    // A streak of fine detail may have run on into a dropout.
+    const int x = block * kScoredBlock;
+    if (x < traced && (was_steady || !is_steady(row.line + x))) continue;
+    was_steady = x < traced;
+    struct Streak streak = trace_streak(row, x);
+    traced = max(traced, (int)streak.end);
     if (streak.end - streak.start < kLeastLength) continue;
     streak = described(row, streak);
+    was_steady |= is_extreme(streak.level) && 16 * streak.roughness <= streak.contrast;
     const int first = max(streak.start / kScoredBlock - 1, 0);
     const int end = min(streak.end / kScoredBlock + 2, blocks);
     streak.clutter = (short)min(mean_score(upper, first, end), mean_score(lower, first, end));
@@ -165,6 +198,5 @@ KERNEL trace_streaks(INPUT(lines), INPUT(scores), OUTPUT(results), const struct 
       if (weight_of(kept[i]) < weight_of(kept[lightest])) lightest = i;
     }
     if (weight_of(streak) > weight_of(kept[lightest])) kept[lightest] = streak;
-    block = max(block, streak.end / kScoredBlock);
   }
 }
