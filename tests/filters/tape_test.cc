@@ -152,9 +152,9 @@ class TapeFilter : public DeviceTest {
  protected:
   static std::vector<PictureLayout> layouts() {
     if (wants_small_cases()) return {{80, 40, ColourModel::yuv, 1, 1}};
-    return {{162, 70, ColourModel::yuv, 1, 1},
-            {171, 63, ColourModel::yuv, 2, 0, 10},
-            {150, 64, ColourModel::rgb, 0, 0, 16, true},
+    return {{162, 90, ColourModel::yuv, 1, 1},
+            {171, 93, ColourModel::yuv, 2, 0, 10},
+            {190, 100, ColourModel::rgb, 0, 0, 16, true},
             {131, 390, ColourModel::grey}};
   }
   static int frames() { return wants_small_cases() ? 4 : 9; }

@@ -273,11 +273,26 @@ std::optional<Lags> border_errors(const FrameLags& frame, size_t side, const Row
   return errors;
 }
 
+// A lone border may be the side of something dark in the picture, and lean.
+void remove_lean(Lags& errors) {
+  const size_t height = errors.lag.size();
+  std::array<Rows, 2> halves;
+  for (size_t y = 0; y < height; y += 3) {
+    if (errors.weight[y] > 0) halves.at(2 * y / height).push_back(errors.lag[y]);
+  }
+  const float upper = median(halves[0]);
+  const float slope = 2 * (median(halves[1]) - upper) / static_cast<float>(height);
+  for (size_t y = 0; y < height; ++y)
+    errors.lag[y] -= upper + slope * (static_cast<float>(y) - static_cast<float>(height) / 4);
+}
+
 // An outline against black is no border, so one must be nearly straight already, or two alike.
 void straighten_borders(const FrameLags& frame, const Jitter& jitter, Rows& shifts) {
-  const std::optional<Lags> left = border_errors(frame, 0, shifts, jitter);
-  const std::optional<Lags> right = border_errors(frame, 1, shifts, jitter);
+  std::optional<Lags> left = border_errors(frame, 0, shifts, jitter);
+  std::optional<Lags> right = border_errors(frame, 1, shifts, jitter);
   if (!left && !right) return;
+  if (!left) remove_lean(*right);
+  if (!right) remove_lean(*left);
   const size_t height = shifts.size();
   const Lags none{Rows(height), Rows(height)};
   const Lags& a = left ? *left : none;

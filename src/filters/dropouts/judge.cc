@@ -11,12 +11,14 @@ using Suspect = StreakJudge::Suspect;
 // Shorter streaks are never sure.
 constexpr int kLong = 20;
 
+// It may have flown across, or up or down, too far for the search.
 bool are_twins(const Suspect& a, const Suspect& b) {
   constexpr int kFarthest = 128;
+  const int rows = std::abs(a.row - b.row);
+  const int columns = std::abs(a.streak.start - b.streak.start);
   return std::abs(a.length() - b.length()) <= 1 + a.length() / 32 &&
          std::abs(a.streak.level - b.streak.level) <= 16 && a.streak.kind == b.streak.kind &&
-         std::abs(a.row - b.row) < kFarthest &&
-         std::abs(a.streak.start - b.streak.start) < kFarthest;
+         std::max(rows, columns) < kFarthest && (rows <= 12 || columns <= 4);
 }
 
 // A long line that moves straight up or down keeps its ends, though not always its level.
@@ -59,8 +61,8 @@ bool is_sure(const Suspect& one) {
          !one.is_at_edge && one.length() >= (is_plain ? kLong : 3 * kLong);
 }
 
-// It is new, but could as well be a spark, or a dash that flies past.
-bool is_doubtful(const Suspect& one) { return looks_lost(one) && most(one, &Likeness::ridge) < 28; }
+// It is new, as a dropout is, and also a spark or a dash that flies past.
+bool is_fleeting(const Suspect& one) { return looks_lost(one) && most(one, &Likeness::ridge) < 28; }
 
 // A line of a graphic. Where there are many, one may move too far to be found.
 bool is_drawn(const Suspect& one) {
@@ -68,40 +70,13 @@ bool is_drawn(const Suspect& one) {
          most(one, &Likeness::samples) >= 40;
 }
 
-// On a worn tape, where a frame beside it may well have a like dropout. `is_usual` if the sure
-// dropouts nearby have its level.
-bool is_likely(const Suspect& one, const Likeness& before, const Likeness& after, bool is_usual) {
-  const Streak& streak = one.streak;
-  const auto stays = [](const Likeness& other) {
-    return std::min(other.in_place, other.samples) >= 44;
-  };
-  if (stays(before) || stays(after) || one.scrolls) return false;
-  if (one.is_at_edge &&
-      (std::max(before.samples, after.samples) >= 36 || 2 * streak.step < streak.contrast))
-    return false;
-  const auto [least_ridge, most_ridge] = std::minmax(before.ridge, after.ridge);
-  const auto [least_samples, most_samples] = std::minmax(before.samples, after.samples);
-  if (streak.kind == kLevelStreak) {
-    // Only a line that is found on both sides is let off.
-    if (is_usual && one.length() >= 12 && streak.roughness <= 3 + streak.contrast / 32)
-      return least_ridge < 28 ||
-             (is_of_one_field(streak) && (least_samples < 16 || most_samples < 44));
-    if (least_samples >= 28 || (!is_usual && streak.contrast < 32)) return false;
-    if (one.length() >= 2 * kLong && most_ridge < 20) return true;
-    if (!is_of_one_field(streak) || !is_sharp(streak)) return is_usual && least_ridge < 24;
-    return is_usual ? least_ridge < 48 : most_ridge < 32;
-  }
-  if (streak.kind == kNoiseStreak) return most_samples < 12;
-  return is_of_one_field(streak) && most_ridge < 20;
-}
-
 // What the sure dropouts of several frames tell of the tape.
 struct Wear {
   void add(const std::vector<Suspect>& frame) {
     const int before = sure;
     for (const Suspect& one : frame) {
-      specks += is_doubtful(one) && one.length() < kLong ? 1 : 0;
-      twins += is_doubtful(one) && one.has_twin ? 1 : 0;
+      (one.length() < kLong ? specks : streaks) += is_fleeting(one) ? 1 : 0;
+      twins += is_fleeting(one) && one.has_twin ? 1 : 0;
       drawn += is_drawn(one) ? 1 : 0;
       if (!is_sure(one)) continue;
       ++sure;
@@ -112,8 +87,10 @@ struct Wear {
   }
 
   // Sparks and the like give a few long streaks among many short ones.
-  bool has_specks() const { return 4 * specks > 5 * sure || twins > 3 * sure; }
+  bool has_specks() const { return 2 * specks > 3 * streaks || twins > 2 * sure; }
   bool is_worn() const { return worn_frames >= 2 && (has_specks() ? very_long : sure) >= 3; }
+  bool has_graphics() const { return 3 * drawn > sure; }
+  // Sure dropouts have this level.
   bool is_usual(int level) const {
     constexpr int kReach = 4;
     return std::accumulate(levels.begin() + std::max(level - kReach, 0),
@@ -123,11 +100,40 @@ struct Wear {
   int sure = 0;
   int very_long = 0;
   int specks = 0;
+  int streaks = 0;
   int twins = 0;
   int drawn = 0;
   int worn_frames = 0;
   std::array<int, 256> levels{};
 };
+
+// On a worn tape, where a frame beside it may well have a like dropout.
+bool is_likely(const Suspect& one, const Likeness& before, const Likeness& after,
+               const Wear& wear) {
+  const Streak& streak = one.streak;
+  const auto stays = [](const Likeness& other) {
+    return std::min(other.in_place, other.samples) >= 44;
+  };
+  if (stays(before) || stays(after) || one.scrolls) return false;
+  const bool may_be_entering = wear.has_graphics() && most(one, &Likeness::samples) >= 36;
+  if (one.is_at_edge && (may_be_entering || 2 * streak.step < streak.contrast)) return false;
+  const auto [least_ridge, most_ridge] = std::minmax(before.ridge, after.ridge);
+  const auto [least_samples, most_samples] = std::minmax(before.samples, after.samples);
+  if (streak.kind == kLevelStreak) {
+    const bool is_usual = wear.is_usual(streak.level);
+    // Only a line that is found on both sides is let off.
+    if (is_usual && one.length() >= 12 && streak.roughness <= 3 + streak.contrast / 32) {
+      if (!is_of_one_field(streak)) return least_ridge < 28;
+      return wear.has_graphics() ? least_samples < 16 || most_samples < 44 : least_samples < kAlike;
+    }
+    if (least_samples >= 28 || (!is_usual && streak.contrast < 32)) return false;
+    if (one.length() >= 2 * kLong && most_ridge < 20) return true;
+    if (!is_of_one_field(streak) || !is_sharp(streak)) return is_usual && least_ridge < 24;
+    return is_usual ? least_ridge < 48 : most_ridge < 32;
+  }
+  if (streak.kind == kNoiseStreak) return most_samples < 12;
+  return is_of_one_field(streak) && most_ridge < 20;
+}
 
 }  // namespace
 
@@ -164,7 +170,7 @@ std::vector<Dropout> StreakJudge::next() {
   const auto is_lost = [&](const Suspect& one) {
     if (wear.is_worn() && (!wear.has_specks() || one.length() >= 2 * kLong)) {
       return is_likely(one, has_before ? one.before : one.after, has_after ? one.after : one.before,
-                       wear.is_usual(one.streak.level));
+                       wear);
     }
     return ((has_before && has_after) || wear.sure > 1) && is_sure(one) &&
            one.length() >= (wear.has_specks() ? 6 : 2) * kLong && wear.drawn <= 4 * wear.sure;
