@@ -151,13 +151,13 @@ double gain_in_db(const std::vector<Bytes>& got, const Sequence& worn, const Seq
 class TapeFilter : public DeviceTest {
  protected:
   static std::vector<PictureLayout> layouts() {
-    if (wants_small_cases()) return {{80, 40, ColourModel::yuv, 1, 1}};
+    if (wants_small_cases()) return {{162, 90, ColourModel::yuv, 1, 1}};
     return {{162, 90, ColourModel::yuv, 1, 1},
             {171, 93, ColourModel::yuv, 2, 0, 10},
             {190, 100, ColourModel::rgb, 0, 0, 16, true},
             {131, 390, ColourModel::grey}};
   }
-  static int frames() { return wants_small_cases() ? 4 : 9; }
+  static int frames() { return wants_small_cases() ? 5 : 9; }
 };
 
 TEST_P(TapeFilter, DejitterSteadiesEveryPlaneAsOnTheCpu) {
@@ -169,7 +169,7 @@ TEST_P(TapeFilter, DejitterSteadiesEveryPlaneAsOnTheCpu) {
     const std::vector<Bytes> got = played(device(), op, {worn}, 4);
     EXPECT_TRUE(same_frames(got, played_on_cpu<Dejitterer>(worn)));
     EXPECT_EQ(op.totals().shifted_frames, frames());
-    EXPECT_GT(gain_in_db(got, worn, truth), wants_small_cases() ? 5 : 9);
+    EXPECT_GT(gain_in_db(got, worn, truth), wants_small_cases() ? 7 : 9);
     // A row of chroma is drawn with the first of its luma rows, and moved by the mean of them all.
     for (size_t plane = 1; plane < truth.format.planes.size(); ++plane)
       EXPECT_GT(gain_in_db(got, worn, truth, plane), layout.chroma_shift_y > 0 ? 1 : 6) << plane;

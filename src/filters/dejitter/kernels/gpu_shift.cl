@@ -19,7 +19,7 @@ KERNEL shift_lines(INPUT(picture), INPUT(table), OUTPUT(result), const struct Sh
     UNROLLED for (int tap = 0; tap < kShiftTaps; ++tap) sum += taps[tap] * samples[i + tap];
     const int value = shift == 0 ? sum >> kTapBits
                                  : clamp(sum >> kTapBits, 0, (1 << shifting.planes.bit_depth) - 1);
-    if (x + i >= row.columns) return;
+    if (x + i >= row.columns) continue;
     if (is_wide) {
       ((GLOBAL ushort*)BYTES(result))[row.first + x + i] = (ushort)value;
     } else {

@@ -234,7 +234,7 @@ KERNEL mend_pieces(INPUT(previous), INPUT(picture), INPUT(next), INPUT(matches),
       (size_of(difference) >> extra_bits) * 2 * kWindow > count * (least / 2 + 32);
   const int first = hole.plane.first + y * hole.plane.columns + hole.x;
   UNROLLED for (int i = 0; i < kPiece; ++i) {
-    if (i >= count || (hole.x + i >= hole.repair.sure_end && !is_damaged)) return;
+    if (i >= count || (hole.x + i >= hole.repair.sure_end && !is_damaged)) continue;
     if (hole.plane.is_wide) {
       ((GLOBAL ushort*)BYTES(result))[first + i] = (ushort)values[i];
     } else {
