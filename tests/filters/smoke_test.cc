@@ -17,6 +17,7 @@ namespace smoking {
 
 using namespace smoke;
 using smoke::Options;
+using smoke::Scene;
 using std::numbers::pi;
 
 Scene scene_named(const std::string& name, Size size) {
