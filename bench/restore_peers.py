@@ -3,8 +3,8 @@
 
 usage: restore_peers.py IN.y4m OUT.y4m
 
-It needs Python 3.12, with vapoursynth, vsjetpack, and vapoursynth-mvtools, -mvutensils, -znedi3
-and -zsmooth from PyPI.
+It needs Python 3.12, with vapoursynth, vsjetpack, and vapoursynth-mvtools, -mvutensils, -resize2,
+-znedi3 and -zsmooth from PyPI.
 """
 
 import os
@@ -35,7 +35,7 @@ def read_y4m(path: str) -> Any:
     blank = vapoursynth.core.std.BlankClip(
         None, width, height, vapoursynth.YUV420P8, len(frames), 25, 1, keep=True
     )
-    return blank.std.ModifyFrame(blank, fill)
+    return blank.std.ModifyFrame(blank, fill).std.SetFieldBased(vapoursynth.FIELD_TOP)
 
 
 def main(source: str, target: str) -> None:

@@ -172,7 +172,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder of photographs")
     parser.add_argument("videos", type=Path, help="a folder of progressive videos")
     parser.add_argument("output", type=Path, help="a folder")
-    parser.add_argument("--scenes", type=int, default=2400)
+    parser.add_argument("--scenes", type=int, default=2000)
     arguments = parser.parse_args()
     arguments.output.mkdir(exist_ok=True)
     # Read once, for all processes.
