@@ -93,7 +93,7 @@ void study_clip(Device& device, const std::string& stem, int number, int pass, i
     throw Error("{}: the two files must be 8-bit, of one size, with a true frame for each field",
                 stem);
   Compensator compensator(format, pass, compute);
-  const Refiner& refiner = compensator.refiner();
+  Refiner& refiner = compensator.refiner();
   // The two chroma planes are alike, so one does for both.
   std::vector<Address> lists(std::min<size_t>(format.planes.size(), 2));
   for (size_t plane = 0; plane < lists.size(); ++plane) {

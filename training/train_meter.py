@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scenes import Array
 from torch import Tensor, nn
 from worn_footage import QUANTILES, WEARS
 
@@ -54,6 +55,11 @@ def as_source(network: nn.Sequential) -> str:
     return "".join("".join(f"{value:.5f}F," for value in row) + "\n" for row in rows)
 
 
+def facts_in(path: Path) -> dict[str, Array]:
+    with np.load(path) as example:
+        return {name: example[name] for name in ("quantiles", "levels", "blocking")}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
@@ -62,7 +68,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    examples = [np.load(path) for path in sorted(arguments.examples.glob("*.npz"))]
+    examples = [facts_in(path) for path in sorted(arguments.examples.glob("*.npz"))]
     quantiles = torch.tensor(np.array([example["quantiles"] for example in examples]))
     facts = torch.tensor(
         np.array([[*one["levels"], one["blocking"]] for one in examples], np.float32)

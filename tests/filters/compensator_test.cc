@@ -171,11 +171,11 @@ TEST_P(MotionCompensationKernels, FindTheVectorsOfAPlainSearch) {
     const Film film({width, height, ColourModel::grey, 0, 0, depth}, scene, 3);
     const auto guarded = with_guard_bands(device());
     Compute compute(*guarded);
-    const mc::Refiner refiner(film.woven().format, compute);
+    mc::Refiner refiner(film.woven().format, 6, 1, compute);
     std::vector<mc::Draft> drafts;
     for (const Bytes& picture : film.truth()) {
-      drafts.push_back(refiner.allocate_draft());
-      drafts.back().picture = compute.store(picture);
+      drafts.push_back(refiner.draft_in(static_cast<int>(drafts.size())));
+      compute.copy(drafts.back().picture, compute.store(picture), picture.size());
       refiner.complete(drafts.back());
     }
     for (const int parity : {0, 1}) {
@@ -230,13 +230,13 @@ TEST(MotionCompensation, CorrectsEachSampleAsAPlainNetworkDoes) {
       3);
   const auto cpu = open_cpu_device(1);
   Compute compute(*cpu);
-  const mc::Refiner refiner(film.woven().format, compute);
+  mc::Refiner refiner(film.woven().format, 6, 1, compute);
   const auto bytes_of = [](Address address) {
-    return reinterpret_cast<uint8_t*>(address.buffer->host_bytes().data());
+    return reinterpret_cast<uint8_t*>(address.buffer->host_bytes().data() + address.offset);
   };
   std::vector<mc::Draft> drafts;
   for (const Bytes& picture : film.restore({.method = Method::bwdif})) {
-    drafts.push_back(refiner.allocate_draft());
+    drafts.push_back(refiner.draft_in(static_cast<int>(drafts.size())));
     std::ranges::copy(picture, bytes_of(drafts.back().picture));
     refiner.complete(drafts.back());
   }
@@ -247,7 +247,8 @@ TEST(MotionCompensation, CorrectsEachSampleAsAPlainNetworkDoes) {
   const Address picture = compute.allocate(layout.width * layout.height);
   for (const int pass : {0, 1}) {
     const mc::Network network = mc::networks_of_pass(pass).luma;
-    refiner.refine(fields, {mc::store_network(network, compute)}, picture);
+    refiner.refine(std::array{mc::Refinement{fields, picture}},
+                   {mc::store_network(network, compute)});
     for (int y = 1; y < layout.height; y += 2) {
       for (int x = 0; x < layout.width; ++x) {
         std::vector<int> listed(mc::kListed);

@@ -49,6 +49,7 @@ void Deinterlacer::measure(const Arrivals& pictures, Address results, Compute& /
 void Deinterlacer::process(const Window& input, Output& output, Compute& compute) {
   for (int64_t frame = 0; frame < input.size(); ++frame)
     make_pictures(input, frame, output, compute);
+  interpolator_->flush();
 }
 
 void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& output,

@@ -20,6 +20,10 @@ void FieldInterpolator::reset() {
   if (compensator_) compensator_->reset();
 }
 
+void FieldInterpolator::flush() {
+  if (compensator_) compensator_->flush();
+}
+
 void FieldInterpolator::interpolate(const Window& input, int64_t frame, bool is_bottom_first,
                                     std::optional<Address> first, std::optional<Address> second,
                                     Compute& compute) {

@@ -23,6 +23,8 @@ class FieldInterpolator {
   // order, once at most for a frame; frames of film get none.
   void interpolate(const Window& input, int64_t frame, bool is_bottom_first,
                    std::optional<Address> first, std::optional<Address> second, Compute& compute);
+  // After the last such call for a window.
+  void flush();
 
  private:
   std::optional<mc::Compensator> compensator_;

@@ -16,22 +16,27 @@ FUNCTION struct MotionVector vector_in_plane(GLOBAL const struct MotionVector* v
   return mv;
 }
 
-KERNEL align_neighbours(INPUT(before), INPUT(after), INPUT(two_before), INPUT(two_after),
-                        INPUT(vectors), OUTPUT(aligned), OUTPUT(motions),
-                        const struct PlaneParameters parameters) {
+KERNEL align_neighbours(INPUT(planes), INPUT(vectors), OUTPUT(aligned), OUTPUT(motions),
+                        const struct PlaneLaunch launch) {
+  const struct PlaneParameters parameters = launch.plane;
   const struct PaddedPlane padded = parameters.padded;
   const int x = item_column() - kBlock;
   const int block_x = item_column() / kBlock - 1;
-  const int block_y = item_row() / parameters.aligned_neighbours - 1;
   const int neighbour = item_row() % parameters.aligned_neighbours;
-  if (x >= padded.columns + kBlock || block_y * kBlock > padded.rows) return;
-  const struct MotionVector mv = vector_in_plane((GLOBAL const struct MotionVector*)BYTES(vectors),
-                                                 parameters, block_x, block_y, neighbour);
+  const int band = item_row() / parameters.aligned_neighbours;
+  const int field = band / (padded.rows / kBlock + 2);
+  const int block_y = band % (padded.rows / kBlock + 2) - 1;
+  if (x >= padded.columns + kBlock || field >= launch.fields.count) return;
+  const struct MotionVector mv =
+      vector_in_plane((GLOBAL const struct MotionVector*)BYTES(vectors) +
+                          field * kNeighbours * parameters.blocks_across * parameters.blocks_down,
+                      parameters, block_x, block_y, neighbour);
   const int left =
       within(block_x * kBlock + (mv.x >> kSubpelBits), -2 * kBlock, padded.width + kBlock);
   const int top =
       within(block_y * kBlock + (mv.y >> kSubpelBits), -2 * kBlock, padded.height + kBlock);
-  GLOBAL const short* from = (GLOBAL const short*)NEIGHBOUR(neighbour) +
+  GLOBAL const short* from = (GLOBAL const short*)BYTES(planes) +
+                             slot_start(padded, launch.fields.at[field].others[neighbour]) +
                              index_of(padded, left + x - block_x * kBlock - 2, top - 2);
   int across[kLanczosTaps];
   int down[kLanczosTaps];
@@ -49,7 +54,8 @@ KERNEL align_neighbours(INPUT(before), INPUT(after), INPUT(two_before), INPUT(tw
     for (int i = 0; i < kLanczosTaps; ++i) samples[i] = load_lanes(from + y * padded.stride + i);
     rows[y] = interpolate(samples, across);
   }
-  GLOBAL short* to = (GLOBAL short*)BYTES(aligned) + neighbour * padded.size +
+  GLOBAL short* to = (GLOBAL short*)BYTES(aligned) +
+                     slot_start(padded, field * kNeighbours + neighbour) +
                      index_of(padded, x, block_y * kBlock);
   UNROLLED
   for (int y = 0; y < kBlock; ++y) {
@@ -57,6 +63,6 @@ KERNEL align_neighbours(INPUT(before), INPUT(after), INPUT(two_before), INPUT(tw
                 between_bounds(interpolate(rows + y, down), 0, kWorkingMax));
   }
   const int speed = within(size_of(mv.x) + size_of(mv.y), 0, 1023);
-  store_lanes((GLOBAL short*)BYTES(motions) + motion_index(padded, x, block_y, neighbour),
+  store_lanes((GLOBAL short*)BYTES(motions) + motion_index(padded, field, x, block_y, neighbour),
               splat(speed << kPhaseBits | (mv.y & (2 * kSubpel - 1))));
 }

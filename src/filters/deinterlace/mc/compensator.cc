@@ -1,13 +1,28 @@
 #include "filters/deinterlace/mc/compensator.h"
 
+#include "base/arithmetic.h"
 #include "filters/deinterlace/kernels.h"
 #include "filters/deinterlace/mc/network.h"
 
 namespace headrace::deinterlace::mc {
 
+namespace {
+
+// One SD picture does not fill a GPU, while the CPU's work should stay in its caches.
+int fields_together(const StreamFormat& format, const Compute& compute) {
+  const size_t samples = compute.device().backend == Backend::cpu ? 1 << 16 : 7 << 20;
+  return static_cast<int>(std::clamp<size_t>(samples / format.planes[0].samples(), 1, 16));
+}
+
+// Two more fields each way, and the other fields of the frames that bwdif drafts.
+int drafts_for(int fields) { return round_up(fields + 5, 2); }
+
+}  // namespace
+
 Compensator::Compensator(const StreamFormat& format, int passes, Compute& compute)
     : compute_(compute),
-      refiner_(format, compute),
+      batch_(fields_together(format, compute)),
+      refiner_(format, passes * drafts_for(batch_), batch_, compute),
       bwdif_(compute.load(kernel_code(Method::bwdif, format.sample_type))),
       bwdif_parameters_(field_parameters(format, {.method = Method::bwdif})),
       bwdif_items_(launch_extent(format)),
@@ -16,18 +31,28 @@ Compensator::Compensator(const StreamFormat& format, int passes, Compute& comput
     const Networks networks = networks_of_pass(pass);
     passes_[pass].networks = {store_network(networks.luma, compute),
                               store_network(networks.chroma, compute)};
-    for (Kept& kept : passes_[pass].drafts) kept.draft = refiner_.allocate_draft();
+    for (int i = 0; i < drafts_for(batch_); ++i)
+      passes_[pass].drafts.push_back({refiner_.draft_in(pass * drafts_for(batch_) + i)});
   }
 }
 
 void Compensator::reset() {
+  waiting_.clear();
   for (Pass& pass : passes_) {
     for (Kept& kept : pass.drafts) kept.label.reset();
   }
 }
 
 void Compensator::restore(const Window& input, int64_t field, bool bottom_first, Address picture) {
-  refiner_.refine(drafts_round(input, field, bottom_first), passes_.back().networks, picture);
+  // Otherwise its drafts would take the places of some that are still needed.
+  if (field >= first_waiting_.field + batch_ || bottom_first != first_waiting_.bottom_first)
+    flush();
+  if (waiting_.empty()) first_waiting_ = {field, bottom_first};
+  waiting_.push_back({drafts_round(input, field, bottom_first), picture});
+}
+
+void Compensator::flush() {
+  if (!waiting_.empty()) refiner_.refine(std::exchange(waiting_, {}), passes_.back().networks);
 }
 
 Neighbourhood Compensator::drafts_round(const Window& input, int64_t field, bool bottom_first) {
@@ -55,8 +80,9 @@ const Draft& Compensator::draft_of(size_t pass, const Window& input, int64_t fie
   if (pass == 0) {
     draft_frame(input, field >> 1, bottom_first);
   } else {
-    refiner_.refine(gather(pass - 1, input, field, bottom_first), passes_[pass - 1].networks,
-                    kept.draft.picture);
+    refiner_.refine(
+        std::array{Refinement{gather(pass - 1, input, field, bottom_first), kept.draft.picture}},
+        passes_[pass - 1].networks);
     refiner_.complete(kept.draft);
     kept.label = label;
   }
@@ -81,7 +107,7 @@ void Compensator::draft_frame(const Window& input, int64_t frame, bool bottom_fi
 }
 
 Compensator::Kept& Compensator::place_of(size_t pass, const Window& input, int64_t field) {
-  return passes_[pass].drafts[(2 * input.position() + field) % kKept];
+  return passes_[pass].drafts[(2 * input.position() + field) % drafts_for(batch_)];
 }
 
 }  // namespace headrace::deinterlace::mc

@@ -20,11 +20,14 @@ class Compensator {
 
   // Before each sequence.
   void reset();
+  // The picture is made by the next flush() at the latest.
   void restore(const Window& input, int64_t field, bool bottom_first, Address picture);
+  // Before the window changes.
+  void flush();
 
   // What the last pass starts from. It holds until the next call.
   Neighbourhood drafts_round(const Window& input, int64_t field, bool bottom_first);
-  const Refiner& refiner() const { return refiner_; }
+  Refiner& refiner() { return refiner_; }
 
  private:
   struct Label {
@@ -36,11 +39,9 @@ class Compensator {
     Draft draft;
     std::optional<Label> label;
   };
-  // Five fields, and the other field of a frame that bwdif drafts.
-  static constexpr int kKept = 6;
   struct Pass {
     StoredNetworks networks;
-    std::array<Kept, kKept> drafts;
+    std::vector<Kept> drafts;
   };
 
   Neighbourhood gather(size_t pass, const Window& input, int64_t field, bool bottom_first);
@@ -49,11 +50,14 @@ class Compensator {
   Kept& place_of(size_t pass, const Window& input, int64_t field);
 
   Compute& compute_;
+  int batch_;  // in fields
   Refiner refiner_;
   Kernel& bwdif_;
   FieldParameters bwdif_parameters_;
   Extent bwdif_items_;
   std::vector<Pass> passes_;
+  std::vector<Refinement> waiting_;
+  Label first_waiting_{};
 };
 
 }  // namespace headrace::deinterlace::mc

@@ -30,7 +30,7 @@ struct Cursor {
   int stride;
 };
 
-FUNCTION struct Cursor cursor_at(GLOBAL const uchar* samples, int index, int stride) {
+FUNCTION struct Cursor cursor_at(GLOBAL const uchar* samples, long index, int stride) {
   const struct Cursor cursor = {(GLOBAL const short*)samples + index, stride};
   return cursor;
 }
@@ -260,31 +260,21 @@ FUNCTION void weigh_all(struct NetworkInput* input, const struct Cursor own,
   weigh_edges(input, own, vertical_mean);
 }
 
-#define FEATURE_INPUTS                                                                          \
-  INPUT(own), INPUT(before), INPUT(after), INPUT(two_before), INPUT(two_after), INPUT(aligned), \
-      INPUT(motions)
-
-// In a kernel that has those inputs.
-#define GATHER(input, x, y, is_luma)                                                \
-  gather(input, parameters, x, y, is_luma, BYTES(own), BYTES(before), BYTES(after), \
-         BYTES(two_before), BYTES(two_after), BYTES(aligned), BYTES(motions))
-
-FUNCTION void gather(struct NetworkInput* input, const struct PlaneParameters parameters, int x,
-                     int y, int is_luma, GLOBAL const uchar* own, GLOBAL const uchar* before,
-                     GLOBAL const uchar* after, GLOBAL const uchar* two_before,
-                     GLOBAL const uchar* two_after, GLOBAL const uchar* aligned,
+FUNCTION void gather(struct NetworkInput* input, const struct PaddedPlane padded,
+                     const struct Field field, int number, int x, int y, int is_luma,
+                     GLOBAL const uchar* planes, GLOBAL const uchar* aligned,
                      GLOBAL const uchar* motions) {
-  const struct PaddedPlane padded = parameters.padded;
   const int at = index_of(padded, x, y);
-  GLOBAL const uchar* planes[kNeighbours] = {before, after, two_before, two_after};
   struct Neighbour others[kNeighbours];
   UNROLLED
   for (int i = 0; i < kNeighbours; ++i) {
-    others[i].still = cursor_at(planes[i], at, padded.stride);
-    others[i].aligned = cursor_at(aligned, i * padded.size + at, padded.stride);
+    others[i].still = cursor_at(planes, slot_start(padded, field.others[i]) + at, padded.stride);
+    others[i].aligned =
+        cursor_at(aligned, slot_start(padded, number * kNeighbours + i) + at, padded.stride);
     others[i].motion =
-        load_lanes((GLOBAL const short*)motions + motion_index(padded, x, y / kBlock, i));
-    others[i].is_absent = parameters.absent >> i & 1;
+        load_lanes((GLOBAL const short*)motions + motion_index(padded, number, x, y / kBlock, i));
+    others[i].is_absent = field.absent >> i & 1;
   }
-  weigh_all(input, cursor_at(own, at, padded.stride), others, is_luma);
+  weigh_all(input, cursor_at(planes, slot_start(padded, field.own) + at, padded.stride), others,
+            is_luma);
 }

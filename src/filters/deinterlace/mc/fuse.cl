@@ -61,38 +61,48 @@ FUNCTION void correct(const struct NetworkInput* input, GLOBAL const uchar* netw
 // More groups at once gain more than a few spilled registers cost.
 #define FUSING_KERNEL KERNEL __launch_bounds__(64, 16)
 #define FUSION const struct CudaFusion fusion
-#define UNPACK_FUSION                                          \
-  const struct PlaneParameters parameters = fusion.parameters; \
-  const uchar* weights = (const uchar*)fusion.network
+#define LAUNCH fusion.launch
+#define WEIGHTS (const uchar*)fusion.network
 #else
 #define FUSING_KERNEL KERNEL
-#define FUSION const struct PlaneParameters parameters
-#define UNPACK_FUSION GLOBAL const uchar* weights = BYTES(network)
+#define FUSION const struct PlaneLaunch launch
+#define LAUNCH launch
+#define WEIGHTS BYTES(network)
 #endif
 
-#define FUSE(name, is_luma)                                                                   \
-  FUSING_KERNEL name(FEATURE_INPUTS, INPUT(network), INPUT(draft), OUTPUT(picture), FUSION) { \
-    UNPACK_FUSION;                                                                            \
-    const int x = item_column();                                                              \
-    const int y = 2 * item_row() + 1 - parameters.parity;                                     \
-    if (x >= parameters.padded.width || 2 * item_row() >= parameters.padded.height) return;   \
-    struct NetworkInput input;                                                                \
-    short corrections[kTile];                                                                 \
-    GATHER(&input, x, y, is_luma);                                                            \
-    correct(&input, weights, is_luma, corrections);                                           \
-    finish_rows(BYTES(draft), BYTES(picture), parameters, x, y, corrections);                 \
+#define FUSE(name, is_luma)                                                                        \
+  FUSING_KERNEL name(INPUT(planes), INPUT(aligned), INPUT(motions), INPUT(network), INPUT(drafts), \
+                     OUTPUT(pictures), FUSION) {                                                   \
+    const struct PlaneParameters parameters = LAUNCH.plane;                                        \
+    const int pairs = (parameters.padded.height + 1) / 2;                                          \
+    const int number = item_row() / pairs;                                                         \
+    const int x = item_column();                                                                   \
+    if (x >= parameters.padded.width || number >= LAUNCH.fields.count) return;                     \
+    const struct Field field = LAUNCH.fields.at[number];                                           \
+    const int y = 2 * (item_row() % pairs) + 1 - field.parity;                                     \
+    struct NetworkInput input;                                                                     \
+    short corrections[kTile];                                                                      \
+    gather(&input, parameters.padded, field, number, x, y, is_luma, BYTES(planes), BYTES(aligned), \
+           BYTES(motions));                                                                        \
+    correct(&input, WEIGHTS, is_luma, corrections);                                                \
+    finish_rows(BYTES(drafts) + field.own * LAUNCH.frame_stride, BYTES(pictures) + field.picture,  \
+                parameters, x, y, corrections);                                                    \
   }
 
 FUSE(fuse_luma, 1)
 FUSE(fuse_chroma, 0)
 
-// For training and tests: a row for each of the kListed numbers of each missing row.
-KERNEL list_features(FEATURE_INPUTS, OUTPUT(list), const struct PlaneParameters parameters) {
+// For training and tests: a row for each of the kListed numbers of each missing row of one field.
+KERNEL list_features(INPUT(planes), INPUT(aligned), INPUT(motions), OUTPUT(list),
+                     const struct PlaneLaunch launch) {
+  const struct PaddedPlane padded = launch.plane.padded;
+  const struct Field field = launch.fields.at[0];
   const int x = item_column();
-  const int columns = parameters.padded.columns;
-  if (x >= parameters.padded.width || 2 * item_row() >= parameters.padded.height) return;
+  const int columns = padded.columns;
+  if (x >= padded.width || 2 * item_row() >= padded.height) return;
   struct NetworkInput input;
-  GATHER(&input, x, 2 * item_row() + 1 - parameters.parity, 1);
+  gather(&input, padded, field, 0, x, 2 * item_row() + 1 - field.parity, 1, BYTES(planes),
+         BYTES(aligned), BYTES(motions));
   GLOBAL short* to = (GLOBAL short*)BYTES(list) + (long)item_row() * kListed * columns + x;
   for (int i = 0; i < kFeatures; ++i) store_lanes(to + i * columns, input.features[i]);
   for (int i = 0; i < kTaps; ++i) store_lanes(to + (kFeatures + i) * columns, input.taps[i]);

@@ -22,8 +22,6 @@ enum { kBefore, kAfter, kTwoBefore, kTwoAfter, kNeighbours };
 struct PlaneParameters {
   struct PaddedPlane padded;
   int bit_depth;
-  int parity;  // of the rows that the field has
-  int absent;  // a bit for each neighbour that the sequence lacks
   int aligned_neighbours;
   int subsampling_x;
   int subsampling_y;
@@ -32,11 +30,33 @@ struct PlaneParameters {
   int blocks_down;
 };
 
+// Drafts lie in slots. A field's neighbour that the sequence lacks has the field's own.
+struct Field {
+  unsigned char own;
+  unsigned char others[kNeighbours];
+  unsigned char parity;  // of the rows that it has
+  unsigned char absent;  // a bit for each neighbour
+  long picture;          // in bytes from the first field's
+};
+
+// The fields of a launch, whose items follow each other.
+enum { kMaxFields = 24 };
+struct Fields {
+  int count;
+  struct Field at[kMaxFields];
+};
+
+struct PlaneLaunch {
+  struct PlaneParameters plane;
+  long frame_stride;
+  struct Fields fields;
+};
+
 // One level of the pyramid, and the level that it takes its samples or its predictors from.
 struct Levels {
   struct PaddedPlane padded;
   struct PaddedPlane source;  // of no width if there is none
-  int parity;
+  struct Fields fields;
 };
 
 // The chroma network has the first of the luma network's features and taps, which need only the
@@ -81,7 +101,7 @@ enum { kUnitsTogether = 8, kGpuNetworkWords = 736 };
 // On CUDA the GPU's form comes with the parameters, where an instruction reads a weight in place.
 // OpenCL does not promise room for that.
 struct CudaFusion {
-  struct PlaneParameters parameters;
+  struct PlaneLaunch launch;
   int network[kGpuNetworkWords];
 };
 

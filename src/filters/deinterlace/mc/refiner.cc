@@ -7,20 +7,21 @@
 namespace headrace::deinterlace::mc {
 namespace {
 
-// The field itself stands in for an absent one, so that all its corrections are zero.
-const Draft& neighbour_in(const Neighbourhood& fields, int index) {
-  return fields.others[index] != nullptr ? *fields.others[index] : fields.own;
-}
-
-std::array<Address, kNeighbours> planes_in(const Neighbourhood& fields, size_t plane) {
-  std::array<Address, kNeighbours> planes;
-  for (int i = 0; i < kNeighbours; ++i) planes[i] = neighbour_in(fields, i).planes[plane];
-  return planes;
+Field field_for(const Neighbourhood& fields, size_t picture) {
+  Field field{.own = static_cast<uint8_t>(fields.own.slot),
+              .parity = static_cast<uint8_t>(fields.parity),
+              .picture = static_cast<long>(picture)};
+  for (int i = 0; i < kNeighbours; ++i) {
+    // The field itself stands in for an absent one, so that all its corrections are zero.
+    field.others[i] = fields.others[i] != nullptr ? fields.others[i]->slot : field.own;
+    field.absent |= fields.others[i] == nullptr ? 1 << i : 0;
+  }
+  return field;
 }
 
 }  // namespace
 
-Refiner::Refiner(const StreamFormat& format, Compute& compute)
+Refiner::Refiner(const StreamFormat& format, int slots, int max_fields, Compute& compute)
     : format_(format), kernels_(load_kernels(compute)) {
   const PictureLayout& layout = format.video->layout;
   for (const Plane& plane : format.planes) {
@@ -35,108 +36,115 @@ Refiner::Refiner(const StreamFormat& format, Compute& compute)
   const PaddedPlane base = planes_.front().padded;
   levels_ = pyramid_levels(base);
 
+  const auto count = static_cast<size_t>(max_fields);
   const auto allocate_vectors = [&](const PaddedPlane& padded) {
-    return compute.allocate(sizeof(MotionVector) * kNeighbours * blocks_in(padded.width) *
+    return compute.allocate(sizeof(MotionVector) * count * kNeighbours * blocks_in(padded.width) *
                             blocks_in(padded.height));
   };
-  for (const PaddedPlane& level : levels_) level_vectors_.push_back(allocate_vectors(level));
-  vectors_ = allocate_vectors(base);
-  aligned_ = compute.allocate(sizeof(int16_t) * kNeighbours * base.size);
-  motions_ =
-      compute.allocate(sizeof(int16_t) * kNeighbours * base.stride * (blocks_in(base.height) + 2));
-}
-
-Draft Refiner::allocate_draft() const {
-  Compute& compute = kernels_.compute();
-  Draft draft{compute.allocate(format_.frame_bytes())};
+  pictures_ = compute.allocate(slots * format.frame_stride());
   for (const PlaneParameters& parameters : planes_)
-    draft.planes.push_back(compute.allocate(sizeof(int16_t) * parameters.padded.size));
-  for (const PaddedPlane& level : levels_) draft.pyramid.push_back(compute.allocate(level.size));
-  return draft;
+    padded_planes_.push_back(compute.allocate(sizeof(int16_t) * slots * parameters.padded.size));
+  for (const PaddedPlane& level : levels_) {
+    pyramid_.push_back(compute.allocate(static_cast<size_t>(slots) * level.size));
+    level_vectors_.push_back(allocate_vectors(level));
+  }
+  vectors_ = allocate_vectors(base);
+  aligned_ = compute.allocate(sizeof(int16_t) * count * kNeighbours * base.size);
+  motions_ = compute.allocate(sizeof(int16_t) * count * kNeighbours * base.stride *
+                              (blocks_in(base.height) + 2));
 }
 
-void Refiner::complete(const Draft& draft) const {
+void Refiner::complete(const Draft& draft) {
+  const auto waiting = std::span(unprepared_.at).first(unprepared_.count);
+  if (std::ranges::count(waiting, draft.slot, &Field::own) > 0) return;
+  if (unprepared_.count == kMaxFields) prepare_drafts();
+  unprepared_.at[unprepared_.count++].own = static_cast<uint8_t>(draft.slot);
+}
+
+void Refiner::prepare_drafts() {
+  const Fields fields = std::exchange(unprepared_, {});
   const auto cover = [&](const char* name, const PaddedPlane& padded, Address from, Address to,
                          const auto& parameters) {
-    kernels_.run(name, padded.stride / kRun, padded.size / padded.stride, {from}, {to}, parameters);
+    kernels_.run(name, padded.stride / kRun, fields.count * (padded.size / padded.stride), {from},
+                 {to}, parameters);
   };
   for (size_t i = 0; i < planes_.size(); ++i)
-    cover("pad_picture", planes_[i].padded, draft.picture + format_.plane_offset(i),
-          draft.planes[i], planes_[i]);
-  cover("make_base", levels_[0], draft.planes[0], draft.pyramid[0], levels_[0]);
+    cover("pad_picture", planes_[i].padded, pictures_ + format_.plane_offset(i), padded_planes_[i],
+          PlaneLaunch{planes_[i], static_cast<long>(format_.frame_stride()), fields});
+  cover("make_base", levels_[0], padded_planes_[0], pyramid_[0], Levels{levels_[0], {}, fields});
   for (size_t i = 1; i < levels_.size(); ++i)
-    cover("halve_level", levels_[i], draft.pyramid[i - 1], draft.pyramid[i],
-          Levels{levels_[i], levels_[i - 1]});
+    cover("halve_level", levels_[i], pyramid_[i - 1], pyramid_[i],
+          Levels{levels_[i], levels_[i - 1], fields});
 }
 
-Address Refiner::search(const Neighbourhood& fields) const {
-  const auto run = [&](const char* name, size_t level, Address predictors, Address vectors) {
-    const auto other = [&](int index) { return neighbour_in(fields, index).pyramid[level]; };
+Fields Refiner::search(std::span<const Refinement> work) {
+  prepare_drafts();
+  Fields fields{};
+  for (const Refinement& one : work)
+    fields.at[fields.count++] = field_for(one.fields, one.picture.offset - work[0].picture.offset);
+  const auto run = [&](const char* name, size_t level, const PaddedPlane& source,
+                       Address predictors, Address vectors) {
     const PaddedPlane& padded = levels_[level];
-    kernels_.run(name, blocks_in(padded.width), kNeighbours * blocks_in(padded.height),
-                 {fields.own.pyramid[level], other(kBefore), other(kAfter), other(kTwoBefore),
-                  other(kTwoAfter), predictors},
-                 {vectors},
-                 Levels{padded, level + 1 < levels_.size() ? levels_[level + 1] : PaddedPlane{},
-                        level == 0 ? fields.parity : 0});
+    kernels_.run(name, blocks_in(padded.width),
+                 fields.count * kNeighbours * blocks_in(padded.height),
+                 {pyramid_[level], predictors}, {vectors}, Levels{padded, source, fields});
   };
   Address above = vectors_;  // which the top does not read
   for (size_t level = levels_.size(); level-- > 0; above = level_vectors_[level])
-    run(level > 0 ? "search_level" : "search_base", level, above, level_vectors_[level]);
-  run("propagate_vectors", 0, level_vectors_[0], vectors_);
+    run(level > 0 ? "search_level" : "search_base", level,
+        level + 1 < levels_.size() ? levels_[level + 1] : PaddedPlane{}, above,
+        level_vectors_[level]);
+  run("propagate_vectors", 0, levels_[0], level_vectors_[0], vectors_);
+  return fields;
+}
+
+Address Refiner::search(const Neighbourhood& fields) {
+  search(std::array{Refinement{fields}});
   return vectors_;
 }
 
-PlaneParameters Refiner::align(const Neighbourhood& fields, size_t plane, bool is_luma) const {
-  PlaneParameters parameters = planes_[plane];
-  parameters.parity = fields.parity;
-  parameters.aligned_neighbours = is_luma ? kNeighbours : 2;
-  for (int i = 0; i < kNeighbours; ++i)
-    parameters.absent |= fields.others[i] == nullptr ? 1 << i : 0;
-  const auto [before, after, two_before, two_after] = planes_in(fields, plane);
-  kernels_.run("align_neighbours", parameters.padded.columns + 2 * kBlock,
-               parameters.aligned_neighbours * (blocks_in(parameters.padded.height) + 2),
-               {before, after, two_before, two_after, vectors_}, {aligned_, motions_}, parameters);
-  return parameters;
+PlaneLaunch Refiner::align(const Fields& fields, size_t plane, bool is_luma) const {
+  PlaneLaunch launch{planes_[plane], static_cast<long>(format_.frame_stride()), fields};
+  launch.plane.aligned_neighbours = is_luma ? kNeighbours : 2;
+  const PaddedPlane& padded = launch.plane.padded;
+  kernels_.run("align_neighbours", padded.columns + 2 * kBlock,
+               fields.count * launch.plane.aligned_neighbours * (blocks_in(padded.height) + 2),
+               {padded_planes_[plane], vectors_}, {aligned_, motions_}, launch);
+  return launch;
 }
 
-void Refiner::refine(const Neighbourhood& fields, const StoredNetworks& networks,
-                     Address picture) const {
-  search(fields);
+void Refiner::refine(std::span<const Refinement> work, const StoredNetworks& networks) {
+  const Fields fields = search(work);
   for (size_t plane = 0; plane < planes_.size(); ++plane) {
     const bool is_luma =
         plane == 0 || (format_.video->layout.model == ColourModel::rgb && plane < 3);
-    const PlaneParameters parameters = align(fields, plane, is_luma);
-    const auto others = planes_in(fields, plane);
+    const PlaneLaunch launch = align(fields, plane, is_luma);
+    const PaddedPlane& padded = launch.plane.padded;
     const size_t offset = format_.plane_offset(plane);
     const StoredNetwork& network = is_luma ? networks.luma : networks.chroma;
     const auto fuse = [&](const auto& argument) {
-      kernels_.run(
-          is_luma ? "fuse_luma" : "fuse_chroma", parameters.padded.width,
-          divide_up(parameters.padded.height, 2),
-          {fields.own.planes[plane], others[kBefore], others[kAfter], others[kTwoBefore],
-           others[kTwoAfter], aligned_, motions_, network.address, fields.own.picture + offset},
-          {picture + offset}, argument);
+      kernels_.run(is_luma ? "fuse_luma" : "fuse_chroma", padded.width,
+                   fields.count * divide_up(padded.height, 2),
+                   {padded_planes_[plane], aligned_, motions_, network.address, pictures_ + offset},
+                   {work[0].picture + offset}, argument);
     };
     if (kernels_.compute().device().backend == Backend::cuda) {
-      CudaFusion fusion{parameters};
+      CudaFusion fusion{launch};
       std::ranges::copy(network.gpu_words, fusion.network);
       fuse(fusion);
     } else {
-      fuse(parameters);
+      fuse(launch);
     }
   }
 }
 
-void Refiner::list_features(const Neighbourhood& fields, std::span<const Address> lists) const {
-  search(fields);
+void Refiner::list_features(const Neighbourhood& fields, std::span<const Address> lists) {
+  const Fields one = search(std::array{Refinement{fields}});
   for (size_t plane = 0; plane < lists.size(); ++plane) {
-    const PlaneParameters parameters = align(fields, plane, true);
-    const auto [before, after, two_before, two_after] = planes_in(fields, plane);
-    kernels_.run(
-        "list_features", parameters.padded.width, divide_up(parameters.padded.height, 2),
-        {fields.own.planes[plane], before, after, two_before, two_after, aligned_, motions_},
-        {lists[plane]}, parameters);
+    const PlaneLaunch launch = align(one, plane, true);
+    kernels_.run("list_features", launch.plane.padded.width,
+                 divide_up(launch.plane.padded.height, 2),
+                 {padded_planes_[plane], aligned_, motions_}, {lists[plane]}, launch);
   }
 }
 

@@ -55,24 +55,30 @@ FUNCTION struct MotionVector propagate(const struct Block block,
   return sad_at(block, vector_of(0, 0)) <= best.cost ? vector_of(0, 0) : best.mv;
 }
 
-#define SEARCH(name, is_upper, result)                                                          \
-  KERNEL name(INPUT(own), INPUT(before), INPUT(after), INPUT(two_before), INPUT(two_after),     \
-              INPUT(predicted), OUTPUT(vectors), const struct Levels levels) {                  \
-    const int neighbour = item_row() % kNeighbours;                                             \
-    const struct Block block = {levels.padded,                                                  \
-                                BYTES(own),                                                     \
-                                NEIGHBOUR(neighbour),                                           \
-                                item_column(),                                                  \
-                                item_row() / kNeighbours,                                       \
-                                neighbour,                                                      \
-                                levels.parity,                                                  \
-                                (is_upper) && lanes() == 1,                                     \
-                                0};                                                             \
-    if (block.x >= blocks_across(block.padded) || block.y >= blocks_down(block.padded)) return; \
-    GLOBAL const struct MotionVector* predictors =                                              \
-        (GLOBAL const struct MotionVector*)BYTES(predicted);                                    \
-    ((GLOBAL struct MotionVector*)BYTES(                                                        \
-        vectors))[vector_index(block.padded, block.x, block.y, neighbour)] = result;            \
+FUNCTION int vectors_in(const struct PaddedPlane padded) {
+  return kNeighbours * blocks_across(padded) * blocks_down(padded);
+}
+
+#define SEARCH(name, is_upper, result)                                                            \
+  KERNEL name(INPUT(level), INPUT(predicted), OUTPUT(vectors), const struct Levels levels) {      \
+    const struct PaddedPlane padded = levels.padded;                                              \
+    const int neighbour = item_row() % kNeighbours;                                               \
+    const int field = item_row() / kNeighbours / blocks_down(padded);                             \
+    if (item_column() >= blocks_across(padded) || field >= levels.fields.count) return;           \
+    const struct Block block = {                                                                  \
+        padded,                                                                                   \
+        BYTES(level) + slot_start(padded, levels.fields.at[field].own),                           \
+        BYTES(level) + slot_start(padded, levels.fields.at[field].others[neighbour]),             \
+        item_column(),                                                                            \
+        item_row() / kNeighbours % blocks_down(padded),                                           \
+        neighbour,                                                                                \
+        (is_upper) ? 0 : levels.fields.at[field].parity,                                          \
+        (is_upper) && lanes() == 1,                                                               \
+        0};                                                                                       \
+    GLOBAL const struct MotionVector* predictors =                                                \
+        (GLOBAL const struct MotionVector*)BYTES(predicted) + field * vectors_in(levels.source);  \
+    ((GLOBAL struct MotionVector*)BYTES(vectors))[item_row() * blocks_across(padded) + block.x] = \
+        result;                                                                                   \
   }
 
 SEARCH(search_level, 1, search_integer(block, levels.source, predictors, 3))
