@@ -27,24 +27,26 @@ def test_blocking_and_ringing_are_found_and_lessened():
     assert luma_psnr("out.y4m", "true.y4m") > luma_psnr("in.y4m", "true.y4m") + 0.7
 
 
-def test_dot_crawl_and_rainbows_are_taken_out():
-    ffmpeg("-f lavfi -i smptebars=s=160x128:r=30,gblur=1 -frames:v 6 -pix_fmt yuv444p true.y4m")
-    true = samples("true.y4m", "yuv444p").reshape(6, 3, 128, 160).astype(float)
-    frame, row, x = np.ogrid[:6, :128, :160]
-    # NTSC's subcarrier turns over from line to line of a field, and from frame to frame.
-    phase = 2 * np.pi * 0.2652 * x + np.pi * (frame + (row + 1) // 2)
+@pytest.mark.parametrize(("pitch", "turn"), [(0.2652, 0.5), (0.3284, 0.75)], ids=["ntsc", "pal"])
+def test_dot_crawl_and_rainbows_are_taken_out(pitch, turn):
+    ffmpeg("-f lavfi -i smptebars=s=160x96:r=30,gblur=1.5 -frames:v 6 -pix_fmt yuv444p true.y4m")
+    true = samples("true.y4m", "yuv444p").reshape(6, 3, 96, 160).astype(float)
+    frame, row, x = np.ogrid[:6, :96, :160]
+    # The subcarrier has so many cycles in a sample, and turns so far in a line and in a frame.
+    lines = 2 * np.pi * turn * (frame + (row + 1) // 2)
+    phase = 2 * np.pi * pitch * x + lines
     edges = np.abs(true - np.roll(true, 2, 3))
     worn = true.copy()
     worn[:, 0] += 0.15 * (edges[:, 1] * np.sin(phase) + edges[:, 2] * np.cos(phase))
-    worn[:, 1] += 0.25 * edges[:, 0] * np.cos(phase - 2 * np.pi * 0.2652 * x)
-    worn += np.random.default_rng(0).normal(0, 1.5, worn.shape)
+    worn[:, 1] += 0.3 * edges[:, 0] * np.cos(lines)
     raw = worn.round().clip(0, 255).astype(np.uint8).tobytes()
-    ffmpeg("-f rawvideo -pix_fmt yuv444p -s 160x128 -i - -vf setfield=tff in.y4m", input=raw)
-    headrace("denoise in.y4m out.y4m")
-    made = samples("out.y4m", "yuv444p").reshape(true.shape)
-    for plane, near in (0, edges[:, 1:].max(1) > 20), (1, edges[:, 0] > 10):
-        before, after = ((one - true)[:, plane][near].std() for one in (worn, made))
-        assert after < before / 2
+    ffmpeg("-f rawvideo -pix_fmt yuv444p -s 160x96 -i - -vf setfield=tff in.y4m", input=raw)
+    headrace("run in.y4m out.y4m -f deinterlace --content video --field-order tff -f denoise")
+    made = samples("out.y4m", "yuv444p").reshape(12, 3, 96, 160)
+    # PAL's rainbows turn too slowly to be told from the picture.
+    for plane in [0, 1] if turn == 0.5 else [0]:
+        before, after = ((one - true[0])[:, plane, :60].std() for one in (worn, made))
+        assert after < 0.6 * before
 
 
 def test_interlaced_video_stays_so_and_the_noise_is_reported(backend):

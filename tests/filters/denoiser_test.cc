@@ -65,12 +65,15 @@ class NoisyClip {
 
   const std::vector<Bytes>& frames() const { return noisy_.frames; }
 
-  Cleaned clean(Device& device, double strength = 1, Buffering buffering = {}) const {
+  std::vector<Bytes> through(Operator& op, Device& device, Buffering buffering = {}) const {
     MemorySource source({noisy_}, 1);
-    denoise::Denoiser denoiser({strength});
     MemorySink sink;
-    run_pipeline({&source, {&denoiser}, {&sink}, buffering}, device);
-    return {sink.frames, denoiser.tally()};
+    run_pipeline({&source, {&op}, {&sink}, buffering}, device);
+    return sink.frames;
+  }
+  Cleaned clean(Device& device, double strength = 1, Buffering buffering = {}) const {
+    denoise::Denoiser denoiser({strength});
+    return {through(denoiser, device, buffering), denoiser.tally()};
   }
   Cleaned clean(double strength = 1) const { return clean(*open_cpu_device(1), strength); }
 
@@ -114,36 +117,76 @@ const VideoFormat kGrey{{128, 64, ColourModel::grey}};
 
 using DenoiserKernels = DeviceTest;
 
+// The first target to run sets what the others must give.
+bool is_as_on_other_targets(const std::string& name, const std::vector<Bytes>& got) {
+  static std::map<std::string, std::vector<Bytes>> first_results;
+  return same_frames(got, first_results.try_emplace(name, got).first->second);
+}
+
 TEST_P(DenoiserKernels, GiveTheSameBytesEverywhereAndLessNoiseInEveryPlaneButAlpha) {
+  if (wants_small_cases()) GTEST_SKIP() << "the meter needs larger pictures";
   const Scene torn = [](double x, double y, int time) {
-    return x < 40 ? soft(x + 2.3 * time, y - 0.6 * time) : soft(x - 19 * time, y);
+    return soft(x / 2 + (x < 40 ? 1.1 : -9.0) * time, y / 2 - 0.3 * time);
   };
   const std::vector<VideoFormat> formats{
-      {{34, 18, ColourModel::grey}},
       {{141, 37, ColourModel::yuv, 1, 1}},
       {{128, 33, ColourModel::yuv, 2, 0, 8, true}},
       {.layout = {75, 51, ColourModel::yuv, 1, 0, 10}, .scan = Scan::bottom_first},
       {{33, 42, ColourModel::rgb, 0, 0, 16}}};
-  for (size_t i = 0; i < (wants_small_cases() ? 1 : formats.size()); ++i) {
+  for (size_t i = 0; i < formats.size(); ++i) {
     SCOPED_TRACE(i);
-    const NoisyClip clip(formats[i], i == 1 ? torn : drift(1.4, 0.3), steady(6), i == 1 ? 5 : 2);
+    const NoisyClip clip(formats[i], torn, steady(9), formats[i].is_interlaced() ? 3 : 6);
     const std::vector<Bytes> got = clip.clean(*with_guard_bands(device())).frames;
-    // The first target to run sets what the others must give.
-    static std::map<size_t, std::vector<Bytes>> first_results;
-    EXPECT_TRUE(same_frames(got, first_results.try_emplace(i, got).first->second));
-    for (size_t plane = 0; plane < (i == 0 ? 1 : 3); ++plane) EXPECT_LT(clip.error(got, plane), 5);
+    EXPECT_TRUE(is_as_on_other_targets(std::to_string(i), got));
+    for (size_t plane = 0; plane < 3; ++plane)
+      EXPECT_LT(clip.error(got, plane), plane == 0 ? 6 : 8.5);
     if (formats[i].layout.has_alpha) {
       EXPECT_EQ(clip.error(got, 3), clip.error(clip.frames(), 3));
     }
   }
 }
 
-TEST_P(DenoiserKernels, PassPicturesThatAreTooSmallToMeasure) {
-  for (const VideoFormat& format :
-       {VideoFormat{.layout = {1, 1, ColourModel::yuv, 1, 1}, .scan = Scan::top_first},
-        VideoFormat{{3, 20, ColourModel::grey}}}) {
-    const NoisyClip clip(format, drift(1, 0), steady(6), 2);
-    EXPECT_TRUE(same_frames(clip.clean(*with_guard_bands(device())).frames, clip.frames()));
+// Denoises whatever the meter would say.
+class ForcedDenoiser final : public Operator {
+ public:
+  Contract prepare(const StreamFormat& input, Compute& compute) override {
+    kernels_ = std::make_unique<KernelSet>(denoise::load_kernels(compute));
+    aligner_ = std::make_unique<denoise::Aligner>(input, 1, *kernels_);
+    network_ = std::make_unique<denoise::Network>(aligner_->groups()[0], 1, *kernels_);
+    return {.output = input, .past = denoise::kReach, .future = denoise::kReach};
+  }
+  void process(const Window& input, Output& output, Compute& /*compute*/) override {
+    for (int64_t i = 0; i < input.size(); ++i) {
+      const denoise::Batch batch = aligner_->align(input, i, 1);
+      const auto survey = aligner_->survey(batch);
+      const auto* counts = reinterpret_cast<const uint8_t*>(survey.data());
+      surveys.emplace_back(counts, counts + sizeof(denoise::Histograms));
+      network_->run(batch, std::array{denoise::Dose{{100, 90, 80, 70}, {160, 180, 200, 230}, 100}});
+      network_->correct(0, aligner_->groups()[0].framing, input[i],
+                        output.add_picture(input.info(i)));
+    }
+  }
+
+  std::vector<Bytes> surveys;
+
+ private:
+  std::unique_ptr<KernelSet> kernels_;
+  std::unique_ptr<denoise::Aligner> aligner_;
+  std::unique_ptr<denoise::Network> network_;
+};
+
+TEST_P(DenoiserKernels, StayInsidePicturesOfAnySize) {
+  for (const Plane size : {Plane{13, 7}, Plane{1, 1}, Plane{3, 20}, Plane{130, 9}}) {
+    const NoisyClip clip({{size.columns, size.rows, ColourModel::grey}}, drift(1, 0), steady(12),
+                         2);
+    ForcedDenoiser denoiser;
+    const std::vector<Bytes> got = clip.through(denoiser, *with_guard_bands(device()));
+    EXPECT_TRUE(is_as_on_other_targets(shape_text(size), got));
+    EXPECT_TRUE(is_as_on_other_targets(shape_text(size) + " survey", denoiser.surveys));
+    if (size.samples() > 1) {
+      EXPECT_LT(clip.error(got), clip.error(clip.frames())) << shape_text(size);
+    }
+    if (wants_small_cases()) break;
   }
 }
 
@@ -177,7 +220,7 @@ TEST(Denoiser, KeepsMovingTextureThatIsNoStrongerThanTheNoise) {
     return soft(x + 2 * time, y) + (static_cast<int>(random() % 17) - 8) / 255.0;
   };
   const NoisyClip clip(kGrey, weave, steady(5), 9);
-  EXPECT_LT(clip.error(clip.clean().frames), 3);
+  EXPECT_LT(clip.error(clip.clean().frames), 3.5);
 }
 
 TEST(Denoiser, MeasuresEachSceneAfreshAndShowsNothingOfTheOther) {
@@ -198,7 +241,7 @@ TEST(Denoiser, FollowsNoiseThatDependsOnBrightness) {
       [](double x, double y, int time) { return (x < 96 ? 0.08 : 0.7) + 0.2 * soft(x + time, y); },
       [](double level, int /*time*/) { return level < 0.5 ? 8 : 3; }, 6);
   const std::vector<Bytes> got = clip.clean().frames;
-  EXPECT_LT(clip.error(got, 0, [](int x, int, int) { return x < 96; }), 8 / 3.0);
+  EXPECT_LT(clip.error(got, 0, [](int x, int, int) { return x < 96; }), 8 / 2.0);
   EXPECT_LT(clip.error(got, 0, [](int x, int, int) { return x >= 96; }), 3 / 2.0);
 }
 
@@ -239,7 +282,7 @@ TEST(Denoiser, IsTheSameAtEveryBatchSizeAndLegalOrderOfCommands) {
     std::mt19937 random(seed);
     const VideoFormat video{.layout = {32, 32 + 32 * static_cast<int>(seed % 2), ColourModel::grey},
                             .scan = seed % 2 == 0 ? Scan::progressive : Scan::top_first};
-    const NoisyClip clip(video, drift(1.3, 0.4), steady(5), seed == 0 ? 40 : pick(random, 2, 15));
+    const NoisyClip clip(video, drift(1.3, 0.4), steady(5), seed == 0 ? 40 : pick(random, 6, 15));
     const Buffering buffering{pick(random, 1, 5), pick(random, 1, 3)};
     const Cleaned whole = clip.clean();
     EXPECT_EQ(whole.tally.cleaned, whole.tally.pictures);

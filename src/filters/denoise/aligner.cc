@@ -136,7 +136,7 @@ std::vector<Histograms> Aligner::survey(const Batch& batch) const {
                                 kMaxSurveyedBlocks / planes.count);
     kernels_.run("survey_blocks", blocks, batch.count * planes.count, {group.ring, group.residuals},
                  {histograms_ + i * sizeof(Histograms)},
-                 Surveying{batch, planes, blocks, group.is_chroma ? 1 : 0,
+                 Surveying{batch, planes, blocks, group.is_chroma ? 1 : 0, 2 / per_frame_,
                            static_cast<int>(groups_.size() * kHistograms * kBins)});
   }
   return kernels_.compute().fetch<Histograms>(histograms_, count);

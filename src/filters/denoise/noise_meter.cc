@@ -52,7 +52,7 @@ std::array<double, kBrightnesses> noise_by_brightness(const Histograms& histogra
   constexpr double kQuiet = 0.2;
   constexpr double kFewBlocks = 60;
   constexpr double kLargest = 0.5;
-  const auto parts = std::span(histograms).subspan(kStatistics);
+  const auto parts = std::span(histograms).subspan(kStatistics, kBrightnesses);
   Histogram all{};
   for (const Histogram& part : parts) std::ranges::transform(all, part, all.begin(), std::plus());
   std::array<double, kBrightnesses> result{};
@@ -62,6 +62,14 @@ std::array<double, kBrightnesses> noise_by_brightness(const Histograms& histogra
     return trust * std::clamp(octaves * std::numbers::ln2, -kLargest, kLargest);
   });
   return result;
+}
+
+// Dot crawl gathers at edges of colour, so most blocks show nothing of it.
+Level crawl_level(const Histogram& crawl) {
+  const double certainty = std::clamp((quantile(crawl, 0.95) - 12) / 5, 0.0, 2.0);
+  const double strongest = std::max(quantile(crawl, 0.98) - 16, 0.0);
+  const double likely = std::min(certainty, 1.0) * (1.4 + strongest * strongest / 250);
+  return {likely, std::min(certainty, likely)};
 }
 
 std::optional<Noise> noise_of(std::span<const Histograms> survey) {
@@ -81,6 +89,10 @@ std::optional<Noise> noise_of(std::span<const Histograms> survey) {
     quantiles->insert(quantiles->end(), more->begin(), more->end());
     noise.chroma = level_of(regress(kChromaRegression, *quantiles));
   }
+  const Level crawl = crawl_level(survey[0][kCrawlHistogram]);
+  noise.luma = {std::max(noise.luma.likely, crawl.likely), std::max(noise.luma.least, crawl.least)};
+  // Where there are dots there are rainbows.
+  noise.chroma.least = std::max(noise.chroma.least, std::min(noise.chroma.likely, crawl.least));
   return noise;
 }
 

@@ -70,12 +70,13 @@ struct Aligning {
 };
 
 // The survey counts blocks into histograms: one for each statistic, then one of the noise for each
-// quarter of the range of brightness.
+// quarter of the range of brightness, and one of dot crawl.
 enum {
   kStatistics = 16,
   kCutStatistic = 15,
   kBrightnesses = 4,
-  kHistograms = kStatistics + kBrightnesses,
+  kCrawlHistogram = kStatistics + kBrightnesses,
+  kHistograms,
   kBins = 64,
   kMaxSurveyedBlocks = 768,
 };
@@ -85,7 +86,8 @@ struct Surveying {
   struct Planes planes;
   int blocks;  // of each plane
   int is_chroma;
-  int stride;  // from one picture's histograms to the next's
+  int line_rows;  // from one line of a field to the next
+  int stride;     // from one picture's histograms to the next's
 };
 
 // A plane of a network's cells, with a word for four of their channels, and zeros all round.

@@ -73,6 +73,33 @@ FUNCTION int step_size(GLOBAL const uchar* line, int along, int count, int acros
   return sum;
 }
 
+// Passes the pitch of either subcarrier, about the sample two on.
+FUNCTION Lanes subcarrier_at(GLOBAL const uchar* at) {
+  return times(load_bytes(at + 2), 2) - load_bytes(at) - load_bytes(at + 4);
+}
+
+FUNCTION int subcarrier_size(GLOBAL const uchar* block, int stride) {
+  SUM_OVER_BLOCK(kBlock, 0, kBlockWidth - 4, magnitude(subcarrier_at(at)));
+}
+
+// Positive only if the rows are close to the opposite of those so many bytes on.
+FUNCTION int opposition(GLOBAL const uchar* block, int stride, int apart) {
+  SUM_OVER_BLOCK(kBlock / 2, 0, kBlockWidth - 4,
+                 magnitude(subcarrier_at(at) - subcarrier_at(at + apart)) -
+                     times(magnitude(subcarrier_at(at) + subcarrier_at(at + apart)), 2));
+}
+
+// NTSC's dots turn over in two fields and are back in four, which motion does not do, and they turn
+// over from line to line. PAL's take twice as long each way.
+FUNCTION int crawl_size(GLOBAL const uchar* second, GLOBAL const uchar* fourth, int stride,
+                        int line_rows) {
+  const int still = subcarrier_size(second, stride) - 2 * subcarrier_size(fourth, stride);
+  const int ntsc = opposition(second + stride, stride, line_rows * stride);
+  const int pal = opposition(fourth, stride, 2 * line_rows * stride);
+  const int moving = ntsc > pal ? ntsc : pal;
+  return within(moving > still ? moving : still, 0, 1 << 15);
+}
+
 struct Residual {
   GLOBAL const uchar* block;
   int size;
@@ -149,5 +176,12 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
     shared_add(counts + i * kBins + within(bins[i], 0, kBins - 1), 1);
   shared_add(
       counts + (kStatistics + brightness / 64) * kBins + within(size_bin(vertical), 0, kBins - 1),
+      1);
+  const int lacks_fourth =
+      is_absent(surveying.batch, picture, 4) && is_absent(surveying.batch, picture, 5);
+  if (surveying.is_chroma || lacks_fourth) return;
+  shared_add(
+      counts + kCrawlHistogram * kBins +
+          size_bin(crawl_size(second.block, fourth.block, planes.stride, surveying.line_rows)),
       1);
 }
