@@ -161,7 +161,8 @@ class ForcedDenoiser final : public Operator {
       const auto survey = aligner_->survey(batch);
       const auto* counts = reinterpret_cast<const uint8_t*>(survey.data());
       surveys.emplace_back(counts, counts + sizeof(denoise::Histograms));
-      network_->run(batch, std::array{denoise::Dose{{100, 90, 80, 70}, {160, 180, 200, 230}, 100}});
+      network_->run(batch, 0,
+                    std::array{denoise::Dose{{100, 90, 80, 70}, {160, 180, 200, 230}, 100}});
       network_->correct(0, aligner_->groups()[0].framing, input[i],
                         output.add_picture(input.info(i)));
     }

@@ -25,7 +25,9 @@ Aligner::Aligner(const StreamFormat& format, int max_batch, const KernelSet& ker
     : kernels_(kernels),
       per_frame_(format.video->is_interlaced() ? 2 : 1),
       is_bottom_first_(format.video->scan == Scan::bottom_first),
-      slots_(max_batch + 2 * kReach) {
+      slots_(max_batch + 2 * kReach),
+      // Cores that counted into one histogram would fight over it.
+      survey_parts_(kernels.compute().device().backend == Backend::cpu ? 8 : 1) {
   const PictureLayout& layout = format.video->layout;
   groups_.push_back({framing_for(format.planes[0], layout.model == ColourModel::rgb ? 3 : 1,
                                  per_frame_, layout.bit_depth)});
@@ -41,8 +43,7 @@ Aligner::Aligner(const StreamFormat& format, int max_batch, const KernelSet& ker
     const auto count = static_cast<size_t>(planes.count);
     group.ring = compute.allocate(count * slots_ * planes.padded.size);
     // The last vector of a row also reads what no kernel writes.
-    const size_t bytes =
-        count * max_batch * kNeighbours * planes.rows * planes.stride + kBlockWidth;
+    const size_t bytes = max_batch * group.residual_bytes() + kBlockWidth;
     group.residuals = compute.allocate(bytes);
     compute.fill(group.residuals, std::byte{0}, bytes);
   }
@@ -57,7 +58,7 @@ Aligner::Aligner(const StreamFormat& format, int max_batch, const KernelSet& ker
     vectors_.push_back(compute.allocate(sizeof(MotionVector) * max_batch * kNeighbours *
                                         blocks_in(level.width) * blocks_in(level.height)));
   }
-  histograms_ = compute.allocate(sizeof(Histograms) * max_batch * groups_.size());
+  histograms_ = compute.allocate(sizeof(Histograms) * max_batch * survey_parts_ * groups_.size());
 }
 
 Framing Aligner::framing_of(const PlaneGroup& group, int64_t picture) const {
@@ -128,18 +129,28 @@ void Aligner::search(const Batch& batch) const {
 
 std::vector<Histograms> Aligner::survey(const Batch& batch) const {
   const size_t count = batch.count * groups_.size();
-  kernels_.compute().fill(histograms_, std::byte{0}, count * sizeof(Histograms));
+  const size_t parts = survey_parts_;
+  kernels_.compute().fill(histograms_, std::byte{0}, parts * count * sizeof(Histograms));
   for (size_t i = 0; i < groups_.size(); ++i) {
     const PlaneGroup& group = groups_[i];
     const Planes& planes = group.planes();
     const int blocks = std::min(planes.columns / kBlockWidth * (planes.rows / kBlock),
                                 kMaxSurveyedBlocks / planes.count);
-    kernels_.run("survey_blocks", blocks, batch.count * planes.count, {group.ring, group.residuals},
+    kernels_.run("survey_blocks", divide_up(blocks, survey_parts_),
+                 batch.count * planes.count * survey_parts_, {group.ring, group.residuals},
                  {histograms_ + i * sizeof(Histograms)},
-                 Surveying{batch, planes, blocks, group.is_chroma ? 1 : 0, 2 / per_frame_,
-                           static_cast<int>(groups_.size() * kHistograms * kBins)});
+                 Surveying{batch, planes, blocks, survey_parts_, group.is_chroma ? 1 : 0,
+                           2 / per_frame_, static_cast<int>(groups_.size() * kHistograms * kBins)});
   }
-  return kernels_.compute().fetch<Histograms>(histograms_, count);
+  std::vector<Histograms> all = kernels_.compute().fetch<Histograms>(histograms_, parts * count);
+  if (parts == 1) return all;
+  std::vector<Histograms> sums(count);
+  for (size_t i = 0; i < all.size(); ++i) {
+    Histograms& sum = sums[i / groups_.size() / parts * groups_.size() + i % groups_.size()];
+    for (int k = 0; k < kHistograms; ++k)
+      std::ranges::transform(sum[k], all[i][k], sum[k].begin(), std::plus());
+  }
+  return sums;
 }
 
 }  // namespace headrace::denoise

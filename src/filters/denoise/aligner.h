@@ -14,6 +14,10 @@ struct PlaneGroup {
   Address residuals;
 
   const Planes& planes() const { return framing.planes; }
+  // Of one picture.
+  size_t residual_bytes() const {
+    return size_t{kNeighbours} * planes().count * planes().rows * planes().stride;
+  }
 };
 
 using Histogram = std::array<int32_t, kBins>;
@@ -46,6 +50,7 @@ class Aligner {
   int per_frame_;
   bool is_bottom_first_;
   int slots_;
+  int survey_parts_;
   std::vector<PlaneGroup> groups_;
   // From the first plane up.
   std::vector<PaddedPlane> levels_;

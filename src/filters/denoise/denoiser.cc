@@ -39,16 +39,18 @@ bool does_anything(const Dose& dose) { return std::ranges::max(dose.scales) > 0;
 
 Contract Denoiser::prepare(const StreamFormat& input, Compute& compute) {
   format_ = as_video(input);
-  // One SD picture does not fill a GPU, while the CPU's work should stay in its caches.
-  const size_t samples = compute.device().backend == Backend::cpu ? 1 << 18 : 7 << 20;
+  // One SD picture does not fill a GPU, and each batch's survey holds it up. The CPU's work should
+  // stay in its caches.
+  const size_t samples = compute.device().backend == Backend::cpu ? 1 << 17 : 16 << 20;
   const int per_frame = format_.video->is_interlaced() ? 2 : 1;
-  batch_frames_ = static_cast<int>(
-      std::clamp<size_t>(samples / format_.planes[0].samples(), 1, kMaxBatch / per_frame));
+  batch_frames_ =
+      static_cast<int>(std::clamp<size_t>(samples / format_.planes[0].samples(), 1, 32));
+  network_batch_ = std::min<int>(divide_up(batch_frames_ * per_frame, 3), kMaxBatch);
   networks_.clear();
   const KernelSet& kernels = kernels_.emplace(load_kernels(compute));
   for (const PlaneGroup& group :
        aligner_.emplace(format_, batch_frames_ * per_frame, kernels).groups())
-    networks_.emplace_back(group, batch_frames_ * per_frame, kernels);
+    networks_.emplace_back(group, network_batch_, kernels);
   return {.output = format_, .past = kReach / per_frame, .future = kReach / per_frame};
 }
 
@@ -100,9 +102,12 @@ void Denoiser::clean(const Window& input, int64_t first, std::span<const Address
       copy_planes(groups[i].offset, format_.plane_offset(planes));
       continue;
     }
-    networks_[i].run(batch, doses[i]);
     for (int picture = 0; picture < batch.count; ++picture) {
-      networks_[i].correct(picture, aligner_->framing_of(groups[i], picture),
+      if (picture % network_batch_ == 0) {
+        const int count = std::min(network_batch_, batch.count - picture);
+        networks_[i].run(batch, picture, std::span(doses[i]).subspan(picture, count));
+      }
+      networks_[i].correct(picture % network_batch_, aligner_->framing_of(groups[i], picture),
                            input[first + picture / per_frame], results[picture / per_frame]);
     }
   }

@@ -40,6 +40,7 @@ class Denoiser final : public Operator {
   Options options_;
   StreamFormat format_;
   int batch_frames_ = 1;
+  int network_batch_ = 1;  // in pictures
   std::optional<KernelSet> kernels_;
   std::optional<Aligner> aligner_;
   std::vector<Network> networks_;

@@ -57,21 +57,40 @@ std::vector<LayerWeights> layers_of_network(bool is_chroma) {
 Network::Network(const PlaneGroup& group, int max_batch, const KernelSet& kernels)
     : group_(group), max_batch_(max_batch), kernels_(kernels) {
   const Planes& planes = group.planes();
-  add_cells(planes.columns / 4, planes.rows / 4, kCoarseWords);
-  add_cells(planes.columns / 2, planes.rows / 2, kFineWords + 1);
-  for (const LayerWeights& layer : layers_of_network(group.is_chroma)) {
+  add_cells(planes.columns / 4, planes.rows / 4, kCoarseWords, {});
+  add_cells(planes.columns / 2, planes.rows / 2, kFineWords + 1, {});
+  const std::vector<LayerWeights> layers = layers_of_network(group.is_chroma);
+  for (const LayerWeights& layer : layers) {
+    // A layer may write over its own skip. The features are kept, for the corrections.
+    const auto is_free = [&](int number) {
+      return number > LayerWeights::kFineFeatures && number != layer.source &&
+             std::none_of(&layer + 1, layers.data() + layers.size(), [&](const auto& later) {
+               return later.source == number || later.skip == number;
+             });
+    };
     const auto scaled = [&](int side) {
       return layer.kind == LayerWeights::kDown ? side / 2
              : layer.kind == LayerWeights::kUp ? side * 2
                                                : side;
     };
     const Grid from = cells_[layer.source].grid;
-    add_cells(scaled(from.columns), scaled(from.rows), static_cast<int>(layer.units.size() / 4));
+    add_cells(scaled(from.columns), scaled(from.rows), static_cast<int>(layer.units.size() / 4),
+              is_free);
     steps_.push_back({layer, kernels.compute().store(device_form(layer))});
   }
 }
 
-void Network::add_cells(int columns, int rows, int words) {
+void Network::add_cells(int columns, int rows, int words, const std::function<bool(int)>& is_free) {
+  const auto is_unused = [&](const Cells& candidate) {
+    for (int number = 0; number < std::ssize(cells_); ++number) {
+      if (cells_[number].address.buffer == candidate.address.buffer && !is_free(number))
+        return false;
+    }
+    return true;
+  };
+  for (const Cells old : cells_) {
+    if (old.grid.rows == rows && old.words == words && is_unused(old)) return cells_.push_back(old);
+  }
   // The last vector and the last band of a layer that halves the grid reach this far.
   const int stride = round_up(columns, 2 * kMaxWordLanes) + kMaxWordLanes;
   const Grid grid{columns, rows, stride, stride * (round_up(rows, 2 * kBandRows) + 3)};
@@ -80,20 +99,23 @@ void Network::add_cells(int columns, int rows, int words) {
   kernels_.compute().fill(cells_.back().address, std::byte{0}, bytes);
 }
 
-void Network::run(const Batch& batch, std::span<const Dose> doses) const {
+void Network::run(const Batch& aligned, int first, std::span<const Dose> doses) const {
+  const Batch batch{static_cast<int>(doses.size()), (aligned.first_slot + first) % aligned.slots,
+                    aligned.slots, aligned.earliest - first, aligned.latest - first};
+  const Address residuals = group_.residuals + first * group_.residual_bytes();
   const Cells& coarse = cells_[LayerWeights::kCoarseFeatures];
   const Cells& fine = cells_[LayerWeights::kFineFeatures];
   Merging merging{batch, group_.planes(), coarse.grid, fine.grid};
   std::ranges::copy(doses, merging.doses);
   const int planes = batch.count * group_.planes().count;
   kernels_.run("describe_cells", coarse.grid.columns, planes * coarse.grid.rows,
-               {group_.ring, group_.residuals}, {coarse.address}, merging);
+               {group_.ring, residuals}, {coarse.address}, merging);
   const Cells* to = &fine;
   for (const auto& [layer, weights] : steps_) {
     // The layer before the first that reads the fine features gives the gates.
     if (layer.source == LayerWeights::kFineFeatures) {
       kernels_.run("merge_neighbours", coarse.grid.columns, planes * coarse.grid.rows,
-                   {group_.ring, group_.residuals, to->address}, {fine.address}, merging);
+                   {group_.ring, residuals, to->address}, {fine.address}, merging);
     }
     ++to;
     const Cells& from = cells_[layer.source];

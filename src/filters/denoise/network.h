@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "filters/denoise/aligner.h"
 
 namespace headrace::denoise {
@@ -28,9 +30,9 @@ class Network {
  public:
   Network(const PlaneGroup& group, int max_batch, const KernelSet& kernels);
 
-  // From the group's residuals.
-  void run(const Batch& batch, std::span<const Dose> doses) const;
-  // For one picture of the last batch. The addresses are those of whole frames.
+  // For a picture for each dose, from number `first` of those that were aligned on.
+  void run(const Batch& aligned, int first, std::span<const Dose> doses) const;
+  // For one picture of the last run. The addresses are those of whole frames.
   void correct(int picture, const Framing& framing, Address frame, Address corrected) const;
 
  private:
@@ -44,7 +46,8 @@ class Network {
     Address weights;
   };
 
-  void add_cells(int columns, int rows, int words);
+  // It takes the place of earlier cells of that shape, if `is_free` says so of their number.
+  void add_cells(int columns, int rows, int words, const std::function<bool(int)>& is_free);
 
   const PlaneGroup& group_;
   int max_batch_;

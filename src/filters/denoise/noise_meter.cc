@@ -39,9 +39,10 @@ int total_of(const Histogram& counts) { return std::accumulate(counts.begin(), c
 
 // In bins, as if each held its blocks evenly.
 double quantile(const Histogram& counts, double share) {
-  double rest = share * total_of(counts);
-  for (int bin = 0; bin < kBins; rest -= counts[bin++]) {
-    if (rest < counts[bin]) return bin + rest / counts[bin];
+  const double rank = share * total_of(counts);
+  const auto whole = static_cast<int>(rank);
+  for (int bin = 0, below = 0; bin < kBins; below += counts[bin++]) {
+    if (whole < below + counts[bin]) return bin + (rank - below) / counts[bin];
   }
   return 0;
 }

@@ -55,10 +55,7 @@ KERNEL find_residuals(INPUT(ring), INPUT(vectors), OUTPUT(residuals),
 
   Lanes rows[kBlock + kLanczosTaps - 1];
   EACH_OF (y, kBlock + kLanczosTaps - 1) {
-    Lanes sum = splat(0);
-    UNROLLED
-    for (int i = 0; i < kLanczosTaps; ++i) sum = sum + times(load_bytes(from + i), across[i]);
-    rows[y] = sum;
+    rows[y] = filter_bytes(from, across);
     from += padded.stride;
   }
   GLOBAL const uchar* own = BYTES(ring) +

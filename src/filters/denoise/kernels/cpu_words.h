@@ -79,3 +79,25 @@ HWY_INLINE void store_clamped_bytes(uchar* to, Lanes values) {
   const hn::Rebind<uchar, LaneTag> bytes;
   hn::StoreU(hn::DemoteTo(bytes, values), bytes, to);
 }
+
+// It reads eight bytes past the last lane.
+template <class Tag = LaneTag>
+HWY_INLINE hn::Vec<Tag> filter_bytes(const uchar* from, const int* weights) {
+  const hn::Repartition<uchar, Tag> bytes;
+  const hn::FixedTag<uchar, 16> block;
+  hn::Vec<decltype(bytes)> samples;
+  if constexpr (hn::MaxLanes(Tag()) == 16) {
+    samples = hn::Combine(bytes, hn::LoadU(block, from + 8), hn::LoadU(block, from));
+  } else {
+    samples = hn::LoadU(block, from);
+  }
+  alignas(16) static constexpr std::array<uchar, 16> kPairs{0, 1, 1, 2, 2, 3, 3, 4,
+                                                            4, 5, 5, 6, 6, 7, 7, 8};
+  auto sum = hn::Zero(Tag());
+  for (int i = 0; i < kLanczosTaps; i += 2) {
+    const auto order = hn::LoadDup128(bytes, kPairs.data()) + hn::Set(bytes, static_cast<uchar>(i));
+    sum += byte_pair_products(hn::BitCast(Tag(), hn::TableLookupBytes(samples, order)),
+                              splat((weights[i] & 0xFF) + 256 * weights[i + 1]));
+  }
+  return sum;
+}

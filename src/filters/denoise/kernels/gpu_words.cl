@@ -45,3 +45,9 @@ FUNCTION Words pack_word(Words a, Words b, Words c, Words d) {
 FUNCTION void store_clamped_bytes(GLOBAL uchar* to, Lanes values) {
   *to = (uchar)clamp(values, 0, 255);
 }
+// Of the kLanczosTaps bytes from each lane's on. The weights are signed bytes.
+FUNCTION Lanes filter_bytes(GLOBAL const uchar* from, const int* weights) {
+  Lanes sum = 0;
+  EACH_OF (i, kLanczosTaps) sum += from[i] * weights[i];
+  return sum;
+}

@@ -16,8 +16,8 @@ enum {
   kReach = 4,
   // A block with one motion vector to each of them is this wide, and kBlock tall.
   kBlockWidth = 16,
-  // The most pictures in a launch.
-  kMaxBatch = 16,
+  // The most pictures in a launch of the networks.
+  kMaxBatch = 12,
   // The most lanes in a vector of words.
   kMaxWordLanes = 16,
 };
@@ -85,9 +85,10 @@ struct Surveying {
   struct Batch batch;
   struct Planes planes;
   int blocks;  // of each plane
+  int parts;   // that share them, each with histograms of its own
   int is_chroma;
   int line_rows;  // from one line of a field to the next
-  int stride;     // from one picture's histograms to the next's
+  int stride;     // from one part's histograms to the next's
 };
 
 // A plane of a network's cells, with a word for four of their channels, and zeros all round.

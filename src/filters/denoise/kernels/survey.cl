@@ -128,11 +128,13 @@ FUNCTION struct Residual better_side(GLOBAL const uchar* residuals,
 KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
                      const struct Surveying surveying) {
   const struct Planes planes = surveying.planes;
-  const int image = item_row();
+  const int image = item_row() / surveying.parts;
+  const int part = item_row() % surveying.parts;
+  const int number = item_column() * surveying.parts + part;
   const int picture = image / planes.count;
-  if (item_column() >= surveying.blocks || picture >= surveying.batch.count) return;
+  if (number >= surveying.blocks || picture >= surveying.batch.count) return;
   const int across = planes.columns / kBlockWidth;
-  const int block = item_column() * (across * (planes.rows / kBlock)) / surveying.blocks;
+  const int block = number * (across * (planes.rows / kBlock)) / surveying.blocks;
   const int x = block % across * kBlockWidth;
   const int y = block / across * kBlock;
   const int stride = planes.padded.stride;
@@ -170,7 +172,8 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
                 step_size(second.block + 4, planes.stride, kBlock, 1) +
                     step_size(second.block + 12, planes.stride, kBlock, 1)),
       next.lead};
-  GLOBAL int* counts = (GLOBAL int*)BYTES(histograms) + picture * surveying.stride;
+  GLOBAL int* counts =
+      (GLOBAL int*)BYTES(histograms) + (picture * surveying.parts + part) * surveying.stride;
   UNROLLED
   for (int i = 0; i < kStatistics; ++i)
     shared_add(counts + i * kBins + within(bins[i], 0, kBins - 1), 1);
