@@ -40,8 +40,10 @@ def read_y4m(path: str) -> Any:
 
 def main(source: str, target: str) -> None:
     vapoursynth.core.num_threads = len(os.sched_getaffinity(0))
-    qtgmc = QTempGaussMC().source_match(mode=QTempGaussMC.SourceMatchMode.REFINED)
-    clip = qtgmc.sharpen(strength=0).final(tr=3).deinterlace(read_y4m(source), tff=True)
+    # With its usual thresholds, tape noise counts as a cut and nothing is smoothed.
+    qtgmc = QTempGaussMC().analyze(thscd=(800, 60))
+    qtgmc = qtgmc.source_match(mode=QTempGaussMC.SourceMatchMode.REFINED)
+    clip = qtgmc.sharpen(strength=0).final(tr=3, thsad=640).deinterlace(read_y4m(source), tff=True)
     with open(target, "wb") as file:
         clip.output(file, y4m=True)
 

@@ -50,7 +50,7 @@ def as_source(network: nn.Sequential) -> str:
     rows = [
         row
         for layer in layers
-        for row in torch.cat([layer.bias[:, None], layer.weight], 1).tolist()
+        for row in torch.cat([layer.bias[:, None], layer.weight], 1).T.tolist()
     ]
     return "".join("".join(f"{value:.5f}F," for value in row) + "\n" for row in rows)
 
@@ -87,9 +87,8 @@ def main() -> None:
         error = (found / levels)[is_worn].log().abs().nanmedian()
         mistaken = (least[is_held_out & (levels == 0)] > 1).float().mean()
         missed = (least[is_worn] < 1).float().mean()
-        print(
-            f"{plane}: median error {error:.1%}, clean taken for worn {mistaken:.1%}, worn for clean {missed:.1%}"
-        )
+        print(f"{plane}: median error {error:.1%}")
+        print(f"clean taken for worn {mistaken:.1%}, and worn for clean {missed:.1%}")
         source = "// Written by training/train_meter.py.\n" + as_source(network)
         (arguments.output / f"{plane}_meter.inc").write_text(source)
 

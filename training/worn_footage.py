@@ -133,7 +133,9 @@ def write_example(random: Random, truth: Video, is_worn: bool, path: Path) -> No
 
     chosen = sorted({6, 9, int(random.integers(FRAMES))}) if wear.levels[0] > 0 else [7]
     data = np.frombuffer(run(clip, "headrace_residuals", "-", *chosen), np.uint8)
-    quantiles, luma, chroma = [], [], []
+    quantiles = []
+    luma: list[Array] = []
+    chroma: list[Array] = []
     for picture in range(FRAMES):
         quantiles.append(data[: 8 * QUANTILES].view(np.float32))
         data = data[8 * QUANTILES :]

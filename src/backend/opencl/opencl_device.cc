@@ -142,6 +142,18 @@ Value property(cl_device_id device, cl_device_info name) {
   return value;
 }
 
+// As 90 for sm_90, whose instructions kernels may name. It is 0 for other makers' devices.
+cl_uint nvidia_chip(cl_device_id device) {
+  constexpr cl_uint kNvidia = 0x10DE;
+  constexpr cl_device_info kMajor = 0x4000;  // of cl_nv_device_attribute_query
+  if (property<cl_uint>(device, CL_DEVICE_VENDOR_ID) != kNvidia) return 0;
+  // PoCL may drive such a chip too, and does not answer.
+  std::array<cl_uint, 2> digits{};
+  for (cl_uint i = 0; i < 2; ++i)
+    cl().device_info(device, kMajor + i, sizeof(cl_uint), &digits.at(i), nullptr);
+  return 10 * digits[0] + digits[1];
+}
+
 bool is_gpu(cl_device_id device) {
   return (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
 }
@@ -312,10 +324,11 @@ class OpenClDevice final : public Device {
     const bool divides_exactly =
         (property<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG) &
          CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-    const char* options = divides_exactly
-                              ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "-cl-std=CL1.2 -w";
-    if (cl().program_build(program.get(), 1, &device_, options, nullptr, nullptr) != CL_SUCCESS) {
+    const std::string options =
+        fmt::format("-cl-std=CL1.2 -w -DNVIDIA_CHIP={}{}", nvidia_chip(device_),
+                    divides_exactly ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    if (cl().program_build(program.get(), 1, &device_, options.c_str(), nullptr, nullptr) !=
+        CL_SUCCESS) {
       size_t size = 0;
       cl().program_build_info(program.get(), device_, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
       std::string log(size, '\0');

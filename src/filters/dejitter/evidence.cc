@@ -27,12 +27,18 @@ std::optional<Agreement> agreement(int first_row, int end_row, float gain, const
   std::array<float, kMaxBands> differences;
   size_t count = 0;
   const int band = (end_row - first_row) / kMaxBands + 1;
+  // A GPU waits for this, so the weights come from a loop that is vectorised.
+  Rows weights(std::max(end_row, 0));
+  for (int y = first_row; y < end_row; ++y) weights[y] = pair_at(y).weight;
   for (int top = first_row; top < end_row; top += band) {
-    Pair best{0, 0, kLeastWeight};
+    float heaviest = kLeastWeight;
+    int row = top;
     for (int y = top; y < std::min(top + band, end_row); ++y) {
-      if (const Pair pair = pair_at(y); pair.weight > best.weight) best = pair;
+      row += (y - row) * static_cast<int>(weights[y] > heaviest);
+      heaviest = std::max(heaviest, weights[y]);
     }
-    if (best.weight == kLeastWeight) continue;
+    if (heaviest == kLeastWeight) continue;
+    const Pair best = pair_at(row);
     sums.at(count) = square(best.first + best.second);
     differences.at(count++) = square(best.first - best.second);
   }
@@ -40,7 +46,7 @@ std::optional<Agreement> agreement(int first_row, int end_row, float gain, const
   const float apart = robust_variance({differences.data(), count});
   // Jitter is in nearly every line, so the lower quartile must show it too.
   const float together = robust_variance({sums.data(), count});
-  const float least = 4 * median({sums.data(), count / 2}) / kLowerQuartileOfSquares;
+  const float least = 4 * nth_least({sums.data(), count}, count / 4) / kLowerQuartileOfSquares;
   return Agreement{(std::min(together, least) - apart) / (4 * gain), apart / (2 * gain),
                    static_cast<int>(count)};
 }

@@ -1,14 +1,29 @@
 #include "filters/dejitter/rows.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace headrace::dejitter {
 
-float median(std::span<float> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+// Quickselect with no branch on the values, as std::nth_element() mispredicts half of its own.
+float nth_least(std::span<float> values, size_t rank) {
+  while (!values.empty()) {
+    std::swap(values.front(), values[values.size() / 2]);
+    const float pivot = values.front();
+    values = values.subspan(1);
+    size_t below = 0;
+    size_t equal = 0;
+    for (float& value : values) {
+      const float one = value;
+      value = std::exchange(values[below], one);
+      below += one < pivot ? 1 : 0;
+      equal += one == pivot ? 1 : 0;
+    }
+    if (rank >= below && rank <= below + equal) return pivot;
+    values = rank < below ? values.first(below) : values.subspan(below);
+    rank -= rank < below ? 0 : below + 1;
+  }
+  return 0;
 }
 
 float spread_about(Rows values, float centre) {

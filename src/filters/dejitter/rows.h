@@ -11,8 +11,10 @@ using Rows = std::vector<float>;
 
 constexpr float square(float value) { return value * value; }
 
-// The upper one of an even count, and 0 of none. It reorders the values.
-float median(std::span<float> values);
+// Counted from 0. It is 0 of none, and reorders the values.
+float nth_least(std::span<float> values, size_t rank);
+// The upper one of an even count.
+inline float median(std::span<float> values) { return nth_least(values, values.size() / 2); }
 // Of a normal distribution about 0, from the median of these squares.
 inline float robust_variance(std::span<float> squares) { return median(squares) / 0.455F; }
 

@@ -7,8 +7,7 @@ namespace headrace::denoise {
 namespace {
 
 // Two small networks turn the quantiles into the square root of the likely level, the blocking,
-// and the root of the least level. For
-// each unit they have its bias, then its weights.
+// and the root of the least level. A layer is its biases, then each input's weights.
 constexpr std::array kRegressionUnits{48, 24, 3};
 // NOLINTBEGIN(modernize-avoid-c-arrays): the files give their lengths
 constexpr float kLumaRegression[] = {
@@ -21,15 +20,12 @@ constexpr float kChromaRegression[] = {
 
 std::vector<float> regress(const float* weights, std::vector<float> values) {
   for (const int units : kRegressionUnits) {
-    std::vector<float> next(units);
-    for (float& unit : next) {
-      // Eight sums, in a fixed order, which the compiler can keep in a vector.
-      std::array<float, 8> sums{*weights++};
-      for (size_t i = 0; i < values.size(); i += sums.size(), weights += sums.size()) {
-        for (size_t k = 0; k < sums.size(); ++k) sums[k] += values[i + k] * weights[k];
-      }
-      unit = std::max(std::accumulate(sums.begin(), sums.end(), 0.0F), 0.0F);
+    std::vector<float> next(weights, weights + units);
+    weights += units;
+    for (const float value : values) {
+      for (float& unit : next) unit += value * *weights++;
     }
+    for (float& unit : next) unit = std::max(unit, 0.0F);
     values = std::move(next);
   }
   return values;
@@ -38,13 +34,22 @@ std::vector<float> regress(const float* weights, std::vector<float> values) {
 int total_of(const Histogram& counts) { return std::accumulate(counts.begin(), counts.end(), 0); }
 
 // In bins, as if each held its blocks evenly.
-double quantile(const Histogram& counts, double share) {
-  const double rank = share * total_of(counts);
-  const auto whole = static_cast<int>(rank);
-  for (int bin = 0, below = 0; bin < kBins; below += counts[bin++]) {
-    if (whole < below + counts[bin]) return bin + (rank - below) / counts[bin];
+template <size_t kCount>
+std::array<double, kCount> quantiles_of(const Histogram& counts,
+                                        std::array<double, kCount> rising) {
+  const int total = total_of(counts);
+  int bin = 0;
+  int below = 0;
+  for (double& share : rising) {
+    const double rank = share * total;
+    while (total > 0 && static_cast<int>(rank) >= below + counts[bin]) below += counts[bin++];
+    share = total > 0 ? bin + (rank - below) / counts[bin] : 0;
   }
-  return 0;
+  return rising;
+}
+
+double quantile(const Histogram& counts, double share) {
+  return quantiles_of<1>(counts, {share})[0];
 }
 
 // The quietest blocks of each brightness show its noise. Where there are few, they may all be
@@ -109,8 +114,8 @@ std::optional<std::vector<float>> summarise(const Histograms& histograms) {
   if (total_of(histograms[0]) < kMinBlocks) return std::nullopt;
   std::vector<float> quantiles;
   for (int statistic = 0; statistic < kStatistics; ++statistic) {
-    for (const double share : kQuantiles)
-      quantiles.push_back(static_cast<float>(quantile(histograms[statistic], share)));
+    for (const double bin : quantiles_of(histograms[statistic], kQuantiles))
+      quantiles.push_back(static_cast<float>(bin));
   }
   return quantiles;
 }

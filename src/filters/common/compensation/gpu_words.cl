@@ -35,19 +35,32 @@ FUNCTION int emulated_signed_products(int total, uint bytes, uint signed_bytes) 
 }
 
 #ifdef __CUDACC__
+#define NVIDIA_CHIP (__CUDA_ARCH__ / 10)
+#define WIDE_LOAD __align__(16)
+#else
+#define WIDE_LOAD __attribute__((aligned(16)))
+#endif
+
+// NVIDIA's OpenCL takes PTX too, and finds none of these instructions by itself.
+#if defined(__CUDACC__) || NVIDIA_CHIP > 0
 FUNCTION uint bytes_from(uint low, uint high, int first) {
-  return __funnelshift_r(low, high, 8 * first);
+  asm("shf.r.wrap.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(8 * first));
+  return low;
 }
 // Bytes `first` and `first + 1` of each.
 FUNCTION uint byte_pairs(uint a, uint b, int first) {
-  return __byte_perm(a, b, 0x5410 + 0x1111 * first);
+  asm("prmt.b32 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(0x5410 + 0x1111 * first));
+  return a;
 }
 FUNCTION int add_byte_sad(int total, uint a, uint b) {
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(total) : "r"(a), "r"(b));
   return total;
 }
-#if __CUDA_ARCH__ >= 610
-FUNCTION int add_byte_products(int total, uint a, uint b) { return __dp4a(a, b, (uint)total); }
+#if NVIDIA_CHIP >= 61
+FUNCTION int add_byte_products(int total, uint a, uint b) {
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(total) : "r"(a), "r"(b));
+  return total;
+}
 FUNCTION int add_signed_products(int total, uint bytes, uint signed_bytes) {
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(bytes), "r"(signed_bytes));
   return total;
@@ -56,7 +69,6 @@ FUNCTION int add_signed_products(int total, uint bytes, uint signed_bytes) {
 #define add_byte_products emulated_byte_products
 #define add_signed_products emulated_signed_products
 #endif
-#define WIDE_LOAD __align__(16)
 #else
 FUNCTION uint bytes_from(uint low, uint high, int first) {
   return (uint)(((ulong)high << 32 | low) >> 8 * first);
@@ -76,5 +88,4 @@ FUNCTION int add_signed_products(int total, uint bytes, uint signed_bytes) {
   const int4 products = convert_int4(as_uchar4(bytes)) * convert_int4(as_char4(signed_bytes));
   return total + products.x + products.y + products.z + products.w;
 }
-#define WIDE_LOAD __attribute__((aligned(16)))
 #endif
