@@ -236,6 +236,14 @@ TEST(Denoiser, MeasuresEachSceneAfreshAndShowsNothingOfTheOther) {
   EXPECT_EQ(clip.error(got, 0, [](int, int, int time) { return time >= 6; }), 0);
 }
 
+TEST(Denoiser, CleansANoisyBlackScreenAndPassesSnow) {
+  const auto plain = [](double level) { return [=](double, double, int) { return level; }; };
+  const NoisyClip black(kGrey, plain(16 / 255.0), steady(4), 6);
+  EXPECT_LT(black.error(black.clean().frames), 1.5);
+  const NoisyClip snow(kGrey, plain(0.5), steady(60), 6);
+  EXPECT_TRUE(same_frames(snow.clean().frames, snow.frames()));
+}
+
 TEST(Denoiser, FollowsNoiseThatDependsOnBrightness) {
   const NoisyClip clip(
       {{192, 96, ColourModel::grey}},

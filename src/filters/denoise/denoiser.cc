@@ -76,19 +76,19 @@ void Denoiser::clean(const Window& input, int64_t first, std::span<const Address
   const std::vector<PlaneGroup>& groups = aligner_->groups();
   std::vector<std::vector<Dose>> doses(groups.size());
   for (int picture = 0; picture < batch.count; ++picture) {
-    const Noise noise =
+    const std::optional<Noise> noise =
         meter_.follow(std::span(survey).subspan(picture * groups.size(), groups.size()));
     const bool is_preroll = input.info(first + picture / per_frame).is_preroll;
     const double strength = is_preroll && !options_.makes_preroll ? 0 : options_.strength;
     for (size_t i = 0; i < groups.size(); ++i)
-      doses[i].push_back(dose_for(noise, groups[i].is_chroma, strength));
-    if (is_preroll) continue;
+      doses[i].push_back(dose_for(noise.value_or(Noise{}), groups[i].is_chroma, strength));
+    if (is_preroll || !noise) continue;
     ++tally_.pictures;
     tally_.cleaned +=
         does_anything(doses.front().back()) || does_anything(doses.back().back()) ? 1 : 0;
-    tally_.luma += noise.luma.likely;
-    tally_.chroma += noise.chroma.likely;
-    tally_.blocking += noise.blocking;
+    tally_.luma += noise->luma.likely;
+    tally_.chroma += noise->chroma.likely;
+    tally_.blocking += noise->blocking;
   }
 
   const auto copy_planes = [&](size_t from, size_t to) {

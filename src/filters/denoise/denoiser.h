@@ -11,7 +11,7 @@ struct Options {
   bool makes_preroll = false;
 };
 
-// Over the pictures of a run, without its pre-roll.
+// Over the pictures of a run that could be measured, without its pre-roll.
 struct Tally {
   int64_t pictures = 0;
   int64_t cleaned = 0;

@@ -6,7 +6,7 @@ namespace headrace::denoise {
 namespace {
 
 Summary summary_of(const Tally& tally, bool has_chroma) {
-  if (tally.pictures == 0) return {};
+  if (tally.pictures == 0) return {"no noise to measure"};
   const auto mean = [&](double sum) { return sum / static_cast<double>(tally.pictures); };
   Summary summary{fmt::format("noise of {:.1f}", mean(tally.luma)),
                   {{"luma_noise", mean(tally.luma)},

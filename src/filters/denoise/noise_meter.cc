@@ -102,6 +102,12 @@ std::optional<Noise> noise_of(std::span<const Histograms> survey) {
   return noise;
 }
 
+// Nearly every block is then over 20 steps from the other pictures, and as rough within itself.
+bool is_snow(const Histograms& luma) {
+  return quantile(luma[kResidualStatistic], 0.05) > 41 &&
+         quantile(luma[kRoughnessStatistic], 0.05) > 39;
+}
+
 // Most blocks are then twice as far from the picture before as from the one after.
 bool starts_scene(const Histograms& luma) {
   return quantile(luma[kCutStatistic], 0.5) > 0.5 * int{kBins} + 8;
@@ -120,12 +126,17 @@ std::optional<std::vector<float>> summarise(const Histograms& histograms) {
   return quantiles;
 }
 
-Noise NoiseMeter::follow(std::span<const Histograms> survey) {
+std::optional<Noise> NoiseMeter::follow(std::span<const Histograms> survey) {
   if (starts_scene(survey[0])) scene_.clear();
   if (scene_.size() == kSpan) scene_.pop_front();
+  if (is_snow(survey[0])) {
+    scene_.clear();
+    return std::nullopt;
+  }
   scene_.push_back(noise_of(survey));
   const auto count = static_cast<double>(
       std::ranges::count_if(scene_, [](const auto& one) { return one.has_value(); }));
+  if (count == 0) return std::nullopt;
   Noise mean;
   for (const std::optional<Noise>& one : scene_) {
     if (!one) continue;

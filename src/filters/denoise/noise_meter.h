@@ -35,7 +35,8 @@ class NoiseMeter {
 
   void reset() { scene_.clear(); }
   // From the survey of the next picture: luma's histograms, and chroma's if it has any.
-  Noise follow(std::span<const Histograms> survey);
+  // There is none in snow or on a blank screen.
+  std::optional<Noise> follow(std::span<const Histograms> survey);
 
  private:
   std::deque<std::optional<Noise>> scene_;

@@ -73,6 +73,8 @@ struct Aligning {
 // quarter of the range of brightness, and one of dot crawl.
 enum {
   kStatistics = 16,
+  kResidualStatistic = 1,
+  kRoughnessStatistic = 6,
   kCutStatistic = 15,
   kBrightnesses = 4,
   kCrawlHistogram = kStatistics + kBrightnesses,

@@ -144,9 +144,9 @@ KERNEL survey_blocks(INPUT(ring), INPUT(residuals), OUTPUT(histograms),
   const int brightness = block_sum(own, stride) / (kBlock * (int)kBlockWidth);
   const int sideways = curvature(own, stride, 1, 1);
   const int upright = curvature(own, stride, stride, stride);
-  // Borders and clipped highlights have lost the noise that the rest of the picture has.
-  if (!surveying.is_chroma && (brightness < 19 || brightness > 250)) return;
-  if (!surveying.is_chroma && sideways + upright == 0) return;
+  // Added borders and clipped highlights lack the noise that the rest of the picture has.
+  const int least_detail = brightness < 19 ? 4 * kBlock * kBlockWidth : 1;
+  if (!surveying.is_chroma && (brightness > 250 || sideways + upright < least_detail)) return;
 
   const int diagonal = curvature(own, stride, 1, stride);
   const struct Residual next = better_side(BYTES(residuals), surveying, image, 0, x, y);
