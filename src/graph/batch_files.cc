@@ -98,11 +98,30 @@ class InputWalk {
   std::set<fs::path> seen_;  // links may lead in a circle
 };
 
+// Whether a whole video is too long or too short to have been made from that input.
+bool has_another_length(const std::string& output, const std::string& input, bool has_range) {
+  if (!media::is_complete_video(output)) return false;
+  const std::vector<double> lengths =
+      is_dvd(input) ? std::vector<double>() : media::stated_lengths(input);
+  for (const double made : media::stated_lengths(output)) {
+    for (const double whole : lengths) {
+      // A field or a frame at the end, and the times that a capture has lost.
+      const double slack = 0.06 + whole / 100;
+      if (made <= whole + slack && (has_range || made >= whole - slack)) return false;
+    }
+  }
+  return !lengths.empty();
+}
+
 // Gives each input an output of its own, and the same one on a later run.
 class OutputNamer {
  public:
-  OutputNamer(const std::vector<FoundInput>& inputs, std::string extension, bool overwrites)
-      : inputs_(inputs), extension_(std::move(extension)), overwrites_(overwrites) {
+  OutputNamer(const std::vector<FoundInput>& inputs, std::string extension,
+              const JobOptions& options)
+      : inputs_(inputs),
+        extension_(std::move(extension)),
+        overwrites_(options.overwrite),
+        has_range_(options.start || options.end) {
     for (const FoundInput& input : inputs) {
       taken_.insert(key_of(input.path));
       fingerprints_.push_back(fingerprint_of(input.path));
@@ -152,13 +171,15 @@ class OutputNamer {
     std::error_code ignored;
     if (fs::is_directory(name, ignored)) return true;
     const std::string source = marked_source(name);
-    return !source.empty() && source != fingerprints_[input] &&
-           !(overwrites_ && is_result_of({inputs_[input].path}, name));
+    if (overwrites_ && is_result_of({inputs_[input].path}, name)) return false;
+    return source.empty() ? has_another_length(name, inputs_[input].path, has_range_)
+                          : source != fingerprints_[input];
   }
 
   const std::vector<FoundInput>& inputs_;
   std::string extension_;
   bool overwrites_;
+  bool has_range_;
   std::vector<std::string> fingerprints_;
   std::map<std::string, int> wishes_;
   std::set<std::string> taken_;
@@ -223,8 +244,7 @@ Batch list_batch(const std::vector<std::string>& names, const JobOptions& option
   }
 
   Batch batch{.passed_over = walk.passed_over};
-  const std::vector<std::string> outputs =
-      OutputNamer(walk.inputs, extension, options.overwrite).outputs();
+  const std::vector<std::string> outputs = OutputNamer(walk.inputs, extension, options).outputs();
   std::set<std::string> labels;
   for (size_t i = 0; i < outputs.size(); ++i) {
     BatchEntry& entry = batch.entries.emplace_back(BatchEntry{walk.inputs[i].path, outputs[i]});

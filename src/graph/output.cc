@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "io/audio/audio_output.h"
 #include "io/frames/file_names.h"
+#include "io/media/encoding/video_encoder.h"
 
 namespace headrace::graph {
 namespace {
@@ -58,6 +59,15 @@ void JobOutput::describe(ChainInput& input) const {
   input.has_constant_rate = video_->has_constant_rate();
   input.has_timestamps = !input.has_constant_rate;
   input.rounds_times = video_->rounds_times();
+}
+
+StreamFormat JobOutput::as_written(const StreamFormat& format) const {
+  if (!takes_tracks() || !format.video) return format;
+  const Plane size = media::encoded_size(choose_target(target_), format);
+  VideoFormat video = *format.video;
+  video.layout.width = size.columns;
+  video.layout.height = size.rows;
+  return make_video_format(video, format.rate);
 }
 
 Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input) {

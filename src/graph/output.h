@@ -19,6 +19,9 @@ class JobOutput {
   // Adds what filters may know of it.
   void describe(ChainInput& input) const;
 
+  // Such frames as the file will hold them: an encoder may add to an odd side.
+  StreamFormat as_written(const StreamFormat& format) const;
+
   // Once. The input must outlive this object.
   Sink& open(const ChainPlan& chain, const JobInput& input);
 

@@ -71,7 +71,7 @@ std::string name_word(const std::string& name) {
 }  // namespace
 
 std::vector<std::string> recipe_report(const FilterChain& chain, const FilterInput& input,
-                                       std::optional<int64_t> frames, const ChainPlan& plan,
+                                       std::optional<int64_t> frames, const StreamFormat& output,
                                        const std::vector<std::string>& findings) {
   std::vector<std::string> lines;
   const auto add = [&](std::string_view topic, const std::string& text) {
@@ -82,7 +82,7 @@ std::vector<std::string> recipe_report(const FilterChain& chain, const FilterInp
     text += fmt::format(", {} long", clock_text(time_of_frame(*frames, input.format.rate)));
   add("input", text);
   for (size_t i = 0; i < findings.size(); ++i) add(chain.links()[i].topic, findings[i]);
-  if (plan.whole.output.video) add("output", pictures_text(plan.whole.output, input.orientation));
+  if (output.video) add("output", pictures_text(output, input.orientation));
   return lines;
 }
 

@@ -8,7 +8,7 @@ namespace headrace::graph {
 
 // Lines on the input, on what each filter finds in it, and on the output.
 std::vector<std::string> recipe_report(const FilterChain& chain, const FilterInput& input,
-                                       std::optional<int64_t> frames, const ChainPlan& plan,
+                                       std::optional<int64_t> frames, const StreamFormat& output,
                                        const std::vector<std::string>& findings);
 
 // The `headrace run` command, quoted for a shell, that writes the same output with no recipe.

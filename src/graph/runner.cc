@@ -153,8 +153,9 @@ class Runner {
     if (!chain_.has_recipe() || job_.is_quiet()) return;
     const std::vector<std::string> findings = examine(chain_, input, pass.plan, *pass.input);
     if (job_.is_stopped()) return;
+    const StreamFormat output = pass.output->as_written(pass.plan.whole.output);
     for (const std::string& line :
-         recipe_report(chain_, input, pass.input->expected_frames(), pass.plan, findings))
+         recipe_report(chain_, input, pass.input->expected_frames(), output, findings))
       job_.tell(line);
     job_.tell(run_line(chain_, pass.plan, files_.inputs, names_.output));
   }

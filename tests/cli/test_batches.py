@@ -133,6 +133,19 @@ def test_an_output_stays_with_its_own_input():
     assert widths_in("out") == {"a.mp4": 64, "a.avi.mp4": 80, "a.mkv.mp4": 96}
 
 
+def test_a_video_of_another_length_is_neither_finished_nor_overwritten():
+    tape("in/a.avi")
+    Path("out").mkdir()
+    ffmpeg(pattern("80x48", seconds=1), "out/a.mp4")
+    for flags in ("", "--overwrite"):
+        assert "1 of 1 file done" in restore("in out", flags).messages
+        assert widths_in("out") == {"a.mp4": 80, "a.avi.mp4": 64}
+    # These copies have no extended attributes.
+    shutil.copytree("out", "copy", copy_function=shutil.copyfile)
+    for folder in ("out", "copy"):
+        assert f"as {folder}/a.avi.mp4 is finished" in restore("in", folder).messages
+
+
 @pytest.mark.parametrize(
     ("names", "cause"),
     [

@@ -38,6 +38,22 @@ def test_head_switching_noise_beside_and_inside_black():
     assert edges_in(switched(letterboxed(scenery()), "noise", 6)) == (0, 24, 0, 24)
 
 
+def test_a_tear_in_a_plain_picture_shows_in_the_blanking():
+    plain = np.full((4, 144, 720), 150.0)
+    assert edges_in(switched(blanked(plain), "torn")) == (6, 0, 6, 8)
+    plain[:, -8:, :20] = BLACK
+    assert edges_in(blanked(plain)) == (6, 0, 6, 0)
+
+
+@pytest.mark.parametrize("noise", [0, 60])
+def test_snow_and_plain_screens_do_not_count_and_a_title_does(noise):
+    luma = blanked(letterboxed(scenery()))
+    luma[2] = np.random.default_rng(4).normal(120 if noise else 41, noise, luma[2].shape)
+    assert edges_in(luma) == (6, 24, 6, 24)
+    luma[2, 8:20, 70:100] = 235
+    assert edges_in(luma)[1] <= 8
+
+
 def test_half_lines_and_data_lines_go_and_dropouts_do_not_count():
     luma = blanked(scenery())
     luma[:, 0, :90] = luma[:, -1, 90:] = BLACK

@@ -124,6 +124,11 @@ def test_mistakes_are_named(clip, flags, cause):
         ("720x480", "1", "", "10:11", (720, 528)),
         ("720x480", "1", "--aspect keep", "1:1", (720, 480)),
         ("320x240", "0", "", "1:1", (320, 240)),
+        ("480x576", "0", "", "18:11", (786, 576)),
+        ("360x576", "0", "", "24:11", (786, 576)),
+        ("544x480", "0", "", "40:33", (660, 480)),
+        ("640x480", "0", "", "1:1", (640, 480)),
+        ("360x480", "0", "", "1:1", (360, 480)),
     ],
 )
 def test_aspects_follow_bt601(size, stated, flags, pixel, square):
@@ -132,6 +137,14 @@ def test_aspects_follow_bt601(size, stated, flags, pixel, square):
     assert shape_of("out.y4m") == (*map(int, size.split("x")), pixel)
     restore("in.y4m out.mp4 -q -x preset=ultrafast", BARE, flags)
     assert shape_of("out.mp4") == (*square, "1:1")
+
+
+@pytest.mark.parametrize(("output", "size"), [("out.mp4", (66, 48)), ("out.y4m", (65, 47))])
+def test_the_size_that_is_announced_is_written(output, size):
+    write_capture("in.y4m", scenery(1, 48, 66))
+    messages = restore("in.y4m", output, "--crop 0,0,1,1", BARE).messages
+    assert shape_of(output)[:2] == size
+    assert "output    {}x{},".format(*size) in messages
 
 
 def test_sd_colours_are_tagged_at_an_hd_size():

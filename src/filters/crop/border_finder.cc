@@ -3,6 +3,8 @@
 #include <limits>
 #include <numeric>
 
+#include "filters/crop/no_signal.h"
+
 namespace headrace::pictures {
 namespace {
 
@@ -165,12 +167,18 @@ template <class Sample>
 void BorderFinder::add(const std::vector<Sample>& picture) {
   const int width = format_.planes[0].columns;
   const int height = format_.planes[0].rows;
-  Seen& seen = seen_[{width, height}];
+  const auto unit = static_cast<float>(1 << (format_.video->layout.bit_depth - 8));
+  bool is_blank = true;
+  for (size_t first = 0; first < picture.size(); first += format_.planes[0].samples())
+    is_blank = is_blank && is_featureless(picture.data() + first, format_.planes[0], unit);
+  // At the edge of a black picture, a dim line of text may be all that there is.
+  const float black = format_.video->has_limited_range() ? 16 : 0;
+  is_blank = is_blank && std::accumulate(picture.begin(), picture.end(), 0.0) >
+                             (black + kMinContrast) * unit * static_cast<double>(picture.size());
+  Seen& seen = (is_blank ? blank_ : seen_)[{width, height}];
   constexpr float kLowest = std::numeric_limits<float>::lowest();
   seen.rows.resize(height, {std::vector<float>(divide_up(width, kStretch), kLowest)});
   seen.columns.resize(width, {std::vector<float>(divide_up(height, kStretch), kLowest)});
-  const auto unit = static_cast<float>(1 << (format_.video->layout.bit_depth - 8));
-  const float black = format_.video->has_limited_range() ? 16 : 0;
   const auto level_of = [&](int sum, int count) {
     return static_cast<float>(sum) / (unit * static_cast<float>(count)) - black;
   };
@@ -271,6 +279,9 @@ Borders BorderFinder::borders_in(const Seen& seen) const {
 BorderFinder::BySize BorderFinder::borders() const {
   BySize all;
   for (const auto& [size, seen] : seen_) all[size] = borders_in(seen);
+  for (const auto& [size, seen] : blank_) {
+    if (!all.contains(size)) all[size] = borders_in(seen);
+  }
   return all;
 }
 

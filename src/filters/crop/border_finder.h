@@ -57,6 +57,8 @@ class BorderFinder final : public Operator {
   bool sees_only_opening_;
   StreamFormat format_;
   std::map<std::pair<int, int>, Seen> seen_;
+  // Snow and plain screens, which count only where there is nothing else.
+  std::map<std::pair<int, int>, Seen> blank_;
 };
 
 }  // namespace headrace::pictures

@@ -161,6 +161,35 @@ int torn_lines(const Strip& strip, int first, int end) {
   return 0;
 }
 
+// The same, by the blanking, which shows a tear in a plain picture too. It must widen at one end of
+// a line and give way at the other, as nothing in a picture makes it do.
+int displaced_lines(const Strip& strip, int first, int end) {
+  constexpr float kMinShift = 2;
+  const auto is_lit = [](float level) { return level > 20; };
+  std::vector<float> lefts;
+  std::vector<float> rights;
+  for (int y = first; y <= end + kInnerLines; ++y) {
+    const StripLine& line = strip[y];
+    lefts.push_back(static_cast<float>(std::ranges::find_if(line, is_lit) - line.begin()));
+    rights.push_back(
+        static_cast<float>(std::find_if(line.rbegin(), line.rend(), is_lit) - line.rbegin()));
+  }
+  const float max_blanking = static_cast<float>(strip[0].size()) / 20;
+  for (int count = end - first; count >= 2; --count) {
+    const float left = usual_inside(lefts, count - 1);
+    const float right = usual_inside(rights, count - 1);
+    const auto is_displaced = [&](int y) {
+      return std::min(lefts[y] - left, right - rights[y]) >= kMinShift ||
+             std::min(left - lefts[y], rights[y] - right) >= kMinShift;
+    };
+    if (std::max(left, right) > max_blanking || !is_displaced(count - 1)) continue;
+    int displaced = 0;
+    for (int y = 0; y < count; ++y) displaced += is_displaced(y) ? 1 : 0;
+    if (4 * displaced >= 3 * count) return count;
+  }
+  return 0;
+}
+
 // The count that most pictures reach, if enough of them agree on about that. A chance finding in
 // the picture itself is in another line each time.
 int agreed_count(const std::vector<int>& counts, double min_share) {
@@ -188,8 +217,9 @@ int head_switching_lines(std::span<const Strip> strips, int black, int rows) {
   if (!has_lines(strips, end)) return 0;
   std::vector<int> counts;
   for (const Strip& strip : strips)
-    counts.push_back(std::max(torn_lines(strip, black, end), noisy_lines(strip, black, end)));
-  // A tear does not show in a plain or dark picture.
+    counts.push_back(std::max({torn_lines(strip, black, end), displaced_lines(strip, black, end),
+                               noisy_lines(strip, black, end)}));
+  // A tear does not show in a dark picture.
   const int count = agreed_count(counts, 0.3);
   return count > 0 ? black + count : 0;
 }

@@ -38,6 +38,19 @@ bool holds_video(const std::string& path) {
   return file && file->streams[0]->nb_frames != 1;
 }
 
+std::vector<double> stated_lengths(const std::string& path) {
+  const InputContext file = open_if_video(path);
+  if (!file || file->duration <= 0 ||
+      file->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE)
+    return {};
+  std::vector lengths{static_cast<double>(file->duration) / AV_TIME_BASE};
+  const AVStream& video =
+      *file->streams[av_find_best_stream(file.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0)];
+  if (video.duration > 0)
+    lengths.push_back(static_cast<double>(video.duration) * av_q2d(video.time_base));
+  return lengths;
+}
+
 bool is_complete_video(const std::string& path) {
   constexpr int64_t kTail = int64_t{2} * AV_TIME_BASE;
   const InputContext file = open_if_video(path);

@@ -59,7 +59,25 @@ void label_dnxhr_matrix(AVPacket& picture, AVColorSpace matrix) {
   picture.data[kColourVolumeAt] |= volume << 1;
 }
 
+// A frame without samples, like those that the encoder is given.
+Frame source_for(const MediaTarget& target, const StreamFormat& format) {
+  Frame source = view_of({}, format);
+  set_field_flags(*source, format.video->is_interlaced(), format.video->scan == Scan::top_first);
+  settle_colour(*source, target.codec_options, format.rate);
+  return source;
+}
+
 }  // namespace
+
+Plane encoded_size(const MediaTarget& target, const StreamFormat& format) {
+  Notices unheard([](Severity, const std::string&) {});
+  const Frame source = source_for(target, format);
+  const VideoCodec codec = choose_codec(target, *source, target.path, unheard);
+  const Frame pattern = choose_output_pixels(
+      *source, {target.container, codec, target.codec_options, target.pixel_format, format.rate},
+      target.path, unheard);
+  return {pattern->width, pattern->height};
+}
 
 VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
                            const StreamFormat& format, HdrMetadata hdr, const IoContext& context)
@@ -68,9 +86,7 @@ VideoEncoder::VideoEncoder(const MediaTarget& target, const std::string& name,
       notices_(context.notices),
       is_top_first_(format.video->scan == Scan::top_first),
       hdr_(std::move(hdr)) {
-  const Frame source = view_of({}, format);
-  set_field_flags(*source, format.video->is_interlaced(), is_top_first_);
-  settle_colour(*source, target.codec_options, format.rate);
+  const Frame source = source_for(target, format);
   codec_ = choose_codec(target, *source, name, context.notices);
   const Frame pattern = choose_output_pixels(
       *source, {target.container, codec_, target.codec_options, target.pixel_format, format.rate},

@@ -11,6 +11,9 @@
 
 namespace headrace::media {
 
+// The size at which such pictures are encoded, as some codecs need even sides.
+Plane encoded_size(const MediaTarget& target, const StreamFormat& format);
+
 // Encodes pictures for a file, in the pixel format that suits it.
 class VideoEncoder {
  public:
