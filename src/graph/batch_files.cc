@@ -76,6 +76,7 @@ class InputWalk {
                (is_plain_file(path) && !is_unfinished &&
                 (has_video_extension(path) || media::holds_video(path)))) {
       add_input(path, to);
+      if (is_dvd(path)) add_beside_disc(path, to);
     } else {
       passed_over.push_back(path);
     }
@@ -85,6 +86,15 @@ class InputWalk {
   std::vector<std::string> passed_over;
 
  private:
+  // A folder that holds a VIDEO_TS may hold other videos too.
+  void add_beside_disc(const fs::path& folder, const fs::path& to) {
+    const std::optional<fs::path> disc = media::find_dvd_folder(folder);
+    std::error_code ignored;
+    if (!disc || !fs::is_directory(folder, ignored) || !seen_.insert(real_path(*disc)).second)
+      return;
+    add_contents(folder, to / full_path(folder).filename());
+  }
+
   void add_input(const fs::path& path, const fs::path& to) {
     fs::path named = full_path(path);
     // A disc is called as the folder that holds its VIDEO_TS is.
@@ -120,7 +130,6 @@ class OutputNamer {
               const JobOptions& options)
       : inputs_(inputs),
         extension_(std::move(extension)),
-        overwrites_(options.overwrite),
         has_range_(options.start || options.end) {
     for (const FoundInput& input : inputs) {
       taken_.insert(key_of(input.path));
@@ -171,14 +180,12 @@ class OutputNamer {
     std::error_code ignored;
     if (fs::is_directory(name, ignored)) return true;
     const std::string source = marked_source(name);
-    if (overwrites_ && is_result_of({inputs_[input].path}, name)) return false;
     return source.empty() ? has_another_length(name, inputs_[input].path, has_range_)
                           : source != fingerprints_[input];
   }
 
   const std::vector<FoundInput>& inputs_;
   std::string extension_;
-  bool overwrites_;
   bool has_range_;
   std::vector<std::string> fingerprints_;
   std::map<std::string, int> wishes_;
@@ -238,6 +245,8 @@ Batch list_batch(const std::vector<std::string>& names, const JobOptions& option
   if (walk.inputs.empty()) throw Error("there is no video in {}", fmt::join(given, ", "));
 
   for (FoundInput& input : walk.inputs) {
+    // The parts of a.mp4 are a.2.mp4 and so on, which no other input may then get.
+    if (options.video.size_change == SizeChange::split) std::ranges::replace(input.stem, '.', '_');
     if (options.dvd_title == 0 || !is_dvd(input.path)) continue;
     for (std::string* name : {&input.name, &input.stem})
       *name += fmt::format(".title{}", options.dvd_title);

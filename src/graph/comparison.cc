@@ -100,13 +100,7 @@ class Comparison::ResultTap final : public Sink {
 };
 
 Comparison::Comparison(const std::string& path, OutputPolicy policy)
-    : file_(path,
-            [&] {
-              // It is made again whenever its input is.
-              policy.overwrite = policy.overwrite || (!policy.inputs.empty() &&
-                                                      is_result_of({policy.inputs.front()}, path));
-              return policy;
-            }()),
+    : file_(path, std::move(policy)),
       input_tap_(std::make_unique<InputTap>(*this)),
       result_tap_(std::make_unique<ResultTap>(*this)) {}
 

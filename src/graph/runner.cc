@@ -18,6 +18,7 @@ struct Names {
   std::string output;
   bool is_only_watched = false;
   std::string comparison;
+  bool is_of_batch = false;
 };
 
 Scanner* scanner_of(const FilterChain& chain) {
@@ -203,7 +204,13 @@ class Runner {
     open_ends(pass, names_.inputs.files, job_.io().notices);
     if (job_.caller().wants_page() && !is_rerun_)
       reruns_ = offer_reruns(chain_, *pass.input, names_.output);
-    if (!names_.comparison.empty()) pass.comparison.emplace(names_.comparison, job_.policy());
+    if (!names_.comparison.empty()) {
+      OutputPolicy policy = job_.policy();
+      // A batch that goes on after an interruption makes it again.
+      policy.overwrite = policy.overwrite || (names_.is_of_batch &&
+                                              is_result_of(names_.inputs.files, names_.comparison));
+      pass.comparison.emplace(names_.comparison, std::move(policy));
+    }
     plan(pass);
     run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
     if (pass.comparison) pass.comparison->write();
@@ -295,10 +302,17 @@ class Runner {
 ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& caller) {
   const Batch batch = list_batch(request.names, chain.options());
   std::vector<std::string> inputs;
-  for (const BatchEntry& entry : batch.entries) inputs.push_back(entry.input);
-  Job job(caller, chain.options(), files_read(inputs, chain), {});
+  std::vector<std::string> outputs;
+  for (const BatchEntry& entry : batch.entries) {
+    inputs.push_back(entry.input);
+    outputs.insert(outputs.end(), {entry.output, entry.comparison});
+  }
+  Job job(caller, chain.options(), files_read(inputs, chain), outputs);
   const auto names_of = [&](const BatchEntry& entry) {
-    return Names{.inputs = {{entry.input}}, .output = entry.output, .comparison = entry.comparison};
+    return Names{.inputs = {{entry.input}},
+                 .output = entry.output,
+                 .comparison = entry.comparison,
+                 .is_of_batch = true};
   };
   // A mistake in the options shows once, and not for each input.
   Runner(request, chain, names_of(batch.entries.front()), job).open();

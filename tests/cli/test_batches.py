@@ -177,3 +177,33 @@ def test_a_disc_is_one_input():
     ]
     assert b"-> out/Film.mp4" in restore("in/Film/VIDEO_TS out/ --list").stdout
     assert b"-> out/Show.title2.mp4" in restore("in/Show.iso out/ --title 2 --list").stdout
+
+
+def test_overwrite_spares_the_result_of_an_earlier_capture_of_that_name():
+    needs_attributes()
+    tape("cap/a.avi", 64)
+    restore("cap out --keep-size")
+    tape("cap/a.avi", 80)
+    restore("cap out --keep-size --overwrite")
+    assert widths_in("out") == {"a.mp4": 64, "a.avi.mp4": 80}
+
+
+def test_no_output_has_the_name_of_another_or_of_its_parts():
+    tape("in/c.avi")
+    tape("in/c.2.avi")
+    listing = restore("in out --list --size-change split").stdout.decode()
+    assert sorted(re.findall(r"-> (\S+)", listing)) == ["out/c.mp4", "out/c_2.mp4"]
+    assert "two outputs" in restore("in out --stats out/c.mp4 --overwrite", status=2).messages
+
+
+def test_videos_beside_a_disc_are_inputs_too():
+    Path("shelf/VIDEO_TS").mkdir(parents=True)
+    tape("shelf/b.avi")
+    listing = restore("shelf out/ --list").stdout.decode()
+    assert re.findall(r"-> (\S+)", listing) == ["out/shelf.mp4", "out/shelf/b.mp4"]
+
+
+def test_a_lone_comparison_is_not_replaced():
+    tape("a.avi")
+    restore("a.avi null --compare c.png")
+    assert "--overwrite" in restore("a.avi null --compare c.png", status=(1, 2)).messages

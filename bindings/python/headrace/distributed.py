@@ -77,6 +77,8 @@ def restore_archive(
 
     If any fail, the others are finished first, and then Error names them.
     """
+    if settings.get("list"):
+        raise UsageError("list: needs no cluster; give it to headrace.files.restore")
     jobs = _checked(Job("restore", **{**settings, "compare": None, "list": None}))
     compare = settings.get("compare")
     lister = Job("restore", **{**settings, "compare": compare and _located(compare), "list": True})
@@ -243,13 +245,20 @@ def _make(jobs: list[Job], input: str, output: Path, bounds: dict[str, Any]) -> 
     if output.exists() and not _option(jobs, "overwrite"):
         shutil.rmtree(tries, ignore_errors=True)
         return Result(output, was_skipped=True)
+    comparison = bounds.get("compare")
+    if comparison and os.path.exists(comparison) and not _option(jobs, "overwrite"):
+        raise UsageError(f"{comparison}: exists already; overwrite=True replaces it")
     tries.mkdir(parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(dir=tries), output.name)
+    if comparison:
+        bounds = bounds | {"compare": draft.with_name(".comparison.png")}
     try:
         steps = steps_of(jobs)
         for step in steps:
             step.options |= bounds | {"overwrite": True}
         outcome = _write(steps, input, draft, output)
+        if comparison:
+            shutil.move(bounds["compare"], comparison)
         # A job may write more files beside its output, which must come last.
         for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
             file.replace(output.with_name(file.name))
