@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import discs
 import h5py
 import media
 import numpy as np
@@ -22,6 +23,22 @@ def camera(name):
     media.ffmpeg(media.pattern("640x480", 25), "-preset ultrafast", name.replace("*", "one"))
 
 
+def folder_of_tapes(name):
+    Path(name).mkdir()
+    tape("64x48", 0.16, "-c:v ffv1")(f"{name}a.avi")
+
+
+def disc(name):
+    """Of two titles."""
+    discs.record(Path("title.mpg"), 0.4, 0)
+    folder = Path(name).with_suffix(".disc").absolute()
+    discs.author(folder, '<audio lang="en"/>' + 2 * discs.title("title.mpg"))
+    if name.endswith(".iso"):
+        discs.image_of(folder, name)
+    else:
+        (folder / name).rename(name)
+
+
 def dataset(frames):
     def write(name):
         with h5py.File(name, "w") as file:
@@ -36,6 +53,10 @@ def weights(name):
 
 INPUTS = {
     "tape.avi": tape("720x576", 0.16, "-pix_fmt yuv420p -c:v dvvideo -c:a pcm_s16le -ac 2"),
+    "tapes/": folder_of_tapes,
+    "VIDEO_TS": disc,
+    "holiday.iso": disc,
+    "night.mp4": tape("64x48", 0.4),
     "disc.vob": tape("64x48", 0.4, media.MPEG2),
     "broadcast.ts": tape("64x48", 0.4, media.MPEG2),
     "in.ts": tape("64x48", 0.4, media.MPEG2),

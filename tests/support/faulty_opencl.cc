@@ -107,6 +107,7 @@ cl_int describe_platform(cl_platform_id /*platform*/, cl_platform_info name, siz
 cl_int describe_device(cl_device_id /*device*/, cl_device_info name, size_t /*room*/, void* to,
                        size_t* size) {
   switch (name) {
+    case CL_DEVICE_VENDOR_ID: return answer(cl_uint{0}, to, size);
     case CL_DEVICE_NAME: return answer("faulty", to, size);
     case CL_DEVICE_TYPE: return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, to, size);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return answer(cl_ulong{1} << 33, to, size);

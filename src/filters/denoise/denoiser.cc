@@ -7,8 +7,8 @@ namespace {
 
 // Taking out very little noise costs more detail than it gains. The denoiser sets in gradually
 // as the least that there may be goes from one of these to the other.
-constexpr double kCleanLevel = 1.0;
-constexpr double kNoisyLevel = 1.4;
+constexpr double kCleanLevel = 0.65;
+constexpr double kNoisyLevel = 1.0;
 
 int16_t to_short(double value) { return static_cast<int16_t>(std::lround(value)); }
 
@@ -18,7 +18,7 @@ Dose dose_for(const Noise& noise, bool is_chroma, double strength) {
   const double level = own.likely * std::max(strength, 1.0);
   // The eye is slower to see noise in chroma, so where luma is clean it takes more.
   const double seen =
-      std::max(std::min(own.least, noise.luma.least), own.least / 1.5) * std::max(strength, 1.0);
+      std::max(std::min(own.least, noise.luma.least), own.least / 2) * std::max(strength, 1.0);
   const double share = std::min(strength, 1.0) *
                        std::clamp((seen - kCleanLevel) / (kNoisyLevel - kCleanLevel), 0.0, 1.0);
   Dose dose{.noise = to_short(std::min(32 * std::sqrt(level), 255.0)),

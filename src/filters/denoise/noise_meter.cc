@@ -72,7 +72,7 @@ std::array<double, kBrightnesses> noise_by_brightness(const Histograms& histogra
 
 // Dot crawl gathers at edges of colour, so most blocks show nothing of it.
 Level crawl_level(const Histogram& crawl) {
-  const double certainty = std::clamp((quantile(crawl, 0.95) - 12) / 5, 0.0, 2.0);
+  const double certainty = std::clamp((quantile(crawl, 0.95) - 14) / 5, 0.0, 2.0);
   const double strongest = std::max(quantile(crawl, 0.98) - 16, 0.0);
   const double likely = std::min(certainty, 1.0) * (1.4 + strongest * strongest / 250);
   return {likely, std::min(certainty, likely)};
