@@ -99,8 +99,8 @@ class Comparison::ResultTap final : public Sink {
   StreamFormat format_;
 };
 
-Comparison::Comparison(const std::string& path, OutputPolicy policy)
-    : file_(path, std::move(policy)),
+Comparison::Comparison(const std::string& path, const OutputPolicy& policy)
+    : file_(path, policy),
       input_tap_(std::make_unique<InputTap>(*this)),
       result_tap_(std::make_unique<ResultTap>(*this)) {}
 

@@ -12,7 +12,7 @@ namespace headrace::graph {
 class Comparison {
  public:
   // It claims the file at once.
-  Comparison(const std::string& path, OutputPolicy policy);
+  Comparison(const std::string& path, const OutputPolicy& policy);
   ~Comparison();
 
   // Adds what keeps the pictures. The results show that `part` of the input's.

@@ -209,7 +209,7 @@ class Runner {
       // A batch that goes on after an interruption makes it again.
       policy.overwrite = policy.overwrite || (names_.is_of_batch &&
                                               is_result_of(names_.inputs.files, names_.comparison));
-      pass.comparison.emplace(names_.comparison, std::move(policy));
+      pass.comparison.emplace(names_.comparison, policy);
     }
     plan(pass);
     run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
