@@ -31,7 +31,7 @@ FUNCTION int integer_sad(const WindowPair& windows) {
   for (int y = 0; y < 2 * kIntegerRows; y += 2) {
     const auto own = hn::LoadU(bytes, windows.own + windows.own_at + y * windows.stride);
     const auto other = hn::LoadU(bytes, windows.other + windows.other_at + y * windows.stride);
-    sums = hn::Add(sums, byte_sads(own, other));
+    sums = hn::Add(sums, sads_of_eight(own, other));
   }
   return static_cast<int>(hn::GetLane(hn::SumOfLanes(halves, sums)));
 }

@@ -14,13 +14,3 @@ HWY_INLINE Lanes add_totals(Lanes a, Lanes b) { return hn::SaturatedAdd(a, b); }
 HWY_INLINE Lanes add_distance(Lanes total, Lanes a, Lanes b) {
   return add_totals(total, hn::Abs(a - b));
 }
-
-// For each eight of sixteen bytes.
-template <class Bytes>
-HWY_INLINE auto byte_sads(Bytes a, Bytes b) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
-  return hn::Vec128<uint64_t>{_mm_sad_epu8(a.raw, b.raw)};
-#else
-  return hn::SumsOf8(hn::Sub(hn::Max(a, b), hn::Min(a, b)));
-#endif
-}

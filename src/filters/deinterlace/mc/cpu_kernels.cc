@@ -20,6 +20,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using ushort = uint16_t;
 
+#include "backend/cpu/byte_sads.h"
 #include "backend/cpu/items.h"
 #include "backend/cpu/pair_products.h"
 

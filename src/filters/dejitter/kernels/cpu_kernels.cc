@@ -21,6 +21,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+#include "backend/cpu/byte_sads.h"
 #include "backend/cpu/pair_products.h"
 #include "filters/common/lines/cpu_words.h"
 

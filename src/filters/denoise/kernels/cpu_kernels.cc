@@ -27,6 +27,7 @@ using LaneTag = hn::CappedTag<int16_t, kBlockWidth>;
 
 // Each file builds on those before it.
 // clang-format off
+#include "backend/cpu/byte_sads.h"
 #include "backend/cpu/items.h"
 #include "backend/cpu/pair_products.h"
 #include "backend/cpu/shared_integers.h"

@@ -22,6 +22,7 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using LaneTag = hn::CappedTag<int16_t, kSearchColumns>;
 
+#include "backend/cpu/byte_sads.h"
 #include "backend/cpu/shared_integers.h"
 #include "backend/cpu/short_lanes.h"
 #include "filters/common/lines/cpu_words.h"
