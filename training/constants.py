@@ -13,3 +13,8 @@ def constants_in(header: str) -> dict[str, int]:
 
 MC = constants_in("deinterlace/mc/kernels/parameters.h")
 DENOISE = constants_in("denoise/kernels/parameters.h")
+CADENCE = {
+    **constants_in("deinterlace/content/kernels/parameters.h"),
+    **constants_in("deinterlace/content/readings.h"),
+    **constants_in("deinterlace/content/reader.h"),
+}

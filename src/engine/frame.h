@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "backend/device.h"
 #include "engine/format.h"
@@ -45,9 +46,8 @@ struct FrameInfo {
   // When several frames come from one, they share its attachment: this is `part` of `parts`.
   int part = 0;
   int parts = 1;
-  // A frame that runs on into the next one also has the first of `next_parts` of its attachment.
-  std::shared_ptr<const Attachment> next_attachment;
-  int next_parts = 1;
+  // A frame that runs on into later ones also has the first of so many parts of their attachments.
+  std::vector<std::pair<std::shared_ptr<const Attachment>, int>> later_attachments;
 };
 
 // For frames at an even rate, from number `first` on.

@@ -56,6 +56,9 @@ class Environment : public FileReader {
   // Of the input in hand, with its sound.
   virtual std::unique_ptr<ClipSink> open_clips(const std::string& prefix,
                                                const std::string& extension) = 0;
+  // The bytes of a PNG file.
+  virtual std::string encode_png(std::span<const std::byte> samples,
+                                 const StreamFormat& format) = 0;
   // As PNG with square pixels. Gives its name, or none if the disk is full.
   virtual std::string save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                                      const StreamFormat& format) = 0;

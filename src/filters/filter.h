@@ -141,8 +141,10 @@ class Passes {
   // A picture at each of so many places, whatever the range. It is the chain's input as it is, if
   // the filters before are of video and keep its size.
   virtual bool over_samples(Operator& op, int places) = 0;
-  // Only if the input can be read twice.
+  // These two only if the input can be read twice.
   virtual void over_all(Operator& op) = 0;
+  // The range that was asked for, as the samples are seen, until `is_enough`.
+  virtual void over_range(Operator& op, const std::function<bool()>& is_enough) = 0;
 
  protected:
   ~Passes() = default;

@@ -355,12 +355,12 @@ bool JobInput::look(const std::vector<Operator*>& operators, const Look& look) {
   read_again(look.is_long ? Reading::long_run : Reading::brief, [&](Source& source) {
     Excerpt part(source, look.range, name(), io_.stop);
     part.set_preroll({look.preroll});
-    if (look.is_long) return job_.analyse(part, operators, false);
+    if (look.is_long && !look.is_enough) return job_.analyse(part, operators, false);
     Opening opening(part, [&] {
       return look.ends_with_preroll ? part.has_begun() : look.is_enough && look.is_enough();
     });
     try {
-      job_.analyse(opening, operators, true);
+      job_.analyse(opening, operators, !look.is_long);
     } catch (const EmptyRange&) {
       if (look.ends_with_preroll) throw;
       job_.clear_failure();

@@ -107,6 +107,10 @@ std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& prefix,
   return media::open_clip_writer(clip_target(prefix, extension), origin, job_.io());
 }
 
+std::string JobFiles::encode_png(std::span<const std::byte> samples, const StreamFormat& format) {
+  return media::encode_png(samples, format);
+}
+
 std::string JobFiles::save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                                      const StreamFormat& format) {
   OutputFile file(path, job_.policy());

@@ -23,6 +23,7 @@ class JobFiles final : public Environment {
                      const std::string& extension) override;
   std::unique_ptr<ClipSink> open_clips(const std::string& prefix,
                                        const std::string& extension) override;
+  std::string encode_png(std::span<const std::byte> samples, const StreamFormat& format) override;
   std::string save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                              const StreamFormat& format) override;
 

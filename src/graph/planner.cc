@@ -169,12 +169,17 @@ class Planner {
     void over_all(Operator& op) override { planner_.look(index_, op, {.is_long = true}); }
 
     bool over_samples(Operator& op, int places) override {
-      // Filters that keep the picture in its place would only cost time.
-      const size_t before = planner_.keeps_size_until(index_) ? 0 : index_;
-      return planner_.look(before, op, {.samples = SampleRequest{places}});
+      return planner_.look(needed_filters(), op, {.samples = SampleRequest{places}});
+    }
+    void over_range(Operator& op, const std::function<bool()>& is_enough) override {
+      planner_.look(needed_filters(), op,
+                    {.range = planner_.input_.range, .is_enough = is_enough, .is_long = true});
     }
 
    private:
+    // Filters that keep the picture in its place would only cost time.
+    size_t needed_filters() const { return planner_.keeps_size_until(index_) ? 0 : index_; }
+
     Planner& planner_;
     size_t index_;
   };

@@ -313,8 +313,7 @@ void VideoOutput::write_paced(std::span<const std::byte> samples, const FrameInf
 }
 
 void VideoOutput::emit(std::span<const std::byte> samples, Time time, Time duration) {
-  writer_->write({samples, time, duration, captions_, scan_});
-  captions_.clear();
+  writer_->write({samples, time, duration, take_captions(captions_), scan_});
   ++written_;
 }
 

@@ -266,9 +266,9 @@ class TestPipe:
         assert "late" in deinterlace("- out.y4m --content film -q", input=footage).messages
         assert pictures("out.y4m") == pictures(made / "film.y4m") + pictures("later.y4m")
 
-    def test_a_live_frame_waits_for_twelve_more(self, backend):
-        footage = ffmpeg(pattern("32x32", seconds=0.52), "-vf", TOP_FIRST, "-f yuv4mpegpipe -")
-        assert footage.count(b"FRAME\n") == 13
+    def test_a_live_frame_waits_for_seventeen_more(self, backend):
+        footage = ffmpeg(pattern("32x32", seconds=0.72), "-vf", TOP_FIRST, "-f yuv4mpegpipe -")
+        assert footage.count(b"FRAME\n") == 18
         command = headrace_command("deinterlace - - --method bwdif -q", backend)
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0) as process:
@@ -328,6 +328,9 @@ class TestInspect:
                 "flags_disagree": True,
                 "cadence_breaks": 0,
                 "orphan_fields": 0,
+                "cadence": None,
+                "film_rate": None,
+                "doubled_frames": 0,
             }
         ]
         assert json.loads(Path("s.json").read_text())["stages"]["download"]["bytes"] == 0

@@ -149,7 +149,9 @@ def test_each_way_to_name_a_disc(made, own):
 
 
 def test_jobs_that_look_twice_or_take_arrays(made):
-    assert "video          tff" in headrace("inspect", made / "disc", "--title 1").stdout.decode()
+    assert (
+        "video               tff" in headrace("inspect", made / "disc", "--title 1").stdout.decode()
+    )
     headrace("crop", made / "disc", "null --edges auto --title 1")
     headrace("apply", made / "disc", "out.npy --expr in(x,y) --title 1")
     assert len(np.load("out.npy")) == 20

@@ -3,35 +3,34 @@
 #include <random>
 #include <string>
 
-#include "filters/deinterlace/content/cadence.h"
+#include "filters/deinterlace/content/detector.h"
 
 namespace headrace::test {
 namespace {
 
 using namespace deinterlace;
 
-constexpr int kVotingBlocks = 660;
+constexpr Rational kNtsc{30000, 1001};
+constexpr size_t kDelay = 9;
 
-// The votes on fields that show the numbered pictures, in the order that they were shot.
+// What a reader that is sure would say of fields that show the numbered pictures, in the order that
+// they were shot. Picture 0 is a still.
 std::vector<Observation> observe(const std::vector<int>& fields, bool is_bottom_first, Scan scan) {
   std::vector<Observation> frames(fields.size() / 2, {.scan = scan});
-  for (size_t n = 1; n < frames.size(); ++n) {
-    const int* four = &fields[2 * n - 2];
-    if (four[0] == four[3]) continue;
-    Evidence& votes = frames[n].evidence;
-    const auto weave = [&](int which, int a, int b) {
-      if (four[a] == four[b]) {
-        votes.clean[which] = 40;
-      } else {
-        votes.combed[which] = 100 + 20 * std::min(four[b] - four[a], 3);
-      }
+  for (size_t n = 0; n < frames.size(); ++n) {
+    Likelihoods& seen = frames[n].likelihoods;
+    seen.mixed = {-9 * kBit, -9 * kBit};
+    seen.changed = seen.moving = fields[2 * n] == 0 ? -9 * kBit : 9 * kBit;
+    const auto is_like = [&](size_t back) {
+      return 2 * n >= back && fields[2 * n - back] == fields[2 * n];
     };
-    weave(kWeaveBefore, 0, 1);
-    weave(kWeaveNow, 2, 3);
-    weave(is_bottom_first ? kWeaveBottomFirst : kWeaveTopFirst, 1, 2);
-    weave(is_bottom_first ? kWeaveTopFirst : kWeaveBottomFirst, 0, 3);
-    if (four[3] - four[0] > four[2] - four[1])
-      (is_bottom_first ? votes.bottom_first : votes.top_first) = 100;
+    const int reading = fields[2 * n] != fields[2 * n + 1] ? (is_like(1) ? kSplitJoined : kSplit)
+                        : !is_like(1)                      ? kNewFrame
+                        : is_like(2)                       ? kRepeatedFrame
+                                                           : kWholeJoined;
+    if (n > 0 && fields[2 * n] > fields[2 * n - 1] + 1) seen.edit = 3 * kBit;
+    seen.costs.fill(20 * kBit);
+    seen.costs[reading + (is_bottom_first && reading >= kSplit ? int{kOrderedReadings} : 0)] = 0;
   }
   return frames;
 }
@@ -40,24 +39,24 @@ std::vector<Observation> observe(const std::vector<int>& fields, bool is_bottom_
 std::vector<int> cadence(std::vector<int> lengths, size_t fields, size_t skipped = 0) {
   std::vector<int> pictures;
   for (int picture = 0; pictures.size() < skipped + fields; ++picture)
-    pictures.insert(pictures.end(), lengths[picture % lengths.size()], picture);
+    pictures.insert(pictures.end(), lengths[picture % lengths.size()], picture + 1);
   return {pictures.begin() + skipped, pictures.begin() + skipped + fields};
 }
 
 std::vector<int> spliced(std::vector<int> first, const std::vector<int>& second) {
-  const int offset = first.back() + 10;
-  for (const int picture : second) first.push_back(picture + offset);
+  const auto offset = static_cast<int>(first.size()) + 100;
+  for (const int picture : second) first.push_back(picture == 0 ? 0 : picture + offset);
   return first;
 }
 
-std::vector<FrameClass> decide(const std::vector<Observation>& frames,
-                               const Options& options = {}) {
-  CadenceDetector detector(options);
-  detector.restart(kVotingBlocks);
+std::vector<FrameClass> decide(const std::vector<Observation>& frames, const Options& options = {},
+                               Rational rate = kNtsc) {
+  CadenceDetector detector(options, rate, kDelay);
+  detector.restart();
   std::deque<FrameClass> classes;
   for (size_t i = 0; i < frames.size(); ++i) {
     detector.add(frames[i], classes);
-    EXPECT_EQ(classes.size(), std::max<int>(i + 1 - CadenceDetector::kDelay, 0));
+    EXPECT_EQ(classes.size(), std::max(i + 1, kDelay) - kDelay);
   }
   detector.end(classes);
   return {classes.begin(), classes.end()};
@@ -67,9 +66,8 @@ std::vector<FrameClass> decide(const std::vector<Observation>& frames,
 std::string kinds_in(const std::vector<FrameClass>& classes) {
   std::string letters;
   for (const FrameClass& frame_class : classes) {
-    const char letter =
-        (frame_class.kind.is_bottom_first ? "VPSTF"
-                                          : "vpstf")[static_cast<int>(frame_class.kind.footage)];
+    const char* all = frame_class.kind.is_bottom_first ? "VPSTFRB" : "vpstfrb";
+    const char letter = all[static_cast<int>(frame_class.kind.footage)];
     if (!letters.ends_with(letter)) letters += letter;
   }
   return letters;
@@ -86,6 +84,26 @@ testing::AssertionResult groups_as(const std::vector<FrameClass>& classes,
   return testing::AssertionSuccess();
 }
 
+TEST(Cadence, HasANameAndAPace) {
+  EXPECT_EQ(kPulldown.name(), "3:2");
+  EXPECT_EQ(Cadence::of_runs({3, 3, 3}).name(), "3:3");
+  EXPECT_EQ(Cadence::even(5, 12).name(), "2:2:3:2:3");
+  EXPECT_EQ(Cadence::even(12, 25).pace(), (Rational{24, 25}));
+  EXPECT_EQ(kPulldown.in_frames().name(), "3:2");
+  EXPECT_EQ(kPulldown.in_frames().pace(), (Rational{2, 5}));
+  EXPECT_TRUE(Cadence::of_runs({2, 3, 3, 2}).is_like(Cadence::of_runs({3, 2, 2, 3})));
+  EXPECT_FALSE(Cadence::of_runs({2, 2, 2, 3, 3}).is_like(Cadence::even(5, 12)));
+}
+
+TEST(Cadence, IsFoundInRunsThatGoRound) {
+  std::vector<int> runs{1, 7};
+  for (int round = 0; round < 6; ++round) runs.insert(runs.end(), {3, 4, 2, 3, 2});
+  EXPECT_EQ(find_pattern(runs), Cadence::of_runs({2, 3, 2, 3, 4}));
+  std::ranges::shuffle(runs, std::mt19937());
+  EXPECT_EQ(find_pattern(runs), std::nullopt);
+  EXPECT_EQ(find_pattern(std::vector(40, 1)), std::nullopt);
+}
+
 TEST(CadenceDetector, FindsEachKindAndOrderWhateverTheFlags) {
   for (const Scan scan : {Scan::progressive, Scan::top_first, Scan::bottom_first}) {
     for (const bool bottom : {false, true}) {
@@ -100,15 +118,29 @@ TEST(CadenceDetector, FindsEachKindAndOrderWhateverTheFlags) {
   }
 }
 
-TEST(CadenceDetector, FollowsACadenceFromAnyPhaseAcrossACutToAnyOther) {
-  for (size_t from = 0; from < 5; ++from) {
-    for (size_t to = 0; to < 5; ++to) {
-      const auto fields = spliced(cadence({2, 3}, 40, from), cadence({2, 3}, 40, to));
-      const auto classes = decide(observe(fields, false, Scan::top_first));
-      EXPECT_TRUE(groups_as(classes, fields)) << from << " to " << to;
-      EXPECT_EQ(kinds_in(classes), "t") << from << " to " << to;
+TEST(CadenceDetector, FollowsEachCadenceFromAnyPhaseAcrossACutToAnyOther) {
+  for (const Cadence& pattern :
+       {kPulldown, Cadence::of_runs({2, 3, 3, 2}), Cadence::of_runs({2, 2, 2, 4}),
+        Cadence::even(5, 12), Cadence::of_runs({3}), Cadence::even(12, 25), kPulldown.in_frames(),
+        Cadence::even(5, 12).in_frames()}) {
+    const Kind kind{pattern.is_of_frames() ? Footage::repeated : Footage::telecine, false, pattern};
+    const int step = pattern.is_of_frames() ? 2 : 1;
+    for (int from = 0; from < pattern.fields; from += step) {
+      for (int to = 0; to < pattern.fields; to += step) {
+        const auto fields =
+            spliced(cadence(pattern.runs(), 60, from), cadence(pattern.runs(), 60, to));
+        const auto classes = decide(observe(fields, false, Scan::top_first), {.opening = kind},
+                                    kNtsc * Rational{pattern.counts_frames ? 2 : 1, 1});
+        ASSERT_TRUE(groups_as(classes, fields)) << pattern.name() << ", " << from << " to " << to;
+        ASSERT_EQ(classes.back().kind, kind) << pattern.name() << ", " << from << " to " << to;
+      }
     }
   }
+}
+
+TEST(CadenceDetector, GroupsTheFieldsOfACadenceThatItDoesNotKnow) {
+  const auto fields = cadence({3, 2, 3, 3, 3, 2, 2, 3, 2}, 200);
+  EXPECT_TRUE(groups_as(decide(observe(fields, false, Scan::top_first)), fields));
 }
 
 TEST(CadenceDetector, KeepsEveryFieldOfAShortPieceOfVideoInFilm) {
@@ -116,25 +148,22 @@ TEST(CadenceDetector, KeepsEveryFieldOfAShortPieceOfVideoInFilm) {
   EXPECT_TRUE(groups_as(decide(observe(fields, false, Scan::top_first)), fields));
 }
 
+TEST(CadenceDetector, AFilmFrameMayStartInTheLastFieldOfVideo) {
+  const auto fields = spliced(cadence({1}, 41), cadence({2, 3}, 59));
+  EXPECT_TRUE(groups_as(decide(observe(fields, false, Scan::top_first)), fields));
+}
+
 TEST(CadenceDetector, AFewFramesAtTheEndThatCouldBeFilmStayVideo) {
-  const auto fields = spliced(cadence({1}, 40), cadence({2}, 8));
+  const auto fields = spliced(cadence({1}, 40), cadence({2}, 6));
   EXPECT_EQ(kinds_in(decide(observe(fields, false, Scan::top_first))), "v");
 }
 
-TEST(CadenceDetector, HoldsThroughALongStillWithStrayVotes) {
-  std::mt19937 random;
+TEST(CadenceDetector, HoldsThroughALongStill) {
   for (const auto& lengths : std::vector<std::vector<int>>{{1}, {2}, {2, 3}}) {
-    auto frames = observe(cadence(lengths, 40), true, Scan::top_first);
-    const std::string before = kinds_in(decide(frames));
-    for (int i = 0; i < 5000; ++i) {
-      Evidence& votes = frames.emplace_back(Observation{.scan = Scan::top_first}).evidence;
-      const auto stray = [&] { return random() % 8 == 0 ? static_cast<int>(random() % 6) : 0; };
-      for (int weave = 0; weave < kWeaves; ++weave)
-        votes.combed[weave] = votes.faint[weave] = stray();
-      votes.top_first = stray();
-      votes.bottom_first = stray();
-    }
-    EXPECT_EQ(kinds_in(decide(frames)), before);
+    const auto fields = cadence(lengths, 40);
+    EXPECT_EQ(
+        kinds_in(decide(observe(spliced(fields, std::vector(10000, 0)), true, Scan::top_first))),
+        kinds_in(decide(observe(fields, true, Scan::top_first))));
   }
 }
 
@@ -142,38 +171,24 @@ TEST(CadenceDetector, TakesAStillOpeningForWhatItIsToldComesNextOrElseForItsFlag
   const std::vector<Observation> still(50, {.scan = Scan::bottom_first});
   EXPECT_EQ(kinds_in(decide(still)), "V");
   EXPECT_EQ(kinds_in(decide(std::vector<Observation>(50))), "p");
-  const auto classes = decide(still, {.opening = Kind{Footage::telecine}});
+  const auto classes = decide(still, {.opening = Kind{Footage::telecine, false, kPulldown}});
   EXPECT_EQ(kinds_in(classes), "t");
   for (const FrameClass& frame_class : classes) EXPECT_FALSE(frame_class.breaks_cadence);
 }
 
-TEST(CadenceDetector, AFadeByWholeFramesIsNoSignOfFilm) {
-  std::vector<Observation> frames(50, {.scan = Scan::top_first});
-  for (Observation& frame : frames)
-    frame.evidence = {.combed = {0, 0, 2400, 2400}, .brightening = -600};
-  EXPECT_EQ(kinds_in(decide(frames)), "v");
+TEST(CadenceDetector, NeverDropsWholeFramesToBelowTheRateOfFilm) {
+  for (const auto& lengths : std::vector<std::vector<int>>{{4}, {6}, {2, 4}})
+    EXPECT_EQ(
+        kinds_in(decide(observe(cadence(lengths, 200), false, Scan::progressive), {}, {25, 1})),
+        "p");
 }
 
-TEST(CadenceDetector, ALittleCombingMakesFilmVideoOnlyIfItLasts) {
+TEST(CadenceDetector, AnOverlayMakesFilmVideoUnlessItIsTold) {
   const auto fields = cadence({2, 3}, 100);
   auto frames = observe(fields, false, Scan::top_first);
-  frames[20].evidence.toothed[kWeaveNow] = 1;
-  EXPECT_EQ(kinds_in(decide(frames)), "t");
-  for (Observation& frame : frames) std::fill_n(frame.evidence.toothed, kWeaves, 2);
-  frames[0].evidence = {};
+  for (Observation& frame : frames) frame.likelihoods.mixed[0] = 4 * kBit;
   EXPECT_EQ(kinds_in(decide(frames)), "v");
   EXPECT_TRUE(groups_as(decide(frames, {.content = Content::film}), fields));
-}
-
-TEST(CadenceDetector, FaintCombingAcrossCompressedFramesLeavesFilmAlone) {
-  const auto fields = cadence({2, 3}, 100);
-  auto frames = observe(fields, false, Scan::top_first);
-  for (Observation& frame : frames) {
-    Evidence& votes = frame.evidence;
-    if (votes.clean[kWeaveTopFirst] > 0)
-      votes.combed[kWeaveTopFirst] = votes.faint[kWeaveTopFirst] = 50;
-  }
-  EXPECT_TRUE(groups_as(decide(frames), fields));
 }
 
 TEST(CadenceDetector, ObeysWhatItIsTold) {
@@ -183,6 +198,9 @@ TEST(CadenceDetector, ObeysWhatItIsTold) {
   EXPECT_EQ(kinds_in(decide(video, {.field_order = FieldOrder::top_first})), "v");
   EXPECT_EQ(kinds_in(decide(video, {.content = Content::film})).find_first_of("vV"),
             std::string::npos);
+  const Cadence given = Cadence::of_runs({2, 3, 3, 2});
+  for (const FrameClass& frame_class : decide(film, {.content = Content::film, .cadence = given}))
+    EXPECT_EQ(frame_class.kind.cadence, given);
 }
 
 TEST(CadenceDetector, JoinsNoFieldsAcrossAGap) {
@@ -193,26 +211,21 @@ TEST(CadenceDetector, JoinsNoFieldsAcrossAGap) {
   EXPECT_FALSE(classes[10].joins_previous);
 }
 
-// A detector that joins at frame `first`: how many frames it takes its rivals to agree with it, and
-// what it decides.
-std::pair<std::optional<size_t>, std::vector<FrameClass>> join_at(std::vector<Observation> frames,
-                                                                  size_t first) {
-  frames.erase(frames.begin(), frames.begin() + first);
-  frames.front().evidence = {};
-  CadenceDetector detector({});
-  detector.restart(kVotingBlocks);
-  ConvergenceCheck rivals;
+// How many frames it takes a detector that joins at frame `first` to converge.
+std::optional<size_t> frames_to_converge(const std::vector<Observation>& frames, size_t first) {
+  CadenceDetector detector({}, kNtsc, kDelay);
+  detector.restart();
   std::deque<FrameClass> classes;
-  std::optional<size_t> agreed_after;
-  for (size_t i = 0; i < frames.size() && !agreed_after; ++i) {
-    detector.add(frames[i], classes);
-    rivals.add(frames[i], detector);
-    if (rivals.have_agreed()) agreed_after = i + 1;
+  for (size_t i = first; i < frames.size(); ++i) {
+    Observation frame = frames[i];
+    frame.is_deep_in_preroll = true;
+    detector.add(frame, classes);
+    if (detector.has_converged()) return i + 1 - first;
   }
-  return {agreed_after, decide(frames)};
+  return std::nullopt;
 }
 
-TEST(ConvergenceCheck, AgreeOnlyOnceTheStartNoLongerMatters) {
+TEST(CadenceDetector, ConvergesOnlyOnceTheStartNoLongerMatters) {
   const std::vector<int> still(160, 0);
   std::vector<int> fields = cadence({2, 3}, 120);
   for (const auto& part :
@@ -220,16 +233,17 @@ TEST(ConvergenceCheck, AgreeOnlyOnceTheStartNoLongerMatters) {
     fields = spliced(fields, part);
   const std::vector<Observation> frames = observe(fields, true, Scan::progressive);
   const std::vector<FrameClass> whole = decide(frames);
-  for (size_t first = 1; first + 50 < frames.size(); first += 7) {
-    const auto [agreed_after, classes] = join_at(frames, first);
-    ASSERT_TRUE(agreed_after) << "from " << first;
-    const size_t sure = agreed_after.value_or(0);
+  for (size_t first = 1; first + 100 < frames.size(); first += 23) {
+    const std::optional<size_t> needed = frames_to_converge(frames, first);
+    ASSERT_TRUE(needed) << "from " << first;
+    const size_t sure = needed.value_or(0);
+    const std::vector<FrameClass> classes = decide({frames.begin() + first, frames.end()});
     EXPECT_TRUE(std::equal(classes.begin() + sure, classes.end(), whole.begin() + first + sure))
         << "from " << first;
   }
-  // Nothing in the first still, from frame 60 to 140, can tell them.
-  EXPECT_GT(join_at(frames, 62).first, 140U - 62);
-  EXPECT_LT(join_at(frames, 2).first, 40U);
+  // Nothing in the first still, from frame 60 to 140, can tell.
+  EXPECT_GT(frames_to_converge(frames, 62), 140U - 62);
+  EXPECT_LT(frames_to_converge(frames, 2), 60U);
 }
 
 }  // namespace

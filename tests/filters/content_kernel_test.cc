@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
-#include <bit>
+#include <algorithm>
+#include <set>
 
 #include "filters/deinterlace/content/kernels/kernels.h"
 #include "reference/content.h"
@@ -14,8 +16,8 @@ using namespace deinterlace;
 
 enum class FieldFill { patches, extremes, out_of_range };
 
-// In patches, each field shows one of a few coarse textures at some strength, so that every kind of
-// vote is cast.
+// In patches, each field shows one of a few coarse textures at some strength, so that each feature
+// varies.
 std::array<Bytes, 2> make_frame_pair(const StreamFormat& format, FieldFill fill,
                                      std::mt19937& random) {
   const PictureLayout& layout = format.video->layout;
@@ -59,46 +61,62 @@ std::vector<PictureLayout> field_layouts() {
   return all;
 }
 
-using Votes = std::array<int, sizeof(Evidence) / sizeof(int)>;
-
 class ContentKernel : public DeviceTest {
  protected:
-  // Gives the votes.
-  Votes check_case(const StreamFormat& format, FieldFill fill) {
-    const std::array<Bytes, 2> frames = make_frame_pair(format, fill, random_);
+  // Two sequences, the second of which goes round the ring of past frames in batches of all sizes.
+  void check_case(const StreamFormat& format, FieldFill fill, int frames) {
     const std::unique_ptr<Device> guarded = with_guard_bands(device());
     Compute compute(*guarded);
-    const FieldKernels kernels(format, compute);
-    const Address previous = compute.store(frames[0]);
-    // A batch of two, which goes back to the first picture.
-    Bytes batch = frames[1];
-    batch.resize(format.frame_stride());
-    batch.insert(batch.end(), frames[0].begin(), frames[0].end());
-    const Address picture = compute.store(batch);
-    const Address evidence = compute.store(std::vector<Evidence>(2));
+    FieldKernels kernels(format, compute);
+    std::vector<Bytes> pictures;
+    Bytes batch;
+    for (int i = 0; i < frames; i += 2) {
+      for (const Bytes& picture : make_frame_pair(format, fill, random_)) {
+        batch.resize(pictures.size() * format.frame_stride());
+        batch.insert(batch.end(), picture.begin(), picture.end());
+        pictures.push_back(picture);
+      }
+    }
+    const Arrivals all{{}, compute.store(batch), format.frame_stride()};
+    const Address evidence = compute.store(std::vector<Evidence>(frames));
     const Address woven = compute.allocate(format.frame_bytes());
-    kernels.measure({previous, picture, format.frame_stride(), 2}, evidence);
-    kernels.weave(previous, picture, woven);
+    for (int first = 0, count = 1; first < frames; first += count++) {
+      kernels.measure({all[first > 1 ? first - 1 : first], all[first], all.stride,
+                       std::min(count, frames - first)},
+                      evidence + first * sizeof(Evidence));
+    }
+    kernels.weave(all[0], all[1], woven);
     guarded->quiesce();
 
-    std::array<Votes, 2> votes{};
+    std::vector<Evidence> found(frames);
     Bytes result(format.frame_bytes());
-    guarded->download(std::as_writable_bytes(std::span(votes)), evidence);
+    guarded->download(std::as_writable_bytes(std::span(found)), evidence);
     guarded->download(std::as_writable_bytes(std::span(result)), woven);
     guarded->quiesce();
-    for (const size_t i : {0, 1})
-      EXPECT_EQ(votes[i],
-                std::bit_cast<Votes>(reference::measure_fields(frames[i], frames[1 - i], format)));
-    EXPECT_TRUE(same_frames({result}, {reference::weave_fields(frames[0], frames[1], format)}));
-    return votes[0];
+    reference::BlockDescriber describer(format.video->layout);
+    for (int i = 0; i < frames; ++i) {
+      if (i == 1) describer = reference::BlockDescriber(format.video->layout);
+      const std::vector<reference::BlockFeatures> blocks = describer.add(pictures[i]);
+      for (const reference::BlockFeatures& features : blocks) {
+        for (size_t j = 0; j < features.size(); ++j) seen_[j].insert(features[j]);
+      }
+      const Evidence wanted = reference::count_votes(blocks, block_network());
+      ASSERT_THAT(found[i].features, testing::ElementsAreArray(wanted.features)) << "frame " << i;
+      ASSERT_THAT(found[i].signs, testing::ElementsAreArray(wanted.signs)) << "frame " << i;
+      ASSERT_THAT(found[i].votes, testing::ElementsAreArray(wanted.votes)) << "frame " << i;
+    }
+    EXPECT_TRUE(same_frames({result}, {reference::weave_fields(pictures[0], pictures[1], format)}));
   }
+
+  // The values that each feature has had.
+  const auto& seen() const { return seen_; }
 
  private:
   std::mt19937 random_;
+  std::array<std::set<int>, kBlockFeatures> seen_;
 };
 
 TEST_P(ContentKernel, VotesAndWeavesAsTheReferenceDoes) {
-  Votes cast{};
   for (const int depth : {8, 10, 16}) {
     for (PictureLayout layout : field_layouts()) {
       layout.bit_depth = depth;
@@ -106,14 +124,25 @@ TEST_P(ContentKernel, VotesAndWeavesAsTheReferenceDoes) {
            {FieldFill::patches, FieldFill::extremes, FieldFill::out_of_range}) {
         SCOPED_TRACE(fmt::format("{}x{}, {} bits, fill {}", layout.width, layout.height, depth,
                                  static_cast<int>(fill)));
-        const Votes votes = check_case(make_video_format({layout}, {25, 1}), fill);
+        check_case(make_video_format({layout}, {25, 1}), fill, 6);
         ASSERT_FALSE(HasFailure());
-        for (size_t i = 0; i < votes.size(); ++i) cast[i] += std::abs(votes[i]);
       }
     }
   }
   if (wants_small_cases()) return;
-  for (const int count : cast) EXPECT_GT(count, 10) << "some kind of vote is hardly tested";
+  for (const std::set<int>& values : seen())
+    EXPECT_GT(values.size(), 10) << "a feature is hardly tested";
+}
+
+TEST_P(ContentKernel, LooksBackOverItsSpanFromAnyBatch) {
+  check_case(make_video_format({{70, 34, ColourModel::grey}}, {25, 1}), FieldFill::patches,
+             wants_small_cases() ? 8 : 60);
+}
+
+// Its votes pass 32 bits.
+TEST_P(ContentKernel, CountsTheVotesOfALargePicture) {
+  if (wants_small_cases()) GTEST_SKIP() << "too slow here";
+  check_case(make_video_format({{2048, 1024, ColourModel::grey}}, {25, 1}), FieldFill::extremes, 4);
 }
 
 INSTANTIATE_TEST_SUITE_P(, ContentKernel, testing::ValuesIn(every_device_and_simd_target()),

@@ -18,14 +18,15 @@ constexpr Time kField = 20ms;
 
 struct Label final : Attachment {};
 
-// Waves that move to the side.
+// Hills of several sizes, which move to the side.
 Bytes film_picture(const StreamFormat& format, int number) {
   Bytes picture(format.frame_bytes());
   for (size_t at = 0; at < picture.size(); ++at) {
     const size_t row = at / 64;
-    const double phase =
-        static_cast<double>(at % 64 + 2 * number) / 3.1 + static_cast<double>(row) / 9;
-    picture[at] = static_cast<uint8_t>(128 + 90 * std::sin(phase));
+    const auto x = static_cast<double>(at % 64 + 3 * number);
+    const auto y = static_cast<double>(row);
+    picture[at] = static_cast<uint8_t>(128 + 60 * std::sin(x / 11.3) * std::cos(y / 7) +
+                                       45 * std::sin(x / 3.7) * std::cos(y / 4.3));
   }
   return picture;
 }
@@ -59,7 +60,7 @@ std::vector<int> lengths_of(std::initializer_list<std::pair<int, std::vector<int
 
 // Film, an edit that leaves two orphans, more film, video, and progressive frames.
 const std::vector<int> kProgramme =
-    lengths_of({{5, {2, 3}}, {2, {1}}, {4, {3, 2}}, {1, {3}}, {20, {1}}, {9, {2}}});
+    lengths_of({{5, {2, 3}}, {2, {1}}, {4, {3, 2}}, {1, {3}}, {20, {1}}, {20, {2}}});
 
 std::vector<Bytes> true_pictures(const Sequence& clip, const std::vector<int>& lengths,
                                  bool is_bottom_first) {
@@ -124,8 +125,8 @@ TEST(Content, AMixKeepsItsLengthItsSyncAndEachAttachmentOnce) {
     EXPECT_LE(std::chrono::abs(info.time - shot), 2 * kField);
     end = info.time + info.duration;
     halves.insert(halves.end(), 2 / info.parts, info.attachment.get());
-    if (info.next_attachment)
-      halves.insert(halves.end(), 2 / info.next_parts, info.next_attachment.get());
+    for (const auto& [attachment, parts] : info.later_attachments)
+      halves.insert(halves.end(), 2 / parts, attachment.get());
   }
   EXPECT_EQ(end, shot);
   ASSERT_EQ(halves.size(), 2 * clip.info.size());
@@ -165,20 +166,24 @@ TEST(Content, NothingIsMeasuredWhenAllIsGiven) {
   EXPECT_EQ(contract.future, 1);
 }
 
-TEST(Surveyor, ChoosesAConstantRateThatHoldsEveryPicture) {
-  const auto rates = [](const std::vector<int>& lengths) {
+TEST(RateSurveyor, ChoosesAConstantRateThatHoldsEveryPicture) {
+  using Pace = std::optional<Rational>;
+  const auto paces = [](const std::vector<int>& lengths) {
     MemorySource source({broadcast(lengths, false)}, 0);
-    Surveyor surveyor({}, 100);
+    RateSurveyor surveyor({});
     NullSink discard;
     run_pipeline({&source, {&surveyor}, {&discard}}, *make_chaos_device({}));
-    return std::pair(surveyor.opening_rate(), surveyor.constant_rate());
+    return std::pair(surveyor.fastest_pace(), surveyor.constant_pace());
   };
-  using enum OutputRate;
-  EXPECT_EQ(rates(lengths_of({{40, {1}}})), std::pair(video, video));
-  EXPECT_EQ(rates(lengths_of({{20, {2}}})), std::pair(frame, frame));
-  EXPECT_EQ(rates(lengths_of({{8, {2, 3}}, {2, {1}}, {8, {3, 2}}})), std::pair(film, film));
-  EXPECT_EQ(rates(lengths_of({{16, {2, 3}}, {10, {1}}})), std::pair(film, video));
-  EXPECT_EQ(rates(lengths_of({{30, {2}}, {8, {2, 3}}})), std::pair(frame, video));
+  const Pace video;
+  const Pace frame = Rational{1, 1};
+  const Pace film = Rational{4, 5};
+  EXPECT_EQ(paces(lengths_of({{40, {1}}})), std::pair(video, video));
+  EXPECT_EQ(paces(lengths_of({{20, {2}}})), std::pair(frame, frame));
+  EXPECT_EQ(paces(lengths_of({{8, {2, 3}}, {2, {1}}, {8, {3, 2}}})), std::pair(film, film));
+  EXPECT_EQ(paces(lengths_of({{40, {2, 3}}, {14, {1}}})), std::pair(film, video));
+  EXPECT_EQ(paces(lengths_of({{16, {2, 3}}, {30, {1}}})), std::pair(video, video));
+  EXPECT_EQ(paces(lengths_of({{30, {2}}, {8, {2, 3}}})), std::pair(frame, video));
 }
 
 }  // namespace

@@ -102,8 +102,7 @@ TEST(Deinterlacer, PassesSoftPulldownThroughAtAnEvenPace) {
                {.time = 60ms, .duration = 40ms},
                {.time = 100ms, .duration = 60ms, .fields = 3},
                {.time = 160ms, .duration = 40ms}};
-  const MemorySink film =
-      deinterlace_clip(clip, {.output_rate = OutputRate::film}, *make_chaos_device({}));
+  const MemorySink film = deinterlace_clip(clip, {.pace = Rational{4, 5}}, *make_chaos_device({}));
 
   EXPECT_TRUE(same_frames(film.frames, clip.frames));
   EXPECT_EQ(film.formats.at(0).rate, (Rational{20, 1}));

@@ -33,12 +33,24 @@ TEST(Captions, AreSharedInWholeEntriesWithEachByteOnce) {
   };
   EXPECT_EQ(share(0), (std::vector<uint8_t>{1, 2, 3, 4, 5, 6}));
   EXPECT_EQ(share(1), (std::vector<uint8_t>{7, 8, 9}));
-  EXPECT_EQ(caption_share({.attachment = captions,
-                           .part = 1,
-                           .parts = 2,
-                           .next_attachment = captions,
-                           .next_parts = 2}),
-            (std::vector<uint8_t>{7, 8, 9, 1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(
+      caption_share(
+          {.attachment = captions, .part = 1, .parts = 2, .later_attachments = {{captions, 2}}}),
+      (std::vector<uint8_t>{7, 8, 9, 1, 2, 3, 4, 5, 6}));
+}
+
+TEST(Captions, ThatOnePictureCannotCarryLoseTheirPaddingAndWaitForTheNext) {
+  std::vector<uint8_t> waiting;
+  std::vector<uint8_t> text;
+  for (uint8_t i = 0; i < 40; ++i) {
+    waiting.insert(waiting.end(), {0xFC, i, i, 0xFA, 0, 0});
+    text.insert(text.end(), {0xFC, i, i});
+  }
+  EXPECT_EQ(take_captions(waiting), std::vector(text.begin(), text.begin() + 93));
+  const std::vector<uint8_t> rest = waiting;
+  EXPECT_EQ(rest.size(), 3 * (2 * 9 + 1));
+  EXPECT_EQ(take_captions(waiting), rest);
+  EXPECT_TRUE(waiting.empty());
 }
 
 TEST(TrackQueue, CallsForReliefBeforeItGrowsLarge) {

@@ -122,6 +122,8 @@ class Restore(Placement, total=False):
     rate: Literal["field", "frame"] | Rate
     field_order: Literal["auto", "tff", "bff"]
     content: Literal["auto", "video", "film"]
+    cadence: Text
+    film_rate: Rate
     bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
 
 
@@ -148,6 +150,8 @@ class Deinterlace(Placement, total=False):
     rate: Literal["field", "frame"] | Rate
     field_order: Literal["auto", "tff", "bff"]
     content: Literal["auto", "video", "film"]
+    cadence: Text
+    film_rate: Rate
     bwdif_edges: Literal["ffmpeg9", "ffmpeg5"]
 
 
@@ -156,7 +160,7 @@ class DeinterlaceFiles(Deinterlace, _RestoreInput, _RestoreRange, _DeinterlaceOu
 
 
 class Inspect(Placement, _RestoreInput, _RestoreRange, _RestoreRunning, _RestoreTuning, total=False):
-    pass
+    plot: Name
 
 
 class Dropouts(Placement, total=False):

@@ -16,6 +16,7 @@ class Opening final : public Source {
       : source_(source), is_enough_(std::move(is_enough)) {}
 
   const StreamFormat& format() const override { return source_.format(); }
+  std::optional<int64_t> expected_frames() const override { return source_.expected_frames(); }
   ReadResult read(const ReadRequest& request) override {
     // Surfaces would take longer to set up than they save.
     ReadRequest plain = request;

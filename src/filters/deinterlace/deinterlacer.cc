@@ -6,8 +6,7 @@ namespace headrace::deinterlace {
 namespace {
 
 Rational pictures_per_frame(const Options& options) {
-  if (options.output_rate == OutputRate::film) return {4, 5};
-  return {options.output_rate == OutputRate::video && options.rate == Rate::field ? 2 : 1, 1};
+  return options.pace.value_or(Rational{options.rate == Rate::field ? 2 : 1, 1});
 }
 
 }  // namespace
@@ -28,10 +27,12 @@ Contract Deinterlacer::prepare(const StreamFormat& pictures, Compute& compute) {
   Contract contract = analysis_.prepare(input, compute);
   interpolator_.emplace(input, options_, compute);
   frame_bytes_ = input.frame_bytes();
+  held_.reset();
 
   contract.output = output_format(input);
   contract.past = std::max(contract.past, interpolator_->reach());
-  contract.future = std::max(contract.future, interpolator_->reach());
+  const int64_t furthest = options_.content == Content::video ? 0 : Schedule::kLookAhead;
+  contract.future = std::max(contract.future, furthest + interpolator_->reach());
   // At an edit in film, both fields of a frame may start pictures.
   contract.produces = options_.rate == Rate::frame && options_.content == Content::video ? 1 : 2;
   return contract;
@@ -55,26 +56,30 @@ void Deinterlacer::process(const Window& input, Output& output, Compute& compute
 void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& output,
                                  Compute& compute) {
   Analysis::Verdict verdict = analysis_.judge(input, frame);
-  const bool is_bottom_first = verdict.frame_class.kind.is_bottom_first;
-  std::optional<Address> first;
-  std::optional<Address> second;
   for (Planned& planned : verdict.pictures) {
-    planned.info.made_from =
-        input.position() + frame + (planned.recipe == Recipe::next_frame ? 1 : 0);
+    const int64_t own = frame + planned.fields[0] / 2;
+    planned.info.made_from = input.position() + own;
     const Address picture = output.add_picture(std::move(planned.info));
-    if (input.info(frame).is_preroll && !options_.makes_preroll) continue;
+    if (input.info(frame).is_preroll && !options_.makes_preroll && !planned.will_be_held) continue;
+    const int64_t other = frame + planned.fields[1] / 2;
+    const bool is_second = planned.fields[0] % 2 == 1;
     switch (planned.recipe) {
-      case Recipe::first_field: first = picture; break;
-      case Recipe::second_field: second = picture; break;
-      case Recipe::frame: compute.copy(picture, input[frame], frame_bytes_); break;
-      case Recipe::next_frame: compute.copy(picture, input[frame + 1], frame_bytes_); break;
-      case Recipe::weave_with_next:
-        analysis_.kernels().weave(input[is_bottom_first ? frame : frame + 1],
-                                  input[is_bottom_first ? frame + 1 : frame], picture);
+      case Recipe::field:
+        interpolator_->interpolate(input, 2 * own + (is_second ? 1 : 0), planned.is_bottom_first,
+                                   picture);
+        break;
+      case Recipe::frame: compute.copy(picture, input[own], frame_bytes_); break;
+      case Recipe::held: compute.copy(picture, held_.value(), frame_bytes_); continue;
+      case Recipe::weave:
+        const bool is_top = planned.is_bottom_first == is_second;
+        analysis_.kernels().weave(input[is_top ? own : other], input[is_top ? other : own],
+                                  picture);
     }
+    if (!planned.will_be_held) continue;
+    interpolator_->flush();
+    if (!held_) held_ = compute.allocate(frame_bytes_);
+    compute.copy(*held_, picture, frame_bytes_);
   }
-  if (first || second)
-    interpolator_->interpolate(input, frame, is_bottom_first, first, second, compute);
 }
 
 }  // namespace headrace::deinterlace

@@ -35,6 +35,8 @@ class Deinterlacer final : public Operator {
   Analysis analysis_;
   std::optional<FieldInterpolator> interpolator_;
   size_t frame_bytes_ = 0;
+  // A picture that is to be shown again, for a frame that was given twice.
+  std::optional<Address> held_;
 };
 
 }  // namespace headrace::deinterlace

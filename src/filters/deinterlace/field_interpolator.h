@@ -19,14 +19,23 @@ class FieldInterpolator {
   // Before each sequence.
   void reset();
 
-  // Makes the pictures of a frame's earlier field, its later one, or both. Calls come in stream
-  // order, once at most for a frame; frames of film get none.
-  void interpolate(const Window& input, int64_t frame, bool is_bottom_first,
-                   std::optional<Address> first, std::optional<Address> second, Compute& compute);
+  // Fields are counted from the first of the window's frame 0, and calls come in their order. The
+  // picture is made by the next flush() at the latest.
+  void interpolate(const Window& input, int64_t field, bool is_bottom_first, Address picture);
   // After the last such call for a window.
   void flush();
 
  private:
+  // One launch makes the pictures of both fields of a frame.
+  struct Waiting {
+    const Window* input = nullptr;
+    int64_t frame = 0;
+    bool is_bottom_first = false;
+    std::array<std::optional<Address>, 2> pictures;
+  };
+
+  Compute& compute_;
+  std::optional<Waiting> waiting_;
   std::optional<mc::Compensator> compensator_;
   Kernel* kernel_;
   FieldParameters parameters_;

@@ -1,5 +1,8 @@
+#include <numeric>
+
 #include "base/text.h"
 #include "filters/deinterlace/content/findings.h"
+#include "filters/deinterlace/content/opening.h"
 #include "filters/deinterlace/content/surveyor.h"
 #include "filters/deinterlace/deinterlacer.h"
 
@@ -26,7 +29,29 @@ void warn_of_wrong_order(const Section& section, const FilterInput& input, Conte
 // Whether some pictures come at another rate than those of video.
 bool has_other_pace(const Findings& findings, Rate rate) {
   if (rate == Rate::field) return findings.frames_of(Footage::video) < findings.frames();
-  return findings.frames_of(Footage::telecine) + findings.frames_of(Footage::soft_telecine) > 0;
+  return std::ranges::any_of(findings.totals(), [](const auto& total) {
+    return total.first.footage != Footage::video && total.first.cadence.pace() != Rational{1, 1};
+  });
+}
+
+// As in 3:2, 2-3-3-2 or 2332.
+Cadence read_cadence(const Setting& given) {
+  std::vector<int> runs;
+  for (const char letter : given.text()) {
+    if (letter > '0' && letter <= '9') {
+      runs.push_back(letter - '0');
+    } else if (std::string_view(":-, ").find(letter) == std::string_view::npos) {
+      runs.clear();
+      break;
+    }
+  }
+  if (runs.empty() || std::reduce(runs.begin(), runs.end(), int64_t{0}) > Cadence::kMaxFields) {
+    given.refuse(
+        fmt::format("auto, blended, or a pattern such as 2:3:3:2, of numbers from 1 to 9 "
+                    "that add up to at most {}",
+                    Cadence::kMaxFields));
+  }
+  return Cadence::of_runs(runs);
 }
 
 class DeinterlaceFilter final : public Filter {
@@ -59,6 +84,23 @@ class DeinterlaceFilter final : public Filter {
         "content", options_.content,
         {{"auto", Content::automatic}, {"video", Content::video}, {"film", Content::film}},
         "auto tells video from film and progressive pictures, section by section");
+    options
+        .add("cadence", Option::Type::text,
+             "All is film in this pattern of fields, such as 2:3:3:2, or blended by a standards "
+             "converter; above 40 frames/s it counts frames",
+             [this](const Setting& given) {
+               const std::string word = lower_case(std::string(trimmed(given.text())));
+               options_.is_blended = word == "blended";
+               options_.cadence.reset();
+               if (word != "auto" && !options_.is_blended) options_.cadence = read_cadence(given);
+             })
+        .shown_as("auto|PATTERN|blended")
+        .by_default("auto")
+        .suggest({"auto", "3:2", "2:2", "2:3:3:2", "2:2:2:4", "2:2:3:2:3", "3:3", "blended"});
+    options
+        .add("film-rate", Option::Type::rate, options_.film_rate, &Setting::rate,
+             "All is film of so many frames a second, and the output has that rate")
+        .by_default("as found");
     options.choice("bwdif-edges", options_.bwdif_edges,
                    {{"ffmpeg9", BwdifEdges::ffmpeg9}, {"ffmpeg5", BwdifEdges::ffmpeg5}},
                    "Which FFmpeg to match in the outermost rows, above 8 bits");
@@ -68,6 +110,12 @@ class DeinterlaceFilter final : public Filter {
     if (options_.preset != Preset::normal && options_.method != Method::mc)
       throw UsageError("--preset {} is for --method mc",
                        options_.preset == Preset::fast ? "fast" : "slow");
+    if (options_.has_given_pace() || options_.is_blended) {
+      if (options_.content == Content::video)
+        throw UsageError("{} excludes --content video",
+                         options_.film_rate ? "--film-rate" : "--cadence");
+      options_.content = Content::film;
+    }
     output_ = environment.output;
     return {};
   }
@@ -77,33 +125,46 @@ class DeinterlaceFilter final : public Filter {
   // An output's rate is fixed before its first picture. A constant one must hold all the pictures.
   void analyse(const FilterInput& input, Passes& passes) override {
     options_.opening.reset();
-    options_.output_rate = OutputRate::video;
+    options_.own_cadence.reset();
+    options_.pace.reset();
     options_.rate = rate_for(input.format);
     if (input.has_constant_rate && !input.can_read_twice && options_.content != Content::film)
       return;
     survey_opening(options_, passes);
-    if (!input.has_constant_rate || !input.can_read_twice ||
-        options_.output_rate == OutputRate::video)
-      return;
-    Surveyor surveyor(options_, kMaxOpeningFrames);
-    passes.over_all(surveyor);
-    options_.output_rate = surveyor.constant_rate();
+    if (!input.can_read_twice || !options_.pace || options_.has_given_pace()) return;
+    // Frames that are flagged as progressive, and are, may be trusted to stay so.
+    const bool is_plain =
+        options_.pace == Rational{1, 1} && input.format.video->scan == Scan::progressive;
+    if (!input.has_constant_rate && (!input.has_timestamps || is_plain)) return;
+    RateSurveyor surveyor(options_);
+    if (input.has_constant_rate) {
+      passes.over_all(surveyor);
+      options_.pace = surveyor.constant_pace();
+    } else {
+      passes.over_range(surveyor, [&] { return surveyor.has_seen_video(); });
+      options_.pace = surveyor.fastest_pace();
+    }
   }
 
   Plan plan(const FilterInput& input) override {
     Options options = options_;
     options.rate = rate_for(input.format);
     options.makes_preroll = input.makes_preroll;
+    // It also refuses what the input cannot be.
+    const Rational rate = input.format.rate;
+    const Cadence first = candidates_for(rate, options).front().kind.cadence;
+    if (options.cadence) options.pace = first.pace();
+    if (options.film_rate)
+      options.pace = *options.film_rate * Rational{rate.denominator, rate.numerator};
     const bool paces_film = input.has_constant_rate && options.content != Content::video;
-    options.keeps_field_times =
-        paces_film && options.output_rate == OutputRate::video && options.rate == Rate::field;
+    options.keeps_field_times = paces_film && !options.pace && options.rate == Rate::field;
 
     Plan plan{.workload = {Deinterlacer::cpu_seconds_per_frame(input.format, options)}};
     set_preroll(plan, options);
     if (paces_film) {
       // Only a file's survey shows that the pictures will fit.
       const bool is_sure = input.can_read_twice || options.keeps_field_times;
-      plan.patience = is_sure ? 2 * Surveyor::kMaxBacklog : Time::max();
+      plan.patience = is_sure ? 2 * RateSurveyor::kMaxBacklog : Time::max();
       // Which of evenly spaced film pictures a constant rate repeats depends on every edit before.
       if (!options.keeps_field_times) plan.preroll.preroll = Preroll::kFromTheStart;
     }

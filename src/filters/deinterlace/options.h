@@ -29,13 +29,6 @@ enum class Content {
   film,   // every field belongs to a film frame, however combed
 };
 
-// The rate that the output states. Its pictures have their own times.
-enum class OutputRate {
-  video,  // as Rate says
-  frame,  // the input's
-  film,   // four fifths of that
-};
-
 // Above 8 bits, FFmpeg's releases differ in bwdif's outermost rows.
 enum class BwdifEdges { ffmpeg5, ffmpeg9 };
 
@@ -46,16 +39,25 @@ struct Options {
   FieldOrder field_order = FieldOrder::automatic;
   Content content = Content::automatic;
   BwdifEdges bwdif_edges = BwdifEdges::ffmpeg9;
+  // These three are for Content::film. The cadence is as typed, which may be in frames.
+  std::optional<Cadence> cadence;
+  bool is_blended = false;
+  std::optional<Rational> film_rate;
 
   // What a look ahead at the stream has shown.
-  OutputRate output_rate = OutputRate::video;
   std::optional<Kind> opening;
+  std::optional<Cadence> own_cadence;  // one that is not built in
+  Cadence soft_cadence = kPulldown;    // that of repeat-field flags
+  // The rate that the output states, in pictures for each frame; none for video's. Its pictures
+  // have their own times.
+  std::optional<Rational> pace;
   // Film frames start with their first fields, and are not spaced evenly.
   bool keeps_field_times = false;
   // The pictures of the pre-roll and post-roll are made too, for another operator to read.
   bool makes_preroll = false;
 
   int passes() const { return preset == Preset::fast ? 1 : preset == Preset::normal ? 2 : 4; }
+  bool has_given_pace() const { return cadence || film_rate; }
   bool needs_measurements() const {
     return content != Content::video || field_order == FieldOrder::automatic;
   }

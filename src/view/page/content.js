@@ -8,7 +8,8 @@ import {Timeline} from './timeline.js';
 import {Camera, drawStill, Viewport, zoomControls} from './viewport.js';
 
 // In the order of deinterlace::Footage.
-const FOOTAGE_COLOURS = ['#2f9bc1', '#3fa867', '#9a74d6', '#e08a2b', '#cf5d8a'];
+const FOOTAGE_COLOURS =
+    ['#2f9bc1', '#3fa867', '#9a74d6', '#e08a2b', '#cf5d8a', '#b5a62b', '#8a6d5c'];
 
 const spanText = (section) => `${clockText(section.start, 1)}–${clockText(section.end, 1)}`;
 

@@ -1,21 +1,26 @@
 #include "filters/deinterlace/content/analysis.h"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 namespace headrace::deinterlace {
 
 Contract Analysis::prepare(const StreamFormat& input, Compute& compute) {
-  rate_ = input.rate;
+  const bool keeps_rate = std::exchange(rate_, input.rate) == input.rate;
   if (!options_.needs_measurements()) return {};
+  constexpr int kFixedPart = Reader::kDelay + Schedule::kLookAhead;
+  look_ahead_ =
+      static_cast<int>(std::clamp<double>(0.8 * rate_.value(), kFixedPart + 1, kLookAhead));
+  if (!detector_ || !keeps_rate) detector_.emplace(options_, rate_, look_ahead_ - kFixedPart);
   kernels_.emplace(input, compute);
-  return {.past = 1, .future = kLookAhead, .measured_bytes = sizeof(Evidence)};
+  return {.past = 1, .future = look_ahead_, .measured_bytes = sizeof(Evidence)};
 }
 
 void Analysis::reset() {
-  const int blocks = kernels_ ? kernels_->blocks() : 0;
-  detector_.restart(blocks);
-  convergence_.restart(blocks);
+  if (kernels_ && detector_) {
+    observations_.restart(kernels_->blocks(), rate_);
+    detector_->restart();
+  }
   schedule_.restart(rate_);
   observed_ = 0;
   classes_.clear();
@@ -25,7 +30,8 @@ Analysis::Verdict Analysis::judge(const Window& input, int64_t frame) {
   if (kernels_) {
     read_ahead(input, frame);
   } else {
-    classes_.push_back({{Footage::video, options_.field_order == FieldOrder::bottom_first}});
+    const bool is_bottom_first = options_.field_order == FieldOrder::bottom_first;
+    classes_.push_back({{Footage::video, is_bottom_first}, is_bottom_first});
   }
   Verdict verdict{classes_.front(), schedule_.plan(input, frame, classes_)};
   classes_.pop_front();
@@ -34,9 +40,10 @@ Analysis::Verdict Analysis::judge(const Window& input, int64_t frame) {
     return verdict;
   }
 
+  const Footage footage = verdict.frame_class.kind.footage;
   const auto is_orphan = [&](const Planned& picture) {
-    return verdict.frame_class.kind.footage != Footage::video &&
-           (picture.recipe == Recipe::first_field || picture.recipe == Recipe::second_field);
+    return footage != Footage::video && footage != Footage::blended &&
+           picture.recipe == Recipe::field;
   };
   const std::vector<Planned>& pictures = verdict.pictures;
   findings_.add(verdict.frame_class, input.info(frame), static_cast<int>(pictures.size()),
@@ -46,25 +53,19 @@ Analysis::Verdict Analysis::judge(const Window& input, int64_t frame) {
 
 bool Analysis::has_settled() const {
   // No method reaches further back than the analysis does ahead.
-  return preroll_frames_ >= kLookAhead && (!kernels_ || convergence_.have_agreed());
+  return preroll_frames_ >= kLookAhead && (!detector_ || detector_->has_converged());
 }
 
 // Always to the same distance, however much more the window holds.
 void Analysis::read_ahead(const Window& input, int64_t frame) {
-  for (int64_t next = observed_ - input.position(); next <= frame + kLookAhead; ++next) {
+  CadenceDetector& detector = detector_.value();
+  for (int64_t next = observed_ - input.position(); next <= frame + look_ahead_; ++next) {
     if (!input.has(next)) {
-      convergence_.end();
-      return detector_.end(classes_);
+      while (const auto observation = observations_.drain()) detector.add(*observation, classes_);
+      return detector.end(classes_);
     }
-    const FrameInfo& info = input.info(next);
-    Observation observation{
-        .scan = info.scan,
-        .fields = info.fields,
-        .follows_gap = observed_ > 0 && input.info(next - 1).gap_after > Time::zero()};
-    std::memcpy(&observation.evidence, input.measurements(next).data(), sizeof(Evidence));
-    detector_.add(observation, classes_);
-    is_in_preroll_ = is_in_preroll_ && info.is_preroll;
-    if (is_in_preroll_) convergence_.add(observation, detector_);
+    if (const auto observation = observations_.add(input, next))
+      detector.add(*observation, classes_);
     ++observed_;
   }
 }

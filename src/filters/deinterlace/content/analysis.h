@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "filters/deinterlace/content/cadence.h"
+#include "filters/deinterlace/content/detector.h"
 #include "filters/deinterlace/content/findings.h"
 #include "filters/deinterlace/content/kernels/kernels.h"
 #include "filters/deinterlace/content/schedule.h"
@@ -12,8 +12,9 @@ namespace headrace::deinterlace {
 // The part of an operator that finds out what each frame is, and which pictures it holds.
 class Analysis {
  public:
-  // A frame's pictures depend on no more than this many frames after it.
-  static constexpr int kLookAhead = CadenceDetector::kDelay + Schedule::kLookAhead;
+  // A frame's pictures depend on no more than this many frames after it. At a low rate they depend
+  // on fewer, so that a live stream waits under a second.
+  static constexpr int kLookAhead = 17;
 
   struct Verdict {
     FrameClass frame_class;
@@ -21,7 +22,7 @@ class Analysis {
   };
 
   Analysis(const Options& options, Findings::Listener listener)
-      : options_(options), detector_(options), schedule_(options), findings_(std::move(listener)) {}
+      : options_(options), schedule_(options), findings_(std::move(listener)) {}
 
   // Gives the history and the measurements that it needs.
   Contract prepare(const StreamFormat& input, Compute& compute);
@@ -30,7 +31,7 @@ class Analysis {
   Verdict judge(const Window& input, int64_t frame);
 
   // There are none if the options leave nothing to find out.
-  const FieldKernels& kernels() const { return kernels_.value(); }
+  FieldKernels& kernels() { return kernels_.value(); }
   // Of all frames but the pre-roll and post-roll.
   Findings& findings() { return findings_; }
   // Whether the pre-roll before the first wanted frame was long enough: the verdicts from there on
@@ -41,9 +42,9 @@ class Analysis {
   void read_ahead(const Window& input, int64_t frame);
 
   Options options_;
-  CadenceDetector detector_;
-  ConvergenceCheck convergence_;
-  bool is_in_preroll_ = true;
+  Observations observations_;
+  std::optional<CadenceDetector> detector_;
+  int look_ahead_ = kLookAhead;
   int64_t preroll_frames_ = 0;
   Schedule schedule_;
   Findings findings_;

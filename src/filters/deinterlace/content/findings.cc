@@ -26,10 +26,18 @@ void Findings::add(const FrameClass& frame_class, const FrameInfo& info, int pic
   section_->pictures += pictures;
   section_->cadence_breaks += frame_class.breaks_cadence ? 1 : 0;
   section_->orphan_fields += orphan_fields;
+  section_->doubled_frames += frame_class.is_copy ? 1 : 0;
   ++section_->flagged[static_cast<size_t>(info.scan)];
   ++frames_;
-  ++totals_[static_cast<size_t>(frame_class.kind.footage)]
-           [frame_class.kind.is_bottom_first ? 1 : 0];
+  ++totals_[frame_class.kind];
+  if (fault_listener_ && (frame_class.breaks_cadence || frame_class.is_copy))
+    fault_listener_(frame_class, info.time);
+}
+
+int64_t Findings::frames_of(Footage footage) const {
+  int64_t frames = 0;
+  for (const auto& [kind, count] : totals_) frames += kind.footage == footage ? count : 0;
+  return frames;
 }
 
 void Findings::also_tell(Listener listener) {
@@ -44,13 +52,16 @@ void Findings::finish() {
   section_.reset();
 }
 
-std::string_view footage_text(Footage footage) {
+std::string footage_text(const Kind& kind) {
   using enum Footage;
-  switch (footage) {
+  switch (kind.footage) {
     case video: return "video";
     case progressive: return "progressive";
     case shifted: return "shifted 2:2";
-    case telecine: return "3:2 telecine";
+    case telecine: return kind.cadence.name() + " telecine";
+    case repeated: return kind.cadence.name() + " repeats";
+    case blended:
+      return fmt::format("blended {} in {}", kind.cadence.pictures(), kind.cadence.fields);
     case soft_telecine: break;
   }
   return "soft telecine";
@@ -61,22 +72,17 @@ std::string_view scan_text(Scan scan) {
   return scan == Scan::top_first ? "top field first" : "bottom field first";
 }
 
-std::string kind_text(Kind kind) {
-  if (!has_field_order(kind.footage)) return std::string(footage_text(kind.footage));
-  return fmt::format("{}, {}", footage_text(kind.footage),
+std::string kind_text(const Kind& kind) {
+  if (!has_field_order(kind.footage)) return footage_text(kind);
+  return fmt::format("{}, {}", footage_text(kind),
                      scan_text(kind.is_bottom_first ? Scan::bottom_first : Scan::top_first));
 }
 
 std::string findings_text(const Findings& findings) {
   std::vector<std::string> parts;
-  for (size_t footage = 0; footage < kFootageKinds; ++footage) {
-    for (const bool is_bottom_first : {false, true}) {
-      const Kind kind{static_cast<deinterlace::Footage>(footage), is_bottom_first};
-      const int64_t count = findings.frames_of(kind);
-      if (count == 0) continue;
-      parts.push_back(count == findings.frames() ? kind_text(kind)
-                                                 : fmt::format("{} {}", count, kind_text(kind)));
-    }
+  for (const auto& [kind, count] : findings.totals()) {
+    parts.push_back(count == findings.frames() ? kind_text(kind)
+                                               : fmt::format("{} {}", count, kind_text(kind)));
   }
   return fmt::format("{}", fmt::join(parts, "; "));
 }

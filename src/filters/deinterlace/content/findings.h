@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,7 @@ struct Section {
   int64_t pictures = 0;
   int64_t cadence_breaks = 0;
   int64_t orphan_fields = 0;
+  int64_t doubled_frames = 0;
   // How many frames are flagged in each way, by Scan.
   std::array<int64_t, 3> flagged{};
 
@@ -38,6 +40,10 @@ class Findings {
   explicit Findings(Listener listener) : listener_(std::move(listener)) {}
 
   void also_tell(Listener listener);
+  // `listener` gets the time of each frame that breaks a cadence or was given twice.
+  void tell_of_faults(std::function<void(const FrameClass&, Time)> listener) {
+    fault_listener_ = std::move(listener);
+  }
 
   void add(const FrameClass& frame_class, const FrameInfo& info, int pictures, int orphan_fields);
   // After the last frame.
@@ -46,26 +52,24 @@ class Findings {
   // As far as it has come.
   const std::optional<Section>& latest() const { return section_; }
   int64_t frames() const { return frames_; }
-  int64_t frames_of(Kind kind) const {
-    return totals_[static_cast<size_t>(kind.footage)][kind.is_bottom_first ? 1 : 0];
-  }
-  int64_t frames_of(Footage footage) const {
-    return frames_of({footage, false}) + frames_of({footage, true});
-  }
+  // The frames of each kind.
+  const std::map<Kind, int64_t>& totals() const { return totals_; }
+  int64_t frames_of(Footage footage) const;
 
  private:
   Listener listener_;
+  std::function<void(const FrameClass&, Time)> fault_listener_;
   std::optional<Section> section_;
   int64_t frames_ = 0;
-  std::array<std::array<int64_t, 2>, kFootageKinds> totals_{};
+  std::map<Kind, int64_t> totals_;
 };
 
 // As in "3:2 telecine".
-std::string_view footage_text(Footage footage);
+std::string footage_text(const Kind& kind);
 // As in "top field first".
 std::string_view scan_text(Scan scan);
 // The footage and its order, if it has one.
-std::string kind_text(Kind kind);
+std::string kind_text(const Kind& kind);
 // For the summary: the kinds, with their counts of frames if there are several.
 std::string findings_text(const Findings& findings);
 

@@ -10,17 +10,20 @@
 
 namespace headrace::deinterlace {
 
-// Where an output picture comes from, seen from the frame in hand.
+// How an output picture is made.
 enum class Recipe {
-  first_field,     // interpolated
-  second_field,    // interpolated
-  frame,           // as it is
-  next_frame,      // as it is
-  weave_with_next  // its second field, and the next frame's first
+  field,  // interpolated
+  frame,  // as it is
+  weave,  // of two fields
+  held    // the picture before, once more
 };
 
 struct Planned {
   Recipe recipe = Recipe::frame;
+  // Counted in the order of time, from the first of the frame in hand. Only a weave has two.
+  std::array<int, 2> fields{};
+  bool is_bottom_first = false;  // the frame of the first of those
+  bool will_be_held = false;
   FrameInfo info;
 };
 
@@ -28,7 +31,7 @@ struct Planned {
 class Schedule {
  public:
   // How many frame classes it needs after the frame in hand.
-  static constexpr int kLookAhead = 3;
+  static constexpr int kLookAhead = Cadence::kMaxRun / 2 - 1;
 
   explicit Schedule(const Options& options) : options_(options) {}
 
@@ -40,11 +43,15 @@ class Schedule {
                             const std::deque<FrameClass>& classes);
 
  private:
-  void even_out(FrameInfo& info, Footage footage, int film_fields_after);
+  void plan_video(const FrameInfo& info, const std::deque<FrameClass>& classes,
+                  std::vector<Planned>& pictures) const;
+  void even_out(FrameInfo& info, const Kind& kind, int film_fields_after);
   void keep_in_order(FrameInfo& info);
 
   Options options_;
   Time field_{};
+  // How many fields, from the first of the frame in hand, belong to pictures already planned.
+  int taken_ = 0;
   // How much later than its first field the next picture is shown. It may be negative.
   Time lateness_{};
   std::optional<Time> latest_start_;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 
 #include "filters/deinterlace/content/analysis.h"
 #include "filters/filter.h"
@@ -9,16 +10,9 @@
 namespace headrace::deinterlace {
 
 // Finds out what the Deinterlacer would make of a stream, and makes no pictures.
-class Surveyor final : public Operator {
+class Surveyor : public Operator {
  public:
-  // How late a picture may be shown where extra ones must fit a constant rate.
-  static constexpr Time kMaxBacklog = std::chrono::milliseconds(125);
-
-  // The opening is at most `opening_frames` long, and less if it moves.
-  Surveyor(const Options& options, int64_t opening_frames, Findings::Listener listener = {})
-      : options_(options),
-        opening_frames_(opening_frames),
-        analysis_(options, std::move(listener)) {}
+  explicit Surveyor(const Options& options) : analysis_(options, {}) {}
 
   // Roughly what one frame costs one CPU core.
   static double cpu_seconds_per_frame(const StreamFormat& format);
@@ -28,50 +22,66 @@ class Surveyor final : public Operator {
   void measure(const Arrivals& pictures, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 
-  // Once true, more frames do not change opening(). Any thread may ask.
-  bool has_seen_opening() const { return has_seen_opening_; }
-  // What most of its moving frames are, or else most of its still ones. None if there was no frame.
-  std::optional<Kind> opening() const;
-  // The rate that suits the opening.
-  OutputRate opening_rate() const;
-  // The content's own rate if that holds every picture so far, or else the rate for video.
-  OutputRate constant_rate() const;
   bool has_settled() const { return analysis_.has_settled(); }
   Findings& findings() { return analysis_.findings(); }
+
+ protected:
+  virtual void note(const Analysis::Verdict& /*verdict*/) {}
+
+ private:
+  Analysis analysis_;
+};
+
+// Finds the rate for an output to state. A pace is in pictures for each frame, and none is video's.
+class RateSurveyor final : public Surveyor {
+ public:
+  // How late a picture may be shown where extra ones must fit a constant rate.
+  static constexpr Time kMaxBacklog = std::chrono::milliseconds(125);
+
+  explicit RateSurveyor(const Options& options) : Surveyor(options), options_(options) {}
+
+  Contract prepare(const StreamFormat& pictures, Compute& compute) override;
+
+  // Once true, more frames do not change fastest_pace(). Any thread may ask.
+  bool has_seen_video() const { return has_seen_video_; }
+  // Of all sections but brief ones.
+  std::optional<Rational> fastest_pace() const;
+  // The content's own if that holds every picture, or else a faster one that does.
+  std::optional<Rational> constant_pace() const;
 
  private:
   // How far pictures fall behind if each takes at least `period`.
   struct Backlog {
-    void add(Time period, Time available);
+    Rational pace;
+    Time period{};
     Time now{};
     Time worst{};
   };
-  struct KindCount {
+  // Of the frames at one pace.
+  struct Tally {
     Kind kind;
-    int64_t weight = 0;
+    int64_t frames = 0;
+    int64_t pictures = 0;
+    int64_t breaks = 0;
+    int64_t longest = 0;  // in a row
+
+    Rational exact_pace() const;
   };
 
-  void add_to_opening(const FrameClass& frame_class);
+  void note(const Analysis::Verdict& verdict) override;
+  bool is_brief(const Tally& tally) const;
+  bool holds_all(Rational pace) const;
 
   Options options_;
-  int64_t opening_frames_;
-  Analysis analysis_;
-  Time frame_period_{};
-  std::vector<KindCount> opening_;
-  int64_t moving_frames_ = 0;
-  std::atomic<bool> has_seen_opening_ = false;
+  int64_t half_second_ = 0;  // in frames
+  std::vector<Backlog> backlogs_;
+  std::map<double, Tally> tallies_;  // by pace
+  double latest_pace_ = 0;
+  int64_t in_a_row_ = 0;
   int64_t frames_ = 0;
-  int64_t pulldown_frames_ = 0;
-  Backlog at_film_rate_;
-  Backlog at_frame_rate_;
+  std::atomic<bool> has_seen_video_ = false;
 };
 
-// About a minute.
-constexpr int64_t kMaxOpeningFrames = 1500;
-
-// A still opening says nothing of what it is, so this looks ahead to set the options' `opening`,
-// and the `output_rate` that suits it.
-void survey_opening(Options& options, Passes& passes);
 // What must be read round a range for its frames to be judged as in a whole run.
 void set_preroll(Plan& plan, const Options& options);
 

@@ -1,12 +1,15 @@
-// The work of rows.cl on vectors of neighbouring columns, with the text of votes.cl,
+// The work of rows.cl on vectors of neighbouring columns, and of votes.cl on vectors of blocks,
 // once for each of Highway's instruction sets.
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstring>
+#include <numeric>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "filters/deinterlace/content/kernels/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,17 +24,15 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 #define FUNCTION HWY_INLINE
-#define GLOBAL
-#define UNROLLED _Pragma("GCC unroll 4")
-// GCC makes vectors only of a loop that it has not unrolled.
-#define ACROSS_CELLS _Pragma("GCC unroll 1")
+#define UNROLLED _Pragma("GCC unroll 16")
 
 #include "backend/cpu/pair_products.h"
-#include "backend/cpu/shared_integers.h"
 #include "filters/deinterlace/content/kernels/places.cl"
-#include "filters/deinterlace/content/kernels/votes.cl"
+#include "filters/deinterlace/content/kernels/signs.cl"
 
 #undef FUNCTION
+
+#include "filters/deinterlace/content/kernels/cpu_votes.h"
 
 // The rows of one picture that a row of blocks reads, at 8 bits.
 class Strip {
@@ -139,118 +140,153 @@ struct CellMeter {
     across = across + tooth(gap_top_first, 1) + tooth(gap_bottom_first, 16);
   }
 
+  // What a row of cells holds. Each is 16 bits wide, apart from the teeth.
+  struct Row {
+    Cells levels[4];  // top and bottom before, then top and bottom now
+    Cells changes[2];
+    Cells detail;
+  };
+
+  static HWY_INLINE Row measure_row(const uint8_t* before, const uint8_t* now, int width) {
+    Row row;
+    row.detail = hn::Zero(CellTag());
+    UNROLLED for (int parity = 0; parity < 2; ++parity) {
+      const int first = parity * (kCellHeight - 1) * width;
+      const int step = parity == 0 ? 2 * width : -2 * width;
+      Cells detail_before, detail_now;
+      row.levels[parity] = filter_field(before + first, step, detail_before);
+      row.levels[2 + parity] = filter_field(now + first, step, detail_now);
+      row.changes[parity] = hn::ShiftRight<4>(detail_now - detail_before);
+      row.detail = row.detail + hn::Abs(detail_now);
+    }
+    row.detail = hn::ShiftRight<5>(row.detail);
+    return row;
+  }
+
+  static HWY_INLINE Pairs paired(Cells upper, Cells lower) {
+    return hn::OddEven(hn::BitCast(PairTag(), hn::ShiftLeft<16>(lower)),
+                       hn::BitCast(PairTag(), upper));
+  }
+
+  static HWY_INLINE Cells squares(Pairs pairs) {
+    return add_pair_products(hn::Zero(CellTag()), pairs, pairs);
+  }
+
   static HWY_INLINE void measure_vector(const uint8_t* before, const uint8_t* now, int width,
-                                        int later_run, int16_t* cells) {
-    const auto store = [cells](int value, Cells values) HWY_ATTR {
-      const hn::Rebind<int16_t, CellTag> shorts;
-      const auto narrow = hn::DemoteTo(shorts, values);
-      if constexpr (hn::MaxLanes(shorts) > kCellsAcross) {
-        const hn::Half<decltype(shorts)> half;
-        hn::StoreU(hn::LowerHalf(half, narrow), half, cells + value);
-        hn::StoreU(hn::UpperHalf(half, narrow), half, cells + kBlockValues + value);
-      } else {
-        hn::StoreU(narrow, shorts, cells + value);
-      }
+                                        const std::array<int, 2>& later_runs, int* terms) {
+    const auto store = [terms](int term, Cells values) HWY_ATTR {
+      hn::StoreU(values, CellTag(), terms + term * kColumnsOfCells);
     };
-    const int last_row = (kCellHeight - 1) * width;
-    Cells detail_before, detail_now;
-    store(kTopBefore, filter_field(before, 2 * width, detail_before));
-    store(kTopNow, filter_field(now, 2 * width, detail_now));
-    store(kTopDetailChange, hn::ShiftRight<4>(detail_now - detail_before));
-    store(kBottomBefore, filter_field(before + last_row, -2 * width, detail_before));
-    store(kBottomNow, filter_field(now + last_row, -2 * width, detail_now));
-    store(kBottomDetailChange, hn::ShiftRight<4>(detail_now - detail_before));
+    const int below = kCellHeight * width;
+    const Row upper = measure_row(before, now, width);
+    const Row lower = measure_row(before + below, now + below, width);
+    Pairs levels[4];
+    UNROLLED for (int i = 0; i < 4; ++i) levels[i] = paired(upper.levels[i], lower.levels[i]);
+    UNROLLED for (int pair = 0; pair < kFieldPairs; ++pair) store(
+        kDifferenceTerm + pair, squares(levels[later_field(pair)] - levels[earlier_field(pair)]));
+    UNROLLED for (int i = 0; i < 2; ++i) {
+      store(kNoiseTerm + i, squares(paired(upper.changes[i], lower.changes[i])));
+      store(kLevelTerm + i, hn::BitCast(CellTag(), levels[2 + i]));
+    }
+    store(kDetailTerm, squares(paired(upper.detail, lower.detail)));
 
     Samples own = hn::Zero(SampleTag());
     Samples across = own;
-    count_teeth(before, now, width, own, across);
-    count_teeth(before + later_run * width, now + later_run * width, width, own, across);
-    const Cells teeth =
-        add_neighbours(add_neighbours(own) + hn::ShiftLeft<8>(add_neighbours(across)));
-    // As a signed short, which the store does not saturate.
-    store(kTeeth, hn::ShiftRight<16>(hn::ShiftLeft<16>(teeth)));
+    for (const int row : {0, later_runs[0], +kCellHeight, kCellHeight + later_runs[1]})
+      count_teeth(before + row * width, now + row * width, width, own, across);
+    // A byte for each weave.
+    const auto count = [](Samples nibbles) HWY_ATTR {
+      const Samples low = hn::Set(SampleTag(), 15);
+      const Samples high =
+          hn::BitCast(SampleTag(), hn::ShiftRight<4>(hn::BitCast(PairTag(), nibbles)));
+      return add_neighbours(add_neighbours(nibbles & low) +
+                            hn::ShiftLeft<8>(add_neighbours(high & low)));
+    };
+    store(kZigzagTerm, count(own) + hn::ShiftLeft<16>(count(across)));
   }
 
   // One block, or two that adjoin if a vector is so wide. `before` and `now` are its top row.
   static HWY_INLINE void measure_blocks(const uint8_t* before, const uint8_t* now,
-                                        const Measuring& size, int top, int left, int16_t* cells) {
+                                        const Measuring& size, int top, int left, int* terms) {
     constexpr int kCacheLine = 64;
     const auto lanes = static_cast<int>(hn::Lanes(SampleTag()));
-    for (int row = 0; row < 2; ++row) {
-      for (int x = left; x < left + kBlockWidth; x += lanes) {
-        // A share of the next row of blocks, in order. The processor does not foresee reads that go
-        // across so many short rows at once.
-        const int ahead =
-            (kBlockHeight + 2) * size.width + x * kBlockHeight + row * lanes * kCellHeight;
-        _Pragma("GCC unroll 8") for (int line = 0; line < lanes * kCellHeight; line += kCacheLine) {
-          __builtin_prefetch(before + ahead + line, 0, 2);
-          __builtin_prefetch(now + ahead + line, 0, 2);
-        }
-        const int at = row * kCellHeight * size.width + x;
-        measure_vector(before + at, now + at, size.width, second_run(size, top + row * kCellHeight),
-                       cells + row * kCellsAcross + (x - left) / kCellWidth);
+    const std::array later_runs{second_run(size, top), second_run(size, top + kCellHeight)};
+    for (int x = left; x < left + kBlockWidth; x += lanes) {
+      // A share of the next row of blocks, in order. The processor does not foresee reads that go
+      // across so many short rows at once.
+      const int ahead = (kBlockHeight + 2) * size.width + x * kBlockHeight;
+      UNROLLED for (int line = 0; line < lanes * kBlockHeight; line += kCacheLine) {
+        __builtin_prefetch(before + ahead + line, 0, 2);
+        __builtin_prefetch(now + ahead + line, 0, 2);
       }
+      measure_vector(before + x, now + x, size.width, later_runs, terms + (x - left) / kCellWidth);
     }
   }
 };
 
-// The votes of the row of blocks at `top`, to which the strips have moved.
-HWY_INLINE Evidence vote_along(const Strip& before, const Strip& now, const Measuring& size,
-                               int top) {
+// Of the row of blocks at `top`, to which the strips have moved.
+HWY_INLINE void measure_along(const Strip& before, const Strip& now, const Measuring& size, int top,
+                              Ballot& ballot) {
   using OneBlock = hn::CappedTag<uint8_t, kBlockWidth>;
   using TwoBlocks = hn::CappedTag<uint8_t, 2 * kBlockWidth>;
   constexpr bool kTakesTwo = !HWY_HAVE_SCALABLE && hn::MaxLanes(TwoBlocks()) > kBlockWidth;
-  // Blocks vote a turn late, by when their stores are done.
-  HWY_ALIGN std::array<std::array<int16_t, 2 * kBlockValues>, 2> cells;
-  Evidence votes{};
-  for (int block = 0, waiting = 0, turn = 0; block < size.blocks_across || waiting > 0; turn ^= 1) {
+  for (int block = 0; block < size.blocks_across;) {
     const int left = block_left(size, block);
-    const int count = block == size.blocks_across                         ? 0
-                      : kTakesTwo && left + 2 * kBlockWidth <= size.width ? 2
-                                                                          : 1;
-    int16_t* measured = cells[turn].data();
+    const int count = kTakesTwo && left + 2 * kBlockWidth <= size.width ? 2 : 1;
+    int* terms = ballot.room_for(count);
     if (count == 1)
-      CellMeter<OneBlock>::measure_blocks(before.first(), now.first(), size, top, left, measured);
+      CellMeter<OneBlock>::measure_blocks(before.first(), now.first(), size, top, left, terms);
     if constexpr (kTakesTwo) {
       if (count == 2)
-        CellMeter<TwoBlocks>::measure_blocks(before.first(), now.first(), size, top, left,
-                                             measured);
+        CellMeter<TwoBlocks>::measure_blocks(before.first(), now.first(), size, top, left, terms);
     }
-    for (int i = 0; i < waiting; ++i) judge_block(&cells[turn ^ 1][i * kBlockValues], &votes);
-    waiting = count;
     block += count;
   }
-  return votes;
 }
 
-// Unlike a GPU, it judges the cells while it has them in hand. Where those of a row of blocks would
-// lie, it leaves that row's Evidence.
+// After the ring there is an Evidence for each row of blocks, and they add up to the frame's.
+Evidence* parts_of(std::byte* ring, const Measuring& size, int frame) {
+  const size_t bytes =
+      sizeof(int16_t) * kBlockValues * size.blocks_across * size.blocks_down * size.slots;
+  return reinterpret_cast<Evidence*>(ring + bytes) + frame * size.blocks_down;
+}
+
+// Unlike a GPU, it judges the blocks while it has them in hand, and keeps only their quarters.
+// Those are needed by the frames after, so a task takes its rows of blocks through all of a
+// launch's frames.
 HWY_FLATTEN void measure_cells(const CpuTask& task) {
   const auto size = task.parameters_as<Measuring>();
-  const auto end = static_cast<int>(task.end_row + 1) / 2;
-  for (int row = static_cast<int>(task.first_row + 1) / 2; row < end;) {
-    const int frame = row / size.blocks_down;
+  const int first = divide_up<int>(task.first_row, 2 * size.frames);
+  const int end = divide_up<int>(task.end_row, 2 * size.frames);
+  for (int frame = 0; frame < size.frames && first < end; ++frame) {
     const std::byte* own = task.buffers[1] + frame * size.stride;
     Strip before(frame > 0 ? own - size.stride : task.buffers[0], size);
     Strip now(own, size);
-    for (; row < std::min(end, (frame + 1) * size.blocks_down); ++row) {
-      const int top = cell_top(size, 2 * (row - frame * size.blocks_down));
+    Ballot ballot(*reinterpret_cast<const BlockNetwork*>(task.buffers[2]), size, frame,
+                  reinterpret_cast<int*>(task.buffers[3]), first * size.blocks_across);
+    Evidence* parts = parts_of(task.buffers[3], size, frame);
+    for (int row = first; row < end; ++row) {
+      const int top = cell_top(size, 2 * row);
       before.move_to(top);
       now.move_to(top);
-      const Evidence votes = vote_along(before, now, size, top);
-      std::memcpy(task.buffers[2] + sizeof(int16_t) * block_start(size, 0, row), &votes,
-                  sizeof votes);
+      measure_along(before, now, size, top, ballot);
+      parts[row] = ballot.is_nearly_full() || row + 1 == end ? ballot.close() : Evidence{};
     }
   }
 }
 
 void count_block_votes(const CpuTask& task) {
   const auto size = task.parameters_as<Measuring>();
-  for (auto row = static_cast<int>(task.first_row); row < static_cast<int>(task.end_row); ++row) {
-    Evidence votes;
-    std::memcpy(&votes, task.buffers[0] + sizeof(int16_t) * block_start(size, 0, row),
-                sizeof votes);
-    add_evidence(reinterpret_cast<Evidence*>(task.buffers[1]) + row / size.blocks_down, &votes);
+  for (auto frame = static_cast<int>(task.first_row); frame < static_cast<int>(task.end_row);
+       ++frame) {
+    Evidence total{};
+    for (const Evidence& part :
+         std::span(parts_of(task.buffers[0], size, frame), size.blocks_down)) {
+      for (int i = 0; i < kVotes; ++i) total.votes[i] += part.votes[i];
+      for (int i = 0; i < kSummedFeatures; ++i) total.features[i] += part.features[i];
+      for (int i = 0; i < kSigns; ++i) total.signs[i] += part.signs[i];
+    }
+    reinterpret_cast<Evidence*>(task.buffers[2])[frame] = total;
   }
 }
 
@@ -264,9 +300,8 @@ void weave_fields(const CpuTask& task) {
 }  // namespace
 
 std::vector<KernelCode> describe_field_kernels() {
-  // Blocks are few, so small groups spread them over more of a GPU.
   return {{nullptr, "measure_cells", kUsualGroup, measure_cells, 12},
-          {nullptr, "count_block_votes", {32, 1}, count_block_votes, 0.1},
+          {nullptr, "count_block_votes", {kBlocksInGroup, 1}, count_block_votes, 0.001},
           {nullptr, "weave_fields", kUsualGroup, weave_fields, 1}};
 }
 

@@ -23,6 +23,13 @@ Measuring measuring_of(const StreamFormat& format) {
 
 }  // namespace
 
+const BlockNetwork& block_network() {
+  static constexpr BlockNetwork kNetwork{
+#include "filters/deinterlace/content/weights/blocks.inc"
+  };
+  return kNetwork;
+}
+
 FieldKernels::FieldKernels(const StreamFormat& format, Compute& compute)
     : kernels_(compute, kContentModule, field_kernel_codes()),
       measuring_(measuring_of(format)),
@@ -30,7 +37,10 @@ FieldKernels::FieldKernels(const StreamFormat& format, Compute& compute)
       max_frames_(compute.device().backend == Backend::cpu
                       ? 1
                       : std::clamp(kBlocksInLaunch / std::max(blocks(), 1), 1, 16)),
-      cells_(compute.allocate(sizeof(int16_t) * kBlockValues * blocks() * max_frames_)) {
+      cells_(compute.allocate(sizeof(int16_t) * kBlockValues * blocks() * (kSpan + max_frames_) +
+                              sizeof(Evidence) * measuring_.blocks_down * max_frames_)),
+      network_(compute.store(std::vector{block_network()})) {
+  measuring_.slots = kSpan + max_frames_;
   const auto bytes = static_cast<int>(sample_bytes(format.sample_type));
   for (size_t i = 0; i < format.planes.size(); ++i) {
     weaving_.planes[i] = {static_cast<int>(format.plane_offset(i)),
@@ -38,16 +48,21 @@ FieldKernels::FieldKernels(const StreamFormat& format, Compute& compute)
   }
 }
 
-void FieldKernels::measure(const Arrivals& pictures, Address evidence) const {
-  Measuring size = measuring_;
+void FieldKernels::measure(const Arrivals& pictures, Address evidence) {
+  Measuring& size = measuring_;
   size.stride = static_cast<long>(pictures.stride);
-  for (int done = 0; done < pictures.count; done += size.frames) {
+  const bool starts_sequence = pictures.previous.buffer == pictures.first.buffer &&
+                               pictures.previous.offset == pictures.first.offset;
+  if (starts_sequence) size.first_frame = 0;
+  for (int done = 0; done < pictures.count && blocks() > 0; done += size.frames) {
     size.frames = std::min(max_frames_, pictures.count - done);
-    const int rows = size.frames * size.blocks_down;
-    kernels_.run("measure_cells", size.blocks_across * kCellsAcross, 2 * rows,
-                 {pictures[done - 1], pictures[done]}, {cells_}, size);
-    kernels_.run("count_block_votes", size.blocks_across, rows, {cells_},
-                 {evidence + done * sizeof(Evidence)}, size);
+    const Address sums = evidence + done * sizeof(Evidence);
+    kernels_.run("measure_cells", size.blocks_across * kCellsAcross,
+                 2 * size.frames * size.blocks_down, {pictures[done - 1], pictures[done], network_},
+                 {cells_}, size);
+    kernels_.run("count_block_votes", blocks(), size.frames, {cells_, network_}, {sums}, size);
+    size.first_frame += size.frames;
+    if (size.first_frame >= 2 * size.slots) size.first_frame -= size.slots;
   }
 }
 

@@ -12,8 +12,8 @@ class FieldKernels {
 
   // How many can vote: none in a picture that is smaller than one.
   int blocks() const { return measuring_.blocks_across * measuring_.blocks_down; }
-  // Adds to each picture's Evidence, from `evidence` on.
-  void measure(const Arrivals& pictures, Address evidence) const;
+  // Adds to each picture's Evidence, from `evidence` on. Pictures come in their order.
+  void measure(const Arrivals& pictures, Address evidence);
   // The even rows of each plane come from `top`, and the odd ones from `bottom`.
   void weave(Address top, Address bottom, Address woven) const;
 
@@ -23,7 +23,10 @@ class FieldKernels {
   Weaving weaving_{};
   int max_frames_;  // of a launch
   Address cells_;
+  Address network_;
 };
+
+const BlockNetwork& block_network();
 
 std::vector<KernelCode> field_kernel_codes();
 

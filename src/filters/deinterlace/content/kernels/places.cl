@@ -17,9 +17,16 @@ FUNCTION int second_run(const struct Measuring size, int top) {
   return top + 4 + kToothRows <= size.height ? 4 : 2;
 }
 
-FUNCTION int block_start(const struct Measuring size, int block, int block_row) {
-  return (block_row * size.blocks_across + block) * kBlockValues;
+// In shorts: the blocks of the frame so far back from the launch's `frame`, or else of the first.
+FUNCTION int slot_start(const struct Measuring size, int frame, int back) {
+  const int number = size.first_frame + frame - back;
+  return (number < 0 ? 0 : number) % size.slots * size.blocks_across * size.blocks_down *
+         kBlockValues;
 }
+
+// A pair's fields, counted as top and bottom before, then top and bottom now.
+FUNCTION int earlier_field(int pair) { return (0x100120 >> (4 * pair)) & 3; }
+FUNCTION int later_field(int pair) { return (0x323231 >> (4 * pair)) & 3; }
 
 struct WovenRow {
   int offset;

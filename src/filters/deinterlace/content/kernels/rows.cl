@@ -98,8 +98,9 @@ FUNCTION int teeth_in_run(const uint* before, const uint* now) {
   return teeth;
 }
 
-// An item is a cell.
-KERNEL measure_cells(INPUT(previous), INPUT(picture), OUTPUT(cells), const struct Measuring size) {
+// An item is a cell. Only the CPU needs the network so soon.
+KERNEL measure_cells(INPUT(previous), INPUT(picture), INPUT(network), OUTPUT(cells),
+                     const struct Measuring size) {
   const int block = item_column() / kCellsAcross;
   const int across = item_column() % kCellsAcross;
   if (block >= size.blocks_across || item_row() >= 2 * size.blocks_down * size.frames) return;
@@ -111,15 +112,19 @@ KERNEL measure_cells(INPUT(previous), INPUT(picture), OUTPUT(cells), const struc
       load_cell(frame > 0 ? own - size.stride : BYTES(previous), size, x, top);
   const struct CellRows now = load_cell(own, size, x, top);
 
-  GLOBAL short* cell = (GLOBAL short*)BYTES(cells) + block_start(size, block, item_row() / 2) +
-                       item_row() % 2 * kCellsAcross + across;
+  GLOBAL short* cell =
+      (GLOBAL short*)BYTES(cells) + slot_start(size, frame, 0) +
+      (item_row() / 2 % size.blocks_down * size.blocks_across + block) * kBlockValues +
+      item_row() % 2 * kCellsAcross + across;
   cell[kTopBefore] = (short)level_of(TOP_ROWS(before));
   cell[kBottomBefore] = (short)level_of(BOTTOM_ROWS(before));
   cell[kTopNow] = (short)level_of(TOP_ROWS(now));
   cell[kBottomNow] = (short)level_of(BOTTOM_ROWS(now));
-  cell[kTopDetailChange] = (short)((detail_of(TOP_ROWS(now)) - detail_of(TOP_ROWS(before))) >> 4);
-  cell[kBottomDetailChange] =
-      (short)((detail_of(BOTTOM_ROWS(now)) - detail_of(BOTTOM_ROWS(before))) >> 4);
+  const int top_detail = detail_of(TOP_ROWS(now));
+  const int bottom_detail = detail_of(BOTTOM_ROWS(now));
+  cell[kTopDetailChange] = (short)((top_detail - detail_of(TOP_ROWS(before))) >> 4);
+  cell[kBottomDetailChange] = (short)((bottom_detail - detail_of(BOTTOM_ROWS(before))) >> 4);
+  cell[kDetail] = (short)((abs(top_detail) + abs(bottom_detail)) >> 5);
   cell[kTeeth] = (short)(teeth_in_run(before.own, now.own) + teeth_in_run(before.later, now.later));
 }
 

@@ -1,152 +1,145 @@
-// Each block's votes, from its cells. An energy is a mean square, with kSquareStep for a difference
-// of one 8-bit step.
+// Each block's features from its cells, and its votes from those, for GPUs.
 
-enum {
-  kSquareStep = 16,
-  // Compression alone makes fields differ this much.
-  kMinCombing = 4 * kSquareStep,
-  // And it changes whole frames this much, as film does.
-  kMinFilmMotion = 24 * kSquareStep,
-  kStrongEnergy = 48 * kSquareStep,
-  // A dotted line, one column wide, has four.
-  kMinTeeth = 5
+// Straight between powers of two.
+FUNCTION int eighths_of_octaves(int value) {
+  const int number = at_most(value + 1, kMaxEnergy);
+  const int octaves = bit_length(number) - 1;
+  return 8 * octaves + ((8 * number) >> octaves) - 8;
+}
+
+FUNCTION int squared(int value) { return value * value; }
+
+// A field's levels in a block: upper left, upper right, lower left and lower right.
+struct Quarters {
+  int at[4];
 };
 
-FUNCTION int at_least(int value, int limit) { return value > limit ? value : limit; }
-
-FUNCTION int energy_of(GLOBAL const short* values) {
-  int sum = 0;
-  ACROSS_CELLS for (int i = 0; i < kCellsInBlock; ++i) sum += values[i] * values[i];
-  return sum >> 8;
-}
-
-FUNCTION int energy_between(GLOBAL const short* a, GLOBAL const short* b) {
-  int sum = 0;
-  ACROSS_CELLS for (int i = 0; i < kCellsInBlock; ++i) {
-    const short difference = (short)(a[i] - b[i]);
-    sum += difference * difference;
+FUNCTION struct Quarters quarters_of(GLOBAL const short* levels) {
+  struct Quarters quarters;
+  UNROLLED for (int i = 0; i < 4; ++i) {
+    GLOBAL const uint* pairs = (GLOBAL const uint*)levels + 2 * i;
+    const uint sums = pairs[0] + pairs[1];
+    quarters.at[i] = (int)((sums & 0xFFFF) + (sums >> 16)) >> 2;
   }
-  return sum >> 8;
+  return quarters;
 }
 
-// A field lies between two of the other parity, which differ by `motion`. It differs from one by
-// `weave` and from the other by `rival`. Still detail adds the same to both, so in film the rival
-// is worse by the whole motion, and in video by nothing.
-FUNCTION int is_combed(int weave, int rival, int motion, int noise) {
-  const int least = 3 * noise + kMinCombing;
-  return weave > least && motion > least && 2 * motion > weave && 6 * weave > motion &&
-         2 * (rival - weave) < motion;
+FUNCTION struct Quarters joined(struct Quarters a, int weight, struct Quarters b) {
+  UNROLLED for (int i = 0; i < 4; ++i) a.at[i] += weight * b.at[i];
+  return a;
 }
 
-// The sign of a field's change if brightness and contrast explain most of it, or else 0.
-FUNCTION int fade_between(GLOBAL const short* before, GLOBAL const short* now) {
-  int changes = 0;
-  int levels = 0;
-  int change_squares = 0;
-  int level_squares = 0;
-  int products = 0;
-  ACROSS_CELLS for (int i = 0; i < kCellsInBlock; ++i) {
-    const short change = (short)(now[i] - before[i]);
-    const short level = (short)((now[i] + before[i]) >> 5);
-    changes += change;
-    levels += level;
-    change_squares += change * change;
-    level_squares += level * level;
-    products += change * level;
-  }
-  const long count = kCellsInBlock;
-  const long change_spread = count * change_squares - (long)changes * changes;
-  const long level_spread = count * level_squares - (long)levels * levels + 1;
-  const long shared = count * products - (long)changes * levels;
-  const long allowed = count * change_squares / 4;
-  if ((change_spread - allowed) * level_spread >= shared * shared) return 0;
-  return changes < 0 ? -1 : 1;
+FUNCTION int energy_of(struct Quarters values) {
+  return eighths_of_octaves(((squared(values.at[0]) + squared(values.at[2])) >> 2) +
+                            ((squared(values.at[1]) + squared(values.at[3])) >> 2));
 }
 
-FUNCTION int vote_for(int energy) { return energy > kStrongEnergy ? kStrongVote : 1; }
-
-FUNCTION int order_vote(int near, int far, int motion, int noise) {
-  return far > 2 * near + noise + kMinCombing && 2 * motion > near
-             ? vote_for(far - 2 * near - noise)
-             : 0;
-}
-
-// Adds one block's votes to `votes`.
-FUNCTION void judge_block(GLOBAL const short* cells, struct Evidence* votes) {
-  GLOBAL const short* top_before = cells + kTopBefore;
-  GLOBAL const short* bottom_before = cells + kBottomBefore;
-  GLOBAL const short* top_now = cells + kTopNow;
-  GLOBAL const short* bottom_now = cells + kBottomNow;
-  const int top_motion = energy_between(top_before, top_now);
-  const int bottom_motion = energy_between(bottom_before, bottom_now);
-  const int motion = at_least(top_motion, bottom_motion);
-  if (motion <= kMinCombing / 4) return;
-
-  const int noise =
-      at_least(energy_of(cells + kTopDetailChange), energy_of(cells + kBottomDetailChange));
-  const int weaves[kWeaves] = {
-      energy_between(top_before, bottom_before), energy_between(top_now, bottom_now),
-      energy_between(bottom_before, top_now), energy_between(top_before, bottom_now)};
-  // The weave that keeps the bottom field and takes the other top one, and the reverse.
-  const int other_top[kWeaves] = {kWeaveTopFirst, kWeaveBottomFirst, kWeaveBefore, kWeaveNow};
-  const int other_bottom[kWeaves] = {kWeaveBottomFirst, kWeaveTopFirst, kWeaveNow, kWeaveBefore};
-  const int fade = motion <= kMinCombing        ? 0
-                   : top_motion > bottom_motion ? fade_between(top_before, top_now)
-                                                : fade_between(bottom_before, bottom_now);
-  votes->brightening += fade;
-
-  // Two sums of eight bits in each.
-  int even_teeth = 0;
-  int odd_teeth = 0;
-  ACROSS_CELLS for (int i = 0; i < kCellsInBlock; ++i) {
-    even_teeth += cells[kTeeth + i] & 0x0F0F;
-    odd_teeth += (cells[kTeeth + i] >> 4) & 0x0F0F;
-  }
-  UNROLLED for (int i = 0; i < kWeaves; ++i) {
-    if (is_combed(weaves[i], weaves[other_top[i]], top_motion, noise) ||
-        is_combed(weaves[i], weaves[other_bottom[i]], bottom_motion, noise)) {
-      votes->combed[i] += vote_for(weaves[i]);
-      votes->faint[i] += vote_for(weaves[i]) == 1;
+FUNCTION void describe_cells(GLOBAL const short* cells, int* features) {
+  int sums[kBlockFeatures];
+  UNROLLED for (int i = 0; i < kBlockFeatures; ++i) sums[i] = 0;
+  UNROLLED_BUT_IN_OPENCL for (int i = 0; i < kCellsInBlock; ++i) {
+    GLOBAL const short* cell = cells + i;
+    UNROLLED for (int pair = 0; pair < kFieldPairs; ++pair) {
+      sums[kDifference + pair] += squared(cell[later_field(pair) * kCellsInBlock] -
+                                          cell[earlier_field(pair) * kCellsInBlock]);
     }
-    const int teeth = ((i % 2 == 0 ? even_teeth : odd_teeth) >> (i / 2 * 8)) & 0xFF;
-    votes->toothed[i] += teeth >= kMinTeeth;
-    // Editors fade video by whole frames, which is no sign of film.
-    const int counts = motion > kMinFilmMotion && (fade == 0 || i >= kWeaveTopFirst);
-    votes->clean[i] += counts && 12 * weaves[i] < motion;
+    sums[kNoise] += squared(cell[kTopDetailChange]);
+    sums[kNoise + 1] += squared(cell[kBottomDetailChange]);
+    sums[kFineDetail] += squared(cell[kDetail]);
+    UNROLLED for (int weave = 0; weave < kWeaves; ++weave) sums[kZigzags + weave] +=
+        (cell[kTeeth] >> (4 * weave)) & 15;
   }
-  // Frames whose own fields fit much better than any across have no order.
-  if (2 * at_least(weaves[kWeaveBefore], weaves[kWeaveNow]) <
-      at_most(weaves[kWeaveTopFirst], weaves[kWeaveBottomFirst])) {
-    return;
+  UNROLLED for (int i = 0; i < kBlockFeatures; ++i) {
+    if (i < kCoarseDifference || i == kNoise || i == kNoise + 1 || i == kFineDetail)
+      features[i] = eighths_of_octaves(sums[i] >> 4);
+    if (i >= kZigzags && i < kFineDetail) features[i] = eighths_of_octaves(sums[i]);
   }
-  votes->top_first += order_vote(weaves[kWeaveTopFirst], weaves[kWeaveBottomFirst], motion, noise);
-  votes->bottom_first +=
-      order_vote(weaves[kWeaveBottomFirst], weaves[kWeaveTopFirst], motion, noise);
 }
 
-FUNCTION void add_votes(GLOBAL int* total, int votes) {
-  if (votes != 0) shared_add(total, votes);
-}
-
-FUNCTION void add_evidence(GLOBAL struct Evidence* total, const struct Evidence* votes) {
-  UNROLLED for (int i = 0; i < kWeaves; ++i) {
-    add_votes(&total->combed[i], votes->combed[i]);
-    add_votes(&total->faint[i], votes->faint[i]);
-    add_votes(&total->toothed[i], votes->toothed[i]);
-    add_votes(&total->clean[i], votes->clean[i]);
+// `block` is in the ring's first slot.
+FUNCTION void describe_quarters(GLOBAL const short* block, const struct Measuring size, int frame,
+                                int* features) {
+  struct Quarters fields[4];
+  struct Quarters past[4];
+  UNROLLED for (int i = 0; i < 4; ++i) {
+    fields[i] = quarters_of(block + slot_start(size, frame, 0) + i * kCellsInBlock);
+    past[i] = quarters_of(block + slot_start(size, frame, kLag) + i * kCellsInBlock);
   }
-  add_votes(&total->top_first, votes->top_first);
-  add_votes(&total->bottom_first, votes->bottom_first);
-  add_votes(&total->brightening, votes->brightening);
+  GLOBAL const short* oldest = block + slot_start(size, frame, kSpan);
+  const struct Quarters now = joined(fields[2], 1, fields[3]);
+  const struct Quarters change =
+      joined(now, -1, joined(quarters_of(oldest + kTopNow), 1, quarters_of(oldest + kBottomNow)));
+  UNROLLED for (int pair = 0; pair < kFieldPairs; ++pair) {
+    const struct Quarters step = joined(fields[later_field(pair)], -1, fields[earlier_field(pair)]);
+    features[kCoarseDifference + pair] = energy_of(step);
+    if (pair >= kTopMotion) {
+      const int mean = (step.at[0] + step.at[1] + step.at[2] + step.at[3]) >> 2;
+      features[kBrightening + pair - kTopMotion] = eighths_of_octaves(squared(mean));
+    }
+    if (pair < kWeaveNow) continue;
+    const struct Quarters along = joined(past[later_field(pair)], -1, past[earlier_field(pair)]);
+    const int lead = energy_of(joined(change, kProjectionGain, along)) -
+                     energy_of(joined(change, -kProjectionGain, along));
+    features[kProjection + pair - kWeaveNow] =
+        kNoProjection + within(lead, -kMaxProjection, kMaxProjection);
+  }
+  features[kSpanChange] = energy_of(change);
+  features[kCoarseDetail] =
+      eighths_of_octaves((squared(now.at[0] - now.at[3]) + squared(now.at[2] - now.at[1])) >> 2);
 }
 
-#ifndef HWY_NAMESPACE
-// An item is a block.
-KERNEL count_block_votes(INPUT(cells), OUTPUT(evidence), const struct Measuring size) {
-  if (item_column() >= size.blocks_across || item_row() >= size.blocks_down * size.frames) return;
-  struct Evidence votes = {{0}, {0}, {0}, {0}, 0, 0, 0};
-  judge_block((GLOBAL const short*)BYTES(cells) + block_start(size, item_column(), item_row()),
-              &votes);
-  add_evidence((GLOBAL struct Evidence*)BYTES(evidence) + item_row() / size.blocks_down, &votes);
+// Not every device can add 64 bits at once.
+FUNCTION void add_votes(GLOBAL long* total, int votes) {
+  GLOBAL int* halves = (GLOBAL int*)total;
+  if ((uint)shared_add(halves, votes) + (uint)votes < (uint)votes) shared_add(halves + 1, 1);
 }
-#endif
+
+// An item is a block, and a row of them a picture.
+KERNEL count_block_votes(INPUT(cells), INPUT(weights), OUTPUT(evidence),
+                         const struct Measuring size) {
+  // An odd width keeps both passes from meeting in one bank.
+  SHARED int table[kSums][kBlocksInGroup + 1];
+  GLOBAL const struct BlockNetwork* network = (GLOBAL const struct BlockNetwork*)BYTES(weights);
+  const int blocks = size.blocks_across * size.blocks_down;
+  const int place = item_column() % kBlocksInGroup;
+  const int is_block = item_column() < blocks;
+  int features[kBlockFeatures];
+  GLOBAL const short* block =
+      (GLOBAL const short*)BYTES(cells) + at_most(item_column(), blocks - 1) * kBlockValues;
+  describe_cells(block + slot_start(size, item_row(), 0), features);
+  describe_quarters(block, size, item_row(), features);
+  UNROLLED for (int i = 0; i < kSummedFeatures; ++i) table[kVotes + i][place] =
+      is_block * features[i];
+
+  int signs[kSigns];
+  find_signs(features, signs, 1);
+  UNROLLED for (int i = 0; i < kSigns; ++i) table[kSums - kSigns + i][place] = is_block * signs[i];
+
+  int votes[kVotes];
+  UNROLLED for (int i = 0; i < kVotes; ++i) votes[i] = network->vote_biases[i];
+  UNROLLED_BUT_IN_OPENCL for (int unit = 0; unit < kHiddenUnits; ++unit) {
+    int sum = network->hidden_biases[unit];
+    UNROLLED for (int i = 0; i < kBlockFeatures; ++i) sum +=
+        network->hidden_weights[unit][i] * features[i];
+    const int hidden = within(sum >> kHiddenShift, 0, kMaxHidden);
+    UNROLLED for (int i = 0; i < kVotes; ++i) votes[i] += network->vote_weights[i][unit] * hidden;
+  }
+  UNROLLED for (int i = 0; i < kVotes; ++i) {
+    const int octaves = within(votes[i] >> kVoteShift, 64 * kMinVoteOctave, 64 * kMaxVoteOctave);
+    table[i][place] = is_block * ((64 + (octaves & 63)) << (octaves >> 6) >> 6);
+  }
+  wait_for_group();
+
+  GLOBAL struct Evidence* total = (GLOBAL struct Evidence*)BYTES(evidence) + item_row();
+  for (int row = place; row < kSums; row += kBlocksInGroup) {
+    int sum = 0;
+    UNROLLED_BUT_IN_OPENCL for (int i = 0; i < kBlocksInGroup; ++i) sum += table[row][i];
+    if (row < kVotes) {
+      add_votes(&total->votes[row], sum);
+    } else if (row < kSums - kSigns) {
+      shared_add(&total->features[row - kVotes], sum);
+    } else {
+      shared_add(&total->signs[row - (kSums - kSigns)], sum);
+    }
+  }
+}
