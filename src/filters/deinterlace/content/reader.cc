@@ -44,6 +44,7 @@ void rectify(const Reader::Units& units, int16_t* to) {
 
 // A quarter of the binary logarithm, by a parabola between powers of two.
 int quarter_log(int64_t value) {
+  if (value < 1) return 0;
   const int whole = std::bit_width(static_cast<uint64_t>(value)) - 1;
   const auto rest = static_cast<int>((value << 10 >> whole) - 1024);
   return (1024 * whole + rest + (rest * (1024 - rest) * 11 >> 15) + 8) / 16;
