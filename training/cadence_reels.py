@@ -6,9 +6,11 @@ the files.
 """
 
 import argparse
+import functools
 import itertools
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -22,10 +24,10 @@ from constants import CADENCE as K
 from scenes import Array, Random, spread
 
 FRAMES = 96
-# By the thousands of a reel's number. These also have doubled rows, and fields out of register.
-SYNTHETIC = {5: cadence_takes.graphics, 6: cadence_takes.textures, 7: cadence_takes.charts}
+# By the last digit of a reel's number. These also have doubled rows, and fields out of register.
+SYNTHETIC = {7: cadence_takes.graphics, 8: cadence_takes.textures, 9: cadence_takes.charts}
 SIZES = [(720, 480), (480, 272), (352, 240), (256, 192), (176, 96), (64, 48), (1280, 720)]
-SIZE_SHARES = [0.06, 0.2, 0.3, 0.29, 0.11, 0.035, 0.005]
+SIZE_SHARES = [0.04, 0.19, 0.3, 0.32, 0.11, 0.036, 0.004]
 PULLDOWNS = [[2, 3]] * 7 + [[2, 3, 3, 2], [2, 2, 3, 2, 3], [3], [2] * 11 + [3], [3, 3, 4], [2]]
 PULLDOWNS += [[2, 2, 2, 4], [2, 2, 2, 4], [2, 2, 2, 2, 4], [2] * 23 + [4]]
 REPEATS = [[4, 6]] * 4 + [[4]] * 3 + [[4, 4, 6, 4, 6], [4] * 11 + [6], [4, 6, 6, 4], [2] * 4 + [4]]
@@ -84,10 +86,10 @@ def choose_runs(random: Random, is_fast: bool) -> tuple[list[int], float]:
         return [1], 0
     if kind < 0.43:
         return [2], 0
-    if kind < 0.72:
+    if kind < 0.75:
         return PULLDOWNS[random.integers(len(PULLDOWNS))], 0
-    if kind < 0.82:
-        return random.choice([2, 2, 2, 3, 3, 3, 4], 64).tolist(), 0
+    if kind < 0.83:  # a pattern that is not built in, or none
+        return random.choice([2, 2, 2, 3, 3, 3, 4], random.choice([3, 4, 6, 8, 64])).tolist(), 0
     return [1], random.choice([*BLEND_STEPS, random.uniform(0.35, 0.47)])
 
 
@@ -164,7 +166,7 @@ def shot(
         blends = in_blends(random, take, random.choice([0.834, 1.199]))
         layers = (replace(layer, moment=n, phase=None) for n, layer in enumerate(blends))
     fields = (Field(layer, drops_repeats=runs != [2]) for layer in layers)
-    if random.random() > 0.2:
+    if random.random() > 0.28:
         return fields
 
     front, cover = cadence_takes.titles(random, stock, size, take)
@@ -193,7 +195,7 @@ def edit(random: Random, stock: Stock, size: Size, is_fast: bool) -> list[Field]
     fields: list[Field] = []
     cadence, is_top, skipped = choose_runs(random, is_fast), random.random() < 0.5, 0
     while len(fields) < 2 * FRAMES + 24:
-        is_new = random.random() < 0.5
+        is_new = random.random() < 0.35
         if is_new:
             cadence = choose_runs(random, is_fast)
         runs = cadence[0]
@@ -355,6 +357,29 @@ def compressed(random: Random, frames: Array, is_interlaced: bool) -> Array:
     return np.array([picture.to_ndarray()[:rows] for picture in decoded])
 
 
+@functools.cache
+def stock_of(photos: Path, videos: Path) -> Stock:
+    cv2.setNumThreads(1)
+    return Stock(sorted(photos.iterdir()), sorted(videos.iterdir()))
+
+
+def write_reel(arguments: argparse.Namespace, number: int) -> None:
+    if (path := arguments.output / f"{number:05}.npz").exists():
+        return
+    stock = stock_of(arguments.photos, arguments.videos)
+    random, stock.synthetic = np.random.default_rng(number), SYNTHETIC.get(number % 10)
+    size, is_fast = SIZES[random.choice(len(SIZES), p=SIZE_SHARES)], random.random() < 0.2
+    if stock.synthetic is cadence_takes.charts:
+        size = SIZES[random.choice([3, 4, 4, 5])]
+    fields = edit(random, stock, size, is_fast)
+    played = recorded(random, fields, size, stock.synthetic is not None)
+    frames = compressed(random, played, not is_fast)
+    command = [arguments.program, *map(str, size)]
+    data = subprocess.run(command, input=frames.tobytes(), check=True, capture_output=True)
+    features = np.frombuffer(data.stdout, np.uint8).reshape(FRAMES, -1, K["kBlockFeatures"])
+    np.savez(path, features=features, labels=labels_of(fields), is_fast=is_fast)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="headrace_block_features")
@@ -362,26 +387,12 @@ def main() -> None:
     parser.add_argument("videos", type=Path, help="a folder of progressive videos")
     parser.add_argument("output", type=Path, help="a folder; reels already there are kept")
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--reels", type=int, default=5000)
+    parser.add_argument("--reels", type=int, default=10000)
     arguments = parser.parse_args()
-    cv2.setNumThreads(1)
-    stock = Stock(sorted(arguments.photos.iterdir()), sorted(arguments.videos.iterdir()))
     arguments.output.mkdir(exist_ok=True)
-    for number in range(arguments.first, arguments.first + arguments.reels):
-        if (path := arguments.output / f"{number:05}.npz").exists():
-            continue
-        random, stock.synthetic = np.random.default_rng(number), SYNTHETIC.get(number // 1000)
-        size, is_fast = SIZES[random.choice(len(SIZES), p=SIZE_SHARES)], random.random() < 0.2
-        if stock.synthetic is cadence_takes.charts:
-            size = SIZES[random.choice([3, 4, 4, 5])]
-        fields = edit(random, stock, size, is_fast)
-        frames = compressed(
-            random, recorded(random, fields, size, stock.synthetic is not None), not is_fast
-        )
-        command = [arguments.program, *map(str, size)]
-        data = subprocess.run(command, input=frames.tobytes(), check=True, capture_output=True)
-        features = np.frombuffer(data.stdout, np.uint8).reshape(FRAMES, -1, K["kBlockFeatures"])
-        np.savez(path, features=features, labels=labels_of(fields), is_fast=is_fast)
+    numbers = range(arguments.first, arguments.first + arguments.reels)
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(functools.partial(write_reel, arguments), numbers))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ class Stock:
         self.synthetic: Callable[[Random, Stock, Size], Take] | None = None
         random = np.random.default_rng(0)
         colour = [np.asarray(cv2.imread(str(path))) for path in photos]
-        self.photos = [grey(scenes.photograph(random, colour)) for _ in range(150)]
+        self.photos = [grey(scenes.photograph(random, colour)) for _ in range(300)]
         self.drawings = [grey(scenes.drawing(random)) for _ in range(25)]
         self.prints = [scenes.print_mask(random) for _ in range(25)]
         self.videos = videos
@@ -316,31 +316,34 @@ def any_titles(random: Random, stock: Stock, size: Size) -> tuple[Take, Take]:
     window = np.zeros(size[::-1], np.float32)
     kind = random.random()
     ink = np.full(size[::-1], random.choice([16, 235, 235]), np.float32)
-    if kind < 0.12:
+    if kind < 0.08:
         mark = sprite(random, lambda _: np.zeros(size[::-1], np.uint8), size)
         return (lambda _: ink), lambda time: (mark(time) > 0).astype(np.float32)
     sides = [max(int(side * spread(random, 0.12, 1)), 24) for side in size]
-    is_ticker = kind < 0.35
+    is_ticker = kind < 0.42
     width, height = (size[0], int(random.integers(14, 32))) if is_ticker else sides
     left, top = (int(random.integers(room + 1)) for room in (size[0] - width, size[1] - height))
-    if 0.35 < kind < 0.55:
+    if 0.42 < kind < 0.55:
         left, top, width, height = 0, 0, *size
     window[top : top + height, left : left + width] = 1
-    if kind > 0.7:
+    if kind > 0.72:
         return random_take(random, stock, size), lambda _: window
 
-    speed = random.choice([float(random.integers(1, 7)), spread(random, 0.6, 6)]) * random.choice(
-        [1, -1]
-    )
+    speed = random.choice([round(spread(random, 0.8, 6)), spread(random, 0.6, 6)])
+    speed *= random.choice([1, -1])
     page = stock.prints[int(random.integers(25))]
+    # Small print that crawls looks much like jitter.
+    if (shrink := int(random.choice([1, 2, 2, 4, 4]))) > 1:
+        small = cv2.resize(page, (SIDE // shrink,) * 2, interpolation=cv2.INTER_AREA)
+        page = np.tile(cv2.convertScaleAbs(small, alpha=random.uniform(1, 3)), (shrink, shrink))
     places = np.zeros((400, 4))
     places[:, 0 if is_ticker else 1] = speed * np.arange(400)
     if is_ticker:  # every row is of the fullest line
         row = np.convolve(page.mean(1), np.ones(height), "valid").argmax()
         page = page[row + (np.arange(SIDE) - top - SIDE // 3) % height]
-    scale = 1 if is_ticker else int(random.choice([1, 2]))
+    scale = 1 if is_ticker else int(random.choice([1, 1, 2]))
     letters = moved(page, places, size, scale, cv2.INTER_LINEAR)
-    if is_ticker and random.random() < 0.6:
+    if is_ticker and random.random() < 0.3:
         return (lambda time: 30 + letters(time) * np.float32(0.8)), lambda _: window
     return (lambda _: ink), lambda time: letters(time) * window / 255
 

@@ -1,245 +1,174 @@
 #!/usr/bin/env python3
-"""Train the two networks that read a cadence together, for train_reader.py to finish.
-
-One turns each block's features into votes. The other reads the sums of those along the frames.
-"""
+"""Train the networks that read a cadence, on a GPU if there is one, and write their weights."""
 
 import argparse
+import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from cadence_networks import FEATURE_ONE, READINGS, Networks, reader_inputs, signs_of, write_weights
+from cadence_trellis import ORDERED, PRICES, Trellis
 from constants import CADENCE as K
-from constants import FILTERS
 from torch import Tensor, nn
 from torch.nn import functional
 
-WEIGHTS = FILTERS / "deinterlace/content/weights"
-READINGS, SUMMED, WIDTH = K["kReadings"], K["kSummedFeatures"], K["kReaderWidth"]
-STEPS = (2, 1, 1)  # between the taps of each layer along the frames
-WINDOW = 32
-# What 1 is in the integers of the kernels and the reader.
-VOTE_RANGE = (K["kMaxVoteOctave"] - K["kMinVoteOctave"]) // 2  # each way from the middle
-FEATURE_ONE, HIDDEN_ONE, VOTE_ONE, READER_ONE = 16, 256, 64, 256
 # Upside down, the fields change places, and a frame's own projection its sign.
 PAIRS = np.array([0, 1, 3, 2, 5, 4])
 FLIPPED = [*PAIRS, *PAIRS + 6, 13, 12, *PAIRS + 14, 21, 20, *PAIRS[:4] + 22, 26, 27]
-OTHER_ORDER = torch.tensor([0, 1, *np.roll(range(2, READINGS), K["kOrderedReadings"])])
-
-
-# Gives inputs, labels and priors, of the reels that are held out or of the rest.
-Batches = Callable[[np.random.Generator, bool], tuple[Tensor, Tensor, Tensor]]
+OTHER_ORDER = np.array([0, 1, *np.roll(range(2, READINGS), ORDERED)])
+# The trellis's loss first. The rest keep each output's own meaning: see Lesson.losses.
+LOSS_WEIGHTS = 1, 0.4, 0.4, 0.05, 0.05, 0.1
 
 
 @dataclass
-class Reel:
-    features: Tensor  # by frame and block
+class Reels:
+    """Of one size of picture. Each is there twice: as it is, and upside down."""
+
+    features: Tensor  # by reel, frame and block
+    signs: Tensor
     labels: Tensor
-    is_fast: bool
+    is_fast: Tensor
 
 
-def load(path: Path) -> Reel:
-    with np.load(path) as data:
-        labels = torch.from_numpy(data["labels"]).long()
-        return Reel(torch.from_numpy(data["features"]), labels, bool(data["is_fast"]))
+def load(paths: list[Path]) -> list[Reels]:
+    by_size: dict[int, list[tuple[Tensor, ...]]] = defaultdict(list)
+    flipped = torch.tensor(FLIPPED)
+    for path in paths:
+        with np.load(path) as data:
+            features, labels = torch.tensor(data["features"]), data["labels"].astype(int)
+            is_fast = torch.tensor([int(data["is_fast"])] * 2)
+        labels[0, 2] = 0
+        both, turned = torch.stack([features, features[..., flipped]]), labels.copy()
+        both[1, ..., K["kProjection"]].neg_()
+        turned[:, 0], turned[:, 1] = OTHER_ORDER[labels[:, 0]], (3 - labels[:, 1]) % 3
+        by_size[both.shape[2]].append((both, torch.tensor(np.stack([labels, turned])), is_fast))
+    groups = []
+    while by_size:
+        features, known, is_fast = map(torch.cat, zip(*by_size.popitem()[1], strict=True))
+        signs = torch.cat([signs_of(part) for part in features.split(64)])
+        groups.append(Reels(features, signs, known, is_fast))
+    return groups
 
 
-def upside_down(reel: Reel) -> Reel:
-    features, labels = reel.features[..., FLIPPED], reel.labels.clone()
-    features[..., K["kProjection"]].neg_()
-    labels[:, 0], labels[:, 1] = OTHER_ORDER[labels[:, 0]], (3 - labels[:, 1]) % 3
-    return Reel(features, labels, reel.is_fast)
-
-
-class Whitened(nn.Linear):
-    """Its inputs rise and fall together, and what matters is how they differ."""
-
-    mean: Tensor
-    turn: Tensor
-
-    def __init__(self, samples: Tensor, outputs: int, floor: float) -> None:
-        super().__init__(samples.shape[1], outputs)
-        values, axes = torch.linalg.eigh(torch.cov(samples.T))
-        self.register_buffer("mean", samples.mean(0))
-        self.register_buffer("turn", axes @ torch.diag((values + floor) ** -0.5) @ axes.T)
-
-    def folded(self) -> tuple[Tensor, Tensor]:
-        weight = self.weight @ self.turn
-        return weight, self.bias - weight @ self.mean
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return functional.linear(inputs, *self.folded())
-
-
-def reader_inputs(votes: Tensor, means: Tensor, blocks: int, is_fast: bool, start: int) -> Tensor:
-    """As reader.cc makes them. A sequence's first frame has nothing to be measured against."""
-    energies = means[:, : K["kSpanChange"]]
-    changes = (4 * energies.diff(dim=0, prepend=energies[:1])).clamp(-4, 4)
-    projections = means[:, K["kProjection"] :] - K["kNoProjection"] / FEATURE_ONE
-    faint = projections.sign() * torch.log2(1 + 32 * projections.abs()) / 4
-    number = torch.arange(len(means))[:, None] + start
-    changes = changes * (number > 1)
-    measured = torch.cat([(votes / blocks).log2() / 4, means, changes, faint], 1) * (number > 0)
-    facts = torch.tensor([np.log2(blocks) / 4, is_fast]).float().repeat(len(means), 1)
-    return torch.cat([measured, facts, number == torch.arange(K["kSpan"]), facts * 0], 1)
-
-
-class Networks(nn.Module):
-    def __init__(self, reels: list[Reel]) -> None:
+class Lesson(nn.Module):
+    def __init__(self) -> None:
         super().__init__()
-        samples = torch.cat([reel.features[1::8, ::7].flatten(0, 1) for reel in reels[:300]])
-        self.hidden = Whitened(samples / FEATURE_ONE, K["kHiddenUnits"], 0.05)
-        self.votes = nn.Linear(K["kHiddenUnits"], K["kVotes"])
-        with torch.no_grad():
-            inputs = torch.cat([self.pool(reel.features, reel.is_fast) for reel in reels[:300]])
-        self.embedding = Whitened(inputs, WIDTH, 0.05)
-        self.layers = nn.ModuleList(nn.Conv1d(WIDTH, WIDTH, 3, 1, step, step) for step in STEPS)
-        self.outputs = nn.Linear(WIDTH, READINGS + 5)
+        self.networks, self.trellis = Networks(), Trellis()
+        # The outputs are likelihoods, so a frame's posterior needs these too, by rate.
+        self.priors = nn.Parameter(torch.zeros(2 * (READINGS + 1)))
+        self.copies = torch.tensor([1.0, 1, 1, 3, 12])
+        self.near_labels = functional.normalize(self.trellis.fits, 1, 1)
+        self.splits = torch.eye(READINGS)[[K["kSplit"], K["kSplit"] + ORDERED]]
 
-    def pool(self, features: Tensor, is_fast: bool, start: int = 0, copies: int = 1) -> Tensor:
-        """With `copies`, it is as if the picture had so many more blocks like these."""
-        values = features.float()
-        weight, bias = self.hidden.folded()
-        hidden = functional.linear(values, weight / FEATURE_ONE, bias).relu_()
-        votes = self.votes(hidden).clamp_(-VOTE_RANGE, VOTE_RANGE).exp2().sum(1)
-        means = values.mean(1)[:, :SUMMED] / FEATURE_ONE
-        return reader_inputs(copies * votes, means, copies * features.shape[1], is_fast, start)
+    def draw(self, groups: list[Reels], count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Inputs, labels and rates. So that no reel is learnt by heart, its blocks count
+        unequally, and it may be taken as a larger picture with more blocks like those."""
+        total, parts = sum(len(group.labels) for group in groups), []
+        for group in groups:
+            reels, _, blocks, _ = group.features.shape
+            chosen = torch.randint(reels, (math.ceil(count * reels / total),))
+            shares = (0.7 * torch.randn(len(chosen), blocks)).softmax(1)
+            pooled = self.networks.pool(group.features[chosen], shares)
+            known = (x[chosen] for x in (group.signs, group.labels, group.is_fast))
+            parts.append((pooled, torch.full(chosen.shape, blocks), *known))
+        pooled, sizes, signs, labels, is_fast = map(torch.cat, zip(*parts, strict=True))
+        copies = self.copies[torch.randint(len(self.copies), sizes.shape)]
+        inputs = reader_inputs(pooled, signs * copies[:, None, None], sizes * copies, is_fast)
+        return inputs, labels, is_fast
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        units = self.embedding(inputs).transpose(1, 2)
-        for layer in self.layers:
-            units = units + layer(units.relu())
-        return torch.as_tensor(self.outputs(units.relu().transpose(1, 2)))
-
-
-def priors_of(reels: list[Reel]) -> Tensor:
-    """By whether the rate is high. The outputs are to be likelihoods, so these are taken out."""
-    counts = torch.full((2, READINGS), 0.0)
-    for reel in reels:
-        counts[int(reel.is_fast)] += torch.bincount(reel.labels[:, 0], minlength=READINGS)
-    shares = counts + 0.001 * counts.sum(1, keepdim=True)
-    return (shares / shares.sum(1, keepdim=True)).log()
-
-
-def soft_labels() -> Tensor:
-    """A blend's phase is nearly as right one step away."""
-    table = torch.eye(READINGS)
-    for first in K["kBlended"], K["kBlended"] + K["kOrderedReadings"]:
-        phases = table[first:, first:][: K["kBlendPhases"], : K["kBlendPhases"]]
-        phases[:] = 0.6 * phases + 0.2 * (phases.roll(1, 1) + phases.roll(-1, 1))
-    return table
-
-
-def draw(networks: Networks, reel: Reel, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-    start = max(int(random.integers(-12, len(reel.labels) - WINDOW + 1)), 0)
-    features, labels = reel.features[start:][:WINDOW], reel.labels[start:][:WINDOW].clone()
-    labels[0, 2] *= start > 0
-    # Some frames before the window are missing for its first ones, unless it opens the reel.
-    counts = (torch.arange(WINDOW) >= (3 if start else 0)).long()
-    inputs = networks.pool(features, reel.is_fast, start, int(random.choice([1, 1, 1, 3, 12])))
-    return inputs, torch.column_stack([labels, counts])
-
-
-def losses(networks: Networks, inputs: Tensor, labels: Tensor, priors: Tensor) -> Tensor:
-    moving = functional.max_pool1d(labels[..., 2].float(), 5, 1, 2)
-    outputs = networks(inputs)
-    logits = outputs[..., :READINGS] + priors
-    counts = labels[..., -1] > 0
-    logits, outputs, labels, moving = (x[counts] for x in (logits, outputs, labels, moving))
-    return torch.stack(
-        [
-            functional.cross_entropy(logits, soft_labels()[labels[:, 0]]),
-            functional.cross_entropy(functional.pad(outputs[:, READINGS:-3], (1, 0)), labels[:, 1]),
-            functional.binary_cross_entropy_with_logits(outputs[:, -3], labels[:, 2].float()),
-            functional.binary_cross_entropy_with_logits(outputs[:, -2], moving),
-            functional.binary_cross_entropy_with_logits(outputs[:, -1], labels[:, 3].float()),
+    def losses(self, inputs: Tensor, labels: Tensor, is_fast: Tensor) -> Tensor:
+        outputs = self.networks(inputs)
+        readings, mixed = outputs[..., :READINGS], outputs[..., READINGS:-3]
+        reading, mix, changed, edit = labels.unbind(-1)
+        # Where areas differ in kind, the fields are split, whatever the main area is.
+        either = mixed @ self.splits - 60 * (1 - self.splits.sum(0))
+        logits = torch.logaddexp(readings.log_softmax(-1), either)
+        is_copy = (reading == K["kSplitRepeated"]) | (reading == K["kSplitRepeated"] + ORDERED)
+        wanted = torch.where((mix > 0) & ~is_copy, K["kSplit"] + ORDERED * (mix - 1), reading)
+        slow, fast = 8 * self.priors.view(2, -1)
+        priors = slow + (fast - slow) * is_fast[:, None, None]
+        moving = functional.max_pool1d(changed.float(), 5, 1, 2)
+        facts = torch.stack([changed.float(), moving, edit.float()], -1)
+        binary = functional.binary_cross_entropy_with_logits
+        parts = [
+            self.trellis(logits, outputs[..., -1], wanted, is_fast),
+            functional.cross_entropy((readings + priors[..., 1:]).mT, self.near_labels[reading].mT),
+            functional.cross_entropy(functional.pad(mixed + priors[..., :1], (1, 0)).mT, mix),
         ]
-    )
+        by_fact = binary(outputs[..., -3:], facts, reduction="none").mean((0, 1))
+        return torch.cat([torch.stack(parts), by_fact])
+
+    @torch.no_grad()
+    def adapt(self, groups: list[Reels]) -> None:
+        blocks = [group.features[::16, 1::8, ::7].flatten(0, 2) for group in groups]
+        self.networks.hidden.adapt(torch.cat(blocks) / FEATURE_ONE)
+        self.networks.embedding.adapt(self.draw(groups, 400)[0].flatten(0, 1))
 
 
-def fit(networks: Networks, batch: Batches, steps: int, rate: float) -> None:
-    random = np.random.default_rng(0)
-    optimiser = torch.optim.AdamW(networks.parameters(), betas=(0.9, 0.99), weight_decay=0.02)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, rate, steps, pct_start=0.05, cycle_momentum=False
-    )
-    for step in range(1, steps + 1):
+def captured(step: Callable[[], None]) -> Callable[[], None]:
+    """A step is thousands of small kernels, which Python launches slowly."""
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            step()
+    torch.cuda.synchronize()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        step()
+    return graph.replay
+
+
+def train(
+    lesson: Lesson, groups: list[Reels], unseen: list[Reels], arguments: argparse.Namespace
+) -> None:
+    steps, peak = arguments.steps, arguments.rate
+    has_gpu, rate, weights = torch.cuda.is_available(), torch.zeros(()), torch.tensor(LOSS_WEIGHTS)
+    matrices = [p for p in lesson.parameters() if p.dim() > 1]
+    rest = [p for p in lesson.parameters() if p.dim() == 1]
+    kinds = [{"params": matrices, "weight_decay": 0.06}, {"params": rest, "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(kinds, rate, (0.9, 0.99), fused=True, capturable=has_gpu)
+
+    def step() -> None:
         optimiser.zero_grad()
-        parts = losses(networks, *batch(random, False))
-        (parts @ torch.tensor([1, 2, 0.3, 0.3, 1])).backward()
-        nn.utils.clip_grad_norm_(networks.parameters(), 1)
+        (lesson.losses(*lesson.draw(groups, arguments.batch)) @ weights).backward()
+        nn.utils.clip_grad_norm_(lesson.parameters(), 0.3)
         optimiser.step()
-        schedule.step()
-        if step % 2500 == 0:
+
+    run = captured(step) if has_gpu else step
+    for done in range(1, steps + 1):
+        rate.fill_(peak * min(30 * done / steps, 1.5 * (1 - done / steps), 1))
+        run()
+        if done % max(steps // 5, 1) == 0:
             with torch.no_grad():
-                unseen = losses(networks, *batch(np.random.default_rng(0), True))
-            print(step, unseen.numpy().round(3), flush=True)
-
-
-def train(networks: Networks, reels: list[Reel], steps: int, rate: float) -> None:
-    held_out, reels = reels[:150], reels[150:] + [upside_down(reel) for reel in reels[150:]]
-    priors = priors_of(reels)
-    # Large pictures cost more than they teach.
-    odds = np.array([min(1, 300 / reel.features.shape[1]) for reel in reels])
-
-    def batch(random: np.random.Generator, is_held_out: bool) -> tuple[Tensor, Tensor, Tensor]:
-        chosen = [reels[n] for n in random.choice(len(reels), 16, p=odds / odds.sum())]
-        chosen = held_out * 3 if is_held_out else chosen
-        drawn = [draw(networks, reel, random) for reel in chosen]
-        inputs, labels = (torch.stack(part) for part in zip(*drawn, strict=True))
-        return inputs, labels, priors[[int(reel.is_fast) for reel in chosen], None]
-
-    fit(networks, batch, steps, rate)
-
-
-def numbers(values: Tensor, scale: float, limit: int = 2**15) -> str:
-    whole = (values.detach().double() * scale).round().long().flatten()
-    if whole.abs().max() >= limit:
-        raise ValueError("a weight does not fit")
-    return "".join(f"{number}," for number in whole.tolist()) + "\n"
-
-
-def write_weights(networks: Networks) -> None:
-    heading = "// Written by training/train_cadence.py.\n"
-    hidden, hidden_bias = networks.hidden.folded()
-    hidden_scale, vote_scale = HIDDEN_ONE << K["kHiddenShift"], VOTE_ONE << K["kVoteShift"]
-    WEIGHTS.mkdir(exist_ok=True)
-    (WEIGHTS / "blocks.inc").write_text(
-        heading
-        + numbers(hidden_bias + 0.5 / HIDDEN_ONE, hidden_scale, 2**30)
-        + numbers(networks.votes.bias + K["kMaxVoteOctave"] - VOTE_RANGE, vote_scale, 2**30)
-        + numbers(hidden, hidden_scale / FEATURE_ONE)
-        + numbers(networks.votes.weight, vote_scale / HIDDEN_ONE)
-    )
-    # The reader's outputs are in bits, and its layers take their taps one after another.
-    layers = [networks.embedding.folded()]
-    layers += [(x.weight.transpose(1, 2).flatten(1), x.bias) for x in networks.layers]
-    layers += [(networks.outputs.weight / np.log(2), networks.outputs.bias / np.log(2))]
-    scale, text = 1 << K["kReaderShift"], heading
-    for weight, bias in layers:
-        if weight.abs().sum(1).max() * scale * K["kMaxReaderUnit"] > 1.9e9:
-            raise ValueError("a sum may overflow")
-        text += numbers(bias + 0.5 / READER_ONE, scale * READER_ONE, 2**27) + numbers(weight, scale)
-    (WEIGHTS / "reader.inc").write_text(text)
+                both = [lesson.losses(*lesson.draw(some, 400)) for some in (groups, unseen)]
+            print(done, *(losses.cpu().numpy().round(3) for losses in both), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reels", type=Path, help="from cadence_reels.py")
     parser.add_argument("checkpoint", type=Path, help="it goes on from this, if there is one")
-    parser.add_argument("--steps", type=int, default=50000)
-    parser.add_argument("--rate", type=float, default=5e-3, help="of learning, at its peak")
-    parser.add_argument("--first", type=int, default=0, help="reel")
+    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--rate", type=float, default=4e-3, help="of learning, at its peak")
+    parser.add_argument("--batch", type=int, default=96, help="reels in a step")
     arguments = parser.parse_args()
+    torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    reels = [load(path) for path in sorted(arguments.reels.glob("*.npz"))[arguments.first :]]
-    networks = Networks(reels)
+    torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
+    paths = sorted(arguments.reels.glob("*.npz"))
+    held_out = min(len(paths) // 4, 500)
+    lesson, unseen, groups = Lesson(), load(paths[:held_out]), load(paths[held_out:])
     if arguments.checkpoint.exists():
-        networks.load_state_dict(torch.load(arguments.checkpoint))
-    train(networks, reels, arguments.steps, arguments.rate)
-    torch.save(networks.state_dict(), arguments.checkpoint)
+        lesson.load_state_dict(torch.load(arguments.checkpoint, torch.get_default_device()))
+    else:
+        lesson.adapt(groups)
+    train(lesson, groups, unseen, arguments)
+    torch.save(lesson.state_dict(), arguments.checkpoint)
+    print(dict(zip(PRICES, (4 * lesson.trellis.prices).tolist(), strict=True)))
+    write_weights(lesson.networks)
 
 
 if __name__ == "__main__":

@@ -127,6 +127,8 @@ struct Plan {
   // If set, PNG and video show the RGB pictures that this sink draws, and not the values as grey.
   std::function<std::unique_ptr<Sink>(std::unique_ptr<Sink> pictures)> draw;
   Time patience{};  // at a constant rate, show pictures up to this late rather than drop one
+  // Set if the output's rate rests on the opening alone. It is called after the last picture.
+  std::function<Rational()> final_rate;
 
   std::any exhibit;                 // for the live page, if that has a panel for this filter
   std::function<Summary()> finish;  // after the run

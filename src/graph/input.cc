@@ -15,7 +15,8 @@ namespace headrace::graph {
 namespace {
 
 // A pipe's first second is kept in memory, so that it can be looked at twice.
-constexpr size_t kMaxReplayedFrames = 25;
+constexpr int kMinReplayedFrames = 10;
+constexpr int kMaxReplayedFrames = 25;
 // Tracks lie at most this far from their pictures in a file.
 constexpr Time kMaxTrackSkew = std::chrono::seconds(3);
 
@@ -142,7 +143,11 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
   if (!options.channels.empty()) channels_ = options.channels;
   set_range();
   if (counted_) return;
-  if (!can_read_twice_) replay_ = std::make_unique<Replay>(*opened_.source, kMaxReplayedFrames);
+  if (!can_read_twice_) {
+    const double frames =
+        std::clamp<double>(format().rate.value(), kMinReplayedFrames, kMaxReplayedFrames);
+    replay_ = std::make_unique<Replay>(*opened_.source, static_cast<size_t>(frames));
+  }
   excerpt_.emplace(replay_ ? *replay_ : *opened_.source, range_, name(), io_.stop);
 }
 

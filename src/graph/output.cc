@@ -125,6 +125,7 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
       const Reframing change{plan.framing, input.format().planes[0], plan.output.planes[0]};
       if (change.part != Framing() || change.from != change.to) origin.reframing = change;
     }
+    origin.final_rate = plan.final_rate;
     if (!job.fps) video_->carry_over(origin);
     video_->set_original(input.format().video);
     video_->be_patient(plan.patience);

@@ -297,6 +297,7 @@ class Planner {
       whole.is_single = whole.is_single || plan.is_single;
       whole.relates_frames = whole.relates_frames || plan.relates_frames;
       whole.patience = std::max(whole.patience, plan.patience);
+      if (plan.final_rate) whole.final_rate = plan.final_rate;
       // Film frames have gaps that a later filter's frames must reach over.
       const int64_t frames = plan.preroll.postroll_frames;
       whole.preroll.postroll_frames += &plan == &first ? frames : 2 * frames;

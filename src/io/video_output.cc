@@ -331,7 +331,7 @@ void VideoOutput::close(Time end) {
         fmt::format("{}: has a constant rate, so {} repeated frames fill the time between pictures",
                     name_, repeated_));
   }
-  constexpr Time kNoticeableLag = std::chrono::milliseconds(200);
+  constexpr Time kNoticeableLag = std::chrono::milliseconds(125);
   if (pacer_ && pacer_->worst_lag() > kNoticeableLag + time_of_frame(1, format_.rate)) {
     context_.notices.warn(fmt::format(
         "{}: has a constant rate of {:.5g} frames/s, so pictures that came faster are shown up to "

@@ -165,15 +165,6 @@ class TestBlends:
             towards = neighbours - film[1:96]
             assert ((errors * towards).sum((1, 2)) / np.square(towards).sum((1, 2))).max() < 0.06
 
-    def test_a_long_one_gets_its_exact_rate(self):
-        film = footage(60, speed=3)[:, :32, :64]
-        numbers = np.abs(np.arange(3000) % 118 - 59)
-        frames = woven(blended(film[numbers], 24 / 1.001 / 50)).round().astype(np.uint8)
-        body = b"".join(b"FRAME\n" + frame.tobytes() for frame in frames)
-        Path("in.y4m").write_bytes(b"YUV4MPEG2 W64 H32 F25:1 It Cmono\n" + body)
-        deinterlace("in.y4m out.y4m --method bob")
-        assert video("out.y4m")["r_frame_rate"] == "24000/1001"
-
 
 @pytest.mark.parametrize("wear", [np.asarray, worn])
 class TestVideo:
@@ -224,6 +215,21 @@ def test_film_never_steps_back_over_a_doubled_frame(frame):
 
 
 class TestRate:
+    @pytest.mark.parametrize(
+        ("rate", "film_rate", "is_blended"),
+        [(PAL, "24000/1001", True), (PAL, "24000/1001", False), (NTSC, "24/1", False)],
+    )
+    def test_long_film_that_drifts_gets_its_exact_rate(self, rate, film_rate, is_blended):
+        film = footage(60, speed=3)[:, :32, :64][np.abs(np.arange(3000) % 118 - 59)]
+        step = float(Fraction(film_rate) / Fraction(rate.replace(":", "/")) / 2)
+        sharp = film[np.arange(0, len(film), step).astype(int)]
+        frames = woven(blended(film, step) if is_blended else sharp).round().astype(np.uint8)
+        body = b"".join(b"FRAME\n" + frame.tobytes() for frame in frames)
+        Path("in.y4m").write_bytes(f"YUV4MPEG2 W64 H32 F{rate} It Cmono\n".encode() + body)
+        deinterlace("in.y4m out.y4m --method bob")
+        assert video("out.y4m")["r_frame_rate"] == film_rate
+        assert sections("in.y4m")[0]["film_rate"] == film_rate
+
     def test_a_mix_is_not_labelled_as_film(self):
         write(woven(np.concatenate([spread(footage(96), (2, 3)), footage(60, seed=1)])), NTSC)
         deinterlace("in.y4m out.mkv --method bob")
@@ -263,6 +269,11 @@ class TestOverrides:
         write(woven(spread(film, runs)), rate, "p")
         headrace("restore in.y4m out.y4m --keep-size --denoise none", option)
         assert np.array_equal(luma("out.y4m"), film)
+
+    def test_a_rate_that_the_film_exceeds_gets_a_warning(self):
+        write(woven(spread(footage(96), (2, 3))), NTSC)
+        assert "--film-rate gives 18" in deinterlace("in.y4m out.mkv --film-rate 18").messages
+        assert "warning" not in deinterlace("in.y4m auto.mkv --film-rate auto").messages
 
     @pytest.mark.parametrize(
         ("options", "message"),

@@ -52,14 +52,15 @@ def distinct(hashes):
     return [key for key, _ in itertools.groupby(hashes)]
 
 
-def with_pulldown_flags(stream):
-    """Sets the flags of 3:2 pulldown in MPEG-2 that has no B-frames."""
-    data = bytearray(stream)
-    cadence = itertools.cycle([0x82, 0x00, 0x02, 0x80])  # top field first, and repeat first field
-    for extension in re.finditer(rb"\x00\x00\x01\xb5[\x80-\x8f]", stream):
+def with_pulldown_flags(stream, runs=(3, 2)):
+    """Sets the flags of pulldown in MPEG-2 that has no B-frames."""
+    data, is_top_first = bytearray(stream), True
+    extensions = re.finditer(rb"\x00\x00\x01\xb5[\x80-\x8f]", stream)
+    for extension, fields in zip(extensions, itertools.cycle(runs)):
         flags = extension.end() + 2
-        data[flags] = data[flags] & ~0x82 | next(cadence)
+        data[flags] = data[flags] & ~0x82 | 0x80 * is_top_first | 0x02 * (fields == 3)
         data[flags + 1] |= 0x80  # a progressive frame
+        is_top_first ^= fields == 3
     return bytes(data)
 
 
@@ -176,6 +177,22 @@ class TestFilm:
         above = "crop=352:200:0:0"
         assert pictures("out.y4m", above) == pictures(made / "film.y4m", above)
 
+    @pytest.mark.parametrize("noise", [0, 10])
+    def test_a_small_title_that_comes_and_goes_in_a_large_picture(self, noise):
+        ground = "geq=lum=90+30*sin((X+2*N)/9)*cos(Y/13):cb=128:cr=128"
+        is_ink = r"between(N\,60\,119)*lt(mod(X+3*N\,9)\,3)"
+        marks = rf"geq=lum=if({is_ink}\,235\,lum(X\,Y)):cb=128:cr=128"
+        graph = (
+            f"{ground},scale=720:480,format=yuv420p,fps={FIELDS},split[a][b];"
+            f"[b]crop=64:16:96:400,{marks},format=yuv420p[t];"
+            f"[a][t]overlay=96:400,{TOP_FIRST},noise=c0s={noise}:c0f=t"
+        )
+        ffmpeg(f"-f lavfi -i color=s=360x240:r={FILM}:d=3 -filter_complex", graph, "in.y4m")
+        found = sections("in.y4m")
+        assert [s["content"] for s in found] == ["telecine", "video", "telecine"]
+        assert 28 <= found[1]["first_frame"] <= 30
+        assert 59 <= found[2]["first_frame"] <= 63
+
     def test_as_video_it_has_two_pictures_a_frame(self, made):
         deinterlace(made / "telecine.y4m", "out.y4m --content video --method yadif")
         assert pictures("out.y4m") == pictures(made / "telecine.y4m", "yadif=1")
@@ -245,7 +262,52 @@ class TestMix:
         assert (len(result), len(distinct(result))) == (120, 48 + 60)
 
 
+@pytest.mark.parametrize(
+    ("runs", "rate", "film_rate"),
+    [
+        ((3, 3), "30000/1001", "20000/1001"),
+        ((2, 3, 3, 2), "30000/1001", FILM),
+        ((2,) * 11 + (3,), "25", "24/1"),
+    ],
+)
+def test_soft_pulldown_of_any_pattern(runs, rate, film_rate):
+    film = ffmpeg(source(rate, 2.4), "-vf setfield=tff", MPEG2, "-f mpeg2video -")
+    Path("in.m2v").write_bytes(with_pulldown_flags(film, runs))
+    [section] = sections("in.m2v")
+    assert (section["content"], section["cadence"]) == ("soft_telecine", ":".join(map(str, runs)))
+    for options in "", f"--film-rate {film_rate} --overwrite":
+        assert "soft telecine" in deinterlace("in.m2v out.y4m", options).messages
+        assert pictures("out.y4m") == pictures("in.m2v")
+        assert video("out.y4m")["r_frame_rate"] == film_rate
+
+
+def gives_a_picture_of(footage, options):
+    """While the pipe is still open."""
+    command = headrace_command("deinterlace - - --method bwdif -q", options)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0) as process:
+        process.stdin.write(footage)
+        received = b""
+        while b"FRAME\n" not in received and select.select([process.stdout], [], [], 60)[0]:
+            received += process.stdout.read(4096)
+        process.communicate()
+    return b"FRAME\n" in received
+
+
 class TestPipe:
+    def test_a_mix_that_opens_as_film_states_the_rate_of_video(self, made):
+        deinterlace_fast(made / "hybrid.ts", "file.mkv")
+        deinterlace_fast("- pipe.mkv", input=(made / "hybrid.ts").read_bytes())
+        assert video("pipe.mkv")["avg_frame_rate"] == video("file.mkv")["avg_frame_rate"] != FILM
+        assert pictures("pipe.mkv") == pictures("file.mkv")
+        assert times("pipe.mkv") == pytest.approx(times("file.mkv"))
+        assert times("pipe.mkv", "a:0") == pytest.approx(times("file.mkv", "a:0"))
+
+    def test_the_opening_lasts_no_longer_than_a_second(self):
+        footage = ffmpeg(pattern("32x32", seconds=2), "-r", FILM, "-frames:v 23 -f yuv4mpegpipe -")
+        assert footage.count(b"FRAME\n") == 23
+        assert gives_a_picture_of(footage, "--content film")
+
     def test_the_opening_gives_the_rate_of_a_file_with_timestamps(self, made):
         deinterlace("- out.mkv --codec ffvhuff", input=(made / "telecine.y4m").read_bytes())
         assert pictures("out.mkv") == pictures(made / "film.y4m")
@@ -269,15 +331,7 @@ class TestPipe:
     def test_a_live_frame_waits_for_seventeen_more(self, backend):
         footage = ffmpeg(pattern("32x32", seconds=0.72), "-vf", TOP_FIRST, "-f yuv4mpegpipe -")
         assert footage.count(b"FRAME\n") == 18
-        command = headrace_command("deinterlace - - --method bwdif -q", backend)
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0) as process:
-            process.stdin.write(footage)
-            received = b""
-            while b"FRAME\n" not in received and select.select([process.stdout], [], [], 60)[0]:
-                received += process.stdout.read(4096)
-            process.communicate()
-        assert b"FRAME\n" in received
+        assert gives_a_picture_of(footage, backend)
 
 
 class TestLittleMotion:

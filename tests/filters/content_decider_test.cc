@@ -30,7 +30,7 @@ std::vector<Observation> observe(const std::vector<int>& fields, bool is_bottom_
                                                            : kWholeJoined;
     if (n > 0 && fields[2 * n] > fields[2 * n - 1] + 1) seen.edit = 3 * kBit;
     seen.costs.fill(20 * kBit);
-    seen.costs[reading + (is_bottom_first && reading >= kSplit ? int{kOrderedReadings} : 0)] = 0;
+    seen.costs[in_order(reading, is_bottom_first)] = 0;
   }
   return frames;
 }
@@ -227,7 +227,7 @@ std::optional<size_t> frames_to_converge(const std::vector<Observation>& frames,
 
 TEST(CadenceDetector, ConvergesOnlyOnceTheStartNoLongerMatters) {
   const std::vector<int> still(160, 0);
-  std::vector<int> fields = cadence({2, 3}, 120);
+  std::vector<int> fields = cadence({2, 3}, 220);
   for (const auto& part :
        {still, cadence({1}, 80), still, cadence({2}, 80, 1), cadence({2, 3}, 120, 3)})
     fields = spliced(fields, part);
@@ -241,9 +241,10 @@ TEST(CadenceDetector, ConvergesOnlyOnceTheStartNoLongerMatters) {
     EXPECT_TRUE(std::equal(classes.begin() + sure, classes.end(), whole.begin() + first + sure))
         << "from " << first;
   }
-  // Nothing in the first still, from frame 60 to 140, can tell.
-  EXPECT_GT(frames_to_converge(frames, 62), 140U - 62);
-  EXPECT_LT(frames_to_converge(frames, 2), 60U);
+  // Nothing in the first still, from frame 110 to 190, can tell.
+  EXPECT_GT(frames_to_converge(frames, 112), 190U - 112);
+  // The usual pre-roll is four seconds.
+  EXPECT_LT(frames_to_converge(frames, 2), 100U);
 }
 
 }  // namespace

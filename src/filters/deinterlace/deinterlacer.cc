@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace headrace::deinterlace {
-namespace {
-
-Rational pictures_per_frame(const Options& options) {
-  return options.pace.value_or(Rational{options.rate == Rate::field ? 2 : 1, 1});
-}
-
-}  // namespace
 
 double Deinterlacer::cpu_seconds_per_frame(const StreamFormat& format, const Options& options) {
   const double bytes_per_second = options.method == Method::mc ? 1.2e8 / options.passes() : 1e9;
@@ -17,7 +10,7 @@ double Deinterlacer::cpu_seconds_per_frame(const StreamFormat& format, const Opt
 }
 
 StreamFormat Deinterlacer::output_format(StreamFormat input) const {
-  input.rate = input.rate * pictures_per_frame(options_);
+  input.rate = input.rate * options_.pace.value_or(options_.pace_of_video());
   if (input.video) input.video->scan = Scan::progressive;
   return input;
 }

@@ -13,8 +13,7 @@ namespace headrace::deinterlace {
 // its own frames back.
 class Deinterlacer final : public Operator {
  public:
-  explicit Deinterlacer(const Options& options, Findings::Listener listener = {})
-      : options_(options), analysis_(options, std::move(listener)) {}
+  explicit Deinterlacer(const Options& options) : options_(options), analysis_(options) {}
 
   // Roughly what one frame costs one CPU core.
   static double cpu_seconds_per_frame(const StreamFormat& format, const Options& options);

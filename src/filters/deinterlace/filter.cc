@@ -34,6 +34,14 @@ bool has_other_pace(const Findings& findings, Rate rate) {
   });
 }
 
+// Of the pictures that were made, from frames at `rate`.
+Rational fastest_rate(const Findings& findings, const Options& options, Rational rate) {
+  const Tally* fastest = findings.paces().fastest();
+  if (fastest == nullptr) return rate * options.pace.value_or(options.pace_of_video());
+  const bool is_video = fastest->kind.footage == Footage::video;
+  return rate * (is_video ? options.pace_of_video() : fastest->kind.cadence.pace());
+}
+
 // As in 3:2, 2-3-3-2 or 2332.
 Cadence read_cadence(const Setting& given) {
   std::vector<int> runs;
@@ -98,9 +106,13 @@ class DeinterlaceFilter final : public Filter {
         .by_default("auto")
         .suggest({"auto", "3:2", "2:2", "2:3:3:2", "2:2:2:4", "2:2:3:2:3", "3:3", "blended"});
     options
-        .add("film-rate", Option::Type::rate, options_.film_rate, &Setting::rate,
-             "All is film of so many frames a second, and the output has that rate")
-        .by_default("as found");
+        .add("film-rate", Option::Type::rate,
+             "All is film of so many frames a second, and the output has that rate",
+             [this](const Setting& given) {
+               options_.film_rate.reset();
+               if (given.text() != "auto") options_.film_rate = given.rate();
+             })
+        .by_default("auto");
     options.choice("bwdif-edges", options_.bwdif_edges,
                    {{"ffmpeg9", BwdifEdges::ffmpeg9}, {"ffmpeg5", BwdifEdges::ffmpeg5}},
                    "Which FFmpeg to match in the outermost rows, above 8 bits");
@@ -126,6 +138,7 @@ class DeinterlaceFilter final : public Filter {
   void analyse(const FilterInput& input, Passes& passes) override {
     options_.opening.reset();
     options_.own_cadence.reset();
+    options_.soft_cadence.reset();
     options_.pace.reset();
     options_.rate = rate_for(input.format);
     if (input.has_constant_rate && !input.can_read_twice && options_.content != Content::film)
@@ -177,10 +190,15 @@ class DeinterlaceFilter final : public Filter {
       findings.also_tell([input, content = options.content](const Section& section) {
         warn_of_wrong_order(section, input, content);
       });
+    if (!input.can_read_twice && options.pace && !options.has_given_pace())
+      plan.final_rate = [&findings, options, rate] {
+        return fastest_rate(findings, options, rate);
+      };
     plan.exhibit = &findings;
-    plan.finish = [this, input, &findings] {
+    plan.finish = [this, input, &findings, pace = options.pace] {
       findings.finish();
       note_rates(input, findings);
+      warn_if_faster(input, findings, pace);
       return Summary{findings_text(findings)};
     };
     return plan;
@@ -220,6 +238,22 @@ class DeinterlaceFilter final : public Filter {
     }
   }
 
+  // Each edit may add a picture, but not so many.
+  void warn_if_faster(const FilterInput& input, const Findings& findings,
+                      std::optional<Rational> pace) const {
+    if (!options_.has_given_pace() || !pace) return;
+    double pictures = 0;
+    for (const auto& [own, share] : findings.paces().shares())
+      pictures += static_cast<double>(share.pictures);
+    const auto frames = static_cast<double>(findings.frames());
+    if (options_.soft_cadence || pictures <= 1.1 * frames * pace->value() + 2) return;
+    const double rate = input.format.rate.value();
+    input.notices.warn(fmt::format("{}: has {:.4g} pictures a second, and {} gives {:.5g}",
+                                   input.title(), rate * pictures / frames,
+                                   options_.film_rate ? "--film-rate" : "--cadence",
+                                   rate * pace->value()));
+  }
+
   Options options_;
   std::optional<Rational> wanted_rate_;
   std::string output_;
@@ -238,6 +272,6 @@ extern const FilterDescriptor kDeinterlace{
         "Examples:\n"
         "  headrace deinterlace tape.avi tape.mkv\n"
         "  headrace deinterlace disc.vob disc.mp4 -x crf=18 -x preset=slow",
-    .preroll = "3 s, and more through a still"};
+    .preroll = "4 s, and more through a still"};
 
 }  // namespace headrace::filters

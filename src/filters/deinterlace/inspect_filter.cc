@@ -68,7 +68,7 @@ nlohmann::ordered_json section_record(const Section& section, Rational rate) {
   nlohmann::ordered_json film_rate;
   if (kind.footage != Footage::video) {
     cadence = kind.footage == Footage::blended ? "blended" : kind.cadence.name();
-    film_rate = fraction_text(rate * kind.cadence.pace());
+    film_rate = fraction_text(rate * section.exact_pace());
   }
   nlohmann::ordered_json flagged;
   for (const Scan scan : {Scan::progressive, Scan::top_first, Scan::bottom_first})
@@ -189,6 +189,6 @@ extern const FilterDescriptor kInspect{
         "Examples:\n"
         "  headrace inspect disc.vob\n"
         "  headrace inspect tape.avi --json --plot tape.png",
-    .preroll = "3 s, and more through a still"};
+    .preroll = "4 s, and more through a still"};
 
 }  // namespace headrace::filters

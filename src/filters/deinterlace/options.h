@@ -46,8 +46,8 @@ struct Options {
 
   // What a look ahead at the stream has shown.
   std::optional<Kind> opening;
-  std::optional<Cadence> own_cadence;  // one that is not built in
-  Cadence soft_cadence = kPulldown;    // that of repeat-field flags
+  std::optional<Cadence> own_cadence;   // one that is not built in
+  std::optional<Cadence> soft_cadence;  // that of repeat-field flags
   // The rate that the output states, in pictures for each frame; none for video's. Its pictures
   // have their own times.
   std::optional<Rational> pace;
@@ -57,6 +57,7 @@ struct Options {
   bool makes_preroll = false;
 
   int passes() const { return preset == Preset::fast ? 1 : preset == Preset::normal ? 2 : 4; }
+  Rational pace_of_video() const { return {rate == Rate::field ? 2 : 1, 1}; }
   bool has_given_pace() const { return cadence || film_rate; }
   bool needs_measurements() const {
     return content != Content::video || field_order == FieldOrder::automatic;

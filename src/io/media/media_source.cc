@@ -209,8 +209,19 @@ class MediaSource final : public Source {
     AVStream& stream = demuxer_.video();
     const Rational guess = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
     const Rational half = guess * Rational{1, 2};
-    const std::array rates{frames_.has_woven() ? half : guess, guess, decoding_.coded_rate(),
-                           from_libav(stream.avg_frame_rate),  half,  guess * Rational{5, 4}};
+    // In a bare bitstream, libav's guess may count frames that repeat fields as whole ones.
+    const bool has_repeats =
+        !demuxer_.has_timestamps() &&
+        std::ranges::any_of(stamps, [](const Stamp& stamp) { return stamp.fields > 2; });
+    const Rational likeliest = frames_.has_woven() ? half
+                               : has_repeats       ? decoding_.coded_rate()
+                                                   : guess;
+    const std::array rates{likeliest,
+                           guess,
+                           decoding_.coded_rate(),
+                           from_libav(stream.avg_frame_rate),
+                           half,
+                           guess * Rational{5, 4}};
     return standard_rate(choose_frame_rate(stamps, rates));
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "engine/framing.h"
@@ -26,6 +27,8 @@ struct Origin {
   HdrMetadata hdr;
   // If the pictures are cropped or scaled, which subtitles that are pictures must follow.
   std::optional<Reframing> reframing;
+  // If the pictures may turn out faster than their format says: their rate, after the last one.
+  std::function<Rational()> final_rate;
 };
 
 }  // namespace headrace::media

@@ -21,8 +21,7 @@ class Analysis {
     std::vector<Planned> pictures;
   };
 
-  Analysis(const Options& options, Findings::Listener listener)
-      : options_(options), schedule_(options), findings_(std::move(listener)) {}
+  explicit Analysis(const Options& options) : options_(options), schedule_(options) {}
 
   // Gives the history and the measurements that it needs.
   Contract prepare(const StreamFormat& input, Compute& compute);

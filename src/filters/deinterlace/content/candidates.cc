@@ -135,6 +135,18 @@ class Catalogue {
   Rational rate_;
 };
 
+// Whether its pictures start only where those of 3:2 do, as drawings on twos or threes do.
+bool is_pulldown_of_held_frames(const Cadence& cadence) {
+  const auto fits = [&](int phase) {
+    for (int field = 0; field < cadence.fields; ++field) {
+      if (cadence.starts_at(field) && !kPulldown.starts_at(field + phase)) return false;
+    }
+    return true;
+  };
+  return cadence.fields % kPulldown.fields == 0 &&
+         std::ranges::any_of(std::array{0, 1, 2, 3, 4}, fits);
+}
+
 Cadence given_cadence(Cadence numbers, Rational rate) {
   const std::vector<int> runs = numbers.runs();
   const auto [low, high] = std::ranges::minmax(runs);
@@ -166,9 +178,12 @@ std::vector<Candidate> candidates_for(Rational rate, const Options& options) {
     catalogue.add(cadence, Rarity::usual);
   } else {
     catalogue.add_built_in();
-    if (options.own_cadence) catalogue.add_unless_too_slow(*options.own_cadence, Rarity::known);
+    if (options.own_cadence && !is_pulldown_of_held_frames(*options.own_cadence))
+      catalogue.add_unless_too_slow(*options.own_cadence, Rarity::known);
     if (options.film_rate) catalogue.add_film_rate(*options.film_rate);
   }
+  // Whatever the rate of film, its frames are whole in soft pulldown.
+  if (options.soft_cadence) catalogue.add(kWholeFrames, Rarity::usual);
   std::erase_if(all, [&](const Candidate& candidate) {
     const Kind& kind = candidate.kind;
     const bool is_video = kind.footage == Footage::video;

@@ -5,37 +5,28 @@
 #include <cstring>
 #include <utility>
 
+#include "filters/deinterlace/content/plain_signs.h"
+
 namespace headrace::deinterlace {
 namespace {
 
-// In sixteenths. The reader sees each frame's neighbours too, so its evidence counts more than
-// once.
-constexpr int kTrust = 12;
-// Added to its log odds: that areas differ in kind, and that there is an edit.
-constexpr int kMixedBias = kBit / 2;
-constexpr int kEditBias = 4 * kBit;
-// What that may take off the price of leaving a cadence.
-constexpr int kMinDiscount = -2 * kBit;
-constexpr int kMaxDiscount = 8 * kBit;
-// The most that one frame can say against a reading.
-constexpr int kMaxCost = 14 * kBit;
+// Added to the log odds that areas differ in kind.
+constexpr int kMixedBias = -3 * kBit / 8;
+// The most that the lack of an edit adds to the price of leaving a cadence.
+constexpr int kMaxSurcharge = 2 * kBit;
 // Combing shows, and a dropped picture is lost, while film that is deinterlaced is only softer and
 // a repeat that is kept is not seen. So a frame can say less against those.
 constexpr int kMaxAgainstSplit = 6 * kBit;
-constexpr int kMaxAgainstNewFrame = 10 * kBit;
+constexpr int kMaxAgainstNewFrame = 4 * kBit;
+// The most that a frame can say against film, or for a repeat, where the user has given that.
+constexpr int kMaxAgainstGiven = 3 * kBit;
 // For each frame that moves, and is read against its flags.
 constexpr int kAgainstFlags = kBit / 4;
 // Film is often flagged as interlaced.
 constexpr int kWholeAgainstFlags = kBit / 8;
 // At the start, for another kind than the survey of the opening found, or than is merely expected.
-constexpr int kAgainstOpening = 12 * kBit;
-constexpr int kUnexpected = 3 * kBit;
-// The reader's errors last as long as a shot does. So that they cannot add up to a change, the
-// leading candidate gains so much in each frame that moves. In an opening it has yet to earn that.
-constexpr int kLead = kBit;
-constexpr int kLeadInDoubt = 2 * kBit;
-constexpr int kEarlyLead = kBit / 16;
-constexpr int kEarlyFrames = 30;
+constexpr int kAgainstOpening = 10 * kBit;
+constexpr int kUnexpected = kBit;
 // Below high rates, film does not repeat three whole frames within so many. Drawings that are held
 // do.
 constexpr int kHeldSpan = 7;
@@ -44,61 +35,71 @@ constexpr int kAgainstPulldownFlags = 6 * kBit;
 
 std::array<int16_t, kReadings> costs_of_readings(const Likelihoods& seen, const Options& options) {
   std::array<int, kReadings> all = seen.costs;
-  const int least = std::ranges::min(all);
-  for (int& cost : all) cost = (cost - least) * kTrust / 16;
+  // The reader takes most frames that do not change for drawings that are held.
+  if (options.has_given_pace()) {
+    all[kRepeatedFrame] =
+        std::min(all[kRepeatedFrame], all[kNewFrame] + std::max(seen.changed, -kMaxAgainstGiven));
+  }
   all[kNewFrame] = std::min(all[kNewFrame], all[kRepeatedFrame] + kMaxAgainstNewFrame);
-
-  const bool is_free = options.content == Content::automatic;
-  const int mixed = is_free ? std::max(std::ranges::max(seen.mixed) + kMixedBias, 0) : 0;
-  int best_match = kMaxCost * 4;
-  std::array<int, 2> splits{};
-  for (const int order : {0, 1}) {
-    const int* ordered = &all[order * kOrderedReadings];
+  const std::array splits{&all[kSplit], &all[in_order(kSplit, true)]};
+  int best_match = std::min(all[kNewFrame], all[kRepeatedFrame]);
+  for (const bool is_bottom_first : {false, true}) {
+    const int* ordered = &all[in_order(kSplit, is_bottom_first) - kSplit];
     const int match =
         std::min({all[kNewFrame], all[kRepeatedFrame], ordered[kSplitJoined], ordered[kWholeJoined],
                   *std::min_element(ordered + kBlended, ordered + kBlended + kBlendPhases)});
     best_match = std::min(best_match, match);
-    // Told that it is video, it seeks only the order, and whole frames have none.
-    const int most = options.content == Content::video ? 0 : kMaxAgainstSplit;
-    splits[order] = std::min(ordered[kSplit], match + most) + mixed;
+    int& split = *splits[is_bottom_first ? 1 : 0];
     // Whatever the main area is, a mix is to be deinterlaced.
-    if (is_free) splits[order] = std::min(splits[order], mixed - seen.mixed[order] - kMixedBias);
+    if (options.content != Content::film)
+      split = cost_of_any(std::array{split, -seen.mixed[is_bottom_first ? 1 : 0] - kMixedBias});
+    // Told that it is video, it seeks only the order, and whole frames have none.
+    split = std::min(split, match + (options.content == Content::video ? 0 : kMaxAgainstSplit));
   }
   // An order that is given stands, so video of the other is still video.
-  if (options.field_order != FieldOrder::automatic) splits.fill(std::ranges::min(splits));
+  if (options.field_order != FieldOrder::automatic)
+    *splits[0] = *splits[1] = std::min(*splits[0], *splits[1]);
   // Told that it is film, it takes the best match however bad.
-  const int relief =
-      options.content == Content::film ? std::max(best_match - kMaxAgainstSplit / 2, 0) : 0;
-
-  std::array<int16_t, kReadings> costs{};
-  for (int i = 0; i < kReadings; ++i) {
-    const int reading = unordered(i);
-    const int cost = reading == kSplit           ? splits[i == reading ? 0 : 1]
-                     : reading == kSplitRepeated ? all[i]
-                                                 : all[i] + mixed - relief;
-    costs[i] = static_cast<int16_t>(std::clamp(cost, 0, kMaxCost));
+  if (options.content == Content::film) {
+    for (int* split : splits) *split = std::max(*split, best_match - kMaxAgainstGiven);
   }
+
+  const int least = std::ranges::min(all);
+  std::array<int16_t, kReadings> costs{};
+  for (int i = 0; i < kReadings; ++i)
+    costs[i] = static_cast<int16_t>(std::min(all[i] - least, kMaxReadingCost * kBit));
   return costs;
+}
+
+// The most in a row that repeat no field.
+int frames_between_flags(const Cadence& cadence) {
+  const std::vector<int> runs = cadence.runs();
+  int most = 1;
+  for (size_t i = 0, plain = 0; i < 2 * runs.size(); ++i) {
+    plain = runs[i % runs.size()] > 2 ? 0 : plain + 1;
+    most = std::max(most, static_cast<int>(plain));
+  }
+  return most;
 }
 
 }  // namespace
 
 void Observations::restart(int blocks, Rational rate) {
   reader_.restart(blocks, is_high_rate(rate));
+  blocks_ = blocks;
   waiting_.clear();
+  evidence_.clear();
 }
 
 std::optional<Observation> Observations::add(const Window& input, int64_t frame) {
   const FrameInfo& info = input.info(frame);
   Observation observation{.scan = info.scan, .fields = info.fields};
-  observation.has_pulldown_flags = info.fields == 3;
   if (!waiting_.empty()) {
     observation.follows_gap = input.info(frame - 1).gap_after > Time::zero();
-    observation.has_pulldown_flags |= waiting_.back().fields == 3;
-    waiting_.back().has_pulldown_flags |= info.fields == 3;
+    waiting_.back().precedes_repeat_flag = info.fields > 2;
   }
   waiting_.push_back(observation);
-  Evidence evidence;
+  Evidence& evidence = evidence_.emplace_back();
   std::memcpy(&evidence, input.measurements(frame).data(), sizeof evidence);
   is_in_preroll_ = is_in_preroll_ && info.is_preroll;
   std::optional<Observation> given = give(reader_.add(&evidence));
@@ -117,6 +118,11 @@ std::optional<Observation> Observations::give(const std::optional<Likelihoods>& 
   Observation oldest = waiting_.front();
   waiting_.pop_front();
   oldest.likelihoods = *likelihoods;
+  if (blocks_ > 0) {
+    heed_plain_signs(oldest.likelihoods, evidence_[0], waiting_.empty() ? Evidence{} : evidence_[1],
+                     blocks_, oldest.scan);
+  }
+  evidence_.pop_front();
   return oldest;
 }
 
@@ -125,12 +131,15 @@ CadenceDetector::CadenceDetector(const Options& options, Rational rate, size_t d
       trellis_(candidates_for(rate, options), options.content != Content::video),
       delay_(delay),
       keeps_held_frames_(!is_high_rate(rate) && !options.has_given_pace()),
+      soft_reach_(frames_between_flags(options.soft_cadence.value_or(kPulldown))),
       expected_(options.opening) {}
 
 void CadenceDetector::restart() {
   previous_.reset();
   added_ = 0;
   repeats_ = 0;
+  // A long cadence may start well before its first flag.
+  since_repeat_flag_ = soft_reach_ > 1 ? 1 : Cadence::kMaxFields;
   stages_.clear();
   path_.clear();
   decided_.reset();
@@ -155,23 +164,23 @@ Trellis::Costs CadenceDetector::starting_costs(Scan scan) const {
                         is_flagged ? 6 * kBit : 2 * kBit);
 }
 
+bool CadenceDetector::is_in_soft_pulldown(const Observation& frame) const {
+  return frame.fields > 2 || frame.precedes_repeat_flag || since_repeat_flag_ <= soft_reach_;
+}
+
 FrameCosts CadenceDetector::weigh(const Observation& frame, bool can_join) const {
   const Likelihoods& seen = frame.likelihoods;
   const bool is_flagged = frame.scan != Scan::progressive;
   FrameCosts costs{.has_evidence = seen.moving > 0};
-  const int discount = std::clamp(seen.edit + kEditBias, kMinDiscount, kMaxDiscount);
+  const int discount = std::clamp(seen.edit, -kMaxSurcharge, kMaxEditOdds * kBit);
   costs.discount =
       static_cast<int16_t>(std::max(discount, frame.follows_gap ? 5 * kBit : discount));
   costs.turns = is_flagged && previous_ && previous_->scan != Scan::progressive &&
                 previous_->scan != frame.scan;
-  if (frame.fields == 3 || (frame.has_pulldown_flags && !is_flagged))
+  if (frame.fields > 2 || (is_in_soft_pulldown(frame) && !is_flagged))
     costs.against_pulldown_flags = kAgainstPulldownFlags;
   if (!costs.has_evidence) return costs;
 
-  const bool is_early = !options_.opening && moving_frames_ < kEarlyFrames;
-  costs.lead = static_cast<int16_t>(is_early                    ? kEarlyLead
-                                    : seen.moving > kSureMotion ? kLead
-                                                                : kLeadInDoubt);
   costs.against_flags = {
       static_cast<int16_t>(is_flagged ? kWholeAgainstFlags : 0),
       static_cast<int16_t>(frame.scan == Scan::top_first ? 0 : kAgainstFlags),
@@ -186,9 +195,9 @@ FrameCosts CadenceDetector::weigh(const Observation& frame, bool can_join) const
     costs.readings[joined] = costs.readings[alone] =
         std::min(costs.readings[joined], costs.readings[alone]);
   };
-  for (const int order : {0, int{kOrderedReadings}}) {
-    part(order + kSplitJoined, order + kSplit);
-    part(order + kWholeJoined, kNewFrame);
+  for (const bool is_bottom_first : {false, true}) {
+    part(in_order(kSplitJoined, is_bottom_first), in_order(kSplit, is_bottom_first));
+    part(in_order(kWholeJoined, is_bottom_first), kNewFrame);
   }
   return costs;
 }
@@ -199,7 +208,7 @@ void CadenceDetector::add(const Observation& frame, std::deque<FrameClass>& deci
   const bool can_join =
       previous_ && previous_->fields == 2 && frame.fields == 2 && !frame.follows_gap;
   const auto cost_of = [&](int reading) {
-    return std::min(seen.costs[reading], seen.costs[reading + kOrderedReadings]);
+    return std::min(seen.costs[reading], seen.costs[in_order(reading, true)]);
   };
   const FrameCosts costs = weigh(frame, can_join);
   trellis_.advance(costs_, costs, spare_);
@@ -209,16 +218,16 @@ void CadenceDetector::add(const Observation& frame, std::deque<FrameClass>& deci
        .can_join = can_join,
        .surely_moves = seen.moving > kSureMotion,
        .may_be_frozen = seen.changed < 0 && cost_of(kSplitRepeated) < cost_of(kSplit) + 2 * kBit,
-       .has_pulldown_flags = frame.has_pulldown_flags});
+       .has_pulldown_flags = is_in_soft_pulldown(frame)});
   spare_ = {};
   path_.emplace_back(-1, Trellis::Step{});
   if (frame.is_deep_in_preroll) check_convergence(frame, costs);
   const bool repeats =
       seen.moving > 0 && seen.costs[kRepeatedFrame] + 2 * kBit < seen.costs[kNewFrame];
   repeats_ = (seen.edit > 0 ? 0 : repeats_ << 1) | (repeats ? 1 : 0);
+  since_repeat_flag_ = frame.fields > 2 ? 1 : std::min(since_repeat_flag_ + 1, Cadence::kMaxFields);
   previous_ = frame;
   ++added_;
-  moving_frames_ += seen.moving > kSureMotion ? 1 : 0;
   if (stages_.size() <= delay_) return;
   trace_back(trellis_.cheapest_state(costs_));
   decided.push_back(decide_oldest());
@@ -292,7 +301,7 @@ FrameClass CadenceDetector::decide_oldest() {
   decided_state_ = state;
   expected_ = found.kind;
   if (found.kind.footage == Footage::progressive && stage.has_pulldown_flags)
-    found.kind = {Footage::soft_telecine, false, options_.soft_cadence};
+    found.kind = {Footage::soft_telecine, false, options_.soft_cadence.value_or(kPulldown)};
   spare_ = std::move(stage.before);
   stages_.pop_front();
   path_.pop_front();

@@ -16,8 +16,7 @@ struct Observation {
   Scan scan = Scan::progressive;
   int fields = 2;
   bool follows_gap = false;
-  // It, or a frame beside it, has a repeat-field flag.
-  bool has_pulldown_flags = false;
+  bool precedes_repeat_flag = false;
   // Its likelihoods rest on the pre-roll alone.
   bool is_deep_in_preroll = false;
 };
@@ -35,7 +34,9 @@ class Observations {
   std::optional<Observation> give(const std::optional<Likelihoods>& likelihoods);
 
   Reader reader_;
+  int blocks_ = 0;
   std::deque<Observation> waiting_;
+  std::deque<Evidence> evidence_;  // of those
   bool is_in_preroll_ = true;
 };
 
@@ -70,6 +71,7 @@ class CadenceDetector {
   enum class Convergence { unknown, paths_agree, reached };
 
   Trellis::Costs starting_costs(Scan scan) const;
+  bool is_in_soft_pulldown(const Observation& frame) const;
   FrameCosts weigh(const Observation& frame, bool can_join) const;
   void check_convergence(const Observation& frame, const FrameCosts& costs);
   void trace_back(int state);
@@ -80,11 +82,12 @@ class CadenceDetector {
   Trellis trellis_;
   size_t delay_;
   bool keeps_held_frames_;
+  int soft_reach_;  // soft pulldown goes on for so many frames after a repeat-field flag
+  int since_repeat_flag_ = Cadence::kMaxFields;
   unsigned repeats_ = 0;  // a bit for each frame of this shot that seemed one, the latest lowest
   std::optional<Kind> expected_;
   std::optional<Observation> previous_;  // none at the start of a sequence
   int64_t added_ = 0;                    // in this sequence
-  int64_t moving_frames_ = 0;
   Trellis::Costs costs_;
   Trellis::Costs spare_;
   std::deque<Stage> stages_;

@@ -20,16 +20,15 @@ std::optional<Scan> Section::wrong_flag() const {
 void Findings::add(const FrameClass& frame_class, const FrameInfo& info, int pictures,
                    int orphan_fields) {
   if (section_ && section_->kind != frame_class.kind) finish();
-  if (!section_) section_ = {.kind = frame_class.kind, .start = info.time, .first_frame = frames_};
+  if (!section_) section_ = Section{{}, info.time, {}, frames_};
   section_->end = info.time + info.duration;
-  ++section_->frames;
-  section_->pictures += pictures;
-  section_->cadence_breaks += frame_class.breaks_cadence ? 1 : 0;
+  section_->add(frame_class, pictures);
   section_->orphan_fields += orphan_fields;
   section_->doubled_frames += frame_class.is_copy ? 1 : 0;
   ++section_->flagged[static_cast<size_t>(info.scan)];
   ++frames_;
   ++totals_[frame_class.kind];
+  paces_.add(frame_class, pictures, info.duration);
   if (fault_listener_ && (frame_class.breaks_cadence || frame_class.is_copy))
     fault_listener_(frame_class, info.time);
 }
@@ -64,7 +63,7 @@ std::string footage_text(const Kind& kind) {
       return fmt::format("blended {} in {}", kind.cadence.pictures(), kind.cadence.fields);
     case soft_telecine: break;
   }
-  return "soft telecine";
+  return kind.cadence.name() + " soft telecine";
 }
 
 std::string_view scan_text(Scan scan) {

@@ -8,19 +8,15 @@
 #include <string>
 
 #include "engine/frame.h"
-#include "filters/deinterlace/content/frame_class.h"
+#include "filters/deinterlace/content/paces.h"
 
 namespace headrace::deinterlace {
 
 // A run of frames of one kind.
-struct Section {
-  Kind kind;
+struct Section : Tally {
   Time start{};
   Time end{};
   int64_t first_frame = 0;
-  int64_t frames = 0;
-  int64_t pictures = 0;
-  int64_t cadence_breaks = 0;
   int64_t orphan_fields = 0;
   int64_t doubled_frames = 0;
   // How many frames are flagged in each way, by Scan.
@@ -36,9 +32,7 @@ class Findings {
  public:
   using Listener = std::function<void(const Section&)>;
 
-  // `listener`, if there is one, gets each section once it has ended.
-  explicit Findings(Listener listener) : listener_(std::move(listener)) {}
-
+  // `listener` gets each section once it has ended.
   void also_tell(Listener listener);
   // `listener` gets the time of each frame that breaks a cadence or was given twice.
   void tell_of_faults(std::function<void(const FrameClass&, Time)> listener) {
@@ -55,6 +49,7 @@ class Findings {
   // The frames of each kind.
   const std::map<Kind, int64_t>& totals() const { return totals_; }
   int64_t frames_of(Footage footage) const;
+  const Paces& paces() const { return paces_; }
 
  private:
   Listener listener_;
@@ -62,6 +57,7 @@ class Findings {
   std::optional<Section> section_;
   int64_t frames_ = 0;
   std::map<Kind, int64_t> totals_;
+  Paces paces_;
 };
 
 // As in "3:2 telecine".

@@ -13,8 +13,9 @@ namespace {
 // About a minute.
 constexpr size_t kMaxOpeningFrames = 1500;
 // Of frames that move: enough to tell video, and to go three times round most cadences.
-constexpr int kEnoughForVideo = 20;
+constexpr int kEnoughForVideo = 40;
 constexpr int kEnoughForFilm = 75;
+constexpr std::array kSharpReadings{kNewFrame, kRepeatedFrame, kSplit, kSplitJoined, kWholeJoined};
 
 // Keeps what is seen of the opening of the first sequence.
 class OpeningObserver final : public Operator {
@@ -89,15 +90,27 @@ std::vector<int> likeliest_runs(const std::vector<Observation>& frames) {
   std::vector<int> runs{0};
   for (const Observation& frame : frames) {
     if (frame.likelihoods.moving <= 0) continue;
-    const auto& costs = frame.likelihoods.costs;
-    const int reading =
-        unordered(static_cast<int>(std::ranges::min_element(costs) - costs.begin()));
+    const int reading = std::ranges::min(kSharpReadings, {}, [&](int one) {
+      return std::min(frame.likelihoods.costs[one], frame.likelihoods.costs[in_order(one, true)]);
+    });
     for (const bool goes_on : {joins_previous(reading), is_whole(reading)}) {
       if (!goes_on) runs.push_back(0);
       ++runs.back();
     }
   }
   return runs;
+}
+
+// By its usual name, if it is built in. None for whole frames.
+std::optional<Cadence> pattern_of(const std::vector<int>& runs, Rational rate) {
+  std::optional<Cadence> pattern = find_pattern(runs);
+  if (!pattern || *pattern == kWholeFrames) return std::nullopt;
+  for (const Candidate& known : candidates_for(rate, {})) {
+    if (known.kind.footage != Footage::blended && known.kind.cadence.is_like(*pattern))
+      return known.kind.cadence;
+  }
+  pattern->counts_frames = is_high_rate(rate) && pattern->is_of_frames();
+  return pattern;
 }
 
 }  // namespace
@@ -109,13 +122,8 @@ void survey_opening(Options& options, Passes& passes) {
     return;
   std::vector<int> flagged_runs;
   for (const Observation& frame : opening.seen()) flagged_runs.push_back(frame.fields);
-  const std::optional<Cadence> flagged = find_pattern(flagged_runs);
-  if (flagged && *flagged != kWholeFrames && !flagged->is_like(kPulldown))
-    options.soft_cadence = *flagged;
-  options.own_cadence = find_pattern(likeliest_runs(opening.seen()));
-  if (options.own_cadence && is_high_rate(opening.rate()))
-    options.own_cadence->counts_frames =
-        options.own_cadence->is_of_frames() && *options.own_cadence != kWholeFrames;
+  options.soft_cadence = pattern_of(flagged_runs, opening.rate());
+  options.own_cadence = pattern_of(likeliest_runs(opening.seen()), opening.rate());
 
   const std::deque<FrameClass> classes = decide_all(opening, options);
   // The very first motion is often a fade's, which says little.

@@ -10,19 +10,24 @@ namespace {
 // second on it may comb as many as a wrong weave does.
 constexpr int kQuietNoise = 56;
 constexpr int kLoudNoise = 72;
-// Even then, a codec combs film in one block for so many that a wrong weave has.
+// Even then, a codec combs film in one block for so many that a wrong weave has. It seldom makes
+// one zigzag.
 constexpr int kCodecShare = 6;
+constexpr int kCodecShareOfTeeth = 512;
+// In noise, one block in so many may seem to agree by chance.
+constexpr int kChanceShare = 32;
 // For each doubling of the blocks that say so.
-constexpr int kAgainstFilm = 2 * kBit;
-constexpr int kAgainstVideo = 2 * kBit;
+constexpr int kForCombing = kBit;
+constexpr int kForTeeth = 2 * kBit;
+constexpr int kAgainstVideo = kBit;
 constexpr int kAgainstOrder = 2 * kBit;
+constexpr int kMaxForCombing = 2 * kBit;
 // Against what the signs cannot rule out, such as a faint overlay.
-constexpr int kMaxInDoubt = 2 * kBit;
-// Of blocks. Smaller pictures must show their order, or any motion, by combing.
+constexpr int kMaxInDoubt = 3 * kBit;
+// Of blocks. Smaller pictures must show their order by combing.
 constexpr int kEnoughForOrder = 100;
-constexpr int kEnoughForFaintSigns = 32;
 // A blend is combed all over too, and is believed if it leads by so much.
-constexpr int kBlendMargin = kBit;
+constexpr int kBlendMargin = 3 * kBit;
 
 int doublings(int blocks) { return std::bit_width(static_cast<unsigned>(std::max(blocks, 0))); }
 
@@ -53,11 +58,12 @@ class PlainSigns {
   }
 
   // Likewise: that the frame is whole. Beside a cut any weave looks clean, so it is judged against
-  // both of its neighbours.
-  int for_whole_frame(const PlainSigns& next, bool is_edit) const {
+  // both of its neighbours. Fine detail that moves passes for noise, and the flags tell them apart.
+  int for_whole_frame(const PlainSigns& next, bool is_edit, Scan scan) const {
     const int own = blemishes(kWeaveNow) + next.blemishes(kWeaveBefore);
     const int agreeing = std::min(agreement(kWeaveNow), next.agreement(kWeaveBefore));
-    return own > 1 ? 0 : beyond_doubt(agreeing, is_edit ? 0 : agreeing);
+    const int by_chance = scan == Scan::progressive ? blocks_ / kChanceShare : blocks_;
+    return own > 1 ? 0 : beyond_doubt(agreeing, is_edit ? 0 : std::min(agreeing, by_chance));
   }
 
   // The most that can be said for a field order. Fields that are out of register seem to have one,
@@ -70,10 +76,16 @@ class PlainSigns {
     return kAgainstOrder * doublings(std::min(lead, combing) - 1);
   }
 
-  // In so few blocks, faint signs are chance.
-  bool says_nothing() const {
-    return blocks_ < kEnoughForFaintSigns &&
-           *std::max_element(signs_ + kCombed, signs_ + kSurelyCombed) < 2;
+  // In doublings: the blocks that zigzag, both in the frame and in the weave across to the one
+  // before in that reading's order. Noise and jitter seldom make any.
+  int teeth(int reading) const {
+    const int top = count(kToothed, kWeaveTopFirst);
+    const int bottom = count(kToothed, kWeaveBottomFirst);
+    const int across = reading < kSplit                ? std::max(top, bottom)
+                       : unordered(reading) == reading ? top
+                                                       : bottom;
+    const auto [least, most] = std::minmax({count(kToothed, kWeaveNow), across});
+    return doublings(least - most / kCodecShareOfTeeth);
   }
 
  private:
@@ -113,7 +125,7 @@ int likeliest_match(const Likelihoods& likelihoods) {
 void favour_whole(Likelihoods& likelihoods, int odds) {
   auto& costs = likelihoods.costs;
   const int whole = std::min({costs[kNewFrame], costs[kRepeatedFrame], costs[kWholeJoined],
-                              costs[kWholeJoined + int{kOrderedReadings}]});
+                              costs[in_order(kWholeJoined, true)]});
   const int relief = std::min(whole - std::ranges::min(costs), 2 * odds);
   for (int i = 0; i < kReadings; ++i) {
     // A blend has whole frames too, now and then.
@@ -124,39 +136,36 @@ void favour_whole(Likelihoods& likelihoods, int odds) {
   for (int& mixed : likelihoods.mixed) mixed -= std::min(odds, kMaxInDoubt);
 }
 
+// If even the best match is combed, some area is video, unless an edit parts its fields.
+void favour_mix(Likelihoods& likelihoods, const PlainSigns& signs) {
+  auto& [costs, mixed, changed, moving, edit] = likelihoods;
+  const int match = likeliest_match(likelihoods);
+  const int sharp = std::min({costs[match], costs[kSplit], costs[in_order(kSplit, true)]});
+  if (sharp >= std::ranges::min(costs) + kBlendMargin) return;
+  const int combed = is_whole(unordered(match)) ? signs.against(kNewFrame)
+                     : edit < 0                 ? signs.against(match)
+                                                : 0;
+  int lift = std::min(kForCombing * combed, kMaxForCombing);
+  // A small title is lost among the votes of a large picture.
+  if (const int teeth = signs.teeth(match); teeth > 0 && edit < 0)
+    lift = std::max(lift, kForTeeth * teeth - std::ranges::max(mixed));
+  for (int& odds : mixed) odds += lift;
+}
+
 }  // namespace
 
 void heed_plain_signs(Likelihoods& likelihoods, const Evidence& evidence, const Evidence& next,
-                      int blocks) {
+                      int blocks, Scan scan) {
   const PlainSigns signs(evidence, blocks);
   auto& [costs, mixed, changed, moving, edit] = likelihoods;
-  const int best = std::ranges::min(costs);
-  const std::array splits{&costs[kSplit], &costs[kSplit + int{kOrderedReadings}]};
-  const PlainSigns later(next, blocks);
-  if (signs.says_nothing() && later.says_nothing()) moving = std::min(moving, 0);
+  const std::array splits{&costs[kSplit], &costs[in_order(kSplit, true)]};
   if (signs.is_fade()) {
-    *splits[0] = *splits[1] = best;
+    *splits[0] = *splits[1] = std::ranges::min(costs);
     moving = std::min(moving, kSureMotion);
-    return;
+  } else if (const int sure = signs.for_whole_frame({next, blocks}, edit > 0, scan); sure > 0) {
+    favour_whole(likelihoods, kAgainstVideo * sure);
   }
-
-  if (const int odds = kAgainstVideo * signs.for_whole_frame(later, edit > 0); odds > 0)
-    favour_whole(likelihoods, odds);
-
-  const int match = likeliest_match(likelihoods);
-  const bool is_blend = std::min({costs[match], *splits[0], *splits[1]}) >= best + kBlendMargin;
-  const int combed = signs.against(match);
-  for (int i = 0; i < kReadings; ++i) {
-    if (is_match(i)) costs[i] += kAgainstFilm * std::max(signs.against(i) - combed, 0);
-  }
-  // If even that is combed, some area is video, unless an edit parts its fields.
-  const int unavoidable = is_whole(unordered(match)) ? signs.against(kNewFrame)
-                          : edit < 0                 ? combed
-                                                     : 0;
-  if (unavoidable > 0 && !is_blend) {
-    const int lift = std::max(kAgainstFilm * unavoidable - kBit - std::ranges::max(mixed), 0);
-    for (int& odds : mixed) odds += lift;
-  }
+  favour_mix(likelihoods, signs);
   for (const int order : {0, 1}) {
     *splits[1 - order] = std::min(*splits[1 - order], *splits[order] + signs.most_for_order(order));
     mixed[1 - order] = std::max(mixed[1 - order], mixed[order] - signs.most_for_order(order));

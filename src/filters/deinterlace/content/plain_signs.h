@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/format.h"
 #include "filters/deinterlace/content/kernels/parameters.h"
 #include "filters/deinterlace/content/readings.h"
 
@@ -10,6 +11,6 @@ namespace headrace::deinterlace {
 // them.
 // `next` is of the following frame, or zeros.
 void heed_plain_signs(Likelihoods& likelihoods, const Evidence& evidence, const Evidence& next,
-                      int blocks);
+                      int blocks, Scan scan);
 
 }  // namespace headrace::deinterlace

@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <bit>
 
-#include "filters/deinterlace/content/plain_signs.h"
-
 namespace headrace::deinterlace {
 namespace {
 
 constexpr int kReaderOne = 256;
-// Between the taps of each layer along the frames. They add up to Reader::kDelay.
-constexpr std::array kTapSteps{2, 1, 1};
+// A layer has three taps along the frames. The first layers look both ways, by Reader::kDelay in
+// all, and the rest only back.
+struct ReaderTaps {
+  int step;
+  int ahead;
+};
+constexpr std::array<ReaderTaps, kReaderLayers> kReaderTaps{
+    {{2, 2}, {1, 1}, {1, 1}, {2, 0}, {4, 0}, {8, 0}}};
 
 template <int kInputs, int kOutputs>
 struct ReaderLayer {
@@ -26,7 +30,7 @@ struct ReaderLayer {
 
 struct ReaderNetwork {
   ReaderLayer<kReaderInputs, kReaderWidth> embedding;
-  ReaderLayer<3 * kReaderWidth, kReaderWidth> layers[kTapSteps.size()];
+  ReaderLayer<3 * kReaderWidth, kReaderWidth> layers[kReaderLayers];
   ReaderLayer<kReaderWidth, kReadings + 5> outputs;
 };
 
@@ -51,6 +55,17 @@ int quarter_log(int64_t value) {
 }
 
 }  // namespace
+
+int cost_of_any(std::span<const int> costs) {
+  const int least = std::ranges::min(costs);
+  int64_t sum = 0;
+  for (const int cost : costs) {
+    // A parabola again, for the part of a bit.
+    const int part = (cost - least) % kBit;
+    sum += (65536 - part * (2752 - 44 * part)) >> std::min((cost - least) / kBit, 30);
+  }
+  return least - (quarter_log(sum) - quarter_log(65536) + 2) / 4;
+}
 
 void Reader::restart(int blocks, bool has_high_rate) {
   *this = {};
@@ -92,19 +107,20 @@ std::optional<Likelihoods> Reader::add(const Evidence* evidence) {
   int64_t frame = calls_++;
   Units& embedded = units_at(0, frame) = {};
   if (evidence != nullptr && blocks_ > 0) {
-    const Inputs inputs = inputs_of(evidence_[frame & 7] = *evidence);
+    const Inputs inputs = inputs_of(*evidence);
     for (int i = 0; i < kReaderWidth; ++i)
       embedded[i] = as_unit(kReaderNetwork.embedding.sum(i, inputs.data()));
   }
   frames_ += evidence != nullptr ? 1 : 0;
 
   std::array<int16_t, size_t{3} * kReaderWidth> taps{};
-  for (int layer = 0; layer < std::ssize(kTapSteps); ++layer) {
-    frame -= kTapSteps[layer];
+  for (int layer = 0; layer < kReaderLayers; ++layer) {
+    const auto [step, ahead] = kReaderTaps[layer];
+    frame -= ahead;
     Units& units = units_at(layer + 1, frame) = {};
     if (frame < 0 || frame >= frames_) continue;
     for (int tap = 0; tap < 3; ++tap)
-      rectify(units_at(layer, frame + (tap - 1) * kTapSteps[layer]), &taps[tap * kReaderWidth]);
+      rectify(units_at(layer, frame + ahead + (tap - 2) * step), &taps[tap * kReaderWidth]);
     const Units& kept = units_at(layer, frame);
     for (int i = 0; i < kReaderWidth; ++i)
       units[i] = as_unit(kept[i] + kReaderNetwork.layers[layer].sum(i, taps.data()));
@@ -113,7 +129,7 @@ std::optional<Likelihoods> Reader::add(const Evidence* evidence) {
   if (blocks_ == 0 || (frames_ == 1 && evidence == nullptr))
     return Likelihoods{.changed = -kBit, .moving = -kBit};
 
-  rectify(units_at(kTapSteps.size(), frame), taps.data());
+  rectify(units_at(kReaderLayers, frame), taps.data());
   const auto output = [&](int index) {
     return kReaderNetwork.outputs.sum(index, taps.data()) / (kReaderOne / kBit);
   };
@@ -122,8 +138,8 @@ std::optional<Likelihoods> Reader::add(const Evidence* evidence) {
                     .moving = output(kReadings + 3),
                     .edit = output(kReadings + 4)};
   for (int i = 0; i < kReadings; ++i) found.costs[i] = -output(i);
-  heed_plain_signs(found, evidence_[frame & 7],
-                   frame + 1 < frames_ ? evidence_[(frame + 1) & 7] : Evidence{}, blocks_);
+  const int all = cost_of_any(found.costs);
+  for (int& cost : found.costs) cost -= all;
   return found;
 }
 

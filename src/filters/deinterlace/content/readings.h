@@ -31,8 +31,14 @@ constexpr bool joins_previous(int reading) {
 }
 constexpr bool is_whole(int reading) { return reading < kSplit || reading == kWholeJoined; }
 
+constexpr int in_order(int reading, bool is_bottom_first) {
+  return reading + (is_bottom_first && reading >= kSplit ? int{kOrderedReadings} : 0);
+}
+
 // Costs say how unlikely something is. They are integers, so that they add up the same everywhere.
 constexpr int kBit = 16;
+// In bits: the most that one frame can say against a reading, and for or against an edit.
+enum { kMaxReadingCost = 16, kMaxEditOdds = 10 };
 
 // Below these odds that something moves, it may be only noise or a fade.
 constexpr int kSureMotion = 6 * kBit;

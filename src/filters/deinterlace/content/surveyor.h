@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <map>
 
 #include "filters/deinterlace/content/analysis.h"
 #include "filters/filter.h"
@@ -12,7 +11,7 @@ namespace headrace::deinterlace {
 // Finds out what the Deinterlacer would make of a stream, and makes no pictures.
 class Surveyor : public Operator {
  public:
-  explicit Surveyor(const Options& options) : analysis_(options, {}) {}
+  explicit Surveyor(const Options& options) : analysis_(options) {}
 
   // Roughly what one frame costs one CPU core.
   static double cpu_seconds_per_frame(const StreamFormat& format);
@@ -26,7 +25,7 @@ class Surveyor : public Operator {
   Findings& findings() { return analysis_.findings(); }
 
  protected:
-  virtual void note(const Analysis::Verdict& /*verdict*/) {}
+  virtual void note(const Analysis::Verdict& /*verdict*/, const FrameInfo& /*frame*/) {}
 
  private:
   Analysis analysis_;
@@ -57,28 +56,13 @@ class RateSurveyor final : public Surveyor {
     Time now{};
     Time worst{};
   };
-  // Of the frames at one pace.
-  struct Tally {
-    Kind kind;
-    int64_t frames = 0;
-    int64_t pictures = 0;
-    int64_t breaks = 0;
-    int64_t longest = 0;  // in a row
 
-    Rational exact_pace() const;
-  };
-
-  void note(const Analysis::Verdict& verdict) override;
-  bool is_brief(const Tally& tally) const;
+  void note(const Analysis::Verdict& verdict, const FrameInfo& frame) override;
   bool holds_all(Rational pace) const;
 
   Options options_;
-  int64_t half_second_ = 0;  // in frames
   std::vector<Backlog> backlogs_;
-  std::map<double, Tally> tallies_;  // by pace
-  double latest_pace_ = 0;
-  int64_t in_a_row_ = 0;
-  int64_t frames_ = 0;
+  Paces paces_;
   std::atomic<bool> has_seen_video_ = false;
 };
 

@@ -10,31 +10,24 @@ namespace headrace::deinterlace {
 namespace {
 
 constexpr int kNever = 1 << 13;
-// To change to another candidate, and how much more for each step in its Rarity.
-constexpr int kChangeOfKind = 24 * kBit;
-constexpr int kChangeForRarity = 3 * kBit / 2;
-// For each frame that moves: by the square of its candidate's rarity, and for a blend.
-constexpr int kRentForRarity = kBit / 16;
-constexpr int kRentForBlend = 5 * kBit / 16;
-constexpr int kChangeOfOrder = 9 * kBit;
-constexpr int kCadenceBreak = 7 * kBit;
+// To change to another candidate, and how much more for each step in its Rarity. It is dearer than
+// training makes it, whose reels change far more often than real footage does.
+constexpr int kChangeOfKind = 14 * kBit;
+constexpr int kChangeForRarity = kBit / 2;
+constexpr int kChangeOfOrder = 5 * kBit;
+constexpr int kCadenceBreak = 3 * kBit;
 // For a frame that is not as its state has it: alone, and where the cadence breaks anyway.
 constexpr int kStray = 6 * kBit;
-constexpr int kStrayAtBreak = 3 * kBit / 2;
+constexpr int kStrayAtBreak = 3 * kBit;
 // A blend's phase drifts by a step, as when its rate is 0.1% off.
-constexpr int kSlip = 5 * kBit / 2;
-// For each frame, on all but the best path, so that faint signs fade.
-constexpr int kForgetting = kBit / 16;
-
-// In sixteenths of the usual lead.
-constexpr int kLeadAmongFilm = 4;
+constexpr int kSlip = 4 * kBit;
+// For each frame, so that faint signs fade: on all but the best path, and on other footage than
+// that path's.
+constexpr int kForgetting = 1;
+constexpr int kLead = 1;
 
 bool is_sharp_film(const Kind& kind) {
   return kind.footage != Footage::video && kind.footage != Footage::blended;
-}
-
-int in_order(int reading, bool is_bottom_first) {
-  return reading + (is_bottom_first ? int{kOrderedReadings} : 0);
 }
 
 std::vector<int> strays_of(const Kind& kind, bool finds_copies) {
@@ -68,9 +61,7 @@ Trellis::Trellis(std::vector<Candidate> candidates, bool finds_copies) {
     Track& track = tracks_.emplace_back(Track{candidate, size()});
     kind.footage == Footage::blended ? add_blend_states(kind) : add_cadence_states(kind);
     track.count = size() - track.first;
-    const int rarity = static_cast<int>(candidate.rarity);
-    track.rent =
-        kRentForRarity * rarity * rarity + (kind.footage == Footage::blended ? kRentForBlend : 0);
+    track.spread = static_cast<int>(std::lround(kBit * std::log2(track.count)));
     track.order = !has_field_order(kind.footage) ? 0 : kind.is_bottom_first ? 2 : 1;
 
     const Kind turned{kind.footage, track.order == 1, kind.cadence};
@@ -102,7 +93,7 @@ void Trellis::add_cadence_states(const Kind& kind) {
     const int before = (field + 2 * cadence.fields - 2) % cadence.fields;
     states_.push_back(
         {static_cast<int16_t>(first + std::ranges::find(places, before) - places.begin()),
-         static_cast<uint8_t>(in_order(reading, kind.is_bottom_first && reading >= kSplit)),
+         static_cast<uint8_t>(in_order(reading, kind.is_bottom_first)),
          static_cast<uint8_t>(tracks_.size() - 1)});
   }
 }
@@ -133,8 +124,8 @@ Trellis::Costs Trellis::start(const Kind& expected, int penalty, int turning_pen
     const bool is_expected = kind.footage == expected.footage && kind.cadence == expected.cadence;
     const bool turns = track.order != 0 && kind.is_bottom_first != expected.is_bottom_first;
     const int rarity = kChangeForRarity * static_cast<int>(track.rarity);
-    const auto cost =
-        static_cast<int16_t>((is_expected ? 0 : penalty + rarity) + (turns ? turning_penalty : 0));
+    const auto cost = static_cast<int16_t>((is_expected ? 0 : penalty + rarity + track.spread) +
+                                           (turns ? turning_penalty : 0));
     costs.states.insert(costs.states.end(), track.count, cost);
     costs.candidates.push_back(cost);
   }
@@ -177,7 +168,8 @@ Trellis::Choice Trellis::cheapest_jump(const Costs& before, const FrameCosts& fr
   const Track& to = tracks_[track];
   Choice best{2 * kNever};
   const auto consider = [&](Choice from, int price) {
-    if (from.cost + price < best.cost) best = {from.cost + price, from.index};
+    if (from.cost + price + to.spread < best.cost)
+      best = {from.cost + price + to.spread, from.index};
   };
   const int source = source_of(track, frame);
   const int mirror = tracks_[source].mirror;
@@ -185,9 +177,9 @@ Trellis::Choice Trellis::cheapest_jump(const Costs& before, const FrameCosts& fr
   consider({before.candidates[mirror], mirror}, kChangeOfOrder - frame.discount);
   for (int order = 0; order < 3; ++order) {
     const int turning = order + to.order == 3 && order != 0 ? kChangeOfOrder / 2 : 0;
-    consider(shared.by_order[order], kChangeOfKind +
-                                         kChangeForRarity * static_cast<int>(to.rarity) + turning -
-                                         frame.discount / 3);
+    consider(
+        shared.by_order[order],
+        kChangeOfKind + kChangeForRarity * static_cast<int>(to.rarity) + turning - frame.discount);
   }
   return best;
 }
@@ -210,9 +202,8 @@ void Trellis::advance(const Costs& before, const FrameCosts& frame, Costs& after
     const bool is_leader = before.candidates[source_of(index, frame)] == floor;
     // One cadence can follow another's pictures by breaking often, and must not lead it for that.
     const bool is_kin = is_sharp_film(track.kind) && is_sharp_film(leader);
-    const int lead = is_leader ? 0 : is_kin ? frame.lead * kLeadAmongFilm / 16 : frame.lead;
     const int extra =
-        (frame.has_evidence ? track.rent : 0) + lead + frame.against_flags[track.order] - floor +
+        (is_leader || is_kin ? 0 : kLead) + frame.against_flags[track.order] - floor +
         (track.kind.footage == Footage::progressive ? 0 : frame.against_pulldown_flags);
     const int16_t* from =
         before.states.data() + tracks_[source_of(index, frame)].first - track.first;
@@ -271,7 +262,7 @@ int Trellis::cheapest_state(const Costs& costs, std::optional<int> kept) const {
   Choice best{4 * kNever};
   for (int track = 0; track < std::ssize(tracks_); ++track) {
     const bool is_other = kept && tracks_[track].kind.footage != kind_of(*kept).footage;
-    const int cost = costs.candidates[track] + (is_other ? kChangeOfKind / 2 : 0);
+    const int cost = costs.candidates[track] + (is_other ? kChangeOfKind : 0);
     if (cost < best.cost) best = {cost, track};
   }
   return cheapest_in(costs, best.index);

@@ -15,8 +15,6 @@ struct FrameCosts {
   std::array<int16_t, 3> against_flags{};
   // For all but progressive frames.
   int16_t against_pulldown_flags = 0;
-  // For all but the candidate that was cheapest before it.
-  int16_t lead = 1;
   bool has_evidence = false;
   // How much cheaper than usual it is to leave the cadence here. It may be negative.
   int16_t discount = 0;
@@ -71,8 +69,8 @@ class Trellis {
     int count = 0;
     int mirror = 0;  // the track of the other field order, or its own
     int strays = 0;  // an index into `strays_`
-    int rent = 0;
-    int order = 0;  // as in FrameCosts::against_flags
+    int spread = 0;  // the price of landing on one of so many states
+    int order = 0;   // as in FrameCosts::against_flags
   };
   struct Choice {
     int cost = 0;

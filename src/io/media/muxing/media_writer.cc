@@ -154,7 +154,7 @@ class MediaWriter final : public VideoWriter {
         context_(context),
         name_(file ? file->name() : target.path) {
     const bool may_change = origin.demuxer != nullptr && origin.demuxer->may_change_tracks();
-    if (may_change && file && !file->temporary_path().empty())
+    if ((may_change || may_restate_rate()) && file && !file->temporary_path().empty())
       spool_.emplace(file->temporary_path());
     naming(name_, [&] {
       video_.emplace(target, name_, format, origin.hdr, context);
@@ -199,13 +199,13 @@ class MediaWriter final : public VideoWriter {
       write_video(video_->drain());
       multiplex_->finish(video_end_, is_early);
     });
-    if (spool_ && !misfits_.empty() && !context_.ends_early()) {
+    if (spool_ && (!misfits_.empty() || faster_rate()) && !context_.ends_early()) {
       try {
         multiplex_ = multiplex_again();
         misfits_.clear();
       } catch (const Error& error) {
         context_.notices.warn(
-            fmt::format("{}: could not be written again for its tracks: {}", name_, error.what()));
+            fmt::format("{}: could not be written again: {}", name_, error.what()));
       }
     }
     for (const auto& [index, misfit] : misfits_)
@@ -224,6 +224,19 @@ class MediaWriter final : public VideoWriter {
     Time time;
     Track::Fit fit;
   };
+
+  // Matroska's header states a rate. In other formats it follows from the timestamps.
+  bool may_restate_rate() const {
+    return origin_.final_rate && (target_.container.is("matroska") || target_.container.is("webm"));
+  }
+
+  // After the last picture: their rate, if the header states less.
+  std::optional<Rational> faster_rate() const {
+    if (!may_restate_rate()) return std::nullopt;
+    const Rational rate = origin_.final_rate();
+    const bool is_faster = rate.value() > 1.01 * av_q2d(multiplex_->video().avg_frame_rate);
+    return is_faster ? std::optional(rate) : std::nullopt;
+  }
 
   void lay_out(Multiplex& multiplex, TrackRules rules) const {
     rules.reframing = origin_.reframing;
@@ -337,7 +350,8 @@ class MediaWriter final : public VideoWriter {
 
   std::unique_ptr<Multiplex> multiplex_again() {
     context_.notices.note(
-        fmt::format("{}: is written again, as a track started or changed on the way", name_));
+        fmt::format("{}: is written again, as {} on the way", name_,
+                    misfits_.empty() ? "the pictures came faster" : "a track started or changed"));
     // An interruption is how a live input ends. If the disk fills now, the first file is kept.
     static const StopFlag kNeverStopped = false;
     const IoContext context{context_.notices, kNeverStopped};
@@ -345,6 +359,7 @@ class MediaWriter final : public VideoWriter {
     target.policy.ending = nullptr;
     auto again = std::make_unique<Multiplex>(
         target, std::make_unique<OutputFile>(target.path, target.policy), *video_, start_, context);
+    if (const auto rate = faster_rate()) again->video().avg_frame_rate = to_libav(*rate);
     spool_->replay(
         [&](const AVCodecParameters& stored) {
           // MP4 and Matroska store H.264 and HEVC in another form than the encoder's.

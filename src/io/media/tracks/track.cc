@@ -145,7 +145,11 @@ void report_conversion(const Muxer& muxer, const InputTrack& source, const Track
   }
   if (channels != source.parameters().ch_layout.nb_channels)
     text += " with " + counted(channels, "channel");
-  if (!reason.empty()) notices.note(fmt::format("{}, as {}", text, reason));
+  const AVCodecParameters& given = source.parameters();
+  const bool is_as_it_was = is_plain_pcm(result.codec_id) && source.formats.size() == 1 &&
+                            result.codec_id == given.codec_id &&
+                            result.sample_rate == given.sample_rate;
+  if (!reason.empty() && !is_as_it_was) notices.note(fmt::format("{}, as {}", text, reason));
 }
 
 std::unique_ptr<Track> add_audio(Muxer& muxer, const InputTrack& source, const TrackRules& rules,
