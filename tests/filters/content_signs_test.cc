@@ -20,7 +20,7 @@ Likelihoods heeded(const Evidence& evidence, int mixed, Scan scan) {
 
 Evidence noisy() {
   Evidence evidence{};
-  evidence.features[kNoise] = evidence.features[kNoise + 1] = 90 * kBlocks;
+  evidence.features[kNoise] = evidence.features[kNoise + 1] = 74 * kBlocks;
   return evidence;
 }
 
@@ -31,6 +31,9 @@ TEST(PlainSigns, OneBlockThatZigzagsInEveryWeaveIsAnOverlayEvenInNoise) {
   EXPECT_EQ(heeded(evidence, -9 * kBit, Scan::top_first).mixed[0], -9 * kBit);
   evidence.signs[int{kToothed} + kWeaveNow] = 1;
   EXPECT_GT(heeded(evidence, -9 * kBit, Scan::top_first).mixed[0], kBit);
+  // So much noise is jitter.
+  evidence.features[kNoise] = 90 * kBlocks;
+  EXPECT_EQ(heeded(evidence, -9 * kBit, Scan::top_first).mixed[0], -9 * kBit);
 }
 
 // As in small print that scrolls.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/arithmetic.h"
+
 namespace headrace::deinterlace {
 namespace {
 
@@ -14,6 +16,9 @@ constexpr int kLoudNoise = 72;
 // one zigzag.
 constexpr int kCodecShare = 6;
 constexpr int kCodecShareOfTeeth = 512;
+// Jitter makes sharp edges zigzag: one block in so many, for each step of noise beyond this.
+constexpr int kJitterNoise = 76;
+constexpr int kJitterShare = 512;
 // In noise, one block in so many may seem to agree by chance.
 constexpr int kChanceShare = 32;
 // For each doubling of the blocks that say so.
@@ -36,6 +41,7 @@ class PlainSigns {
   PlainSigns(const Evidence& evidence, int blocks) : signs_(evidence.signs), blocks_(blocks) {
     const int noise = std::max(evidence.features[kNoise], evidence.features[kNoise + 1]) / blocks;
     doubt_ = std::clamp(noise - kQuietNoise, 0, kLoudNoise - kQuietNoise);
+    jittered_ = divide_up(blocks * std::max(noise - kJitterNoise, 0), kJitterShare);
   }
 
   // Editors fade video by whole frames, which combs the weaves across them all over.
@@ -77,7 +83,7 @@ class PlainSigns {
   }
 
   // In doublings: the blocks that zigzag, both in the frame and in the weave across to the one
-  // before in that reading's order. Noise and jitter seldom make any.
+  // before in that reading's order. Noise makes none.
   int teeth(int reading) const {
     const int top = count(kToothed, kWeaveTopFirst);
     const int bottom = count(kToothed, kWeaveBottomFirst);
@@ -85,7 +91,9 @@ class PlainSigns {
                        : unordered(reading) == reading ? top
                                                        : bottom;
     const auto [least, most] = std::minmax({count(kToothed, kWeaveNow), across});
-    return doublings(least - most / kCodecShareOfTeeth);
+    // Edges that are sharp enough to show jitter zigzag far more in a wrong weave.
+    const int from_jitter = std::min(jittered_, std::max({most, top, bottom}) / kCodecShare);
+    return doublings(least - most / kCodecShareOfTeeth - from_jitter);
   }
 
  private:
@@ -108,6 +116,7 @@ class PlainSigns {
   const int* signs_;
   int blocks_;
   int doubt_ = 0;
+  int jittered_ = 0;  // how many blocks may zigzag from jitter alone
 };
 
 bool is_match(int reading) {
