@@ -29,8 +29,10 @@ constexpr int kAgainstOrder = 2 * kBit;
 constexpr int kMaxForCombing = 2 * kBit;
 // Against what the signs cannot rule out, such as a faint overlay.
 constexpr int kMaxInDoubt = 3 * kBit;
-// Of blocks. Smaller pictures must show their order by combing.
-constexpr int kEnoughForOrder = 100;
+// Of blocks. Smaller pictures give the reader few votes, and must show their order, or any motion,
+// by combing.
+constexpr int kEnoughForVotes = 100;
+constexpr int kEnoughForFaintSigns = 32;
 // A blend is combed all over too, and is believed if it leads by so much.
 constexpr int kBlendMargin = 3 * kBit;
 
@@ -42,6 +44,14 @@ class PlainSigns {
     const int noise = std::max(evidence.features[kNoise], evidence.features[kNoise + 1]) / blocks;
     doubt_ = std::clamp(noise - kQuietNoise, 0, kLoudNoise - kQuietNoise);
     jittered_ = divide_up(blocks * std::max(noise - kJitterNoise, 0), kJitterShare);
+  }
+
+  bool is_small() const { return blocks_ < kEnoughForVotes; }
+
+  // In so few blocks, faint signs are chance.
+  bool says_nothing() const {
+    return blocks_ < kEnoughForFaintSigns &&
+           *std::max_element(signs_ + kCombed, signs_ + kSurelyCombed) < 2;
   }
 
   // Editors fade video by whole frames, which combs the weaves across them all over.
@@ -76,7 +86,7 @@ class PlainSigns {
   // but then it shows in as many blocks as the true one.
   int most_for_order(int order) const {
     const int lead = count(kOrdered, order) - 2 * count(kOrdered, 1 - order);
-    if (blocks_ >= kEnoughForOrder) return kAgainstOrder * doublings(lead - 1) + doubt_ * kBit;
+    if (!is_small()) return kAgainstOrder * doublings(lead - 1) + doubt_ * kBit;
     const int combing =
         count(kCombed, kWeaveBottomFirst - order) - count(kCombed, kWeaveTopFirst + order);
     return kAgainstOrder * doublings(std::min(lead, combing) - 1);
@@ -155,6 +165,8 @@ void favour_mix(Likelihoods& likelihoods, const PlainSigns& signs) {
                      : edit < 0                 ? signs.against(match)
                                                 : 0;
   int lift = std::min(kForCombing * combed, kMaxForCombing);
+  if (signs.is_small() && combed > 0)
+    lift = std::max(lift, kForTeeth * combed - std::ranges::max(mixed));
   // A small title is lost among the votes of a large picture.
   if (const int teeth = signs.teeth(match); teeth > 0 && edit < 0)
     lift = std::max(lift, kForTeeth * teeth - std::ranges::max(mixed));
@@ -168,10 +180,12 @@ void heed_plain_signs(Likelihoods& likelihoods, const Evidence& evidence, const 
   const PlainSigns signs(evidence, blocks);
   auto& [costs, mixed, changed, moving, edit] = likelihoods;
   const std::array splits{&costs[kSplit], &costs[in_order(kSplit, true)]};
+  const PlainSigns later(next, blocks);
+  if (signs.says_nothing() && later.says_nothing()) moving = std::min(moving, 0);
   if (signs.is_fade()) {
     *splits[0] = *splits[1] = std::ranges::min(costs);
     moving = std::min(moving, kSureMotion);
-  } else if (const int sure = signs.for_whole_frame({next, blocks}, edit > 0, scan); sure > 0) {
+  } else if (const int sure = signs.for_whole_frame(later, edit > 0, scan); sure > 0) {
     favour_whole(likelihoods, kAgainstVideo * sure);
   }
   favour_mix(likelihoods, signs);
