@@ -7,8 +7,7 @@
 namespace headrace::deinterlace {
 
 // The reader has learnt to doubt a few combed blocks, as tapes and codecs make them, and may be
-// misled by drawn pictures. Where there is little noise the signs are plain, and this holds it to
-// them.
+// misled by drawn pictures. Where the signs are plain, this holds it to them.
 // `next` is of the following frame, or zeros.
 void heed_plain_signs(Likelihoods& likelihoods, const Evidence& evidence, const Evidence& next,
                       int blocks, Scan scan);
