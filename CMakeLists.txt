@@ -69,6 +69,10 @@ if(HEADRACE_COMMAND)
   pkg_check_modules(FrameFiles REQUIRED IMPORTED_TARGET hdf5>=1.10.7 libtiff-4>=4.1
     libdeflate libzip liblzf liblz4 libzstd blosc)
   pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile ogg)
+  pkg_check_modules(Sdl REQUIRED sdl2)
+  # Without it there is no plug-in. `make plugins` fetches it, and pip has it in its own prefix.
+  find_path(VAPOURSYNTH_INCLUDE_DIR VapourSynth4.h PATHS "${PROJECT_BINARY_DIR}/vapoursynth"
+    PATH_SUFFIXES vapoursynth vapoursynth/include)
   include(cmake/Dvd.cmake)
   include(cmake/Httplib.cmake)
   include(cmake/ThreeJs.cmake)

@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: all configure packages test-programs test demo install deb wheel generate lint fuzz clean
+.PHONY: all configure packages plugins vapoursynth test-programs test demo install deb wheel generate lint fuzz clean
 
 all: configure
 	cmake --build $(BUILD) --target headrace
@@ -14,12 +14,18 @@ configure:
 packages:
 	scripts/install-packages build test package bindings
 
+vapoursynth:
+	scripts/fetch-vapoursynth $(BUILD)
+
+plugins: vapoursynth configure
+	cmake --build $(BUILD) --target headrace_vapoursynth
+
 test-programs: override CMAKE_FLAGS += -DHEADRACE_TESTS=ON
-test-programs: packages configure
+test-programs: packages $(if $(filter release,$(PRESET)),vapoursynth) configure
 	cmake --build $(BUILD)
 
 test: test-programs
-	scripts/install-packages browser
+	scripts/install-packages browser screen
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 3
 
 demo: packages all
@@ -27,14 +33,14 @@ demo: packages all
 
 PREFIX ?= /usr/local
 install: configure
-	cmake --build $(BUILD) --target headrace headrace_library
+	cmake --build $(BUILD) --target installables
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 deb: configure
 	scripts/install-packages package
 	cd $(BUILD) && cpack -B dist
 
-wheel: configure
+wheel: vapoursynth configure
 	scripts/make-wheel $(BUILD) $(BUILD)/dist
 
 # After a change to a filter's options.

@@ -4,6 +4,12 @@ include(CMakePackageConfigHelpers)
 
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/headrace")
 install(TARGETS headrace headrace_library EXPORT headrace)
+add_custom_target(installables)
+add_dependencies(installables headrace headrace_library)
+if(TARGET headrace_vapoursynth)
+  add_dependencies(installables headrace_vapoursynth)
+  install(TARGETS headrace_vapoursynth EXPORT headrace DESTINATION "${CMAKE_INSTALL_LIBDIR}/vapoursynth")
+endif()
 install(DIRECTORY include/headrace TYPE INCLUDE)
 install(EXPORT headrace NAMESPACE headrace:: FILE headrace-config.cmake DESTINATION "${config_folder}")
 # Each release keeps what the earlier ones offered.
@@ -43,6 +49,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# Users' kernels are compiled at run time, and OpenCL is loaded then.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, ocl-icd-libopencl1")
+# Users' kernels are compiled at run time, and OpenCL, SDL and OpenGL are loaded then.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, ocl-icd-libopencl1, libsdl2-2.0-0, libgl1")
 include(CPack)

@@ -82,9 +82,15 @@ target_link_libraries(headrace_bench PUBLIC headrace_filters PRIVATE nlohmann_js
 headrace_add_gpu_module(headrace_bench kProbeModule bench/probes.cl)
 
 # Nothing from here on is run for each sample.
+headrace_add_layer(screen)
+# SDL and OpenGL are loaded at run time.
+target_link_libraries(headrace_screen PUBLIC headrace_io PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(headrace_screen SYSTEM PRIVATE ${Sdl_INCLUDE_DIRS})
+target_compile_options(headrace_screen PRIVATE -O1)
+
 headrace_add_layer(graph)
 target_link_libraries(headrace_graph
-  PUBLIC headrace_filters headrace_io
+  PUBLIC headrace_filters headrace_io headrace_screen
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(headrace_graph PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_graph PRIVATE -O1)
@@ -122,10 +128,27 @@ set_target_properties(headrace_library PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
+if(VAPOURSYNTH_INCLUDE_DIR)
+  file(GLOB sources CONFIGURE_DEPENDS plugins/vapoursynth/*.cc)
+  add_library(headrace_vapoursynth MODULE ${sources})
+  target_include_directories(headrace_vapoursynth SYSTEM PRIVATE "${VAPOURSYNTH_INCLUDE_DIR}")
+  target_compile_options(headrace_vapoursynth PRIVATE -O1)
+  target_compile_definitions(headrace_vapoursynth PRIVATE
+    HEADRACE_MAJOR=${PROJECT_VERSION_MAJOR} HEADRACE_MINOR=${PROJECT_VERSION_MINOR})
+  target_link_libraries(headrace_vapoursynth PRIVATE headrace_graph)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/plugins/vapoursynth/exports.map")
+  target_link_options(headrace_vapoursynth PRIVATE
+    "LINKER:--version-script=${exports}" LINKER:-z,nodelete LINKER:--no-undefined)
+  set_target_properties(headrace_vapoursynth PROPERTIES
+    OUTPUT_NAME headrace-vapoursynth PREFIX "" EXPORT_NAME vapoursynth
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib" LINK_DEPENDS "${exports}")
+  add_library(headrace::vapoursynth ALIAS headrace_vapoursynth)
+endif()
+
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace headrace_bench headrace_filters headrace_io headrace_view
-      headrace_graph)
+      headrace_graph headrace_screen)
     target_compile_options(${target} PRIVATE -O0
       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()

@@ -70,14 +70,26 @@ struct Launch {
   std::span<const std::byte> parameters;
 };
 
-// A CUDA stream for a library, such as a video decoder, that works on a thread of its own.
+// An OpenGL buffer that a device writes with no download. Its context must be current for all
+// calls.
+class SharedGlBuffer : public Resource {
+ public:
+  // So many bytes from each address, `stride` apart. They have been read on return.
+  virtual void fill(std::span<const Address> from, size_t bytes, size_t stride) = 0;
+};
+
+// A CUDA stream for work on a thread of its own, such as a video decoder's.
 class SideQueue : public Resource {
  public:
   virtual void* context() const = 0;
   virtual void* stream() const = 0;
   // From an address in the device's memory.
   virtual void copy(Address to, const void* from, size_t bytes) = 0;
+  virtual void copy(Address to, Address from, size_t bytes) = 0;
   virtual void finish() = 0;
+  // By its name in the current context, which must be on this GPU. It needs the queue until its
+  // end.
+  virtual std::unique_ptr<SharedGlBuffer> share_gl_buffer(unsigned name) = 0;
 };
 
 // One thread at a time calls a device, except that any thread may allocate, open a side queue and

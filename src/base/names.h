@@ -8,6 +8,7 @@ namespace headrace {
 
 constexpr std::string_view kPipeName = "-";
 constexpr std::string_view kNullName = "null";
+constexpr std::string_view kScreenName = "screen";
 
 // A scheme and "://", as in "https://host/clip.ts".
 bool is_url(std::string_view name);

@@ -135,6 +135,7 @@ graph::ExitStatus run_command(std::vector<std::string> words, Terminal& terminal
       "Examples:\n"
       "  headrace restore tape.avi tape.mp4\n"
       "  headrace deinterlace tape.avi tape.mkv\n"
+      "  headrace play tape.avi\n"
       "  headrace run tape.avi tape.mp4 -f deinterlace -f crop -f scale --square-pixels\n"
       "  headrace motion --help");
   // The completion scripts send words that are no command yet, so they are not parsed.

@@ -21,7 +21,8 @@ std::vector<std::string> suggestions_for(const CLI::Option& option);
 bool parse(CLI::App& app, std::vector<std::string> words);
 
 // Each adds subcommands which, when chosen, run and leave the terminal their status.
-// The first: `run`, `filters`, and one for each filter unless `first_word` has chosen among those.
+// The first: `run` and `filters`; and `play` and one for each filter, unless `first_word` has
+// chosen among those.
 void add_filter_commands(CLI::App& app, Terminal& terminal, std::string_view first_word);
 void add_bench_command(CLI::App& app, Terminal& terminal);
 // `completion`, and the man page.

@@ -17,7 +17,7 @@ struct Words {
 Words positionals_of(const FilterDescriptor& filter) {
   if (filter.is_recipe) {
     return {"IN...OUT",
-            "IN is video, a DVD or a URL, and OUT is video; - is a pipe\n"
+            "IN is video, a DVD or a URL, and OUT is video or screen; - is a pipe\n"
             "Or IN is several files and folders, and OUT a folder"};
   }
   const bool takes_many =
@@ -30,7 +30,8 @@ Words positionals_of(const FilterDescriptor& filter) {
   const std::string in =
       fmt::format("IN is {}{}", files_of(filter.takes),
                   filter.takes == Media::sound ? ", HDF5, or a file for each microphone" : "");
-  const std::string out = fmt::format("OUT is {}, or null for none", files_of(filter.gives));
+  const std::string out = fmt::format("OUT is {}, {}or null for none", files_of(filter.gives),
+                                      filter.gives == Media::sound ? "" : "screen for a window, ");
   if (filter.takes == Media::nothing) return {"OUT", out + "\n- is a pipe"};
   if (filter.gives == Media::findings) return {takes_many ? "IN..." : "IN", in + "\n- is a pipe"};
   return {takes_many ? "IN...OUT" : "IN.OUT", fmt::format("{}\n{}\n- is a pipe", in, out)};
@@ -96,6 +97,15 @@ class ChainParser {
     add_flags(command, viewing_);
   }
 
+  void play() {
+    std::vector<std::string>& names = request_.names;
+    if (names.empty()) throw UsageError("IN is required");
+    if (names.size() > 1)
+      throw UsageError("'{}' is a name too many; play takes one input", names[1]);
+    names.emplace_back(kScreenName);
+    run();
+  }
+
   void run() {
     viewing_.apply();
     take_back_names(request_, lists_, terminal_.wants_page());
@@ -132,6 +142,25 @@ void add_subcommand_for(CLI::App& app, const FilterDescriptor& filter, Terminal&
   command.footer(std::string(filter.examples))->callback([parser] { parser->run(); });
 }
 
+void add_play_command(CLI::App& app, Terminal& terminal) {
+  CLI::App& command = *app.add_subcommand("play", "Play video in a window, deinterlaced");
+  const auto parser =
+      std::make_shared<ChainParser>(Descriptors{&graph::find_filter("deinterlace")}, terminal);
+  parser->add_part(command, 0, {"IN", "Video, a DVD or a URL; - is a pipe"});
+  // The help leaves out those that concern a file.
+  for (const char* flag : {"--format", "--codec", "--codec-option", "--pixel-format",
+                           "--audio-codec", "--subtitles", "--constant-rate", "--size-change"})
+    command.get_option(flag)->group("");
+  command
+      .footer(
+          "Keys: space pauses, the arrows seek, . and , step, f is full screen, w wipes against "
+          "the input, m mutes, 9 and 0 set the volume, and q quits.\n\n"
+          "Examples:\n"
+          "  headrace play tape.avi\n"
+          "  headrace play broadcast.ts --start 10:00 --audio eng")
+      ->callback([parser] { parser->play(); });
+}
+
 void print_filters(const std::vector<std::string>& name, bool is_json) {
   const FilterDescriptor* one =
       name.empty() ? nullptr : &graph::find_filter(fmt::format("{}", fmt::join(name, " ")));
@@ -165,11 +194,13 @@ void add_filter_commands(CLI::App& app, Terminal& terminal, std::string_view fir
     return split(filter->name, " ").front() == first_word;
   };
   // CLI11 is slow to add hundreds of flags.
-  const bool has_chosen =
-      first_word == "run" || std::ranges::any_of(graph::all_filters(), is_named);
+  const bool has_chosen = first_word == "run" || first_word == "play" ||
+                          std::ranges::any_of(graph::all_filters(), is_named);
   for (const FilterDescriptor* filter : graph::all_filters()) {
     if (!has_chosen || is_named(filter)) add_subcommand_for(app, *filter, terminal);
   }
+
+  if (!has_chosen || first_word == "play") add_play_command(app, terminal);
 
   CLI::App& run =
       *app.add_subcommand("run", "Run a chain of filters, with the frames staying on the device");

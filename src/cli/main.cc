@@ -37,6 +37,7 @@ void occupy_closed_streams() {
 ExitStatus run_and_report(int count, char** words) {
   try {
     Terminal terminal;
+    terminal.typed.assign(words, words + count);
     return run_command({words + 1, words + count}, terminal);
   } catch (const UsageError& error) {
     return report(error.what(), kWrongUsage);

@@ -20,12 +20,14 @@ class Terminal final : public graph::Caller {
     if (!Console::is_terminal()) return nullptr;
     return std::make_shared<ProgressBar>(console, statistics, input, frames, portion);
   }
+  std::vector<std::string> words() const override { return typed; }
   bool wants_page() const override { return viewing.port.has_value(); }
   std::unique_ptr<graph::Viewer> open_viewer(const Statistics& statistics,
                                              Notices& notices) override {
     return view::open_viewer(viewing, *this, statistics, notices);
   }
 
+  std::vector<std::string> typed;
   Console console;
   view::Options viewing;
   graph::ExitStatus status = graph::kDone;

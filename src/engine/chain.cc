@@ -69,7 +69,6 @@ Chain::~Chain() {
 
 void Chain::show_to(Observer& observer) {
   observer_ = &observer;
-  timer_.keep_up();
   for (size_t i = 0; i < steps_.size() && links_[i].format.kind == FrameKind::picture; ++i) {
     if (steps_[i].contract.future > 0 || steps_[i].measuring) observed_step_ = i;
   }

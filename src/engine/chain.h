@@ -73,6 +73,9 @@ class Chain {
   // Before the first push. The observer must outlive the chain.
   void show_to(Observer& observer);
 
+  // The statistics then lag by a moment at most.
+  void keep_statistics_current() { timer_.keep_up(); }
+
   // How many frames the next input slot is to get at most. Any thread may call it.
   int64_t next_batch_frames() const;
   // Waits for an input slot that the device has finished with. Any thread may call it. The slot may

@@ -20,6 +20,20 @@ int primaries_by_size(const PictureLayout& layout, Rational rate) {
 // Some writers put a zero, which is reserved or means RGB, for "not stated".
 bool is_stated(int tag) { return tag != VideoFormat::kUnspecified && tag != 0; }
 
+// From the planes, with luma from 0 to 1 and chroma from -0.5 to 0.5.
+RgbWeights weights_at_unit_range(const VideoFormat& video) {
+  if (video.layout.model == ColourModel::grey) return {{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};
+  if (video.layout.model == ColourModel::rgb) return {{{0, 0, 1}, {1, 0, 0}, {0, 1, 0}}};
+  const int code = with_implied_colour(video, {}).matrix;
+  if (code == h273::kYCgCo) return {{{1, -1, 1}, {1, 1, 0}, {1, -1, -1}}};
+  const auto [red, blue] = luma_weights(code == h273::kBt2020Constant ? h273::kBt2020 : code)
+                               .value_or(*luma_weights(h273::kSmpte170m));
+  const double green = 1 - red - blue;
+  return {{{1, 0, 2 * (1 - red)},
+           {1, -2 * blue * (1 - blue) / green, -2 * red * (1 - red) / green},
+           {1, 2 * (1 - blue), 0}}};
+}
+
 }  // namespace
 
 VideoFormat with_implied_colour(VideoFormat video, Rational rate) {
@@ -65,6 +79,20 @@ std::optional<LumaWeights> luma_weights(int matrix) {
     case h273::kBt2020: return LumaWeights{0.2627, 0.0593};
     default: return std::nullopt;
   }
+}
+
+RgbWeights rgb_weights(const VideoFormat& video) {
+  const bool is_limited = video.has_limited_range();
+  const double unit = 1 << (video.layout.bit_depth - 8);
+  RgbWeights weights = weights_at_unit_range(video);
+  for (auto& part : weights) {
+    for (int plane = 0; plane < 3; ++plane) {
+      const bool is_chroma = video.layout.model == ColourModel::yuv && plane > 0;
+      part[plane] /= is_limited ? (is_chroma ? 224 : 219) * unit : 256 * unit - 1;
+      part[3] -= part[plane] * unit * (is_chroma ? 128 : is_limited ? 16 : 0);
+    }
+  }
+  return weights;
 }
 
 }  // namespace headrace

@@ -14,6 +14,7 @@ constexpr int kBt470m = 4;
 constexpr int kBt470bg = 5;
 constexpr int kSmpte170m = 6;
 constexpr int kSmpte240m = 7;
+constexpr int kYCgCo = 8;
 constexpr int kBt2020 = 9;
 constexpr int kBt2020Constant = 10;  // a matrix
 constexpr int kPq = 16;              // two transfers
@@ -36,5 +37,10 @@ struct LumaWeights {
 
 // None for a matrix that is not made from them, such as YCgCo.
 std::optional<LumaWeights> luma_weights(int matrix);
+
+// For each of red, green and blue, from 0 to 1: the weights of three planes' samples, and an
+// offset.
+using RgbWeights = std::array<std::array<double, 4>, 3>;
+RgbWeights rgb_weights(const VideoFormat& video);
 
 }  // namespace headrace

@@ -46,6 +46,7 @@ class Compute {
     fetch_bytes(std::as_writable_bytes(std::span(values)), from);
     return values;
   }
+  void fetch_bytes(std::span<std::byte> to, Address from);
   Kernel& load(const KernelCode& code);
   const DeviceInfo& device() const { return device_.info(); }
 
@@ -62,7 +63,6 @@ class Compute {
 
  private:
   void upload(Address to, std::span<const std::byte> bytes);
-  void fetch_bytes(std::span<std::byte> to, Address from);
 
   Device& device_;
   std::vector<std::unique_ptr<Resource>> resources_;

@@ -4,6 +4,7 @@
 #include <exception>
 #include <future>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "backend/cpu/cpu_device.h"
@@ -57,7 +58,12 @@ class Segment {
 
   void run() {
     if (pipeline_.observer != nullptr) chain_.show_to(*pipeline_.observer);
-    for (Sink* sink : pipeline_.sinks) sink->begin(chain_.output_format());
+    if (pipeline_.is_watched) chain_.keep_statistics_current();
+    for (Sink* sink : pipeline_.sinks) {
+      if (sink->takes_pictures_on(device_)) resident_sinks_.insert(sink);
+      sink->begin(chain_.output_format());
+    }
+    chain_.skip_downloads(resident_sinks_.size() == pipeline_.sinks.size());
     std::vector<std::jthread> threads;
     guard([&] {
       threads.emplace_back([this] { guard([this] { write(); }); });
@@ -173,7 +179,12 @@ class Segment {
       const auto after = std::span(slot.info).subspan(before.size() + batch.info.size());
       for (Sink* sink : pipeline_.sinks) {
         if (!before.empty()) sink->pass_preroll(before);
-        if (batch.count > 0) sink->write(batch);
+        if (batch.count > 0 && resident_sinks_.contains(sink)) {
+          sink->write_resident(
+              {slot.address() + before.size() * batch.stride, batch.stride, batch.info});
+        } else if (batch.count > 0) {
+          sink->write(batch);
+        }
         if (!after.empty()) sink->pass_preroll(after);
       }
       const Time duration = Clock::now() - start;
@@ -193,6 +204,7 @@ class Segment {
   Chain chain_;
   Channel<std::future<Arrival>> to_submit_;
   Channel<Departure> to_write_;
+  std::set<Sink*> resident_sinks_;
   int64_t frames_pushed_ = statistics_.totals().frames_in;
   Clock::time_point latest_read_;
   std::atomic<Time> delay_{};

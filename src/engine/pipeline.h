@@ -19,6 +19,7 @@ struct Pipeline {
   // How long a live source may hold a frame while it fills a batch.
   Time latency = std::chrono::milliseconds(10);
   Observer* observer = nullptr;
+  bool is_watched = false;  // somebody reads the statistics as it runs
 };
 
 // Runs the source's frames through the operators to the sinks, and finishes the sinks. Reading,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <span>
 
 #include "engine/frame.h"
@@ -19,6 +20,16 @@ struct HostBatch {
   }
 };
 
+// Finished pictures in the device's memory, likewise.
+struct DeviceBatch {
+  Address first;
+  size_t stride = 0;
+  std::span<const FrameInfo> info;  // one a picture
+};
+
+// Thrown out of a run whose results are no longer wanted, as after a seek.
+struct RunAbandoned : std::exception {};
+
 // Calls come from one thread at a time. A sink destroyed without finish() discards its output.
 class Sink {
  public:
@@ -27,6 +38,10 @@ class Sink {
   // Before the first frames, and again whenever the format changes.
   virtual void begin(const StreamFormat& format) = 0;
   virtual void write(const HostBatch& batch) = 0;
+  // Asked before each begin(). If so, it gets write_resident() in place of write(), and if all
+  // sinks do, nothing is downloaded.
+  virtual bool takes_pictures_on(Device& /*device*/) { return false; }
+  virtual void write_resident(const DeviceBatch& /*batch*/) {}
   // Pictures that are left out as pre-roll or post-roll, in their turn.
   virtual void pass_preroll(std::span<const FrameInfo> /*info*/) {}
   virtual void finish() = 0;

@@ -130,6 +130,10 @@ struct Plan {
   // Set if the output's rate rests on the opening alone. It is called after the last picture.
   std::function<Rational()> final_rate;
 
+  // For a screen that it cannot keep up with: goes on in a faster way, in this run and later ones,
+  // and gives the flags for that. None if it has no such way. Any thread may call it.
+  std::function<std::optional<std::string>()> speed_up;
+
   std::any exhibit;                 // for the live page, if that has a panel for this filter
   std::function<Summary()> finish;  // after the run
 };

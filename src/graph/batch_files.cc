@@ -194,6 +194,8 @@ class OutputNamer {
 
 void require_output_folder(const std::string& name) {
   std::error_code ignored;
+  if (name == kScreenName)
+    throw UsageError("screen: shows one input; end the name of a folder for several with /");
   if (is_folder_of_files(name)) return;
   if (is_dvd(name)) throw UsageError("{}: is a DVD; was the output folder left out?", name);
   if (fs::exists(name, ignored) && name != kNullName) {
@@ -220,7 +222,8 @@ std::string extension_for(VideoOutputOptions target) {
 
 bool is_batch(const std::vector<std::string>& names) {
   return names.size() > 2 ||
-         (names.size() == 2 && (is_folder_of_files(names[0]) || is_folder_of_files(names[1]) ||
+         (names.size() == 2 && (is_folder_of_files(names[0]) ||
+                                (names[1] != kScreenName && is_folder_of_files(names[1])) ||
                                 (names[1].ends_with('/') && !is_url(names[1]))));
 }
 

@@ -33,9 +33,6 @@ struct Rerun {
   std::vector<double> values;  // of the controls
 };
 
-// A viewer throws it from a run that it no longer wants.
-struct RunAbandoned : std::exception {};
-
 // A run, for those who look on.
 struct Showing {
   std::string job;
@@ -91,6 +88,8 @@ class Caller {
                                        const Portion& /*portion*/) {
     return nullptr;
   }
+  // The command as it was typed, if there is one.
+  virtual std::vector<std::string> words() const { return {}; }
   virtual bool wants_page() const { return false; }
   // Null if nobody looks on. The arguments outlive it.
   virtual std::unique_ptr<Viewer> open_viewer(const Statistics& /*statistics*/,

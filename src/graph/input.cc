@@ -133,8 +133,9 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
 
   opened_ = open(io_, request_.needs.tracks);
   can_read_twice_ =
-      format().kind == FrameKind::sample
-          ? expected_frames().has_value()
+      format().kind == FrameKind::sample ? expected_frames().has_value()
+      : request_.open_source
+          ? request_.can_reopen_source
           : !request_.files.empty() && std::ranges::all_of(request_.files, [](const auto& file) {
               return is_plain_file(split_dataset(file).file) || is_dvd(file);
             });
@@ -152,16 +153,17 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
 }
 
 frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
-  if (request_.source) {
+  if (request_.open_source) {
     context.note_input(true);
-    return {request_.source};
+    return {request_.open_source()};
   }
   const std::vector<std::string>& files = request_.files;
   if (files.empty()) return {std::make_shared<StepSource>()};
   if (takes_ == Media::sound || (takes_ == Media::any && is_sound_file(files.front())))
     return open_sound(context);
 
-  media::VideoRequest video{.follows_aspect = takes_ != Media::arrays,
+  media::VideoRequest video{.surveys_tracks = !request_.is_played,
+                            .follows_aspect = takes_ != Media::arrays,
                             .dvd_title = job_.options().dvd_title};
   if (video.dvd_title > 0 && std::ranges::none_of(files, is_dvd) && is_plain_file(files.front()))
     throw Error("{}: is no DVD, so leave out --title", name());
@@ -293,7 +295,7 @@ bool JobInput::is_in_range() const {
 }
 
 ChainInput JobInput::describe() const {
-  ChainInput input{.name = request_.source ? "" : name(),
+  ChainInput input{.name = request_.open_source ? "" : name(),
                    .can_read_twice = can_read_twice_,
                    .orientation = origin().demuxer != nullptr
                                       ? media::orientation_of(origin().demuxer->video())
@@ -337,7 +339,7 @@ void JobInput::open_device(const Workload& workload) {
   if (source.varies_with_device()) job_.start_device(source, workload_);
   if (excerpt_) {
     job_.start_device(*excerpt_, workload_);
-  } else if (!request_.files.empty() || request_.source) {
+  } else if (!request_.files.empty() || request_.open_source) {
     job_.start_device(CountedExcerpt(source, *counted_, 0, 0, name(), io_.stop), workload_);
   }
 }
@@ -379,7 +381,7 @@ Source& JobInput::start(const Plan& plan, bool is_numbered) {
   const auto wrap = [&](std::unique_ptr<Source> source) -> Source& {
     return *wrappers_.emplace_back(std::move(source));
   };
-  if (request_.files.empty() && !request_.source) {
+  if (request_.files.empty() && !request_.open_source) {
     // Only the plan counts the steps, and so the device is chosen this late.
     job_.start_device(wrap(std::make_unique<StepSource>(&plan)), workload_);
     return *wrappers_.back();
@@ -388,14 +390,15 @@ Source& JobInput::start(const Plan& plan, bool is_numbered) {
     Source& part =
         wrap(std::make_unique<CountedExcerpt>(*opened_.source, *counted_, plan.preroll_frames,
                                               plan.preroll.postroll_frames, name(), io_.stop));
-    return plan.condition
-               ? wrap(std::make_unique<ConditionedSource>(part, plan, request_.source != nullptr))
-               : part;
+    return plan.condition ? wrap(std::make_unique<ConditionedSource>(
+                                part, plan, request_.open_source != nullptr))
+                          : part;
   }
   Preroll preroll = plan.preroll;
   if (request_.needs.tracks) {
-    preroll.preroll =
-        can_read_twice_ ? std::max(preroll.preroll, kMaxTrackSkew) : Preroll::kFromTheStart;
+    // A seek should be quick, even if its first moment is silent.
+    const Time skew = request_.is_played ? kMaxTrackSkew / 6 : kMaxTrackSkew;
+    preroll.preroll = can_read_twice_ ? std::max(preroll.preroll, skew) : Preroll::kFromTheStart;
     preroll.postroll = kMaxTrackSkew;
   }
   if (replay_) replay_->rewind();

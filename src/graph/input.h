@@ -13,12 +13,14 @@ bool is_sound_file(const std::string& name);
 // What is to be read: files, a program's source, or else steps for a filter that takes nothing.
 struct InputRequest {
   std::vector<std::string> files;
-  std::shared_ptr<Source> source;
+  std::function<std::shared_ptr<Source>()> open_source;
   Filter::Needs needs;
   bool wants_times = false;  // of arrays too
   bool is_for_video = false;
   bool feeds_encoder = false;
-  int scans = 1;  // how many such inputs the job has
+  bool is_played = false;          // so it must start at once
+  bool can_reopen_source = false;  // and each gives the same frames
+  int scans = 1;                   // how many such inputs the job has
 };
 
 // A chain's input, opened, and cut to the job's range.
@@ -26,6 +28,7 @@ class JobInput final : public Feeder {
  public:
   JobInput(Job& job, Media takes, InputRequest request, Notices& notices);
 
+  const std::vector<std::string>& files() const { return request_.files; }
   const StreamFormat& format() const { return opened_.source->format(); }
   const frames::Arrangement& arrangement() const { return opened_.arrangement; }
   const media::Origin& origin() const { return opened_.origin; }

@@ -43,7 +43,7 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
       stop_(caller.stop()),
       // Not a notice, which a flood of them would hide.
       ending_(
-          stop_, [&caller] { return caller.interruption().has_value(); },
+          stop_, [this] { return is_interrupted(); },
           [this](const std::string& text) { show(Severity::warning, text); }),
       io_{notices_,
           stop_,
@@ -57,13 +57,14 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
       policy_{options.overwrite, std::move(inputs), &ending_},
       statistics_(options.trace_path.empty() ? 0 : kMaxTraceSpans) {
   outputs_ = outputs;
-  reserve_outputs({options.statistics_path, options.trace_path});
-  for (const std::string& report : {options.statistics_path, options.trace_path})
-    frames::refuse_globbed_value(policy_.inputs, report);
+  const std::vector reports{options.statistics_path, options.trace_path, options.screenshot_path};
+  reserve_outputs(reports);
+  for (const std::string& report : reports) frames::refuse_globbed_value(policy_.inputs, report);
   // A report is whole however the run ends.
   const OutputPolicy whole{policy_.overwrite, policy_.inputs};
   if (!options.statistics_path.empty()) statistics_file_.emplace(options.statistics_path, whole);
   if (!options.trace_path.empty()) trace_file_.emplace(options.trace_path, whole);
+  if (!options.screenshot_path.empty()) screenshot_file_.emplace(options.screenshot_path, whole);
   viewer_ = caller.open_viewer(statistics_, notices_);
 }
 
@@ -153,6 +154,25 @@ void Job::run(Pipeline pipeline, Showing showing) {
   }
 }
 
+screen::Screen& Job::screen() {
+  if (screen_) return *screen_;
+  return screen_.emplace(screen::Screen::Options{options_.is_untimed}, io_, statistics_, [this] {
+    is_window_closed_ = true;
+    stop_ = true;
+  });
+}
+
+void Job::close_screen(Summary& summary) {
+  screen::Screen::Report report = screen_->finish();
+  summary.text += (summary.text.empty() ? "" : "; ") + report.text;
+  summary.figures.merge(report.figures);
+  if (screenshot_file_) {
+    screenshot_file_->write(screen_->screenshot());
+    screenshot_file_->commit();
+  }
+  screen_.reset();
+}
+
 void Job::analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief) {
   // Pinning large pools would take longer than reading a few frames.
   constexpr Buffering kSmallest{.batch_frames = 1, .depth = 2, .readers = 1};
@@ -217,9 +237,11 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
   totals.frames_out /= input_.channels;
   const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
   const Time whole_run = Clock::now() - start_;
+  const bool is_only_shown = screen_ && !gives_findings;
+  if (screen_) close_screen(summary);
   // Not a notice, which a flood of them would hide.
   if (const std::optional<std::string> interruption = caller_.interruption();
-      interruption && !is_endless_)
+      interruption && !is_endless_ && !is_only_shown)
     show(Severity::warning, *interruption + "; the output holds what was done until then");
   if (statistics_file_) {
     if (const auto all = static_cast<double>(decoded_.all); all > 0) {

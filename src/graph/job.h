@@ -5,6 +5,7 @@
 #include "graph/caller.h"
 #include "graph/job_options.h"
 #include "io/run_report.h"
+#include "screen/screen.h"
 
 namespace headrace::graph {
 
@@ -21,8 +22,8 @@ class Job {
   const JobOptions& options() const { return options_; }
   const IoContext& io() const { return io_; }
   const OutputPolicy& policy() const { return policy_; }
-  // By the caller, or by a full disk.
-  bool is_stopped() const { return caller_.interruption() || ending_.is_disk_full(); }
+  // By the caller, by closing the window, or by a full disk.
+  bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
   // Throws UsageError if any two of all so far are one file.
   void reserve_outputs(const std::vector<std::string>& paths);
 
@@ -35,6 +36,12 @@ class Job {
   void run(Pipeline pipeline, Showing showing);
   // After a run: the one that a viewer wants next.
   std::optional<Rerun> next_run() { return is_stopped() ? std::nullopt : viewer_->next_run(); }
+  // Opens the window on first use. Throws Error if there can be none.
+  screen::Screen& screen();
+  // After a run: where the user of the window wants the next to start.
+  std::optional<Time> next_seek() {
+    return is_stopped() || !screen_ ? std::nullopt : screen_->take_seek();
+  }
   // Runs operators for what they learn, outside the job's statistics.
   void analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief);
   bool has_started_device() const { return has_started_device_; }
@@ -54,6 +61,8 @@ class Job {
   ExitStatus finish(Summary summary, bool gives_findings);
 
  private:
+  bool is_interrupted() const { return is_window_closed_ || caller_.interruption(); }
+  void close_screen(Summary& summary);
   void show(Severity severity, const std::string& text);
   std::string summary_line(const Totals& totals, const std::string& findings, double taken,
                            bool gives_findings) const;
@@ -64,6 +73,7 @@ class Job {
   Clock::time_point start_ = Clock::now();
   Notices notices_;
   StopFlag& stop_;
+  std::atomic<bool> is_window_closed_ = false;
   Ending ending_;
   DecodingTally decoded_;
   IoContext io_;
@@ -71,6 +81,7 @@ class Job {
   std::vector<std::string> outputs_;
   std::optional<OutputFile> statistics_file_;
   std::optional<OutputFile> trace_file_;
+  std::optional<OutputFile> screenshot_file_;
   Statistics statistics_;
   std::unique_ptr<Device> device_;
   std::future<OpenedDevice> opening_;
@@ -82,6 +93,7 @@ class Job {
   std::optional<Portion> portion_;  // of a batch
   std::string failure_;             // of the latest run, for the page
   std::unique_ptr<Viewer> viewer_;
+  std::optional<screen::Screen> screen_;  // after the device, whose memory it holds
 };
 
 }  // namespace headrace::graph

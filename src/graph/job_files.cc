@@ -1,6 +1,7 @@
 #include "graph/job_files.h"
 
 #include "base/names.h"
+#include "graph/output.h"
 #include "io/byte_input.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
@@ -71,6 +72,7 @@ std::unique_ptr<TextOutput> JobFiles::open_text(const std::string& path) {
 }
 
 std::unique_ptr<Sink> JobFiles::open_video(const std::string& path, bool is_mask) {
+  if (path == kScreenName) return job_.screen().open(programme_for(inputs, origin));
   VideoOutputOptions options =
       is_mask ? VideoOutputOptions{.is_exact = true} : job_.options().video;
   options.path = path;

@@ -105,6 +105,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   }
   if (std::ranges::any_of(chain, &FilterDescriptor::is_recipe))
     table.flag("list", only_lists, "Only list what a batch would do with each input");
+  if (gives_pictures) declare_screen();
   declare_device();
   declare_running(reads_pictures);
 }
@@ -215,6 +216,15 @@ void JobOptions::declare_tracks(bool has_subtitles) {
       .add("subtitles", Type::text, video.tracks.subtitles, read_tracks,
            "As --audio; captions stands for the closed captions")
       .shown_as("TRACKS");
+}
+
+void JobOptions::declare_screen() {
+  table.begin_group("Screen", Scope::command);
+  table.flag("untimed", is_untimed, "Show the pictures as fast as they come, with no sound");
+  table
+      .add("screenshot", Type::output, screenshot_path, read_png_name,
+           "Write what the window shows last")
+      .shown_as("FILE.png");
 }
 
 void JobOptions::declare_device() {

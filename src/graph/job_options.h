@@ -35,6 +35,8 @@ struct JobOptions {
   std::optional<Rational> fps;
   bool is_json = false;
   std::string comparison_path;
+  bool is_untimed = false;
+  std::string screenshot_path;
   bool only_lists = false;  // a batch's files
 
   DeviceRequest device;
@@ -51,6 +53,7 @@ struct JobOptions {
   void declare_display();
   void declare_encoding();
   void declare_tracks(bool has_subtitles);
+  void declare_screen();
   void declare_device();
   void declare_running(bool decodes);
 };

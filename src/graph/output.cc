@@ -4,6 +4,7 @@
 #include "io/audio/audio_output.h"
 #include "io/frames/file_names.h"
 #include "io/media/encoding/video_encoder.h"
+#include "io/media/muxing/metadata.h"
 
 namespace headrace::graph {
 namespace {
@@ -37,12 +38,28 @@ bool is_for_players(const VideoOutputOptions& target) {
          !codec.is_lossless(chosen.codec_options);
 }
 
+screen::Programme programme_for(const std::vector<std::string>& inputs,
+                                const media::Origin& origin) {
+  screen::Programme programme;
+  if (!inputs.empty()) programme.title = shown_name(inputs.front());
+  if (origin.demuxer != nullptr)
+    programme.orientation = media::orientation_of(origin.demuxer->video());
+  return programme;
+}
+
 JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& needs,
                      const std::string& path, std::shared_ptr<Sink> sink)
     : job_(job), chain_(chain), target_(job.options().video), sink_(std::move(sink)) {
   if (sink_) return;
   target_.path = path.empty() ? kNullName : path;
   target_.policy = job.policy();
+  if (is_screen()) {
+    open_window();
+    return;
+  }
+  for (const char* name : {"untimed", "screenshot"}) {
+    if (job.options().table.is_given(name)) throw UsageError("--{} is for the output screen", name);
+  }
   destination_ = destination_of(target_, chain);
   if (destination_ != Destination::video) return;
   if (chain.gives() == Media::arrays && !chain.takes_video_from(0))
@@ -51,6 +68,23 @@ JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& ne
       !target_.codec_options.contains("pixel_format"))
     target_.pixel_format = "keep";
   video_ = std::make_unique<VideoOutput>(target_, job.io());
+}
+
+void JobOutput::open_window() {
+  if (chain_.gives() == Media::sound)
+    throw UsageError("screen: shows pictures, and {} gives sound", chain_.name());
+  for (const char* name : {"format", "codec", "codec-option", "pixel-format", "audio-codec"}) {
+    if (job_.options().table.is_given(name))
+      throw UsageError("screen: is a window, and --{} is for a file, such as ./screen", name);
+  }
+  destination_ = Destination::video;
+  job_.screen();
+}
+
+bool JobOutput::plays_sound() const {
+  const media::TrackNames& audio = target_.tracks.audio;
+  return is_screen() && !job_.options().is_untimed && !job_.options().fps &&
+         !(audio && audio->empty());
 }
 
 void JobOutput::describe(ChainInput& input) const {
@@ -70,13 +104,14 @@ StreamFormat JobOutput::as_written(const StreamFormat& format) const {
   return make_video_format(video, format.rate);
 }
 
-Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input) {
+Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input,
+                      const std::optional<TimeRange>& span) {
   const Plan& plan = chain.whole;
   const bool is_ranged =
       input.counted_range() &&
       (input.counted_range()->first > 0 || input.counted_range()->end != FrameRange::kNoEnd);
-  const bool is_in_order =
-      video_ || destination_ == Destination::picture || frames::NumberedName::parse(target_.path);
+  const bool is_in_order = is_video() || destination_ == Destination::picture ||
+                           frames::NumberedName::parse(target_.path);
   if (!input.arrangement().doubt.empty() &&
       (plan.relates_frames || is_ranged || is_in_order || !job_.options().counts_frames))
     throw UsageError("{}", input.arrangement().doubt);
@@ -88,6 +123,8 @@ Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input) {
   } else if (plan.output.planes.empty()) {
     throw UsageError("{}: the last filter gives findings and no frames; write to null",
                      target_.path);
+  } else if (is_screen()) {
+    sink_ = open_screen(chain, input, span);
   } else if (plan.output.kind == FrameKind::sample) {
     sink_ = audio::open_audio_output(target_.path, target_.policy, job_.io());
   } else {
@@ -97,7 +134,7 @@ Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input) {
   return interpreter_ ? *interpreter_ : *sink_;
 }
 
-std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobInput& input) {
+frames::OutputOptions JobOutput::options_for(const ChainPlan& chain, const JobInput& input) const {
   const Plan& plan = chain.whole;
   std::optional<VideoFormat> latest_video = input.format().video;
   for (const Plan& step : chain.filters) {
@@ -107,17 +144,52 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
   // A program's own operator writes its samples as they are.
   const bool is_video = plan.output.video || (video_ && chain_.gives() == Media::any);
   if (is_video && job.levels) throw UsageError("--range is for arrays, and the chain gives video");
-  frames::OutputOptions options{.target = target_,
-                                .levels = job.levels,
-                                .rate = job.fps,
-                                .draw = plan.draw,
-                                .is_single = plan.is_single,
-                                .are_pictures = is_video,
-                                .shape = plan.axes,
-                                .arrangement = input.arrangement(),
-                                .original = latest_video,
-                                .keeps_times = input.format().video && !job.fps};
-  if (destination_ == Destination::pipe && is_video)
+  return {.target = target_,
+          .levels = job.levels,
+          .rate = job.fps,
+          .draw = plan.draw,
+          .is_single = plan.is_single,
+          .are_pictures = is_video,
+          .shape = plan.axes,
+          .arrangement = input.arrangement(),
+          .original = latest_video,
+          .keeps_times = input.format().video && !job.fps};
+}
+
+std::unique_ptr<Sink> JobOutput::open_screen(const ChainPlan& chain, const JobInput& input,
+                                             const std::optional<TimeRange>& span) {
+  const Plan& plan = chain.whole;
+  if (plan.output.kind == FrameKind::sample)
+    throw UsageError("screen: shows pictures, and the results are sound");
+  frames::OutputOptions options = options_for(chain, input);
+  screen::Programme programme = programme_for(input.files(), input.origin());
+  if (!plan.title.empty()) programme.title = plan.title;
+  programme.span = span;
+  programme.rate = options.rate;
+  if (!options.rate && !options.keeps_times && !options.are_pictures && !options.draw)
+    programme.rate = plan.output.rate.numerator > 0 ? plan.output.rate : Rational{25, 1};
+  if (plays_sound()) programme.demuxer = input.origin().demuxer;
+  programme.audio = target_.tracks.audio;
+  programme.end = input.range().end;
+  programme.levels = options.levels;
+  programme.original = options.original;
+  programme.framing = plan.framing;
+  programme.speed_up = plan.speed_up;
+  std::unique_ptr<screen::ScreenSink> sink = job_.screen().open(std::move(programme));
+
+  // These are made into pictures on the host.
+  if (options.draw && !options.are_pictures) return options.draw(std::move(sink));
+  if (!options.are_pictures && (plan.interpret || input.arrangement().channels() > 1))
+    return frames::make_display(std::move(sink), options, frames::Showing::lossless, job_.io());
+  if (!plan.interpret) screen_ = sink.get();
+  return sink;
+}
+
+std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobInput& input) {
+  const Plan& plan = chain.whole;
+  const JobOptions& job = job_.options();
+  const frames::OutputOptions options = options_for(chain, input);
+  if (destination_ == Destination::pipe && options.are_pictures)
     video_ = std::make_unique<VideoOutput>(target_, job_.io());
   if (video_) {
     media::Origin origin = input.origin();

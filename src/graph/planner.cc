@@ -109,6 +109,30 @@ class Planner {
     return all;
   }
 
+  ChainPlan plan_range() {
+    ChainPlan all;
+    plan_first(links_.size(), input_.notices, all.filters);
+    join_ends(all);
+    add_timed_preroll(all);
+    return all;
+  }
+
+  ChainPlan plan_timing() {
+    ChainPlan all;
+    std::vector<Plan>& plans = all.filters;
+    plan_first(links_.size(), unheard_, plans);
+    while (!plans.empty() && plans.back().preroll.preroll != Preroll::kFromTheStart)
+      plans.pop_back();
+    if (plans.empty()) return all;
+    plans.pop_back();
+    FilterInput input = input_after(plans, unheard_);
+    input.makes_preroll = false;
+    plans.push_back(links_[plans.size()].filter->plan(input));
+    join_ends(all);
+    all.whole.preroll.preroll = Preroll::kFromTheStart;
+    return all;
+  }
+
   std::vector<std::string> examine(const ChainPlan& planned) {
     std::vector<std::string> findings;
     std::vector<size_t> untold;
@@ -297,6 +321,7 @@ class Planner {
       whole.is_single = whole.is_single || plan.is_single;
       whole.relates_frames = whole.relates_frames || plan.relates_frames;
       whole.patience = std::max(whole.patience, plan.patience);
+      if (plan.speed_up) whole.speed_up = plan.speed_up;
       if (plan.final_rate) whole.final_rate = plan.final_rate;
       // Film frames have gaps that a later filter's frames must reach over.
       const int64_t frames = plan.preroll.postroll_frames;
@@ -396,6 +421,14 @@ ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
 
 ChainPlan plan_preview(const FilterChain& chain, const FilterInput& input, Feeder& feeder) {
   return Planner(chain, input, feeder).plan_preview();
+}
+
+ChainPlan plan_range(const FilterChain& chain, const FilterInput& input, Feeder& feeder) {
+  return Planner(chain, input, feeder).plan_range();
+}
+
+ChainPlan plan_timing(const FilterChain& chain, const FilterInput& input, Feeder& feeder) {
+  return Planner(chain, input, feeder).plan_timing();
 }
 
 std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,

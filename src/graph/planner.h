@@ -51,6 +51,13 @@ ChainPlan plan_chain(const FilterChain& chain, const FilterInput& input,
 // analysis, and its pre-roll is short, so its first results may differ a little from a whole run's.
 ChainPlan plan_preview(const FilterChain& chain, const FilterInput& input, Feeder& feeder);
 
+// For another range by time, once the chain has been planned. It repeats no analysis.
+ChainPlan plan_range(const FilterChain& chain, const FilterInput& input, Feeder& feeder);
+
+// Likewise for the results' times alone, if those depend on all the input before them. Its pre-roll
+// is not made into pictures. Otherwise it has no filters.
+ChainPlan plan_timing(const FilterChain& chain, const FilterInput& input, Feeder& feeder);
+
 // After plan_chain, for a recipe: what each filter finds in the input, in words, or nothing. Those
 // that cannot say before a run are run on a few samples.
 std::vector<std::string> examine(const FilterChain& chain, const FilterInput& input,

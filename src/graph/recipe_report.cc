@@ -1,6 +1,7 @@
 #include "graph/recipe_report.h"
 
 #include "base/names.h"
+#include "base/shell_words.h"
 #include "base/text.h"
 
 namespace headrace::graph {
@@ -28,17 +29,6 @@ std::string pictures_text(const StreamFormat& format, const Orientation& orienta
                      format.rate.value());
 }
 
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=:,./@%").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + '\'';
-}
-
 void add_flag_words(std::vector<std::string>& words, const Option& option, const Setting& setting) {
   const std::string flag = fmt::format("--{}", option.name);
   const std::string value =
@@ -60,12 +50,6 @@ void add_flag_words(std::vector<std::string>& words, const OptionTable& table,
     for (const Setting& setting : found != settled.end() ? Settings{*found} : option.given)
       add_flag_words(words, option, setting);
   }
-}
-
-// So that it is not taken for a flag, and shows no password.
-std::string name_word(const std::string& name) {
-  if (name == kPipeName) return name;
-  return name.starts_with('-') ? fmt::format("./{}", name) : shown_name(name);
 }
 
 }  // namespace
@@ -98,8 +82,7 @@ std::string run_line(const FilterChain& chain, const ChainPlan& plan,
     words.insert(words.end(), {"-f", std::string(link.descriptor->name)});
     add_flag_words(words, link.options, plan.filters[i].settled);
   }
-  std::ranges::transform(words, words.begin(), shell_word);
-  return fmt::format("{}", fmt::join(words, " "));
+  return shell_line(words);
 }
 
 }  // namespace headrace::graph

@@ -62,7 +62,9 @@ Reruns offer_reruns(const FilterChain& chain, const JobInput& input, const std::
   const bool writes =
       output != kNullName || names_an_output(chain.options().table) ||
       std::ranges::any_of(chain.links(), names_an_output, &FilterChain::Link::options);
-  if (writes) {
+  if (output == kScreenName) {
+    offer.obstacle = "The job plays in a window, whose keys seek.";
+  } else if (writes) {
     offer.obstacle = "A file is being written. To seek and to try values, run it with no output.";
   } else if (!input.describe().can_read_twice || span.end <= span.start) {
     offer.obstacle = "Seeking and trying values need a file of known length.";
@@ -72,6 +74,17 @@ Reruns offer_reruns(const FilterChain& chain, const JobInput& input, const std::
     offer.rate = input.format().rate;
   }
   return offer;
+}
+
+Reruns offer_seeks(const FilterChain& chain, const JobInput& input) {
+  const TimeRange span{.end = std::min(input.range().end, length_of_input(input))};
+  const bool writes =
+      !chain.options().comparison_path.empty() ||
+      std::ranges::any_of(chain.links(), names_an_output, &FilterChain::Link::options);
+  if (writes || chain.takes() != Media::video || chain.options().fps ||
+      !input.describe().can_read_twice || span.end <= span.start)
+    return {};
+  return {.span = span, .range = {.end = input.range().end}, .rate = input.format().rate};
 }
 
 void prepare_rerun(FilterChain& chain, const Reruns& offer, const Rerun& rerun) {

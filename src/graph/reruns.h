@@ -9,6 +9,9 @@ namespace headrace::graph {
 // For a chain that is open, with `output` as its OUT.
 Reruns offer_reruns(const FilterChain& chain, const JobInput& input, const std::string& output);
 
+// The same for the user of a window, who may seek to before --start too.
+Reruns offer_seeks(const FilterChain& chain, const JobInput& input);
+
 // Sets the range and the options for the next run.
 void prepare_rerun(FilterChain& chain, const Reruns& offer, const Rerun& rerun);
 

@@ -1,6 +1,7 @@
 #include "graph/runner.h"
 
 #include "base/names.h"
+#include "base/shell_words.h"
 #include "graph/batch.h"
 #include "graph/comparison.h"
 #include "graph/job_files.h"
@@ -60,6 +61,17 @@ Names sort_names(const Request& request, const FilterChain& chain, bool has_page
   names.inputs =
       takes_list && !inputs.empty() ? frames::expand_names(inputs) : frames::FileList{inputs};
   return names;
+}
+
+// Only VapourSynth can run one.
+void refuse_scripts(const std::vector<std::string>& names, const Caller& caller) {
+  if (names.empty() || extension_of(names.front()) != "vpy") return;
+  const std::string& script = names.front();
+  std::vector<std::string> words = caller.words();
+  std::ranges::replace(words, script, std::string(kPipeName));
+  throw UsageError("{}: is a VapourSynth script, so pipe its frames in:\n  {} | {}", script,
+                   shell_line({"vspipe", "-c", "y4m", name_word(script), "-"}),
+                   words.empty() ? "headrace run - OUT -f FILTER" : shell_line(words));
 }
 
 // With their datasets, which may be replaced no more than files.
@@ -124,9 +136,12 @@ class Runner {
     const JobOutput& output =
         pass.output.emplace(job_, chain_, needs_, names_.output, request_.sink);
     const JobOptions& options = chain_.options();
-    InputRequest wanted{inputs, request_.source, needs_};
+    InputRequest wanted{.files = inputs, .needs = needs_};
+    if (request_.source) wanted.open_source = [this] { return request_.source; };
     wanted.feeds_encoder = output.takes_tracks();
-    wanted.needs.tracks = needs_.tracks || (output.takes_tracks() && !options.fps);
+    wanted.needs.tracks =
+        needs_.tracks || (output.takes_tracks() && !options.fps) || output.plays_sound();
+    wanted.is_played = output.is_screen();
     wanted.wants_times = !options.counts_frames || request_.sink;
     wanted.is_for_video = output.is_video();
     wanted.scans = inputs.size() == 1 ? static_cast<int>(names_.inputs.files.size()) : 1;
@@ -180,6 +195,7 @@ class Runner {
     Pipeline pipeline{.source = &pass.input->start(whole, chain_.gives() == Media::findings),
                       .operators = pass.plan.operators(),
                       .sinks = {&sink}};
+    pass.output->join(pipeline, whole);
     if (pass.comparison)
       pass.comparison->join(pipeline, whole.framing, pass.input->describe().orientation);
     job_.run(pipeline, showing);
@@ -195,6 +211,10 @@ class Runner {
         if (!is_rerun_) throw;
         job_.clear_failure();
       }
+      if (const std::optional<Time> time = job_.next_seek()) {
+        prepare_rerun(chain_, seeks_, {*time});
+        continue;
+      }
       const std::optional<Rerun> rerun = reruns_.span ? job_.next_run() : std::nullopt;
       if (!rerun) return summary;
       prepare_rerun(chain_, reruns_, *rerun);
@@ -206,6 +226,7 @@ class Runner {
     open_ends(pass, names_.inputs.files, job_.io().notices);
     if (job_.caller().wants_page() && !is_rerun_)
       reruns_ = offer_reruns(chain_, *pass.input, names_.output);
+    if (pass.output->is_screen() && !is_rerun_) seeks_ = offer_seeks(chain_, *pass.input);
     if (!names_.comparison.empty()) {
       OutputPolicy policy = job_.policy();
       // A batch that goes on after an interruption makes it again.
@@ -214,7 +235,8 @@ class Runner {
       pass.comparison.emplace(names_.comparison, policy);
     }
     plan(pass);
-    run_pipeline(pass, pass.output->open(pass.plan, *pass.input), title_of(names_.inputs.files));
+    run_pipeline(pass, pass.output->open(pass.plan, *pass.input, seeks_.span),
+                 title_of(names_.inputs.files));
     if (pass.comparison) pass.comparison->write();
     if (chain_.has_recipe() && !job_.is_stopped() && names_.inputs.files.size() == 1)
       mark_source(names_.output, names_.inputs.files.front());
@@ -297,6 +319,7 @@ class Runner {
   JobFiles files_;
   Filter::Needs needs_;
   Reruns reruns_;
+  Reruns seeks_;
   bool is_rerun_ = false;
 };
 
@@ -329,6 +352,7 @@ ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& call
 
 ExitStatus run(const Request& request, Caller& caller) {
   FilterChain chain(request.steps, request.settings, request.use);
+  if (chain.takes() != Media::nothing) refuse_scripts(request.names, caller);
   if (chain.has_recipe() && chain.takes() == Media::video && chain.gives() == Media::video &&
       request.use == Use::names && is_batch(request.names))
     return run_as_batch(request, chain, caller);

@@ -49,7 +49,7 @@ std::string fingerprint_of(const std::string& input) {
 }
 
 void mark_source(const std::string& output, const std::string& input) {
-  if (output == kNullName || !is_plain_file(output)) return;
+  if (output == kNullName || output == kScreenName || !is_plain_file(output)) return;
   const std::string mark = fingerprint_of(input);
   setxattr(output.c_str(), kFingerprintAttribute, mark.data(), mark.size(), 0);
 }

@@ -88,7 +88,7 @@ std::string Seeker::changed_flags() const {
 
 void Seeker::leave_if_superseded() const {
   const std::lock_guard lock(mutex_);
-  if (is_superseded_) throw graph::RunAbandoned();
+  if (is_superseded_) throw RunAbandoned();
 }
 
 bool Seeker::reaches(Time time, Time duration) {

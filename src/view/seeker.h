@@ -24,7 +24,7 @@ class Seeker {
   // Those of the sliders that were moved, as in "--strength 1.5".
   std::string changed_flags() const;
 
-  // These two come from the run. The first throws graph::RunAbandoned.
+  // These two come from the run. The first throws RunAbandoned.
   void leave_if_superseded() const;
   // False for the pictures before the one that is wanted.
   bool reaches(Time time, Time duration);

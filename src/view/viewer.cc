@@ -44,6 +44,7 @@ class PageViewer final : public graph::Viewer {
     panel_ = make_panel(shown);
     if (showing.is_endless) session_.pace();
     pipeline.observer = &session_;
+    pipeline.is_watched = true;
     if (server_ && panel_->tap() != nullptr) pipeline.sinks.push_back(panel_->tap());
     if (panel_->first_operator() != nullptr)
       pipeline.operators.insert(pipeline.operators.begin(), panel_->first_operator());

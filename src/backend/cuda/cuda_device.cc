@@ -139,6 +139,39 @@ CUresult poll(const Query& query, std::chrono::nanoseconds spin = kShortestPause
   return status;
 }
 
+class CudaGlBuffer final : public SharedGlBuffer {
+ public:
+  CudaGlBuffer(const Context& context, CUstream stream, unsigned name)
+      : context_(context), stream_(stream) {
+    context_.enter()->check(
+        graphics_.register_buffer(&resource_, name, CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD),
+        "share memory with OpenGL");
+  }
+  ~CudaGlBuffer() override {
+    const Entered cuda = context_.enter();
+    graphics_.unregister(resource_);
+  }
+
+  void fill(std::span<const Address> from, size_t bytes, size_t stride) override {
+    constexpr std::string_view kAction = "hand a picture to OpenGL";
+    const Entered cuda = context_.enter();
+    CUdeviceptr mapped = 0;
+    size_t size = 0;
+    cuda->check(graphics_.map(1, &resource_, stream_), kAction);
+    cuda->check(graphics_.mapped_pointer(&mapped, &size, resource_), kAction);
+    for (size_t i = 0; i < from.size(); ++i)
+      cuda->check(cuda->copy(mapped + i * stride, pointer(from[i]), bytes, stream_), kAction);
+    cuda->check(graphics_.unmap(1, &resource_, stream_), kAction);
+    cuda->check(poll([&] { return cuda->stream_query(stream_); }), kAction);
+  }
+
+ private:
+  const CudaGraphics& graphics_ = CudaGraphics::get();
+  const Context& context_;
+  CUstream stream_;
+  CUgraphicsResource resource_ = nullptr;
+};
+
 class CudaSideQueue final : public SideQueue {
  public:
   explicit CudaSideQueue(const Context& context) : context_(context), stream_(context) {
@@ -160,9 +193,18 @@ class CudaSideQueue final : public SideQueue {
                 "copy a decoded picture");
   }
 
+  void copy(Address to, Address from, size_t bytes) override {
+    const Entered cuda = context_.enter();
+    cuda->check(cuda->copy(pointer(to), pointer(from), bytes, stream_.handle), "copy");
+  }
+
   void finish() override {
     const Entered cuda = context_.enter();
-    cuda->check(poll([&] { return cuda->stream_query(stream_.handle); }), "finish decoding");
+    cuda->check(poll([&] { return cuda->stream_query(stream_.handle); }), "finish a copy");
+  }
+
+  std::unique_ptr<SharedGlBuffer> share_gl_buffer(unsigned name) override {
+    return std::make_unique<CudaGlBuffer>(context_, stream_.handle, name);
   }
 
  private:

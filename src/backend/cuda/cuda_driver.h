@@ -6,6 +6,10 @@
 
 #include "backend/shared_library.h"
 
+// cudaGL.h has this too, but needs OpenGL's headers.
+extern "C" CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource*, unsigned buffer,
+                                               unsigned flags);
+
 namespace headrace {
 
 struct CudaDriver {
@@ -59,6 +63,21 @@ struct CudaDriver {
   HEADRACE_IMPORT(event_record, cuEventRecord);
   HEADRACE_IMPORT(event_query, cuEventQuery);
   HEADRACE_IMPORT(event_elapsed, cuEventElapsedTime);
+};
+
+// Apart, because only a screen needs them.
+struct CudaGraphics {
+  static const CudaGraphics& get() {
+    static const CudaGraphics graphics;
+    return graphics;
+  }
+
+  const SharedLibrary& library = CudaDriver::get().library;
+  HEADRACE_IMPORT(register_buffer, cuGraphicsGLRegisterBuffer);
+  HEADRACE_IMPORT(unregister, cuGraphicsUnregisterResource);
+  HEADRACE_IMPORT(map, cuGraphicsMapResources);
+  HEADRACE_IMPORT(mapped_pointer, cuGraphicsResourceGetMappedPointer);
+  HEADRACE_IMPORT(unmap, cuGraphicsUnmapResources);
 };
 
 }  // namespace headrace

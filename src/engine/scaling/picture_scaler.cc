@@ -138,37 +138,13 @@ Scaling scaling_of(const StreamFormat& format, Crop crop) {
           static_cast<int>(format.sample_type)};
 }
 
-using ColourMatrix = std::array<std::array<double, 3>, 3>;
-
-// From the planes, with luma from 0 to 1 and chroma from -0.5 to 0.5, to red, green and blue.
-ColourMatrix matrix_of(const VideoFormat& video) {
-  if (video.layout.model == ColourModel::grey) return {{{1, 0, 0}, {1, 0, 0}, {1, 0, 0}}};
-  if (video.layout.model == ColourModel::rgb) return {{{0, 0, 1}, {1, 0, 0}, {0, 1, 0}}};
-  const int code = with_implied_colour(video, {}).matrix;
-  const auto [red, blue] = luma_weights(code == h273::kBt2020Constant ? h273::kBt2020 : code)
-                               .value_or(*luma_weights(h273::kSmpte170m));
-  const double green = 1 - red - blue;
-  return {{{1, 0, 2 * (1 - red)},
-           {1, -2 * blue * (1 - blue) / green, -2 * red * (1 - red) / green},
-           {1, 2 * (1 - blue), 0}}};
-}
-
 void set_weights(Colouring& task, const VideoFormat& video) {
-  const bool is_yuv = video.layout.model == ColourModel::yuv;
-  const bool is_limited = video.has_limited_range();
-  const double unit = 1 << (video.layout.bit_depth - 8);
-  const ColourMatrix matrix = matrix_of(video);
+  const RgbWeights weights = rgb_weights(video);
+  const int samples = task.scaling.taps * task.scaling.taps;
   for (int part = 0; part < 3; ++part) {
-    double offset = 0.5;
-    for (int plane = 0; plane < 3; ++plane) {
-      const bool is_chroma = is_yuv && plane > 0;
-      const double span = is_limited ? (is_chroma ? 224 : 219) * unit : 256 * unit - 1;
-      const double weight = 255 * matrix[part][plane] / span;
-      task.weights[part][plane] =
-          static_cast<float>(weight / task.scaling.taps / task.scaling.taps);
-      offset -= weight * unit * (is_chroma ? 128 : is_limited ? 16 : 0);
-    }
-    task.weights[part][3] = static_cast<float>(offset);
+    for (int plane = 0; plane < 3; ++plane)
+      task.weights[part][plane] = static_cast<float>(255 * weights[part][plane] / samples);
+    task.weights[part][3] = static_cast<float>(255 * weights[part][3] + 0.5);
   }
 }
 

@@ -16,13 +16,12 @@ StreamFormat Deinterlacer::output_format(StreamFormat input) const {
 }
 
 Contract Deinterlacer::prepare(const StreamFormat& pictures, Compute& compute) {
-  const StreamFormat input = as_video(pictures);
-  Contract contract = analysis_.prepare(input, compute);
-  interpolator_.emplace(input, options_, compute);
-  frame_bytes_ = input.frame_bytes();
+  input_ = as_video(pictures);
+  Contract contract = analysis_.prepare(input_, compute);
+  interpolator_.emplace(input_, options_, compute);
   held_.reset();
 
-  contract.output = output_format(input);
+  contract.output = output_format(input_);
   contract.past = std::max(contract.past, interpolator_->reach());
   const int64_t furthest = options_.content == Content::video ? 0 : Schedule::kLookAhead;
   contract.future = std::max(contract.future, furthest + interpolator_->reach());
@@ -40,7 +39,16 @@ void Deinterlacer::measure(const Arrivals& pictures, Address results, Compute& /
   analysis_.kernels().measure(pictures, results);
 }
 
+void Deinterlacer::take_wanted_method(Compute& compute) {
+  const auto [method, preset] = wanted_.load();
+  if (method == options_.method && preset == options_.preset) return;
+  options_.method = method;
+  options_.preset = preset;
+  interpolator_.emplace(input_, options_, compute);
+}
+
 void Deinterlacer::process(const Window& input, Output& output, Compute& compute) {
+  take_wanted_method(compute);
   for (int64_t frame = 0; frame < input.size(); ++frame)
     make_pictures(input, frame, output, compute);
   interpolator_->flush();
@@ -48,6 +56,7 @@ void Deinterlacer::process(const Window& input, Output& output, Compute& compute
 
 void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& output,
                                  Compute& compute) {
+  const size_t bytes = input_.frame_bytes();
   Analysis::Verdict verdict = analysis_.judge(input, frame);
   for (Planned& planned : verdict.pictures) {
     const int64_t own = frame + planned.fields[0] / 2;
@@ -61,8 +70,8 @@ void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& out
         interpolator_->interpolate(input, 2 * own + (is_second ? 1 : 0), planned.is_bottom_first,
                                    picture);
         break;
-      case Recipe::frame: compute.copy(picture, input[own], frame_bytes_); break;
-      case Recipe::held: compute.copy(picture, held_.value(), frame_bytes_); continue;
+      case Recipe::frame: compute.copy(picture, input[own], bytes); break;
+      case Recipe::held: compute.copy(picture, held_.value(), bytes); continue;
       case Recipe::weave:
         const bool is_top = planned.is_bottom_first == is_second;
         analysis_.kernels().weave(input[is_top ? own : other], input[is_top ? other : own],
@@ -70,8 +79,8 @@ void Deinterlacer::make_pictures(const Window& input, int64_t frame, Output& out
     }
     if (!planned.will_be_held) continue;
     interpolator_->flush();
-    if (!held_) held_ = compute.allocate(frame_bytes_);
-    compute.copy(*held_, picture, frame_bytes_);
+    if (!held_) held_ = compute.allocate(bytes);
+    compute.copy(*held_, picture, bytes);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "engine/operator.h"
@@ -26,14 +27,23 @@ class Deinterlacer final : public Operator {
   void process(const Window& input, Output& output, Compute& compute) override;
 
   Findings& findings() { return analysis_.findings(); }
+  // From the next batch on, it makes its pictures by a way that reads no further. Thread-safe.
+  void change_method(Method method, Preset preset) { wanted_ = {method, preset}; }
 
  private:
+  struct Way {
+    Method method;
+    Preset preset;
+  };
+
+  void take_wanted_method(Compute& compute);
   void make_pictures(const Window& input, int64_t frame, Output& output, Compute& compute);
 
   Options options_;
+  std::atomic<Way> wanted_ = Way{options_.method, options_.preset};
+  StreamFormat input_;
   Analysis analysis_;
   std::optional<FieldInterpolator> interpolator_;
-  size_t frame_bytes_ = 0;
   // A picture that is to be shown again, for a frame that was given twice.
   std::optional<Address> held_;
 };

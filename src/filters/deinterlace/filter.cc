@@ -194,6 +194,7 @@ class DeinterlaceFilter final : public Filter {
       plan.final_rate = [&findings, options, rate] {
         return fastest_rate(findings, options, rate);
       };
+    plan.speed_up = [this, &deinterlacer] { return speed_up(deinterlacer); };
     plan.exhibit = &findings;
     plan.finish = [this, input, &findings, pace = options.pace] {
       findings.finish();
@@ -205,6 +206,16 @@ class DeinterlaceFilter final : public Filter {
   }
 
  private:
+  std::optional<std::string> speed_up(Deinterlacer& deinterlacer) {
+    if (options_.method != Method::mc) return std::nullopt;
+    if (options_.preset == Preset::fast) options_.method = Method::bwdif;
+    options_.preset = options_.preset == Preset::slow ? Preset::normal : Preset::fast;
+    deinterlacer.change_method(options_.method, options_.preset);
+    return options_.method == Method::bwdif  ? "--method bwdif"
+           : options_.preset == Preset::fast ? "--preset fast"
+                                             : "--preset normal";
+  }
+
   Rate rate_for(const StreamFormat& input) const {
     if (!wanted_rate_) return options_.rate;
     const double pictures = wanted_rate_->value() / input.rate.value();
@@ -272,6 +283,6 @@ extern const FilterDescriptor kDeinterlace{
         "Examples:\n"
         "  headrace deinterlace tape.avi tape.mkv\n"
         "  headrace deinterlace disc.vob disc.mp4 -x crf=18 -x preset=slow",
-    .preroll = "4 s, and more through a still"};
+    .preroll = "4 s, and more through a still; 17 frames of video in a given field order"};
 
 }  // namespace headrace::filters

@@ -178,7 +178,7 @@ class MotionFilter final : public Scanner {
     if (!clips_.empty()) outputs.clip_prefix = std::filesystem::path(clips_) / (label + "-");
     for (std::string* path : {&outputs.boxes, &outputs.mask, &outputs.overlay}) {
       if (path->empty() || !is_one_of_many) continue;
-      if (*path == kPipeName || is_url(*path))
+      if (*path == kPipeName || *path == kScreenName || is_url(*path))
         throw UsageError(
             "{}: with several inputs, --boxes, --mask and --overlay need a file's name", *path);
       const std::filesystem::path pattern(*path);

@@ -24,11 +24,11 @@ class Display final : public Sink {
   void begin(const StreamFormat& format) override {
     arrays_ = format;
     const std::optional<VideoFormat>& original = options_.original;
-    if (!options_.levels && original && original->layout.bit_depth == 8) {
-      take_levels(original->has_limited_range() ? Levels{16, 235} : Levels());
-      keeps_values_ = original->has_limited_range() && showing_ != Showing::still;
+    if (!options_.levels) {
+      keeps_values_ = original && original->layout.bit_depth == 8 &&
+                      original->has_limited_range() && showing_ != Showing::still;
+      options_.levels = implied_levels(format.sample_type, original, context_.notices);
     }
-    if (!options_.levels && format.sample_type == SampleType::u8) options_.levels = Levels();
     const Plane shape{format.planes.front().columns, format.planes.front().rows / channels_};
     if (channels_ == kMaxShownChannels) {
       context_.notices.warn("the pictures leave out the fourth channel");
@@ -55,17 +55,13 @@ class Display final : public Sink {
   }
 
   void write(const HostBatch& batch) override {
-    // A result that uses past frames is often flat at first, so several frames choose the levels.
-    constexpr size_t kMaxHeldFrames = 16;
-    constexpr size_t kMaxHeldBytes = size_t{64} << 20;
     for (size_t i = 0; i < batch.count; ++i) {
       if (options_.levels) {
         show(batch.frame(i).data(), batch.info[i]);
         continue;
       }
       held_.push_back({{batch.frame(i).begin(), batch.frame(i).end()}, batch.info[i]});
-      if (held_.size() == kMaxHeldFrames || held_.size() * batch.frame_bytes >= kMaxHeldBytes)
-        show_held();
+      if (held_.size() == LevelFinder::frames_wanted(batch.frame_bytes)) show_held();
     }
   }
 
@@ -87,36 +83,12 @@ class Display final : public Sink {
     });
   }
 
-  // A thousandth at each end is left out, so that hot pixels do not darken the rest.
-  Levels choose_levels() const {
-    constexpr size_t kMaxSamples = 1 << 20;
-    const size_t step = (held_.size() * arrays_.planes.front().samples() / kMaxSamples) | 1;
-    std::vector<double> samples;
-    for (const auto& [frame, info] : held_) {
-      visit_values(frame.data(), [&](auto values) {
-        for (size_t at = 0; at < values.size(); at += step) {
-          if (std::isfinite(values[at])) samples.push_back(values[at]);
-        }
-      });
-    }
-    if (samples.empty()) return {};
-    std::sort(samples.begin(), samples.end());
-    for (const size_t margin : {samples.size() / 1000, size_t{0}}) {
-      const Levels levels{samples[margin], samples[samples.size() - 1 - margin]};
-      if (levels.black < levels.white) return levels;
-    }
-    return {samples.front(), samples.front() + std::max(1.0, std::abs(samples.front()))};
-  }
-
-  void take_levels(Levels levels) {
-    options_.levels = levels;
-    context_.notices.note(
-        fmt::format("the pictures show {:.6g} as black and {:.6g} as white; --range sets that",
-                    levels.black, levels.white));
-  }
-
   void show_held() {
-    take_levels(choose_levels());
+    LevelFinder finder(held_.size() * arrays_.planes.front().samples());
+    for (const auto& [frame, info] : held_)
+      visit_values(frame.data(), [&](auto values) { finder.add(values); });
+    options_.levels = finder.levels();
+    note_levels(*options_.levels, context_.notices);
     for (const auto& [frame, info] : std::exchange(held_, {})) show(frame.data(), info);
   }
 

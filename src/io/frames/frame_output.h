@@ -4,15 +4,10 @@
 #include <optional>
 
 #include "io/frames/arrangement.h"
+#include "io/frames/levels.h"
 #include "io/video_output.h"
 
 namespace headrace::frames {
-
-// The values that are shown as black and as white.
-struct Levels {
-  double black = 0;
-  double white = 255;
-};
 
 struct OutputOptions {
   // Its path may be "null", "-", a numbered name or FILE:/DATASET. Its format, or else the

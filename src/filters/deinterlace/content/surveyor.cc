@@ -90,9 +90,14 @@ std::optional<Rational> RateSurveyor::constant_pace() const {
   return is_of_frames && holds_all({1, 1}) ? std::optional(Rational{1, 1}) : std::nullopt;
 }
 
-// A still is whatever came before it, so no fixed pre-roll is enough.
 void set_preroll(Plan& plan, const Options& options) {
-  plan.preroll = {.preroll = std::chrono::seconds(4), .postroll_frames = Analysis::kLookAhead};
+  plan.preroll.postroll_frames = Analysis::kLookAhead;
+  if (!options.needs_measurements()) {
+    plan.preroll_frames = Analysis::kLookAhead;
+    return;
+  }
+  // A still is whatever came before it, so no fixed pre-roll is enough.
+  plan.preroll.preroll = std::chrono::seconds(4);
   plan.preroll_trial = [options] {
     const auto surveyor = std::make_shared<Surveyor>(options);
     return Trial{surveyor, [surveyor] { return surveyor->has_settled(); }};

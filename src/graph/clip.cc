@@ -1,0 +1,130 @@
+#include "graph/clip.h"
+
+#include "base/arithmetic.h"
+#include "io/pacer.h"
+
+namespace headrace::graph {
+
+// Gives each picture the numbers of the results that show it: usually one.
+class Clip::Numberer final : public Sink {
+ public:
+  Numberer(const Clip& clip, int64_t first, Receiver receiver)
+      : clip_(clip), next_(first), receiver_(std::move(receiver)) {}
+
+  static PictureId id_of(const FrameInfo& info) { return {time_in_input(info), info.part}; }
+
+  void begin(const StreamFormat& /*format*/) override {}
+
+  void write(const HostBatch& batch) override {
+    for (size_t i = 0; i < batch.count; ++i) give(batch.frame(i), batch.info[i]);
+  }
+
+  void pass_preroll(std::span<const FrameInfo> preroll) override {
+    if (!counts()) return;
+    for (const FrameInfo& info : preroll) give({}, info);
+  }
+
+  void finish() override {
+    for (; latest_ && next_ < clip_.length_; ++next_) receiver_(next_, {}, *latest_);
+  }
+
+ private:
+  bool counts() const { return clip_.needs_index_ && clip_.index_.empty(); }
+
+  // The number after its last.
+  int64_t end_of(const FrameInfo& info) {
+    const Time end = info.time + info.duration + info.gap_after;
+    const Rational rate = clip_.format_.rate;
+    if (counts()) {
+      if (!pacer_) pacer_.emplace(rate, info.time, clip_.patience_);
+      return next_ + pacer_->frames_until(end);
+    }
+    if (!clip_.needs_index_) return std::llround(seconds(end) * rate.value());
+    return std::ranges::upper_bound(clip_.index_, id_of(info)) - clip_.index_.begin();
+  }
+
+  void give(std::span<const std::byte> samples, const FrameInfo& info) {
+    for (const int64_t end = std::min(end_of(info), clip_.length_); next_ < end; ++next_) {
+      latest_ = info;
+      receiver_(next_, std::exchange(samples, {}), info);
+    }
+  }
+
+  const Clip& clip_;
+  int64_t next_;
+  Receiver receiver_;
+  std::optional<Pacer> pacer_;
+  std::optional<FrameInfo> latest_;
+};
+
+Clip::Clip(const std::vector<Step>& steps, Opener open, Caller& caller)
+    : open_(std::move(open)),
+      chain_(steps, {}, Use::stream),
+      job_(caller, chain_.options(), {}, {}),
+      files_(job_) {
+  // The filters choose as they do for a file.
+  files_.inputs = {"the clip"};
+  chain_.open(files_);
+  JobInput input = open_from(Time::zero());
+  const FilterInput facts = describe(input, true);
+  const ChainPlan plan = plan_chain(chain_, facts, std::nullopt, input);
+  job_.device();
+  input_rate_ = input.format().rate;
+  input_length_ = input.expected_frames().value();
+  format_ = plan.whole.output;
+  patience_ = plan.whole.patience;
+  const Rational pace = format_.rate * Rational{input_rate_.denominator, input_rate_.numerator};
+  length_ = divide_up(input_length_ * pace.numerator, pace.denominator);
+  needs_index_ = !plan_timing(chain_, facts, input).filters.empty();
+}
+
+JobInput Clip::open_from(Time start) {
+  chain_.options().start = start;
+  return {job_,
+          Media::video,
+          {.open_source = open_, .is_for_video = true, .can_reopen_source = true},
+          job_.io().notices};
+}
+
+FilterInput Clip::describe(const JobInput& input, bool has_constant_rate) const {
+  ChainInput facts = input.describe();
+  facts.destination = Destination::video;
+  facts.has_constant_rate = has_constant_rate;
+  return {facts, input.format(), job_.io().notices};
+}
+
+void Clip::run(JobInput& input, const ChainPlan& plan, Sink& sink) {
+  job_.run(
+      {.source = &input.start(plan.whole, false), .operators = plan.operators(), .sinks = {&sink}},
+      {});
+}
+
+void Clip::make_index() {
+  JobInput input = open_from(time_of_frame(input_length_ - 1, input_rate_));
+  std::vector<PictureId> index;
+  Numberer numberer(*this, 0, [&](int64_t, std::span<const std::byte>, const FrameInfo& info) {
+    index.push_back(Numberer::id_of(info));
+  });
+  run(input, plan_timing(chain_, describe(input, true), input), numberer);
+  index_ = std::move(index);
+}
+
+void Clip::run_from(int64_t first, const Receiver& receiver) {
+  // A picture of film may have started so many frames before a result that shows it.
+  constexpr int64_t kLongestPicture = 5;
+  try {
+    if (needs_index_ && first > 0 && index_.empty()) make_index();
+    const Time start = !index_.empty() ? index_.at(first).first
+                                       : time_of_frame(first, format_.rate) -
+                                             time_of_frame(kLongestPicture, input_rate_);
+    JobInput input = open_from(std::max(start, Time::zero()));
+    // With an index, the pre-roll need not reach the start.
+    const ChainPlan plan = plan_range(chain_, describe(input, !needs_index_), input);
+    Numberer numberer(*this, first, receiver);
+    run(input, plan, numberer);
+  } catch (const RunAbandoned&) {
+    job_.clear_failure();
+  }
+}
+
+}  // namespace headrace::graph

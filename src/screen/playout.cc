@@ -1,0 +1,143 @@
+#include "screen/playout.h"
+
+#include <utility>
+
+namespace headrace::screen {
+
+using namespace std::chrono_literals;
+
+void Playout::restart(std::optional<Time> target) {
+  queue_.clear();
+  target_ = target;
+  passed_over_.reset();
+  has_ended_ = false;
+  steps_ = 0;
+  shown_until_.reset();
+  running_since_.reset();
+}
+
+bool Playout::is_full() const {
+  constexpr size_t kMinPictures = 3;
+  constexpr size_t kMaxBytes = size_t{384} << 20;
+  if (queue_.size() < kMinPictures) return false;
+  // Only reading further brings sound that lies later in the file than its pictures.
+  const Time wanted = sound_ == Sound::behind ? 2s : 400ms;
+  return queue_.back().end() - queue_.front().time >= wanted ||
+         queue_.size() * queue_.back().result.format->frame_bytes() >= kMaxBytes;
+}
+
+void Playout::add(TimedPicture picture) {
+  passed_over_.reset();
+  if (target_ && picture.end() + picture.gap_after <= *target_) {
+    passed_over_ = std::move(picture);
+    return;
+  }
+  target_.reset();
+  queue_.push_back(std::move(picture));
+}
+
+// A target past the end stands for the last picture.
+void Playout::end() {
+  if (passed_over_) queue_.push_back(std::move(*passed_over_));
+  passed_over_.reset();
+  has_ended_ = true;
+}
+
+void Playout::set_paused(bool is_paused, Clock::time_point now) {
+  is_paused_ = is_paused;
+  steps_ = 0;
+  if (is_paused) hold_at(time_at(now).value_or(Time()));
+}
+
+void Playout::step(Clock::time_point now) {
+  if (!is_paused_) set_paused(true, now);
+  ++steps_;
+}
+
+std::optional<TimedPicture> Playout::take_due(Clock::time_point now, Time lead) {
+  constexpr Time kLongestSilentGap = 2s;
+  const bool skips_gap = !queue_.empty() && shown_until_ && is_running() &&
+                         sound_ != Sound::ready && time_at(now) >= shown_until_ &&
+                         queue_.front().time - kLongestSilentGap > time_at(now);
+  if (!queue_.empty() && (!shown_until_ || steps_ > 0 || skips_gap)) {
+    if (shown_until_ && steps_ > 0) --steps_;
+    hold_at(queue_.front().time);
+    ++counts_.shown;
+    return pop();
+  }
+  if (is_paused_ || !shown_until_) return std::nullopt;
+  if (!is_running()) {
+    // Sound should not stutter, while without it a slow job is best shown as it comes.
+    if (!has_ended_ && (sound_ == Sound::none ? queue_.empty() : !is_full())) return std::nullopt;
+    running_since_ = now;
+  }
+  const Time time = time_ + (now - *running_since_);
+  drop_late(time + lead);
+  if (queue_.empty() && !has_ended_ && time >= next_due_) {
+    hold_at(next_due_);
+    ++counts_.stalls;
+  }
+  if (queue_.empty() || queue_.front().time > time + lead) return std::nullopt;
+  ++counts_.shown;
+  return pop();
+}
+
+// The only one in hand is shown unless it is very late, so that a slow job still moves.
+void Playout::drop_late(Time time) {
+  constexpr Time kMaxLateness = 40ms;
+  const auto is_late = [&] {
+    if (queue_.size() > 1) return queue_[1].time <= time;
+    return !has_ended_ && sound_ != Sound::none && queue_.front().end() + kMaxLateness <= time;
+  };
+  for (; !queue_.empty() && is_late(); ++counts_.dropped) pop();
+}
+
+std::vector<TimedPicture> Playout::take_all() {
+  std::vector<TimedPicture> all;
+  while (!queue_.empty() && (!is_paused_ || !shown_until_ || steps_ > 0)) {
+    if (shown_until_ && steps_ > 0) --steps_;
+    hold_at(all.emplace_back(pop()).end());
+    ++counts_.shown;
+  }
+  return all;
+}
+
+Time Playout::time_to_spare(Clock::time_point now, Time lead) const {
+  if (!running_since_ || (queue_.empty() && has_ended_)) return Time::max();
+  return (queue_.empty() ? next_due_ : queue_.front().time - lead) - time_ -
+         (now - *running_since_);
+}
+
+bool Playout::is_over(Clock::time_point now) const {
+  return has_ended_ && queue_.empty() &&
+         (!shown_until_ || (!is_paused_ && time_at(now) >= shown_until_));
+}
+
+std::optional<Time> Playout::time_at(Clock::time_point now) const {
+  if (!shown_until_) return std::nullopt;
+  return time_ + (now - running_since_.value_or(now));
+}
+
+void Playout::follow(Time heard, Clock::time_point now) {
+  constexpr Time kMaxJitter = 30ms;
+  if (!running_since_) return;
+  const Time error = heard - time_ - (now - *running_since_);
+  const bool is_jitter = std::exchange(is_following_, true) && abs(error) < kMaxJitter;
+  time_ += is_jitter ? error / 8 : error;
+}
+
+void Playout::hold_at(Time time) {
+  time_ = time;
+  running_since_.reset();
+  is_following_ = false;
+}
+
+TimedPicture Playout::pop() {
+  TimedPicture picture = std::move(queue_.front());
+  queue_.pop_front();
+  shown_until_ = picture.end();
+  next_due_ = picture.end() + picture.gap_after;
+  return picture;
+}
+
+}  // namespace headrace::screen
