@@ -30,8 +30,9 @@ Words positionals_of(const FilterDescriptor& filter) {
   const std::string in =
       fmt::format("IN is {}{}", files_of(filter.takes),
                   filter.takes == Media::sound ? ", HDF5, or a file for each microphone" : "");
-  const std::string out = fmt::format("OUT is {}, {}or null for none", files_of(filter.gives),
-                                      filter.gives == Media::sound ? "" : "screen for a window, ");
+  const std::string out =
+      fmt::format("OUT is {}; {}null is none", files_of(filter.gives),
+                  filter.gives == Media::sound ? "" : "screen is a window, and ");
   if (filter.takes == Media::nothing) return {"OUT", out + "\n- is a pipe"};
   if (filter.gives == Media::findings) return {takes_many ? "IN..." : "IN", in + "\n- is a pipe"};
   return {takes_many ? "IN...OUT" : "IN.OUT", fmt::format("{}\n{}\n- is a pipe", in, out)};

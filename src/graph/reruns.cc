@@ -77,13 +77,14 @@ Reruns offer_reruns(const FilterChain& chain, const JobInput& input, const std::
 }
 
 Reruns offer_seeks(const FilterChain& chain, const JobInput& input) {
-  const TimeRange span{.end = std::min(input.range().end, length_of_input(input))};
   const bool writes =
       !chain.options().comparison_path.empty() ||
       std::ranges::any_of(chain.links(), names_an_output, &FilterChain::Link::options);
   if (writes || chain.takes() != Media::video || chain.options().fps ||
-      !input.describe().can_read_twice || span.end <= span.start)
+      !input.describe().can_read_twice)
     return {};
+  const TimeRange span{.end = std::min(input.range().end, length_of_input(input))};
+  if (span.end <= span.start) return {};
   return {.span = span, .range = {.end = input.range().end}, .rate = input.format().rate};
 }
 

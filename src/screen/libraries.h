@@ -25,10 +25,12 @@ struct Sdl {
   HEADRACE_IMPORT(quit, SDL_QuitSubSystem);
   HEADRACE_IMPORT(video_driver, SDL_GetCurrentVideoDriver);
   HEADRACE_IMPORT(usable_bounds, SDL_GetDisplayUsableBounds);
+  HEADRACE_IMPORT(display_bounds, SDL_GetDisplayBounds);
+  HEADRACE_IMPORT(display_of, SDL_GetWindowDisplayIndex);
   HEADRACE_IMPORT(create_window, SDL_CreateWindow);
   HEADRACE_IMPORT(destroy_window, SDL_DestroyWindow);
   HEADRACE_IMPORT(show_window, SDL_ShowWindow);
-  HEADRACE_IMPORT(window_flags, SDL_GetWindowFlags);
+  HEADRACE_IMPORT(window_position, SDL_GetWindowPosition);
   HEADRACE_IMPORT(window_size, SDL_GetWindowSize);
   HEADRACE_IMPORT(set_window_size, SDL_SetWindowSize);
   HEADRACE_IMPORT(set_window_position, SDL_SetWindowPosition);

@@ -168,8 +168,9 @@ void Player::take_turn() {
   Display& display = display_.value();
   const std::vector<Command> commands = display.window.take_commands();
   Lock lock(mutex_);
-  for (const Command& command : commands) obey(command, Clock::now());
   keep_sound_going(Clock::now());
+  for (const Command& command : commands) obey(command, Clock::now());
+  if (!commands.empty()) keep_sound_going(Clock::now());
   std::vector<TimedPicture> due;
   if (options_.is_untimed) {
     due = playout_.take_all();

@@ -65,31 +65,33 @@ std::optional<TimedPicture> Playout::take_due(Clock::time_point now, Time lead) 
     ++counts_.shown;
     return pop();
   }
-  if (is_paused_ || !shown_until_) return std::nullopt;
+  if (!shown_until_) return std::nullopt;
+  if (is_paused_) return take_at(time_);
   if (!is_running()) {
     // Sound should not stutter, while without it a slow job is best shown as it comes.
     if (!has_ended_ && (sound_ == Sound::none ? queue_.empty() : !is_full())) return std::nullopt;
     running_since_ = now;
   }
   const Time time = time_ + (now - *running_since_);
-  drop_late(time + lead);
-  if (queue_.empty() && !has_ended_ && time >= next_due_) {
+  std::optional<TimedPicture> due = take_at(time + lead);
+  if (!due && queue_.empty() && !has_ended_ && time >= next_due_) {
     hold_at(next_due_);
     ++counts_.stalls;
   }
-  if (queue_.empty() || queue_.front().time > time + lead) return std::nullopt;
-  ++counts_.shown;
-  return pop();
+  return due;
 }
 
-// The only one in hand is shown unless it is very late, so that a slow job still moves.
-void Playout::drop_late(Time time) {
-  constexpr Time kMaxLateness = 40ms;
+// The only one in hand is shown unless the sound is well past it, so that a slow job still moves.
+std::optional<TimedPicture> Playout::take_at(Time time) {
+  constexpr Time kMaxLateness = 20ms;
   const auto is_late = [&] {
     if (queue_.size() > 1) return queue_[1].time <= time;
     return !has_ended_ && sound_ != Sound::none && queue_.front().end() + kMaxLateness <= time;
   };
   for (; !queue_.empty() && is_late(); ++counts_.dropped) pop();
+  if (queue_.empty() || queue_.front().time > time) return std::nullopt;
+  ++counts_.shown;
+  return pop();
 }
 
 std::vector<TimedPicture> Playout::take_all() {

@@ -55,7 +55,7 @@ class Playout {
  private:
   void hold_at(Time time);
   TimedPicture pop();
-  void drop_late(Time time);
+  std::optional<TimedPicture> take_at(Time time);
 
   std::deque<TimedPicture> queue_;
   std::optional<Time> target_;

@@ -56,8 +56,7 @@ void Window::show(double width, double height) {
   if (std::string_view(sdl_.video_driver()) != "offscreen") sdl_.usable_bounds(0, &room);
   const double scale = std::min({1.0, room.w / width, room.h / height});
   const auto side = [&](double length) { return std::max<int>(std::lround(scale * length), 1); };
-  sdl_.set_window_size(window_.get(), side(width), side(height));
-  sdl_.set_window_position(window_.get(), SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED);
+  place({SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, side(width), side(height)});
   sdl_.show_window(window_.get());
 }
 
@@ -71,13 +70,24 @@ Plane Window::size() const {
   return size;
 }
 
-bool Window::is_full_screen() const {
-  return (sdl_.window_flags(window_.get()) & SDL_WINDOW_FULLSCREEN) != 0;
+void Window::place(const SDL_Rect& area) {
+  sdl_.set_window_size(window_.get(), area.w, area.h);
+  sdl_.set_window_position(window_.get(), area.x, area.y);
 }
 
+// It is moved as well, since without a window manager nothing else would do that.
 void Window::set_full_screen(bool is_full) {
-  sdl_.set_full_screen(window_.get(), is_full ? SDL_WINDOW_FULLSCREEN_DESKTOP : 0);
+  if (is_full == is_full_screen()) return;
   sdl_.show_cursor(is_full ? SDL_DISABLE : SDL_ENABLE);
+  if (!is_full) {
+    sdl_.set_full_screen(window_.get(), 0);
+    return place(std::exchange(windowed_, std::nullopt).value());
+  }
+  SDL_Rect& before = windowed_.emplace();
+  sdl_.window_position(window_.get(), &before.x, &before.y);
+  sdl_.window_size(window_.get(), &before.w, &before.h);
+  if (SDL_Rect all; sdl_.display_bounds(sdl_.display_of(window_.get()), &all) == 0) place(all);
+  sdl_.set_full_screen(window_.get(), SDL_WINDOW_FULLSCREEN_DESKTOP);
 }
 
 std::optional<Command> Window::command_for(const SDL_KeyboardEvent& key) {

@@ -39,7 +39,8 @@ class Window {
     ~Claim();
   };
 
-  bool is_full_screen() const;
+  void place(const SDL_Rect& area);
+  bool is_full_screen() const { return windowed_.has_value(); }
   void set_full_screen(bool is_full);
   std::optional<Command> command_for(const SDL_KeyboardEvent& key);
 
@@ -49,6 +50,7 @@ class Window {
   std::unique_ptr<SDL_Window, decltype(sdl_.destroy_window)> window_{nullptr, sdl_.destroy_window};
   std::unique_ptr<void, decltype(sdl_.delete_context)> context_{nullptr, sdl_.delete_context};
   std::string title_;
+  std::optional<SDL_Rect> windowed_;  // where it was before it filled the screen
 };
 
 }  // namespace headrace::screen

@@ -15,19 +15,22 @@ from media import BOTTOM_FIRST, HEADRACE, ROOT, TOP_FIRST, ffmpeg, headrace, pat
 from vapoursynth import core
 from y4m_clips import all_samples, read, samples
 
-WEAR = "noise=alls=12:allf=t"
-# Every fifth row moves sideways by turns, and a streak comes and goes.
-FAULTS = (
-    "geq=lum='if(eq(Y,mod(7*N,H))*gt(X,20),235,p(X+2*sin(1.7*Y+5*N),Y))':cb='p(X,Y)':cr='p(X,Y)'"
-)
 
 
 @pytest.fixture(scope="module")
 def tape(tmp_path_factory):
-    """Long enough that a seek does not reach back to its start."""
+    """A pan with noise, jitter, dropouts and borders, so long that a seek starts in its middle."""
     path = tmp_path_factory.mktemp("tape") / "tape.y4m"
-    filters = f"{TOP_FIRST},{FAULTS},{WEAR},pad=112:64:8:0"
-    ffmpeg(pattern("96x64", seconds=14), "-vf", filters, "-r 25", path)
+    chance = np.random.default_rng(1)
+    y, x = np.indices((64, 96))
+    with path.open("wb") as file:
+        file.write(b"YUV4MPEG2 W112 H64 F25:1 It A1:1 C420mpeg2\n")
+        for index in range(350):
+            moved = x + 0.6 * (2 * index + y % 2) - chance.normal(0, 0.7, (64, 1))
+            luma = 125 + 30 * np.sin(0.3 * moved + 0.04 * y) + 20 * np.sin(0.8 * moved - 0.05 * y)
+            luma[chance.integers(64), 20:70] = 235
+            planes = np.append(np.pad(luma, ((0, 0), (8, 8)), constant_values=16), [128] * 3584)
+            file.write(b"FRAME\n" + chance.normal(planes, 3).astype(np.uint8).tobytes())
     return path
 
 
@@ -174,9 +177,9 @@ def test_restore_states_the_aspect_and_colours_of_a_new_size():
 
 
 def test_the_range_is_read():
-    """Black at 16 is a border only where that is black."""
-    grey = core.std.BlankClip(None, 96, 64, vs.YUV420P8, 4, color=[150, 128, 128])
-    clip = grey.std.AddBorders(16, 16, color=[34, 128, 128])
+    """A level of 28 is near enough to black for a border only if black is 16."""
+    ffmpeg(pattern("96x64"), "in.y4m")
+    clip = read("in.y4m").std.AddBorders(16, 16, color=[28, 128, 128])
     widths = [clip.std.SetFrameProps(_Range=full).headrace.Restore().width for full in (0, 1)]
     assert widths[0] < widths[1]
 

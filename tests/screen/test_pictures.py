@@ -56,7 +56,7 @@ UNCHANGED = "--edges 0,0,0,0 --aspect keep"
     ],
 )
 def test_colours_follow_the_matrix_and_the_range(desktop, pixels, matrix, tag, levels):
-    filters = f"scale=out_color_matrix={matrix}:out_range={levels}:flags=accurate_rnd,format={pixels}"
+    filters = f"scale=out_color_matrix={matrix}:out_range={levels}:flags=area+accurate_rnd,format={pixels}"
     encode(PATCHES, "in.mkv", filters, f"-colorspace {tag} -color_range {levels}")
     picture = still(desktop, "crop in.mkv screen", UNCHANGED)
     assert picture.shape == PATCHES.shape
@@ -73,7 +73,7 @@ def test_hdr_is_brought_down_to_the_display(desktop):
 
 
 def test_each_sample_is_in_its_place(desktop, backend):
-    ffmpeg(pattern("175x99"), "-vf format=rgb24,scale=175:99,format=yuv444p -frames:v 1 in.y4m")
+    ffmpeg(pattern("175x99"), "-vf format=rgb24,scale=175:99,setsar=1,format=yuv444p -frames:v 1 in.y4m")
     picture = still(desktop, "crop in.y4m screen", UNCHANGED, backend)
     assert abs(picture - colours_in("in.y4m")).max() <= 3
 
@@ -125,7 +125,7 @@ def test_arrays_look_as_they_do_in_a_png(desktop, dtype):
 
 def test_a_map_of_sound_looks_as_it_does_in_a_png(desktop):
     simulate("room.wav --array respeaker --direction 30,0 --rate 16000 --seconds 0.2")
-    job = "--array respeaker --grid=-1,1,-1,1,0.2 --distance 1 --band 2000"
+    job = "--array respeaker --grid=-1,1,-1,1,1,0.2 --band 2000"
     headrace("beam map room.wav map.png", job)
     shown, expected = still(desktop, "beam map room.wav screen", job), colours_in("map.png")
     assert abs(shown.mean((0, 1)) - expected.mean((0, 1))).max() < 1
@@ -134,10 +134,10 @@ def test_a_map_of_sound_looks_as_it_does_in_a_png(desktop):
 def test_smoke_ends_on_its_last_picture(desktop):
     job = "--size 32x32 --picture 64x64 --steps 12"
     headrace("smoke out.y4m", job)
-    ffmpeg("-i out.y4m -vf select=eq(n\\,11),format=gray expected.png")
+    ffmpeg("-i out.y4m -vf select=eq(n\\,11) expected.png")
     shown = last_picture(desktop, "smoke screen", job)
     assert shown.max() > 50
-    assert abs(shown.mean(2) - colours_in("expected.png")[..., 0]).max() < 12
+    assert abs(shown - colours_in("expected.png")).mean() < 2
 
 
 def test_motion_shows_its_overlay(desktop):
@@ -149,7 +149,7 @@ def test_motion_shows_its_overlay(desktop):
     assert not Path("screen").exists()
 
 
-def test_headless_egl_has_the_same_pixels_and_cuda_downloads_none(desktop, backend):
+def test_headless_egl_has_the_same_pixels_and_cuda_downloads_none(backend):
     ffmpeg(pattern(), "-vf", f"format=yuv444p,{TOP_FIRST}", "in.y4m")
     job = f"--method bwdif --content video --field-order tff {backend}"
     headrace("deinterlace in.y4m out.y4m", job)

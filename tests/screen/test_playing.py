@@ -108,7 +108,7 @@ def test_the_volume_falls_and_is_muted(desktop, tape):
         window.press(*"9" * 10)
         eventually(lambda: len(heard()) and heard()[-1, 0] == pytest.approx(-0.5 / 8, abs=0.001))
         window.press("m")
-        eventually(lambda: Path("heard.raw").read_bytes().endswith(bytes(48000)))
+        eventually(lambda: not np.fromfile("heard.raw", "<f4")[-24000:].any())
         assert "muted, volume 50%" in window.title()
 
 
@@ -124,7 +124,8 @@ def test_the_wipe_shows_the_input_in_its_place(desktop, tape, backend):
         window.press("space")
         paused_at(window)
         expect(window, "Home", 0)
-        expect(window, "period period period w", 3)
+        expect(window, "period period period", 3)
+        window.press("w")
         desktop.xdotool("mousemove", "--window", window.id, 88, 10)
         eventually(lambda: (window.picture()[:, 88] == 255).all())
         picture = window.picture()[..., 0]
