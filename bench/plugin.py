@@ -22,7 +22,7 @@ JOBS: dict[str, tuple[str, dict[str, str]]] = {
     "denoise": ("Denoise", {}),
     "restore": ("Restore", {}),
 }
-SCRIPT = Path(__file__).with_name("plugin_script.py")
+SCRIPT = Path(__file__).resolve().with_name("plugin_script.py")
 
 
 def script_for(function: str, options: dict[str, str], clip: Path, frames: int) -> None:
@@ -39,6 +39,8 @@ def main() -> None:
     parser.add_argument("--vspipe", default="vspipe", help="of a Python that has NumPy")
     arguments = parser.parse_args()
     os.environ["PLUGIN"] = str(arguments.programs.parent / "lib" / "headrace-vapoursynth.so")
+    paths = [str(SCRIPT.parent), os.environ.get("PYTHONPATH", "")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     headrace, vspipe = arguments.programs / "headrace", [arguments.vspipe, SCRIPT]
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         footage = make_footage(

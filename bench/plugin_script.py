@@ -2,12 +2,8 @@
 
 import json
 import os
-import sys
-from pathlib import Path
 
 from vapoursynth import core
-
-sys.path.append(str(Path(__file__).parent))
 from vapoursynth_clips import read_y4m
 
 if not hasattr(core, "headrace"):

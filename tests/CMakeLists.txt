@@ -18,8 +18,9 @@ endif()
 if(HEADRACE_COMMAND)
   target_sources(headrace_tests PRIVATE
     fuzz/findings_test.cc fuzz/seeds.cc fuzz/targets.cc
-    bench/contest_test.cc io/byte_input_test.cc io/media_test.cc io/timing_test.cc io/y4m_test.cc)
-  target_link_libraries(headrace_tests PRIVATE headrace_bench headrace_io PkgConfig::FrameFiles)
+    bench/contest_test.cc io/byte_input_test.cc io/media_test.cc io/timing_test.cc io/y4m_test.cc
+    screen/playout_test.cc)
+  target_link_libraries(headrace_tests PRIVATE headrace_bench headrace_screen PkgConfig::FrameFiles)
 endif()
 
 # PoCL's kernel cache is not safe between processes, so each test has its own.
@@ -88,9 +89,18 @@ if(HEADRACE_COMMAND)
     headrace_add_test(page
       COMMAND "${PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/view"
       ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>")
-    # Its jobs play in real time, and a browser that other suites starve would miss them.
-    set_tests_properties(page PROPERTIES RUN_SERIAL ON)
+    headrace_add_test(screen
+      COMMAND "${PYTEST}" -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/screen"
+      ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>")
+    # Their jobs play in real time, and a viewer that other suites starve would miss them.
+    set_tests_properties(page screen PROPERTIES RUN_SERIAL ON)
     headrace_add_test(bindings
       COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/bindings/run" "${PROJECT_BINARY_DIR}")
+    if(TARGET headrace_vapoursynth)
+      headrace_add_test(plugins
+        COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/plugins/run" "${PROJECT_BINARY_DIR}")
+      set_tests_properties(plugins PROPERTIES SKIP_RETURN_CODE 77)
+      set_tests_properties(bindings plugins PROPERTIES RESOURCE_LOCK wheel)
+    endif()
   endif()
 endif()

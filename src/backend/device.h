@@ -70,12 +70,19 @@ struct Launch {
   std::span<const std::byte> parameters;
 };
 
-// An OpenGL buffer that a device writes with no download. Its context must be current for all
-// calls.
-class SharedGlBuffer : public Resource {
+// OpenGL's array textures, one for each plane of some pictures, which a device writes with no
+// download. Their context must be current for all calls.
+class SharedTextures : public Resource {
  public:
-  // So many bytes from each address, `stride` apart. They have been read on return.
-  virtual void fill(std::span<const Address> from, size_t bytes, size_t stride) = 0;
+  struct Plane {
+    unsigned texture = 0;  // its name
+    size_t offset = 0;     // in a picture
+    size_t row_bytes = 0;
+    size_t rows = 0;
+  };
+
+  // Each picture goes to a layer, from the first on. They have been read on return.
+  virtual void fill(std::span<const Address> pictures) = 0;
 };
 
 // A CUDA stream for work on a thread of its own, such as a video decoder's.
@@ -87,9 +94,8 @@ class SideQueue : public Resource {
   virtual void copy(Address to, const void* from, size_t bytes) = 0;
   virtual void copy(Address to, Address from, size_t bytes) = 0;
   virtual void finish() = 0;
-  // By its name in the current context, which must be on this GPU. It needs the queue until its
-  // end.
-  virtual std::unique_ptr<SharedGlBuffer> share_gl_buffer(unsigned name) = 0;
+  // Throws Error unless the current OpenGL context is on this GPU. The queue must outlive them.
+  virtual std::unique_ptr<SharedTextures> share(std::span<const SharedTextures::Plane> planes) = 0;
 };
 
 // One thread at a time calls a device, except that any thread may allocate, open a side queue and

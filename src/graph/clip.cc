@@ -16,16 +16,19 @@ class Clip::Numberer final : public Sink {
   void begin(const StreamFormat& /*format*/) override {}
 
   void write(const HostBatch& batch) override {
-    for (size_t i = 0; i < batch.count; ++i) give(batch.frame(i), batch.info[i]);
+    for (size_t i = 0; i < batch.count; ++i) add(batch.frame(i), batch.info[i]);
+    hand_over();
   }
 
   void pass_preroll(std::span<const FrameInfo> preroll) override {
     if (!counts()) return;
-    for (const FrameInfo& info : preroll) give({}, info);
+    for (const FrameInfo& info : preroll) add({}, info);
+    hand_over();
   }
 
   void finish() override {
-    for (; latest_ && next_ < clip_.length_; ++next_) receiver_(next_, {}, *latest_);
+    for (; latest_ && next_ < clip_.length_; ++next_) results_.push_back({next_, {}, *latest_});
+    hand_over();
   }
 
  private:
@@ -43,16 +46,21 @@ class Clip::Numberer final : public Sink {
     return std::ranges::upper_bound(clip_.index_, id_of(info)) - clip_.index_.begin();
   }
 
-  void give(std::span<const std::byte> samples, const FrameInfo& info) {
+  void add(std::span<const std::byte> samples, const FrameInfo& info) {
     for (const int64_t end = std::min(end_of(info), clip_.length_); next_ < end; ++next_) {
       latest_ = info;
-      receiver_(next_, std::exchange(samples, {}), info);
+      results_.push_back({next_, std::exchange(samples, {}), info});
     }
+  }
+
+  void hand_over() {
+    if (!results_.empty()) receiver_(std::exchange(results_, {}));
   }
 
   const Clip& clip_;
   int64_t next_;
   Receiver receiver_;
+  std::vector<Result> results_;
   std::optional<Pacer> pacer_;
   std::optional<FrameInfo> latest_;
 };
@@ -102,8 +110,8 @@ void Clip::run(JobInput& input, const ChainPlan& plan, Sink& sink) {
 void Clip::make_index() {
   JobInput input = open_from(time_of_frame(input_length_ - 1, input_rate_));
   std::vector<PictureId> index;
-  Numberer numberer(*this, 0, [&](int64_t, std::span<const std::byte>, const FrameInfo& info) {
-    index.push_back(Numberer::id_of(info));
+  Numberer numberer(*this, 0, [&](std::span<const Result> results) {
+    for (const Result& result : results) index.push_back(Numberer::id_of(result.info));
   });
   run(input, plan_timing(chain_, describe(input, true), input), numberer);
   index_ = std::move(index);

@@ -12,9 +12,13 @@ class Clip {
   // Each source has the same frames at an even rate, with stated times. It knows their number, and
   // passes over those that narrow() lets it.
   using Opener = std::function<std::shared_ptr<Source>()>;
-  // Gets each result in turn, from another thread. It has no samples if it repeats the one before.
-  using Receiver =
-      std::function<void(int64_t number, std::span<const std::byte> samples, const FrameInfo&)>;
+  struct Result {
+    int64_t number = 0;
+    std::span<const std::byte> samples;  // none if it repeats the one before
+    FrameInfo info;
+  };
+  // Gets them in order, a few at a time, from another thread.
+  using Receiver = std::function<void(std::span<const Result>)>;
 
   // Runs the filters' analyses. Throws Error.
   Clip(const std::vector<Step>& steps, Opener open, Caller& caller);

@@ -93,16 +93,12 @@ struct Gl {
   HEADRACE_IMPORT(finish, glFinish);
   HEADRACE_IMPORT(make_vertex_arrays, glGenVertexArrays);
   HEADRACE_IMPORT(bind_vertex_array, glBindVertexArray);
-  HEADRACE_IMPORT(make_buffers, glGenBuffers);
-  HEADRACE_IMPORT(bind_buffer, glBindBuffer);
-  HEADRACE_IMPORT(buffer_data, glBufferData);
   HEADRACE_IMPORT(make_textures, glGenTextures);
   HEADRACE_IMPORT(active_texture, glActiveTexture);
   HEADRACE_IMPORT(bind_texture, glBindTexture);
   HEADRACE_IMPORT(texture_parameter, glTexParameteri);
-  HEADRACE_IMPORT(texture_image, glTexImage2D);
-  HEADRACE_IMPORT(texture_part, glTexSubImage2D);
-  HEADRACE_IMPORT(make_mipmap, glGenerateMipmap);
+  HEADRACE_IMPORT(texture_image, glTexImage3D);
+  HEADRACE_IMPORT(texture_part, glTexSubImage3D);
   HEADRACE_IMPORT(create_shader, glCreateShader);
   HEADRACE_IMPORT(shader_source, glShaderSource);
   HEADRACE_IMPORT(compile_shader, glCompileShader);

@@ -84,7 +84,7 @@ class Player {
   bool has_news_ = false;
   bool is_ending_ = false;
   bool is_closed_ = false;
-  Playout playout_;
+  Playout playout_{options_.is_untimed};
   std::string title_;
   std::optional<TimeRange> span_;
   std::optional<Soundtrack> soundtrack_;

@@ -18,12 +18,18 @@ void Playout::restart(std::optional<Time> target) {
 
 bool Playout::is_full() const {
   constexpr size_t kMinPictures = 3;
-  constexpr size_t kMaxBytes = size_t{384} << 20;
+  constexpr size_t kMaxPictures = 256;
+  constexpr size_t kMaxBytes = size_t{256} << 20;
   if (queue_.size() < kMinPictures) return false;
+  if (queue_.size() >= kMaxPictures ||
+      queue_.size() * queue_.back().result.format->frame_bytes() >= kMaxBytes)
+    return true;
+  // A GPU is slow to turn from computing to drawing, so it should do much of each at a time.
+  constexpr size_t kLongTurn = 64;
+  if (is_untimed_)
+    return queue_.size() >= (queue_.back().result.samples->on_device ? kLongTurn : 0);
   // Only reading further brings sound that lies later in the file than its pictures.
-  const Time wanted = sound_ == Sound::behind ? 2s : 400ms;
-  return queue_.back().end() - queue_.front().time >= wanted ||
-         queue_.size() * queue_.back().result.format->frame_bytes() >= kMaxBytes;
+  return queue_.back().end() - queue_.front().time >= (sound_ == Sound::behind ? 2s : 400ms);
 }
 
 void Playout::add(TimedPicture picture) {

@@ -23,6 +23,8 @@ class Playout {
     int64_t stalls = 0;
   };
 
+  explicit Playout(bool is_untimed = false) : is_untimed_(is_untimed) {}
+
   // For another run, whose pictures before `target` are passed over. A pause goes on.
   void restart(std::optional<Time> target);
   bool is_full() const;
@@ -38,7 +40,7 @@ class Playout {
 
   // The picture to draw now, which takes `lead` to reach the screen.
   std::optional<TimedPicture> take_due(Clock::time_point now, Time lead);
-  // Whatever their times.
+  // In place of that, if it is untimed.
   std::vector<TimedPicture> take_all();
   // How long until take_due() has something to do, unless there is a change.
   Time time_to_spare(Clock::time_point now, Time lead) const;
@@ -57,6 +59,7 @@ class Playout {
   TimedPicture pop();
   std::optional<TimedPicture> take_at(Time time);
 
+  bool is_untimed_;
   std::deque<TimedPicture> queue_;
   std::optional<Time> target_;
   std::optional<TimedPicture> passed_over_;

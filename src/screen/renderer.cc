@@ -1,6 +1,5 @@
 #include "screen/renderer.h"
 
-#include <bit>
 #include <utility>
 
 namespace headrace::screen {
@@ -18,7 +17,6 @@ Renderer::Renderer() {
   GLuint vertices = 0;
   gl_.make_vertex_arrays(1, &vertices);
   gl_.bind_vertex_array(vertices);
-  gl_.make_buffers(1, &buffer_);
   gl_.pixel_store(GL_UNPACK_ALIGNMENT, 1);
   gl_.pixel_store(GL_PACK_ALIGNMENT, 1);
   gl_.enable(GL_SCISSOR_TEST);
@@ -27,56 +25,28 @@ Renderer::Renderer() {
 void Renderer::share_with(std::unique_ptr<SideQueue> queue) {
   queue_ = std::move(queue);
   try {
-    reserve(1);
+    result_.try_sharing(*queue_);
   } catch (const Error& error) {
     throw Error("the display's OpenGL is on {}, and {}",
                 reinterpret_cast<const char*>(gl_.get_string(GL_RENDERER)), error.what());
   }
 }
 
-void Renderer::reserve(size_t bytes) {
-  if (bytes <= buffer_bytes_) return;
-  shared_.reset();
-  gl_.bind_buffer(GL_PIXEL_UNPACK_BUFFER, buffer_);
-  gl_.buffer_data(GL_PIXEL_UNPACK_BUFFER, static_cast<GLsizeiptr>(bytes), nullptr, GL_STREAM_COPY);
-  gl_.bind_buffer(GL_PIXEL_UNPACK_BUFFER, 0);
-  shared_ = queue_->share_gl_buffer(buffer_);
-  buffer_bytes_ = bytes;
-}
-
-// They have one format, and so are all in one kind of memory.
-void Renderer::load_into(Texture& texture, std::span<const Picture* const> pictures,
-                         const std::function<void(size_t)>& use) {
-  const StreamFormat& format = *pictures.front()->format;
-  const bool is_on_device = pictures.front()->samples->on_device != nullptr;
-  if (is_on_device) {
-    std::vector<Address> places;
-    for (const Picture* picture : pictures) places.push_back(picture->samples->address());
-    reserve(format.batch_bytes(static_cast<int64_t>(std::bit_ceil(places.size()))));
-    shared_->fill(places, format.frame_bytes(), format.frame_stride());
-  }
-  for (size_t i = 0; i < pictures.size(); ++i) {
-    gl_.bind_buffer(GL_PIXEL_UNPACK_BUFFER, is_on_device ? buffer_ : 0);
-    texture.load(*pictures[i],
-                 is_on_device ? i * format.frame_stride()
-                              : reinterpret_cast<uintptr_t>(pictures[i]->samples->on_host.data()));
-    use(i);
-  }
-}
-
 void Renderer::load(std::span<const TimedPicture> pictures, const std::function<void()>& use) {
-  constexpr size_t kMaxAtOnce = 32;
   while (!pictures.empty()) {
+    const Picture& first = pictures[0].result;
     std::vector<const Picture*> alike;
-    for (const TimedPicture& one : pictures) {
-      if (one.result.format != pictures[0].result.format || alike.size() == kMaxAtOnce) break;
+    for (const TimedPicture& one : pictures.first(first.samples->on_device ? pictures.size() : 1)) {
+      if (one.result.format != first.format) break;
       alike.push_back(&one.result);
     }
-    load_into(result_, alike, [&](size_t index) {
-      current_ = pictures[index];
+    result_.load(alike, queue_.get());
+    for (size_t i = 0; i < alike.size(); ++i) {
+      current_ = pictures[i];
+      index_ = static_cast<int>(i);
       has_original_ = false;
       use();
-    });
+    }
     pictures = pictures.subspan(alike.size());
   }
 }
@@ -87,8 +57,7 @@ void Renderer::draw(Plane window, std::optional<double> wipe) {
     gl_.clear_colour(grey, grey, grey, 1);
     gl_.clear(GL_COLOR_BUFFER_BIT);
   };
-  fill(0, window.columns, 0);
-  if (!current_) return;
+  if (!current_) return fill(0, window.columns, 0);
   const TimedPicture& picture = *current_;
   const auto [width, height] = shown_size(picture);
   const double scale = std::min(window.columns / width, window.rows / height);
@@ -99,14 +68,17 @@ void Renderer::draw(Plane window, std::optional<double> wipe) {
   const Plane size{fitted(width, window.columns), fitted(height, window.rows)};
   gl_.viewport((window.columns - size.columns) / 2, (window.rows - size.rows) / 2, size.columns,
                size.rows);
-  result_.draw(size, picture.orientation);
+  // Clearing takes as long as drawing, but without it Mesa is slow to notice a new size.
+  if (std::exchange(window_, window) != window || size != window) fill(0, window.columns, 0);
+  gl_.scissor(0, 0, window.columns, window.rows);
+  result_.draw(picture.result, index_, size, picture.orientation);
   if (!wipe || !picture.original.samples) return;
 
   if (!std::exchange(has_original_, true))
-    load_into(original_, std::array{&picture.original}, [](size_t) {});
+    original_.load(std::array{&picture.original}, queue_.get());
   const int edge = std::clamp(static_cast<int>(*wipe * window.columns), 0, window.columns);
   gl_.scissor(0, 0, edge, window.rows);
-  original_.draw(size, picture.orientation);
+  original_.draw(picture.original, 0, size, picture.orientation);
   fill(edge, 1, 1);
 }
 

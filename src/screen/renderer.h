@@ -29,21 +29,14 @@ class Renderer {
   std::vector<std::byte> read_back(Plane window) const;
 
  private:
-  void load_into(Texture& texture, std::span<const Picture* const> pictures,
-                 const std::function<void(size_t)>& use);
-  void reserve(size_t bytes);
-
   Gl gl_;
+  std::unique_ptr<SideQueue> queue_;
   Texture result_{gl_};
   Texture original_{gl_};
   std::optional<TimedPicture> current_;
+  int index_ = 0;  // of that in its texture
   bool has_original_ = false;
-
-  // Where a device puts pictures for the textures.
-  GLuint buffer_ = 0;
-  size_t buffer_bytes_ = 0;
-  std::unique_ptr<SideQueue> queue_;
-  std::unique_ptr<SharedGlBuffer> shared_;
+  Plane window_;
 };
 
 }  // namespace headrace::screen

@@ -1,5 +1,7 @@
 #include "screen/texture.h"
 
+#include <bit>
+
 #include "engine/colour.h"
 
 namespace headrace::screen {
@@ -20,7 +22,8 @@ void main() {
 
 // The curves of PQ and HLG are BT.2100's. Light is counted in the reference white of 203 cd/m2.
 constexpr const char* kFragmentShader = R"(
-uniform sampler2D first, second, third;
+uniform sampler2DArray first, second, third;
+uniform int layer;
 uniform vec4 weights[3];
 in vec2 luma_place;
 in vec2 chroma_place;
@@ -45,9 +48,25 @@ vec3 tone_mapped(vec3 signal) {
   return pow(light * (1 + most / (peak * peak)) / (1 + most), vec3(1 / 2.4));
 }
 
+// At under half their size, one interpolation would pass over samples.
+float value_at(sampler2DArray plane, vec2 place) {
+#if SHRINKS
+  vec2 pixel = fwidth(place);
+  vec2 taps = clamp(ceil(pixel * textureSize(plane, 0).xy), 1, 8);
+  float sum = 0;
+  for (float y = .5; y < taps.y; ++y) {
+    for (float x = .5; x < taps.x; ++x)
+      sum += textureLod(plane, vec3(place + pixel * (vec2(x, y) / taps - .5), layer), 0).r;
+  }
+  return sum / (taps.x * taps.y);
+#else
+  return texture(plane, vec3(place, layer)).r;
+#endif
+}
+
 void main() {
-  vec4 samples = vec4(texture(first, luma_place).r, texture(second, chroma_place).r,
-                      texture(third, chroma_place).r, 1);
+  vec4 samples = vec4(value_at(first, luma_place), value_at(second, chroma_place),
+                      value_at(third, chroma_place), 1);
   vec3 rgb = vec3(dot(weights[0], samples), dot(weights[1], samples), dot(weights[2], samples));
 #if TRANSFER != 0
   rgb = tone_mapped(rgb);
@@ -58,9 +77,8 @@ void main() {
 
 using Vector = std::array<float, 4>;
 
-GLuint make_program(const Gl& gl, int transfer) {
+GLuint make_program(const Gl& gl, const std::string& header) {
   const GLuint program = gl.create_program();
-  const std::string header = fmt::format("#version 140\n#define TRANSFER {}\n", transfer);
   for (const auto& [kind, text] : {std::pair(GL_VERTEX_SHADER, kVertexShader),
                                    std::pair(GL_FRAGMENT_SHADER, kFragmentShader)}) {
     const GLuint shader = gl.create_shader(kind);
@@ -82,6 +100,13 @@ GLuint make_program(const Gl& gl, int transfer) {
   for (const char* name : {"first", "second", "third"})
     gl.set_integer(gl.uniform_location(program, name), unit++);
   return program;
+}
+
+// As a texture stores it, and as the host has it.
+std::pair<GLint, GLenum> gl_types_of(SampleType type) {
+  if (type == SampleType::u8) return {GL_R8, GL_UNSIGNED_BYTE};
+  if (type == SampleType::u16) return {GL_R16, GL_UNSIGNED_SHORT};
+  return {GL_R32F, GL_FLOAT};
 }
 
 size_t shown_planes(const StreamFormat& format) { return format.planes.size() < 3 ? 1 : 3; }
@@ -149,32 +174,30 @@ Texture::Texture(const Gl& gl) : gl_(gl) {
   for (size_t plane = 0; plane < planes_.size(); ++plane) {
     bind(plane);
     for (const GLenum axis : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T})
-      gl_.texture_parameter(GL_TEXTURE_2D, axis, GL_CLAMP_TO_EDGE);
+      gl_.texture_parameter(GL_TEXTURE_2D_ARRAY, axis, GL_CLAMP_TO_EDGE);
   }
 }
 
 void Texture::bind(size_t plane) const {
   gl_.active_texture(GL_TEXTURE0 + plane);
-  gl_.bind_texture(GL_TEXTURE_2D, planes_.at(plane));
+  gl_.bind_texture(GL_TEXTURE_2D_ARRAY, planes_.at(plane));
 }
 
-void Texture::load(const Picture& picture, uintptr_t samples) {
-  const StreamFormat& format = *picture.format;
-  const bool is_new = picture.format != picture_.format;
-  const auto [stored, type] =
-      format.sample_type == SampleType::u8    ? std::pair(GL_R8, GL_UNSIGNED_BYTE)
-      : format.sample_type == SampleType::u16 ? std::pair(GL_R16, GL_UNSIGNED_SHORT)
-                                              : std::pair(GL_R32F, GL_FLOAT);
-  for (size_t plane = 0; plane < shown_planes(format); ++plane) {
-    const auto [columns, rows] = format.planes[plane];
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes an offset as a pointer
-    const auto* first = reinterpret_cast<const void*>(samples + format.plane_offset(plane));
+void Texture::try_sharing(SideQueue& queue) {
+  allocate(std::make_shared<StreamFormat>(make_array_format(SampleType::u8, {16, 16})), 1, &queue);
+}
+
+void Texture::allocate(std::shared_ptr<const StreamFormat> format, int layers, SideQueue* queue) {
+  shared_.reset();
+  format_ = std::move(format);
+  layers_ = layers;
+  const auto [stored, type] = gl_types_of(format_->sample_type);
+  std::vector<SharedTextures::Plane> planes;
+  for (size_t plane = 0; plane < shown_planes(*format_); ++plane) {
+    const auto [columns, rows] = format_->planes[plane];
     bind(plane);
-    if (!is_new) {
-      gl_.texture_part(GL_TEXTURE_2D, 0, 0, 0, columns, rows, GL_RED, type, first);
-      continue;
-    }
-    gl_.texture_image(GL_TEXTURE_2D, 0, stored, columns, rows, 0, GL_RED, type, first);
+    gl_.texture_image(GL_TEXTURE_2D_ARRAY, 0, stored, columns, rows, layers, 0, GL_RED, type,
+                      nullptr);
     if (gl_.error() != GL_NO_ERROR) {
       GLint most = 0;
       gl_.get_integer(GL_MAX_TEXTURE_SIZE, &most);
@@ -183,40 +206,57 @@ void Texture::load(const Picture& picture, uintptr_t samples) {
           columns, rows, most);
     }
     // An array's values are each to be seen as they are.
-    gl_.texture_parameter(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER,
-                          format.video ? GL_LINEAR : GL_NEAREST);
+    for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER})
+      gl_.texture_parameter(GL_TEXTURE_2D_ARRAY, filter, format_->video ? GL_LINEAR : GL_NEAREST);
+    planes.push_back({planes_.at(plane), format_->plane_offset(plane),
+                      columns * sample_bytes(format_->sample_type), static_cast<size_t>(rows)});
   }
-  picture_ = picture;
-  picture_.samples.reset();
+  if (queue != nullptr) shared_ = queue->share(planes);
 }
 
-GLuint Texture::program() {
-  const int stated = picture_.format->video.value_or(VideoFormat()).transfer;
-  const int transfer = stated == h273::kPq || stated == h273::kHlg ? stated : 0;
-  if (!programs_.contains(transfer)) programs_[transfer] = make_program(gl_, transfer);
-  return programs_[transfer];
-}
-
-void Texture::draw(Plane size, const Orientation& orientation) {
-  const StreamFormat& format = *picture_.format;
-  if (orientation.swaps_sides()) std::swap(size.columns, size.rows);
-  // At under half their size, interpolation would pass over samples.
-  const bool is_small = 2 * size.columns < format.planes[0].columns * picture_.part.width ||
-                        2 * size.rows < format.planes[0].rows * picture_.part.height;
-  for (size_t plane = 0; plane < shown_planes(format); ++plane) {
+void Texture::load(std::span<const Picture* const> pictures, SideQueue* queue) {
+  const Picture& first = *pictures.front();
+  if (first.format != format_ || std::ssize(pictures) > layers_) {
+    allocate(first.format, static_cast<int>(std::bit_ceil(pictures.size())),
+             first.samples->on_device ? queue : nullptr);
+  }
+  if (shared_) {
+    std::vector<Address> places;
+    for (const Picture* picture : pictures) places.push_back(picture->samples->address());
+    return shared_->fill(places);
+  }
+  for (size_t plane = 0; plane < shown_planes(*format_); ++plane) {
+    const auto [columns, rows] = format_->planes[plane];
     bind(plane);
-    if (is_small) gl_.make_mipmap(GL_TEXTURE_2D);
-    gl_.texture_parameter(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER,
-                          is_small       ? GL_LINEAR_MIPMAP_LINEAR
-                          : format.video ? GL_LINEAR
-                                         : GL_NEAREST);
+    for (int layer = 0; layer < std::ssize(pictures); ++layer) {
+      gl_.texture_part(GL_TEXTURE_2D_ARRAY, 0, 0, 0, layer, columns, rows, 1, GL_RED,
+                       gl_types_of(format_->sample_type).second,
+                       pictures[layer]->samples->on_host.data() + format_->plane_offset(plane));
+    }
   }
-  const GLuint chosen = program();
+}
+
+GLuint Texture::program(bool shrinks) {
+  const int transfer = format_->video.value_or(VideoFormat()).transfer;
+  const std::string header =
+      fmt::format("#version 140\n#define TRANSFER {}\n#define SHRINKS {:d}\n",
+                  transfer == h273::kPq || transfer == h273::kHlg ? transfer : 0, shrinks);
+  if (!programs_.contains(header)) programs_[header] = make_program(gl_, header);
+  return programs_[header];
+}
+
+void Texture::draw(const Picture& picture, int index, Plane size, const Orientation& orientation) {
+  const Plane stored = format_->planes.front();
+  if (orientation.swaps_sides()) std::swap(size.columns, size.rows);
+  const GLuint chosen = program(2 * size.columns < stored.columns * picture.part.width ||
+                                2 * size.rows < stored.rows * picture.part.height);
   gl_.use_program(chosen);
-  const std::array<Vector, 4> places = places_of(picture_, orientation);
-  const std::array<Vector, 3> weights = weights_of(picture_);
+  for (size_t plane = 0; plane < planes_.size(); ++plane) bind(plane);
+  const std::array<Vector, 4> places = places_of(picture, orientation);
+  const std::array<Vector, 3> weights = weights_of(picture);
   gl_.set_vectors(gl_.uniform_location(chosen, "places"), places.size(), places[0].data());
   gl_.set_vectors(gl_.uniform_location(chosen, "weights"), weights.size(), weights[0].data());
+  gl_.set_integer(gl_.uniform_location(chosen, "layer"), index);
   gl_.draw_arrays(GL_TRIANGLE_STRIP, 0, 4);
 }
 

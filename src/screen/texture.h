@@ -7,25 +7,30 @@
 
 namespace headrace::screen {
 
-// One picture's planes in OpenGL, and the shader that makes colours of them. Its objects go with
-// the context.
+// The planes of some pictures in OpenGL, and the shader that makes colours of them. Its objects go
+// with the context.
 class Texture {
  public:
   explicit Texture(const Gl& gl);
 
-  // `samples` is in host memory, or is an offset into the pixel buffer that is bound.
-  void load(const Picture& picture, uintptr_t samples);
-  // Over the viewport, which has that size.
-  void draw(Plane size, const Orientation& orientation);
+  // Of one format. Those on a device need its queue, which must outlive this object.
+  void load(std::span<const Picture* const> pictures, SideQueue* queue);
+  // That one of them, over the viewport, which has that size.
+  void draw(const Picture& picture, int index, Plane size, const Orientation& orientation);
+  // Throws Error if OpenGL cannot reach the device's memory.
+  void try_sharing(SideQueue& queue);
 
  private:
   void bind(size_t plane) const;
-  GLuint program();
+  void allocate(std::shared_ptr<const StreamFormat> format, int layers, SideQueue* queue);
+  GLuint program(bool shrinks);
 
   const Gl& gl_;
   std::array<GLuint, 3> planes_{};
-  std::map<int, GLuint> programs_;  // by the transfer function, or 0 for any that is not HDR
-  Picture picture_;                 // without its samples
+  std::shared_ptr<const StreamFormat> format_;
+  int layers_ = 0;
+  std::unique_ptr<SharedTextures> shared_;
+  std::map<std::string, GLuint> programs_;  // by their definitions
 };
 
 }  // namespace headrace::screen

@@ -24,12 +24,14 @@ CANNOT_RUN = {
 SHORTENED = {
     r"--view\b": "--view 0",
     r" --realtime| --paused": "",
+    r"--start 10:00 --audio eng": "--start 0.1 --audio 1",
     r"smoke (.*--view)": r"smoke --steps 2 \1",
     r"simulate (.*--view)": r"simulate --seconds 0.1 \1",
     r"(smoke .*--steps) \d+": r"\1 2",
     r"headrace bench\b": "headrace bench --jobs smoke --backend cpu --seconds 0.05",
 }
 STAND_INS = """
+export SDL_VIDEODRIVER=offscreen SDL_AUDIODRIVER=dummy
 arecord() { ffmpeg -v error -f lavfi -i anoisesrc=r=16000:d=0.2 -ac 6 -f wav -; }
 aplay() { test "$(wc -c)" -gt 0; }
 x264() { test "$(wc -c)" -gt 0; }
@@ -51,8 +53,8 @@ int main() { headrace::Stream({headrace::Type::u8, {{8, 8}}}, {std::make_shared<
 
 def samples_in(page):
     blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
-    # With no language, a block is a diagram or what a program prints.
-    return [(language, text) for language, text in blocks if language]
+    # With no language, a block is a diagram or what a program prints. The plug-in's tests run vpy.
+    return [(language, text) for language, text in blocks if language not in ("", "vpy")]
 
 
 def run_commands(text):

@@ -7,7 +7,7 @@ import pytest
 from media import HEADRACE
 
 COMMANDS = ["deinterlace", "inspect", "remap", "apply", "motion", "smoke", "bench", "devices"]
-COMMANDS += [f"beam {job}" for job in ("steer", "map", "locate", "simulate")]
+COMMANDS += ["play"] + [f"beam {job}" for job in ("steer", "map", "locate", "simulate")]
 
 
 def printed(words):

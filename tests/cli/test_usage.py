@@ -14,6 +14,8 @@ ARRAY = "--array circle:4:0.05"
         ("motoin in.y4m", "there is no command 'motoin'; see `headrace --help`"),
         ("beam find in.wav", "there is no command 'find'; see `headrace beam --help`"),
         ("deinterlace --crf 18 in.y4m out.mp4", "there is no option --crf;"),
+        ("restore it's.vpy out.mp4 -x crf=9", "\n  vspipe -c y4m 'it'\\''s.vpy' - | "),
+        ("restore A.VPY out.mp4 -x crf=9", "headrace restore - out.mp4 -x crf=9"),
         ("inspect a.y4m b.y4m", "'b.y4m' is a name too many"),
         ("deinterlace a b --method mc --method bob", "--method is given twice"),
         ("deinterlace --method mc --method bob -- a b", "--method is given twice"),

@@ -28,7 +28,8 @@ def tape(tmp_path_factory):
         for index in range(350):
             moved = x + 0.6 * (2 * index + y % 2) - chance.normal(0, 0.7, (64, 1))
             luma = 125 + 30 * np.sin(0.3 * moved + 0.04 * y) + 20 * np.sin(0.8 * moved - 0.05 * y)
-            luma[chance.integers(64), 20:70] = 235
+            start = chance.integers(50)
+            luma[chance.integers(64), start : start + 40] = chance.choice([16, 235])
             planes = np.append(np.pad(luma, ((0, 0), (8, 8)), constant_values=16), [128] * 3584)
             file.write(b"FRAME\n" + chance.normal(planes, 3).astype(np.uint8).tobytes())
     return path

@@ -10,7 +10,7 @@ import numpy as np
 from media import headrace_command
 
 WIDTH, HEIGHT = 640, 480
-PATIENCE = 8
+PATIENCE = 6
 
 
 def eventually(look):

@@ -139,29 +139,41 @@ CUresult poll(const Query& query, std::chrono::nanoseconds spin = kShortestPause
   return status;
 }
 
-class CudaGlBuffer final : public SharedGlBuffer {
+class CudaTextures final : public SharedTextures {
  public:
-  CudaGlBuffer(const Context& context, CUstream stream, unsigned name)
-      : context_(context), stream_(stream) {
-    context_.enter()->check(
-        graphics_.register_buffer(&resource_, name, CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD),
-        "share memory with OpenGL");
-  }
-  ~CudaGlBuffer() override {
+  CudaTextures(const Context& context, CUstream stream) : context_(context), stream_(stream) {}
+  ~CudaTextures() override {
     const Entered cuda = context_.enter();
-    graphics_.unregister(resource_);
+    for (CUgraphicsResource resource : resources_) graphics_.unregister(resource);
   }
 
-  void fill(std::span<const Address> from, size_t bytes, size_t stride) override {
+  void add(const Plane& plane) {
+    constexpr unsigned kGlTexture2dArray = 0x8C1A;
+    CUgraphicsResource resource = nullptr;
+    context_.enter()->check(graphics_.register_texture(&resource, plane.texture, kGlTexture2dArray,
+                                                       CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD),
+                            "share memory with OpenGL");
+    resources_.push_back(resource);
+    planes_.push_back(plane);
+  }
+
+  void fill(std::span<const Address> pictures) override {
     constexpr std::string_view kAction = "hand a picture to OpenGL";
     const Entered cuda = context_.enter();
-    CUdeviceptr mapped = 0;
-    size_t size = 0;
-    cuda->check(graphics_.map(1, &resource_, stream_), kAction);
-    cuda->check(graphics_.mapped_pointer(&mapped, &size, resource_), kAction);
-    for (size_t i = 0; i < from.size(); ++i)
-      cuda->check(cuda->copy(mapped + i * stride, pointer(from[i]), bytes, stream_), kAction);
-    cuda->check(graphics_.unmap(1, &resource_, stream_), kAction);
+    cuda->check(graphics_.map(resources_.size(), resources_.data(), stream_), kAction);
+    for (size_t layer = 0; layer < pictures.size(); ++layer) {
+      for (size_t i = 0; i < planes_.size(); ++i) {
+        CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .srcDevice = pointer(pictures[layer] + planes_[i].offset),
+                           .srcPitch = planes_[i].row_bytes,
+                           .dstMemoryType = CU_MEMORYTYPE_ARRAY,
+                           .WidthInBytes = planes_[i].row_bytes,
+                           .Height = planes_[i].rows};
+        cuda->check(graphics_.mapped_layer(&copy.dstArray, resources_[i], layer, 0), kAction);
+        cuda->check(graphics_.copy_rows(&copy, stream_), kAction);
+      }
+    }
+    cuda->check(graphics_.unmap(resources_.size(), resources_.data(), stream_), kAction);
     cuda->check(poll([&] { return cuda->stream_query(stream_); }), kAction);
   }
 
@@ -169,7 +181,8 @@ class CudaGlBuffer final : public SharedGlBuffer {
   const CudaGraphics& graphics_ = CudaGraphics::get();
   const Context& context_;
   CUstream stream_;
-  CUgraphicsResource resource_ = nullptr;
+  std::vector<CUgraphicsResource> resources_;
+  std::vector<Plane> planes_;
 };
 
 class CudaSideQueue final : public SideQueue {
@@ -203,8 +216,10 @@ class CudaSideQueue final : public SideQueue {
     cuda->check(poll([&] { return cuda->stream_query(stream_.handle); }), "finish a copy");
   }
 
-  std::unique_ptr<SharedGlBuffer> share_gl_buffer(unsigned name) override {
-    return std::make_unique<CudaGlBuffer>(context_, stream_.handle, name);
+  std::unique_ptr<SharedTextures> share(std::span<const SharedTextures::Plane> planes) override {
+    auto textures = std::make_unique<CudaTextures>(context_, stream_.handle);
+    for (const SharedTextures::Plane& plane : planes) textures->add(plane);
+    return textures;
   }
 
  private:

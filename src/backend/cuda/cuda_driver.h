@@ -7,8 +7,7 @@
 #include "backend/shared_library.h"
 
 // cudaGL.h has this too, but needs OpenGL's headers.
-extern "C" CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource*, unsigned buffer,
-                                               unsigned flags);
+extern "C" CUresult cuGraphicsGLRegisterImage(CUgraphicsResource*, unsigned, unsigned, unsigned);
 
 namespace headrace {
 
@@ -73,10 +72,11 @@ struct CudaGraphics {
   }
 
   const SharedLibrary& library = CudaDriver::get().library;
-  HEADRACE_IMPORT(register_buffer, cuGraphicsGLRegisterBuffer);
+  HEADRACE_IMPORT(register_texture, cuGraphicsGLRegisterImage);
   HEADRACE_IMPORT(unregister, cuGraphicsUnregisterResource);
   HEADRACE_IMPORT(map, cuGraphicsMapResources);
-  HEADRACE_IMPORT(mapped_pointer, cuGraphicsResourceGetMappedPointer);
+  HEADRACE_IMPORT(mapped_layer, cuGraphicsSubResourceGetMappedArray);
+  HEADRACE_IMPORT(copy_rows, cuMemcpy2DAsync);
   HEADRACE_IMPORT(unmap, cuGraphicsUnmapResources);
 };
 

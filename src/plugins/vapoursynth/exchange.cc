@@ -33,6 +33,17 @@ void Exchange::withdraw(int number) {
   steer();
 }
 
+void Exchange::sleep(Lock& lock, int number) {
+  std::condition_variable alarm;
+  const auto place = sleepers_.emplace(number, &alarm);
+  alarm.wait(lock);
+  sleepers_.erase(place);
+}
+
+void Exchange::wake_all() const {
+  for (const auto& [number, alarm] : sleepers_) alarm->notify_one();
+}
+
 bool Exchange::is_in_reach(int number) const {
   return next_result_ && number >= *next_result_ && number - *next_result_ <= kReach;
 }
@@ -68,7 +79,7 @@ std::vector<int> Exchange::claim_input() {
 }
 
 Exchange::Errand Exchange::next_errand(int number, bool is_newcomer) {
-  for (Lock lock(mutex_);; for_workers_.wait(lock)) {
+  for (Lock lock(mutex_);; sleep(lock, number)) {
     const auto result = results_.find(number);
     const bool is_ready = result != results_.end();
     if (!is_ready && failure_) std::rethrow_exception(failure_);
@@ -92,7 +103,7 @@ void Exchange::deliver(int number, SharedFrame frame) {
 
 std::optional<int> Exchange::wanted_for_planning() {
   Lock lock(mutex_);
-  for_workers_.wait(lock, [this] { return is_planned_ || failure_ || is_starved(); });
+  while (!is_planned_ && !failure_ && !is_starved()) sleep(lock, 0);
   if (failure_) std::rethrow_exception(failure_);
   return is_planned_ ? std::nullopt : std::optional(cursor_);
 }
@@ -122,21 +133,31 @@ std::vector<SharedFrame> Exchange::take_input(int first, size_t most, const Stop
     });
   }
   is_reading_ = true;
-  if (is_starved()) for_workers_.notify_all();
+  if (is_starved()) wake_all();
   wait_as_engine(lock, stop, [this] { return input_.contains(cursor_); });
   is_reading_ = false;
   std::vector<SharedFrame> frames;
   for (; frames.size() < most && input_.contains(cursor_); ++cursor_)
     frames.push_back(std::move(input_.extract(cursor_).mapped()));
-  for_workers_.notify_one();
+  // There is more to fetch, for the one whose result is furthest off.
+  if (!sleepers_.empty()) sleepers_.rbegin()->second->notify_one();
   return frames;
 }
 
-void Exchange::publish(int number, SharedFrame result, const StopFlag& stop) {
+void Exchange::publish(int first, std::span<const SharedFrame> results, const StopFlag& stop) {
   Lock lock(mutex_);
-  if (!wait_as_engine(lock, stop, [&] { return number <= horizon_; })) return;
-  if (results_.emplace(number, std::move(result)).second) ages_.push_back(number);
-  next_result_ = number + 1;
+  for (int number = first; const SharedFrame& result : results) {
+    if (!wait_as_engine(lock, stop, [&] { return number <= horizon_; })) return;
+    if (results_.emplace(number, result).second) ages_.push_back(number);
+    for (auto [one, end] = sleepers_.equal_range(number); one != end; ++one)
+      one->second->notify_one();
+    next_result_ = ++number;
+    forget_old_results();
+    steer();
+  }
+}
+
+void Exchange::forget_old_results() {
   const auto is_asked_for = [this](int one) { return std::ranges::count(requests_, one) > 0; };
   while (results_.size() > max_results_) {
     const auto oldest = std::ranges::find_if_not(ages_, is_asked_for);
@@ -144,15 +165,13 @@ void Exchange::publish(int number, SharedFrame result, const StopFlag& stop) {
     results_.erase(*oldest);
     ages_.erase(oldest);
   }
-  if (is_asked_for(number)) for_workers_.notify_all();
-  steer();
 }
 
 std::optional<int> Exchange::next_run() {
   Lock lock(mutex_);
   is_planned_ = true;
   is_reading_ = false;
-  for_workers_.notify_all();
+  wake_all();
   for_engine_.wait(lock, [this] { return wants_new_run_ || is_closed_; });
   wants_new_run_ = false;
   // Until it reads, there is nothing to fetch.
@@ -163,7 +182,7 @@ std::optional<int> Exchange::next_run() {
 void Exchange::fail(std::exception_ptr failure) {
   const Lock lock(mutex_);
   failure_ = std::move(failure);
-  for_workers_.notify_all();
+  wake_all();
 }
 
 }  // namespace headrace::vapoursynth

@@ -42,7 +42,7 @@ class Exchange {
   // For the engine. These two wait, and throw RunAbandoned if it is wanted elsewhere.
   // From `first` on, at least one, unless `stop` is raised.
   std::vector<SharedFrame> take_input(int first, size_t most, const StopFlag& stop);
-  void publish(int number, SharedFrame result, const StopFlag& stop);
+  void publish(int first, std::span<const SharedFrame> results, const StopFlag& stop);
   // Ends planning or a run, and gives the first result of the next. None once it is closed.
   std::optional<int> next_run();
   void fail(std::exception_ptr failure);
@@ -51,6 +51,9 @@ class Exchange {
   using Lock = std::unique_lock<std::mutex>;
 
   bool wait_as_engine(Lock& lock, const StopFlag& stop, const std::function<bool()>& is_ready);
+  void sleep(Lock& lock, int number);
+  void wake_all() const;
+  void forget_old_results();
   bool is_in_reach(int number) const;
   void steer();
   std::vector<int> claim_input();
@@ -61,7 +64,8 @@ class Exchange {
   const size_t max_results_;
 
   std::mutex mutex_;
-  std::condition_variable for_workers_;
+  // Each worker has its own, by the result that it wants: waking all for each is slow.
+  std::multimap<int, std::condition_variable*> sleepers_;
   std::condition_variable for_engine_;
   bool is_planned_ = false;
   bool is_closed_ = false;

@@ -102,10 +102,9 @@ void FilterNode::run_engine(const graph::Step& step) noexcept {
     info_ = info_of(input_info_, input_format_, clip.format(), clip.length());
     ResultWriter writer(core_, info_.format, input_format_, clip.format());
     while (const std::optional<int> first = exchange_.next_run()) {
-      clip.run_from(
-          *first, [&](int64_t number, std::span<const std::byte> samples, const FrameInfo& info) {
-            exchange_.publish(static_cast<int>(number), writer.make(number, samples, info), stop_);
-          });
+      clip.run_from(*first, [&](std::span<const graph::Clip::Result> results) {
+        exchange_.publish(static_cast<int>(results.front().number), writer.make(results), stop_);
+      });
     }
   } catch (...) {
     exchange_.fail(std::current_exception());
@@ -152,7 +151,7 @@ void FilterNode::log_messages() {
   lock.unlock();
   for (const std::string& line : lines) {
     const std::string text = with_argument_names(line.substr(line.find(' ') + 1));
-    core_.api->logMessage(line.starts_with("note:") ? mtInformation : mtWarning,
+    core_.api->logMessage(line.starts_with("note:") ? mtDebug : mtWarning,
                           fmt::format("{}: {}", function_, text).c_str(), core_.core);
   }
 }

@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "graph/clip.h"
 #include "plugins/vapoursynth/exchange.h"
 
 namespace headrace::vapoursynth {

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "backend/cpu/cpu_device.h"
-#include "engine/sources/excerpt.h"
+#include "base/host_memory.h"
 
 namespace headrace::vapoursynth {
 namespace {
@@ -45,6 +45,27 @@ Scan scan_in(Core core, const VSMap* map) {
     case VSC_FIELD_TOP: return Scan::top_first;
     case VSC_FIELD_BOTTOM: return Scan::bottom_first;
     default: return Scan::progressive;
+  }
+}
+
+// A task's worth of a plane, from the engine's rows to a frame's.
+struct Band {
+  const std::byte* from;
+  std::byte* to;
+  size_t row_bytes;
+  size_t stride;
+  size_t rows;
+};
+
+void copy_bands(const CpuTask& task) {
+  const auto bands = task.parameters_as<std::span<const Band>>();
+  for (const Band& band : bands.subspan(task.first_row, task.end_row - task.first_row)) {
+    if (band.stride == band.row_bytes) {
+      stream_bytes(band.to, band.from, band.rows * band.row_bytes);
+      continue;
+    }
+    for (size_t row = 0; row < band.rows; ++row)
+      std::memcpy(band.to + row * band.stride, band.from + row * band.row_bytes, band.row_bytes);
   }
 }
 
@@ -143,28 +164,34 @@ ResultWriter::ResultWriter(Core core, const VSVideoFormat& format, StreamFormat 
       input_(std::move(input)),
       output_(std::move(output)),
       cores_(open_cpu_device(0)),
-      copier_(*cores_, 0) {}
+      copy_(compute_.load({.cpu = copy_bands})) {}
 
-SharedFrame ResultWriter::make(int64_t number, std::span<const std::byte> samples,
-                               const FrameInfo& info) {
+std::vector<SharedFrame> ResultWriter::make(std::span<const graph::Clip::Result> results) {
+  constexpr size_t kBandBytes = 256 << 10;
   const VSAPI& api = *core_.api;
   const auto [width, height] = output_.planes.front();
-  VSFrame* frame = samples.empty()
-                       ? api.copyFrame(latest_.get(), core_.core)
-                       : api.newVideoFrame(&format_, width, height, nullptr, core_.core);
-  latest_ = core_.own(frame);
-  set_properties(api.getFramePropertiesRW(frame), number, info);
-  if (samples.empty()) return latest_;
-
-  const FrameView from = FrameView::spaced(output_, samples.data(), 1, samples.size());
-  FrameView to = from;
-  for (size_t i = 0; i < output_.planes.size(); ++i) {
-    const int plane = plane_in_frame(output_, i);
-    to.planes.at(i).host = reinterpret_cast<std::byte*>(api.getWritePtr(frame, plane));
-    to.planes.at(i).strides.row = api.getStride(frame, plane);
+  std::vector<SharedFrame> frames;
+  std::vector<Band> bands;
+  for (const auto& [number, samples, info] : results) {
+    // A copy shares its planes, even those that are yet to be written.
+    VSFrame* frame = samples.empty() ? api.copyFrame(latest_.get(), core_.core)
+                                     : api.newVideoFrame(&format_, width, height, nullptr, core_.core);
+    frames.push_back(latest_ = core_.own(frame));
+    set_properties(api.getFramePropertiesRW(frame), number, info);
+    for (size_t i = 0; i < output_.planes.size() && !samples.empty(); ++i) {
+      const int plane = plane_in_frame(output_, i);
+      auto* to = reinterpret_cast<std::byte*>(api.getWritePtr(frame, plane));
+      const size_t stride = api.getStride(frame, plane);
+      const size_t row_bytes = output_.planes[i].columns * sample_bytes(output_.sample_type);
+      const size_t rows = output_.planes[i].rows;
+      for (size_t row = 0, step = kBandBytes / row_bytes; row < rows; row += step) {
+        bands.push_back({&samples[output_.plane_offset(i) + row * row_bytes], to + row * stride,
+                         row_bytes, stride, std::min(step, rows - row)});
+      }
+    }
   }
-  copier_.copy(to, from, output_, FrameCopier::Caching::bypass);
-  return latest_;
+  compute_.launch(copy_, {kBandBytes, bands.size()}, {}, {}, std::span<const Band>(bands));
+  return frames;
 }
 
 // Those of its input frame, but for what the filters have changed.

@@ -3,7 +3,7 @@
 
 #include <VapourSynth4.h>
 
-#include "engine/copying/frame_copier.h"
+#include "graph/clip.h"
 
 namespace headrace::vapoursynth {
 
@@ -33,8 +33,7 @@ class ResultWriter {
  public:
   ResultWriter(Core core, const VSVideoFormat& format, StreamFormat input, StreamFormat output);
 
-  // Without samples, it has those of the one before.
-  SharedFrame make(int64_t number, std::span<const std::byte> samples, const FrameInfo& info);
+  std::vector<SharedFrame> make(std::span<const graph::Clip::Result> results);
 
  private:
   void set_properties(VSMap* properties, int64_t number, const FrameInfo& info) const;
@@ -45,7 +44,8 @@ class ResultWriter {
   StreamFormat output_;
   // One core cannot copy as fast as a GPU gives pictures.
   std::unique_ptr<Device> cores_;
-  FrameCopier copier_;
+  Compute compute_{*cores_};
+  Kernel& copy_;
   SharedFrame latest_;
 };
 
