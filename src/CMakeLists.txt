@@ -87,6 +87,8 @@ headrace_add_layer(screen)
 target_link_libraries(headrace_screen PUBLIC headrace_io PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(headrace_screen SYSTEM PRIVATE ${Sdl_INCLUDE_DIRS})
 target_compile_options(headrace_screen PRIVATE -O1)
+headrace_add_gpu_module(headrace_screen kChromaPairsModule screen/chroma_pairs.h screen/chroma_pairs.cl)
+set_source_files_properties(screen/packer.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 headrace_add_layer(graph)
 target_link_libraries(headrace_graph

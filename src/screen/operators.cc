@@ -4,8 +4,10 @@
 
 namespace headrace::screen {
 
-Contract OriginalKeeper::prepare(const StreamFormat& input, Compute& /*compute*/) {
+Contract OriginalKeeper::prepare(const StreamFormat& input, Compute& compute) {
   format_ = input;
+  kernel_ = &compute.load(Packer::kernel_code());
+  packed_ = compute.allocate(input.frame_bytes());
   return {.output = input};
 }
 
@@ -15,8 +17,8 @@ void OriginalKeeper::process(const headrace::Window& input, Output& output, Comp
     const auto notes = std::make_shared<PictureNotes>();
     notes->original = pool_.value().take();
     Samples& copy = *notes->original.samples;
-    copy.on_device ? compute.copy(copy.address(), input[i], bytes)
-                   : compute.fetch_bytes(copy.on_host, input[i]);
+    Packer(format_).pack(copy.on_device ? copy.address() : packed_, input[i], *kernel_, compute);
+    if (!copy.on_device) compute.fetch_bytes(copy.on_host, packed_);
     FrameInfo info = input.info(i);
     info.attachment = notes;
     compute.copy(output.add_picture(std::move(info)), input[i], bytes);

@@ -3,6 +3,7 @@
 
 #include "engine/operator.h"
 #include "engine/scaling/picture_scaler.h"
+#include "screen/packer.h"
 #include "screen/picture.h"
 
 namespace headrace::screen {
@@ -29,6 +30,8 @@ class OriginalKeeper final : public Operator {
  private:
   StreamFormat format_;
   std::optional<PicturePool> pool_;
+  Kernel* kernel_ = nullptr;
+  Address packed_;  // on its way to the host
 };
 
 // Makes arrays f32, and chooses their levels as for a file. Until it has seen enough, they are

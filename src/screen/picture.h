@@ -10,7 +10,7 @@
 
 namespace headrace::screen {
 
-// A copy of a frame, in one of the two places.
+// A frame as the Packer copies it, in one of the two places.
 struct Samples {
   Address address() const { return {on_device.get()}; }
 

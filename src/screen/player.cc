@@ -299,7 +299,9 @@ void Player::show(std::span<const TimedPicture> pictures) {
     draw();
     display.window.swap();
   };
-  needs_redraw_ = false;
+  // A driver may take a new size only as it swaps.
+  const Plane size = display.window.size();
+  needs_redraw_ = std::exchange(display.size, size) != size;
   if (pictures.empty() && display.is_shown) present();
   display.renderer.load(pictures, present);
 }

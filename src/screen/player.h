@@ -57,6 +57,7 @@ class Player {
     Window window;
     Renderer renderer;
     bool is_shown = false;
+    Plane size;  // at the latest drawing
   };
 
   void call(const std::function<void()>& work);

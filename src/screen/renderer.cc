@@ -68,8 +68,8 @@ void Renderer::draw(Plane window, std::optional<double> wipe) {
   const Plane size{fitted(width, window.columns), fitted(height, window.rows)};
   gl_.viewport((window.columns - size.columns) / 2, (window.rows - size.rows) / 2, size.columns,
                size.rows);
-  // Clearing takes as long as drawing, but without it Mesa is slow to notice a new size.
-  if (std::exchange(window_, window) != window || size != window) fill(0, window.columns, 0);
+  // Clearing all takes as long as drawing, but with no clear Mesa is slow to notice a new size.
+  fill(0, size == window ? 1 : window.columns, 0);
   gl_.scissor(0, 0, window.columns, window.rows);
   result_.draw(picture.result, index_, size, picture.orientation);
   if (!wipe || !picture.original.samples) return;

@@ -36,7 +36,6 @@ class Renderer {
   std::optional<TimedPicture> current_;
   int index_ = 0;  // of that in its texture
   bool has_original_ = false;
-  Plane window_;
 };
 
 }  // namespace headrace::screen

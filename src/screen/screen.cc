@@ -1,7 +1,5 @@
 #include "screen/screen.h"
 
-#include <cstring>
-
 #include "base/number_text.h"
 #include "screen/governor.h"
 #include "screen/operators.h"
@@ -35,29 +33,29 @@ class QueueingSink final : public ScreenSink {
   bool takes_pictures_on(Device& device) override {
     if (!player_.shares_with(device)) return false;
     device_ = &device;
-    if (!copies_) copies_ = device.open_side_queue();
+    copies_ = device.open_side_queue();
+    kernel_ = device.load(Packer::kernel_code());
     return true;
   }
 
   void begin(const StreamFormat& format) override {
     pool_.emplace(leveller_ ? format : as_video(format), device_);
+    packer_.emplace(format);
     if (keeper_) keeper_->keep_on(device_);
   }
 
   void write(const HostBatch& batch) override {
     std::vector<TimedPicture> pictures = pictures_for(batch.info);
     for (size_t i = 0; i < batch.count; ++i)
-      std::memcpy(pictures[i].result.samples->on_host.data(), batch.frame(i).data(),
-                  batch.frame_bytes);
+      packer_.value().pack(pictures[i].result.samples->on_host.data(), batch.frame(i).data());
     hand_over(std::move(pictures));
   }
 
   void write_resident(const DeviceBatch& batch) override {
     std::vector<TimedPicture> pictures = pictures_for(batch.info);
     for (size_t i = 0; i < pictures.size(); ++i) {
-      const Picture& copy = pictures[i].result;
-      copies_->copy(copy.samples->address(), batch.first + i * batch.stride,
-                    copy.format->frame_bytes());
+      packer_.value().pack(pictures[i].result.samples->address(), batch.first + i * batch.stride,
+                           *kernel_, *copies_);
     }
     copies_->finish();
     hand_over(std::move(pictures));
@@ -108,6 +106,8 @@ class QueueingSink final : public ScreenSink {
   std::optional<ArrayLeveller> leveller_;
   Device* device_ = nullptr;  // if the pictures stay on it
   std::unique_ptr<SideQueue> copies_;
+  std::unique_ptr<Kernel> kernel_;
+  std::optional<Packer> packer_;
   std::optional<PicturePool> pool_;
   int64_t count_ = 0;
   Time made_{};

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "engine/colour.h"
+#include "screen/packer.h"
 
 namespace headrace::screen {
 namespace {
@@ -22,7 +23,7 @@ void main() {
 
 // The curves of PQ and HLG are BT.2100's. Light is counted in the reference white of 203 cd/m2.
 constexpr const char* kFragmentShader = R"(
-uniform sampler2DArray first, second, third;
+uniform sampler2DArray luma, chroma;
 uniform int layer;
 uniform vec4 weights[3];
 in vec2 luma_place;
@@ -49,24 +50,23 @@ vec3 tone_mapped(vec3 signal) {
 }
 
 // At under half their size, one interpolation would pass over samples.
-float value_at(sampler2DArray plane, vec2 place) {
+vec2 value_at(sampler2DArray plane, vec2 place) {
 #if SHRINKS
   vec2 pixel = fwidth(place);
   vec2 taps = clamp(ceil(pixel * textureSize(plane, 0).xy), 1, 8);
-  float sum = 0;
+  vec2 sum = vec2(0);
   for (float y = .5; y < taps.y; ++y) {
     for (float x = .5; x < taps.x; ++x)
-      sum += textureLod(plane, vec3(place + pixel * (vec2(x, y) / taps - .5), layer), 0).r;
+      sum += textureLod(plane, vec3(place + pixel * (vec2(x, y) / taps - .5), layer), 0).rg;
   }
   return sum / (taps.x * taps.y);
 #else
-  return texture(plane, vec3(place, layer)).r;
+  return texture(plane, vec3(place, layer)).rg;
 #endif
 }
 
 void main() {
-  vec4 samples = vec4(value_at(first, luma_place), value_at(second, chroma_place),
-                      value_at(third, chroma_place), 1);
+  vec4 samples = vec4(value_at(luma, luma_place).x, value_at(chroma, chroma_place), 1);
   vec3 rgb = vec3(dot(weights[0], samples), dot(weights[1], samples), dot(weights[2], samples));
 #if TRANSFER != 0
   rgb = tone_mapped(rgb);
@@ -97,19 +97,20 @@ GLuint make_program(const Gl& gl, const std::string& header) {
   }
   gl.use_program(program);
   int unit = 0;
-  for (const char* name : {"first", "second", "third"})
+  for (const char* name : {"luma", "chroma"})
     gl.set_integer(gl.uniform_location(program, name), unit++);
   return program;
 }
 
-// As a texture stores it, and as the host has it.
-std::pair<GLint, GLenum> gl_types_of(SampleType type) {
-  if (type == SampleType::u8) return {GL_R8, GL_UNSIGNED_BYTE};
-  if (type == SampleType::u16) return {GL_R16, GL_UNSIGNED_SHORT};
-  return {GL_R32F, GL_FLOAT};
+// How a texture stores it; and the parts of a texel, and their type, on the host.
+std::tuple<GLint, GLenum, GLenum> gl_types_of(SampleType type, size_t plane) {
+  const GLenum parts = plane == 0 ? GL_RED : GL_RG;
+  if (type == SampleType::u8) return {plane == 0 ? GL_R8 : GL_RG8, parts, GL_UNSIGNED_BYTE};
+  if (type == SampleType::u16) return {plane == 0 ? GL_R16 : GL_RG16, parts, GL_UNSIGNED_SHORT};
+  return {GL_R32F, parts, GL_FLOAT};
 }
 
-size_t shown_planes(const StreamFormat& format) { return format.planes.size() < 3 ? 1 : 3; }
+size_t shown_planes(const StreamFormat& format) { return Packer::has_pairs(format) ? 2 : 1; }
 
 // For the values that the shader reads, which for integers run from 0 to 1.
 std::array<Vector, 3> weights_of(const Picture& picture) {
@@ -191,12 +192,12 @@ void Texture::allocate(std::shared_ptr<const StreamFormat> format, int layers, S
   shared_.reset();
   format_ = std::move(format);
   layers_ = layers;
-  const auto [stored, type] = gl_types_of(format_->sample_type);
   std::vector<SharedTextures::Plane> planes;
   for (size_t plane = 0; plane < shown_planes(*format_); ++plane) {
     const auto [columns, rows] = format_->planes[plane];
     bind(plane);
-    gl_.texture_image(GL_TEXTURE_2D_ARRAY, 0, stored, columns, rows, layers, 0, GL_RED, type,
+    const auto [stored, parts, type] = gl_types_of(format_->sample_type, plane);
+    gl_.texture_image(GL_TEXTURE_2D_ARRAY, 0, stored, columns, rows, layers, 0, parts, type,
                       nullptr);
     if (gl_.error() != GL_NO_ERROR) {
       GLint most = 0;
@@ -209,7 +210,8 @@ void Texture::allocate(std::shared_ptr<const StreamFormat> format, int layers, S
     for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER})
       gl_.texture_parameter(GL_TEXTURE_2D_ARRAY, filter, format_->video ? GL_LINEAR : GL_NEAREST);
     planes.push_back({planes_.at(plane), format_->plane_offset(plane),
-                      columns * sample_bytes(format_->sample_type), static_cast<size_t>(rows)});
+                      (plane + 1) * columns * sample_bytes(format_->sample_type),
+                      static_cast<size_t>(rows)});
   }
   if (queue != nullptr) shared_ = queue->share(planes);
 }
@@ -228,9 +230,9 @@ void Texture::load(std::span<const Picture* const> pictures, SideQueue* queue) {
   for (size_t plane = 0; plane < shown_planes(*format_); ++plane) {
     const auto [columns, rows] = format_->planes[plane];
     bind(plane);
+    const auto [stored, parts, type] = gl_types_of(format_->sample_type, plane);
     for (int layer = 0; layer < std::ssize(pictures); ++layer) {
-      gl_.texture_part(GL_TEXTURE_2D_ARRAY, 0, 0, 0, layer, columns, rows, 1, GL_RED,
-                       gl_types_of(format_->sample_type).second,
+      gl_.texture_part(GL_TEXTURE_2D_ARRAY, 0, 0, 0, layer, columns, rows, 1, parts, type,
                        pictures[layer]->samples->on_host.data() + format_->plane_offset(plane));
     }
   }

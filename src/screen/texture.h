@@ -26,7 +26,7 @@ class Texture {
   GLuint program(bool shrinks);
 
   const Gl& gl_;
-  std::array<GLuint, 3> planes_{};
+  std::array<GLuint, 2> planes_{};
   std::shared_ptr<const StreamFormat> format_;
   int layers_ = 0;
   std::unique_ptr<SharedTextures> shared_;

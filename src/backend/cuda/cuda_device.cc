@@ -139,6 +139,32 @@ CUresult poll(const Query& query, std::chrono::nanoseconds spin = kShortestPause
   return status;
 }
 
+void launch_in(const Context& context, CUstream stream, Kernel& kernel, const Launch& launch) {
+  std::array<uint64_t, 2 * kMaxKernelBuffers> values{};
+  std::array<void*, 2 * kMaxKernelBuffers + 1> arguments{};
+  size_t count = 0;
+  for (const auto& addresses : {launch.inputs, launch.outputs}) {
+    for (const Address address : addresses) {
+      values.at(count++) = pointer({address.buffer, 0});
+      values.at(count++) = address.offset;
+    }
+  }
+  for (size_t i = 0; i < count; ++i) arguments[i] = &values[i];
+  arguments[count] = const_cast<std::byte*>(launch.parameters.data());
+
+  const auto& cuda_kernel = static_cast<CudaKernel&>(kernel);
+  const Extent group = cuda_kernel.group;
+  // CUDA allows only this many groups down, so the rest go in further layers.
+  constexpr size_t kMaxGroupRows = 65535;
+  const size_t group_rows = divide_up(launch.items.rows, group.rows);
+  const size_t layers = divide_up(group_rows, kMaxGroupRows);
+  const Entered cuda = context.enter();
+  cuda->check(cuda->launch(cuda_kernel.function, divide_up(launch.items.columns, group.columns),
+                           divide_up(group_rows, layers), layers, group.columns, group.rows, 1, 0,
+                           stream, arguments.data(), nullptr),
+              "launch a kernel");
+}
+
 class CudaTextures final : public SharedTextures {
  public:
   CudaTextures(const Context& context, CUstream stream) : context_(context), stream_(stream) {}
@@ -209,6 +235,10 @@ class CudaSideQueue final : public SideQueue {
   void copy(Address to, Address from, size_t bytes) override {
     const Entered cuda = context_.enter();
     cuda->check(cuda->copy(pointer(to), pointer(from), bytes, stream_.handle), "copy");
+  }
+
+  void launch(Kernel& kernel, const Launch& launch) override {
+    launch_in(context_, stream_.handle, kernel, launch);
   }
 
   void finish() override {
@@ -331,29 +361,7 @@ class CudaDevice final : public Device {
   }
 
   void launch(Kernel& kernel, const Launch& launch) override {
-    std::array<uint64_t, 2 * kMaxKernelBuffers> values{};
-    std::array<void*, 2 * kMaxKernelBuffers + 1> arguments{};
-    size_t count = 0;
-    for (const auto& addresses : {launch.inputs, launch.outputs}) {
-      for (const Address address : addresses) {
-        values.at(count++) = pointer({address.buffer, 0});
-        values.at(count++) = address.offset;
-      }
-    }
-    for (size_t i = 0; i < count; ++i) arguments[i] = &values[i];
-    arguments[count] = const_cast<std::byte*>(launch.parameters.data());
-
-    const auto& cuda_kernel = static_cast<CudaKernel&>(kernel);
-    const Extent group = cuda_kernel.group;
-    // CUDA allows only this many groups down, so the rest go in further layers.
-    constexpr size_t kMaxGroupRows = 65535;
-    const size_t group_rows = divide_up(launch.items.rows, group.rows);
-    const size_t layers = divide_up(group_rows, kMaxGroupRows);
-    const Entered cuda = context_.enter();
-    cuda->check(cuda->launch(cuda_kernel.function, divide_up(launch.items.columns, group.columns),
-                             divide_up(group_rows, layers), layers, group.columns, group.rows, 1, 0,
-                             stream(Queue::compute), arguments.data(), nullptr),
-                "launch a kernel");
+    launch_in(context_, stream(Queue::compute), kernel, launch);
   }
 
   EventPtr record(Queue queue) override {

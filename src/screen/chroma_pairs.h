@@ -1,0 +1,6 @@
+// Shared by packer.cc and its kernel.
+
+struct ChromaPairs {
+  int count;  // of a plane's samples
+  int is_wide;
+};
