@@ -93,7 +93,7 @@ class SideQueue : public Resource {
   // From an address in the device's memory.
   virtual void copy(Address to, const void* from, size_t bytes) = 0;
   virtual void copy(Address to, Address from, size_t bytes) = 0;
-  virtual void launch(Kernel& kernel, const Launch& launch) = 0;
+  virtual void submit(Kernel& kernel, const Launch& launch) = 0;
   virtual void finish() = 0;
   // Throws Error unless the current OpenGL context is on this GPU. The queue must outlive them.
   virtual std::unique_ptr<SharedTextures> share(std::span<const SharedTextures::Plane> planes) = 0;

@@ -80,6 +80,7 @@ Clip::Clip(const std::vector<Step>& steps, Opener open, Caller& caller)
   input_rate_ = input.format().rate;
   input_length_ = input.expected_frames().value();
   format_ = plan.whole.output;
+  is_deinterlaced_ = std::ranges::any_of(plan.filters, &Plan::makes_progressive);
   patience_ = plan.whole.patience;
   const Rational pace = format_.rate * Rational{input_rate_.denominator, input_rate_.numerator};
   length_ = divide_up(input_length_ * pace.numerator, pace.denominator);
@@ -130,6 +131,7 @@ void Clip::run_from(int64_t first, const Receiver& receiver) {
     const ChainPlan plan = plan_range(chain_, describe(input, !needs_index_), input);
     Numberer numberer(*this, first, receiver);
     run(input, plan, numberer);
+    plan.finish();
   } catch (const RunAbandoned&) {
     job_.clear_failure();
   }

@@ -24,6 +24,7 @@ class Clip {
   Clip(const std::vector<Step>& steps, Opener open, Caller& caller);
 
   const StreamFormat& format() const { return format_; }
+  bool is_deinterlaced() const { return is_deinterlaced_; }
   // By the two rates. Film with edits may give a few pictures more, or fewer, and then repeats its
   // last.
   int64_t length() const { return length_; }
@@ -49,6 +50,7 @@ class Clip {
   int64_t input_length_ = 0;
   StreamFormat format_;
   int64_t length_ = 0;
+  bool is_deinterlaced_ = false;
   Time patience_{};
   // In film, a picture's number depends on every edit before it. The index has each result's.
   bool needs_index_ = false;

@@ -125,6 +125,7 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
   const JobOptions& options = job.options();
   require_order(start_of(options), options.end);
   io_.feeds_encoder = request_.feeds_encoder;
+  io_.is_played = request_.is_played;
   if (!arrays_.rate && request_.wants_times) arrays_.rate = options.fps.value_or(Rational{25, 1});
   // The source counts from its own first frame. Only video has times, and it needs no limit.
   const FramesOrTime start = options.start.value_or(0);
@@ -162,8 +163,7 @@ frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
   if (takes_ == Media::sound || (takes_ == Media::any && is_sound_file(files.front())))
     return open_sound(context);
 
-  media::VideoRequest video{.surveys_tracks = !request_.is_played,
-                            .follows_aspect = takes_ != Media::arrays,
+  media::VideoRequest video{.follows_aspect = takes_ != Media::arrays,
                             .dvd_title = job_.options().dvd_title};
   if (video.dvd_title > 0 && std::ranges::none_of(files, is_dvd) && is_plain_file(files.front()))
     throw Error("{}: is no DVD, so leave out --title", name());

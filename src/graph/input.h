@@ -18,7 +18,7 @@ struct InputRequest {
   bool wants_times = false;  // of arrays too
   bool is_for_video = false;
   bool feeds_encoder = false;
-  bool is_played = false;          // so it must start at once
+  bool is_played = false;
   bool can_reopen_source = false;  // and each gives the same frames
   int scans = 1;                   // how many such inputs the job has
 };

@@ -209,6 +209,7 @@ class Runner {
         job_.clear_failure();
       } catch (const EmptyRange&) {
         if (!is_rerun_) throw;
+        if (seeks_.span) job_.screen().seek_earlier();
         job_.clear_failure();
       }
       if (const std::optional<Time> time = job_.next_seek()) {

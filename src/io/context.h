@@ -65,6 +65,7 @@ struct IoContext {
   DecodingTally* tally = nullptr;
   bool feeds_encoder = false;  // which then sets the speed
   Ending* ending = nullptr;
+  bool is_played = false;  // so it must start and seek at once, and may be paused
 
   // For each input of frames, as it is opened.
   void note_input(bool is_live) const {
@@ -73,7 +74,8 @@ struct IoContext {
   bool ends_early() const { return ending != nullptr && ending->is_early(); }
 
   IoContext reporting_to(Notices& other) const {
-    return {other, stop, threads, follows_links, decoder, decoders, tally, feeds_encoder, ending};
+    return {other,    stop,  threads,       follows_links, decoder,
+            decoders, tally, feeds_encoder, ending,        is_played};
   }
 };
 

@@ -1,4 +1,4 @@
-// Shared by packer.cc and its kernel.
+// Shared by the Packer and its kernel.
 
 struct ChromaPairs {
   int count;  // of a plane's samples

@@ -1,19 +1,22 @@
 #pragma once
 
-#include "screen/playout.h"
+#include <utility>
+
+#include "engine/statistics.h"
 
 namespace headrace::screen {
 
-// Decides when computing is too slow for real time. A slow disk or a network's hiccup is no reason
-// for a worse picture.
+// Decides when computing is too slow for real time. A slow disk, a network's hiccup or a slow
+// display is no reason for a worse picture.
 class Governor {
  public:
   struct Reading {
     Clock::time_point now;
-    // Totals so far: the pictures' durations, and the time that it took to compute them.
+    // Totals so far: the pictures' durations, the time spent computing, and how often the job has
+    // had to wait for room in the queue.
     Time made{};
     Time busy{};
-    Playout::Counts counts;
+    int64_t waits = 0;
   };
 
   // How many times the work should be halved.
@@ -22,25 +25,25 @@ class Governor {
     // The statistics lag, and pictures that were made in a slower way are still on theirs.
     if (!settled_at_) settled_at_ = reading.now + 300ms;
     if (!first_ && reading.now >= *settled_at_) first_ = reading;
-    if (!first_) return 0;
-    const Time made = reading.made - first_->made;
-    const Time busy = reading.busy - first_->busy;
-    if (made <= 0s || std::max(made, busy) < 600ms) return 0;
+    if (!first_ || reading.now - first_->now < 600ms || reading.made <= first_->made) return 0;
 
-    const int64_t dropped = reading.counts.dropped - first_->counts.dropped;
-    const bool is_suffering = reading.counts.stalls > first_->counts.stalls ||
-                              4 * dropped > reading.counts.shown - first_->counts.shown;
-    const double load = seconds(busy) / seconds(made);
-    first_ = reading;
-    if (load <= (is_suffering ? 0.5 : 1)) return 0;
-    first_.reset();
-    settled_at_.reset();
-    return std::max(static_cast<int>(std::ceil(std::log2(load / 0.9))), 1);
+    const Reading first = *std::exchange(first_, reading);
+    const Time elapsed = reading.now - first.now;
+    const Time made = reading.made - first.made;
+    const Time busy = reading.busy - first.busy;
+    const bool is_behind = reading.waits == first.waits && made < elapsed * 49 / 50;
+    const bool is_suspect = is_behind && busy > elapsed / 2;
+    // Unless computing alone is too slow, it must happen twice running.
+    if (!std::exchange(was_suspect_, is_suspect) && busy < made) return 0;
+    if (!is_suspect) return 0;
+    *this = {};
+    return std::max(static_cast<int>(std::ceil(std::log2(seconds(busy) / seconds(made) / 0.8))), 1);
   }
 
  private:
   std::optional<Clock::time_point> settled_at_;
   std::optional<Reading> first_;
+  bool was_suspect_ = false;
 };
 
 }  // namespace headrace::screen

@@ -11,17 +11,21 @@ Contract OriginalKeeper::prepare(const StreamFormat& input, Compute& compute) {
   return {.output = input};
 }
 
+Picture OriginalKeeper::copy_of(Address frame, Compute& compute) {
+  Picture picture = pool_.value().take();
+  Samples& copy = *picture.samples;
+  Packer(format_).pack(copy.on_device ? copy.address() : packed_, frame, *kernel_, compute);
+  if (!copy.on_device) compute.fetch_bytes(copy.on_host, packed_);
+  return picture;
+}
+
 void OriginalKeeper::process(const headrace::Window& input, Output& output, Compute& compute) {
-  const size_t bytes = format_.frame_bytes();
   for (int64_t i = 0; i < input.size(); ++i) {
     const auto notes = std::make_shared<PictureNotes>();
-    notes->original = pool_.value().take();
-    Samples& copy = *notes->original.samples;
-    Packer(format_).pack(copy.on_device ? copy.address() : packed_, input[i], *kernel_, compute);
-    if (!copy.on_device) compute.fetch_bytes(copy.on_host, packed_);
+    if (is_wanted_) notes->original = copy_of(input[i], compute);
     FrameInfo info = input.info(i);
     info.attachment = notes;
-    compute.copy(output.add_picture(std::move(info)), input[i], bytes);
+    compute.copy(output.add_picture(std::move(info)), input[i], format_.frame_bytes());
   }
 }
 

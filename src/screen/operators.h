@@ -1,6 +1,8 @@
 // What a screen adds at the two ends of a chain. Both tell it of each picture by its attachment.
 #pragma once
 
+#include <atomic>
+
 #include "engine/operator.h"
 #include "engine/scaling/picture_scaler.h"
 #include "screen/packer.h"
@@ -18,9 +20,11 @@ struct PictureNotes final : Attachment {
   frames::Levels levels;
 };
 
-// Passes video on, with a copy of each frame for the wipe.
+// Passes video on, with a copy of each frame for the wipe once that is wanted.
 class OriginalKeeper final : public Operator {
  public:
+  explicit OriginalKeeper(const std::atomic<bool>& is_wanted) : is_wanted_(is_wanted) {}
+
   // Before the first frame. Without a device the copies are on the host.
   void keep_on(Device* device) { pool_.emplace(format_, device); }
 
@@ -28,6 +32,9 @@ class OriginalKeeper final : public Operator {
   void process(const headrace::Window& input, Output& output, Compute& compute) override;
 
  private:
+  Picture copy_of(Address frame, Compute& compute);
+
+  const std::atomic<bool>& is_wanted_;
   StreamFormat format_;
   std::optional<PicturePool> pool_;
   Kernel* kernel_ = nullptr;

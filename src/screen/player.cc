@@ -49,6 +49,11 @@ bool Player::wait_until(Lock& lock, const std::function<bool()>& is_done) {
     // Nothing that could be run again is worth finishing.
     if (seek_ || (is_closed_ && span_)) throw RunAbandoned();
     if (context_.stop) return false;
+    // A swap may block for long, as when the window is covered, and the sound should go on.
+    if (is_drawing_ && !options_.is_untimed) {
+      keep_sound_going(Clock::now());
+      playout_.drop_late(Clock::now());
+    }
     if (is_done()) return true;
     for_job_.wait_for(lock, 4 * kPollingGap);
   }
@@ -80,9 +85,18 @@ void Player::begin_run(const Programme& programme) {
     soundtrack_.emplace(*programme.demuxer, programme.audio, programme.end, notices());
 }
 
+const std::atomic<bool>& Player::offer_wipe() {
+  const Lock lock(mutex_);
+  has_wipe_ = true;
+  return wants_originals_;
+}
+
 void Player::add(std::vector<TimedPicture> pictures) {
   Lock lock(mutex_);
   for (TimedPicture& picture : pictures) {
+    // The picture that covers the target began before this run, as over a gap.
+    if (std::exchange(is_seeking_back_, false) && !seek_ && picture.time > target_) retreat();
+    tally_.waits += playout_.is_full() ? 1 : 0;
     if (!wait_until(lock, [this] { return !playout_.is_full(); })) return;
     playout_.add(std::move(picture));
     has_news_ = true;
@@ -111,6 +125,11 @@ void Player::end_run() {
 std::optional<Time> Player::take_seek() {
   const Lock lock(mutex_);
   return std::exchange(seek_, std::nullopt);
+}
+
+void Player::seek_earlier() {
+  const Lock lock(mutex_);
+  if (!seek_) retreat();
 }
 
 Player::Tally Player::tally() const {
@@ -168,6 +187,7 @@ void Player::take_turn() {
   Display& display = display_.value();
   const std::vector<Command> commands = display.window.take_commands();
   Lock lock(mutex_);
+  open_speaker();
   keep_sound_going(Clock::now());
   for (const Command& command : commands) obey(command, Clock::now());
   if (!commands.empty()) keep_sound_going(Clock::now());
@@ -188,12 +208,14 @@ void Player::take_turn() {
     lock.unlock();
     return display.window.set_title(text);
   }
+  is_drawing_ = true;
   lock.unlock();
 
   const Clock::time_point start = Clock::now();
   show(due);
   const Clock::time_point now = Clock::now();
   lock.lock();
+  is_drawing_ = false;
   if (!due.empty() && playout_.is_running()) {
     drawing_time_ += (std::min<Time>(now - start, 20 * kPollingGap) - drawing_time_) / 4;
     const Time offset = playout_.time_at(now).value_or(due[0].time) - due[0].time;
@@ -225,12 +247,7 @@ void Player::obey(const Command& command, Clock::time_point now) {
     case rewind: seek_to(Time::zero()); break;
     case volume: volume_ = std::clamp(volume_ + command.amount, 0.0, 1.0); break;
     case mute: is_muted_ = !is_muted_; break;
-    case wipe:
-      if (shown && !shown->original.samples)
-        notices().note("screen: the wipe needs video as the input, and no --untimed");
-      is_wiping_ = !is_wiping_;
-      needs_redraw_ = true;
-      break;
+    case wipe: toggle_wipe(middle); break;
     case point:
       if (is_wiping_) wipe_ = command.amount;
       needs_redraw_ = needs_redraw_ || is_wiping_;
@@ -242,26 +259,43 @@ void Player::obey(const Command& command, Clock::time_point now) {
 void Player::seek_to(Time time) {
   if (!span_) {
     return notices().note(
-        "screen: seeking needs a video file of known length, and a job that writes no other file");
+        "screen: seeking needs a file of known length, filters of video, and no other output");
   }
-  // The length may be that of the sound, which can be a little longer.
-  constexpr Time kMargin = std::chrono::milliseconds(100);
-  const Time latest =
-      std::max(span_->end - kMargin, playout_.time_at(Clock::now()).value_or(Time()));
-  seek_ = target_ = std::max(std::min(time, latest), span_->start);
+  const std::optional<TimedPicture>& shown = display_.value().renderer.current();
+  is_seeking_back_ = shown && time < shown->end();
+  seek_ = target_ =
+      std::clamp(time, span_->start, std::max(span_->end, shown ? shown->end() : Time()));
+  retreat_ = {};
   playout_.restart(target_);
+}
+
+void Player::retreat() {
+  if (!target_ || !span_ || *target_ - retreat_ <= span_->start) return;
+  retreat_ = 2 * retreat_ + std::chrono::milliseconds(500);
+  seek_ = *target_ - retreat_;
+  is_seeking_back_ = true;
+}
+
+void Player::toggle_wipe(Time time) {
+  if (!has_wipe_)
+    return notices().note("screen: the wipe needs video as the input, and no --untimed");
+  if (!wants_originals_.exchange(true) && span_) seek_to(time);
+  is_wiping_ = !is_wiping_;
+  needs_redraw_ = true;
+}
+
+void Player::open_speaker() {
+  if (!soundtrack_ || !soundtrack_->has_track() || std::exchange(has_tried_speaker_, true)) return;
+  try {
+    speaker_.emplace();
+    tally_.has_sound = true;
+  } catch (const Error& error) {
+    notices().warn(fmt::format("screen: there is no device for the sound ({})", error.what()));
+  }
 }
 
 void Player::keep_sound_going(Clock::time_point now) {
   using enum Playout::Sound;
-  if (soundtrack_ && soundtrack_->has_track() && !std::exchange(has_tried_speaker_, true)) {
-    try {
-      speaker_.emplace();
-      tally_.has_sound = true;
-    } catch (const Error& error) {
-      notices().warn(fmt::format("screen: there is no device for the sound ({})", error.what()));
-    }
-  }
   const std::optional<Time> time = playout_.time_at(now);
   if (soundtrack_ && time) soundtrack_->feed(*time, speaker_ ? &*speaker_ : nullptr);
   if (!speaker_) return;
@@ -298,6 +332,8 @@ void Player::show(std::span<const TimedPicture> pictures) {
   const auto present = [&] {
     draw();
     display.window.swap();
+    // A driver would otherwise queue pictures, and show them later than the clock says.
+    if (!options_.is_untimed) display.renderer.finish();
   };
   // A driver may take a new size only as it swaps.
   const Plane size = display.window.size();

@@ -18,6 +18,7 @@ class Player {
  public:
   struct Tally : Playout::Counts {
     Time worst_offset{};  // between a picture's reaching the screen and its time on the clock
+    int64_t waits = 0;    // for room in the queue
     bool has_sound = false;
   };
 
@@ -36,12 +37,15 @@ class Player {
   bool is_sharing() const { return shares_.value_or(false); }
 
   void begin_run(const Programme& programme);
+  // Gives whether the pictures should have their originals.
+  const std::atomic<bool>& offer_wipe();
   // These two wait, for room and for the last picture, and may throw RunAbandoned.
   void add(std::vector<TimedPicture> pictures);
   void play_out();
   void end_run();
 
   std::optional<Time> take_seek();
+  void seek_earlier();
   Tally tally() const;
   // Until the window is closed or the job is stopped.
   void linger();
@@ -67,6 +71,9 @@ class Player {
   void take_turn();
   void obey(const Command& command, Clock::time_point now);
   void seek_to(Time time);
+  void retreat();
+  void toggle_wipe(Time time);
+  void open_speaker();
   void keep_sound_going(Clock::time_point now);
   std::string title() const;
   void show(std::span<const TimedPicture> pictures);
@@ -91,6 +98,11 @@ class Player {
   std::optional<Soundtrack> soundtrack_;
   std::optional<Time> seek_;    // that the job has yet to take
   std::optional<Time> target_;  // of the latest seek, until its picture is shown
+  Time retreat_{};              // of the run's start from that
+  bool is_seeking_back_ = false;
+  bool has_wipe_ = false;
+  std::atomic<bool> wants_originals_ = false;
+  bool is_drawing_ = false;
   Tally tally_;
 
   std::optional<Display> display_;

@@ -75,7 +75,8 @@ std::optional<TimedPicture> Playout::take_due(Clock::time_point now, Time lead) 
   if (is_paused_) return take_at(time_);
   if (!is_running()) {
     // Sound should not stutter, while without it a slow job is best shown as it comes.
-    if (!has_ended_ && (sound_ == Sound::none ? queue_.empty() : !is_full())) return std::nullopt;
+    if (!has_ended_ && (sound_ == Sound::none ? queue_.empty() && time_ >= next_due_ : !is_full()))
+      return std::nullopt;
     running_since_ = now;
   }
   const Time time = time_ + (now - *running_since_);
@@ -88,13 +89,21 @@ std::optional<TimedPicture> Playout::take_due(Clock::time_point now, Time lead) 
 }
 
 // The only one in hand is shown unless the sound is well past it, so that a slow job still moves.
-std::optional<TimedPicture> Playout::take_at(Time time) {
+void Playout::drop_before(Time time) {
   constexpr Time kMaxLateness = 20ms;
   const auto is_late = [&] {
     if (queue_.size() > 1) return queue_[1].time <= time;
     return !has_ended_ && sound_ != Sound::none && queue_.front().end() + kMaxLateness <= time;
   };
   for (; !queue_.empty() && is_late(); ++counts_.dropped) pop();
+}
+
+void Playout::drop_late(Clock::time_point now) {
+  if (running_since_) drop_before(time_ + (now - *running_since_));
+}
+
+std::optional<TimedPicture> Playout::take_at(Time time) {
+  drop_before(time);
   if (queue_.empty() || queue_.front().time > time) return std::nullopt;
   ++counts_.shown;
   return pop();

@@ -40,7 +40,9 @@ class Playout {
 
   // The picture to draw now, which takes `lead` to reach the screen.
   std::optional<TimedPicture> take_due(Clock::time_point now, Time lead);
-  // In place of that, if it is untimed.
+  // Between those calls, if they are far apart.
+  void drop_late(Clock::time_point now);
+  // In place of take_due(), if it is untimed.
   std::vector<TimedPicture> take_all();
   // How long until take_due() has something to do, unless there is a change.
   Time time_to_spare(Clock::time_point now, Time lead) const;
@@ -57,6 +59,7 @@ class Playout {
  private:
   void hold_at(Time time);
   TimedPicture pop();
+  void drop_before(Time time);
   std::optional<TimedPicture> take_at(Time time);
 
   bool is_untimed_;

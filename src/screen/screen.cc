@@ -19,8 +19,12 @@ class QueueingSink final : public ScreenSink {
 
   void join(Pipeline& pipeline, const StreamFormat& output) override {
     pipeline.is_watched = !player_.is_untimed();
-    if (pipeline.source->format().video && !player_.is_untimed())
-      pipeline.operators.insert(pipeline.operators.begin(), &keeper_.emplace());
+    // The copies cost time, so they wait for the wipe's key. That runs a file again.
+    if (pipeline.source->format().video && !player_.is_untimed()) {
+      const std::atomic<bool>& is_wanted = player_.offer_wipe();
+      if (is_wanted || !programme_.span)
+        pipeline.operators.insert(pipeline.operators.begin(), &keeper_.emplace(is_wanted));
+    }
     if (output.video || output.planes.size() > 1) return;
     Notices& notices = player_.notices();
     pipeline.operators.push_back(&leveller_.emplace(
@@ -85,8 +89,8 @@ class QueueingSink final : public ScreenSink {
     player_.add(std::move(pictures));
     if (player_.is_untimed()) return;
     const Player::Tally tally = player_.tally();
-    const int halvings =
-        governor_.halvings({Clock::now(), made_, statistics_.totals()[Stage::compute].busy, tally});
+    const int halvings = governor_.halvings(
+        {Clock::now(), made_, statistics_.totals()[Stage::compute].busy, tally.waits});
     std::optional<std::string> flags;
     for (int i = 0; i < halvings && programme_.speed_up; ++i) {
       if (std::optional<std::string> faster = programme_.speed_up()) flags = std::move(faster);
@@ -130,6 +134,8 @@ std::unique_ptr<ScreenSink> Screen::open(Programme programme) {
 }
 
 std::optional<Time> Screen::take_seek() { return player_->take_seek(); }
+
+void Screen::seek_earlier() { player_->seek_earlier(); }
 
 Screen::Report Screen::finish() {
   const Player::Tally tally = player_->tally();

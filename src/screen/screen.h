@@ -65,6 +65,8 @@ class Screen {
   std::unique_ptr<ScreenSink> open(Programme programme);
   // After a run: where the user wants the next one to start.
   std::optional<Time> take_seek();
+  // Before that, if the run had no picture: a length may be an estimate, or that of the sound.
+  void seek_earlier();
   // After the last. A lone picture stays until the user closes the window.
   Report finish();
   // The window as it is, as the bytes of a PNG file.

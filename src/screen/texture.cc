@@ -231,10 +231,8 @@ void Texture::load(std::span<const Picture* const> pictures, SideQueue* queue) {
     const auto [columns, rows] = format_->planes[plane];
     bind(plane);
     const auto [stored, parts, type] = gl_types_of(format_->sample_type, plane);
-    for (int layer = 0; layer < std::ssize(pictures); ++layer) {
-      gl_.texture_part(GL_TEXTURE_2D_ARRAY, 0, 0, 0, layer, columns, rows, 1, parts, type,
-                       pictures[layer]->samples->on_host.data() + format_->plane_offset(plane));
-    }
+    gl_.texture_part(GL_TEXTURE_2D_ARRAY, 0, 0, 0, 0, columns, rows, 1, parts, type,
+                     first.samples->on_host.data() + format_->plane_offset(plane));
   }
 }
 

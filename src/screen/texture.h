@@ -13,7 +13,7 @@ class Texture {
  public:
   explicit Texture(const Gl& gl);
 
-  // Of one format. Those on a device need its queue, which must outlive this object.
+  // One on the host, or several of a format on a device, whose queue must outlive this object.
   void load(std::span<const Picture* const> pictures, SideQueue* queue);
   // That one of them, over the viewport, which has that size.
   void draw(const Picture& picture, int index, Plane size, const Orientation& orientation);

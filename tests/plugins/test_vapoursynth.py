@@ -112,6 +112,14 @@ def test_a_cadence_gives_the_films_frames_and_rate(film, function):
     check_any_order(make, (expected + expected[-1:] * 2)[:length])
 
 
+def test_a_cadence_that_loses_pictures_is_warned_of(tape):
+    messages = []
+    handler = core.add_log_handler(lambda _, text: messages.append(text))
+    all_samples(read(tape).headrace.Deinterlace(cadence="3:3", method="bob"))
+    core.remove_log_handler(handler)
+    assert any("pictures a second, and cadence gives" in text for text in messages)
+
+
 def test_without_a_cadence_film_is_video(film):
     assert len(read(film).headrace.Deinterlace()) == 2 * len(read(film))
 
@@ -158,6 +166,7 @@ def test_properties_are_passed_on_or_set():
     assert dict(result.get_frame(3).props) == kept | changed | {
         "_AbsoluteTime": pytest.approx(2 + 1001 / 60000)
     }
+    assert "_Combed" not in clip.std.SetFieldBased(0).headrace.Deinterlace().get_frame(0).props
     assert dict(clip.headrace.Denoise().get_frame(3).props) == dict(clip.get_frame(3).props)
 
 

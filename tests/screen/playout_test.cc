@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
+
 #include "screen/governor.h"
 
 namespace headrace::screen {
@@ -14,7 +16,8 @@ class PlayoutTest : public testing::Test {
  protected:
   void add(int count, Time gap_after = {}) {
     for (int i = 0; i < count; ++i, next_time += 20ms + gap_after)
-      playout.add({.result = pool.take(), .time = next_time, .duration = 20ms, .gap_after = gap_after});
+      playout.add(
+          {.result = pool.take(), .time = next_time, .duration = 20ms, .gap_after = gap_after});
   }
 
   // The time of the picture that is then due, in milliseconds, or -1.
@@ -70,6 +73,7 @@ TEST_F(PlayoutTest, WithoutSoundASlowJobShowsEveryPicture) {
   for (int i = 0; i < 5; ++i) {
     add(1);
     EXPECT_EQ(after(100ms), 20 * i);
+    EXPECT_EQ(after(0ms), -1);
     EXPECT_EQ(after(100ms), -1);
   }
   EXPECT_EQ(playout.counts().dropped, 0);
@@ -133,25 +137,35 @@ TEST_F(PlayoutTest, PassesOverALongGapUnlessItHasSound) {
   EXPECT_EQ(after(0ms), 3'600'020);
 }
 
-// Over three seconds of pictures.
-int first_verdict(double load, bool stalls) {
+// Each picture of 40 ms takes `load` of that to compute, and comes `pace` of it after the one
+// before.
+int first_verdict(double load, const std::function<double(int)>& pace, bool waits = false) {
   Governor governor;
   Governor::Reading reading;
-  for (; reading.made < 3s; reading.made += 40ms) {
+  for (int i = 0; i < 100; ++i) {
+    reading.made += 40ms;
     reading.busy += std::chrono::round<Time>(load * 40ms);
-    reading.now += std::chrono::round<Time>(std::max(load, 1.0) * 40ms);
-    reading.counts.stalls += stalls ? 1 : 0;
+    reading.now += std::chrono::round<Time>(pace(i) * 40ms);
+    reading.waits += waits ? 1 : 0;
     if (const int halvings = governor.halvings(reading)) return halvings;
   }
   return 0;
 }
 
-TEST(Governor, SpeedsUpByAsMuchAsIsNeededAndNotForASlowSource) {
-  EXPECT_EQ(first_verdict(0.9, false), 0);
-  EXPECT_EQ(first_verdict(0.2, true), 0);
-  EXPECT_EQ(first_verdict(0.7, true), 1);
-  EXPECT_EQ(first_verdict(1.3, false), 1);
-  EXPECT_EQ(first_verdict(5, true), 3);
+TEST(Governor, SpeedsUpByAsMuchAsIsNeeded) {
+  EXPECT_EQ(first_verdict(1.3, [](int) { return 1.3; }), 1);
+  EXPECT_EQ(first_verdict(5, [](int) { return 5; }), 3);
+  // The decoder has the rest of the cores' time.
+  EXPECT_EQ(first_verdict(0.8, [](int) { return 1.2; }), 1);
+}
+
+TEST(Governor, DoesNotBlameComputingForTheSourceOrForWorkingAhead) {
+  EXPECT_EQ(first_verdict(0.9, [](int) { return 1; }), 0);
+  EXPECT_EQ(first_verdict(0.2, [](int) { return 2; }), 0);
+  EXPECT_EQ(first_verdict(0.8, [](int i) { return i == 30 ? 5 : 1; }), 0);
+  EXPECT_EQ(first_verdict(
+                1.1, [](int) { return 1.1; }, true),
+            0);
 }
 
 }  // namespace

@@ -109,7 +109,8 @@ def test_a_large_picture_is_fitted_without_aliasing(desktop):
     encode(stripes, "in.mkv", "format=gray")
     picture = still(desktop, "crop in.mkv screen", UNCHANGED)
     assert picture.shape == (154, 640, 3)
-    assert abs(picture - 128).max() <= 2
+    # A mean over 3.125 samples. Interpolation alone would give all from black to white.
+    assert abs(picture - 128).max() <= 41
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i2", "f8"])

@@ -74,10 +74,33 @@ def test_keys_pause_step_and_seek(desktop, tape):
         expect(window, "shift+Right", 300)
         expect(window, "Up", 3300)
         expect(window, "Down", 300)
-        window.press("Up", "Up")
-        eventually(lambda: paused_at(window) > FIELDS - 10)
+        expect(window, "Up Up", FIELDS - 1)
         window.press("p")
         assert "pictures shown" in window.messages_at_end()
+
+
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_a_broadcast_seeks_whether_or_not_its_clock_jumps(desktop, tape, is_joined):
+    coding = f"-an -pix_fmt yuv420p {MPEG2} -f mpegts -"
+    parts = ["-t 20 -i", "-ss 20 -t 20 -i"] if is_joined else ["-t 40 -i"]
+    Path("in.ts").write_bytes(b"".join(ffmpeg(part, tape, coding) for part in parts))
+    with desktop.play("play in.ts", PLAIN) as window:
+        window.press("space")
+        paused_at(window)
+        expect(window, "Home Right Right Right", 750)
+        expect(window, "comma", 749)
+
+
+def test_seeks_find_the_picture_before_a_gap_and_the_last_before_the_sound_ends(desktop, tape):
+    ffmpeg("-t 9 -i", tape, "-vf select=lt(n\\,10)+between(n\\,100\\,110) -fps_mode passthrough",
+           "-c:v ffv1 -c:a copy in.mkv")  # fmt: skip
+    with desktop.play("play in.mkv", PLAIN) as window:
+        window.press("space")
+        paused_at(window)
+        expect(window, "Home Up", 221)
+        expect(window, "Home", 0)
+        expect(window, "shift+Right", 200)
+        expect(window, "comma", 19)
 
 
 def test_the_sound_keeps_to_the_picture_through_pauses_and_seeks(desktop, tape):
@@ -152,7 +175,7 @@ def test_a_stream_plays_with_its_sound_and_cannot_seek(desktop):
         desktop.play("play - --method bwdif --stats stats.json", stdin=sender.stdout) as window,
     ):
         window.press("Right")
-        assert "seeking needs a video file" in window.messages_at_end()
+        assert "seeking needs a file" in window.messages_at_end()
     stats = json.loads(Path("stats.json").read_text())
     assert stats["pictures_shown"] + stats["pictures_dropped"] == 100
     assert len(heard()) / 48000 == pytest.approx(2, abs=0.1)

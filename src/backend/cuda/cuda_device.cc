@@ -237,7 +237,7 @@ class CudaSideQueue final : public SideQueue {
     cuda->check(cuda->copy(pointer(to), pointer(from), bytes, stream_.handle), "copy");
   }
 
-  void launch(Kernel& kernel, const Launch& launch) override {
+  void submit(Kernel& kernel, const Launch& launch) override {
     launch_in(context_, stream_.handle, kernel, launch);
   }
 

@@ -43,7 +43,7 @@ class MediaSource final : public Source {
         decoding_(demuxer_, context),
         frames_(demuxer_, decoding_, context.notices) {
     context.note_input(demuxer_.is_endless());
-    if (request.surveys_tracks) demuxer_.survey_tracks(name);
+    context.is_played ? demuxer_.survey_clock(name) : demuxer_.survey_tracks(name);
     read_opening_aspect();
     start_format();
     origin_ = {.demuxer = &demuxer_,

@@ -13,8 +13,6 @@ namespace headrace::media {
 struct VideoRequest {
   // Sound and subtitles of this range are queued, for an output that must then take them.
   std::optional<TimeRange> tracks;
-  // Whether a file whose tracks may start or change later is first read through for them.
-  bool surveys_tracks = true;
   // Whether a new aspect ratio starts a new format, as a new size does.
   bool follows_aspect = true;
   int dvd_title = 0;  // 0 is the longest

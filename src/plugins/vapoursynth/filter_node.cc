@@ -87,6 +87,12 @@ FilterNode::FilterNode(Core core, std::string function, SharedNode input, const 
   log_messages();
 }
 
+// A run's last warnings come after its last frame.
+FilterNode::~FilterNode() {
+  engine_ = {};
+  log_messages();
+}
+
 // VapourSynth allows this only while a filter is being made.
 SharedFrame FilterNode::fetch_now(int number) const {
   std::array<char, 1024> error{};
@@ -100,7 +106,7 @@ void FilterNode::run_engine(const graph::Step& step) noexcept {
     graph::Clip clip(
         {step}, [this] { return std::make_shared<ClipSource>(*this); }, *this);
     info_ = info_of(input_info_, input_format_, clip.format(), clip.length());
-    ResultWriter writer(core_, info_.format, input_format_, clip.format());
+    ResultWriter writer(core_, info_.format, input_format_, clip);
     while (const std::optional<int> first = exchange_.next_run()) {
       clip.run_from(*first, [&](std::span<const graph::Clip::Result> results) {
         exchange_.publish(static_cast<int>(results.front().number), writer.make(results), stop_);

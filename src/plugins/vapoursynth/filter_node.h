@@ -16,6 +16,7 @@ class FilterNode final : private graph::Caller {
 
   // Fetches the frames that the filter's analysis needs. Throws Error.
   FilterNode(Core core, std::string function, SharedNode input, const graph::Step& step);
+  ~FilterNode() override;
 
   const VSVideoInfo& info() const { return info_; }
   // As VSFilterGetFrame. Any number of threads may call it at once.

@@ -158,11 +158,12 @@ void copy_samples(Core core, const VSFrame* frame, const StreamFormat& format, s
 }
 
 ResultWriter::ResultWriter(Core core, const VSVideoFormat& format, StreamFormat input,
-                           StreamFormat output)
+                           const graph::Clip& clip)
     : core_(core),
       format_(format),
       input_(std::move(input)),
-      output_(std::move(output)),
+      output_(clip.format()),
+      is_deinterlaced_(clip.is_deinterlaced()),
       cores_(open_cpu_device(0)),
       copy_(compute_.load({.cpu = copy_bands})) {}
 
@@ -174,8 +175,9 @@ std::vector<SharedFrame> ResultWriter::make(std::span<const graph::Clip::Result>
   std::vector<Band> bands;
   for (const auto& [number, samples, info] : results) {
     // A copy shares its planes, even those that are yet to be written.
-    VSFrame* frame = samples.empty() ? api.copyFrame(latest_.get(), core_.core)
-                                     : api.newVideoFrame(&format_, width, height, nullptr, core_.core);
+    VSFrame* frame = samples.empty()
+                         ? api.copyFrame(latest_.get(), core_.core)
+                         : api.newVideoFrame(&format_, width, height, nullptr, core_.core);
     frames.push_back(latest_ = core_.own(frame));
     set_properties(api.getFramePropertiesRW(frame), number, info);
     for (size_t i = 0; i < output_.planes.size() && !samples.empty(); ++i) {
@@ -197,12 +199,13 @@ std::vector<SharedFrame> ResultWriter::make(std::span<const graph::Clip::Result>
 // Those of its input frame, but for what the filters have changed.
 void ResultWriter::set_properties(VSMap* properties, int64_t number, const FrameInfo& info) const {
   const VSAPI& api = *core_.api;
+  api.clearMap(properties);
   if (const auto* own = dynamic_cast<const FrameProperties*>(info.attachment.get()))
     api.copyMap(own->map.get(), properties);
-  if (info.scan == Scan::progressive && scan_in(core_, properties) != Scan::progressive)
+  if (is_deinterlaced_) {
     api.mapDeleteKey(properties, "_Combed");
-  if (info.scan == Scan::progressive)
     api.mapSetInt(properties, "_FieldBased", VSC_FIELD_PROGRESSIVE, maReplace);
+  }
 
   const Rational given = ratio_in(core_, properties, "_Duration").value_or(inverse(input_.rate));
   set_ratio(core_, properties, "_Duration", given * (input_.rate * inverse(output_.rate)));

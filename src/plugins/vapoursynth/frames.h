@@ -31,7 +31,7 @@ void copy_samples(Core core, const VSFrame* frame, const StreamFormat& format, s
 // Makes frames of the engine's results.
 class ResultWriter {
  public:
-  ResultWriter(Core core, const VSVideoFormat& format, StreamFormat input, StreamFormat output);
+  ResultWriter(Core core, const VSVideoFormat& format, StreamFormat input, const graph::Clip& clip);
 
   std::vector<SharedFrame> make(std::span<const graph::Clip::Result> results);
 
@@ -42,6 +42,7 @@ class ResultWriter {
   VSVideoFormat format_;
   StreamFormat input_;
   StreamFormat output_;
+  bool is_deinterlaced_;
   // One core cannot copy as fast as a GPU gives pictures.
   std::unique_ptr<Device> cores_;
   Compute compute_{*cores_};

@@ -128,6 +128,23 @@ void Demuxer::survey_tracks(const std::string& name) {
   has_captions_ = survey.has_captions_;
 }
 
+void Demuxer::survey_clock(const std::string& name) {
+  constexpr int kPlaces = 32;
+  if (!may_jump() || !input_ || !input_->size() || name == kPipeName || is_playlist()) return;
+  Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
+  Demuxer survey(name, std::make_unique<ByteInput>(name, context_.stop), std::nullopt,
+                 context_.reporting_to(unheard));
+  Time latest = Time::min();
+  for (int place = 0; place < kPlaces; ++place) {
+    if (!survey.jump_near(static_cast<double>(place) / kPlaces)) return;
+    VideoPacket next = survey.next_video_packet();
+    while (next.packet && next.packet->dts == AV_NOPTS_VALUE) next = survey.next_video_packet();
+    if (!next.packet) break;
+    if (next.time < std::exchange(latest, next.time)) return;
+  }
+  has_steady_clock_ = latest <= to_time(container_->duration, {1, AV_TIME_BASE});
+}
+
 void Demuxer::read_through() {
   const TimeRange range = track_reader_->catalog().range();
   tracks_.on_overflow([this] { tracks_.take_before(Time::max()); });
@@ -172,6 +189,8 @@ void Demuxer::open(const std::string& name) {
   // These two heed only their own option, whose name means other things elsewhere.
   if (!input_ && (url.starts_with("udp:") || url.starts_with("rtsp")))
     options.set("timeout", kMaxSilentMicroseconds);
+  // What comes during a pause is lost, and that is no end.
+  if (context_.is_played && url.starts_with("udp:")) options.set("overrun_nonfatal", "1");
   take_logged_error();
   const int status = open_input(container, url, options, context_.follows_links);
   container_.reset(container);
@@ -232,7 +251,7 @@ bool Demuxer::is_in_range(Time time) const {
 }
 
 // Where the clock may jump, a time is only known by reading all that comes before it.
-bool Demuxer::can_seek() const { return !is_live() && !may_jump(); }
+bool Demuxer::can_seek() const { return !is_live() && (!may_jump() || has_steady_clock_); }
 
 bool Demuxer::seek(Time time) {
   const int64_t ticks = to_ticks(start_time() + time, video_->time_base);

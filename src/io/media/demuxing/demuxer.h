@@ -43,6 +43,9 @@ class Demuxer {
   // Before the first packet. An output's tracks are laid out before it starts, so a plain file
   // whose tracks may start or change later is read through for them.
   void survey_tracks(const std::string& name);
+  // For a player, which cannot wait for that. It may seek in a broadcast or a disc's file whose
+  // clock shows no jump at some places. The times after a seek may then differ from a whole run's.
+  void survey_clock(const std::string& name);
 
   const std::string& name() const { return name_; }
   // These change as packets are read: other threads must not look at them meanwhile.
@@ -119,6 +122,7 @@ class Demuxer {
   std::unique_ptr<TrackReader> track_reader_;
   std::deque<TrackPacket> ready_;
   bool has_captions_ = false;
+  bool has_steady_clock_ = false;
   std::optional<StreamClocks> clocks_;
   std::pair<Time, Time> range_{Time::min(), Time::max()};
   Time position_{};
