@@ -26,9 +26,24 @@ def make_clip(path: Path, video: str, size: str, seconds: int) -> None:
         f"{flash.format('white')}:enable='gte(mod(n,25),20)',tinterlace=interleave_top,setfield=tff"
     )
     clicks = "aevalsrc='gte(mod(t,0.5),0.4)*0.5*cos(2000*PI*t)':s=48000:c=stereo"
-    inputs = ["-stream_loop", -1, "-i", video, "-f", "lavfi", "-i", clicks, "-map", "0:v", "-map", 1]
+    inputs = [
+        "-stream_loop",
+        -1,
+        "-i",
+        video,
+        "-f",
+        "lavfi",
+        "-i",
+        clicks,
+        "-map",
+        "0:v",
+        "-map",
+        1,
+    ]
     coding = ["-c:v", "mpeg2video", "-q:v", 4, "-flags", "+ildct+ilme", "-c:a", "mp2", "-r", 25]
-    measuring.output_of("ffmpeg", "-v", "error", *inputs, "-vf", filters, *coding, "-t", seconds, path)
+    measuring.output_of(
+        "ffmpeg", "-v", "error", *inputs, "-vf", filters, *coding, "-t", seconds, path
+    )
 
 
 def listen(pipe: Path, dtype: str, loud: float, onsets: list[float]) -> None:

@@ -56,7 +56,9 @@ def main() -> None:
     runs = [(b, m) for b in measuring.chosen_backends(arguments) for m in arguments.methods]
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         size = f"{WIDTH}x{HEIGHT},setsar=1"
-        footage = make_footage(arguments.ffmpeg, arguments.clip, size, arguments.frames, Path(folder))
+        footage = make_footage(
+            arguments.ffmpeg, arguments.clip, size, arguments.frames, Path(folder)
+        )
         for backend, method in runs:
             flags = [*METHODS[method], "--backend", backend]
             check_pixels(arguments.programs / "headrace", arguments.ffmpeg, footage.clip, flags)

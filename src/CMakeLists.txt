@@ -1,5 +1,12 @@
 # One library a layer, so that an import against the order of the layers does not link.
 
+# With a sanitizer, these are optimised and have their checks inline, as by GCC's default. A call for
+# each vector would take most of the tests' time.
+function(headrace_mark_hot)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
+    "-O1;$<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=7000>")
+endfunction()
+
 # A library of all the sources under a folder.
 function(headrace_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
@@ -8,7 +15,7 @@ function(headrace_add_layer name)
   list(FILTER sources INCLUDE REGEX "(cpu_kernels|picture_scaler)\\.cc$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   if(HEADRACE_SANITIZE)
-    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+    headrace_mark_hot(${sources})
   endif()
 endfunction()
 
@@ -66,6 +73,10 @@ foreach(module_list ${module_lists})
   cmake_path(GET module_list PARENT_PATH filter)
   include(filters/${module_list})
 endforeach()
+
+if(HEADRACE_SANITIZE)
+  headrace_mark_hot(filters/deinterlace/content/reader.cc filters/deinterlace/content/trellis.cc)
+endif()
 
 if(NOT HEADRACE_COMMAND)
   return()

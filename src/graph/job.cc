@@ -248,7 +248,7 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
       figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_segments) / all;
       figures["decoded_on_gpu"] = static_cast<double>(decoded_.on_gpu) / all;
     }
-    statistics_file_->write(statistics_json(totals, device, whole_run, figures));
+    statistics_file_->write(statistics_json(totals, device, whole_run, figures, is_only_shown));
     statistics_file_->commit();
   }
   if (trace_file_) {
@@ -265,7 +265,8 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
     caller_.tell(device_
                      ? fmt::format("{} on {} ({})", line, backend_name(device.backend), device.name)
                      : line);
-    if (statistics_file_) caller_.tell(stage_table(totals) + limit_in_words(totals, device));
+    if (statistics_file_)
+      caller_.tell(stage_table(totals) + limit_in_words(totals, device, is_only_shown));
   }
   return notices_.saw_damage() || has_failed_input_ ? kDamagedInput : kDone;
 }

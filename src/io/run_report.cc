@@ -15,7 +15,7 @@ namespace {
 constexpr int kStatisticsVersion = 1;
 constexpr int kTraceVersion = 1;
 
-std::string_view meaning(Stage stage, const DeviceInfo& device) {
+std::string_view meaning(Stage stage, const DeviceInfo& device, bool is_shown) {
   switch (stage) {
     case Stage::read:
       return "Reading and decoding the input limits the run; a faster device would not help";
@@ -24,6 +24,7 @@ std::string_view meaning(Stage stage, const DeviceInfo& device) {
     case Stage::download:
       return "Copying from the device limits the run; it goes at the speed of the bus";
     case Stage::write:
+      if (is_shown) return "The screen sets the pace";
       return "Encoding and writing the output limits the run; a faster codec or disk would help";
     case Stage::compute: break;
   }
@@ -33,7 +34,7 @@ std::string_view meaning(Stage stage, const DeviceInfo& device) {
 
 }  // namespace
 
-std::string limit_in_words(const Totals& totals, const DeviceInfo& device) {
+std::string limit_in_words(const Totals& totals, const DeviceInfo& device, bool is_shown) {
   const Stage stage = totals.busiest();
   const double percent = 100 * totals.load(stage);
   if (percent < 50) {
@@ -42,7 +43,7 @@ std::string limit_in_words(const Totals& totals, const DeviceInfo& device) {
         "short, or the cores too few, for the stages to overlap.",
         stage_name(stage), percent);
   }
-  return fmt::format("{} (busy {:.0f}% of the time).", meaning(stage, device), percent);
+  return fmt::format("{} (busy {:.0f}% of the time).", meaning(stage, device, is_shown), percent);
 }
 
 std::string stage_table(const Totals& totals) {
@@ -56,7 +57,7 @@ std::string stage_table(const Totals& totals) {
 }
 
 std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time whole_run,
-                            const Figures& figures) {
+                            const Figures& figures, bool is_shown) {
   nlohmann::ordered_json stages;
   for (const Stage stage : kStages) {
     stages[std::string(stage_name(stage))] = {{"busy_s", seconds(totals[stage].busy)},
@@ -74,7 +75,7 @@ std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time
       {"frames_out_per_second", static_cast<double>(totals.frames_out) / seconds(totals.streaming)},
       {"stages", stages},
       {"limiting_stage", stage_name(totals.busiest())},
-      {"explanation", limit_in_words(totals, device)}};
+      {"explanation", limit_in_words(totals, device, is_shown)}};
   for (const auto& [key, figure] : figures) report[key] = figure;
   return json_text(report, 2) + '\n';
 }

@@ -11,7 +11,7 @@
 namespace headrace {
 
 // Which stage limits the run, and what would help.
-std::string limit_in_words(const Totals& totals, const DeviceInfo& device);
+std::string limit_in_words(const Totals& totals, const DeviceInfo& device, bool is_shown = false);
 
 // A line for each stage.
 std::string stage_table(const Totals& totals);
@@ -20,7 +20,7 @@ std::string stage_table(const Totals& totals);
 using Figures = std::map<std::string, double>;
 
 std::string statistics_json(const Totals& totals, const DeviceInfo& device, Time whole_run,
-                            const Figures& figures);
+                            const Figures& figures, bool is_shown);
 
 // In the Trace Event format, which Perfetto opens.
 std::string trace_json(const std::vector<Span>& spans);

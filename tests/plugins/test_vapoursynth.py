@@ -16,7 +16,6 @@ from vapoursynth import core
 from y4m_clips import all_samples, read, samples
 
 
-
 @pytest.fixture(scope="module")
 def tape(tmp_path_factory):
     """A pan with noise, jitter, dropouts and borders, so long that a seek starts in its middle."""
@@ -66,7 +65,9 @@ def check_any_order(make, expected):
     numbers = [last, 0, *chance.sample(range(last), 8), *range(last - 90, last - 125, -1)]
     with ThreadPoolExecutor(4) as pool:
         frames = list(pool.map(clip.get_frame, numbers))
-    assert [n for n, frame in zip(numbers, frames, strict=True) if samples(frame) != expected[n]] == []
+    assert [
+        n for n, frame in zip(numbers, frames, strict=True) if samples(frame) != expected[n]
+    ] == []
 
 
 JOBS = [
@@ -200,7 +201,9 @@ def test_the_arguments_are_the_descriptors():
     functions = list(core.headrace.functions())
     assert sorted(one.name for one in functions) == sorted({job[0] for job in JOBS})
     for function in functions:
-        own = [option["name"].replace("-", "_") for option in filters[function.name.lower()]["options"]]
+        own = [
+            option["name"].replace("-", "_") for option in filters[function.name.lower()]["options"]
+        ]
         names = re.findall(r"(\w+):[^;]*;", function.signature)
         assert names == ["clip", *own, "backend", "device", "threads"]
 
@@ -212,7 +215,10 @@ def test_mistakes_are_named_as_the_script_has_them():
         (lambda: clip.std.BlankClip(format=vs.GRAY32).headrace.Dejitter(), "8 to 16 bits"),
         (lambda: core.std.Splice([clip, clip.std.Crop(2)], True).headrace.Dropouts(), "varies"),
         (lambda: clip.headrace.Deinterlace(field_order="top"), "Deinterlace: field_order.*tff"),
-        (lambda: clip.headrace.Deinterlace(preset="fast", method="bob"), "preset fast is for method"),
+        (
+            lambda: clip.headrace.Deinterlace(preset="fast", method="bob"),
+            "preset fast is for method",
+        ),
         (lambda: clip.headrace.Denoise(strength=9), "strength.*4"),
         (lambda: clip.headrace.Restore(size=[65, 48]), "65"),
     ]:
@@ -236,7 +242,9 @@ def test_a_frame_that_fails_upstream_spoils_only_its_neighbours():
 
 
 def test_the_docs_script_runs_through_vspipe_and_into_the_command(tape):
-    script = re.search(r"```vpy\n(.*?)```", (ROOT / "docs/vapoursynth.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```vpy\n(.*?)```", (ROOT / "docs/vapoursynth.md").read_text(), re.DOTALL)[
+        1
+    ]
     source = f"import sys; sys.path.append({str(Path(__file__).parent)!r}); import y4m_clips\n"
     Path("my tape.vpy").write_text(
         source + re.sub(r"core\.bs\.VideoSource\(.*\)", f"y4m_clips.read({str(tape)!r})", script)

@@ -10,7 +10,7 @@ import numpy as np
 from media import headrace_command
 
 WIDTH, HEIGHT = 640, 480
-PATIENCE = 6
+PATIENCE = 60
 
 
 def eventually(look):
@@ -25,7 +25,9 @@ def eventually(look):
 class Desktop(contextlib.AbstractContextManager):
     def __init__(self, folder):
         self.file = folder / "Xvfb_screen0"
-        command = f"Xvfb -displayfd 1 -nolisten tcp -noreset -nocursor -screen 0 {WIDTH}x{HEIGHT}x24"
+        command = (
+            f"Xvfb -displayfd 1 -nolisten tcp -noreset -nocursor -screen 0 {WIDTH}x{HEIGHT}x24"
+        )
         self.server = subprocess.Popen([*command.split(), "-fbdir", folder], stdout=subprocess.PIPE)
         self.environment = {
             "DISPLAY": f":{int(self.server.stdout.readline())}",

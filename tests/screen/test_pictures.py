@@ -56,7 +56,8 @@ UNCHANGED = "--edges 0,0,0,0 --aspect keep"
     ],
 )
 def test_colours_follow_the_matrix_and_the_range(desktop, pixels, matrix, tag, levels):
-    filters = f"scale=out_color_matrix={matrix}:out_range={levels}:flags=area+accurate_rnd,format={pixels}"
+    scale = f"scale=out_color_matrix={matrix}:out_range={levels}:flags=area+accurate_rnd"
+    filters = f"{scale},format={pixels}"
     encode(PATCHES, "in.mkv", filters, f"-colorspace {tag} -color_range {levels}")
     picture = still(desktop, "crop in.mkv screen", UNCHANGED)
     assert picture.shape == PATCHES.shape
@@ -73,7 +74,10 @@ def test_hdr_is_brought_down_to_the_display(desktop):
 
 
 def test_each_sample_is_in_its_place(desktop, backend):
-    ffmpeg(pattern("175x99"), "-vf format=rgb24,scale=175:99,setsar=1,format=yuv444p -frames:v 1 in.y4m")
+    ffmpeg(
+        pattern("175x99"),
+        "-vf format=rgb24,scale=175:99,setsar=1,format=yuv444p -frames:v 1 in.y4m",
+    )
     picture = still(desktop, "crop in.y4m screen", UNCHANGED, backend)
     assert abs(picture - colours_in("in.y4m")).max() <= 3
 

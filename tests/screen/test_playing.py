@@ -19,7 +19,7 @@ PLAIN = "--method bob --content video --field-order tff"
 
 @pytest.fixture(scope="module")
 def tape(tmp_path_factory):
-    """Each of a field's three stripes is a digit in base 16. The sound's level is its time / 100."""
+    """A field's three stripes are digits in base 16. The sound's level is its time / 100."""
     folder = tmp_path_factory.mktemp("tape")
     digits = np.arange(FIELDS)[:, None] >> [8, 4, 0] & 15
     fields = (17 * digits).astype(np.uint8).repeat(32, 1).reshape(-1, 1, 2, 96)
