@@ -325,8 +325,9 @@ std::string Player::title() const {
 
 void Player::show(std::span<const TimedPicture> pictures) {
   Display& display = display_.value();
-  if (!pictures.empty() && !std::exchange(display.is_shown, true)) {
-    const auto [width, height] = shown_size(pictures.front());
+  const std::optional<TimedPicture>& before = display.renderer.current();
+  if (!pictures.empty() && (!before || shown_size(*before) != shown_size(pictures.back()))) {
+    const auto [width, height] = shown_size(pictures.back());
     display.window.show(width, height);
   }
   const auto present = [&] {
@@ -338,7 +339,7 @@ void Player::show(std::span<const TimedPicture> pictures) {
   // A driver may take a new size only as it swaps.
   const Plane size = display.window.size();
   needs_redraw_ = std::exchange(display.size, size) != size;
-  if (pictures.empty() && display.is_shown) present();
+  if (pictures.empty() && before) present();
   display.renderer.load(pictures, present);
 }
 

@@ -60,7 +60,6 @@ class Player {
 
     Window window;
     Renderer renderer;
-    bool is_shown = false;
     Plane size;  // at the latest drawing
   };
 

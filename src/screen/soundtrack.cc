@@ -19,7 +19,7 @@ Soundtrack::Soundtrack(media::Demuxer& input, const media::TrackNames& names, Ti
       media::choose_tracks(&input, {.audio = names, .subtitles = std::vector<std::string>()});
   if (!names) {
     std::erase_if(tracks, [](const media::InputTrack& track) { return !track.is_described(); });
-    std::ranges::stable_partition(tracks, [](const media::InputTrack& track) {
+    std::stable_partition(tracks.begin(), tracks.end(), [](const media::InputTrack& track) {
       return (track.disposition & AV_DISPOSITION_DEFAULT) != 0;
     });
   }

@@ -52,6 +52,7 @@ Window::Window(bool waits_for_refresh) {
 }
 
 void Window::show(double width, double height) {
+  if (is_full_screen()) return;
   SDL_Rect room{0, 0, 1920, 1080};
   if (std::string_view(sdl_.video_driver()) != "offscreen") sdl_.usable_bounds(0, &room);
   const double scale = std::min({1.0, room.w / width, room.h / height});

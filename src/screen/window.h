@@ -21,7 +21,7 @@ class Window {
   // Throws Error if there is no display, or no OpenGL on it.
   explicit Window(bool waits_for_refresh);
 
-  // As large as pictures of that size, or as the display allows.
+  // As large as pictures of that size, or as the display allows, unless it is full screen.
   void show(double width, double height);
   void set_title(const std::string& title);
   // In pixels.

@@ -167,6 +167,13 @@ def test_full_screen_keeps_the_shape(desktop, tape):
         eventually(lambda: window.picture().shape == (48, 96, 3))
 
 
+def test_the_window_follows_a_change_of_size(desktop):
+    parts = [pattern("64x48", seconds=0.2), pattern("160x96", seconds=60)]
+    Path("in.ts").write_bytes(b"".join(ffmpeg(part, MPEG2, "-f mpegts -") for part in parts))
+    with desktop.play("play in.ts", PLAIN) as window:
+        eventually(lambda: window.picture().shape == (96, 160, 3) and window.picture()[-1].any())
+
+
 def test_a_stream_plays_with_its_sound_and_cannot_seek(desktop):
     sound = "-f lavfi -i sine=r=44100:d=2 -c:a mp2"
     ffmpeg(pattern(seconds=2), sound, "-vf", TOP_FIRST, MPEG2, "in.ts")
