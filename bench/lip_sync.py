@@ -72,7 +72,8 @@ def measure(name: str, command: list[object], sample: tuple[str, float], folder:
                 flashes.append(time.perf_counter())
             was_lit = centre[1] > 128
             time.sleep(0.001)
-        messages = player.communicate()[1].strip().replace("\n", "; ")
+        lines = player.communicate()[1].splitlines()
+    messages = "; ".join(line for line in lines if line and not line.startswith("CRITICAL"))
     taken = time.perf_counter() - start
     listener.join()
     late = [1000 * min((flash - click for click in clicks), key=abs) for flash in flashes]
@@ -90,7 +91,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=20)
     measuring.add_program_options(parser)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         folder = Path(name)
         os.mkfifo(folder / "sound")
         screen = "{}x{}x24".format(*SCREEN)

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "engine/statistics.h"
+#include "screen/playout.h"
 
 namespace headrace::screen {
 
-// Decides when computing is too slow for real time. A slow disk, a network's hiccup or a slow
-// display is no reason for a worse picture.
+// Decides when computing is too slow for real time. A slow disk or a network's hiccup is no reason
+// for a worse picture.
 class Governor {
  public:
   struct Reading {
@@ -17,6 +17,7 @@ class Governor {
     Time made{};
     Time busy{};
     int64_t waits = 0;
+    Playout::Counts counts;
   };
 
   // How many times the work should be halved.
@@ -32,9 +33,12 @@ class Governor {
     const Time made = reading.made - first.made;
     const Time busy = reading.busy - first.busy;
     const bool is_behind = reading.waits == first.waits && made < elapsed * 49 / 50;
-    const bool is_suspect = is_behind && busy > elapsed / 2;
+    // Drawing may share the cores or the GPU with computing.
+    const bool drops_many = 5 * (reading.counts.dropped - first.counts.dropped) >
+                            reading.counts.shown - first.counts.shown;
+    const bool is_suspect = (is_behind || drops_many) && busy > elapsed / 2;
     // Unless computing alone is too slow, it must happen twice running.
-    if (!std::exchange(was_suspect_, is_suspect) && busy < made) return 0;
+    if (!std::exchange(was_suspect_, is_suspect) && (!is_behind || busy < made)) return 0;
     if (!is_suspect) return 0;
     *this = {};
     return std::max(static_cast<int>(std::ceil(std::log2(seconds(busy) / seconds(made) / 0.8))), 1);

@@ -90,7 +90,7 @@ class QueueingSink final : public ScreenSink {
     if (player_.is_untimed()) return;
     const Player::Tally tally = player_.tally();
     const int halvings = governor_.halvings(
-        {Clock::now(), made_, statistics_.totals()[Stage::compute].busy, tally.waits});
+        {Clock::now(), made_, statistics_.totals()[Stage::compute].busy, tally.waits, tally});
     std::optional<std::string> flags;
     for (int i = 0; i < halvings && programme_.speed_up; ++i) {
       if (std::optional<std::string> faster = programme_.speed_up()) flags = std::move(faster);

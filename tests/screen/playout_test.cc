@@ -139,7 +139,8 @@ TEST_F(PlayoutTest, PassesOverALongGapUnlessItHasSound) {
 
 // Each picture of 40 ms takes `load` of that to compute, and comes `pace` of it after the one
 // before.
-int first_verdict(double load, const std::function<double(int)>& pace, bool waits = false) {
+int first_verdict(double load, const std::function<double(int)>& pace, bool waits = false,
+                  int drops = 0) {
   Governor governor;
   Governor::Reading reading;
   for (int i = 0; i < 100; ++i) {
@@ -147,6 +148,8 @@ int first_verdict(double load, const std::function<double(int)>& pace, bool wait
     reading.busy += std::chrono::round<Time>(load * 40ms);
     reading.now += std::chrono::round<Time>(pace(i) * 40ms);
     reading.waits += waits ? 1 : 0;
+    reading.counts.dropped += drops;
+    ++reading.counts.shown;
     if (const int halvings = governor.halvings(reading)) return halvings;
   }
   return 0;
@@ -157,10 +160,17 @@ TEST(Governor, SpeedsUpByAsMuchAsIsNeeded) {
   EXPECT_EQ(first_verdict(5, [](int) { return 5; }), 3);
   // The decoder has the rest of the cores' time.
   EXPECT_EQ(first_verdict(0.8, [](int) { return 1.2; }), 1);
+  // Or drawing has.
+  EXPECT_EQ(first_verdict(
+                0.8, [](int) { return 1; }, true, 1),
+            1);
 }
 
 TEST(Governor, DoesNotBlameComputingForTheSourceOrForWorkingAhead) {
   EXPECT_EQ(first_verdict(0.9, [](int) { return 1; }), 0);
+  EXPECT_EQ(first_verdict(
+                0.2, [](int) { return 1; }, true, 1),
+            0);
   EXPECT_EQ(first_verdict(0.2, [](int) { return 2; }), 0);
   EXPECT_EQ(first_verdict(0.8, [](int i) { return i == 30 ? 5 : 1; }), 0);
   EXPECT_EQ(first_verdict(
