@@ -68,9 +68,10 @@ def measure(name: str, command: list[object], sample: tuple[str, float], folder:
     start = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as player:
         while player.poll() is None:
-            if centre[1] > 128 and not was_lit:
+            is_lit = centre[1] > 128
+            if is_lit and not was_lit:
                 flashes.append(time.perf_counter())
-            was_lit = centre[1] > 128
+            was_lit = is_lit
             time.sleep(0.001)
         lines = player.communicate()[1].splitlines()
     messages = "; ".join(line for line in lines if line and not line.startswith("CRITICAL"))
