@@ -165,7 +165,10 @@ void Player::serve() noexcept {
     try {
       display_.emplace(!options_.is_untimed);
     } catch (const Error& error) {
-      throw Error("{}; to watch in a browser, leave out the output and add --view", error.what());
+      throw Error(
+          "{}; --view in place of the output shows a job in a browser, as in `headrace deinterlace "
+          "IN --view`",
+          error.what());
     }
     for (lock.lock(); !is_ending_; lock.lock()) {
       std::deque<std::packaged_task<void()>> tasks = std::exchange(tasks_, {});
