@@ -113,7 +113,7 @@ TYPED = {
 def test_the_types_name_every_flag(job):
     usage = subprocess.check_output([media.HEADRACE, *job.split(), "--help"], text=True)
     flags = set(re.findall(r"^  (?:-\w,)?--([\w-]+)", usage, re.MULTILINE))
-    flags -= {"view", "view-host", "realtime", "paused"}
+    flags -= {"view", "view-host", "realtime", "paused", "untimed", "screenshot"}
     keywords = {re.sub("(table|param|option)s", r"\1", key) for key in TYPED[job].__optional_keys__}
     typed = {keyword.replace("_", "-") for keyword in keywords}
     assert flags - {"help", "quiet", "json"} == typed

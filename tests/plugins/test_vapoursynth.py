@@ -1,6 +1,7 @@
 """The plug-in as pip installs it, beside the command."""
 
 import json
+import queue
 import random
 import re
 import subprocess
@@ -114,11 +115,13 @@ def test_a_cadence_gives_the_films_frames_and_rate(film, function):
 
 
 def test_a_cadence_that_loses_pictures_is_warned_of(tape):
-    messages = []
-    handler = core.add_log_handler(lambda _, text: messages.append(text))
+    messages = queue.SimpleQueue()
+    handler = core.add_log_handler(lambda _, text: messages.put(text))
     all_samples(read(tape).headrace.Deinterlace(cadence="3:3", method="bob"))
+    # It may come only as the node is freed, which a worker may do.
+    logged = iter(lambda: messages.get(timeout=60), None)
+    assert any("pictures a second, and cadence gives" in text for text in logged)
     core.remove_log_handler(handler)
-    assert any("pictures a second, and cadence gives" in text for text in messages)
 
 
 def test_without_a_cadence_film_is_video(film):
