@@ -22,6 +22,12 @@ inline std::string clock_text(std::chrono::nanoseconds time) {
                      whole_seconds % 60, milliseconds % 1000);
 }
 
+// The same without the fraction: 1:02:03.
+inline std::string short_clock_text(std::chrono::nanoseconds time) {
+  const std::string text = clock_text(time);
+  return text.substr(0, text.find('.'));
+}
+
 // As in "1.5 GiB".
 inline std::string memory_text(double bytes) {
   constexpr std::array kUnits{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};

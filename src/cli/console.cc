@@ -40,9 +40,9 @@ std::string progress_line(const Totals& totals, const StreamFormat& input,
   const double of_run = length > 0 ? std::min(since_start(totals.frames_done) / length, 1.0) : 0;
   // The length may be an estimate, so the bar is never shown full.
   if (const double done = std::min(portion.done_before + portion.own * of_run, 0.99); done > 0) {
-    const std::string left = clock_text(std::chrono::ceil<std::chrono::seconds>(
+    const std::string left = short_clock_text(std::chrono::ceil<std::chrono::seconds>(
         std::chrono::duration<double>(elapsed * (1 - done) / done)));
-    line = fmt::format(" {:2.0f}%  {}  {} left", 100 * done, line, left.substr(0, left.find('.')));
+    line = fmt::format(" {:2.0f}%  {}  {} left", 100 * done, line, left);
     // The bar takes what room the words leave.
     const size_t room = std::min<size_t>(24, width - std::min(width, line.size() + 3));
     const auto filled = static_cast<size_t>(done * static_cast<double>(room));

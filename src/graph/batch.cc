@@ -129,8 +129,8 @@ class BatchRunner {
   static std::string time_left(double done, Time taken) {
     if (done <= 0) return "";
     const std::string left =
-        clock_text(std::chrono::ceil<std::chrono::seconds>(taken * ((1 - done) / done)));
-    return fmt::format(" ({:.0f}% done, {} left)", 100 * done, left.substr(0, left.find('.')));
+        short_clock_text(std::chrono::ceil<std::chrono::seconds>(taken * ((1 - done) / done)));
+    return fmt::format(" ({:.0f}% done, {} left)", 100 * done, left);
   }
 
   void fail(const BatchEntry& entry, const std::string& cause) {

@@ -11,11 +11,6 @@ namespace {
 // Neither a key nor a signal can wake a thread.
 constexpr Time kPollingGap = std::chrono::milliseconds(5);
 
-std::string short_clock_text(Time time) {
-  const std::string text = clock_text(time);
-  return text.substr(0, text.find('.'));
-}
-
 }  // namespace
 
 Player::Player(const Screen::Options& options, const IoContext& context,

@@ -79,7 +79,7 @@ std::optional<TimedPicture> Playout::take_due(Clock::time_point now, Time lead) 
       return std::nullopt;
     running_since_ = now;
   }
-  const Time time = time_ + (now - *running_since_);
+  const Time time = clock_at(now);
   std::optional<TimedPicture> due = take_at(time + lead);
   if (!due && queue_.empty() && !has_ended_ && time >= next_due_) {
     hold_at(next_due_);
@@ -99,7 +99,7 @@ void Playout::drop_before(Time time) {
 }
 
 void Playout::drop_late(Clock::time_point now) {
-  if (running_since_) drop_before(time_ + (now - *running_since_));
+  if (running_since_) drop_before(clock_at(now));
 }
 
 std::optional<TimedPicture> Playout::take_at(Time time) {
@@ -121,8 +121,7 @@ std::vector<TimedPicture> Playout::take_all() {
 
 Time Playout::time_to_spare(Clock::time_point now, Time lead) const {
   if (!running_since_ || (queue_.empty() && has_ended_)) return Time::max();
-  return (queue_.empty() ? next_due_ : queue_.front().time - lead) - time_ -
-         (now - *running_since_);
+  return (queue_.empty() ? next_due_ : queue_.front().time - lead) - clock_at(now);
 }
 
 bool Playout::is_over(Clock::time_point now) const {
@@ -131,14 +130,13 @@ bool Playout::is_over(Clock::time_point now) const {
 }
 
 std::optional<Time> Playout::time_at(Clock::time_point now) const {
-  if (!shown_until_) return std::nullopt;
-  return time_ + (now - running_since_.value_or(now));
+  return shown_until_ ? std::optional(clock_at(now)) : std::nullopt;
 }
 
 void Playout::follow(Time heard, Clock::time_point now) {
   constexpr Time kMaxJitter = 30ms;
   if (!running_since_) return;
-  const Time error = heard - time_ - (now - *running_since_);
+  const Time error = heard - clock_at(now);
   const bool is_jitter = std::exchange(is_following_, true) && abs(error) < kMaxJitter;
   time_ += is_jitter ? error / 8 : error;
 }

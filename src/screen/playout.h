@@ -57,6 +57,9 @@ class Playout {
   const Counts& counts() const { return counts_; }
 
  private:
+  Time clock_at(Clock::time_point now) const {
+    return time_ + (now - running_since_.value_or(now));
+  }
   void hold_at(Time time);
   TimedPicture pop();
   void drop_before(Time time);

@@ -144,11 +144,13 @@ def started(*arguments, **options):
             process.kill()
 
 
-def wait_until(is_so):
+def wait_until(look):
+    """What it gives once that is true."""
     deadline = time.monotonic() + PATIENCE
-    while not is_so():
+    while not (seen := look()):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return seen
 
 
 def ending_of(process):

@@ -4,22 +4,12 @@ import contextlib
 import os
 import re
 import subprocess
-import time
 
 import numpy as np
+from jobs import PATIENCE, wait_until
 from media import headrace_command
 
 WIDTH, HEIGHT = 640, 480
-PATIENCE = 60
-
-
-def eventually(look):
-    """What it gives once that is true."""
-    deadline = time.monotonic() + PATIENCE
-    while not (seen := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return seen
 
 
 class Desktop(contextlib.AbstractContextManager):
@@ -65,7 +55,7 @@ class Desktop(contextlib.AbstractContextManager):
 class Window:
     def __init__(self, desktop, process):
         self.desktop, self.process = desktop, process
-        self.id = int(eventually(self.find))
+        self.id = int(wait_until(self.find))
         # With no window manager, the keys go to the window under the pointer.
         self.desktop.xdotool("mousemove", WIDTH // 2, HEIGHT // 2)
 

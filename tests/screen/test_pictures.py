@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from desktop import eventually
-from media import HEADRACE, ROOT, TOP_FIRST, ffmpeg, headrace, pattern, simulate, turned, video
+from jobs import wait_until
+from media import HEADRACE, ROOT, TOP_FIRST, ffmpeg, headrace, pattern, simulate, turned
+from viewing import colours
 
 # Red, green and blue of each patch in a row of eight.
 COLOURS = np.array([[0, 0, 0], [255, 255, 255], [200, 30, 30], [30, 200, 30],
@@ -21,15 +22,10 @@ def encode(rgb, path, filters, tags=""):
     ffmpeg(source, "-vf", filters, tags, "-c:v ffv1", path, input=rgb.tobytes())
 
 
-def colours_in(path):
-    raw = ffmpeg("-i", path, "-frames:v 1 -pix_fmt rgb24 -f rawvideo -")
-    return np.frombuffer(raw, np.uint8).reshape(video(path)["height"], -1, 3).astype(int)
-
-
 def still(desktop, *job):
     """A lone picture stays in its window."""
     with desktop.play(*job) as window:
-        eventually(lambda: window.picture().any())
+        wait_until(lambda: window.picture().any())
         picture = window.picture()
         assert "1 picture shown" in window.quit()
     return picture
@@ -37,7 +33,7 @@ def still(desktop, *job):
 
 def last_picture(desktop, *job):
     headrace(*job, "--untimed --screenshot last.png", env=os.environ | desktop.environment)
-    return colours_in("last.png")
+    return colours("last.png")[0]
 
 
 UNCHANGED = "--edges 0,0,0,0 --aspect keep"
@@ -79,7 +75,7 @@ def test_each_sample_is_in_its_place(desktop, backend):
         "-vf format=rgb24,scale=175:99,setsar=1,format=yuv444p -frames:v 1 in.y4m",
     )
     picture = still(desktop, "crop in.y4m screen", UNCHANGED, backend)
-    assert abs(picture - colours_in("in.y4m")).max() <= 3
+    assert abs(picture - colours("in.y4m")[0]).max() <= 3
 
 
 @pytest.mark.parametrize(("siting", "middle"), [("420mpeg2", 15), ("420jpeg", 15.5)])
@@ -125,14 +121,14 @@ def test_arrays_look_as_they_do_in_a_png(desktop, dtype):
     for flags in "", "--range 50,100":
         job = f"--expr in(x,y) --out-dtype {values.dtype} --backend cpu {flags}"
         headrace("apply in.npy out.png --overwrite", job)
-        assert abs(still(desktop, "apply in.npy screen", job) - colours_in("out.png")).max() <= 1
+        assert abs(still(desktop, "apply in.npy screen", job) - colours("out.png")[0]).max() <= 1
 
 
 def test_a_map_of_sound_looks_as_it_does_in_a_png(desktop):
     simulate("room.wav --array respeaker --direction 30,0 --rate 16000 --seconds 0.2")
     job = "--array respeaker --grid=-1,1,-1,1,1,0.2 --band 2000"
     headrace("beam map room.wav map.png", job)
-    shown, expected = still(desktop, "beam map room.wav screen", job), colours_in("map.png")
+    shown, expected = still(desktop, "beam map room.wav screen", job), colours("map.png")[0]
     assert abs(shown.mean((0, 1)) - expected.mean((0, 1))).max() < 1
 
 
@@ -142,7 +138,7 @@ def test_smoke_ends_on_its_last_picture(desktop):
     ffmpeg("-i out.y4m -vf select=eq(n\\,11) expected.png")
     shown = last_picture(desktop, "smoke screen", job)
     assert shown.max() > 50
-    assert abs(shown - colours_in("expected.png")).mean() < 2
+    assert abs(shown - colours("expected.png")[0]).mean() < 2
 
 
 def test_motion_shows_its_overlay(desktop):
@@ -161,7 +157,7 @@ def test_headless_egl_has_the_same_pixels_and_cuda_downloads_none(backend):
     ffmpeg("-i out.y4m -vf select=eq(n\\,19) expected.png")
     environment = os.environ | {"SDL_VIDEODRIVER": "offscreen"}
     headrace("play in.y4m --untimed --screenshot last.png --stats stats.json", job, env=environment)
-    assert abs(colours_in("last.png") - colours_in("expected.png")).max() <= 3
+    assert abs(colours("last.png")[0] - colours("expected.png")[0]).max() <= 3
     stats = json.loads(Path("stats.json").read_text())
     assert stats["pictures_shown"] == 20
     assert stats["interop"] == ("cuda" in backend)

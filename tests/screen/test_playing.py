@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from desktop import HEIGHT, WIDTH, eventually
+from desktop import HEIGHT, WIDTH
+from jobs import wait_until
 from media import MPEG2, TOP_FIRST, ffmpeg, pattern
 
 FIELDS = 50 * 70
@@ -46,12 +47,12 @@ def paused_at(window):
         number = number_in(window.picture()[24])
         return found and round(50 * (60 * int(found[1]) + float(found[2]))) == number and [number]
 
-    return eventually(settled)[0]
+    return wait_until(settled)[0]
 
 
 def expect(window, keys, number):
     window.press(*keys.split())
-    eventually(lambda: paused_at(window) == number)
+    wait_until(lambda: paused_at(window) == number)
 
 
 def heard():
@@ -108,13 +109,13 @@ def test_the_sound_keeps_to_the_picture_through_pauses_and_seeks(desktop, tape):
         for keys, start in ("", 0), ("space", 0), ("Right Right space", 10), ("Home space", 0):
             played = len(heard())
             window.press(*keys.split())
-            eventually(lambda played=played: len(heard()) > played + 24000)
+            wait_until(lambda played=played: len(heard()) > played + 24000)
             window.press("space")
             picture = paused_at(window) / 50
             assert picture > start
             # The file is written in blocks, so more silence must push the last sound out.
             size = Path("heard.raw").stat().st_size
-            eventually(lambda size=size: Path("heard.raw").stat().st_size > size + 20000)
+            wait_until(lambda size=size: Path("heard.raw").stat().st_size > size + 20000)
             assert 100 * heard()[-1, 0] == pytest.approx(picture + 0.01, abs=0.04)
         window.quit()
 
@@ -129,9 +130,9 @@ def test_the_chosen_track_is_heard_whole(desktop, tape):
 def test_the_volume_falls_and_is_muted(desktop, tape):
     with desktop.play("play", tape, PLAIN, "--audio 2") as window:
         window.press(*"9" * 10)
-        eventually(lambda: len(heard()) and heard()[-1, 0] == pytest.approx(-0.5 / 8, abs=0.001))
+        wait_until(lambda: len(heard()) and heard()[-1, 0] == pytest.approx(-0.5 / 8, abs=0.001))
         window.press("m")
-        eventually(lambda: not np.fromfile("heard.raw", "<f4")[-24000:].any())
+        wait_until(lambda: not np.fromfile("heard.raw", "<f4")[-24000:].any())
         assert "muted, volume 50%" in window.title()
 
 
@@ -150,28 +151,28 @@ def test_the_wipe_shows_the_input_in_its_place(desktop, tape, backend):
         expect(window, "period period period", 3)
         window.press("w")
         desktop.xdotool("mousemove", "--window", window.id, 88, 10)
-        eventually(lambda: (window.picture()[:, 88] == 255).all())
+        wait_until(lambda: (window.picture()[:, 88] == 255).all())
         picture = window.picture()[..., 0]
         assert picture[:, 70].tolist() == [2 * 17, 3 * 17] * 20
         assert (picture[:, 92] == 3 * 17).all()
         window.press("w")
-        eventually(lambda: (window.picture()[:, 64:] == 3 * 17).all())
+        wait_until(lambda: (window.picture()[:, 64:] == 3 * 17).all())
 
 
 def test_full_screen_keeps_the_shape(desktop, tape):
     with desktop.play("play", tape, PLAIN, "--start 69") as window:
         window.press("space", "f")
-        eventually(lambda: window.picture().shape == (HEIGHT, WIDTH, 3))
-        eventually(lambda: window.picture()[:, 0, 0].astype(bool).sum() == WIDTH // 2)
+        wait_until(lambda: window.picture().shape == (HEIGHT, WIDTH, 3))
+        wait_until(lambda: window.picture()[:, 0, 0].astype(bool).sum() == WIDTH // 2)
         window.press("Escape")
-        eventually(lambda: window.picture().shape == (48, 96, 3))
+        wait_until(lambda: window.picture().shape == (48, 96, 3))
 
 
 def test_the_window_follows_a_change_of_size(desktop):
     parts = [pattern("64x48", seconds=0.2), pattern("160x96", seconds=60)]
     Path("in.ts").write_bytes(b"".join(ffmpeg(part, MPEG2, "-f mpegts -") for part in parts))
     with desktop.play("play in.ts", PLAIN) as window:
-        eventually(lambda: window.picture().shape == (96, 160, 3) and window.picture()[-1].any())
+        wait_until(lambda: window.picture().shape == (96, 160, 3) and window.picture()[-1].any())
 
 
 def test_a_stream_plays_with_its_sound_and_cannot_seek(desktop):
@@ -202,7 +203,7 @@ def test_a_stalled_stream_can_be_closed(desktop):
 
 def test_late_pictures_are_dropped_and_counted(desktop, tape):
     with desktop.play("play", tape, PLAIN, "--audio none") as window:
-        eventually(lambda: number_in(window.picture()[24]) > 10)
+        wait_until(lambda: number_in(window.picture()[24]) > 10)
         while "dropped" not in window.title():
             window.process.send_signal(signal.SIGSTOP)
             time.sleep(0.2)
