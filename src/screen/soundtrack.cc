@@ -1,5 +1,7 @@
 #include "screen/soundtrack.h"
 
+#include "io/media/tracks/audio_watch.h"
+
 extern "C" {
 #include <libswresample/swresample.h>
 }
@@ -58,7 +60,7 @@ void Soundtrack::decode(const media::TrackPacket& packet, Speaker& speaker) {
 
 void Soundtrack::play(AVFrame& frame, Speaker& speaker) {
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
-    av_channel_layout_default(&frame.ch_layout, frame.ch_layout.nb_channels);
+    media::guess_layout(frame.ch_layout, frame.ch_layout.nb_channels);
   if (frame.ch_layout.order == AV_CHANNEL_ORDER_UNSPEC) throw Error("its channels have no names");
   const media::Frame stereo = media::make_frame();
   stereo->format = AV_SAMPLE_FMT_FLT;

@@ -127,6 +127,14 @@ def test_the_chosen_track_is_heard_whole(desktop, tape):
     assert len(heard()) / 48000 == pytest.approx(1, abs=0.15)
 
 
+def test_the_third_of_three_unnamed_channels_is_heard(desktop):
+    sound = "-f lavfi -i aevalsrc=0|0|0.5:d=0.4 -c:a pcm_s16le"
+    ffmpeg(pattern(), sound, "-c:v ffv1 in.mkv")
+    with desktop.play("play in.mkv", PLAIN) as window:
+        window.messages_at_end()
+    assert len(heard()) / 48000 == pytest.approx(0.4, abs=0.05)
+
+
 def test_the_volume_falls_and_is_muted(desktop, tape):
     with desktop.play("play", tape, PLAIN, "--audio 2") as window:
         window.press(*"9" * 10)

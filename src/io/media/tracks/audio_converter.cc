@@ -29,12 +29,6 @@ const Value& fitting(std::span<const Value> choices, int wanted, Size size) {
   });
 }
 
-// libav's own guess for three would make one of them the LFE, which encoders keep only the bass of.
-void guess_layout(AVChannelLayout& layout, int channels) {
-  av_channel_layout_default(&layout, channels);
-  if (channels == 3) av_channel_layout_from_mask(&layout, AV_CH_LAYOUT_SURROUND);
-}
-
 void choose_layout(AVChannelLayout& layout, const AVChannelLayout& source, const AVCodec& codec) {
   if (source.order == AV_CHANNEL_ORDER_UNSPEC) {
     guess_layout(layout, source.nb_channels);

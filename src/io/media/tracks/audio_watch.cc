@@ -48,6 +48,12 @@ std::optional<uint32_t> format_bits_of(AVCodecID codec, Bytes data) {
 
 bool may_change_format(AVCodecID codec) { return frame_syntax_of(codec) != AV_CODEC_ID_NONE; }
 
+// libav's own guess for three would make one of them the LFE, which encoders keep only the bass of.
+void guess_layout(AVChannelLayout& layout, int channels) {
+  av_channel_layout_default(&layout, channels);
+  if (channels == 3) av_channel_layout_from_mask(&layout, AV_CH_LAYOUT_SURROUND);
+}
+
 bool is_same_format(const AVCodecParameters& a, const AVCodecParameters& b) {
   return a.codec_id == b.codec_id && a.sample_rate == b.sample_rate && a.format == b.format &&
          a.ch_layout.nb_channels == b.ch_layout.nb_channels &&

@@ -14,6 +14,9 @@ bool may_change_format(AVCodecID codec);
 
 bool is_same_format(const AVCodecParameters& a, const AVCodecParameters& b);
 
+// For channels that have no names.
+void guess_layout(AVChannelLayout& layout, int channels);
+
 // Tells the format of each packet of an audio track. It decodes a few only where a header changes.
 class AudioWatch {
  public:
