@@ -413,10 +413,10 @@ class Motion(Placement, total=False):
     absorb: float | str
     min_area: Text
     max_area: Text
+    downscale: int
     watch: Polygon | Sequence[Polygon]
     ignore: Polygon | Sequence[Polygon]
     regions: Name | Mapping[str, Any]
-    downscale: int
     deinterlace: bool
     field_order: Literal["auto", "tff", "bff"]
 

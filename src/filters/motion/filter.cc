@@ -3,25 +3,10 @@
 #include "base/arithmetic.h"
 #include "base/names.h"
 #include "filters/motion/outputs.h"
+#include "filters/motion/tuning.h"
 
 namespace headrace::motion {
 namespace {
-
-constexpr int kMaxDownscale = 8;
-constexpr Time kLongestStop = std::chrono::hours(1);
-
-Area read_area(const Setting& given) {
-  const std::string text = given.text();
-  std::string_view amount = trimmed(text);
-  const bool is_share = amount.ends_with('%');
-  if (is_share) amount.remove_suffix(1);
-  const std::optional<double> number = parse_number<double>(amount);
-  // 0.01 is far more likely a share than a count of pixels.
-  if (!number || !(*number >= 0 && *number <= (is_share ? 100 : 1e9)) ||
-      (!is_share && *number != std::floor(*number)))
-    given.refuse("a number of pixels such as 400, or a share such as 0.5%");
-  return {is_share ? *number / 100 : *number, is_share};
-}
 
 class MotionFilter final : public Scanner {
  public:
@@ -115,28 +100,7 @@ class MotionFilter final : public Scanner {
 
  private:
   void declare_rules(OptionTable& options) {
-    const auto length = [&](const char* name, Time& time, const char* help) {
-      const auto read = [](const Setting& given) {
-        const std::chrono::duration<double> span(given.seconds(0, seconds(kLongestStop)));
-        return std::chrono::round<Time>(span);
-      };
-      options.add(name, Option::Type::seconds, time, read, help)
-          .by_default(fmt::format("{:g}", seconds(time)))
-          .limits.emplace(0, seconds(kLongestStop));
-    };
-    length("min-length", paths_.rules.min_length, "Shorter motion is no event");
-    length("pad", paths_.rules.padding, "Time added before and after each event");
-    length("merge", paths_.rules.merge, "A shorter pause does not end an event");
-    length("absorb", detector_.stop, "An object that rests this long becomes background");
-    options
-        .add("min-area", Option::Type::text, detector_.min_area, read_area,
-             "Smaller objects are ignored; pixels, or a share")
-        .shown_as("N|P%")
-        .by_default("0.05%");
-    options
-        .add("max-area", Option::Type::text, detector_.max_area, read_area,
-             "Larger objects are ignored")
-        .shown_as("N|P%");
+    declare_detection(options, detector_, paths_.rules);
     const auto regions = [&](const char* name, bool is_ignored, const char* help) {
       const auto add = [this, is_ignored](const Setting& given) {
         detector_.regions.push_back(parse_region(
@@ -153,8 +117,6 @@ class MotionFilter final : public Scanner {
         .add("regions", Option::Type::document, region_file_, &Setting::file,
              "Regions to watch and to ignore")
         .shown_as("FILE.json");
-    options.integer("downscale", detector_.downscale, 1, kMaxDownscale,
-                    "Examine a picture N times smaller each way");
     options.flag("deinterlace", deinterlaces_, "Deinterlace each frame first");
     options
         .choice("field-order", field_order_, {{"auto", "auto"}, {"tff", "tff"}, {"bff", "bff"}},
