@@ -81,6 +81,11 @@ if(HEADRACE_COMMAND)
     COMMAND "${PYTEST}" -q -rs -n auto --dist loadgroup -p no:cacheprovider
       "${CMAKE_CURRENT_SOURCE_DIR}/cli"
     ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" ${scope})
+  headrace_add_test(cameras
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cameras/run" "${PROJECT_BINARY_DIR}"
+    ENVIRONMENT "HEADRACE=$<TARGET_FILE:headrace>" "PYTEST=${PYTEST}" ${scope})
+  # A camera's pictures come in real time, and a starved job would be late for them.
+  set_tests_properties(cameras PROPERTIES RUN_SERIAL ON)
   if(NOT HEADRACE_SANITIZE)
     # It starts from the kernels that PoCL compiled for the library's tests, which takes a minute.
     set_property(TEST command APPEND PROPERTY

@@ -3,6 +3,7 @@
 // In this folder a bare name is the public one, and headrace:: marks the engine's.
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "headrace/stream.hpp"
 
 namespace headrace::v2 {
@@ -14,9 +15,9 @@ auto guarded(const Work& work) {
   try {
     return work();
   } catch (const headrace::UsageError& error) {
-    throw UsageError(error.what());
+    throw UsageError(without_passwords(error.what()));
   } catch (const headrace::Error& error) {
-    throw Error(error.what());
+    throw Error(without_passwords(error.what()));
   }
 }
 

@@ -4,11 +4,32 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/number_text.h"
+#include "base/passwords.h"
 
 namespace headrace {
+namespace {
+
+// Its host and its path, in letters that any disk and any shell takes.
+std::string label_of_url(const std::string& url) {
+  constexpr size_t kMaxLetters = 80;
+  const std::string shown = shown_name(url);
+  std::string label;
+  for (const unsigned char letter : shown.substr(shown.find("://") + 3, kMaxLetters)) {
+    if (std::isalnum(letter) != 0 || letter == '.' || letter == '-') {
+      label += static_cast<char>(letter);
+    } else if (!label.ends_with('_')) {
+      label += '_';
+    }
+  }
+  label = trimmed(label, "_.-");
+  return label.empty() ? "stream" : label;
+}
+
+}  // namespace
 
 bool is_url(std::string_view name) {
   const size_t scheme_end = name.find("://");
@@ -17,10 +38,7 @@ bool is_url(std::string_view name) {
 
 std::string shown_name(std::string name) {
   if (name == kPipeName) return "standard input";
-  if (!is_url(name)) return name;
-  const size_t host = name.find("://") + 3;
-  const size_t at = name.rfind('@', name.find('/', host));
-  return at == std::string::npos || at < host ? name : name.erase(host, at + 1 - host);
+  return is_url(name) ? without_password(std::move(name)) : name;
 }
 
 std::string extension_of(const std::string& name) {
@@ -55,19 +73,26 @@ bool is_plain_file(const std::string& name) {
 }
 
 std::vector<std::string> labels_for(const std::vector<std::string>& inputs) {
+  const auto path_of = [](const std::string& input) {
+    return std::filesystem::path(input.substr(0, input.find_last_not_of('/') + 1));
+  };
   std::vector<std::string> labels;
-  std::set<std::string> taken;
+  std::map<std::string, int> uses;
   for (const std::string& input : inputs) {
-    const std::string stem =
-        input == kPipeName || is_url(input)
-            ? "stream"
-            : std::filesystem::path(input.substr(0, input.find_last_not_of('/') + 1))
-                  .stem()
-                  .string();
-    std::string label = stem;
-    for (int number = 2; !taken.insert(label).second; ++number)
-      label = fmt::format("{}_{}", stem, number);
-    labels.push_back(label);
+    ++uses[labels.emplace_back(input == kPipeName ? "stream"
+                               : is_url(input)    ? label_of_url(input)
+                                                  : path_of(input).stem().string())];
+  }
+  std::set<std::string> taken;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    std::string stem = labels[i];
+    // Recorders keep a folder for each camera.
+    const std::string folder = path_of(inputs[i]).parent_path().filename();
+    if (uses[stem] > 1 && !is_url(inputs[i]) && !trimmed(folder, ".").empty())
+      stem = fmt::format("{}_{}", folder, stem);
+    labels[i] = stem;
+    for (int number = 2; !taken.insert(labels[i]).second; ++number)
+      labels[i] = fmt::format("{}_{}", stem, number);
   }
   return labels;
 }

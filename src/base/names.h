@@ -34,7 +34,8 @@ struct DatasetName {
 };
 DatasetName split_dataset(const std::string& name);
 
-// What each input's own files are called: its name, with a number if another input has it too.
+// What each input's own files are called: its name, with its folder's or a number if another input
+// has it too.
 std::vector<std::string> labels_for(const std::vector<std::string>& inputs);
 
 }  // namespace headrace

@@ -20,8 +20,7 @@ Words positionals_of(const FilterDescriptor& filter) {
             "IN is video, a DVD or a URL, and OUT is video or screen; - is a pipe\n"
             "Or IN is several files and folders, and OUT a folder"};
   }
-  const bool takes_many =
-      filter.takes != Media::video || dynamic_cast<Scanner*>(filter.make().get()) != nullptr;
+  const bool takes_many = filter.takes != Media::video;
   const auto files_of = [](Media media) -> std::string {
     return media == Media::video   ? "video or a URL"
            : media == Media::sound ? "WAV, FLAC or raw sound"
@@ -34,6 +33,7 @@ Words positionals_of(const FilterDescriptor& filter) {
       fmt::format("OUT is {}; {}null is none", files_of(filter.gives),
                   filter.gives == Media::sound ? "" : "screen is a window, and ");
   if (filter.takes == Media::nothing) return {"OUT", out + "\n- is a pipe"};
+  if (filter.scans) return {"IN...", "IN is video, a folder of it, or a camera's URL\n- is a pipe"};
   if (filter.gives == Media::findings) return {takes_many ? "IN..." : "IN", in + "\n- is a pipe"};
   return {takes_many ? "IN...OUT" : "IN.OUT", fmt::format("{}\n{}\n- is a pipe", in, out)};
 }
@@ -102,7 +102,7 @@ class ChainParser {
     std::vector<std::string>& names = request_.names;
     if (names.empty()) throw UsageError("IN is required");
     if (names.size() > 1)
-      throw UsageError("'{}' is a name too many; play takes one input", names[1]);
+      throw UsageError("'{}' is a name too many; play takes one input", shown_name(names[1]));
     names.emplace_back(kScreenName);
     run();
   }

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -15,7 +16,7 @@ using enum ExitStatus;
 ExitStatus report(std::string_view text, ExitStatus status) {
   // What fails after an interruption mostly fails because of it, but a disk may be full as well.
   std::cerr << "headrace: " << (was_interrupted() ? interruption_text() + "; after that, " : "")
-            << text << '\n';
+            << without_passwords(std::string(text)) << '\n';
   return status;
 }
 

@@ -47,27 +47,6 @@ class Sink {
   virtual void finish() = 0;
 };
 
-// Writes parts of a stream, with their sound, to files of their own. It holds the latest pictures,
-// so a part may start before it is known to be wanted.
-class ClipSink {
- public:
-  virtual ~ClipSink() = default;
-
-  // Between clips. Throws Error if pictures for `max_held` would take too much memory.
-  virtual void begin(const StreamFormat& format, Time max_held) = 0;
-  // Over a gap of up to `longest_gap` it is repeated, so that a clip can start and end there.
-  virtual void hold(std::span<const std::byte> samples, FrameInfo info, Time longest_gap) = 0;
-  virtual void forget_before(Time time) = 0;
-  // Before the first picture: no clip will start before `time`.
-  virtual void skip_to(Time time) = 0;
-
-  virtual void open(const std::string& path, Time start) = 0;
-  virtual void write_until(Time end) = 0;
-  // Returns the file's name. It appears once its sound has come too.
-  virtual std::string close() = 0;
-  virtual void finish() = 0;
-};
-
 class NullSink final : public Sink {
  public:
   void begin(const StreamFormat& /*format*/) override {}

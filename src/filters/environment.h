@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/notices.h"
+#include "engine/clip_sink.h"
 #include "engine/sink.h"
 #include "engine/source.h"
 #include "filters/options.h"
@@ -48,14 +49,24 @@ class Environment : public FileReader {
   // Standard output, or the text that a program is given.
   virtual std::unique_ptr<TextOutput> open_findings() = 0;
   virtual std::unique_ptr<TextOutput> open_text(const std::string& path) = 0;
-  // Encoded as the job's options say; a mask is lossless, with a frame for each picture.
+  // Lines that are on disk at once, after those of earlier runs. A new file starts with `heading`.
+  // One that exists is refused unless `is_own` accepts its first line.
+  virtual std::unique_ptr<TextOutput> open_log(
+      const std::string& path, const std::string& heading,
+      const std::function<bool(std::string_view)>& is_own) = 0;
+  // For upright pictures, and encoded as the job's options say; a mask is lossless, with a frame
+  // for each picture.
   virtual std::unique_ptr<Sink> open_video(const std::string& path, bool is_mask) = 0;
-  // Makes the folder, and refuses to replace a file whose path is one of the prefixes and a number.
-  virtual void prepare_clips(const std::string& folder, const std::vector<std::string>& prefixes,
-                             const std::string& extension) = 0;
-  // Of the input in hand, with its sound.
-  virtual std::unique_ptr<ClipSink> open_clips(const std::string& prefix,
-                                               const std::string& extension) = 0;
+  // Makes the folder.
+  virtual void prepare_clips(const std::string& folder, const std::string& extension) = 0;
+  // Of the input in hand, with its sound. The pictures that it is given are upright.
+  virtual std::unique_ptr<ClipSink> open_clips(const std::string& extension) = 0;
+  // Each text that is written starts a shell command of the user's, which gets it on its standard
+  // input. Its destructor waits for them. `name` is for warnings.
+  virtual std::unique_ptr<TextOutput> open_command(const std::string& command,
+                                                   const std::string& name) = 0;
+  // Runs `work` while the filter of no other input that is scanned at once runs any.
+  virtual void in_turn(const std::function<void()>& work) = 0;
   // The bytes of a PNG file.
   virtual std::string encode_png(std::span<const std::byte> samples,
                                  const StreamFormat& format) = 0;
@@ -71,6 +82,7 @@ class Environment : public FileReader {
   std::string output;
   bool is_output_for_players = false;  // lossy MP4 or WebM; only a recipe is told
   bool has_page = false;
+  bool scans_at_once = false;    // several inputs, as some may be live
   bool is_only_watched = false;  // it has a page, and no output was named
 
  protected:

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "base/wall_time.h"
 #include "engine/framing.h"
 #include "engine/operator.h"
 #include "engine/sources/excerpt.h"
@@ -26,6 +27,9 @@ struct ChainInput {
   std::string name;  // for messages; empty for frames that a program has in memory
   bool can_read_twice = false;
   Orientation orientation;
+  std::string recorded_at;  // as its metadata says; empty if that does not
+  // Set for a camera, until its connection is closed: when a recent picture was taken.
+  std::function<WallTime(Time)> wall_time;
   TimeRange range;                   // of video, and then:
   const Excerpt* excerpt = nullptr;  // which knows the range's first frame once the run has begun
   int64_t first = 0;                 // the range's first sample or array
@@ -187,12 +191,19 @@ class Filter {
   virtual void analyse(const FilterInput& /*input*/, Passes& /*passes*/) {}
 };
 
-// A filter that reports on each of several inputs in turn, and goes on after one that fails.
+// A filter that reports on each of several inputs in turn, and goes on after one that fails. Inputs
+// that are scanned at once each have a filter of their own, on a thread of its own.
 class Scanner : public Filter {
  public:
   enum class Coverage { whole, damaged, interrupted, failed };
 
+  // Before open(): its findings go with those of `first`, which is open and alone is finished.
+  virtual void join(Scanner& first) = 0;
+  // Of an input, as its own files are called.
+  virtual std::string label(size_t index) const = 0;
   virtual void begin_input(size_t index) = 0;
+  // It is a camera that has dropped or cannot be reached, and that may be planned again.
+  virtual void lose_input(const std::string& cause) = 0;
   // Whether an error came from an output, and not from the input.
   virtual bool has_failed_to_write() const = 0;
   virtual void end_input(Coverage coverage, const std::string& error) = 0;
@@ -208,6 +219,7 @@ struct FilterDescriptor {
   std::string_view examples;  // the end of its --help
   std::string_view preroll;   // in words; empty if it reads no frame but the one in hand
   bool writes_video = false;  // beside its findings, so it takes the flags for encoding
+  bool scans = false;         // it is a Scanner
   // It only stands for its precursors. Its job first reports what they find, and may be a batch.
   bool is_recipe = false;
   std::string_view takes_options_of;  // a precursor, whose options are passed on to it

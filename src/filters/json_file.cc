@@ -40,14 +40,14 @@ nlohmann::json parse_with_unique_keys(const std::string& text) {
 
 }  // namespace
 
-nlohmann::json parse_json_object(const std::string& text, int version) {
+nlohmann::json parse_json_object(const std::string& text, int latest) {
   if (text.size() > kMaxJsonBytes) throw Error("is larger than {} KiB", kMaxJsonBytes >> 10);
   nlohmann::json file = parse_with_unique_keys(text);
   if (!file.is_object()) throw Error(R"(must be like {{"key": value, ...}})");
-  if (file.value("version", nlohmann::json(version)) != version)
-    throw Error("has version {}, and this program reads version {}", file["version"].dump(),
-                version);
-  file.erase("version");
+  const nlohmann::json& version = file.emplace("version", 1).first.value();
+  if (version != latest && !(version.is_number_integer() && version >= 1 && version < latest))
+    throw Error("has version {}, and this program reads {}version {}", version.dump(),
+                latest > 1 ? "up to " : "", latest);
   return file;
 }
 

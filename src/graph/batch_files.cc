@@ -50,7 +50,9 @@ struct FoundInput {
 
 class InputWalk {
  public:
-  explicit InputWalk(const fs::path& output) : seen_{real_path(output)} {}
+  explicit InputWalk(const std::vector<std::string>& outputs) {
+    for (const std::string& output : outputs) seen_.insert(real_path(output));
+  }
 
   // The results of a folder's files go into `to`.
   void add_contents(const fs::path& folder, const fs::path& to) {
@@ -232,7 +234,7 @@ Batch list_batch(const std::vector<std::string>& names, const JobOptions& option
   const fs::path folder = names.back();
   require_output_folder(folder);
   const std::string extension = extension_for(options.video);
-  InputWalk walk(folder);
+  InputWalk walk({folder});
   for (const std::string& name : given) {
     if (name == kPipeName || is_url(name))
       throw UsageError("{}: a batch takes files and folders only", shown_name(name));
@@ -271,6 +273,29 @@ Batch list_batch(const std::vector<std::string>& names, const JobOptions& option
     entry.comparison = with_extension(options.comparison_path, fmt::format(".{}.png", label));
   }
   return batch;
+}
+
+std::vector<std::string> with_videos_of_folders(const std::vector<std::string>& names,
+                                                const std::vector<std::string>& outputs) {
+  std::vector<std::string> inputs;
+  for (const std::string& name : names) {
+    if (!is_folder_of_files(name)) {
+      inputs.push_back(name);
+      continue;
+    }
+    const auto is_this = [&](const std::string& output) {
+      return real_path(output) == real_path(name);
+    };
+    if (std::ranges::any_of(outputs, is_this)) {
+      throw UsageError("{}: is an input too; the results need a folder of their own, such as {}",
+                       name, (fs::path(name) / "clips").string());
+    }
+    InputWalk walk(outputs);
+    walk.add_contents(name, {});
+    if (walk.inputs.empty()) throw Error("there is no video in {}", name);
+    for (FoundInput& input : walk.inputs) inputs.push_back(std::move(input.path));
+  }
+  return inputs;
 }
 
 void refuse_globbed_video(const std::vector<std::string>& inputs, const std::string& output) {

@@ -30,6 +30,11 @@ bool is_batch(const std::vector<std::string>& names);
 // It changes nothing on the disk. Throws UsageError if OUT cannot be a folder.
 Batch list_batch(const std::vector<std::string>& names, const JobOptions& options);
 
+// Each folder among the names gives way to the videos in and below it, in order. The job's
+// `outputs` are passed over.
+std::vector<std::string> with_videos_of_folders(const std::vector<std::string>& names,
+                                                const std::vector<std::string>& outputs);
+
 // Throws UsageError if `output` is a video that a shell seems to have listed with the `inputs`.
 void refuse_globbed_video(const std::vector<std::string>& inputs, const std::string& output);
 

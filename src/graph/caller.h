@@ -59,7 +59,7 @@ class Viewer {
  public:
   virtual ~Viewer() = default;
 
-  // Once the device is open.
+  // Once the device is open, or all cameras have been added.
   virtual void announce() = 0;
   // A warning or a note. Any thread may call it.
   virtual void tell(const std::string& line) = 0;
@@ -67,6 +67,11 @@ class Viewer {
   virtual void join(Pipeline& pipeline, const Showing& showing) = 0;
   // After each run that had a span for reruns.
   virtual std::optional<Rerun> next_run() = 0;
+  // For one of the inputs that are scanned at once, in place of runs of its own. The result must go
+  // before this does.
+  virtual std::unique_ptr<Viewer> add_camera(const std::string& name) = 0;
+  // Why a camera gives no pictures; empty once it does.
+  virtual void set_absence(const std::string& cause) = 0;
   virtual void close(bool has_failed, const std::string& summary) = 0;
 };
 

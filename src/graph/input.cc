@@ -126,6 +126,7 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
   require_order(start_of(options), options.end);
   io_.feeds_encoder = request_.feeds_encoder;
   io_.is_played = request_.is_played;
+  io_.watched_inputs = request_.watched_inputs;
   if (!arrays_.rate && request_.wants_times) arrays_.rate = options.fps.value_or(Rational{25, 1});
   // The source counts from its own first frame. Only video has times, and it needs no limit.
   const FramesOrTime start = options.start.value_or(0);
@@ -172,6 +173,7 @@ frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
     const auto time_in = [](const std::optional<FramesOrTime>& bound, Time otherwise) {
       return bound && bound->index() == 1 ? std::get<Time>(*bound) : otherwise;
     };
+    video.is_for_clips = request_.is_for_clips;
     video.tracks = {time_in(job_.options().start, Time::zero()),
                     time_in(job_.options().end, Time::max())};
   }
@@ -303,6 +305,12 @@ ChainInput JobInput::describe() const {
                    .range = range_,
                    .excerpt = excerpt_ ? &*excerpt_ : nullptr,
                    .channels = channels_};
+  if (const media::Demuxer* demuxer = origin().demuxer) {
+    const std::string& date = origin().recording_date;
+    input.recorded_at = date.empty() ? demuxer->creation_time() : date;
+    if (media::Camera* camera = demuxer->camera())
+      input.wall_time = [camera](Time time) { return camera->wall_time(time); };
+  }
   if (!counted_) return input;
   input.first = counted_->first;
   const std::optional<int64_t> total = expected_frames();

@@ -19,6 +19,8 @@ struct InputRequest {
   bool is_for_video = false;
   bool feeds_encoder = false;
   bool is_played = false;
+  bool is_for_clips = false;
+  int watched_inputs = 0;          // as in IoContext
   bool can_reopen_source = false;  // and each gives the same frames
   int scans = 1;                   // how many such inputs the job has
 };
@@ -37,6 +39,7 @@ class JobInput final : public Feeder {
   const TimeRange& range() const { return range_; }
   // Whether reading is in the range. Any thread may ask.
   bool is_in_range() const;
+  bool has_passed_range() const { return excerpt_ && excerpt_->has_ended(); }
   ChainInput describe() const;
   // In a list such as dark.tif flat.tif sample.tif, only the content shows that the last is an
   // input.

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "backend/cpu/cpu_device.h"
+#include "base/arithmetic.h"
 #include "base/names.h"
+#include "base/passwords.h"
 #include "io/frames/file_names.h"
 
 namespace headrace::graph {
@@ -34,10 +36,10 @@ int readers_for(const StreamFormat& format, const Workload& workload) {
 
 }  // namespace
 
-Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
-         const std::vector<std::string>& outputs)
+Job::Job(Job* whole, Caller& caller, const JobOptions& options, std::vector<std::string> inputs)
     : caller_(caller),
       options_(options),
+      whole_(whole != nullptr ? *whole : *this),
       is_quiet_(options.quiet || caller.findings() != nullptr),
       notices_([this](Severity severity, const std::string& text) { show(severity, text); }),
       stop_(caller.stop()),
@@ -51,11 +53,23 @@ Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inp
           options.follows_links,
           options.decoder,
           options.decoders,
-          &decoded_,
+          &whole_.decoded_,
           false,
-          &ending_},
+          &ending_,
+          false,
+          options.prefers_udp},
       policy_{options.overwrite, std::move(inputs), &ending_},
-      statistics_(options.trace_path.empty() ? 0 : kMaxTraceSpans) {
+      own_statistics_(options.trace_path.empty() ? 0 : kMaxTraceSpans),
+      statistics_(whole_.own_statistics_) {}
+
+Job::Job(Caller& caller, const JobOptions& options, Job& whole)
+    : Job(&whole, caller, options, whole.policy_.inputs) {
+  viewer_ = caller.open_viewer(statistics_, notices_);
+}
+
+Job::Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
+         const std::vector<std::string>& outputs)
+    : Job(nullptr, caller, options, std::move(inputs)) {
   outputs_ = outputs;
   const std::vector reports{options.statistics_path, options.trace_path, options.screenshot_path};
   reserve_outputs(reports);
@@ -78,9 +92,20 @@ void Job::reserve_outputs(const std::vector<std::string>& paths) {
 }
 
 void Job::show(Severity severity, const std::string& text) {
-  const std::string line = (severity == Severity::note ? "note: " : "warning: ") + text;
+  const std::string line =
+      (severity == Severity::note ? "note: " : "warning: ") + without_passwords(text);
   if (severity != Severity::note || !is_quiet_) caller_.tell(line);
   if (viewer_) viewer_->tell(line);
+}
+
+void Job::pass_on(const std::string& line) {
+  caller_.tell(line);
+  if (viewer_) viewer_->tell(line);
+}
+
+void Job::in_turn(const std::function<void()>& work) {
+  const std::lock_guard lock(whole_.turn_);
+  work();
 }
 
 void Job::tell(const std::string& line) {
@@ -113,13 +138,34 @@ void Job::start_device(const Source& source, const Workload& workload) {
   request.needs_float64 = workload.needs_float64;
   request.compiles_kernels = workload.compiles_kernels;
   request.memory_bytes = workload.memory_bytes;
-  opening_ = std::async([request] { return open_device(request); });
+  opening_ = std::async([this, request] {
+    return &whole_ == this ? open_device(request) : whole_.open_device_for_part(request);
+  });
+}
+
+OpenedDevice Job::open_device_for_part(DeviceRequest request) {
+  // The parts keep the cores busy between them, and threads that wait for work spin.
+  const auto parts = static_cast<int>(std::ranges::count_if(policy_.inputs, is_url));
+  if (options_.device.threads == 0)
+    request.threads = divide_up(available_cores(), std::max(parts, 1));
+  std::unique_lock lock(choosing_device_);
+  if (!chosen_device_) {
+    request.cost.reset();
+    OpenedDevice opened = open_device(request);
+    chosen_device_ = opened.device->info();
+    return opened;
+  }
+  request.backend = chosen_device_->backend;
+  request.index = chosen_device_->index;
+  lock.unlock();
+  return open_device(request);
 }
 
 Device* Job::device() {
   if (!opening_.valid()) return device_.get();
   OpenedDevice opened = opening_.get();
   device_ = std::move(opened.device);
+  if (&whole_ == this) chosen_device_ = device_->info();
   // Warnings, since a library's caller gets no notes, and the job may be many times slower.
   for (const std::string& why : opened.passed_over) notices_.warn(why);
   if (!opened.reason.empty()) {
@@ -138,7 +184,11 @@ void Job::run(Pipeline pipeline, Showing showing) {
   if (const std::optional<int64_t> frames = pipeline.source->expected_frames();
       frames && !is_endless_)
     showing.frames = *frames + statistics_.totals().frames_in;
-  pipeline.buffering = options_.buffering;
+  for (const auto member : {&Buffering::depth, &Buffering::readers}) {
+    if (options_.buffering.*member > 0) pipeline.buffering.*member = options_.buffering.*member;
+  }
+  if (options_.buffering.batch_frames > 0)
+    pipeline.buffering.batch_frames = options_.buffering.batch_frames;
   pipeline.threads = options_.device.threads;
   pipeline.max_readers = max_readers_;
   if (viewer_) viewer_->join(pipeline, showing);
@@ -148,7 +198,7 @@ void Job::run(Pipeline pipeline, Showing showing) {
   try {
     headrace::run(pipeline, opened, statistics_, stop_);
   } catch (const Error& error) {
-    failure_ = error.what();
+    failure_ = without_passwords(error.what());
     ending_.throw_if_disk_is_full();
     throw;
   }
@@ -192,8 +242,7 @@ void Job::analyse(Source& source, const std::vector<Operator*>& operators, bool 
 
 void Job::report_failed_input(const std::string& error) {
   has_failed_input_ = true;
-  caller_.tell("error: " + error);
-  if (viewer_) viewer_->tell("error: " + error);
+  pass_on("error: " + without_passwords(error));
   clear_failure();
 }
 
@@ -205,7 +254,7 @@ void Job::clear_failure() {
 std::string Job::summary_line(const Totals& totals, const std::string& findings, double taken,
                               bool gives_findings) const {
   const auto frames = static_cast<double>(totals.frames_in);
-  if (!device_) return findings;
+  if (!chosen_device_) return findings;
   if (portion_) {
     return fmt::format("{}; {} out in {:.2f} s: {:.0f} frames/s", findings,
                        counted(totals.frames_out, "frame"), taken,
@@ -229,13 +278,20 @@ std::string Job::summary_line(const Totals& totals, const std::string& findings,
                      static_cast<double>(totals.frames_out) / taken);
 }
 
+void Job::finish_part() {
+  if (ending_.is_disk_full()) whole_.ending_.meet_full_disk(ending_.disk_error());
+  if (notices_.saw_damage() || has_failed_input_) whole_.has_failed_input_ = true;
+  if (ending_.is_early()) whole_.ending_.set_live(false);
+  if (viewer_) viewer_->close(has_failed_input_, "");
+}
+
 ExitStatus Job::finish(Summary summary, bool gives_findings) {
   Figures& figures = summary.figures;
   ending_.throw_if_disk_is_full();
   Totals totals = statistics_.totals();
   totals.frames_in /= input_.channels;
   totals.frames_out /= input_.channels;
-  const DeviceInfo device = device_ ? device_->info() : DeviceInfo();
+  const DeviceInfo device = chosen_device_.value_or(DeviceInfo());
   const Time whole_run = Clock::now() - start_;
   const bool is_only_shown = screen_ && !gives_findings;
   if (screen_) close_screen(summary);
@@ -247,6 +303,8 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
     if (const auto all = static_cast<double>(decoded_.all); all > 0) {
       figures["decoded_in_pieces"] = static_cast<double>(decoded_.in_segments) / all;
       figures["decoded_on_gpu"] = static_cast<double>(decoded_.on_gpu) / all;
+      if (std::ranges::any_of(policy_.inputs, is_url))
+        figures["dropped_from_cameras"] = static_cast<double>(decoded_.dropped);
     }
     statistics_file_->write(statistics_json(totals, device, whole_run, figures, is_only_shown));
     statistics_file_->commit();
@@ -262,7 +320,7 @@ ExitStatus Job::finish(Summary summary, bool gives_findings) {
   const std::string line = summary_line(totals, summary.text, seconds(whole_run), gives_findings);
   if (viewer_) viewer_->close(false, line);
   if (!is_quiet_) {
-    caller_.tell(device_
+    caller_.tell(chosen_device_
                      ? fmt::format("{} on {} ({})", line, backend_name(device.backend), device.name)
                      : line);
     if (statistics_file_)

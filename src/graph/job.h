@@ -16,6 +16,9 @@ class Job {
   // never replaced.
   Job(Caller& caller, const JobOptions& options, std::vector<std::string> inputs,
       const std::vector<std::string>& outputs);
+  // A part of `whole`, for a thread of its own. It has its own stop and its own queues on the same
+  // device, and its work counts in the reports of the whole.
+  Job(Caller& caller, const JobOptions& options, Job& whole);
   ~Job();
 
   Caller& caller() const { return caller_; }
@@ -24,6 +27,9 @@ class Job {
   const OutputPolicy& policy() const { return policy_; }
   // By the caller, by closing the window, or by a full disk.
   bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
+  Viewer* viewer() const { return viewer_.get(); }
+  // Runs `work` while no other part of the job runs any.
+  void in_turn(const std::function<void()>& work);
   // Throws UsageError if any two of all so far are one file.
   void reserve_outputs(const std::vector<std::string>& paths);
 
@@ -53,22 +59,35 @@ class Job {
   // Whether a person hears notes, and what tell() says.
   bool is_quiet() const { return is_quiet_; }
   void tell(const std::string& line);
+  // These two are shown however many notices there have been. The second is a part's.
+  void show(Severity severity, const std::string& text);
+  void pass_on(const std::string& line);
+  // Why a camera gives no pictures; empty once it does.
+  void set_absence(const std::string& cause) {
+    if (viewer_) viewer_->set_absence(cause);
+  }
   // The next runs are of this input of a batch, and are that portion of its work.
   void turn_to(const std::string& input, Portion portion);
   // For an input among several. It is shown however many warnings there have been.
   void report_failed_input(const std::string& error);
   // Prints the summary and writes the reports. Throws Error if a full disk has stopped the job.
   ExitStatus finish(Summary summary, bool gives_findings);
+  // In place of that, for a part.
+  void finish_part();
 
  private:
+  Job(Job* whole, Caller& caller, const JobOptions& options, std::vector<std::string> inputs);
+
+  // The first part to ask makes the choice for all.
+  OpenedDevice open_device_for_part(DeviceRequest request);
   bool is_interrupted() const { return is_window_closed_ || caller_.interruption(); }
   void close_screen(Summary& summary);
-  void show(Severity severity, const std::string& text);
   std::string summary_line(const Totals& totals, const std::string& findings, double taken,
                            bool gives_findings) const;
 
   Caller& caller_;
   const JobOptions& options_;
+  Job& whole_;  // itself, unless it is a part
   bool is_quiet_;
   Clock::time_point start_ = Clock::now();
   Notices notices_;
@@ -82,12 +101,16 @@ class Job {
   std::optional<OutputFile> statistics_file_;
   std::optional<OutputFile> trace_file_;
   std::optional<OutputFile> screenshot_file_;
-  Statistics statistics_;
+  Statistics own_statistics_;
+  Statistics& statistics_;
+  std::mutex turn_;
+  std::mutex choosing_device_;
+  std::optional<DeviceInfo> chosen_device_;
   std::unique_ptr<Device> device_;
   std::future<OpenedDevice> opening_;
   bool has_started_device_ = false;
   int max_readers_ = 1;
-  bool has_failed_input_ = false;
+  std::atomic<bool> has_failed_input_ = false;
   bool is_endless_ = false;
   StreamFormat input_;              // of the latest run
   std::optional<Portion> portion_;  // of a batch

@@ -2,7 +2,9 @@
 
 #include "base/names.h"
 #include "graph/output.h"
+#include "io/append_file.h"
 #include "io/byte_input.h"
+#include "io/command_queue.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/sparse_file.h"
@@ -22,6 +24,33 @@ class TextFile final : public TextOutput {
 
  private:
   OutputFile file_;
+};
+
+class LogFile final : public TextOutput {
+ public:
+  LogFile(const std::string& path, const std::string& heading,
+          const std::function<bool(std::string_view)>& is_own, const OutputPolicy& policy,
+          bool is_live)
+      : file_(path, heading, is_own, policy), is_live_(is_live) {}
+
+  // What is found in a file can be found again.
+  void write(std::string_view text) override { file_.append(text, is_live_); }
+  void commit() override { file_.commit(); }
+
+ private:
+  AppendFile file_;
+  bool is_live_;
+};
+
+class CommandInput final : public TextOutput {
+ public:
+  CommandInput(const std::string& command, const std::string& name, Notices& notices)
+      : queue_(command, name, notices) {}
+
+  void write(std::string_view text) override { queue_.run(std::string(text)); }
+
+ private:
+  CommandQueue queue_;
 };
 
 class TextInMemory final : public TextOutput {
@@ -71,8 +100,18 @@ std::unique_ptr<TextOutput> JobFiles::open_text(const std::string& path) {
   return std::make_unique<TextFile>(path, job_.policy());
 }
 
+std::unique_ptr<TextOutput> JobFiles::open_log(
+    const std::string& path, const std::string& heading,
+    const std::function<bool(std::string_view)>& is_own) {
+  if (std::error_code ignored; !std::filesystem::is_other(path, ignored))
+    return std::make_unique<LogFile>(path, heading, is_own, job_.policy(), has_live_input);
+  std::unique_ptr<TextOutput> pipe = open_text(path);
+  pipe->write(heading);
+  return pipe;
+}
+
 std::unique_ptr<Sink> JobFiles::open_video(const std::string& path, bool is_mask) {
-  if (path == kScreenName) return job_.screen().open(programme_for(inputs, origin));
+  if (path == kScreenName) return job_.screen().open(programme_for(inputs, {}));
   VideoOutputOptions options =
       is_mask ? VideoOutputOptions{.is_exact = true} : job_.options().video;
   options.path = path;
@@ -84,12 +123,11 @@ std::unique_ptr<Sink> JobFiles::open_video(const std::string& path, bool is_mask
   return video;
 }
 
-media::MediaTarget JobFiles::clip_target(const std::string& prefix,
-                                         const std::string& extension) const {
+media::MediaTarget JobFiles::clip_target(const std::string& extension) const {
   VideoOutputOptions video = job_.options().video;
-  video.path = fmt::format("{}001.{}", prefix, extension);
+  video.path = "*." + extension;
   video.format.clear();
-  video.policy = job_.policy();
+  video.policy = clip_policy();
   if (video.codec.empty()) {
     video.codec = "h264";
     // Camera footage has already lost more than these settings do.
@@ -98,15 +136,19 @@ media::MediaTarget JobFiles::clip_target(const std::string& prefix,
   return choose_target(video);
 }
 
-void JobFiles::prepare_clips(const std::string& folder, const std::vector<std::string>& prefixes,
-                             const std::string& extension) {
-  clip_target(prefixes.front(), extension);
-  prepare_clip_folder(folder, {prefixes.begin(), prefixes.end()}, job_.policy().overwrite);
+void JobFiles::prepare_clips(const std::string& folder, const std::string& extension) {
+  clip_target(extension);
+  make_output_folder(folder);
 }
 
-std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& prefix,
-                                               const std::string& extension) {
-  return media::open_clip_writer(clip_target(prefix, extension), origin, job_.io());
+std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& extension) {
+  const bool may_copy = has_own_pictures && !job_.options().video.sets_encoding();
+  return media::open_clip_writer(clip_target(extension), origin, may_copy, job_.io());
+}
+
+std::unique_ptr<TextOutput> JobFiles::open_command(const std::string& command,
+                                                   const std::string& name) {
+  return std::make_unique<CommandInput>(command, name, notices);
 }
 
 std::string JobFiles::encode_png(std::span<const std::byte> samples, const StreamFormat& format) {
@@ -115,7 +157,7 @@ std::string JobFiles::encode_png(std::span<const std::byte> samples, const Strea
 
 std::string JobFiles::save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                                      const StreamFormat& format) {
-  OutputFile file(path, job_.policy());
+  OutputFile file(path, clip_policy());
   file.declare_whole();
   const std::string png = media::encode_png(samples, format, media::thumbnail_size(format));
   if (file.room_for(1, png.size(), 0) > 0) file.write(png);

@@ -18,21 +18,30 @@ class JobFiles final : public Environment {
   void refuse_if_globbed(const std::string& path) override;
   std::unique_ptr<TextOutput> open_findings() override;
   std::unique_ptr<TextOutput> open_text(const std::string& path) override;
+  std::unique_ptr<TextOutput> open_log(
+      const std::string& path, const std::string& heading,
+      const std::function<bool(std::string_view)>& is_own) override;
   std::unique_ptr<Sink> open_video(const std::string& path, bool is_mask) override;
-  void prepare_clips(const std::string& folder, const std::vector<std::string>& prefixes,
-                     const std::string& extension) override;
-  std::unique_ptr<ClipSink> open_clips(const std::string& prefix,
-                                       const std::string& extension) override;
+  void prepare_clips(const std::string& folder, const std::string& extension) override;
+  std::unique_ptr<ClipSink> open_clips(const std::string& extension) override;
+  std::unique_ptr<TextOutput> open_command(const std::string& command,
+                                           const std::string& name) override;
+  void in_turn(const std::function<void()>& work) override { job_.in_turn(work); }
   std::string encode_png(std::span<const std::byte> samples, const StreamFormat& format) override;
   std::string save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                              const StreamFormat& format) override;
 
+  bool has_live_input = false;
   // Of the input in hand.
+  bool has_own_pictures = false;  // no filter has changed them
   media::Origin origin;
   TimeRange range;
 
  private:
-  media::MediaTarget clip_target(const std::string& prefix, const std::string& extension) const;
+  media::MediaTarget clip_target(const std::string& extension) const;
+
+  // They replace no file.
+  OutputPolicy clip_policy() const { return {.ending = job_.policy().ending}; }
 
   Job& job_;
   std::map<std::string, Array> piped_tables_;  // which cannot be read again

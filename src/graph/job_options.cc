@@ -81,6 +81,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   if (takes == Media::sound) declare_sound_input();
   if (reads_pictures)
     table.integer("title", dvd_title, 1, 99, "Which title of a DVD").by_default("the longest");
+  if (reads_pictures) declare_cameras(chain.back()->scans);
   if (takes != Media::nothing) declare_range();
 
   table.begin_group("Output", Scope::files);
@@ -158,6 +159,21 @@ void JobOptions::declare_sound_input() {
       .suggest({kPcmNames.begin(), kPcmNames.end()});
   table.integer("input-channels", pcm.channels, 1, 1024, "Of raw PCM")
       .by_default("one for each microphone");
+}
+
+void JobOptions::declare_cameras(bool scans) {
+  table.choice("transport", prefers_udp, {{"tcp", false}, {"udp", true}}, "Of RTSP");
+  if (!scans) return;
+  const auto read = [](const Setting& given) {
+    const std::optional<int64_t> count = parse_number<int64_t>(given.text());
+    if (read_name(given) != "forever" && !(count >= 0)) given.refuse("a number, or forever");
+    return count;
+  };
+  table
+      .add("retries", Type::text, retries, read,
+           "How often in a row to try a camera again before giving it up")
+      .shown_as("N|forever")
+      .by_default("forever");
 }
 
 void JobOptions::declare_range() {

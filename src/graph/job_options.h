@@ -27,6 +27,8 @@ struct JobOptions {
   std::optional<FramesOrTime> end;
   int dvd_title = 0;
   bool follows_links = false;
+  bool prefers_udp = false;
+  std::optional<int64_t> retries;  // none: for ever
   DecoderChoice decoder = DecoderChoice::automatic;
   int decoders = 0;
 
@@ -49,6 +51,7 @@ struct JobOptions {
  private:
   void declare_array_input();
   void declare_sound_input();
+  void declare_cameras(bool scans);
   void declare_range();
   void declare_display();
   void declare_encoding();

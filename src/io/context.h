@@ -18,6 +18,7 @@ struct DecodingTally {
   std::atomic<int64_t> all = 0;
   std::atomic<int64_t> in_segments = 0;
   std::atomic<int64_t> on_gpu = 0;
+  std::atomic<int64_t> dropped = 0;  // by cameras that the job fell behind, and so never decoded
 };
 
 // Whether a job ends before its input does, which decides what its files are called. Thread-safe.
@@ -38,6 +39,7 @@ class Ending {
     stop_ = true;
   }
   bool is_disk_full() const { return is_disk_full_; }
+  const std::string& disk_error() const { return error_; }
   void throw_if_disk_is_full() const {
     if (is_disk_full_) throw Error("{}", error_);
   }
@@ -65,7 +67,11 @@ struct IoContext {
   DecodingTally* tally = nullptr;
   bool feeds_encoder = false;  // which then sets the speed
   Ending* ending = nullptr;
-  bool is_played = false;  // so it must start and seek at once, and may be paused
+  bool is_played = false;    // so it must start and seek at once, and may be paused
+  bool prefers_udp = false;  // for RTSP
+  // If the job watches for motion: how many of its inputs are live, and at least 1. It must hear of
+  // each picture promptly, and of all damage.
+  int watched_inputs = 0;
 
   // For each input of frames, as it is opened.
   void note_input(bool is_live) const {
@@ -74,8 +80,8 @@ struct IoContext {
   bool ends_early() const { return ending != nullptr && ending->is_early(); }
 
   IoContext reporting_to(Notices& other) const {
-    return {other,    stop,  threads,       follows_links, decoder,
-            decoders, tally, feeds_encoder, ending,        is_played};
+    return {other, stop,          threads, follows_links, decoder,     decoders,
+            tally, feeds_encoder, ending,  is_played,     prefers_udp, watched_inputs};
   }
 };
 

@@ -54,6 +54,8 @@ bool wait_for_room(int descriptor, int milliseconds) {
 }
 
 bool is_input(const std::string& path, const OutputPolicy& policy) {
+  // There may be thousands of inputs, and as many outputs.
+  if (std::error_code ignored; !fs::exists(path, ignored)) return false;
   return std::ranges::any_of(policy.inputs, [&](const std::string& input) {
     std::error_code ignored;
     return is_part_of_dvd(path, input) ||
@@ -325,20 +327,11 @@ void refuse_shared_outputs(const std::vector<std::string>& paths) {
   }
 }
 
-void prepare_clip_folder(const std::string& folder, const std::set<std::string>& prefixes,
-                         bool overwrite) {
+void make_output_folder(const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (!failure && access(folder.c_str(), W_OK) != 0) failure = {errno, std::generic_category()};
   if (failure) throw Error("{}: cannot be made a folder for clips: {}", folder, failure.message());
-  if (overwrite) return;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string name = std::filesystem::path(entry.path()).replace_extension();
-    const size_t digits = name.find_last_not_of("0123456789") + 1;
-    if (name.size() - digits >= 3 && prefixes.contains(name.substr(0, digits)))
-      throw Error("{}: already exists; add --overwrite to replace such clips",
-                  entry.path().string());
-  }
 }
 
 }  // namespace headrace

@@ -106,9 +106,6 @@ bool is_result_of(const std::vector<std::string>& inputs, const std::string& fil
 // Throws UsageError if two of them are one file.
 void refuse_shared_outputs(const std::vector<std::string>& paths);
 
-// Makes the folder. Unless they may be replaced, throws Error for any file in it whose path is one
-// of the prefixes and a number.
-void prepare_clip_folder(const std::string& folder, const std::set<std::string>& prefixes,
-                         bool overwrite);
+void make_output_folder(const std::string& folder);
 
 }  // namespace headrace

@@ -16,6 +16,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
       : Panel(heading_of(showing)),
         detector_(*scan.detector),
         regions_(scan.regions),
+        camera_(scan.camera),
         finder_(scan.rules, *this) {
     finder_.start_at(showing.start, 0);
   }
@@ -27,6 +28,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
     stride_ = output.frame_stride();
     const Plane size = format_.picture_format().planes.front();
     facts["panel"] = "motion";
+    facts["camera"] = camera_;
     facts["regions"] = Json::array();
     for (const motion::Region& region : regions_) {
       Json corners;
@@ -78,9 +80,13 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
 
   void finish() override { finder_.finish(std::nullopt); }
 
-  void event_began(const motion::Event& /*event*/) override {}
+  void event_began(const motion::Event& /*event*/) override {
+    ++events_;
+    is_in_event_ = true;
+  }
 
   void event_ended(const motion::Event& event) override {
+    is_in_event_ = false;
     note(event, true);
     thumbnail_.clear();
     thumbnail_area_ = 0;
@@ -102,6 +108,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
 
   const motion::Detector& detector_;
   motion::Regions regions_;
+  std::string camera_;
   motion::ReportFormat format_;
   size_t stride_ = 0;
   motion::EventFinder finder_;

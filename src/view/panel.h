@@ -82,6 +82,9 @@ class Panel {
   }
   // Whether the page has changed what the job gives.
   bool was_altered() const { return was_altered_; }
+  // Of motion, in this run.
+  int64_t events() const { return events_; }
+  bool is_in_event() const { return is_in_event_; }
 
  protected:
   template <class InfoOf>
@@ -96,6 +99,8 @@ class Panel {
 
   Journal journal_;
   std::atomic<bool> was_altered_ = false;
+  std::atomic<int64_t> events_ = 0;
+  std::atomic<bool> is_in_event_ = false;
 
  private:
   Heading heading_;

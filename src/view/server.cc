@@ -232,15 +232,25 @@ class PageServer final : public Server {
     if (has_body(request)) return refuse(response, 413, "A request has no body.");
     if (request.path.size() < root_.size()) return response.set_redirect(root_);
 
-    const std::string name =
-        request.path == root_ ? "index.html" : request.path.substr(root_.size());
+    std::string name = request.path.substr(root_.size());
+    Session* session = &session_;
+    // Each of several cameras has the same page, one level down.
+    constexpr std::string_view kCamera = "camera-";
+    if (const size_t end = name.find('/'); name.starts_with(kCamera) && end != std::string::npos) {
+      session =
+          session_.camera(parse_number<size_t>(name.substr(kCamera.size(), end - kCamera.size()))
+                              .value_or(SIZE_MAX));
+      if (session == nullptr) return refuse(response, 404, "There is no such camera.");
+      name.erase(0, end + 1);
+    }
+    if (name.empty()) name = "index.html";
     response.status = 200;
     for (const PageFile& file : page_files()) {
       if (file.name == name && request.method == "GET")
         return response.set_content(file.text.data(), file.text.size(), media_type(name));
     }
     std::optional<Reply> reply =
-        session_.respond(request.method + ' ' + name, Query(request.params));
+        session->respond(request.method + ' ' + name, Query(request.params));
     if (!reply) return refuse(response, 404, "There is no such thing here.");
     response.set_header("Content-Type", "application/octet-stream");
     response.body = std::move(*reply).pack();

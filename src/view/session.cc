@@ -17,7 +17,7 @@ constexpr Time kLongestSilence = std::chrono::seconds(2);
 }  // namespace
 
 Session::Session(const Options& options, const Statistics& statistics, const StopFlag& stop)
-    : has_pages_(options.port.has_value()),
+    : options_(options),
       statistics_(statistics),
       stop_(stop),
       playback_(options.is_realtime, options.starts_paused, stop) {}
@@ -25,6 +25,7 @@ Session::Session(const Options& options, const Statistics& statistics, const Sto
 void Session::show(std::shared_ptr<Panel> panel, const graph::Showing& showing) {
   seeker_.show(showing);
   const std::lock_guard lock(mutex_);
+  if (panel_) earlier_events_ += panel_->events();
   panel_ = std::move(panel);
   ++runs_;
   facts_ = {};
@@ -50,6 +51,25 @@ void Session::tell(const std::string& line) {
   if (messages_.size() > kMaxMessages) messages_.pop_front();
 }
 
+Session& Session::add_camera(const std::string& name) {
+  Options options = options_;
+  // The page of all cameras has no button that would start them.
+  options.starts_paused = false;
+  const std::lock_guard lock(mutex_);
+  return *cameras_.emplace_back(name, std::make_unique<Session>(options, statistics_, stop_))
+              .second;
+}
+
+Session* Session::camera(size_t index) {
+  const std::lock_guard lock(mutex_);
+  return index < cameras_.size() ? cameras_[index].second.get() : nullptr;
+}
+
+void Session::set_absence(const std::string& cause) {
+  const std::lock_guard lock(mutex_);
+  absence_ = cause;
+}
+
 void Session::close(bool has_failed, const std::string& summary) {
   // A sound that is shorter than a step has had no pause.
   if (!has_failed && sample_rate_ && !has_had_pause_) playback_.hold([] {});
@@ -71,7 +91,7 @@ void Session::begin(Device& device, const StreamFormat& input, const StreamForma
              {"device", device.info().name}};
   Exhibit exhibit = panel_->begin(input, output, facts);
   seeker_.describe(facts);
-  if (has_pages_) previewer_.begin(device, std::move(exhibit), *panel_);
+  if (options_.port) previewer_.begin(device, std::move(exhibit), *panel_);
   const std::lock_guard lock(mutex_);
   facts_ = std::move(facts);
   device_ = device.info();
@@ -98,7 +118,7 @@ void Session::hear(const HostBatch& samples) {
   const auto count = static_cast<int64_t>(samples.count);
   playback_.await(time_of_frame(heard, *sample_rate_), time_of_frame(count, *sample_rate_));
   samples_heard_ += count;
-  if (has_pages_) panel_->hear(samples);
+  if (options_.port) panel_->hear(samples);
 }
 
 void Session::see(const Sight& sight) {
@@ -160,8 +180,10 @@ std::optional<Reply> Session::respond(std::string_view request, const Query& que
     return previewer_.kept().value_or(Reply());
   } else if (!control(request, query)) {
     std::unique_lock lock(mutex_);
+    if (!cameras_.empty()) return std::nullopt;
     // The address is printed before the run begins, and a script may use it at once.
-    changed_.wait(lock, [this] { return !facts_.is_null() || !ending_.is_null(); });
+    changed_.wait(lock,
+                  [this] { return !facts_.is_null() || !ending_.is_null() || !absence_.empty(); });
     const std::shared_ptr<Panel> panel = facts_.is_null() ? nullptr : panel_;
     lock.unlock();
     if (!panel || !panel->answer(request, query, reply)) return std::nullopt;
@@ -197,7 +219,7 @@ void Session::report_state(const Query& query, Reply& reply) {
   const int64_t known_run = query.number<int64_t>("run", -1, INT64_MAX);
   std::unique_lock lock(mutex_);
   if (known_run >= 0 && ending_.is_null()) followed_at_ = Clock::now();
-  const auto run = [this] { return facts_.is_null() ? 0 : runs_; };
+  const auto run = [this] { return !cameras_.empty() ? 1 : facts_.is_null() ? 0 : runs_; };
   if (ending_.is_null() && known_run == run()) changed_.wait_for(lock, kStateGap);
 
   Json& state = reply.fields;
@@ -207,15 +229,43 @@ void Session::report_state(const Query& query, Reply& reply) {
            {"behind", playback_.is_behind()},
            {"seeking", seeker_.is_seeking()},
            {"at_end", seeker_.is_at_end()},
+           {"absence", absence_},
            {"messages", messages_}};
   bool has_more = false;
-  if (run() > 0) {
+  if (!cameras_.empty()) {
+    report_cameras(state, known_run != run());
+  } else if (run() > 0) {
     if (known_run != run()) state["facts"] = facts_;
     report_speed(state);
     has_more = panel_->journal().add_changes(known_run == run() ? query.after() : -1, reply);
   }
   if (ending_.is_null() || has_more) return;
   state["ending"] = ending_;
+}
+
+void Session::report_cameras(Json& state, bool with_facts) {
+  Json facts{{"job", "motion"},
+             {"panel", "cameras"},
+             {"input", counted(cameras_.size(), "input")},
+             {"unit", "frames"}};
+  for (const auto& [name, camera] : cameras_) {
+    const std::lock_guard lock(camera->mutex_);
+    const Panel* panel = camera->facts_.is_null() ? nullptr : camera->panel_.get();
+    facts["cameras"].push_back(name);
+    if (panel != nullptr) device_ = camera->device_;
+    state["cameras"].push_back(
+        {{"state", !camera->ending_.is_null()  ? "ended"
+                   : !camera->absence_.empty() ? "absent"
+                   : panel == nullptr          ? "connecting"
+                   : panel->is_in_event()      ? "motion"
+                                               : "watching"},
+         {"absence", camera->absence_},
+         {"events", camera->earlier_events_ + (camera->panel_ ? camera->panel_->events() : 0)}});
+  }
+  counts_results_ = true;
+  report_speed(state);
+  facts.update({{"backend", backend_name(device_.backend)}, {"device", device_.name}});
+  if (with_facts) state["facts"] = std::move(facts);
 }
 
 // Turns a run's totals into those of its last two seconds.

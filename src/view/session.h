@@ -24,6 +24,13 @@ class Session final : public Observer {
   // Gives a page that is open a moment to hear of it.
   void close(bool has_failed, const std::string& summary);
 
+  // A job with several cameras has no runs of its own, and shows theirs side by side.
+  Session& add_camera(const std::string& name);
+  // By its number from 0. Null if there is none such.
+  Session* camera(size_t index);
+  // Why a camera gives no pictures; empty once it does.
+  void set_absence(const std::string& cause);
+
   void pace() { playback_.set_paced(true); }
   bool has_had_page() const { return playback_.has_had_page(); }
 
@@ -44,8 +51,9 @@ class Session final : public Observer {
   void report_state(const Query& query, Reply& reply);
   Totals recent_part(const Totals& totals, Clock::time_point now);
   void report_speed(Json& state);
+  void report_cameras(Json& state, bool with_facts);
 
-  const bool has_pages_;
+  const Options options_;
   const Statistics& statistics_;
   const StopFlag& stop_;
   Playback playback_;
@@ -83,6 +91,9 @@ class Session final : public Observer {
   Json ending_;
   Clock::time_point followed_at_;
   bool is_ending_told_ = false;
+  std::string absence_;
+  int64_t earlier_events_ = 0;
+  std::vector<std::pair<std::string, std::unique_ptr<Session>>> cameras_;
 };
 
 }  // namespace headrace::view

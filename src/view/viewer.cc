@@ -18,37 +18,63 @@ std::shared_ptr<Panel> make_panel(const graph::Showing& showing) {
   return picture_panel(showing);
 }
 
-class PageViewer final : public graph::Viewer {
+// One session's runs. On its own, it is for one of a job's cameras.
+class RunViewer : public graph::Viewer {
  public:
-  PageViewer(const Options& options, graph::Caller& caller, const Statistics& statistics,
-             Notices& notices)
-      : caller_(caller),
-        notices_(notices),
-        session_(options, statistics, caller.stop()),
-        server_(options.port ? serve(options, session_) : nullptr) {}
+  RunViewer(Session& session, bool has_pages) : session_(session), has_pages_(has_pages) {}
 
-  void announce() override {
-    if (!server_) return;
-    caller_.tell("watch it at " + server_->address());
-    if (!server_->is_local())
-      caller_.tell(
-          "warning: the page is not encrypted, and anyone with its address can steer the job");
-  }
-
+  void announce() override {}
   void tell(const std::string& line) override { session_.tell(line); }
 
   void join(Pipeline& pipeline, const graph::Showing& showing) override {
     graph::Showing shown = showing;
     // A job that is only paced has no use for copies of its input.
-    shown.is_of_video = shown.is_of_video && server_;
+    shown.is_of_video = shown.is_of_video && has_pages_;
     panel_ = make_panel(shown);
     if (showing.is_endless) session_.pace();
     pipeline.observer = &session_;
     pipeline.is_watched = true;
-    if (server_ && panel_->tap() != nullptr) pipeline.sinks.push_back(panel_->tap());
+    if (has_pages_ && panel_->tap() != nullptr) pipeline.sinks.push_back(panel_->tap());
     if (panel_->first_operator() != nullptr)
       pipeline.operators.insert(pipeline.operators.begin(), panel_->first_operator());
     session_.show(panel_, showing);
+  }
+
+  std::optional<graph::Rerun> next_run() override { return session_.next_run(); }
+
+  std::unique_ptr<Viewer> add_camera(const std::string& name) override {
+    return std::make_unique<RunViewer>(session_.add_camera(name), has_pages_);
+  }
+  void set_absence(const std::string& cause) override { session_.set_absence(cause); }
+
+  void close(bool has_failed, const std::string& summary) override {
+    if (has_pages_) session_.close(has_failed, summary);
+  }
+
+ protected:
+  Session& session_;
+  std::shared_ptr<Panel> panel_;
+
+ private:
+  bool has_pages_;
+};
+
+class PageViewer final : public RunViewer {
+ public:
+  PageViewer(const Options& options, graph::Caller& caller, std::unique_ptr<Session> session,
+             Notices& notices)
+      : RunViewer(*session, options.port.has_value()),
+        caller_(caller),
+        notices_(notices),
+        own_session_(std::move(session)),
+        server_(options.port ? serve(options, session_) : nullptr) {}
+
+  void announce() override {
+    if (!server_ || std::exchange(is_announced_, true)) return;
+    caller_.tell("watch it at " + server_->address());
+    if (!server_->is_local())
+      caller_.tell(
+          "warning: the page is not encrypted, and anyone with its address can steer the job");
   }
 
   std::optional<graph::Rerun> next_run() override {
@@ -72,8 +98,8 @@ class PageViewer final : public graph::Viewer {
  private:
   graph::Caller& caller_;
   Notices& notices_;
-  Session session_;
-  std::shared_ptr<Panel> panel_;
+  std::unique_ptr<Session> own_session_;
+  bool is_announced_ = false;
   bool is_closed_ = false;
   std::unique_ptr<Server> server_;
 };
@@ -99,7 +125,8 @@ void Options::declare(OptionTable& options) {
 std::unique_ptr<graph::Viewer> open_viewer(const Options& options, graph::Caller& caller,
                                            const Statistics& statistics, Notices& notices) {
   if (!options.port && !options.is_realtime) return nullptr;
-  return std::make_unique<PageViewer>(options, caller, statistics, notices);
+  return std::make_unique<PageViewer>(
+      options, caller, std::make_unique<Session>(options, statistics, caller.stop()), notices);
 }
 
 }  // namespace headrace::view

@@ -33,6 +33,7 @@ set(parsers
   io/media/pixels.cc
   io/media/tracks/audio_parser.cc
   base/names.cc
+  base/passwords.cc
   filters/smoke/scene.cc
   io/y4m/header.cc
   io/y4m/source.cc

@@ -93,7 +93,7 @@ def is_text(value: str) -> bool:
 def _are_several(option: Descriptor, value: Any) -> bool:
     if option["count"] == "one":
         return False
-    if option["type"] == "matrix":
+    if option["type"] in ("matrix", "document"):
         return isinstance(value, list | tuple)
     # A list of tables may be one of names.
     return bool(_depth(value) > option["axes"] or (option["type"], _depth(value)) == ("table", 1))

@@ -76,6 +76,7 @@ class Placement(TypedDict, total=False):
 
 class _RestoreInput(TypedDict, total=False):
     title: int
+    transport: Literal["tcp", "udp"]
 
 
 class _RestoreRange(TypedDict, total=False):
@@ -248,6 +249,7 @@ class _RemapInput(TypedDict, total=False):
     axes: Text
     frames: int
     title: int
+    transport: Literal["tcp", "udp"]
 
 
 class _RemapOutput(TypedDict, total=False):
@@ -397,6 +399,12 @@ class BeamSimulateFiles(BeamSimulate, _BeamSteerRunning, total=False):
     seconds: float | str
 
 
+class _MotionInput(TypedDict, total=False):
+    title: int
+    transport: Literal["tcp", "udp"]
+    retries: Text
+
+
 class _MotionOutput(TypedDict, total=False):
     format: Text
     codec: Text
@@ -416,18 +424,23 @@ class Motion(Placement, total=False):
     downscale: int
     watch: Polygon | Sequence[Polygon]
     ignore: Polygon | Sequence[Polygon]
-    regions: Name | Mapping[str, Any]
+    regions: Name | Mapping[str, Any] | Sequence[Name | Mapping[str, Any]]
     deinterlace: bool
     field_order: Literal["auto", "tff", "bff"]
 
 
-class MotionFiles(Motion, _RestoreInput, _RestoreRange, _MotionOutput, _RestoreRunning, _RestoreTuning, total=False):
+class MotionFiles(Motion, _MotionInput, _RestoreRange, _MotionOutput, _RestoreRunning, _RestoreTuning, total=False):
+    name: Text | Sequence[Text]
+    recorded_at: Text
     events: Name
     boxes: Name
     mask: Name
     overlay: Name
     clips: Name
     clip_format: Literal["mp4", "mkv", "mov"]
+    max_clip: float | str
+    on_event: Text
+    on_start: Text
 
 
 class Smoke(Placement, total=False):

@@ -52,9 +52,6 @@ void copy_rows(const CpuTask& task) {
   }
 }
 
-// On the host, an item is a byte.
-const KernelCode kCopyCode{&kFrameCopierModule, "copy_plane", {64, 4}, copy_rows, 1.0 / 32};
-
 PlaneCopy plan_copy(PlaneSteps to, PlaneSteps from, int64_t frames, Plane shape, size_t unit) {
   PlaneCopy copy{
       from, to, static_cast<int>(frames), shape.rows, shape.columns, static_cast<int>(unit)};
@@ -99,12 +96,17 @@ struct HostPlace final : Buffer {
 
 }  // namespace
 
+// On the host, an item is a byte.
+KernelCode plane_copy_code() {
+  return {&kFrameCopierModule, "copy_plane", {64, 4}, copy_rows, 1.0 / 32};
+}
+
 FrameCopier::FrameCopier(Device& device, int threads)
     : own_cores_(device.info().backend == Backend::cpu ? nullptr : open_cpu_device(threads)),
       cores_(own_cores_ ? *own_cores_ : device),
       on_host_(cores_),
       on_device_(device),
-      host_kernel_(on_host_.load(kCopyCode)),
+      host_kernel_(on_host_.load(plane_copy_code())),
       touch_kernel_(on_host_.load({.cpu = touch_page_tables})),
       populate_kernel_(on_host_.load({.cpu = populate_pages})),
       bytes_populated_at_once_(2 * kHugePageBytes * usable_threads(threads)) {}
@@ -145,7 +147,7 @@ void FrameCopier::copy(const FrameView& to, const FrameView& from, const StreamF
                                sample_bytes(format.sample_type));
     const size_t rows = static_cast<size_t>(copy.frames) * copy.rows;
     if (from.is_on_device) {
-      if (device_kernel_ == nullptr) device_kernel_ = &on_device_.load(kCopyCode);
+      if (device_kernel_ == nullptr) device_kernel_ = &on_device_.load(plane_copy_code());
       widen_units(copy, target.device, source.device);
       on_device_.launch(*device_kernel_, {static_cast<size_t>(copy.columns), rows}, {source.device},
                         {target.device}, copy);

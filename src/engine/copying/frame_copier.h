@@ -9,6 +9,9 @@ namespace headrace {
 
 #include "engine/copying/plane_copy.h"
 
+// Takes a PlaneCopy, with an item for each unit.
+KernelCode plane_copy_code();
+
 // One plane of some frames. Its first sample is at one of the two places.
 struct PlaneView {
   std::byte* host = nullptr;

@@ -1,61 +1,57 @@
 #pragma once
 
-#include <map>
-#include <nlohmann/json_fwd.hpp>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "filters/filter.h"
+#include "filters/motion/event_log.h"
 #include "filters/motion/events.h"
 #include "filters/motion/tracker.h"
 
 namespace headrace::motion {
 
-enum class Printing { nothing, table, json_lines };
-
-// The findings of all inputs as text: on standard output as they come, and in the events file.
+// Puts one input's findings into words: a record and a row of the table for each.
 class Listing {
  public:
-  // Claims the file. An empty path means none. With `has_other_outputs`, a failure of standard
-  // output is only a warning.
-  Listing(Printing printing, const std::string& events_path, Environment& environment,
-          bool has_other_outputs);
+  enum class Unread { damage, gap, offline };
+  // The paths are empty without clips.
+  struct Clip {
+    std::string path;
+    std::string thumbnail;
+    bool is_cut_short = false;  // by --max-clip, and the event with it
+  };
 
-  void begin_input(const std::string& name);
-  void announce(const Event& event);
-  // The two paths are empty without clips.
-  void add(const Event& event, const std::string& clip, const std::string& thumbnail);
+  // `input` is empty for a program's frames. `camera` is its name, if it has one of its own.
+  Listing(EventLog& log, const std::string& input, std::string camera);
+
+  // When the input's time zero was, from now on.
+  void set_clock(WallTime zero) { zero_ = zero; }
+  std::optional<WallTime> wall_time(Time time) const;
+
+  // The table shows it only if it `is_live`.
+  void announce(const Event& event, bool is_live);
+  // `since` is none if the camera has yet to give a picture.
+  void announce_loss(std::optional<Time> since, const std::string& cause);
+  void add(const Event& event, const Clip& clip);
   void add(Stretch when, SceneChange kind);
   void add(const TrackedBlob& found, int64_t frame, Time time);
-  void add_unread(Stretch when);
-  void add_gap(Stretch when);
+  // An empty stretch goes on to the input's unknown end.
+  void add(Stretch when, Unread cause);
   // `finder` is null if the input gave no frame.
-  void end_input(Scanner::Coverage coverage, const EventFinder* finder, const std::string& error);
-  void finish();
-
-  int64_t events() const { return events_; }
+  void end(Scanner::Coverage coverage, const EventFinder* finder, const std::string& error);
 
  private:
-  using Record = nlohmann::ordered_json;
-
+  Record named_record() const;
   Record record_of(Stretch when) const;
-  void put(const std::string& kind, const Record& record, const std::string& table_line);
-  void print(const std::string& text);
-  void store(const std::string& kind, const Record& record);
+  Record record_from(Time start) const;
+  std::string row_of(std::string_view label, Stretch when, std::string_view remark);
+  std::string row_from(std::string_view label, Time start, std::string_view end,
+                       std::string_view length, std::string_view remark);
 
-  Printing printing_;
-  Notices* fallback_;
-  std::unique_ptr<TextOutput> out_;
-  std::unique_ptr<TextOutput> file_;
-  bool is_csv_ = false;
-  // Events go straight to a JSON file. Its other lists wait, by kind.
-  std::map<std::string, std::string> later_lists_;
+  EventLog& log_;
   std::string input_;
+  std::string camera_;
+  std::optional<WallTime> zero_;
   bool has_heading_ = false;
   bool has_gaps_ = false;
   int64_t events_ = 0;
-  int64_t events_before_input_ = 0;
 };
 
 }  // namespace headrace::motion

@@ -13,36 +13,56 @@ void write_one(Sink& output, std::span<const std::byte> samples, FrameInfo info)
 
 }  // namespace
 
-Outputs::Outputs(OutputOptions options, FilterInput input, const Detector& detector, Sink* masks,
-                 Listing& listing, Environment& environment)
-    : options_(std::move(options)),
-      input_(std::move(input)),
-      detector_(detector),
-      listing_(listing),
-      environment_(environment) {
+class Outputs::Connection final : public Sink {
+ public:
+  Connection(Outputs& outputs, const Detector& detector) : outputs_(outputs), detector_(detector) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  // The clips come from the input.
+  ~Connection() override { outputs_.clips_.reset(); }
+
+  void begin(const StreamFormat& /*format*/) override { outputs_.begin(detector_.report_format()); }
+  void write(const HostBatch& batch) override { outputs_.write(batch); }
+  void pass_preroll(std::span<const FrameInfo> preroll) override {
+    if (outputs_.clips_ && outputs_.is_run_new_) outputs_.clips_->skip_to(preroll.back().time);
+  }
+  void finish() override { outputs_.end_run(); }
+
+ private:
+  Outputs& outputs_;
+  const Detector& detector_;
+};
+
+Outputs::Outputs(OutputOptions options, Sink* masks, Listing& listing, Environment& environment)
+    : options_(std::move(options)), listing_(listing), environment_(environment) {
   if (!options_.boxes.empty()) boxes_ = environment.open_text(options_.boxes);
   if (!options_.mask.empty()) mask_file_ = environment.open_video(options_.mask, true);
   masks_ = {mask_file_.get(), masks};
   std::erase(masks_, nullptr);
   if (!options_.overlay.empty()) overlay_ = environment.open_video(options_.overlay, false);
-  if (!options_.clip_prefix.empty())
-    clips_ = environment.open_clips(options_.clip_prefix, options_.clip_format);
+}
+
+std::unique_ptr<Sink> Outputs::connect(const FilterInput& input, const Detector& detector) {
+  input_.emplace(input);
+  is_run_new_ = true;
+  if (!options_.clip_prefix.empty()) clips_ = environment_.open_clips(options_.clip_format);
+  return std::make_unique<Connection>(*this, detector);
 }
 
 // At a change of format an event ends, and the numbers of events and objects go on.
-void Outputs::begin(const StreamFormat& /*format*/) {
+void Outputs::begin(const ReportFormat& format) {
   is_writing_ = true;
   if (std::exchange(has_finished_, false)) {
     finder_.emplace(options_.rules, static_cast<Listener&>(*this));
     tracker_ = {};
   }
   finder_->interrupt();
-  const ReportFormat earlier = std::exchange(format_, detector_.report_format());
+  const ReportFormat earlier = std::exchange(format_, format);
   if (const Plane size = format_.picture_format().planes.front();
       finder_->examined() && size != earlier.picture_format().planes.front()) {
     environment_.notices.warn(fmt::format(
         "{}: from {} its pictures are {}x{}; regions, areas and boxes are in those pixels",
-        input_.name, clock_text(finder_->examined()->end), size.columns, size.rows));
+        input_->name, clock_text(finder_->examined()->end), size.columns, size.rows));
   }
   for (Sink* mask : masks_) mask->begin(format_.mask_format());
   if (overlay_) overlay_->begin(format_.picture_format());
@@ -55,19 +75,38 @@ void Outputs::begin(const StreamFormat& /*format*/) {
 
 void Outputs::write(const HostBatch& batch) {
   is_writing_ = true;
-  if (finder_->frames() == 0) finder_->start_at(input_.range.start, input_.first_number());
+  if (finder_->frames() == 0) finder_->start_at(input_->range.start, input_->first_number());
   for (size_t i = 0; i < batch.count; ++i) take(batch.frame(i), batch.info[i]);
   is_writing_ = false;
 }
 
-void Outputs::pass_preroll(std::span<const FrameInfo> preroll) {
-  if (clips_ && finder_->frames() == 0) clips_->skip_to(preroll.back().time);
+// An event keeps the clock that it began with, so that all that is said of it agrees.
+void Outputs::follow_clock(const FrameInfo& info) {
+  const auto& wall_time = input_->wall_time ? input_->wall_time : options_.wall_time;
+  const bool is_first = std::exchange(is_run_new_, false);
+  if (is_first && input_->wall_time && finder_->examined()) {
+    constexpr Time kShortestGap = std::chrono::milliseconds(1);
+    offset_ = std::max(wall_time(info.time) - *listing_.wall_time(Time::zero()),
+                       finder_->examined()->end + kShortestGap) -
+              info.time;
+    video_offset_ = video_end_ - info.time;
+  }
+  if (wall_time && (is_first || (input_->wall_time && !finder_->latest())))
+    listing_.set_clock(wall_time(info.time) - (info.time + offset_));
 }
 
-void Outputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
+void Outputs::take(std::span<const std::byte> frame, FrameInfo info) {
+  follow_clock(info);
   if (clips_) clips_->hold(format_.picture(frame), info, kLongestFrame);
+  FrameInfo in_video = info;
+  in_video.time += video_offset_;
+  video_end_ = in_video.time + info.duration;
+  info.time += offset_;
+  info.follows_loss = info.follows_loss || is_offline_;
+
   const Report report = format_.report(frame);
   finder_->add(info, report);
+  is_offline_ = is_offline_ && info.is_damaged;
   const std::vector<TrackedBlob> objects = tracker_.follow(report.blobs);
   if (environment_.audience == Environment::Audience::stream) {
     for (const TrackedBlob& one : objects) listing_.add(one, finder_->frame_number(), info.time);
@@ -77,16 +116,26 @@ void Outputs::take(std::span<const std::byte> frame, const FrameInfo& info) {
     scratch_.resize(format_.picture_format().planes.front().samples());
     format_.expand_mask(frame, scratch_);
   }
-  for (Sink* mask : masks_) write_one(*mask, scratch_, info);
+  for (Sink* mask : masks_) write_one(*mask, scratch_, in_video);
   if (overlay_) {
     draw(scratch_, frame, info, objects);
-    write_one(*overlay_, scratch_, info);
+    write_one(*overlay_, scratch_, in_video);
   }
-  if (!clips_) return;
+  if (clips_) keep_clip(frame, info, objects);
+}
+
+void Outputs::keep_clip(std::span<const std::byte> frame, const FrameInfo& info,
+                        const std::vector<TrackedBlob>& objects) {
   const std::optional<Event>& event = finder_->latest();
-  if (event && event->peak == info.time) draw(thumbnail_, frame, info, objects);
-  if (event && event->number > 0) return clips_->write_until(event->padded.end);
-  clips_->forget_before(finder_->earliest_start(info.time));
+  if (event && (event->peak == info.time || thumbnail_.empty()))
+    draw(thumbnail_, frame, info, objects);
+  if (!event || event->number == 0)
+    return clips_->forget_before(finder_->earliest_start(info.time) - offset_);
+  clips_->write_until(event->padded.end - offset_);
+  // What goes on is the next event, so that none waits for ever to be listed.
+  if (info.time + 2 * info.duration <= event->padded.start + options_.max_clip) return;
+  is_cutting_short_ = event->padded.end > info.time + info.duration;
+  finder_->interrupt();
 }
 
 void Outputs::write_boxes(const std::vector<TrackedBlob>& objects) {
@@ -105,40 +154,77 @@ void Outputs::draw(std::vector<std::byte>& to, std::span<const std::byte> frame,
   to.assign(picture.begin(), picture.end());
   pictures::Marker marker(to, format_.picture_format());
   for (const auto& [object, box] : objects) marker.outline(box, std::to_string(object), kBoxColour);
-  marker.caption(clock_text(info.time) + (info.is_damaged ? "  damaged, not scanned" : ""));
+  const std::optional<WallTime> time = listing_.wall_time(info.time);
+  marker.caption((time ? local_text(*time, "%F %T") : clock_text(info.time)) +
+                 (info.is_damaged ? "  damaged, not scanned" : ""));
 }
 
-std::string Outputs::clip_path(const Event& event, const std::string& extension) const {
-  return fmt::format("{}{:03}.{}", options_.clip_prefix, event.number, extension);
+// Names sort by time, and have no colon, which some disks refuse.
+std::string Outputs::clip_name(Time start) const {
+  if (const std::optional<WallTime> time = listing_.wall_time(start))
+    return options_.clip_prefix + local_text(*time, "%Y%m%d-%H%M%S");
+  const int64_t whole = std::chrono::floor<std::chrono::seconds>(std::max(start, Time())).count();
+  return fmt::format("{}{:02}h{:02}m{:02}s", options_.clip_prefix, whole / 3600, whole / 60 % 60,
+                     whole % 60);
 }
 
 void Outputs::event_began(const Event& event) {
-  if (environment_.audience != Environment::Audience::person || !input_.can_read_twice)
-    listing_.announce(event);
-  if (clips_) clips_->open(clip_path(event, options_.clip_format), event.padded.start);
+  listing_.announce(event, !input_->can_read_twice);
+  if (clips_)
+    clip_stem_ = clips_->open(clip_name(event.padded.start), event.padded.start - offset_);
 }
 
+// Whoever hears of an event finds its clip.
 void Outputs::event_ended(const Event& event) {
-  if (!clips_) return listing_.add(event, "", "");
-  clips_->write_until(event.padded.end);
-  const std::string clip = clips_->close();
-  listing_.add(
-      event, clip,
-      environment_.save_thumbnail(clip_path(event, "png"), thumbnail_, format_.picture_format()));
+  if (!clips_) return listing_.add(event, {});
+  clips_->write_until(event.padded.end - offset_);
+  const Listing::Clip clip{
+      .thumbnail = environment_.save_thumbnail(clip_stem_ + ".png", std::exchange(thumbnail_, {}),
+                                               format_.picture_format()),
+      .is_cut_short = std::exchange(is_cutting_short_, false)};
+  clips_->close([this, event, clip](const std::string& path) {
+    listing_.add(event, {path, clip.thumbnail, clip.is_cut_short});
+  });
 }
 
 void Outputs::was_not_read(Stretch when) {
+  if (is_offline_) return listing_.add(when, Listing::Unread::offline);
   met_damage_ = true;
+  const auto text_of = [this](Time time) {
+    return input_->wall_time ? local_text(*listing_.wall_time(time), "%F %T") : clock_text(time);
+  };
   environment_.notices.damage(fmt::format(
-      "{}: is damaged or cut off from {} to {}, and was not scanned there", input_.name,
-      clock_text(when.start), when.end > when.start ? clock_text(when.end) : "its end"));
-  listing_.add_unread(when);
+      "{}: is damaged or cut off from {} to {}, and was not scanned there", input_->name,
+      text_of(when.start), when.end > when.start ? text_of(when.end) : "its end"));
+  listing_.add(when, Listing::Unread::damage);
 }
 
-void Outputs::finish() {
+void Outputs::end_run() {
+  if (!input_->wall_time) {
+    const bool may_be_cut_off = input_->excerpt != nullptr && !environment_.stop;
+    return finish(may_be_cut_off ? input_->excerpt->lost_until() : std::nullopt);
+  }
+  is_writing_ = true;
+  if (finder_) finder_->interrupt();
+  if (clips_) clips_->finish();
+  is_writing_ = false;
+}
+
+void Outputs::lose_camera(const std::string& cause) {
+  const std::optional<Stretch> examined = finder_ ? finder_->examined() : std::nullopt;
+  is_offline_ = examined.has_value();
+  listing_.announce_loss(examined ? std::optional(examined->end) : std::nullopt, cause);
+}
+
+void Outputs::finish_camera() {
+  if (has_finished_) return;
+  const std::optional<WallTime> zero = listing_.wall_time(Time::zero());
+  finish(is_offline_ ? std::optional(wall_time_now() - *zero) : std::nullopt);
+}
+
+void Outputs::finish(std::optional<Time> lost_until) {
   is_writing_ = has_finished_ = true;
-  const bool may_be_cut_off = input_.excerpt != nullptr && !environment_.stop;
-  finder_->finish(may_be_cut_off ? input_.excerpt->lost_until() : std::nullopt);
+  finder_->finish(lost_until);
   if (clips_) clips_->finish();
   if (boxes_) boxes_->commit();
   for (Sink* mask : masks_) mask->finish();

@@ -42,7 +42,7 @@ bool is_in_shares(const Region& region) {
                      [](Corner corner) { return corner.x <= 1 && corner.y <= 1; });
 }
 
-constexpr int kRegionFileVersion = 1;
+constexpr int kRegionFileVersion = 2;
 
 // Throws UsageError.
 Region make_region(const std::vector<double>& numbers, std::string name, bool is_ignored) {
@@ -70,11 +70,13 @@ std::pair<double, double> pair_in(const nlohmann::json& value, const std::string
 }
 
 Regions regions_in(const nlohmann::json& file, const std::string& path) {
+  const nlohmann::json camera = file.value("camera", nlohmann::json(""));
+  if (!camera.is_string()) throw Error(R"('camera' must be a name in quotes, as in "door")");
   Regions regions;
   for (const auto& [key, list] : file.items()) {
-    if (key == "size") continue;
+    if (key == "version" || key == "size" || key == "camera") continue;
     if (key != "watch" && key != "ignore")
-      throw Error("has the key {}, which is none of version, size, watch and ignore",
+      throw Error("has the key {}, which is none of version, camera, size, watch and ignore",
                   nlohmann::json(key).dump());
     if (!list.is_array()) throw Error("'{}' must be a list of regions", key);
     for (size_t i = 0; i < list.size(); ++i) {
@@ -86,6 +88,8 @@ Regions regions_in(const nlohmann::json& file, const std::string& path) {
       }
       regions.push_back(make_region(numbers, name, key == "ignore"));
       regions.back().name += " in " + path;
+      regions.back().is_as_stored = file["version"] == 1;
+      regions.back().camera = camera;
     }
   }
   if (!file.contains("size")) return regions;
@@ -110,6 +114,26 @@ Region parse_region(std::string_view text, std::string name, bool is_ignored) {
 
 Regions read_regions(const OptionFile& file, FileReader& reader) {
   return read_json_object(file, kRegionFileVersion, reader, regions_in);
+}
+
+Regions regions_for(const Regions& all, const std::string& camera, Plane stored,
+                    const Orientation& orientation) {
+  Regions own;
+  for (Region region : all) {
+    if (!region.camera.empty() && region.camera != camera) continue;
+    const Corner size =
+        region.is_in_pixels ? Corner{1.0 * stored.columns, 1.0 * stored.rows} : Corner{1, 1};
+    const auto turn = [&](Corner corner) {
+      const std::array to_edge{corner.x, corner.y, size.x - corner.x, size.y - corner.y};
+      return Corner{to_edge.at(orientation.stored_edges[0]),
+                    to_edge.at(orientation.stored_edges[1])};
+    };
+    // One in shares by mistake stays so, to be refused.
+    if (region.is_as_stored && !is_in_shares(region))
+      std::ranges::transform(region.corners, region.corners.begin(), turn);
+    own.push_back(std::move(region));
+  }
+  return own;
 }
 
 std::vector<uint8_t> watched_cells(const Regions& regions, Plane picture, int downscale) {

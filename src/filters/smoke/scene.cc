@@ -149,6 +149,7 @@ Emitter emitter_in(Entries& entries) {
 Scene scene_in(const nlohmann::json& file, const std::string& /*name*/) {
   Scene scene;
   Entries entries(file, "");
+  entries.find("version");
   entries.read("time_step", scene.time_step, kMinTimeStep, kMaxTimeStep);
   entries.read("viscosity", scene.viscosity, 0, kHuge);
   entries.read("buoyancy", scene.buoyancy, -kHuge, kHuge);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/passwords.h"
 #include "io/media/decoding/damage_tracker.h"
 
 namespace headrace::media {
@@ -16,21 +17,33 @@ namespace {
 thread_local std::string logged_error;
 thread_local std::string demuxer_error;
 
+// H.264's field pictures are not concealed, and nor is any of HEVC's, so only an error tells of
+// them.
+bool tells_of_damaged_picture(std::string_view words) {
+  constexpr std::array kOpenings{"concealing",
+                                 "error while decoding MB",
+                                 "CABAC_MAX_BIN",
+                                 "Could not find ref with POC",
+                                 "Previous slice segment missing",
+                                 "The cu_qp_delta",
+                                 "Two slices reporting being the first"};
+  return std::ranges::any_of(kOpenings, [&](const char* one) { return words.starts_with(one); }) ||
+         words.find("CRC mismatch") != std::string_view::npos;
+}
+
 void keep_errors(void* source, int level, const char* format, va_list values) {
   const AVClass* kind = source != nullptr ? *static_cast<const AVClass**>(source) : nullptr;
   const std::string_view words = format;
-  // H.264's field pictures are not concealed, so only the error tells of them.
-  if (kind == avcodec_get_class() &&
-      (words.starts_with("concealing") || words.starts_with("error while decoding MB") ||
-       words.find("CRC mismatch") != std::string_view::npos)) {
+  if (kind == avcodec_get_class() && tells_of_damaged_picture(words)) {
     void* tracker = static_cast<AVCodecContext*>(source)->opaque;
     if (tracker != nullptr) static_cast<DamageTracker*>(tracker)->note_concealment();
   }
   // The bits above the lowest eight are a colour.
-  if ((level & 0xFF) > AV_LOG_ERROR && !tells_of_missing_segment(words)) return;
+  const bool is_loss = tells_of_missing_segment(words) || words.starts_with("RTP: missed");
+  if ((level & 0xFF) > AV_LOG_ERROR && !is_loss) return;
   std::array<char, 256> buffer{};
   if (std::vsnprintf(buffer.data(), buffer.size(), format, values) < 0) return;
-  std::string text = buffer.data();
+  std::string text = without_passwords(buffer.data());
   // The text can quote the file, which must not be able to steer a terminal.
   std::replace_if(
       text.begin(), text.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
@@ -83,6 +96,11 @@ std::string tag(const AVDictionary* tags, const char* key) {
 bool tells_of_missing_segment(std::string_view message) {
   return message.starts_with("Failed to open segment") ||
          message.starts_with("Failed to open fragment");
+}
+
+bool tells_of_refused_login(std::string_view message) {
+  return std::ranges::any_of(std::array{AVERROR_HTTP_UNAUTHORIZED, AVERROR_HTTP_FORBIDDEN},
+                             [&](int status) { return message.ends_with(describe(status)); });
 }
 
 void capture_log() { av_log_set_callback(keep_errors); }

@@ -86,6 +86,8 @@ std::string take_logged_error();
 std::string take_demuxer_error();
 // Of HLS or DASH. libav only warns of it, and goes on; here it counts as a demuxer's error.
 bool tells_of_missing_segment(std::string_view message);
+// Whether an Error's text ends with a server's refusal of the user or the password.
+bool tells_of_refused_login(std::string_view message);
 
 // What went wrong, in libav's words.
 std::string describe(int status);

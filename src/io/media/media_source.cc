@@ -42,6 +42,7 @@ class MediaSource final : public Source {
         demuxer_(name, std::move(input), request.tracks, context, request.dvd_title),
         decoding_(demuxer_, context),
         frames_(demuxer_, decoding_, context.notices) {
+    if (request.is_for_clips) demuxer_.keep_for_clips();
     context.note_input(demuxer_.is_endless());
     context.is_played ? demuxer_.survey_clock(name) : demuxer_.survey_tracks(name);
     read_opening_aspect();
@@ -62,6 +63,7 @@ class MediaSource final : public Source {
       expected_frames_ = std::llround(seconds(to_time(duration, {1, AV_TIME_BASE})) *
                                       format_.rate.value() * film_share);
     }
+    if (demuxer_.camera() != nullptr) demuxer_.camera()->start_receiving();
   }
 
   const Origin& origin() const { return origin_; }
@@ -206,6 +208,9 @@ class MediaSource final : public Source {
   }
 
   Rational choose_rate(std::span<const Stamp> stamps) const {
+    // Once a camera's thread reads, libav's guesses are not to be looked at.
+    if (demuxer_.is_timed_by_arrival() || (demuxer_.camera() != nullptr && has_started_))
+      return mean_frame_rate(stamps);
     AVStream& stream = demuxer_.video();
     const Rational guess = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
     const Rational half = guess * Rational{1, 2};

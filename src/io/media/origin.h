@@ -16,6 +16,9 @@ struct VideoRequest {
   // Whether a new aspect ratio starts a new format, as a new size does.
   bool follows_aspect = true;
   int dvd_title = 0;  // 0 is the longest
+  // With `tracks`: the video's own packets are kept too, for a clip writer that must then take
+  // them.
+  bool is_for_clips = false;
 };
 
 // What an output takes over from its input besides the pictures.

@@ -64,7 +64,7 @@ export function showFacts(facts) {
   setText(find('job'), facts.job);
   setText(find('input'), facts.input.length > 48 ? `…${facts.input.slice(-46)}` : facts.input);
   find('input').title = facts.input;
-  setText(find('device'), `${facts.backend} · ${facts.device}`);
+  setText(find('device'), facts.device ? `${facts.backend} · ${facts.device}` : '');
   unit = facts.panel === 'beam' ? '× real time' : `${facts.unit}/s`;
   setText(find('unit'), unit);
 }
@@ -129,8 +129,9 @@ export function showState(state) {
   }
   showMessages(state.messages);
   if (state.seeking) setStatus('Working');
+  if (state.absence) setStatus('Offline');
   if (!state.stages) return;
-  if (!state.seeking) setStatus(isPaused ? 'Paused' : 'Running');
+  if (!state.seeking && !state.absence) setStatus(isPaused ? 'Paused' : 'Running');
   setText(find('rate'), rateText(state.rate));
   showStages(state);
   if ('time' in state) showPosition(clockText(state.time, 2));

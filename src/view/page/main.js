@@ -30,7 +30,7 @@ async function follow() {
       }
     }
     showState(state);
-    if (state.entries) panel.take?.(state);
+    if (state.entries || state.cameras) panel.take?.(state);
     if (state.ending) return state.ending;
   }
   return null;

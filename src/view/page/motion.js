@@ -18,7 +18,7 @@ function tinted(colours, mask) {
   return pixels;
 }
 
-function boxShapes(boxes, [columns, rows]) {
+export function boxShapes(boxes, [columns, rows]) {
   return boxes.map(([left, top, width, height]) => makeShape('rect', {
                      class: 'box',
                      x: left / columns,
@@ -75,7 +75,8 @@ export function start(facts) {
   const [showsBoxes, showsMask] =
       ['Boxes', 'Mask'].map((name) => checkbox(name, true, () => redraw()));
   addSection('Picture', row(showsBoxes.label, showsMask.label), zoomControls(viewport));
-  new RegionEditor(viewport, facts.regions);
+  new RegionEditor(viewport, facts.regions, facts.camera);
+  if (facts.camera) find('input').before(make('a', {id: 'back', href: '../'}, 'All cameras'));
 
   const strip = new EventStrip();
   const describe = (event) => ({

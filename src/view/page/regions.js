@@ -22,7 +22,7 @@ function areaOf(corners) {
   return Math.abs(corners.reduce((sum, [x, y], i) => sum + x * next(i)[1] - y * next(i)[0], 0)) / 2;
 }
 
-function fileText(regions, [width, height]) {
+function fileText(regions, [width, height], camera) {
   const list = (kind) => {
     const lines = regions.filter((region) => region.kind === kind).map((region) => {
       const pixels =
@@ -31,7 +31,8 @@ function fileText(regions, [width, height]) {
     });
     return `"${kind}": [${lines.join(',')}${lines.length > 0 ? '\n  ' : ''}]`;
   };
-  const parts = ['"version": 1', `"size": [${width}, ${height}]`, list('watch'), list('ignore')];
+  const parts = ['"version": 2', `"size": [${width}, ${height}]`, list('watch'), list('ignore')];
+  if (camera) parts.splice(1, 0, `"camera": ${JSON.stringify(camera)}`);
   return `{\n  ${parts.join(',\n  ')}\n}\n`;
 }
 
@@ -39,8 +40,11 @@ export class RegionEditor {
   #regions;
   #draft = null;
 
-  constructor(viewport, regions) {
+  // `camera` is empty unless the job has several.
+  constructor(viewport, regions, camera) {
     this.viewport = viewport;
+    this.camera = camera;
+    this.fileName = camera ? `regions.${camera}.json` : 'regions.json';
     this.#regions = JSON.parse(sessionStorage.getItem(location.pathname)) ?? regions;
     this.drawing = makeShape('svg', {viewBox: '0 0 1 1', preserveAspectRatio: 'none'});
     viewport.sheet.append(this.drawing);
@@ -52,7 +56,7 @@ export class RegionEditor {
     this.help = hint('');
     addSection(
         'Regions', row(...this.tools, make('span', {className: 'grows'}), this.saving), this.help,
-        make('code', {}, '--regions regions.json'), this.list);
+        make('code', {}, `--regions ${this.fileName}`), this.list);
     addKeys({
       'Enter': 'While drawing: a corner; again in the same place ends the region',
       'Backspace': 'Take back a corner',
@@ -109,8 +113,9 @@ export class RegionEditor {
 
   #save() {
     if (!this.viewport.size) return;
-    const href = URL.createObjectURL(new Blob([fileText(this.#regions, this.viewport.size)]));
-    make('a', {href, download: 'regions.json'}).click();
+    const text = fileText(this.#regions, this.viewport.size, this.camera);
+    const href = URL.createObjectURL(new Blob([text]));
+    make('a', {href, download: this.fileName}).click();
     URL.revokeObjectURL(href);
   }
 

@@ -1,5 +1,9 @@
 #include "io/media/decoding/bitstream.h"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -105,6 +109,30 @@ void Framing::append(Bytes unit, std::vector<uint8_t>& packet) const {
   for (size_t i = length_bytes_; i-- > 0;)
     packet.push_back(static_cast<uint8_t>(unit.size() >> (8 * i)));
   packet.insert(packet.end(), unit.begin(), unit.end());
+}
+
+bool Framing::can_lengthen_units(Bytes packet) const {
+  if (has_start_codes()) return !next_unit(packet).empty();
+  while (length_bytes_ == 4 && packet.size() > length_bytes_) {
+    const size_t length = AV_RB32(packet.data());
+    if (length == 0 || next_unit(packet).size() != length) return false;
+  }
+  return packet.empty();
+}
+
+std::vector<uint8_t> Framing::with_ones_after_slices(Bytes packet) const {
+  constexpr size_t kOnes = 1024;
+  constexpr int kFirstOtherType = 32;
+  std::vector<uint8_t> padded;
+  std::vector<uint8_t> slice;
+  for (Bytes unit; !(unit = next_unit(packet)).empty();) {
+    const bool is_slice = ((unit[0] >> 1) & 63) < kFirstOtherType;
+    unit = trimmed(unit);
+    slice.assign(unit.begin(), unit.end());
+    if (is_slice) slice.resize(slice.size() + kOnes, 0xFF);
+    append(slice, padded);
+  }
+  return padded;
 }
 
 bool Framing::has_blank_stretch(Bytes packet) const {

@@ -39,6 +39,13 @@ class Framing {
   Bytes trimmed(Bytes unit) const;
   void append(Bytes unit, std::vector<uint8_t>& packet) const;
 
+  // Whether its units are whole, and their lengths have room to grow.
+  bool can_lengthen_units(Bytes packet) const;
+  // A packet of HEVC with ones after each slice, which a decoder reaches only if damage has led it
+  // astray. They make it end the slice or log an error. On libav's zeros, it would go on in
+  // silence.
+  std::vector<uint8_t> with_ones_after_slices(Bytes packet) const;
+
   // Zeros where the syntax allows none, as a bad sector or an unfinished download leaves them.
   bool has_blank_stretch(Bytes packet) const;
 

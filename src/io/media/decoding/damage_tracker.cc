@@ -1,6 +1,11 @@
 #include "io/media/decoding/damage_tracker.h"
 
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "io/media/versions.h"
@@ -13,6 +18,9 @@ struct PictureInHand {
   int64_t place = 0;
 };
 thread_local PictureInHand picture_in_hand;
+
+// It is in range as samples of ten bits too.
+constexpr std::array<uint8_t, 8> kMark{0xA7, 1, 0x13, 2, 0xE9, 0, 0x5C, 3};
 
 }  // namespace
 
@@ -30,8 +38,41 @@ int DamageTracker::make_picture(AVCodecContext* decoder, AVFrame* frame, int fla
     tracker.number(*frame);
     picture_in_hand = {&tracker, tracker.latest_place_};
   }
-  return tracker.memory_ != nullptr ? tracker.memory_->provide(*decoder, *frame, flags)
-                                    : avcodec_default_get_buffer2(decoder, frame, flags);
+  const int status = tracker.memory_ != nullptr
+                         ? tracker.memory_->provide(*decoder, *frame, flags)
+                         : avcodec_default_get_buffer2(decoder, frame, flags);
+  if (status < 0 || decoder->codec_id != AV_CODEC_ID_HEVC || frame->hw_frames_ctx != nullptr)
+    return status;
+  const std::lock_guard lock(tracker.mutex_);
+  tracker.marks_[picture_in_hand.place] = mark(*frame);
+  // Some pictures never come out.
+  constexpr size_t kMaxInHand = 256;
+  if (tracker.marks_.size() > kMaxInHand) tracker.marks_.erase(tracker.marks_.begin());
+  return status;
+}
+
+// Where damage ends a slice of HEVC early, libav leaves the rest of it as the memory was, in
+// silence. So each row of the smallest coding tree blocks gets a mark at its end, for the decoder
+// to cover.
+DamageTracker::Marks DamageTracker::mark(AVFrame& frame) {
+  constexpr int kBlockRows = 16;
+  constexpr int kRowInBlock = 4;
+  const int row_bytes =
+      av_image_get_linesize(static_cast<AVPixelFormat>(frame.format), frame.width, 0);
+  const ptrdiff_t step = ptrdiff_t{kBlockRows} * frame.linesize[0];
+  uint8_t* first = frame.data[0] + kRowInBlock * frame.linesize[0] + row_bytes - kMark.size();
+  const int count = row_bytes < std::ssize(kMark)
+                        ? 0
+                        : (frame.height + kBlockRows - 1 - kRowInBlock) / kBlockRows;
+  for (int i = 0; i < count; ++i) std::ranges::copy(kMark, first + i * step);
+  return {first, step, count};
+}
+
+bool DamageTracker::has_mark_left(const Marks& marks) {
+  for (int i = 0; i < marks.count; ++i) {
+    if (std::equal(kMark.begin(), kMark.end(), marks.first + i * marks.step)) return true;
+  }
+  return false;
 }
 
 void DamageTracker::number(AVFrame& frame) {
@@ -80,6 +121,8 @@ DamageTracker::Verdict DamageTracker::judge(AVFrame& frame) {
   if (frame.opaque == nullptr) number(frame);
   const auto place = std::bit_cast<intptr_t>(frame.opaque);
   if (frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0)
+    faults_.insert(place);
+  if (const auto marks = marks_.extract(place); marks && has_mark_left(marks.mapped()))
     faults_.insert(place);
   const auto next_fault = faults_.upper_bound(furthest_judged_);
   Verdict verdict{.was_concealed = faults_.contains(place),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -51,6 +52,15 @@ class DamageTracker {
     bool is_incomplete;
   };
 
+  // Where a picture was marked before it was decoded.
+  struct Marks {
+    const uint8_t* first;
+    ptrdiff_t step;
+    int count;
+  };
+
+  static Marks mark(AVFrame& frame);
+  static bool has_mark_left(const Marks& marks);
   static int make_picture(AVCodecContext* decoder, AVFrame* frame, int flags);
   void number(AVFrame& frame);
 
@@ -63,6 +73,7 @@ class DamageTracker {
   int64_t furthest_concealed_ = 0;
   int64_t latest_place_at_loss_ = -1;
   std::set<int64_t> faults_;
+  std::map<int64_t, Marks> marks_;  // by place
   std::optional<Suspicion> suspicion_;
   int64_t latest_pts_ = AV_NOPTS_VALUE;
   int64_t judged_pts_ = AV_NOPTS_VALUE;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/cpu_device.h"
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "io/media/demuxing/dv_date.h"
@@ -26,6 +27,16 @@ bool agree(const AVFrame& a, const AVFrame& b, bool has_timestamps) {
   return is_key_frame(a) && look(a) == look(b);
 }
 
+// Each thread holds a picture back, so a camera gets no more than it needs to keep up.
+int threads_for(const Demuxer& demuxer, const IoContext& context) {
+  if (demuxer.camera() == nullptr) return context.threads;
+  constexpr int64_t kPixelsPerThread = int64_t{1920} * 1200;
+  const AVCodecParameters& video = *demuxer.video().codecpar;
+  return static_cast<int>(
+      std::clamp<int64_t>(divide_up(int64_t{video.width} * video.height, kPixelsPerThread), 1,
+                          usable_threads(context.threads)));
+}
+
 }  // namespace
 
 Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
@@ -33,7 +44,7 @@ Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
       context_(context),
       parameters_(copy_parameters(*demuxer.video().codecpar)),
       log_(demuxer, *parameters_),
-      setup_{parameters_.get(), demuxer.video().time_base, context.threads} {
+      setup_{parameters_.get(), demuxer.video().time_base, threads_for(demuxer, context)} {
   open_decoder(0, false);
 }
 
@@ -58,14 +69,17 @@ bool Decoding::start(Device* device, std::optional<int64_t> expected_frames) {
   setup_.memory = &memory_.emplace(device, context_.notices);
   DecoderSetup for_segments = setup_;
   if (chooses_gpu(device, expected_frames)) {
+    // Segments hold many pictures at once, and a camera only a few.
+    const size_t slab_bytes = size_t{demuxer_.camera() != nullptr ? 16U : 128U} << 20;
     for_segments.gpu = device;
-    for_segments.gpu_memory = &gpu_memory_.emplace(size_t{128} << 20, [device](size_t bytes) {
+    for_segments.gpu_memory = &gpu_memory_.emplace(slab_bytes, [device](size_t bytes) {
       std::shared_ptr<Buffer> buffer = device->allocate(bytes);
       return Block{.device = {buffer.get()}, .slab = buffer};
     });
   }
   const bool is_all_on_gpu =
-      for_segments.gpu != nullptr && (context_.decoder == DecoderChoice::gpu || !is_exact());
+      for_segments.gpu != nullptr &&
+      (context_.decoder == DecoderChoice::gpu || !is_exact() || demuxer_.camera() != nullptr);
   if (is_all_on_gpu) setup_ = for_segments;
   if (wants_segments(for_segments.gpu != nullptr)) {
     splitter_.emplace(log_, Splitter::Resources{for_segments, is_all_on_gpu ? 0 : cores(),
@@ -99,6 +113,12 @@ bool Decoding::wants_gpu(std::optional<int64_t> frames) const {
   // About twenty seconds of HD. The cores are through less before the GPU's decoders have started.
   constexpr double kMinSamples = 1e9;
   if (context_.decoder != DecoderChoice::automatic) return context_.decoder == DecoderChoice::gpu;
+  // A camera takes about a tenth of a core, and a small GPU has room for fewer than a large CPU.
+  constexpr int kCamerasPerCore = 2;
+  if (demuxer_.camera() != nullptr)
+    return log_.can_have_access_points() && context_.watched_inputs > kCamerasPerCore * cores();
+  // The GPU's decoders hide damage in HEVC, and that would be taken for motion.
+  if (context_.watched_inputs > 0 && codec() == AV_CODEC_ID_HEVC) return false;
   const double samples =
       static_cast<double>(frames.value_or(0)) * parameters_->width * parameters_->height;
   return samples >= kMinSamples && !demuxer_.is_live();

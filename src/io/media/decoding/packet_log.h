@@ -10,7 +10,7 @@
 
 namespace headrace::media {
 
-struct LoggedPacket : Demuxer::VideoPacket, RandomAccessFinder::Finding {
+struct LoggedPacket : VideoPacket, RandomAccessFinder::Finding {
   bool has_incident() const { return after_jump || follows_loss || is_incomplete; }
 };
 using SharedPacket = std::shared_ptr<const LoggedPacket>;

@@ -20,14 +20,12 @@ void check_declared_size(const AVCodecParameters& stream) {
   make_video_format(video_format_of(*empty), {1, 1});
 }
 
-Packet with_prior_headers(const LoggedPacket& entry) {
+Packet with_data(const AVPacket& original, Bytes first, Bytes second) {
   Packet packet = make_packet();
-  check(av_new_packet(packet.get(),
-                      static_cast<int>(entry.prior_headers.size()) + entry.packet->size),
+  check(av_new_packet(packet.get(), static_cast<int>(first.size() + second.size())),
         "cannot allocate a packet");
-  check(av_packet_copy_props(packet.get(), entry.packet.get()), "cannot copy a packet");
-  std::ranges::copy(bytes_of(*entry.packet),
-                    std::ranges::copy(entry.prior_headers, packet->data).out);
+  check(av_packet_copy_props(packet.get(), &original), "cannot copy a packet");
+  std::ranges::copy(second, std::ranges::copy(first, packet->data).out);
   return packet;
 }
 
@@ -143,14 +141,22 @@ void VideoDecoder::send(const LoggedPacket& entry) {
   const AVPacket& packet = *entry.packet;
   // An empty packet marks a dropped frame in AVI, but would tell the decoder that the stream ends.
   if (packet.size == 0) return;
-  // The GPU's decoders conceal what they cannot read, and do not say so.
+  // The GPU's decoders conceal what they cannot read, and do not say so. Nor does libav for HEVC.
   const bool has_units =
       decoder_->codec_id != AV_CODEC_ID_VP8 && decoder_->codec_id != AV_CODEC_ID_VP9;
-  const bool is_blanked = gpu_ && has_units && framing_.has_blank_stretch(bytes_of(packet));
+  const bool is_blanked = (gpu_ || decoder_->codec_id == AV_CODEC_ID_HEVC) && has_units &&
+                          framing_.has_blank_stretch(bytes_of(packet));
   damage_.expect(packet, entry.follows_loss, entry.is_incomplete || is_blanked);
-  const bool needs_prior_headers = packets_sent_++ == 0 && !entry.prior_headers.empty();
-  const int status = avcodec_send_packet(
-      decoder_.get(), needs_prior_headers ? with_prior_headers(entry).get() : &packet);
+  const Bytes headers = packets_sent_++ == 0 ? Bytes(entry.prior_headers) : Bytes();
+  const bool pads = decoder_->codec_id == AV_CODEC_ID_HEVC && !gpu_ &&
+                    framing_.can_lengthen_units(bytes_of(packet));
+  Packet altered;
+  if (pads) {
+    altered = with_data(packet, headers, framing_.with_ones_after_slices(bytes_of(packet)));
+  } else if (!headers.empty()) {
+    altered = with_data(packet, headers, bytes_of(packet));
+  }
+  const int status = avcodec_send_packet(decoder_.get(), altered ? altered.get() : &packet);
   if (status < 0) lose_picture(status);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/passwords.h"
 #include "base/text.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/media/demuxing/dvd_input.h"
@@ -24,8 +25,6 @@ int read_pipe(void* input, uint8_t* buffer, int size) {
     return AVERROR(EIO);
   }
 }
-
-int is_stopped(void* stop) { return static_cast<const StopFlag*>(stop)->load() ? 1 : 0; }
 
 // The marks of ATSC's and of DVD's captions, which come before a picture's slices.
 bool mentions_captions(const AVPacket& packet) {
@@ -66,8 +65,11 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
       dvd_ = std::make_unique<DvdInput>(name, dvd_title, context_);
       container_ = dvd_->open();
     } else {
-      open(name);
+      open(name, tracks.has_value());
     }
+    const bool may_be_camera = context_.watched_inputs > 0 && !input_ && !dvd_;
+    // Pictures that probing held back would all seem to arrive at once.
+    if (may_be_camera && sends_jpeg_pictures()) container_->fps_probe_size = 0;
     // Probing makes an index of what it reads.
     const bool has_index =
         container_->nb_streams > 0 && avformat_index_get_entries_count(container_->streams[0]) > 0;
@@ -75,6 +77,7 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
     if (dvd_) dvd_->throw_if_failed();
     check(status, "its streams cannot be read");
     choose_video();
+    if (may_be_camera && is_endless()) become_camera();
     if (dvd_) dvd_->describe(*container_, *video_);
     if (is_format("avi")) avi_times_.emplace(*video_, has_index);
     if (pipe_ && std::string_view(container_->iformat->name).starts_with("mov,") &&
@@ -85,10 +88,11 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
     }
   });
   // Probing reads ahead, and in a short file it is what meets a cut-off end.
-  if (const std::string error = take_demuxer_error(); !error.empty()) {
+  if (const std::string error = take_demuxer_error(); !error.empty() && !camera_) {
     opened_damaged_ = true;
     context_.notices.damage(fmt::format("{}: is damaged or cut off ({})", name_, error));
   }
+  creation_time_ = tag(container_->metadata, "creation_time");
   crop_ = find_container_crop(*container_, *video_, input_.get(), opening_);
   if (tracks) track_reader_ = std::make_unique<TrackReader>(*container_, *video_, *tracks);
   for (AVStream* stream : std::span(container_->streams, container_->nb_streams)) {
@@ -101,7 +105,33 @@ Demuxer::Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
   start_clocks();
 }
 
-Demuxer::~Demuxer() = default;
+// Closing RTSP takes a last exchange, which must not wait for a camera that is gone.
+Demuxer::~Demuxer() {
+  if (camera_) camera_->close();
+  container_.reset();
+}
+
+int Demuxer::must_stop_waiting(void* demuxer) {
+  const auto& self = *static_cast<const Demuxer*>(demuxer);
+  return self.context_.stop || (self.camera_ && self.camera_->is_given_up()) ? 1 : 0;
+}
+
+bool Demuxer::sends_jpeg_pictures() const {
+  return is_format("mpjpeg") || is_format("mjpeg") || is_format("jpeg_pipe");
+}
+
+void Demuxer::become_camera() {
+  is_timed_by_arrival_ = sends_jpeg_pictures();
+  if (is_timed_by_arrival_) video_->time_base = {1, 1000};
+  camera_ = std::make_unique<Camera>(
+      name_, [this] { return read_video_packet(); }, is_playlist(), context_);
+}
+
+void Demuxer::keep_for_clips() {
+  keeps_packets_ = true;
+  // Sound that has run so far past the pictures belongs to no clip.
+  tracks_.on_overflow([this] { tracks_.take_before(Time::max()); });
+}
 
 bool Demuxer::is_wanted(const AVStream& stream) const {
   return &stream == video_ || (track_reader_ && is_track(stream));
@@ -159,7 +189,8 @@ void Demuxer::read_through() {
 
 Time Demuxer::start_time() const {
   const int64_t start = container_->start_time;
-  return start == AV_NOPTS_VALUE ? Time::zero() : to_time(start, {1, AV_TIME_BASE});
+  return start == AV_NOPTS_VALUE || is_timed_by_arrival_ ? Time::zero()
+                                                         : to_time(start, {1, AV_TIME_BASE});
 }
 
 void Demuxer::start_clocks() { clocks_.emplace(start_time(), may_jump()); }
@@ -169,8 +200,29 @@ bool Demuxer::may_take_over(const AVStream& stream) const {
          stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
 }
 
-void Demuxer::open(const std::string& name) {
-  std::string url = name;
+void Demuxer::set_network_options(const std::string& url, bool wants_tracks,
+                                  Dictionary& options) const {
+  constexpr const char* kMaxSilentMicroseconds = "30000000";
+  options.set("rw_timeout", kMaxSilentMicroseconds);
+  const bool is_udp = url.starts_with("udp:");
+  const bool is_rtsp = url.starts_with("rtsp");
+  // These two heed only their own option, whose name means other things elsewhere.
+  if (is_udp || is_rtsp) options.set("timeout", kMaxSilentMicroseconds);
+  // What comes during a pause is lost, and that is no end.
+  if (context_.is_played && is_udp) options.set("overrun_nonfatal", "1");
+  if (!is_rtsp) return;
+  if (!wants_tracks) options.set("allowed_media_types", "video");
+  if (context_.prefers_udp) {
+    options.set("rtsp_transport", "udp");
+    return;
+  }
+  options.set("rtsp_flags", "prefer_tcp");
+  // A server drops packets over TCP too, and libav only notices that if it has a queue.
+  options.set("reorder_queue_size", "16");
+}
+
+void Demuxer::open(const std::string& name, bool wants_tracks) {
+  std::string url = input_ ? name : with_escaped_password(name);
   if (input_ && input_->size()) {
     // The prefix keeps a colon in the name from being read as a protocol.
     url = "file:" + (name == kPipeName ? "/dev/stdin" : name);
@@ -182,15 +234,9 @@ void Demuxer::open(const std::string& name) {
   }
   AVFormatContext* container = allocated(avformat_alloc_context());
   container->pb = pipe_.get();
-  container->interrupt_callback = {is_stopped, const_cast<StopFlag*>(&context_.stop)};
+  container->interrupt_callback = {must_stop_waiting, this};
   Dictionary options;
-  constexpr const char* kMaxSilentMicroseconds = "30000000";
-  if (!input_) options.set("rw_timeout", kMaxSilentMicroseconds);
-  // These two heed only their own option, whose name means other things elsewhere.
-  if (!input_ && (url.starts_with("udp:") || url.starts_with("rtsp")))
-    options.set("timeout", kMaxSilentMicroseconds);
-  // What comes during a pause is lost, and that is no end.
-  if (context_.is_played && url.starts_with("udp:")) options.set("overrun_nonfatal", "1");
+  if (!input_) set_network_options(url, wants_tracks, options);
   take_logged_error();
   const int status = open_input(container, url, options, context_.follows_links);
   container_.reset(container);
@@ -217,7 +263,9 @@ void Demuxer::choose_video() {
   video_ = container_->streams[index];
 }
 
-bool Demuxer::has_timestamps() const { return !is_bare_bitstream(*container_->iformat); }
+bool Demuxer::has_timestamps() const {
+  return is_timed_by_arrival_ || !is_bare_bitstream(*container_->iformat);
+}
 
 Time Demuxer::stated_length() const {
   if (avi_times_) return avi_times_->stated_length();
@@ -247,7 +295,7 @@ bool Demuxer::is_endless() const {
 
 // Packets are decoded a little before their pictures are shown.
 bool Demuxer::is_in_range(Time time) const {
-  return time + std::chrono::milliseconds(200) >= range_.first && time < range_.second;
+  return time + std::chrono::milliseconds(200) >= range_start_.load() && time < range_end_.load();
 }
 
 // Where the clock may jump, a time is only known by reading all that comes before it.
@@ -280,15 +328,16 @@ void Demuxer::forget_place() {
   if (track_reader_) track_reader_->take(nullptr, ready_);
   ready_.clear();
   tracks_.take_before(Time::max());
+  kept_packets_.clear();
   latest_video_.reset();
   has_lost_data_ = false;
 }
 
 bool Demuxer::may_read_ahead() {
-  return !tracks_.is_half_full() && position_ - kTrackReach < range_.second;
+  return !tracks_.is_half_full() && position_ - kTrackReach < range_end_.load();
 }
 
-Demuxer::VideoPacket Demuxer::next_video_packet() {
+VideoPacket Demuxer::read_video_packet() {
   for (TrackPacket next = next_packet(); next.packet; next = next_packet()) {
     Packet& packet = next.packet;
     AVStream& stream = *container_->streams[packet->stream_index];
@@ -296,16 +345,19 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
       has_lost_data_ = true;
       report_damage("pictures are missing");
     }
-    const StreamClocks::Reading reading = clocks_->adjust(*packet, stream);
+    StreamClocks::Reading reading = clocks_->adjust(*packet, stream);
     position_ = reading.time;
     const bool is_partial = is_incomplete(*packet);
     if (is_partial) report_damage("a packet is incomplete");
     if (&stream != video_) {
       packet->time_base = stream.time_base;
       track_reader_->catalog().note(next);
-      if (reading.time + kTrackReach >= range_.first) tracks_.push(reading.time, std::move(next));
+      if (reading.time + kTrackReach >= range_start_.load())
+        tracks_.push(reading.time, std::move(next));
       continue;
     }
+    // A camera sets its clock, and its pictures go on as before.
+    if (camera_ && !is_playlist()) reading.jump.reset();
     if (reading.jump && is_in_range(reading.time)) {
       context_.notices.warn(
           fmt::format("{}: its clock jumps by {:+.1f} s at {}; the parts are joined", name_,
@@ -315,6 +367,11 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
     other_video_.clear();
     if (packet->pos >= 0) video_offset_ = packet->pos;
     place_early_damage(reading.time, is_partial);
+    if (keeps_packets_) {
+      kept_packets_.push(*packet, stream, reading.time);
+      if (!is_in_range(reading.time) && reading.time < range_end_.load())
+        kept_packets_.forget_before(reading.time);
+    }
     return {std::move(packet), reading.jump.has_value(), std::exchange(has_lost_data_, false),
             is_partial, reading.time};
   }
@@ -335,7 +392,7 @@ Demuxer::VideoPacket Demuxer::next_video_packet() {
 void Demuxer::pass_over_other_video(AVStream& stream) {
   constexpr int kPacketsOfASuccessor = 50;
   if (++other_video_[&stream] != kPacketsOfASuccessor || !latest_video_ ||
-      latest_video_->time >= range_.second)
+      latest_video_->time >= range_end_.load())
     return;
   has_lost_data_ = true;
   context_.notices.damage(fmt::format(
@@ -394,14 +451,22 @@ Packet Demuxer::read_packet() {
       has_lost_data_ = true;
       report_damage(error);
     }
+    if (status >= 0 && is_timed_by_arrival_) {
+      const Clock::time_point now = Clock::now();
+      if (!first_arrival_) first_arrival_ = now;
+      packet->pts = packet->dts = to_ticks(now - *first_arrival_, video_->time_base);
+      packet->duration = 0;
+    }
     if (status >= 0) return packet;
     const int transport_error = container_->pb != nullptr ? container_->pb->error : 0;
     if (status == AVERROR_EOF && transport_error == 0) break;
     has_lost_data_ = true;
-    report_damage(status == AVERROR(ENOMEM)
-                      ? "a packet is too large for memory, so the rest is not read"
-                      : describe(status == AVERROR_EOF ? transport_error : status));
-    if (status != AVERROR_INVALIDDATA && status != AVERROR(EAGAIN)) break;
+    const std::string cause = status == AVERROR(ENOMEM)
+                                  ? "a packet is too large for memory, so the rest is not read"
+                                  : describe(status == AVERROR_EOF ? transport_error : status);
+    const bool may_go_on = status == AVERROR_INVALIDDATA || status == AVERROR(EAGAIN);
+    camera_ && !may_go_on ? camera_->set_end_cause(cause) : report_damage(cause);
+    if (!may_go_on) break;
   }
   return nullptr;
 }

@@ -8,7 +8,9 @@
 
 #include "io/byte_input.h"
 #include "io/context.h"
+#include "io/media/demuxing/camera.h"
 #include "io/media/demuxing/container_crop.h"
+#include "io/media/demuxing/kept_packets.h"
 #include "io/media/demuxing/timestamps.h"
 #include "io/media/libav.h"
 #include "io/media/tracks/track_reader.h"
@@ -26,14 +28,6 @@ class DvdInput;
 // Splits a container into the packets of its main video stream and those of its other tracks.
 class Demuxer {
  public:
-  struct VideoPacket {
-    Packet packet;  // null at the end
-    bool after_jump = false;
-    bool follows_loss = false;
-    bool is_incomplete = false;
-    Time time{};  // of decoding
-  };
-
   // Reads `input` if there is one, and the URL or the DVD `name` if not. The other tracks are read
   // only if `tracks` says for which range they are wanted.
   Demuxer(const std::string& name, std::unique_ptr<ByteInput> input,
@@ -47,11 +41,17 @@ class Demuxer {
   // clock shows no jump at some places. The times after a seek may then differ from a whole run's.
   void survey_clock(const std::string& name);
 
+  // Likewise: the video's packets are kept, and tracks that nobody takes in time are dropped.
+  void keep_for_clips();
+
   const std::string& name() const { return name_; }
   // These change as packets are read: other threads must not look at them meanwhile.
   AVFormatContext& container() const { return *container_; }
   AVStream& video() const { return *video_; }
   TrackQueue& tracks() { return tracks_; }
+  KeptPackets& kept_packets() { return kept_packets_; }
+  // Null unless it is an endless URL that the job watches.
+  Camera* camera() const { return camera_.get(); }
   // As far as they are known. Any thread may ask.
   std::vector<InputTrack> known_tracks() const;
   // Whether more may turn up: a new track, or a new format in one.
@@ -62,6 +62,9 @@ class Demuxer {
   bool has_captions() const { return has_captions_; }
   const std::optional<ContainerCrop>& crop() const { return crop_; }
 
+  // As its header has it; empty if that does not.
+  const std::string& creation_time() const { return creation_time_; }
+
   bool is_format(std::string_view name) const { return name == container_->iformat->name; }
   // Whether a read may have to wait for the sender.
   bool is_live() const;
@@ -69,11 +72,16 @@ class Demuxer {
   bool is_endless() const;
   // A bare bitstream has none of its own.
   bool has_timestamps() const;
+  // A camera that sends JPEG pictures says nothing of when it took them.
+  bool is_timed_by_arrival() const { return is_timed_by_arrival_; }
   // Zero if the file does not say.
   Time stated_length() const;
 
   // Nothing far outside these times is queued, read ahead or reported.
-  void narrow(Time start, Time end) { range_ = {start, end}; }
+  void narrow(Time start, Time end) {
+    range_start_ = start;
+    range_end_ = end;
+  }
   bool is_in_range(Time time) const;
   bool can_seek() const;
   // To a key frame near `time`, if the container can. The queued tracks are dropped.
@@ -84,7 +92,7 @@ class Demuxer {
   bool may_read_ahead();
 
   // Queues the other tracks' packets on the way.
-  VideoPacket next_video_packet();
+  VideoPacket next_video_packet() { return camera_ ? camera_->next() : read_video_packet(); }
 
  private:
   struct Passed {
@@ -93,10 +101,16 @@ class Demuxer {
   };
 
   bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
-  bool may_jump() const { return !dvd_ && (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  bool may_jump() const {
+    return camera_ || (!dvd_ && (container_->iformat->flags & AVFMT_TS_DISCONT) != 0);
+  }
+  static int must_stop_waiting(void* demuxer);
   bool may_take_over(const AVStream& stream) const;
   bool is_incomplete(const AVPacket& packet) const;
-  void open(const std::string& name);
+  void open(const std::string& name, bool wants_tracks);
+  void set_network_options(const std::string& url, bool wants_tracks, Dictionary& options) const;
+  bool sends_jpeg_pictures() const;
+  void become_camera();
   void read_through();
   bool is_wanted(const AVStream& stream) const;
   void choose_video();
@@ -105,6 +119,7 @@ class Demuxer {
   void forget_place();
   void pass_over_other_video(AVStream& stream);
   void place_early_damage(Time time, bool is_partial);
+  VideoPacket read_video_packet();
   TrackPacket next_packet();
   Packet read_packet();
   void check_dvd(const AVPacket* packet);
@@ -119,12 +134,14 @@ class Demuxer {
   InputContext container_;
   AVStream* video_ = nullptr;
   std::optional<ContainerCrop> crop_;
+  std::string creation_time_;
   std::unique_ptr<TrackReader> track_reader_;
   std::deque<TrackPacket> ready_;
   bool has_captions_ = false;
   bool has_steady_clock_ = false;
   std::optional<StreamClocks> clocks_;
-  std::pair<Time, Time> range_{Time::min(), Time::max()};
+  std::atomic<Time> range_start_ = Time::min();
+  std::atomic<Time> range_end_ = Time::max();
   Time position_{};
   std::optional<Time> last_damage_;
   bool has_lost_data_ = false;  // since the latest video packet
@@ -134,6 +151,11 @@ class Demuxer {
   std::optional<AviTimes> avi_times_;
   std::map<AVStream*, int> other_video_;  // its packets since the latest of the chosen one
   TrackQueue tracks_;
+  bool keeps_packets_ = false;
+  KeptPackets kept_packets_;
+  bool is_timed_by_arrival_ = false;
+  std::optional<Clock::time_point> first_arrival_;
+  std::unique_ptr<Camera> camera_;
 };
 
 }  // namespace headrace::media

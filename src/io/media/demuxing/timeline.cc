@@ -50,6 +50,16 @@ Rational choose_frame_rate(std::span<const Stamp> stamps, std::span<const Ration
   return {25, 1};
 }
 
+Rational mean_frame_rate(std::span<const Stamp> stamps) {
+  // Faster ones have only come in a burst.
+  constexpr double kFastestRate = 60;
+  const std::optional<Time> from = stamps.front().time;
+  const std::optional<Time> to = stamps.back().time;
+  if (!from || to <= from) return {25, 1};
+  return nearest_usual_rate(
+      std::min(static_cast<double>(stamps.size() - 1) / seconds(*to - *from), kFastestRate));
+}
+
 void Timeline::set_pace(Rational frame_rate, Time tick) {
   anchor_ = expected();
   fields_since_anchor_ = 0;

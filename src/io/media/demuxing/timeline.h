@@ -18,6 +18,9 @@ struct Stamp {
 // that of their clock, and then it is measured.
 Rational choose_frame_rate(std::span<const Stamp> stamps, std::span<const Rational> candidates);
 
+// For stamps that keep no steady pace.
+Rational mean_frame_rate(std::span<const Stamp> stamps);
+
 // Gives every picture a time later than the one before. Stamps that differ from the regular pace
 // only by the container's rounding are put back on it; real gaps stay.
 class Timeline {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/sink.h"
+#include "engine/clip_sink.h"
 #include "io/context.h"
 #include "io/media/encoding/video_codec.h"
 #include "io/media/muxing/container.h"
@@ -37,9 +37,9 @@ std::unique_ptr<VideoWriter> open_writer(const MediaTarget& target,
                                          const TimeRange& range, Time start,
                                          const IoContext& context);
 
-// The target's path is not used. No thread may read the origin's demuxer during construction or
-// destruction.
-std::unique_ptr<ClipSink> open_clip_writer(MediaTarget target, const Origin& origin,
+// Of the target's path, only the extension is used. With `may_copy`, the pictures are the input's
+// own, upright, and its packets are copied where the codec allows. The origin was opened for clips.
+std::unique_ptr<ClipSink> open_clip_writer(MediaTarget target, const Origin& origin, bool may_copy,
                                            const IoContext& context);
 
 }  // namespace headrace::media

@@ -17,6 +17,14 @@ Multiplex::Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file
       muxer_(target.container, target.path, std::move(file)),
       video_(video.add_stream_to(muxer_)) {}
 
+Multiplex::Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file,
+                     const AVCodecParameters& video, Time start, const IoContext& context)
+    : target_(target),
+      start_(start),
+      context_(context),
+      muxer_(target.container, target.path, std::move(file)),
+      video_(muxer_.add_stream(video, {1, 90'000})) {}
+
 void Multiplex::check_count() {
   const Container& container = target_.container;
   const std::span streams(muxer_.context().streams, muxer_.context().nb_streams);

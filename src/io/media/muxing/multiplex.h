@@ -14,6 +14,9 @@ class Multiplex {
   // `file` is null for a URL. The file's time zero is the input's `start`.
   Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file, const VideoEncoder& video,
             Time start, const IoContext& context);
+  // For video that is copied.
+  Multiplex(const MediaTarget& target, std::unique_ptr<OutputFile> file,
+            const AVCodecParameters& video, Time start, const IoContext& context);
 
   Muxer& muxer() { return muxer_; }
   AVStream& video() const { return video_; }
