@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Score `headrace motion` with its defaults beside OpenCV's MOG2 and KNN, as F-measures.
+"""Score `headrace motion` with its defaults beside MOG2, KNN and SuBSENSE, as F-measures.
 
 Truth is a grey video of masks (255 moving, up to 50 still, the rest not scored), or a .txt file of
 boxes in MOT columns. Counts are pooled within a clip.
 """
 
 import argparse
+import importlib.util
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,11 +14,11 @@ from pathlib import Path
 import cv2
 import measuring
 import numpy as np
-from motion_peers import Picture, Subtractor
+from motion_peers import Picture, Subsense, Subtractor, boxes_in
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-PEERS = ("MOG2", "KNN")
+PEERS = ("MOG2", "KNN", "SuBSENSE")
 FIRST_MASK, FIRST_BOXES = 10, 50  # every method is given this long to learn
 LEAST_OVERLAP = 0.5
 Boxes = NDArray[np.float64]
@@ -57,29 +58,49 @@ def box_score(found: list[Boxes], truth_path: Path) -> float:
     return 2 * sum(count_matches(*pair) for pair in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
-def scores_of(headrace: Path, clip: Path, truth: Path, folder: Path) -> list[float]:
-    command = [headrace, "motion", clip, "--quiet", "--overwrite"]
+def frames_in(clip: Path) -> int:
+    return sum(1 for _ in pictures_of(clip))
+
+
+def score_headrace(headrace: Path, clip: Path, truth: Path) -> float:
+    command = [headrace, "motion", clip, "--quiet"]
     if truth.suffix == ".txt":
-        peers = [list(map(Subtractor(peer).boxes, pictures_of(clip))) for peer in PEERS]
-        lines = measuring.output_of(*command, "--boxes", "-").splitlines()
-        ours = boxes_by_frame(np.loadtxt(lines, delimiter=","), len(peers[0]))
-        return [box_score(found, truth) for found in (ours, *peers)]
-    measuring.output_of(*command, "--mask", folder / "mask.mkv")
-    methods: list[Iterable[Picture]] = [(mask[..., 0] for mask in pictures_of(folder / "mask.mkv"))]
-    methods += [map(Subtractor(peer).mask, pictures_of(clip)) for peer in PEERS]
-    return [mask_score(masks, truth) for masks in methods]
+        rows = np.loadtxt(measuring.output_of(*command, "--boxes", "-").splitlines(), delimiter=",")
+        return box_score(boxes_by_frame(rows, frames_in(clip)), truth)
+    with tempfile.TemporaryDirectory() as folder:
+        masks = Path(folder, "mask.mkv")
+        measuring.output_of(*command, "--mask", masks)
+        return mask_score((mask[..., 0] for mask in pictures_of(masks)), truth)
+
+
+def score_peer(name: str, clip: Path, truth: Path) -> str:
+    peer = Subsense() if name == "SuBSENSE" else Subtractor(name)
+    masks = map(peer.mask, pictures_of(clip))
+    if truth.suffix == ".txt":
+        score = box_score(list(map(boxes_in, masks)), truth)
+    else:
+        score = mask_score(masks, truth)
+    return f"{score:.3f} ({frames_in(clip) / peer.model_seconds:,.0f})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="CLIP TRUTH")
     parser.add_argument("--programs", type=Path, default=measuring.PROGRAMS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     arguments = parser.parse_args()
-    print(f"| Clip | Headrace | {' | '.join(PEERS)} |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for clip, truth in zip(arguments.files[::2], arguments.files[1::2], strict=True):
-            scores = scores_of(arguments.programs / "headrace", clip, truth, Path(folder))
-            print("|", " | ".join([clip.stem, *(f"{score:.3f}" for score in scores)]), "|")
+    peers = list(dict.fromkeys(arguments.peers))
+    if "SuBSENSE" in peers and not importlib.util.find_spec("pybgs"):
+        print("SuBSENSE is left out: pybgs is not installed.\n")
+        peers.remove("SuBSENSE")
+    if peers:
+        print("In brackets are the frames a second of each peer's model alone.\n")
+    print("| Clip |", " | ".join(["Headrace", *peers]), "|")
+    print("|---|" + "--:|" * (1 + len(peers)))
+    for clip, truth in zip(arguments.files[::2], arguments.files[1::2], strict=True):
+        cells = [clip.stem, f"{score_headrace(arguments.programs / 'headrace', clip, truth):.3f}"]
+        cells += [score_peer(peer, clip, truth) for peer in peers]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
