@@ -263,6 +263,7 @@ std::vector<std::string> inputs_to_scan(const std::vector<std::string>& names,
 
 std::optional<std::string> scan_input(ChainRun& run, size_t index, Company& company) {
   run.scanner()->begin_input(index);
+  run.job().io().notices.forget_delivered();
   run.job().io().note_input(may_be_live(run.inputs()[index]));
   if (!run.job().is_stopped()) return InputScan(run, index, company).run();
   run.scanner()->end_input(Coverage::interrupted, "");

@@ -82,7 +82,9 @@ def test_a_wrong_password_is_named_and_not_tried_again(rtsp):
 def test_mjpeg_is_timed_by_arrival(footage):
     with (
         MjpegCamera(footage, "a/b#c@d?") as camera,
-        Watch(camera.url, "--events e.jsonl --clips . --boxes b.txt --on-event", ["cat >>log"]) as job,
+        Watch(
+            camera.url, "--events e.jsonl --clips . --boxes b.txt --on-event", ["cat >>log"]
+        ) as job,
     ):
         first, second = job.await_more("motion", 2)
     assert second["motion_start_s"] - first["motion_start_s"] == pytest.approx(PERIOD, abs=0.6)

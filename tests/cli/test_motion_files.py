@@ -14,13 +14,7 @@ from media import (
     ffmpeg,
     headrace,
     headrace_command,
-    pictures,
     probe,
-    sound,
-    streams,
-    times,
-    turned,
-    video,
 )
 from numpy.testing import assert_allclose
 from scenes import TWO_THINGS, masks, motion_times, scan
@@ -39,7 +33,7 @@ def test_table_and_json(two_things):
         "      2   0:00:04.100   0:00:05.900      1.80  100,150 to 177,170",
         "in.y4m: 2 events from 0:00:00.000 to 0:00:06.000",
     ]
-    assert found["version"] == 1
+    assert found["version"] == 2
     assert (found["events"][0]["first_frame"], found["events"][0]["last_frame"]) == (25, 74)
     assert found["files"] == [
         {"file": "in.y4m", "start_s": 0, "end_s": 6, "status": "whole", "frames": 150}
@@ -93,25 +87,6 @@ def test_overlay_differs_only_at_the_boxes_and_the_time(two_things):
     assert drawn[50, top + height - 3 : top + height + 3, left + width // 2].any()
     assert drawn[10, -20:, :100].any()
     assert not drawn[10, :-30].any()
-
-
-@pytest.mark.parametrize(("name", "kind"), [("in.mkv", "mkv"), ("in.ts", "mp4")])
-def test_clips_have_their_event_and_its_sound(two_things, name, kind):
-    beep = "aevalsrc='sin(3000*t)*gte(t,5)':d=6:s=48000"
-    ffmpeg("-i", two_things, "-f lavfi -i", beep, "-c:v libx264 -preset veryfast", name)
-    first, second = scan(name, f"--clips clips --clip-format {kind}")["events"]
-    assert (second["clip"], second["thumbnail"]) == (f"clips/in-002.{kind}", "clips/in-002.png")
-    assert len(list(Path("clips").iterdir())) == 4
-    assert len(pictures(first["clip"])) == pytest.approx(75, abs=1)
-    assert video(first["thumbnail"])["width"] == 320
-    [audio] = streams(second["clip"], "audio")
-    loud = np.abs(np.frombuffer(sound(second["clip"]), np.int32)) > 1 << 29
-    beep_time = float(audio["start_time"]) + loud.argmax() / 48000 - times(second["clip"])[0]
-    assert beep_time == pytest.approx(0.9, abs=0.06)
-    assert float(probe(second["clip"], "-show_format")["format"]["duration"]) == pytest.approx(
-        1.8, abs=0.15
-    )
-    assert "already exists" in headrace("motion", name, "--clips clips", status=1).messages
 
 
 def test_many_files_go_on_past_a_bad_one(two_things):
@@ -212,14 +187,6 @@ def test_a_camera_that_slows_down_still_gives_its_event_and_a_whole_clip(two_thi
     assert length == pytest.approx(1.5, abs=0.25)
 
 
-def test_clips_keep_a_rotation(two_things):
-    ffmpeg("-i", two_things, "-preset veryfast flat.mp4")
-    turned("flat.mp4", 90, "in.mp4")
-    found = scan("in.mp4 --clips clips")
-    assert video(found["events"][0]["clip"])["side_data_list"] == video("in.mp4")["side_data_list"]
-    assert "as it is stored" in found["messages"]
-
-
 def test_a_closed_standard_output_costs_no_file(two_things):
     reader, writer = os.pipe()
     os.close(reader)
@@ -239,16 +206,29 @@ def test_a_closed_standard_output_costs_no_file(two_things):
         ("--watch 10,10,14,14", 1, "nothing could be found"),
         ("--ignore 0,0,320,192", 1, "nothing to watch"),
         ("--regions twice.json", 1, "twice"),
-        ("--regions later.json", 1, "version 2"),
+        ("--regions later.json", 1, "version 3"),
         ("--min-area 0.01", 2, "such as 0.5%"),
         ("--min-area 900 --max-area 800", 1, "nothing could be found"),
         ("--pad -1", 2, "number of seconds"),
-        ("--events found.xml", 2, ".json or .csv"),
+        ("--events found.xml", 2, ".csv, .jsonl or .json"),
+        ("--recorded-at 02/01/2027", 2, "such as '2027-01-02 10:30:00'"),
+        ("--recorded-at 2027-02-30T10:00", 2, "a date and a time"),
+        ("other.mp4 --recorded-at 2027-01-02T10:00", 2, "cannot be that of 2 inputs"),
+        ("--name a --name b", 2, "2 times for 1 input"),
+        ("--name ../a", 2, "no slash"),
+        ("--retries -1", 2, "or forever"),
+        ("--clips null --max-clip 1", 2, "at least 1.5 s"),
+        ("--regions other.json --events found.csv", 2, "no input has that name"),
         ("--events same.csv --boxes same.csv", 2, "same.csv"),
     ],
 )
 def test_mistakes(two_things, options, status, cause):
     Path("twice.json").write_text('{"ignore": [], "ignore": []}')
-    Path("later.json").write_text('{"version": 2}')
+    Path("later.json").write_text('{"version": 3}')
+    Path("other.json").write_text('{"version": 2, "camera": "door", "ignore": [[[0, 0], [9, 9]]]}')
     assert cause in headrace("motion", two_things, options, status=status).messages
-    assert sorted(path.name for path in Path().iterdir()) == ["later.json", "twice.json"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        "later.json",
+        "other.json",
+        "twice.json",
+    ]

@@ -86,9 +86,9 @@ def test_every_job_writes_such_an_mp4(two_things):
     headrace("motion in.mkv --overlay overlay.mp4 --clips clips")
     apply("in.mkv applied.mp4 --expr in(x,y) --out-shape 95x159 --frames 5")
     smoke("smoke.mp4 --size 8x8 --picture 32x32 --steps 3")
-    for name in ("overlay.mp4", "clips/in-001.mp4", "applied.mp4", "smoke.mp4"):
+    for name in ("overlay.mp4", "clips/in-00h00m00s.mp4", "applied.mp4", "smoke.mp4"):
         assert_plays_everywhere(name)
-    assert len(streams("clips/in-001.mp4", "audio")) == 1
+    assert len(streams("clips/in-00h00m00s.mp4", "audio")) == 1
 
 
 @pytest.mark.parametrize("output", ["out.webm", "out.ts", "out.vob", "out.mov --codec h264"])

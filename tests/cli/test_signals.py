@@ -125,7 +125,7 @@ def test_an_interrupted_clip_is_listed_under_the_name_that_it_has(two_things):
         wait_until(lambda: len(files_here()) > 1)
         assert_ends_by(process, signal.SIGINT)
     (event,) = json.loads(Path("out.partial.json").read_text())["events"]
-    assert Path(event["clip"]).name == "yard-001.partial.mp4"
+    assert Path(event["clip"]).name == "yard-00h00m00s.partial.mp4"
     assert frames_in(event["clip"]) > 0
 
 

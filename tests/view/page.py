@@ -16,10 +16,10 @@ class Page:
         self.browser = browser
 
     @contextlib.contextmanager
-    def showing(self, *arguments):
+    def showing(self, *arguments, sign="#position"):
         with viewed(*arguments, "--backend cpu") as view:
             self.browser.get(view.address)
-            wait_until(lambda: self.text("#position"))
+            wait_until(lambda: self.text(sign))
             yield view
 
     def run(self, script, *arguments):

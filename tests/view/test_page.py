@@ -9,6 +9,7 @@ import pytest
 from arrays import saved
 from jobs import wait_until
 from media import TOP_FIRST, ffmpeg, simulate
+from mock_cameras import MjpegCamera, film_loop
 from scenes import TWO_THINGS, film, motion_times, scan
 from selenium.webdriver import Keys
 
@@ -176,6 +177,29 @@ def test_regions_that_are_drawn_are_saved_as_the_command_takes_them(page, yard):
     np.testing.assert_allclose(regions["ignore"][1], [(256, 115), (304, 115), (288, 173)], atol=1)
     found = scan(yard, "--regions regions.json")
     np.testing.assert_allclose(motion_times(found), [(4.6, 5.4)], atol=0.15)
+
+
+def test_all_cameras_are_shown_and_each_has_its_own_page(page, tmp_path):
+    footage = film_loop(tmp_path)
+    with MjpegCamera(footage) as door, MjpegCamera(footage) as yard:
+        names = ["--name", "<b>door", "--name", "yard"]
+        with page.showing("motion", door.url, yard.url, names, sign="#summary"):
+            page.await_text("#summary", "2 of 2 watched")
+            page.await_text(".tile:nth-child(1) .tag", "<b>door")
+            wait_until(lambda: len(page.all(".tile[data-pictures]")) == 2)
+            wait_until(lambda: page.all('.tile[data-state="motion"] .box'))
+            x, y = page.place(".tile:nth-child(2) canvas")
+            assert page.screen()[y - 30 : y + 30, x - 50 : x + 50].std() > 3
+            door.state = "off"
+            page.await_text("#summary", "1 of 2 watched")
+            page.one(".tile:nth-child(2)").click()
+            page.await_text("#back", "All cameras")
+            page.await_text("#position", "0:")
+            page.one("#ignore").click()
+            page.mouse(page.place(".sheet", 0.1, 0.1), page.place(".sheet", 0.9, 0.5))
+            page.one("#save").click()
+            wait_until(Path("regions.yard.json").exists)
+    assert json.loads(Path("regions.yard.json").read_text())["camera"] == "yard"
 
 
 def test_a_drag_leaves_smoke(page):
