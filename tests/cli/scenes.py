@@ -119,6 +119,91 @@ def shaking(reach):
     return effect
 
 
+def wind(reach, roll=0, seed=9):
+    """A pole that swings and trembles by up to `reach` pixels and `roll` degrees."""
+    random = np.random.default_rng(seed)
+    speeds, phases = random.uniform(5, 14, 3), random.uniform(0, 6, 3)
+
+    def effect(picture, time):
+        swing = 0.75 * np.sin(speeds * time + phases) + random.uniform(-0.25, 0.25, 3)
+        angle = np.radians(roll * swing[2])
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        middle = np.array(picture.shape[1:]) / 2
+        offset = middle - turn @ middle + reach * swing[:2]
+        for plane in picture:
+            plane[:] = ndimage.affine_transform(plane, turn, offset, order=1, mode="mirror")
+
+    return effect
+
+
+def veil(picture, start, end, radius, blur, opacity=0.9, shade=240):
+    """Something near the lens, which goes from one (x, y) to another during the exposure."""
+    reach = radius + 2 * blur
+    low = np.maximum(np.minimum(start, end) - reach, 0).astype(int)
+    high = np.minimum(np.maximum(start, end) + reach + 1, picture.shape[:0:-1]).astype(int)
+    if (low >= high).any():
+        return
+    y, x = np.ogrid[low[1] : high[1], low[0] : high[0]]
+    x, y, (across, down) = x - start[0], y - start[1], np.subtract(end, start)
+    along = np.clip((x * across + y * down) / (across**2 + down**2 + 1e-6), 0, 1)
+    distance = np.hypot(x - along * across, y - along * down)
+    cover = opacity / (1 + np.exp(np.minimum(2.5 * (distance - radius) / blur, 30)))
+    place = picture[:, low[1] : high[1], low[0] : high[0]]
+    place += cover * (np.reshape((shade, 128, 128), (3, 1, 1)) - place)
+
+
+def rain(drops, slant=0.0, length=30, width=3, shade=240):
+    random = np.random.default_rng(10)
+
+    def effect(picture, _time):
+        for start in random.uniform(-length, picture.shape[:0:-1], (drops, 2)):
+            fall = random.uniform(0.6, 1.3) * length * np.array((slant, 1))
+            veil(picture, start, start + fall, width / 2, 0.7, random.uniform(0.3, 0.7), shade)
+
+    return effect
+
+
+def snow(flakes, radius=4, speed=40, drift=0.3):
+    """Larger flakes are nearer, and so faster."""
+    random = np.random.default_rng(11)
+    places, nearness = random.random((flakes, 2)), random.uniform(0.4, 1.3, flakes)
+
+    def effect(picture, time):
+        size = np.add(picture.shape[:0:-1], 8 * radius)
+        for number, (place, near) in enumerate(zip(places, nearness, strict=True)):
+            gone = near * speed * np.array((drift * time + 0.2 * np.sin(2 * time + number), time))
+            at = (place * size + gone) % size - 4 * radius
+            veil(picture, at, at, near * radius, 1)
+
+    return effect
+
+
+def insects(count, radius=8, speed=200, seed=12):
+    """Each flutters about, in and out of view."""
+    random = np.random.default_rng(seed)
+    turns, phases = random.uniform(0.5, 2, (count, 4, 2)), random.uniform(0, 7, (count, 4, 2))
+    turns *= np.reshape((0.7, 2, 6, 15), (4, 1))
+
+    def effect(picture, time):
+        middle = np.array(picture.shape[:0:-1]) / 2
+        for turn, phase in zip(turns, phases, strict=True):
+            start, end = (
+                middle + (speed / 1.5 / turn * np.sin(turn * at + phase)).sum(0)
+                for at in (time, time + 0.02)
+            )
+            veil(picture, start, end, radius * (1 + 0.3 * np.sin(time + phase[0, 0])), radius / 2)
+
+    return effect
+
+
+def together(*effects):
+    def effect(picture, time):
+        for each in effects:
+            each(picture, time)
+
+    return effect
+
+
 def scan(*arguments, **options):
     """The events file of a run."""
     result = headrace("motion", *arguments, "--events found.json --overwrite", **options)

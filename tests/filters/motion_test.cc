@@ -187,6 +187,49 @@ TEST_P(MotionKernels, StayInSixteenBitsOnWildPictures) {
   }
 }
 
+// A ground with detail everywhere shakes, and a thing crosses it in the rain.
+Sequence stormy_clip(const PictureLayout& layout, int frames, int scale, std::vector<Box>& places) {
+  std::mt19937 random;
+  const Bytes ground = random_bytes(size_t{64} * 64, random);
+  std::vector<std::array<int, 2>> shakes;
+  for (int frame = 0; frame < frames; ++frame) {
+    const auto [x, y] = shakes.emplace_back(std::array{pick(random, -4, 4), pick(random, -3, 3)});
+    places.push_back({(20 + frame - x) * scale, (16 - y) * scale, 12 * scale, 16 * scale});
+  }
+  return draw_clip(layout, frames, [&](int frame, size_t plane, int x, int y) {
+    const auto [across, down] = shakes[frame];
+    if (frame >= 2 && shared_area(places[frame], {x, y, 1, 1}) > 0) return plane == 0 ? 20 : 60;
+    if (plane > 0) return 128;
+    if ((x / scale + 19 * frame) % 50 == 0) return 230;
+    return 90 +
+           ground[(x / scale + across + 4) / 3 % 64 + (y / scale + down + 3) / 3 % 64 * 64] / 4;
+  });
+}
+
+TEST_P(MotionKernels, SteadyAShakingCamera) {
+  const std::vector<std::pair<PictureLayout, int>> cases{
+      {{113, 49, ColourModel::yuv, 1, 1}, 1},
+      {{422, 402, ColourModel::yuv, 1, 1, 10}, 2},
+      {{422, 402, ColourModel::grey}, 2}};
+  for (const auto& [layout, scale] :
+       std::span(cases).first(wants_small_cases() ? 1 : cases.size())) {
+    std::vector<Box> places;
+    const Sequence clip = stormy_clip(layout,
+                                      wants_small_cases() ? 2
+                                      : scale == 1        ? 36
+                                                          : 5,
+                                      scale, places);
+    const Findings found = detect(clip, {}, *with_guard_bands(device()));
+    expect_same(found, detect_elsewhere(clip, {}));
+    for (size_t frame = 2; frame < places.size(); ++frame) {
+      ASSERT_EQ(found.blobs[frame].size(), 1) << frame;
+      const Box box = found.blobs[frame][0].box;
+      EXPECT_GT(4 * shared_area(box, places[frame]), 3 * enclosing(box, places[frame]).area())
+          << frame;
+    }
+  }
+}
+
 TEST_P(MotionKernels, FindEachConnectedShapeOnce) {
   for (uint32_t seed = 0; seed < (wants_small_cases() ? 1 : 4); ++seed) {
     const Maze maze(wants_small_cases() ? Plane{3, 2} : Plane{9, 6}, seed);

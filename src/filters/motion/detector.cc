@@ -18,6 +18,28 @@ int64_t in_quarter_seconds(Time time) {
   return std::chrono::floor<std::chrono::duration<int64_t, std::ratio<1, 4>>>(time).count();
 }
 
+// What the thresholds are multiplied by: from about 2.3 down to 0.4.
+double strictness(int sensitivity) { return std::exp2((50 - sensitivity) / 40.0); }
+
+Thresholds thresholds_for(int sensitivity) {
+  const auto scaled = [&](int usual) {
+    return static_cast<int>(std::lround(usual * strictness(sensitivity)));
+  };
+  return {.level = scaled(112),
+          .colour = scaled(96),
+          .texture = scaled(192),
+          .moving = scaled(96),
+          .novel = scaled(56)};
+}
+
+// A person 50 pixels tall covers about 500. Larger pictures than 1080p show no more in a pixel.
+double least_pixels(const DetectorOptions& options, Plane picture) {
+  if (options.min_area) return options.min_area->pixels_of(picture);
+  const auto pixels = static_cast<double>(picture.samples());
+  return std::min(0.0005 * pixels, std::max(250.0, 0.00012 * pixels)) *
+         std::pow(strictness(options.sensitivity), 2);
+}
+
 }  // namespace
 
 double Detector::cpu_seconds_per_frame(const StreamFormat& format) const {
@@ -34,7 +56,7 @@ Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
   const int cells = layout.width * layout.height;
   const int cell_pixels = options_.downscale * options_.downscale;
   const double least =
-      std::max<double>(std::ceil(options_.min_area.pixels_of(size) / cell_pixels), kSmallestBody);
+      std::max<double>(std::ceil(least_pixels(options_, size) / cell_pixels), kSmallestBody);
   const double most = options_.max_area.pixels_of(size) < static_cast<double>(size.samples())
                           ? options_.max_area.pixels_of(size) / cell_pixels
                           : cells;
@@ -67,7 +89,11 @@ Contract Detector::prepare(const StreamFormat& pictures, Compute& compute) {
   allocate(compute, watched);
   kernels_.emplace(load_kernels(compute));
   if (options_.gives_thumbnails) scaler_.emplace(compute);
-  return {.output = report_format_.stream()};
+  thresholds_ = thresholds_for(options_.sensitivity);
+  const size_t measured_bytes = stabiliser_.emplace(intake_, compute).measured_bytes();
+  return {.output = report_format_.stream(),
+          .past = measured_bytes > 0 ? 1 : 0,
+          .measured_bytes = measured_bytes};
 }
 
 void Detector::describe_input(const StreamFormat& input) {
@@ -117,7 +143,7 @@ void Detector::allocate(Compute& compute, const std::vector<uint8_t>& watched) {
   const Layout& layout = intake_.layout;
   const size_t node_bytes = sizeof(int) * kNodesPerWord * layout.columns * layout.bands;
   const size_t capacity =
-      compute.device().backend == Backend::cpu ? size_t{16} << 20 : size_t{64} << 20;
+      compute.device().backend == Backend::cpu ? size_t{20} << 20 : size_t{80} << 20;
   group_frames_ = static_cast<int>(std::clamp<size_t>(capacity / node_bytes, 1, 16));
   nodes_ = compute.allocate(group_frames_ * node_bytes);
   model_ = compute.allocate(model_bytes());
@@ -140,7 +166,12 @@ void Detector::reset(Compute& compute) {
   for (const Address picture : {picture_, next_picture_})
     compute.fill(picture, std::byte{0}, picture_bytes());
   compute.fill(state_, std::byte{0}, sizeof(SceneState));
+  stabiliser_->reset();
   examined_ = 0;
+}
+
+void Detector::measure(const Arrivals& pictures, Address results, Compute& /*compute*/) {
+  stabiliser_->measure(pictures, results, *kernels_);
 }
 
 void Detector::process(const Window& input, Output& output, Compute& compute) {
@@ -156,12 +187,18 @@ void Detector::process(const Window& input, Output& output, Compute& compute) {
       const FrameInfo& info = input.info(first + slot);
       const Address report = output.add_picture(info);
       if (slot == 0) reports = report;
+      const Stabiliser::Finding shake = stabiliser_->measured_bytes() > 0
+                                            ? stabiliser_->follow(input.measurements(first + slot))
+                                            : Stabiliser::Finding{};
+      if (shake.has_slipped) examined_ = 0;
       if (info.is_damaged) {
         pass_over(report, slot, compute);
       } else {
         if (!good_picture(first + slot - 1)) survey_and_take_in(false, input[first + slot]);
+        const Step step = next_step(info.time, shake.warp, slot);
+        steady(step);
         survey_and_take_in(true, good_picture(first + slot + 1));
-        examine(info.time, report, slot);
+        examine(step, report);
       }
       if (options_.gives_picture) {
         compute.copy(report + report_format_.picture_offset(), input[first + slot],
@@ -194,7 +231,6 @@ void Detector::finish_group(Address reports, int frames) const {
 // A survey is too small to fill a GPU, so the next picture is taken in beside it.
 void Detector::survey_and_take_in(bool surveys, std::optional<Address> next_input) {
   const Layout& layout = intake_.layout;
-  if (surveys) std::swap(picture_, next_picture_);
   const SurveyLaunch task{intake_,
                           surveys ? divide_up<int>(kSurveySide, layout.columns / kTile) : 0};
   kernels_->run(
@@ -202,18 +238,29 @@ void Detector::survey_and_take_in(bool surveys, std::optional<Address> next_inpu
       {picture_, model_, bits_, next_input.value_or(picture_)}, {state_, next_picture_}, task);
 }
 
-void Detector::examine(Time time, Address report, int slot) {
-  const Layout& layout = intake_.layout;
+Step Detector::next_step(Time time, const Warp& warp, int slot) {
   const int64_t longest_rest =
       kRestFrames + std::max<int64_t>(in_quarter_seconds(options_.stop), 1);
   const int64_t passed = in_quarter_seconds(time) - latest_quarter_second_;
   latest_quarter_second_ += passed;
-  const Step step{.layout = layout,
-                  .is_first = examined_ == 0 ? 1 : 0,
-                  .quarter_seconds = static_cast<int>(std::clamp<int64_t>(passed, 0, longest_rest)),
-                  .longest_rest = static_cast<int>(longest_rest),
-                  .slot = slot};
-  kernels_->run("judge_pixels", tile_items(), layout.bands, {picture_, state_},
+  return {.layout = intake_.layout,
+          .thresholds = thresholds_,
+          .warp = warp,
+          .is_first = examined_ == 0 ? 1 : 0,
+          .quarter_seconds = static_cast<int>(std::clamp<int64_t>(passed, 0, longest_rest)),
+          .longest_rest = static_cast<int>(longest_rest),
+          .slot = slot};
+}
+
+// Makes the picture that was taken in the one to examine.
+void Detector::steady(const Step& step) {
+  if (step.warp.border_columns == 0) return std::swap(picture_, next_picture_);
+  kernels_->run("warp_picture", step.layout.columns, step.layout.bands * kBandRows / 2,
+                {next_picture_}, {picture_, model_}, step);
+}
+
+void Detector::examine(const Step& step, Address report) {
+  kernels_->run("judge_pixels", tile_items(), step.layout.bands, {picture_, state_},
                 {next_state_, model_, bits_, report}, step);
   std::swap(state_, next_state_);
   learn(step, ++examined_ % kFramesBetweenGhostHunts == 0);

@@ -6,6 +6,7 @@
 #include "engine/operator.h"
 #include "filters/motion/regions.h"
 #include "filters/motion/report.h"
+#include "filters/motion/stabiliser.h"
 
 namespace headrace::motion {
 
@@ -20,7 +21,9 @@ struct Area {
 };
 
 struct DetectorOptions {
-  Area min_area{0.0005, true};
+  // From 1 to 100. It scales the least contrast, and the least area unless that is given.
+  int sensitivity = 50;
+  std::optional<Area> min_area;
   Area max_area{1, true};
   Regions regions;
   int downscale = 1;
@@ -42,6 +45,7 @@ class Detector final : public Operator {
 
   Contract prepare(const StreamFormat& pictures, Compute& compute) override;
   void reset(Compute& compute) override;
+  void measure(const Arrivals& pictures, Address results, Compute& compute) override;
   void process(const Window& input, Output& output, Compute& compute) override;
 
   // Of the latest input format.
@@ -51,7 +55,9 @@ class Detector final : public Operator {
   void describe_input(const StreamFormat& input);
   void allocate(Compute& compute, const std::vector<uint8_t>& watched);
   void survey_and_take_in(bool surveys, std::optional<Address> next_input);
-  void examine(Time time, Address report, int slot);
+  Step next_step(Time time, const Warp& warp, int slot);
+  void steady(const Step& step);
+  void examine(const Step& step, Address report);
   void learn(const Step& step, bool hunts_ghosts) const;
   void pass_over(Address report, int slot, Compute& compute) const;
   void finish_group(Address reports, int frames) const;
@@ -64,7 +70,9 @@ class Detector final : public Operator {
   ReportFormat report_format_;
   std::optional<KernelSet> kernels_;
   std::optional<PictureScaler> scaler_;
+  std::optional<Stabiliser> stabiliser_;
   Intake intake_{};
+  Thresholds thresholds_{};
   Labelling labelling_{};
   // Blobs do not feed the model, so those of this many frames are found together.
   int group_frames_ = 1;

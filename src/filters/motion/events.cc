@@ -1,7 +1,6 @@
 #include "filters/motion/events.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace headrace::motion {
@@ -14,13 +13,6 @@ constexpr Time kMinTimeMoving = 110ms;
 constexpr Time kMaxPauseInBurst = 400ms;
 // Lights that flicker on, and the exposure that follows them, are one change.
 constexpr Time kScenePause = 2s;
-
-// A stopped object stays a blob, and noise touches a few of its pixels. A plain object that moves
-// changes only along its front.
-bool is_moving(const Blob& blob) {
-  const auto area = static_cast<double>(blob.area);
-  return static_cast<double>(blob.moving_area) >= std::sqrt(area) / 2 + area / 256;
-}
 
 }  // namespace
 
@@ -61,21 +53,19 @@ void EventFinder::pass_gap(Time until) {
 }
 
 void EventFinder::note_motion(const FrameInfo& info, const Report& report) {
-  Box box;
-  int64_t area = 0;
-  for (const Blob& blob : report.blobs) {
-    if (!is_moving(blob)) continue;
-    box = enclosing(box, blob.box);
-    area += blob.area;
-  }
-  if (area == 0) return note_pause(examined_->end);
-  if (!burst_) burst_ = {.motion = {info.time}, .first_frame = frame_number()};
+  const std::optional<Movement> movement = sieve_.sift(report, info.time, frame_number());
+  if (!movement) return note_pause(examined_->end);
+  if (!burst_) burst_ = {.motion = {info.time, movement->start}, .first_frame = frame_number()};
+  burst_->motion.start = std::min(burst_->motion.start, movement->start);
+  burst_->first_frame = std::min(burst_->first_frame, movement->first_frame);
+  burst_->time_moving +=
+      info.duration +
+      std::max(info.time - std::max(movement->start, burst_->motion.end), Time::zero());
   burst_->motion.end = examined_->end;
-  burst_->box = enclosing(burst_->box, box);
-  burst_->time_moving += info.duration;
+  burst_->box = enclosing(burst_->box, movement->box);
   was_moving_ = true;
   if (burst_->time_moving >= std::min(kMinTimeMoving, rules_.min_length))
-    extend_event(*burst_, info.time, area);
+    extend_event(*burst_, info.time, movement->area);
 }
 
 void EventFinder::note_pause(Time until) {
@@ -86,12 +76,13 @@ void EventFinder::note_pause(Time until) {
 }
 
 void EventFinder::extend_event(const Burst& burst, Time time, int64_t area) {
-  if (!event_) {
-    event_ = {.padded = {std::max(burst.motion.start - rules_.padding, unbroken_since_)},
-              .motion = burst.motion,
-              .first_frame = burst.first_frame};
-  }
+  if (!event_) event_ = {.motion = {Time::max()}};
   Event& event = *event_;
+  if (event.number == 0 && burst.motion.start < event.motion.start) {
+    event.motion.start = burst.motion.start;
+    event.padded.start = std::max(burst.motion.start - rules_.padding, unbroken_since_);
+    event.first_frame = burst.first_frame;
+  }
   event.motion.end = burst.motion.end;
   event.padded.end = event.motion.end + rules_.padding;
   event.last_frame = frame_number();
@@ -107,7 +98,11 @@ void EventFinder::extend_event(const Burst& burst, Time time, int64_t area) {
 }
 
 Time EventFinder::earliest_start(Time now) const {
-  return event_ ? event_->padded.start : (burst_ ? burst_->motion.start : now) - rules_.padding;
+  if (event_ && event_->number > 0) return event_->padded.start;
+  const Time start =
+      std::min(burst_ ? burst_->motion.start : now, sieve_.earliest_doubt().value_or(now)) -
+      rules_.padding;
+  return event_ ? std::min(start, event_->padded.start) : start;
 }
 
 void EventFinder::note_scene(const FrameInfo& info, const Report& report) {
@@ -121,6 +116,8 @@ void EventFinder::note_scene(const FrameInfo& info, const Report& report) {
 void EventFinder::end_event() {
   std::optional<Event> event = std::exchange(event_, {});
   if (!event || event->number == 0) return;
+  // The next event must not reach back into this one's padding.
+  sieve_.settle();
   event->padded.end = std::min(event->padded.end, examined_->end);
   listener_.event_ended(*event);
 }
@@ -132,6 +129,7 @@ void EventFinder::end_scene_change() {
 
 void EventFinder::interrupt() {
   burst_.reset();
+  sieve_.settle();
   end_event();
   end_scene_change();
   if (examined_) unbroken_since_ = examined_->end;

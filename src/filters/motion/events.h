@@ -5,6 +5,7 @@
 
 #include "engine/frame.h"
 #include "filters/motion/report.h"
+#include "filters/motion/sieve.h"
 #include "filters/motion/tracker.h"
 
 namespace headrace::motion {
@@ -104,6 +105,7 @@ class EventFinder {
   Time latest_gap_{};
   Time unbroken_since_{};  // padding reaches no further back
   std::optional<Stretch> unread_;
+  Sieve sieve_;
   std::optional<Event> event_;
   std::optional<Burst> burst_;
   bool was_moving_ = false;

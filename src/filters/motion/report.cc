@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/arithmetic.h"
+#include "filters/motion/kernels/shake.h"
 
 namespace headrace::motion {
 
@@ -33,25 +34,39 @@ StreamFormat ReportFormat::stream() const {
                            pictures_.rate);
 }
 
+Blob ReportFormat::blob_of(const ReportedBlob& found, const Warp& warp) const {
+  const Plane size = pictures_.planes.front();
+  const Offset offset =
+      offset_at(warp, layout_, (found.left + found.right) / 2, (found.top + found.bottom) / 2);
+  const int shake_x = (offset.x * downscale_ + 128) >> 8;
+  const int shake_y = (offset.y * downscale_ + 128) >> 8;
+  const int left = std::clamp(found.left * downscale_ + shake_x, 0, size.columns - 1);
+  const int top = std::clamp(found.top * downscale_ + shake_y, 0, size.rows - 1);
+  const int right = std::clamp((found.right + 1) * downscale_ + shake_x, left + 1, size.columns);
+  const int bottom = std::clamp((found.bottom + 1) * downscale_ + shake_y, top + 1, size.rows);
+  const int64_t cell = downscale_ * downscale_;
+  return {.box = {left, top, right - left, bottom - top},
+          .area = found.area * cell,
+          .moving_area = found.moving * cell,
+          .outline = int64_t{2} * found.half_outline * downscale_,
+          .pale_percent = static_cast<int>(100 - int64_t{100} * found.dark / found.area),
+          .blurred_percent = static_cast<int>(
+              100 - int64_t{100} * std::min(found.crisp, found.half_outline) / found.half_outline),
+          .shake_x = shake_x,
+          .shake_y = shake_y};
+}
+
 Report ReportFormat::report(std::span<const std::byte> frame) const {
   const auto* head = reinterpret_cast<const ReportHead*>(frame.data());
-  const Plane size = pictures_.planes.front();
-  Report report;
+  Report report{.picture_rows = pictures_.planes.front().rows};
   if (head->change != kNoChange) report.change = static_cast<SceneChange>(head->change);
   for (const ReportedBlob& blob :
-       std::span(reinterpret_cast<const ReportedBlob*>(head + 1), head->blobs)) {
-    const int left = blob.left * downscale_;
-    const int top = blob.top * downscale_;
-    const int64_t cell = downscale_ * downscale_;
-    report.blobs.push_back(
-        {{left, top, std::min((blob.right + 1) * downscale_, size.columns) - left,
-          std::min((blob.bottom + 1) * downscale_, size.rows) - top},
-         blob.area * cell,
-         blob.moving * cell});
-  }
+       std::span(reinterpret_cast<const ReportedBlob*>(head + 1), head->blobs))
+    report.blobs.push_back(blob_of(blob, head->warp));
   const auto key = [](const Blob& blob) {
     const Box box = blob.box;
-    return std::tuple(box.left, box.top, box.width, box.height, blob.area, blob.moving_area);
+    return std::tuple(box.left, box.top, box.width, box.height, blob.area, blob.moving_area,
+                      blob.outline, blob.pale_percent, blob.blurred_percent);
   };
   std::sort(report.blobs.begin(), report.blobs.end(),
             [&](const Blob& a, const Blob& b) { return key(a) < key(b); });
@@ -66,8 +81,33 @@ StreamFormat ReportFormat::mask_format() const {
                            pictures_.rate);
 }
 
-void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::byte> to) const {
+const uint16_t* ReportFormat::mask_words(std::span<const std::byte> frame,
+                                         std::vector<uint16_t>& moved) const {
   const auto* words = reinterpret_cast<const uint16_t*>(frame.data() + mask_offset());
+  const Warp warp = reinterpret_cast<const ReportHead*>(frame.data())->warp;
+  if (warp.border_columns == 0) return words;
+  const auto word_at = [&](int x, int band) -> uint32_t {
+    const bool is_inside = x >= 0 && x < layout_.width && band >= 0 && band < layout_.bands;
+    return is_inside ? words[band * layout_.columns + x] : 0;
+  };
+  moved.resize(mask_bytes_ / sizeof(uint16_t));
+  for (int band = 0; band < layout_.bands; ++band) {
+    for (int x = 0; x < layout_.width; ++x) {
+      const Offset offset = offset_at(warp, layout_, x, band * kBandRows + kBandRows / 2);
+      const int column = x - ((offset.x + 128) >> 8);
+      const int top = band * kBandRows - ((offset.y + 128) >> 8);
+      static_assert(kBandRows == 1 << 4);
+      const uint32_t rows = word_at(column, top >> 4) | word_at(column, (top >> 4) + 1)
+                                                            << kBandRows;
+      moved[band * layout_.columns + x] = static_cast<uint16_t>(rows >> (top & 15));
+    }
+  }
+  return moved.data();
+}
+
+void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::byte> to) const {
+  std::vector<uint16_t> moved;
+  const uint16_t* words = mask_words(frame, moved);
   const auto [width, height] = pictures_.planes.front();
   std::vector<uint16_t> band(width);
   const uint16_t* columns = band.data();
@@ -86,7 +126,8 @@ void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::
 
 void ReportFormat::sample_mask(std::span<const std::byte> frame, Crop crop,
                                std::span<std::byte> to) const {
-  const auto* words = reinterpret_cast<const uint16_t*>(frame.data() + mask_offset());
+  std::vector<uint16_t> moved;
+  const uint16_t* words = mask_words(frame, moved);
   const auto cell_of = [&](int first, int end, int pixel) {
     return std::min(first + pixel * crop.step + crop.step / 2, end - 1) / downscale_;
   };

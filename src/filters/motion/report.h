@@ -19,6 +19,14 @@ struct Blob {
   Box box;
   int64_t area = 0;
   int64_t moving_area = 0;  // the part that changed in this frame
+  int64_t outline = 0;      // its length, along rows and columns
+  // How much of it is only lighter than the background, and how much of its outline is out of
+  // focus.
+  int pale_percent = 0;
+  int blurred_percent = 0;
+  // How far the camera's shake has moved it.
+  int shake_x = 0;
+  int shake_y = 0;
 
   bool operator==(const Blob&) const = default;
 };
@@ -26,6 +34,7 @@ struct Blob {
 struct Report {
   std::optional<SceneChange> change;
   std::vector<Blob> blobs;  // from left to right
+  int picture_rows = 0;
 };
 
 // The parts of the detector's output frames: the report, then the mask, the thumbnail and the
@@ -62,6 +71,10 @@ class ReportFormat {
   }
 
  private:
+  Blob blob_of(const ReportedBlob& found, const Warp& warp) const;
+  // The mask in the picture's own place. If the camera shakes, `moved` is made to hold it.
+  const uint16_t* mask_words(std::span<const std::byte> frame, std::vector<uint16_t>& moved) const;
+
   StreamFormat pictures_;
   Layout layout_{};
   int downscale_ = 1;

@@ -33,15 +33,16 @@ void declare_detection(OptionTable& options, DetectorOptions& detector, EventRul
         .by_default(fmt::format("{:g}", seconds(time)))
         .limits.emplace(0, seconds(kLongestStop));
   };
+  options.integer("sensitivity", detector.sensitivity, 1, 100,
+                  "Higher finds fainter and smaller objects, and more that are none");
   length("min-length", rules.min_length, "Shorter motion is no event");
   length("pad", rules.padding, "Time added before and after each event");
   length("merge", rules.merge, "A shorter pause does not end an event");
   length("absorb", detector.stop, "An object that rests this long becomes background");
   options
       .add("min-area", Option::Type::text, detector.min_area, read_area,
-           "Smaller objects are ignored; pixels, or a share")
-      .shown_as("N|P%")
-      .by_default("0.05%");
+           "Smaller objects are ignored; pixels, or a share. Without it, --sensitivity decides")
+      .shown_as("N|P%");
   options
       .add("max-area", Option::Type::text, detector.max_area, read_area,
            "Larger objects are ignored")

@@ -7,7 +7,20 @@ enum { kMinNovelPart = 4, kSpeckArea = 100 };
 // A run of bits in a word is a node of a union-find forest, and a root holds its component's
 // totals. The left and top edges are held as distances from the far sides, so that all start at
 // zero.
-enum { kParent, kArea, kNovel, kMoving, kLeft, kTop, kRight, kBottom, kNodeSize };
+enum {
+  kParent,
+  kArea,
+  kNovel,
+  kMoving,
+  kDarkArea,
+  kCrispArea,
+  kHalfOutline,
+  kLeft,
+  kTop,
+  kRight,
+  kBottom,
+  kNodeSize
+};
 // The shapes' least heights and gaps allow a word four runs of suspects, or else three of bodies
 // and two of objects. Those of objects need only the first totals, and so all fit in kNodesPerWord.
 enum { kObjectNodeSize = 4, kFirstObjectNode = 3 * kNodeSize };
@@ -152,6 +165,21 @@ KERNEL measure_blobs(INPUT(bits), OUTPUT(nodes), const struct Labelling labellin
       KNOWN_VALUES(bits)[word_at(layout, of_frame(kMovers, word.frame), word.x, word.band)];
   const int novelties =
       KNOWN_VALUES(bits)[word_at(layout, of_frame(kNovelties, word.frame), word.x, word.band)];
+  GLOBAL const short* own = KNOWN_VALUES(bits) + word.at;
+  const int tops = ~(word.bits << 1 | (own[-layout.stride] >> (kBandRows - 1) & 1));
+  const int sides = ~own[-1];
+  const int dark =
+      KNOWN_VALUES(bits)[word_at(layout, of_frame(kDark, word.frame), word.x, word.band)];
+  // The picture's own edge is no sign of focus.
+  const int inner_rows =
+      ((1 << within(layout.height - 1 - word.band * kBandRows, 0, kBandRows)) - 1) &
+      ~(word.band == 0 ? 1 : 0);
+  const int crisp =
+      word.x == 0 || word.x >= layout.width - 1
+          ? 0
+          : inner_rows &
+                KNOWN_VALUES(
+                    bits)[word_at(layout, of_frame(kCrisp, word.frame), word.x, word.band)];
   for (int rest = word.bits; rest != 0; rest ^= lowest_run(rest)) {
     const int run = lowest_run(rest);
     GLOBAL int* totals = totals_of(NODES(nodes), word, run);
@@ -159,6 +187,10 @@ KERNEL measure_blobs(INPUT(bits), OUTPUT(nodes), const struct Labelling labellin
     if ((run & novelties) != 0) shared_add(totals + kNovel, bit_count(run & novelties));
     if (word.is_of_objects) continue;
     if ((run & movers) != 0) shared_add(totals + kMoving, bit_count(run & movers));
+    if ((run & dark) != 0) shared_add(totals + kDarkArea, bit_count(run & dark));
+    if ((run & crisp) != 0) shared_add(totals + kCrispArea, bit_count(run & crisp));
+    if ((run & (tops | sides)) != 0)
+      shared_add(totals + kHalfOutline, bit_count(run & tops) + bit_count(run & sides));
     shared_max(totals + kLeft, layout.width - word.x);
     shared_max(totals + kTop, layout.height - word.band * kBandRows - lowest_row(run));
     shared_max(totals + kRight, word.x);
@@ -199,7 +231,10 @@ KERNEL list_blobs(INPUT(bits), OUTPUT(nodes), OUTPUT(reports), OUTPUT(masks),
                                       totals[kRight],
                                       totals[kBottom],
                                       area,
-                                      totals[kMoving]};
+                                      totals[kMoving],
+                                      totals[kDarkArea],
+                                      totals[kCrispArea],
+                                      totals[kHalfOutline]};
     ((GLOBAL struct ReportedBlob*)(head + 1))[shared_add(&head->blobs, 1)] = blob;
   }
 }

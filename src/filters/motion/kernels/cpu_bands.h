@@ -102,7 +102,7 @@ struct Bands : Item {
     const Scene scene = next_scene(state, best_rank, step.is_first);
     if (first_band(task) == 0) {
       *buffer<SceneState>(task, 2) = {.scene = scene};
-      start_report(buffer<uchar>(task, 5), scene);
+      start_report(buffer<uchar>(task, 5), scene, step.warp);
     }
     std::vector<int16_t> adjusted;
     for (int band = first_band(task); band < end_band(task); ++band) {

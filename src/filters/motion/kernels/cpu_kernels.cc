@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdlib>
+#include <limits>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -35,6 +36,8 @@ struct Item : ItemPlace {
 #include "filters/motion/kernels/shapes.cl"
 #include "filters/motion/kernels/components.cl"
 #include "filters/motion/kernels/ghosts.cl"
+#include "filters/motion/kernels/patches.cl"
+#include "filters/motion/kernels/warp.cl"
   // clang-format on
 };
 
@@ -66,6 +69,7 @@ HWY_FLATTEN void run_words(const CpuTask& task) {
 // clang-format off
 #include "filters/motion/kernels/cpu_intake.h"
 #include "filters/motion/kernels/cpu_bands.h"
+#include "filters/motion/kernels/cpu_patches.h"
 // clang-format on
 
 }  // namespace
@@ -73,6 +77,10 @@ HWY_FLATTEN void run_words(const CpuTask& task) {
 std::vector<KernelCode> describe_kernels() {
   constexpr Extent kTileGroup{kTileItems, 1};
   return {
+      {nullptr, "keep_patches", kTileGroup, PatchKernels::keep_patches},
+      {nullptr, "probe_patches", kTileGroup, PatchKernels::probe_patches, 2},
+      {nullptr, "search_patches", kTileGroup, PatchKernels::search_patches, 2},
+      DESCRIBE(warp_picture, lanes, 1),
       {nullptr, "survey_and_take_in", kTileGroup, Bands::survey_and_take_in, kItemRows},
       {nullptr, "judge_pixels", kTileGroup, Bands::judge_pixels, kItemRows},
       {nullptr, "shape_and_learn", kTileGroup, Bands::shape_and_learn, kItemRows},

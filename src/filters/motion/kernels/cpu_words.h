@@ -16,6 +16,12 @@ HWY_INLINE void tally(int* at, int value) { *at += value; }
 HWY_INLINE Lanes load_local(const int16_t* from) { return load_lanes(from); }
 HWY_INLINE Lanes load_local_bytes(const uchar* from) { return load_bytes(from); }
 HWY_INLINE bool is_any(Truth truth) { return !hn::AllFalse(LaneTag(), truth); }
+HWY_INLINE Lanes columns_from(int x) { return hn::Iota(LaneTag(), static_cast<int16_t>(x)); }
+HWY_INLINE void store_doubled_bytes(uchar* to, int /*x*/, Lanes values) {
+  const hn::RepartitionToWide<LaneTag> pairs;
+  const hn::Rebind<uchar, decltype(pairs)> bytes;
+  hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<16>(hn::BitCast(pairs, values))), bytes, to);
+}
 
 HWY_INLINE Lanes load_words(const int16_t* from) { return load_lanes(from); }
 HWY_INLINE bool are_all_zero(Lanes words) {

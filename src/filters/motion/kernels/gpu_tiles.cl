@@ -119,7 +119,7 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
   SHARED int known_counts[kStateCounts];
   SHARED int best_rank;
   SHARED ulong fours[2][kFours];
-  SHARED int words[kPlanesOfVerdict / 2][kTile];  // two planes in each
+  SHARED int words[kPlanesOfVerdict / 2][kTile];  // two planes for each item of a column
   const struct Layout layout = step.layout;
   const struct Place place = place_in_band(group_row());
   LOCAL struct SceneState* known = (LOCAL struct SceneState*)known_counts;
@@ -149,7 +149,7 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
 
   EACH_JOB (i, place, kStateCounts) known_counts[i] = counts[turn];
   if (place.item == 0) best_rank = 0;
-  if (place.row / kItemRows < kPlanesOfVerdict / 2) words[place.row / kItemRows][place.column] = 0;
+  words[place.row / kItemRows][place.column] = 0;
   wait_for_group();
   if (place.item < kGainBins) local_max(&best_rank, rank_of_window(&known->survey, place.item));
   wait_for_group();
@@ -164,7 +164,7 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
     EACH_JOB (i, place, kSurveyCounts) ((GLOBAL int*)BYTES(next_state))[i] = 0;
     if (place.item == 0) {
       ((GLOBAL struct SceneState*)BYTES(next_state))->scene = scene;
-      start_report(BYTES(report), scene);
+      start_report(BYTES(report), scene, step.warp);
     }
   }
 
@@ -209,7 +209,6 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
   }
   wait_for_group();
   const int pair = place.row / kItemRows;
-  if (pair >= kPlanesOfVerdict / 2) return;
   UNROLLED for (int i = 0; i < 2; ++i) {
     const int plane = plane_of_verdict(2 * pair + i, step.slot);
     store_lanes(VALUES(bits) + word_at(layout, plane, place.x, place.band),

@@ -24,6 +24,11 @@ enum { kLookBack = 16 };
 FUNCTION Lanes load_local(LOCAL const short* from) { return *from; }
 FUNCTION Lanes load_local_bytes(LOCAL const uchar* from) { return *from; }
 FUNCTION int is_any(Truth truth) { return truth; }
+FUNCTION Lanes columns_from(int x) { return x; }
+// Two lanes have the same value, and share a byte.
+FUNCTION void store_doubled_bytes(GLOBAL uchar* to, int x, Lanes values) {
+  if ((x & 1) == 0) *to = (uchar)values;
+}
 
 // Words of 16 bits.
 FUNCTION Lanes load_words(GLOBAL const short* from) { return (ushort)*from; }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/compute.h"
-#include "filters/motion/kernels/parameters.h"
+#include "filters/motion/kernels/shake.h"
 
 namespace headrace::motion {
 

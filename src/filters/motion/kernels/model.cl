@@ -1,12 +1,8 @@
 // Each pixel beside its background: its level, whether it has changed, and what is learned from it.
 
 enum {
-  // A change must exceed these, as well as the pixel's own spread.
+  // A plain change of level, whatever the sensitivity.
   kLevelStep = 112,
-  kColourStep = 96,
-  kTextureStep = 192,
-  kMovingStep = 96,
-  kNovelStep = 56,
   // Between these a change of level alone may be a shadow or a reflection.
   kDarkestShadow = -1120,
   kBrightestGlow = 480,
@@ -14,12 +10,16 @@ enum {
   kWidestSpread = 16000,
   // The model learns faster until this age.
   kYoung = 16,
+  // Nothing is found in this many frames after the scene is learned, as its noise is not yet known.
+  kBlindFrames = 2,
   kPlainContrast = 96,
+  kLeastRain = 16 * 6,
 };
 
 // In 65536ths.
 enum {
   kEdgeShare = 28672,
+  kBlurShare = 26000,    // an edge in focus makes all but this of its step within two pixels
   kFringeShare = 16384,  // of an edge's contrast may show as false colour beside it
   // How fast a spread rises under a solid object, under a thin one, and in free background.
   kSolidRise = 512,
@@ -44,10 +44,13 @@ enum {
   kHasMoved = 1 << 3,
   kIsNovel = 1 << 4,
   kIsFirm = 1 << 5,
-  kPlanesOfVerdict = 6,  // those above also go to planes of bits
-  kHasChanged = 1 << 6,
-  kHasBlinked = 1 << 7,
-  kHasSettled = 1 << 8,
+  kIsDark = 1 << 6,  // or more coloured, which weather never is
+  kIsCrisp = 1 << 7,
+  kPlanesOfVerdict = 8,  // those above also go to planes of bits
+  kHasChanged = 1 << 8,
+  kHasBlinked = 1 << 9,
+  kHasSettled = 1 << 10,
+  kMayBeRain = 1 << 11,
 };
 
 FUNCTION int plane_of_verdict(int bit, int slot) {
@@ -155,6 +158,10 @@ FUNCTION Lanes level_change(const struct Surroundings around, int x, int y) {
   return halved(load_local(around.now + at) - load_local(around.usual + at), 3);
 }
 
+FUNCTION Lanes level_step(LOCAL const short* level, int along) {
+  return halved(magnitude(load_local(level + along) - load_local(level - along)), 3);
+}
+
 FUNCTION Lanes colour_distance(const struct Pixel pixel, Lanes blue, Lanes red) {
   return halved(magnitude(pixel.blue - blue), 3) + halved(magnitude(pixel.red - red), 3);
 }
@@ -167,23 +174,26 @@ struct Difference {
 
 FUNCTION struct Difference difference_of(const struct Pixel now, const struct Pixel usual,
                                          const struct Surroundings around, Lanes spread,
-                                         Lanes colour_spread, const struct Scene scene) {
+                                         Lanes colour_spread, const struct Scene scene,
+                                         const struct Thresholds least) {
   const Lanes none = splat(0);
   const Lanes change = level_change(around, 0, 0);
   const Lanes plain_colour_change = colour_distance(now, usual.blue, usual.red);
-  const Lanes colour_step = colour_spread + splat(kColourStep);
+  const Lanes colour_step = colour_spread + splat(least.colour);
 
   // A shadow keeps the texture under it, so its change is smooth.
-  const Lanes texture = magnitude(level_change(around, 1, 0) - level_change(around, -1, 0)) +
-                        magnitude(level_change(around, 0, 1) - level_change(around, 0, -1));
-  const Truth is_new_texture = exceeds(texture, spread + splat(kTextureStep));
+  const Lanes across = magnitude(level_change(around, 1, 0) - level_change(around, -1, 0));
+  const Lanes down = magnitude(level_change(around, 0, 1) - level_change(around, 0, -1));
+  const Lanes texture = across + down;
+  const Truth is_new_texture = exceeds(texture, spread + splat(least.texture));
 
   // Most pixels are too near the background for any of the tests below.
   struct Difference difference = {none, exceeds(none, none)};
-  if (!is_any(either(either(exceeds(magnitude(change), spread + splat(kNovelStep)), is_new_texture),
-                     exceeds(plain_colour_change, colour_step))))
+  if (!is_any(
+          either(either(exceeds(magnitude(change), spread + splat(least.novel)), is_new_texture),
+                 exceeds(plain_colour_change, colour_step))))
     return difference;
-  const Truth is_new_level = exceeds(magnitude(change), spread + splat(kLevelStep));
+  const Truth is_new_level = exceeds(magnitude(change), spread + splat(least.level));
 
   // A shadow takes colour away along with light.
   const Lanes shade = times(lanes_within(change, splat(-1024), none), 18);
@@ -205,6 +215,15 @@ FUNCTION struct Difference difference_of(const struct Pixel now, const struct Pi
              larger(magnitude(level_change(around, 0, -2)), magnitude(level_change(around, 0, 2))));
   const Truth is_firm =
       unless(has_changed, exceeds(high_product(nearby, splat(kEdgeShare)), magnitude(change)));
+  const Lanes peak = larger(nearby, magnitude(change));
+  // An edge of the background shows as a change where a blurred thing hides it.
+  const Lanes edge = larger(smaller(across, level_step(around.now, 1)),
+                            smaller(down, level_step(around.now, around.down)));
+  const Truth is_crisp = exceeds(edge, peak - high_product(peak, splat(kBlurShare)));
+  const Truth is_dark =
+      either(both(is_new_level, exceeds(none, change)),
+             both(difference.is_new_colour,
+                  exceeds(colour_distance(now, none, none), colour_distance(usual, none, none))));
 
   // Leaves in the wind and a shaking camera show levels that the background has close by.
   Lanes darkest = load_local(around.usual);
@@ -221,13 +240,15 @@ FUNCTION struct Difference difference_of(const struct Pixel now, const struct Pi
   // A composite signal's fine detail shimmers in false colours, which a young model has not seen.
   const Lanes fringe =
       scene.age < kYoung ? times(contrast, 4) : high_product(contrast, splat(kFringeShare));
-  const Truth is_novel = either(exceeds(strangeness, spread + splat(kNovelStep)),
+  const Truth is_novel = either(exceeds(strangeness, spread + splat(least.novel)),
                                 exceeds(colour_change, colour_step + fringe));
   const Lanes weak_vote = choose(exceeds(splat(scene.is_grey ? kPlainContrast : 0), contrast),
                                  splat(kVotesHeavily), splat(kVotesLightly));
   difference.verdict =
       choose(is_sure, splat(kVotesLightly | kVotesHeavily), choose(is_new_level, weak_vote, none)) |
       choose(is_novel, splat(kIsNovel), none) | choose(is_firm, splat(kIsFirm), none) |
+      choose(is_dark, splat(kIsDark), none) |
+      choose(both(is_firm, is_crisp), splat(kIsCrisp), none) |
       choose(has_changed, splat(kHasChanged), none);
   return difference;
 }
@@ -240,12 +261,13 @@ FUNCTION struct Activity judged(const struct Pixel now, const struct Model model
   const Lanes spread = larger(halved(model.level_spread, 3), splat(scene.level_noise));
   const Lanes colour_spread = larger(halved(model.colour_spread, 3), splat(scene.colour_noise));
   const struct Difference difference =
-      difference_of(now, model.usual, around, spread, colour_spread, scene);
+      difference_of(now, model.usual, around, spread, colour_spread, scene, step.thresholds);
 
   const Lanes level = load_local(around.now);
-  const Truth has_moved = either(
-      exceeds(halved(magnitude(level - before.resting_level), 3), spread + splat(kMovingStep)),
-      unless(difference.is_new_colour, has_bit(before.verdict, kHasChanged)));
+  const Truth has_moved =
+      either(exceeds(halved(magnitude(level - before.resting_level), 3),
+                     spread + splat(step.thresholds.moving)),
+             unless(difference.is_new_colour, has_bit(before.verdict, kHasChanged)));
   const Truth was_resting = exceeds(before.rest, splat(kRestFrames - 1));
   const Lanes longer_rest =
       smaller(before.rest + choose(was_resting, splat(step.quarter_seconds), splat(1)),
@@ -258,7 +280,24 @@ FUNCTION struct Activity judged(const struct Pixel now, const struct Model model
   const struct Activity activity = {
       choose(has_moved, level, before.resting_level), choose(has_moved, none, longer_rest),
       difference.verdict | blink | choose(has_moved, splat(kHasMoved | kIsRestless), rest_bits)};
-  return activity;
+  if (scene.rain < kLeastRain) return activity;
+
+  // In rain, a pixel that turns lighter is passed over until it has been so for two frames.
+  const Truth was_light =
+      either(has_bit(before.verdict, kMayBeRain),
+             unless(has_bit(before.verdict, kHasChanged), has_bit(before.verdict, kIsDark)));
+  const Truth may_be_rain =
+      unless(exceeds(halved(level - larger(before.resting_level, load_local(around.usual)), 3),
+                     spread + splat(step.thresholds.novel)),
+             either(was_light, has_bit(difference.verdict, kIsDark)));
+  const struct Activity dry = {choose(may_be_rain, before.resting_level, activity.resting_level),
+                               choose(may_be_rain, longer_rest, activity.rest),
+                               choose(may_be_rain,
+                                      (before.verdict & splat(kVotesLightly | kVotesHeavily |
+                                                              kIsNovel | kIsFirm | kIsDark)) |
+                                          rest_bits | splat(kMayBeRain),
+                                      activity.verdict)};
+  return dry;
 }
 
 // Goes rate/65536 of the way to `now`, and at least one step.
@@ -300,7 +339,7 @@ FUNCTION struct Model learned(const struct Model model, const struct Pixel now, 
                                 : scene.age < kYoung ? kYoungRate
                                                      : kUsualRate);
   if (are_all_zero((cover.guard & splat(bit)) |
-                   (verdict & splat(kIsNovel | kHasChanged | kHasBlinked))))
+                   (verdict & splat(kIsNovel | kHasChanged | kHasBlinked | kMayBeRain))))
     return moved_towards(model, now, free_rate, free_rise, free_rise, splat(kSpreadFall));
 
   // Leaves and water make thin shapes that come and go. Solid objects teach next to nothing.
@@ -321,8 +360,18 @@ FUNCTION struct Model learned(const struct Model model, const struct Pixel now, 
                             choose(has_bit(verdict, kHasChanged), splat(kChangedRate), free_rate));
   struct Model next = moved_towards(model, now, rate, rise, choose(shimmers, free_rise, rise),
                                     choose(is_guarded, none, splat(kSpreadFall)));
-  const Truth is_absorbed =
+  Truth is_absorbed =
       either(has_bit(cover.ghosts, bit), both(is_guarded, has_bit(verdict, kHasSettled)));
+  const int is_raining = scene.rain >= kLeastRain;
+  // The first picture had its drops too.
+  if (is_raining && scene.age >= kBlindFrames && scene.age < 2 * kBlindFrames)
+    is_absorbed = either(is_absorbed, unless(has_bit(verdict, kIsDark), is_solid));
   next.usual = choose_pixel(is_absorbed, now, choose_pixel(is_solid, model.usual, next.usual));
+  if (is_raining) {
+    const Truth may_be_rain = has_bit(verdict, kMayBeRain);
+    next.usual = choose_pixel(may_be_rain, model.usual, next.usual);
+    next.level_spread = choose(may_be_rain, model.level_spread, next.level_spread);
+    next.colour_spread = choose(may_be_rain, model.colour_spread, next.colour_spread);
+  }
   return next;
 }

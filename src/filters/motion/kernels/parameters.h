@@ -18,7 +18,7 @@ enum {
   kItemRows = 4,
   kTileItems = kTile * kBandRows / kItemRows,
   // The integers that the runs of bits in a word have for their nodes.
-  kNodesPerWord = 32,
+  kNodesPerWord = 44,
   // On a GPU this many items share the outline in a word.
   kOutlineParts = 8,
   // The survey of the whole scene looks at a grid with this many points a side.
@@ -49,7 +49,7 @@ enum {
   kRecordFields = 7,
 };
 
-// The planes of bits. Each frame of a group has the last five for itself.
+// The planes of bits. Each frame of a group has the last seven for itself.
 enum {
   kWatched,
   kLightVotes,
@@ -63,7 +63,9 @@ enum {
   kMovers,
   kNovelties,
   kFirm,
-  kPlanesOfFrame = 5,
+  kDark,
+  kCrisp,
+  kPlanesOfFrame = 7,
 };
 
 // Why the scene changed as a whole.
@@ -101,8 +103,29 @@ struct SurveyLaunch {
   int survey_rows;
 };
 
+// Where shake has put the picture, from the model's place.
+struct Warp {
+  int x;  // in 256ths of a pixel
+  int y;
+  int roll;  // in 65536ths of a radian, about the middle
+  // What has lately been out of the picture at times, on each side. None if the camera is still.
+  int border_columns;
+  int border_rows;
+};
+
+// A change must exceed these, as well as the pixel's own spread.
+struct Thresholds {
+  int level;
+  int colour;
+  int texture;
+  int moving;
+  int novel;
+};
+
 struct Step {
   struct Layout layout;
+  struct Thresholds thresholds;
+  struct Warp warp;
   int is_first;
   int quarter_seconds;  // that have begun since the frame before
   int longest_rest;
@@ -136,6 +159,8 @@ struct Survey {
   int usual_colour;
   int blue_shift;
   int red_shift;
+  int light_drops;  // thin, sudden changes
+  int dark_drops;
 };
 
 struct Scene {
@@ -145,6 +170,7 @@ struct Scene {
   int drift;        // the recent gains together
   int is_shifting;  // in exposure or in white balance
   int is_grey;
+  int rain;  // a running mean of the drops, in 16ths
   int level_noise;
   int colour_noise;
 };
@@ -159,6 +185,7 @@ struct SceneState {
 struct ReportHead {
   int change;
   int blobs;
+  struct Warp warp;
 };
 
 struct ReportedBlob {
@@ -168,6 +195,9 @@ struct ReportedBlob {
   int bottom;
   int area;
   int moving;
+  int dark;
+  int crisp;
+  int half_outline;
 };
 
 #if !defined(__OPENCL_VERSION__) && !defined(__CUDACC__)

@@ -21,8 +21,6 @@ enum {
   kDarkestForGain = 400,
   kBrightestForGain = 3450,
   kBrightestLevel = 29000,
-  // Nothing is found in this many frames after the scene is learned, as its noise is not yet known.
-  kBlindFrames = 2,
 };
 
 // How much of a gain shows at a level, in 256ths: little in the dark, where the offset rules.
@@ -57,6 +55,14 @@ FUNCTION void count_edge(LOCAL struct Survey* survey, GLOBAL const short* level,
   if (2 * size_of(now - usual) < size_of(usual)) tally(&survey->kept_edges, 1);
 }
 
+// Rain is thinner than an object, and has gone by the next frame.
+FUNCTION void count_drop(LOCAL struct Survey* survey, GLOBAL const short* level,
+                         GLOBAL const short* usual_level, int reach) {
+  if (size_of(level[-reach] - usual_level[-reach]) < 8 * kLevelStep &&
+      size_of(level[reach] - usual_level[reach]) < 8 * kLevelStep)
+    tally(*level > *usual_level ? &survey->light_drops : &survey->dark_drops, 1);
+}
+
 FUNCTION void survey_point(LOCAL struct Survey* survey, GLOBAL const uchar* picture,
                            GLOBAL const short* model, GLOBAL const short* bits,
                            const struct Layout layout, int level_noise, int column, int row) {
@@ -82,6 +88,8 @@ FUNCTION void survey_point(LOCAL struct Survey* survey, GLOBAL const uchar* pict
     count_edge(survey, levels, usual_levels, 2);
     count_edge(survey, levels, usual_levels, 2 * layout.stride);
   }
+  if (has_changed && (record[kVerdict] & kHasChanged) == 0)
+    count_drop(survey, levels, usual_levels, within(layout.width / 64, 6, kTile - 1));
   if (is_guarded) return;
   tally(&survey->free_points, 1);
   if (has_changed) tally(&survey->changed_background, 1);
@@ -160,6 +168,11 @@ FUNCTION struct Scene next_scene(LOCAL const struct SceneState* state, int best_
       scene.drift = 0;
       scene.change = kExposureChange;
     }
+    // Leaves turn darker as often as lighter. So does rain, while the model has some in it.
+    scene.rain =
+        scene.age == 1
+            ? 16 * survey->light_drops
+            : scene.rain + (16 * (survey->light_drops - survey->dark_drops) - scene.rain) / 8;
     scene.level_noise = noise_margin(survey->level_noise, survey->free_points, kLevelNoiseMargin,
                                      scene.level_noise);
     scene.colour_noise = noise_margin(survey->colour_noise, survey->free_points, kColourNoiseMargin,
@@ -172,8 +185,8 @@ FUNCTION struct Scene next_scene(LOCAL const struct SceneState* state, int best_
   return scene;
 }
 
-FUNCTION void start_report(GLOBAL uchar* report, const struct Scene scene) {
-  const struct ReportHead head = {scene.change, 0};
+FUNCTION void start_report(GLOBAL uchar* report, const struct Scene scene, const struct Warp warp) {
+  const struct ReportHead head = {scene.change, 0, warp};
   *(GLOBAL struct ReportHead*)report = head;
 }
 

@@ -1,0 +1,331 @@
+#include "filters/motion/sieve.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+namespace headrace::motion {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A doubtful trail must keep its course this long, and a very doubtful one for the second.
+constexpr Time kShortTrial = 360ms;
+constexpr Time kLongTrial = 1200ms;
+constexpr Time kTrust = 500ms;
+constexpr Time kLongestLead = 1s;
+constexpr Time kLongestPause = 400ms;
+constexpr Time kWeatherMemory = 10s;
+constexpr int kFramesUnseen = 2;
+constexpr int kCrowd = 4;
+// Pairing is quadratic, so only the largest blobs of a blizzard are followed.
+constexpr size_t kMostBlobs = 64;
+constexpr size_t kMostParticles = 256;
+// So high a frame rate adds nothing.
+constexpr size_t kMostSightings = 256;
+
+struct Spot {
+  double x = 0;
+  double y = 0;
+};
+
+// Without the camera's shake.
+Spot centre_of(const Blob& blob) {
+  return {blob.box.left - blob.shake_x + blob.box.width / 2.0,
+          blob.box.top - blob.shake_y + blob.box.height / 2.0};
+}
+
+double length_of(double x, double y) { return std::sqrt(x * x + y * y); }
+double diagonal_of(Box box) { return length_of(box.width, box.height); }
+double distance_between(Box a, Box b) {
+  return length_of(a.left + a.right() - b.left - b.right(),
+                   a.top + a.bottom() - b.top - b.bottom()) /
+         2;
+}
+
+// Drops that touch make a larger blob, but no thicker one.
+double thickness_of(const Blob& blob) {
+  return 2 * static_cast<double>(blob.area) /
+         static_cast<double>(
+             std::max<int64_t>(blob.outline, 2 * (blob.box.width + blob.box.height)));
+}
+double fill_of(const Blob& blob) {
+  return static_cast<double>(blob.area) / static_cast<double>(blob.box.area());
+}
+
+// A stopped object stays a blob, and noise touches a few of its pixels. A plain object that moves
+// changes only along its front.
+bool is_moving(const Blob& blob) {
+  const auto area = static_cast<double>(blob.area);
+  return static_cast<double>(blob.moving_area) >= std::sqrt(area) / 2 + area / 256;
+}
+
+// Drops, flakes and insects scatter light, and are too near the lens to be in focus.
+bool is_pale(const Blob& blob) { return blob.pale_percent >= 75; }
+bool is_dark(const Blob& blob) { return blob.pale_percent <= 40; }
+bool is_blurred(const Blob& blob) { return blob.blurred_percent >= 75; }
+bool is_streak(const Blob& blob) {
+  return 8 * static_cast<double>(blob.area) < std::pow(diagonal_of(blob.box), 2);
+}
+bool is_round(const Blob& blob) {
+  const auto [narrow, wide] = std::minmax(blob.box.width, blob.box.height);
+  return 3 * wide < 4 * narrow && fill_of(blob) > 0.66 && fill_of(blob) < 0.88;
+}
+bool is_upright(const Blob& blob) {
+  return 2 * blob.box.height >= 3 * blob.box.width && !is_streak(blob);
+}
+
+// What the latest sightings of a trail have in common.
+struct Course {
+  bool is_steady = false;
+  Spot velocity;  // in pixels a second
+  bool is_upright = false;
+  bool is_dark = false;
+  bool is_blurred = false;
+  bool is_round = false;
+  bool is_streak = false;
+};
+
+template <class Sightings>
+Course course_of(const Sightings& all, Time span, ptrdiff_t fewest) {
+  const auto& last = all.back();
+  if (std::ssize(all) < fewest) return {};
+  auto first = all.end() - fewest;
+  while (last.time - first->time < span && first != all.begin()) --first;
+  const double duration = seconds(last.time - first->time);
+  if (duration <= 0 || (last.time - first->time < span && all.size() < kMostSightings)) return {};
+  const auto count = all.end() - first;
+  const auto mostly = [&](auto test) {
+    return 2 * std::count_if(first, all.end(), [&](const auto& one) { return test(one.blob); }) >
+           count;
+  };
+  const Spot from = centre_of(first->blob);
+  const Spot to = centre_of(last.blob);
+  const Spot velocity{(to.x - from.x) / duration, (to.y - from.y) / duration};
+  const double area = std::accumulate(first, all.end(), 0.0,
+                                      [](double sum, const auto& one) {
+                                        return sum + static_cast<double>(one.blob.area);
+                                      }) /
+                      static_cast<double>(count);
+  // Limbs, and rain that touches an object, move its box's centre about.
+  const double leeway = 1 + 0.25 * std::sqrt(area) + 0.04 * length_of(to.x - from.x, to.y - from.y);
+  const auto strays = std::count_if(first, all.end(), [&](const auto& one) {
+    const Spot at = centre_of(one.blob);
+    const double since = seconds(one.time - first->time);
+    const double growth = static_cast<double>(one.blob.area) / area;
+    return growth < 0.6 || growth > 1.5 ||
+           length_of(at.x - from.x - velocity.x * since, at.y - from.y - velocity.y * since) >
+               leeway;
+  });
+  const int64_t missed = last.frame - first->frame + 1 - count;
+  return {.is_steady = 5 * (strays + missed) <= count &&
+                       4 * std::count_if(first, all.end(),
+                                         [](const auto& one) { return is_moving(one.blob); }) >
+                           count,
+          .velocity = velocity,
+          .is_upright = mostly(is_upright),
+          .is_dark = mostly(is_dark),
+          .is_blurred = mostly(is_blurred),
+          .is_round = mostly(is_round),
+          .is_streak = mostly(is_streak)};
+}
+
+}  // namespace
+
+// The pairs that are most alike in place and size go first.
+void Sieve::extend_trails(const Report& report, Time time, int64_t frame) {
+  std::vector<Blob> blobs = report.blobs;
+  if (blobs.size() > kMostBlobs) {
+    std::ranges::stable_sort(blobs, std::greater(), &Blob::area);
+    blobs.resize(kMostBlobs);
+  }
+  std::vector<std::tuple<double, size_t, size_t>> pairs;
+  for (size_t trail = 0; trail < trails_.size(); ++trail) {
+    const std::deque<Sighting>& seen = trails_[trail].sightings;
+    const Sighting& last = seen.back();
+    const Sighting& earlier = seen[seen.size() - std::min<size_t>(seen.size(), 4)];
+    Spot expected = centre_of(last.blob);
+    const bool has_speed = last.time > earlier.time;
+    if (has_speed) {
+      const double ahead = seconds(time - last.time) / seconds(last.time - earlier.time);
+      const Spot from = centre_of(earlier.blob);
+      expected = {expected.x + (expected.x - from.x) * ahead,
+                  expected.y + (expected.y - from.y) * ahead};
+    }
+    const double reach = diagonal_of(last.blob.box) * (has_speed ? 0.6 : 1.5);
+    for (size_t blob = 0; blob < blobs.size(); ++blob) {
+      const Spot at = centre_of(blobs[blob]);
+      if (std::abs(at.x - expected.x) > reach) continue;
+      const double distance = length_of(at.x - expected.x, at.y - expected.y) / reach;
+      const auto [less, more] = std::minmax(blobs[blob].area, last.blob.area);
+      const double unlike = 1 - static_cast<double>(less) / static_cast<double>(more);
+      if (distance > 1 || unlike > 0.7 ||
+          std::abs(blobs[blob].pale_percent - last.blob.pale_percent) > 60)
+        continue;
+      pairs.emplace_back(distance + unlike + (has_speed ? 0 : 0.5), trail, blob);
+    }
+  }
+  std::ranges::sort(pairs);
+  std::vector<bool> is_taken(blobs.size());
+  for (const auto& [cost, trail, blob] : pairs) {
+    if (is_taken[blob] || trails_[trail].latest().frame == frame) continue;
+    is_taken[blob] = true;
+    trails_[trail].sightings.push_back({blobs[blob], time, frame});
+  }
+  for (size_t blob = 0; blob < blobs.size(); ++blob) {
+    if (!is_taken[blob]) trails_.push_back({{{blobs[blob], time, frame}}});
+  }
+}
+
+// The last sighting may be of a mere part, as it leaves the picture.
+Sieve::Particle Sieve::particle_of(const Trail& trail) {
+  const Blob& blob = trail.sightings[trail.sightings.size() / 2].blob;
+  return {trail.latest().time, thickness_of(blob), is_pale(blob), blob.box};
+}
+
+void Sieve::forget(Time time, int64_t frame) {
+  std::erase_if(trails_, [&](const Trail& trail) {
+    const Sighting& last = trail.latest();
+    if (frame - last.frame <= kFramesUnseen + 1) return false;
+    if (!trail.is_proven && !trail.is_scrap) particles_.push_back(particle_of(trail));
+    return true;
+  });
+  for (Trail& trail : trails_) {
+    std::deque<Sighting>& seen = trail.sightings;
+    // A slow camera's trails need a few sightings, however old.
+    while (seen.size() > kMostSightings ||
+           (seen.size() > 4 && time - seen.front().time > kLongestDoubt))
+      seen.pop_front();
+    for (auto one = seen.begin(); one != seen.end() && time - one->time > kLongestDoubt; ++one)
+      one->is_counted = true;
+  }
+  while (particles_.size() > kMostParticles ||
+         (!particles_.empty() && time - particles_.front().time > kWeatherMemory))
+    particles_.pop_front();
+}
+
+// Whether there have lately been others elsewhere, not much thinner, that came to nothing. Pale
+// ones leave dark traces in the model, but dark ones are no reason to doubt a pale one.
+bool Sieve::is_one_of_many(const Trail& trail) const {
+  const Blob& blob = trail.latest().blob;
+  const auto is_like = [&](const Particle& other) {
+    return (other.is_pale || !is_pale(blob)) && other.thickness >= 0.62 * thickness_of(blob) &&
+           distance_between(other.box, blob.box) > diagonal_of(blob.box);
+  };
+  const auto in_view = std::ranges::count_if(trails_, [&](const Trail& other) {
+    return &other != &trail && !other.is_proven && !other.is_scrap && is_like(particle_of(other));
+  });
+  return in_view + std::ranges::count_if(particles_, is_like) >= kCrowd;
+}
+
+bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) {
+  const Blob& blob = trail.latest().blob;
+  const Course course = course_of(trail.sightings, kShortTrial, is_crowded ? 4 : 3);
+  if (!course.is_steady) return false;
+  const double height = blob.box.height;
+  const auto [across, down] = course.velocity;
+  const double speed = length_of(across, down);
+  const bool is_walking = course.is_upright && speed < 4 * height;
+  const bool goes_down = 2 * down > std::abs(across);
+  const bool is_falling = goes_down && down > height / 4 && 8 * height < picture_rows;
+  const bool travels = speed > std::sqrt(static_cast<double>(blob.area)) / 2;
+  const auto lasts = [&] {
+    const Course longer = course_of(trail.sightings, kLongTrial, 6);
+    return longer.is_steady && longer.is_upright == course.is_upright &&
+           longer.is_dark == course.is_dark;
+  };
+  if (is_crowded) {
+    const bool goes_across = travels && std::abs(down) < std::abs(across);
+    if (course.is_dark)
+      return goes_across ||
+             (!is_falling && !course.is_blurred && (travels || is_walking) && lasts());
+    return is_walking && travels && 4 * std::abs(down) < std::abs(across) && !course.is_blurred &&
+           lasts();
+  }
+  if (course.is_dark) return travels || !course.is_blurred || lasts();
+  if (is_falling) return false;
+  if (course.is_blurred) return !course.is_round && (is_walking || travels) && lasts();
+  return !(course.is_round || course.is_streak) || (travels && lasts());
+}
+
+// A faint object falls into scraps, which come and go.
+bool Sieve::is_near_lead(const Sighting& sighting) const {
+  if (!lead_ || sighting.time - lead_->time > kLongestLead) return false;
+  return distance_between(lead_->box, sighting.blob.box) <
+         diagonal_of(lead_->box) * (0.5 + 1.5 * seconds(sighting.time - lead_->time));
+}
+
+// Whether it counts as an object in this frame.
+bool Sieve::judge(Trail& trail, int picture_rows) const {
+  const Sighting& last = trail.latest();
+  const Blob& blob = last.blob;
+  if (last.time + kTrust / 2 < trail.trusted_until) return true;
+  const bool is_crowded = is_one_of_many(trail);
+  if (passes_trial(trail, is_crowded, picture_rows)) {
+    trail.is_proven = true;
+    trail.trusted_until = last.time + kTrust;
+  }
+  if (last.time < trail.trusted_until || (trail.is_scrap && !is_crowded && !is_round(blob)))
+    return true;
+  // What looks nothing like weather needs no trial. It may be seen only once or twice.
+  if (is_blurred(blob) || is_streak(blob)) return false;
+  const bool is_bulky = 20 * thickness_of(blob) > picture_rows && fill_of(blob) > 0.6;
+  if (is_bulky && (is_dark(blob) || !is_round(blob))) return true;
+  return !is_crowded && (is_dark(blob) || (is_near_lead(last) && !is_round(blob)));
+}
+
+std::optional<Movement> Sieve::sift(const Report& report, Time time, int64_t frame) {
+  forget(time, frame);
+  extend_trails(report, time, frame);
+  Movement movement{.start = time, .first_frame = frame};
+  Box largest;
+  for (Trail& trail : trails_) {
+    const Sighting& last = trail.latest();
+    if (last.frame == frame)
+      trail.is_scrap = particles_.size() < kCrowd && is_near_lead(last) &&
+                       last.blob.box.area() < lead_->box.area() / 2;
+    if (last.frame != frame || !is_moving(last.blob) || !judge(trail, report.picture_rows))
+      continue;
+    movement.area += last.blob.area;
+    if (last.blob.box.area() > largest.area()) largest = last.blob.box;
+    Time since = time;
+    for (auto one = trail.sightings.rbegin();
+         one != trail.sightings.rend() && !one->is_counted && since - one->time <= kLongestPause;
+         ++one) {
+      one->is_counted = true;
+      if (!is_moving(one->blob)) continue;
+      since = one->time;
+      movement.box = enclosing(movement.box, one->blob.box);
+      movement.start = std::min(movement.start, one->time);
+      movement.first_frame = std::min(movement.first_frame, one->frame);
+    }
+  }
+  if (movement.area == 0) return std::nullopt;
+  if (lead_ && is_near_lead({{largest}, time}) && largest.area() < lead_->box.area()) {
+    const Box whole = lead_->box;
+    largest = {largest.left + (largest.width - whole.width) / 2,
+               largest.top + (largest.height - whole.height) / 2, whole.width, whole.height};
+  }
+  lead_ = {time, largest};
+  return movement;
+}
+
+void Sieve::settle() {
+  for (Trail& trail : trails_) {
+    for (Sighting& one : trail.sightings) one.is_counted = true;
+  }
+}
+
+std::optional<Time> Sieve::earliest_doubt() const {
+  std::optional<Time> earliest;
+  for (const Trail& trail : trails_) {
+    for (auto one = trail.sightings.rbegin(); one != trail.sightings.rend() && !one->is_counted;
+         ++one) {
+      if (is_moving(one->blob)) earliest = std::min(earliest.value_or(one->time), one->time);
+    }
+  }
+  return earliest;
+}
+
+}  // namespace headrace::motion
