@@ -208,7 +208,9 @@ Sequence stormy_clip(const PictureLayout& layout, int frames, int scale, std::ve
 
 TEST_P(MotionKernels, SteadyAShakingCamera) {
   const std::vector<std::pair<PictureLayout, int>> cases{
-      {{113, 49, ColourModel::yuv, 1, 1}, 1},
+      {wants_small_cases() ? PictureLayout{113, 49}
+                           : PictureLayout{209, 97, ColourModel::yuv, 1, 1},
+       1},
       {{422, 402, ColourModel::yuv, 1, 1, 10}, 2},
       {{422, 402, ColourModel::grey}, 2}};
   for (const auto& [layout, scale] :

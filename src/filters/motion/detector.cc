@@ -147,6 +147,9 @@ void Detector::allocate(Compute& compute, const std::vector<uint8_t>& watched) {
   group_frames_ = static_cast<int>(std::clamp<size_t>(capacity / node_bytes, 1, 16));
   nodes_ = compute.allocate(group_frames_ * node_bytes);
   model_ = compute.allocate(model_bytes());
+  if (options_.gives_mask)
+    histories_ = compute.allocate(sizeof(int16_t) * kHistoryFields * layout.columns * layout.bands *
+                                  kBandRows);
   for (Address* picture : {&picture_, &next_picture_}) *picture = compute.allocate(picture_bytes());
   for (Address* state : {&state_, &next_state_}) *state = compute.allocate(sizeof(SceneState));
 
@@ -264,6 +267,10 @@ void Detector::examine(const Step& step, Address report) {
                 {next_state_, model_, bits_, report}, step);
   std::swap(state_, next_state_);
   learn(step, ++examined_ % kFramesBetweenGhostHunts == 0);
+  if (!options_.gives_mask) return;
+  kernels_->run("mark_hints", step.layout.columns, step.layout.bands,
+                {picture_, state_, model_, bits_},
+                {histories_, report + report_format_.mask_offset()}, step);
 }
 
 void Detector::learn(const Step& step, bool hunts_ghosts) const {

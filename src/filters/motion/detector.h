@@ -80,6 +80,7 @@ class Detector final : public Operator {
   Address picture_;
   Address next_picture_;
   Address model_;
+  Address histories_;  // only for masks
   Address bits_;
   Address state_;
   Address next_state_;

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "filters/motion/kernels/shake.h"
+#include "filters/motion/silhouettes.h"
 
 namespace headrace::motion {
 
@@ -13,7 +14,7 @@ ReportFormat::ReportFormat(StreamFormat pictures, Layout layout, int downscale, 
     : pictures_(std::move(pictures)), layout_(layout), downscale_(downscale) {
   constexpr size_t kAlignment = 64;
   report_bytes_ = round_up(sizeof(ReportHead) + max_blobs * sizeof(ReportedBlob), kAlignment);
-  if (has_mask) mask_bytes_ = sizeof(uint16_t) * layout.columns * layout.bands;
+  if (has_mask) mask_bytes_ = sizeof(uint16_t) * kPlanesOfMask * layout.columns * layout.bands;
   if (has_picture) picture_bytes_ = pictures_.frame_bytes();
   if (!has_thumbnails) return;
   constexpr int kLongestThumbnailSide = 144;
@@ -81,16 +82,17 @@ StreamFormat ReportFormat::mask_format() const {
                            pictures_.rate);
 }
 
-const uint16_t* ReportFormat::mask_words(std::span<const std::byte> frame,
-                                         std::vector<uint16_t>& moved) const {
-  const auto* words = reinterpret_cast<const uint16_t*>(frame.data() + mask_offset());
+std::vector<uint16_t> ReportFormat::mask_words(std::span<const std::byte> frame) const {
+  const BitPlane mask =
+      silhouettes(reinterpret_cast<const uint16_t*>(frame.data() + mask_offset()), layout_);
+  const std::span<const uint16_t> words = mask.words();
   const Warp warp = reinterpret_cast<const ReportHead*>(frame.data())->warp;
-  if (warp.border_columns == 0) return words;
+  if (warp.border_columns == 0) return {words.begin(), words.end()};
   const auto word_at = [&](int x, int band) -> uint32_t {
     const bool is_inside = x >= 0 && x < layout_.width && band >= 0 && band < layout_.bands;
     return is_inside ? words[band * layout_.columns + x] : 0;
   };
-  moved.resize(mask_bytes_ / sizeof(uint16_t));
+  std::vector<uint16_t> moved(words.size());
   for (int band = 0; band < layout_.bands; ++band) {
     for (int x = 0; x < layout_.width; ++x) {
       const Offset offset = offset_at(warp, layout_, x, band * kBandRows + kBandRows / 2);
@@ -102,12 +104,12 @@ const uint16_t* ReportFormat::mask_words(std::span<const std::byte> frame,
       moved[band * layout_.columns + x] = static_cast<uint16_t>(rows >> (top & 15));
     }
   }
-  return moved.data();
+  return moved;
 }
 
 void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::byte> to) const {
-  std::vector<uint16_t> moved;
-  const uint16_t* words = mask_words(frame, moved);
+  const std::vector<uint16_t> mask = mask_words(frame);
+  const uint16_t* words = mask.data();
   const auto [width, height] = pictures_.planes.front();
   std::vector<uint16_t> band(width);
   const uint16_t* columns = band.data();
@@ -126,8 +128,8 @@ void ReportFormat::expand_mask(std::span<const std::byte> frame, std::span<std::
 
 void ReportFormat::sample_mask(std::span<const std::byte> frame, Crop crop,
                                std::span<std::byte> to) const {
-  std::vector<uint16_t> moved;
-  const uint16_t* words = mask_words(frame, moved);
+  const std::vector<uint16_t> mask = mask_words(frame);
+  const uint16_t* words = mask.data();
   const auto cell_of = [&](int first, int end, int pixel) {
     return std::min(first + pixel * crop.step + crop.step / 2, end - 1) / downscale_;
   };

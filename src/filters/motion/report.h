@@ -72,8 +72,8 @@ class ReportFormat {
 
  private:
   Blob blob_of(const ReportedBlob& found, const Warp& warp) const;
-  // The mask in the picture's own place. If the camera shakes, `moved` is made to hold it.
-  const uint16_t* mask_words(std::span<const std::byte> frame, std::vector<uint16_t>& moved) const;
+  // The finished mask, in the picture's own place.
+  std::vector<uint16_t> mask_words(std::span<const std::byte> frame) const;
 
   StreamFormat pictures_;
   Layout layout_{};

@@ -38,6 +38,7 @@ struct Item : ItemPlace {
 #include "filters/motion/kernels/ghosts.cl"
 #include "filters/motion/kernels/patches.cl"
 #include "filters/motion/kernels/warp.cl"
+#include "filters/motion/kernels/hints.cl"
   // clang-format on
 };
 
@@ -87,6 +88,7 @@ std::vector<KernelCode> describe_kernels() {
       {nullptr, "find_suspects", kTileGroup, Bands::find_suspects, 0.5},
       {nullptr, "weigh_outlines", kTileGroup, Bands::weigh_outlines, 1.0 / int{kOutlineParts}},
       {nullptr, "absorb_and_learn", kTileGroup, Bands::absorb_and_learn, kItemRows},
+      DESCRIBE(mark_hints, lanes, kBandRows),
       DESCRIBE(shape_bodies, lanes, 1),
       {nullptr, "start_runs", kUsualGroup, run_words<&Item::start_runs, 0, 1>},
       {nullptr, "link_runs", kUsualGroup, run_words<&Item::link_runs, 0, 1>},

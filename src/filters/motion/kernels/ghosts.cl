@@ -3,8 +3,8 @@
 
 enum { kOutlineReach = 2 };
 
-// The totals of a suspect.
-enum { kOutline = kArea + 1, kEdgeNow, kEdgeInBackground };
+// The totals of a suspect. Its front is where it borders on the restless parts of its object.
+enum { kOutline = kArea + 1, kEdgeNow, kEdgeInBackground, kFront };
 
 struct Outline {
   int length;
@@ -60,6 +60,10 @@ FUNCTION void weigh_outline(GLOBAL const uchar* picture, GLOBAL const short* mod
   const int enclosed_across = objects[-1] & objects[1];
   const int enclosed_down = (own << 1 | (objects[-layout.stride] >> (kBandRows - 1) & 1)) &
                             (own >> 1 | (objects[layout.stride] & 1) << (kBandRows - 1));
+  GLOBAL const short* suspects = bits + word.at;
+  const int moving = own & ~word.bits;
+  const int front =
+      (objects[-1] & ~suspects[-1]) | (objects[1] & ~suspects[1]) | moving << 1 | moving >> 1;
   for (int rest = word.bits; rest != 0; rest ^= lowest_run(rest)) {
     const int run = lowest_run(rest);
     struct Outline outline = {0, 0, 0};
@@ -68,9 +72,11 @@ FUNCTION void weigh_outline(GLOBAL const uchar* picture, GLOBAL const short* mod
     outline = follow_side(outline, picture, model, usual, layout, word, run & rows & ~enclosed_down,
                           0, 1);
     const int starts_here = (run & -run & rows) != 0;
-    if (outline.length == 0 && !starts_here) continue;
+    const int front_length = bit_count(run & rows & front);
+    if (outline.length == 0 && front_length == 0 && !starts_here) continue;
     GLOBAL int* totals = totals_of(nodes, word, run);
     if (starts_here) shared_add(totals + kArea, bit_count(run));
+    if (front_length != 0) shared_add(totals + kFront, front_length);
     if (outline.length == 0) continue;
     shared_add(totals + kOutline, outline.length);
     shared_add(totals + kEdgeNow, outline.now);
@@ -82,9 +88,10 @@ FUNCTION int ghosts_among(GLOBAL int* nodes, const struct Word suspects) {
   int ghosts = 0;
   for (int rest = suspects.bits; rest != 0; rest ^= lowest_run(rest)) {
     GLOBAL const int* totals = totals_of(nodes, suspects, rest);
-    // The inside of a plain object rests while the object moves, and has hardly any outline.
+    // The inside of a plain object rests while the object moves, and has hardly any outline. The
+    // front of a slow one does have an outline in the model, but borders as far on what moves.
     const long length = totals[kOutline];
-    if (length * length >= totals[kArea] &&
+    if (length * length >= totals[kArea] && 2 * length >= 3 * (long)totals[kFront] &&
         4 * (long)totals[kEdgeInBackground] > 5 * (long)totals[kEdgeNow])
       ghosts |= lowest_run(rest);
   }

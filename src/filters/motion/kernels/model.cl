@@ -146,6 +146,15 @@ FUNCTION void store_activity(GLOBAL short* record, const struct Activity activit
   store_lanes(record + kVerdict, activity.verdict);
 }
 
+// How far the background may stray.
+FUNCTION Lanes level_margin(const struct Model model, const struct Scene scene) {
+  return larger(halved(model.level_spread, 3), splat(scene.level_noise));
+}
+
+FUNCTION Lanes colour_margin(const struct Model model, const struct Scene scene) {
+  return larger(halved(model.colour_spread, 3), splat(scene.colour_noise));
+}
+
 // A pixel's place among the levels of the picture and of the background.
 struct Surroundings {
   LOCAL const short* now;
@@ -164,6 +173,15 @@ FUNCTION Lanes level_step(LOCAL const short* level, int along) {
 
 FUNCTION Lanes colour_distance(const struct Pixel pixel, Lanes blue, Lanes red) {
   return halved(magnitude(pixel.blue - blue), 3) + halved(magnitude(pixel.red - red), 3);
+}
+
+// A shadow takes colour away along with light.
+FUNCTION Lanes colour_change_in_shade(const struct Pixel now, const struct Pixel usual,
+                                      Lanes change) {
+  const Lanes shade = times(lanes_within(change, splat(-1024), splat(0)), 18);
+  return smaller(colour_distance(now, usual.blue, usual.red),
+                 colour_distance(now, usual.blue + high_product(usual.blue + usual.blue, shade),
+                                 usual.red + high_product(usual.red + usual.red, shade)));
 }
 
 // What a pixel's difference from the background amounts to.
@@ -195,12 +213,7 @@ FUNCTION struct Difference difference_of(const struct Pixel now, const struct Pi
     return difference;
   const Truth is_new_level = exceeds(magnitude(change), spread + splat(least.level));
 
-  // A shadow takes colour away along with light.
-  const Lanes shade = times(lanes_within(change, splat(-1024), none), 18);
-  const Lanes colour_change =
-      smaller(plain_colour_change,
-              colour_distance(now, usual.blue + high_product(usual.blue + usual.blue, shade),
-                              usual.red + high_product(usual.red + usual.red, shade)));
+  const Lanes colour_change = colour_change_in_shade(now, usual, change);
   difference.is_new_colour = exceeds(colour_change, colour_step);
 
   const Truth is_no_shadow =
@@ -258,8 +271,8 @@ FUNCTION struct Activity judged(const struct Pixel now, const struct Model model
                                 const struct Activity before, const struct Surroundings around,
                                 const struct Scene scene, const struct Step step) {
   const Lanes none = splat(0);
-  const Lanes spread = larger(halved(model.level_spread, 3), splat(scene.level_noise));
-  const Lanes colour_spread = larger(halved(model.colour_spread, 3), splat(scene.colour_noise));
+  const Lanes spread = level_margin(model, scene);
+  const Lanes colour_spread = colour_margin(model, scene);
   const struct Difference difference =
       difference_of(now, model.usual, around, spread, colour_spread, scene, step.thresholds);
 

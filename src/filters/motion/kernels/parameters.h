@@ -68,6 +68,21 @@ enum {
   kPlanesOfFrame = 7,
 };
 
+// The planes of bits in a report's mask, which have no padding.
+enum {
+  kObjectsOfMask,
+  kShadeHint,
+  kLighterHint,
+  kDarkerHint,
+  kFlutterHint,
+  kEdgeHint,
+  kFaintHint,
+  kWatchedHint,
+  kPlanesOfMask
+};
+// The 16-bit values that the hints keep for each pixel.
+enum { kHistoryFields = 4 };
+
 // Why the scene changed as a whole.
 enum { kNoChange, kExposureChange, kLightChange, kColourChange };
 
