@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <set>
@@ -15,7 +16,7 @@ enum class Severity {
 };
 
 // What a job tells its user while it goes on. Thread-safe. The same text is delivered once, and a
-// flood is cut short.
+// flood is cut short. Both hold for an hour at a time, as a job may go on for weeks.
 class Notices {
  public:
   using Listener = std::function<void(Severity, const std::string&)>;
@@ -38,6 +39,10 @@ class Notices {
     constexpr size_t kMaxNotices = 200;
     if (severity == Severity::damage) saw_damage_ = true;
     const std::lock_guard lock(mutex_);
+    if (const auto now = std::chrono::steady_clock::now(); now - since_ > std::chrono::hours(1)) {
+      delivered_.clear();
+      since_ = now;
+    }
     if (delivered_.size() > kMaxNotices || !delivered_.insert(text).second) return;
     if (delivered_.size() > kMaxNotices) {
       listener_(Severity::warning, "further warnings are not shown");
@@ -49,6 +54,7 @@ class Notices {
   Listener listener_;
   std::mutex mutex_;
   std::set<std::string> delivered_;
+  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
   std::atomic<bool> saw_damage_ = false;
 };
 

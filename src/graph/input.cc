@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "backend/cpu/cpu_device.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "io/audio/recording.h"
@@ -342,8 +343,12 @@ void JobInput::refuse_as_output(const std::string& name) const {
 
 void JobInput::open_device(const Workload& workload) {
   workload_ = workload;
-  workload_.cpu_seconds_per_frame *= request_.scans;
   Source& source = *opened_.source;
+  // A GPU pins memory anew for each input, which takes as long as the cores do for a short one.
+  constexpr double kPinningSeconds = 0.04;
+  const double own_seconds = static_cast<double>(source.expected_frames().value_or(INT32_MAX)) *
+                             workload.cpu_seconds_per_frame / available_cores();
+  if (own_seconds > kPinningSeconds) workload_.cpu_seconds_per_frame *= request_.scans;
   if (source.varies_with_device()) job_.start_device(source, workload_);
   if (excerpt_) {
     job_.start_device(*excerpt_, workload_);

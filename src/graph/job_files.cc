@@ -44,8 +44,8 @@ class LogFile final : public TextOutput {
 
 class CommandInput final : public TextOutput {
  public:
-  CommandInput(const std::string& command, const std::string& name, Notices& notices)
-      : queue_(command, name, notices) {}
+  CommandInput(const std::string& command, const std::string& name, const IoContext& context)
+      : queue_(command, name, context.notices, context.stop) {}
 
   void write(std::string_view text) override { queue_.run(std::string(text)); }
 
@@ -148,7 +148,7 @@ std::unique_ptr<ClipSink> JobFiles::open_clips(const std::string& extension) {
 
 std::unique_ptr<TextOutput> JobFiles::open_command(const std::string& command,
                                                    const std::string& name) {
-  return std::make_unique<CommandInput>(command, name, notices);
+  return std::make_unique<CommandInput>(command, name, job_.io());
 }
 
 std::string JobFiles::encode_png(std::span<const std::byte> samples, const StreamFormat& format) {

@@ -173,7 +173,7 @@ void JobOptions::declare_cameras(bool scans) {
       .add("retries", Type::text, retries, read,
            "How often in a row to try a camera again before giving it up")
       .shown_as("N|forever")
-      .by_default("forever");
+      .by_default("forever if any has answered");
 }
 
 void JobOptions::declare_range() {

@@ -107,7 +107,12 @@ class InputScan {
 
   std::optional<std::string> conclude(const Attempt& last) {
     const bool is_over = job_.is_stopped() || Clock::now() >= range_end_;
-    if (last.error && !has_scanned_ && !(lost_at_ && job_.is_stopped())) return last.error;
+    if (last.error && !has_scanned_ && !(lost_at_ && job_.is_stopped())) {
+      const bool may_come = input_.starts_with("rtsp") && !last.has_opened &&
+                            !job_.options().table.is_given("retries") &&
+                            !media::tells_of_refused_login(*last.error);
+      return *last.error + (may_come ? "; to wait for it, add --retries forever" : "");
+    }
     const bool is_given_up = !is_over && (last.error || (last.loss && !last.loss->empty()));
     if (is_given_up) {
       if (!lost_at_) scanner_.lose_input(cause_of(last));
@@ -139,8 +144,12 @@ class InputScan {
       open(pass, notices);
       attempt.has_opened = true;
       attempt.is_camera = camera_of(*pass) != nullptr;
-      // A live playlist that has ended holds only what has been seen.
-      if (!was_watched_ || attempt.is_camera) {
+      if (was_watched_ && !attempt.is_camera) {
+        // A playlist that has ended holds only what has been seen.
+        const media::Demuxer* demuxer = pass->input->origin().demuxer;
+        if (demuxer == nullptr || !demuxer->is_playlist()) attempt.loss = "it gives no live stream";
+        job_.io().note_input(true);
+      } else {
         // A camera's own thread would still be asking it while it is destroyed.
         if (!attempt.is_camera) input = &*pass->input;
         run_.plan(*pass);
@@ -153,14 +162,16 @@ class InputScan {
       const bool is_usage = dynamic_cast<const UsageError*>(&fault) != nullptr;
       const bool is_of_job = (is_usage && (!attempt.has_opened || !job_.has_started_device())) ||
                              job_.has_failed_to_open_device();
-      if (is_of_job || !is_reading || scanner_.has_failed_to_write()) throw;
+      // Such as a sound track that this one lacks.
+      const bool is_of_one = is_usage && run_.inputs().size() > 1;
+      if (is_of_job || !(is_reading || is_of_one) || scanner_.has_failed_to_write()) throw;
       const std::string cause = fault.what();
       attempt.error = !attempt.has_opened || cause.starts_with(name_)
                           ? cause
                           : fmt::format("{}: {}", name_, cause);
     }
     pass.reset();
-    if (attempt.is_camera) attempt.first_damage.clear();
+    if (was_watched_) attempt.first_damage.clear();
     return attempt;
   }
 
@@ -198,6 +209,8 @@ class InputScan {
     try {
       scan(pass, sink);
     } catch (const Error&) {
+      if (Clock::now() - start > 2s) has_scanned_ = true;
+      if (Clock::now() - start > 1min) faults_ = 0;
       // The event that was going on is kept.
       if (!scanner_.has_failed_to_write()) sink.finish();
       throw;

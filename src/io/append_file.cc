@@ -40,7 +40,10 @@ AppendFile::AppendFile(std::string path, std::string heading,
 }
 
 AppendFile::~AppendFile() {
-  if (is_new_and_empty_) unlink(path_.c_str());
+  // Another process may have added to it.
+  std::error_code ignored;
+  if (is_new_and_empty_ && std::filesystem::file_size(path_, ignored) == heading_.size())
+    unlink(path_.c_str());
 }
 
 // Readers of CSV take a short row's last cells as empty.

@@ -12,16 +12,25 @@
 
 namespace headrace {
 
-CommandQueue::CommandQueue(std::string command, std::string name, Notices& notices)
-    : command_(std::move(command)), name_(std::move(name)), notices_(notices) {}
+CommandQueue::CommandQueue(std::string command, std::string name, Notices& notices,
+                           const StopFlag& stop)
+    : command_(std::move(command)), name_(std::move(name)), notices_(notices), stop_(stop) {}
+
+bool CommandQueue::is_out_of_time() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!deadline_ && is_closed_ && stop_) deadline_ = now + std::chrono::seconds(5);
+  return deadline_ && now > *deadline_;
+}
 
 void CommandQueue::work() {
   // One that hangs, as an upload may, must not hold up the next alarm.
   constexpr std::chrono::seconds kHeadStart(1);
   constexpr size_t kMaxRunning = 64;
   const auto reap_while = [this](const auto& must_wait) {
-    for (reap(); must_wait(); reap()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    for (reap(); must_wait() && !is_out_of_time(); reap())
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
   };
+  size_t left_out = 0;
   while (true) {
     while (!running_.empty() && !inputs_.is_ready(std::chrono::milliseconds(200))) reap();
     const std::optional<std::string> input = inputs_.pop();
@@ -30,6 +39,10 @@ void CommandQueue::work() {
       notices_.warn(fmt::format("{}: {} of its runs have not ended, so the next must wait", name_,
                                 kMaxRunning));
     reap_while([&] { return running_.size() == kMaxRunning; });
+    if (is_out_of_time()) {
+      ++left_out;
+      continue;
+    }
     const bool is_alone = running_.empty();
     start(*input);
     const auto end = std::chrono::steady_clock::now() + kHeadStart;
@@ -37,6 +50,9 @@ void CommandQueue::work() {
         [&] { return is_alone && !running_.empty() && std::chrono::steady_clock::now() < end; });
   }
   reap_while([this] { return !running_.empty(); });
+  if (running_.size() + left_out == 0) return;
+  notices_.warn(fmt::format("{}: {} of its runs go on unwatched, and {} were not started", name_,
+                            running_.size(), left_out));
 }
 
 void CommandQueue::start(const std::string& input) {

@@ -7,6 +7,7 @@
 
 #include "base/notices.h"
 #include "engine/channel.h"
+#include "engine/source.h"
 
 namespace headrace {
 
@@ -15,21 +16,28 @@ namespace headrace {
 class CommandQueue {
  public:
   // `name` is for warnings.
-  CommandQueue(std::string command, std::string name, Notices& notices);
-  // Waits for all to end.
-  ~CommandQueue() { inputs_.close(); }
+  CommandQueue(std::string command, std::string name, Notices& notices, const StopFlag& stop);
+  // Waits for all to end; after a stop, only for a few seconds.
+  ~CommandQueue() {
+    is_closed_ = true;
+    inputs_.close();
+  }
 
   // Any thread may call it. Runs start in order, each once the one before has had a moment to end.
   void run(std::string input) { inputs_.push(std::move(input)); }
 
  private:
   void work();
+  bool is_out_of_time();
   void start(const std::string& input);
   void reap();
 
   std::string command_;
   std::string name_;
   Notices& notices_;
+  const StopFlag& stop_;
+  std::atomic<bool> is_closed_ = false;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
   Channel<std::string> inputs_;
   std::vector<pid_t> running_;
   std::jthread thread_{[this] { work(); }};

@@ -202,3 +202,27 @@ def test_descriptors_and_threads_stay_as_they_were_after_reconnections(footage):
             time.sleep(0.3)
             camera.state = "on"
     assert (np.array(counts[-1]) <= counts[0]).all()
+
+
+def test_a_placeholder_in_place_of_the_stream_is_no_end(footage):
+    with MjpegCamera(footage) as camera, Watch(camera.url) as job:
+        job.await_more("motion_began")
+        camera.state = "still"
+        wait_until(lambda: "gives no live stream" in job.messages())
+        camera.state = "on"
+        job.await_more("motion_began")
+
+
+def test_an_event_outlives_its_clip_and_its_command(footage):
+    flags = ["--clips", "clips", "--on-event", "exec sleep 12"]
+    with MjpegCamera(footage) as camera, Watch(camera.url, flags) as job:
+        wait_until(Path("clips").exists)
+        Path("clips").rmdir()
+        Path("clips").write_text("in the way")
+        [lost] = job.await_more("motion")
+        Path("clips").unlink()
+        [kept] = job.await_more("motion")
+    assert "clip" not in lost
+    assert pictures(kept["clip"])
+    assert "listed without it" in job.messages()
+    assert "go on unwatched" in job.messages()

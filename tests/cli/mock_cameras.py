@@ -88,7 +88,7 @@ class MjpegCamera(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), MjpegConnection)
         self.jpegs, self.password = footage.jpegs, password
         self.began, self.visits = time.time(), []
-        # It may also refuse to answer, or hang.
+        # Or "off", "hung", or "still" for one picture in place of the stream.
         self.state = "on"
         login = f"admin:{password}@" if password else ""
         self.url = f"http://{login}127.0.0.1:{self.server_port}/video"
@@ -109,16 +109,25 @@ class MjpegConnection(BaseHTTPRequestHandler):
         camera.visits.append(time.time())
         login = "Basic " + base64.b64encode(f"admin:{camera.password}".encode()).decode()
         if camera.password and self.headers["Authorization"] != login:
-            self.send_response(401)
-            self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+            self.answer(401, {"WWW-Authenticate": 'Basic realm="camera"'})
+        elif camera.state == "off":
+            self.answer(503, {})
+        elif camera.state == "still":
+            self.answer(200, {"Content-Length": len(camera.jpegs[0])})
+            self.wfile.write(camera.jpegs[0])
         else:
-            self.send_response(503 if camera.state == "off" else 200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.answer(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
+            self.send_pictures(camera)
+
+    def answer(self, status, headers):
+        self.send_response(status)
+        for key, value in headers.items():
+            self.send_header(key, value)
         self.end_headers()
-        if camera.password and self.headers["Authorization"] != login:
-            return
+
+    def send_pictures(self, camera):
         with contextlib.suppress(OSError):
-            while camera.state != "off":
+            while camera.state in ("on", "hung"):
                 number = int((time.time() - camera.began) * RATE) + 1
                 time.sleep(max(camera.began + number / RATE - time.time(), 0))
                 jpeg = camera.jpegs[number % len(camera.jpegs)]

@@ -215,3 +215,24 @@ def test_damaged_hevc_is_listed_and_makes_no_event(still_hevc, harm):
     found = scan(*names, status=3)
     assert found["events"] == found["scene_changes"] == []
     assert [unread["end_s"] for unread in found["unread"]] == [1.6, 1.6]
+
+
+def test_no_wrong_byte_in_a_small_key_frame_of_hevc_makes_a_finding():
+    film("in.y4m", seconds=1.6, size=(192, 128))
+    ffmpeg("-i in.y4m -c:v libx265 -preset veryfast -x265-params keyint=20:log-level=none in.mp4")
+    packets = probe("in.mp4", "-show_entries packet=pos,size,flags")["packets"]
+    key = [packet for packet in packets if "K" in packet["flags"]][1]
+    Path("damaged").mkdir()
+    for twelfth in range(1, 9):
+        data = bytearray(Path("in.mp4").read_bytes())
+        data[int(key["pos"]) + int(key["size"]) * twelfth // 12] ^= 0x55
+        Path(f"damaged/{twelfth}.mp4").write_bytes(data)
+    found = scan("damaged", status=3)
+    assert found["events"] == found["scene_changes"] == []
+    assert scan("in.mp4")["unread"] == []
+
+
+def test_one_input_without_the_named_sound_costs_no_other(recording):
+    ffmpeg("-i", recording, "-f lavfi -i sine=d=6 -c:v copy heard.mp4")
+    found = scan(recording, "heard.mp4 --clips . --audio 1", status=3)
+    assert [file["status"] for file in found["files"]] == ["failed", "whole"]

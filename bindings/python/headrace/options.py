@@ -415,6 +415,7 @@ class _MotionOutput(TypedDict, total=False):
 
 
 class Motion(Placement, total=False):
+    sensitivity: int
     min_length: float | str
     pad: float | str
     merge: float | str

@@ -45,7 +45,8 @@ Outputs::Outputs(OutputOptions options, Sink* masks, Listing& listing, Environme
 std::unique_ptr<Sink> Outputs::connect(const FilterInput& input, const Detector& detector) {
   input_.emplace(input);
   is_run_new_ = true;
-  if (!options_.clip_prefix.empty()) clips_ = environment_.open_clips(options_.clip_format);
+  if (!options_.clip_prefix.empty())
+    clips_.emplace(options_.clip_format, input.wall_time != nullptr, listing_, environment_);
   return std::make_unique<Connection>(*this, detector);
 }
 
@@ -69,8 +70,9 @@ void Outputs::begin(const ReportFormat& format) {
   is_writing_ = false;
   const EventRules& rules = options_.rules;
   if (clips_)
-    clips_->begin(format_.picture_format(),
-                  rules.padding + rules.min_length + rules.longest_pause());
+    clips_->begin(
+        format_.picture_format(),
+        rules.padding + rules.min_length + std::max(rules.longest_pause(), Sieve::kLongestDoubt));
 }
 
 void Outputs::write(const HostBatch& batch) {
@@ -97,7 +99,7 @@ void Outputs::follow_clock(const FrameInfo& info) {
 
 void Outputs::take(std::span<const std::byte> frame, FrameInfo info) {
   follow_clock(info);
-  if (clips_) clips_->hold(format_.picture(frame), info, kLongestFrame);
+  if (clips_) clips_->hold(format_.picture(frame), info);
   FrameInfo in_video = info;
   in_video.time += video_offset_;
   video_end_ = in_video.time + info.duration;
@@ -170,21 +172,13 @@ std::string Outputs::clip_name(Time start) const {
 
 void Outputs::event_began(const Event& event) {
   listing_.announce(event, !input_->can_read_twice);
-  if (clips_)
-    clip_stem_ = clips_->open(clip_name(event.padded.start), event.padded.start - offset_);
+  if (clips_) clips_->open(clip_name(event.padded.start), event.padded.start - offset_);
 }
 
-// Whoever hears of an event finds its clip.
 void Outputs::event_ended(const Event& event) {
   if (!clips_) return listing_.add(event, {});
   clips_->write_until(event.padded.end - offset_);
-  const Listing::Clip clip{
-      .thumbnail = environment_.save_thumbnail(clip_stem_ + ".png", std::exchange(thumbnail_, {}),
-                                               format_.picture_format()),
-      .is_cut_short = std::exchange(is_cutting_short_, false)};
-  clips_->close([this, event, clip](const std::string& path) {
-    listing_.add(event, {path, clip.thumbnail, clip.is_cut_short});
-  });
+  clips_->close(event, std::exchange(thumbnail_, {}), std::exchange(is_cutting_short_, false));
 }
 
 void Outputs::was_not_read(Stretch when) {

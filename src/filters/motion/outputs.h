@@ -1,7 +1,7 @@
 #pragma once
 
 #include "filters/motion/detector.h"
-#include "filters/motion/listing.h"
+#include "filters/motion/event_clips.h"
 
 namespace headrace::motion {
 
@@ -93,8 +93,7 @@ class Outputs final : private Listener {
   std::vector<Sink*> masks_;
   std::unique_ptr<Sink> overlay_;
   std::vector<std::byte> scratch_;
-  std::unique_ptr<ClipSink> clips_;  // in the run's own times
-  std::string clip_stem_;
+  std::optional<EventClips> clips_;  // in the run's own times
   bool is_cutting_short_ = false;
   std::vector<std::byte> thumbnail_;
 };

@@ -173,6 +173,8 @@ class MediaSource final : public Source {
       const DamageTracker::Verdict& damage = picture.damage;
       ended_ = !picture.frame ||
                (has_started_ && context_.stop && (damage.is_damaged || damage.follows_loss));
+      if (demuxer_.camera() != nullptr && !damage.is_damaged)
+        demuxer_.camera()->note_good_picture();
       if (!ended_) ahead_.push_back({std::move(picture), std::nullopt});
     }
     return ahead_.size() >= count;

@@ -122,11 +122,10 @@ bool Framing::can_lengthen_units(Bytes packet) const {
 
 std::vector<uint8_t> Framing::with_ones_after_slices(Bytes packet) const {
   constexpr size_t kOnes = 1024;
-  constexpr int kFirstOtherType = 32;
   std::vector<uint8_t> padded;
   std::vector<uint8_t> slice;
   for (Bytes unit; !(unit = next_unit(packet)).empty();) {
-    const bool is_slice = ((unit[0] >> 1) & 63) < kFirstOtherType;
+    const bool is_slice = is_hevc_slice(unit);
     unit = trimmed(unit);
     slice.assign(unit.begin(), unit.end());
     if (is_slice) slice.resize(slice.size() + kOnes, 0xFF);

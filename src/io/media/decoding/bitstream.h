@@ -20,6 +20,7 @@ inline Bytes extradata_of(const AVCodecParameters& parameters) {
 }
 
 bool is_mpeg2(AVCodecID codec);
+inline bool is_hevc_slice(Bytes unit) { return ((unit[0] >> 1) & 63) < 32; }
 
 // Whether an MPEG-1 or MPEG-2 packet starts a picture, and has none of its slices.
 bool ends_before_slices(Bytes packet);

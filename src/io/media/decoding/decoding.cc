@@ -8,6 +8,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/media/decoding/key_frame_check.h"
 #include "io/media/demuxing/dv_date.h"
 #include "io/media/versions.h"
 
@@ -45,6 +46,13 @@ Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
       parameters_(copy_parameters(*demuxer.video().codecpar)),
       log_(demuxer, *parameters_),
       setup_{parameters_.get(), demuxer.video().time_base, threads_for(demuxer, context)} {
+  // It costs a tenth more decoding, which is worth it where damage would be taken for motion. A
+  // camera's losses are told by its connection.
+  if (context.watched_inputs > 0 && demuxer.camera() == nullptr && codec() == AV_CODEC_ID_HEVC) {
+    log_.check_with([check = KeyFrameCheck(setup_)](const LoggedPacket& entry) mutable {
+      return check.is_damaged(entry);
+    });
+  }
   open_decoder(0, false);
 }
 

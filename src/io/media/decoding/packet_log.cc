@@ -42,6 +42,7 @@ void PacketLog::read_one() {
     // A file's own tags could pass for ours.
     av_packet_shrink_side_data(entry->packet.get(), AV_PKT_DATA_STRINGS_METADATA, 0);
     static_cast<RandomAccessFinder::Finding&>(*entry) = finder_.inspect(*entry->packet);
+    if (check_ && check_(*entry)) entry->is_incomplete = true;
   }
   if (entry->is_access_point) {
     tag_as_access_point(*entry->packet, end());

@@ -35,6 +35,9 @@ class PacketLog {
   // For reading further than a decoder has come.
   bool can_read_ahead() const;
 
+  // Before the first read: it is asked of each packet whether that is damaged.
+  void check_with(std::function<bool(const LoggedPacket&)> check) { check_ = std::move(check); }
+
   void read_one();
   // Reads as far as that takes.
   SharedPacket at(int64_t number);
@@ -50,6 +53,7 @@ class PacketLog {
 
   Demuxer& demuxer_;
   RandomAccessFinder finder_;
+  std::function<bool(const LoggedPacket&)> check_;
   std::deque<SharedPacket> packets_;
   std::set<int64_t> access_points_;
   int64_t begin_ = 0;

@@ -86,6 +86,11 @@ VideoPacket Camera::next() {
   if (waiting_.empty() && failure_) std::rethrow_exception(failure_);
   if (waiting_.empty()) return {};
   if (Clock::now() - waiting_.front().time > kLongestBacklog && !has_outrun(first_)) catch_up();
+  if (!undecodable_since_) undecodable_since_ = waiting_.front().time;
+  if (waiting_.front().time - *undecodable_since_ > 2 * kLongestSilence) {
+    end_cause_ = "all its pictures have been damaged for a minute";
+    return {};
+  }
   VideoPacket next = std::move(waiting_.front().video);
   waiting_.pop_front();
   waiting_bytes_ -= next.packet->size;
@@ -103,6 +108,7 @@ void Camera::catch_up() {
     waiting_.pop_front();
   }
   waiting_.front().video.follows_loss = true;
+  undecodable_since_.reset();
   if (context_.tally != nullptr) context_.tally->dropped += static_cast<int64_t>(count);
   context_.notices.warn(
       fmt::format("{}: comes faster than it is examined, so some of it is passed over; try "

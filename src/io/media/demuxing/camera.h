@@ -26,6 +26,8 @@ class Camera {
   void start_receiving();
   // The first is a key frame. If the caller has fallen far behind, it passes over some.
   VideoPacket next();
+  // By the same caller. If none comes of the packets for long, they end.
+  void note_good_picture() { undecodable_since_.reset(); }
 
   // For a read that waits: whether to give up, as the camera has fallen silent or is closed.
   bool is_given_up() const { return is_closing_ || Clock::now() > deadline_.load(); }
@@ -65,6 +67,7 @@ class Camera {
   std::atomic<Clock::time_point> deadline_ = Clock::time_point::max();
   Time patience_;
   bool has_key_frame_ = false;
+  std::optional<Clock::time_point> undecodable_since_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -66,6 +66,7 @@ class Demuxer {
   const std::string& creation_time() const { return creation_time_; }
 
   bool is_format(std::string_view name) const { return name == container_->iformat->name; }
+  bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
   // Whether a read may have to wait for the sender.
   bool is_live() const;
   // Whether only the sender, or an interruption, can end it.
@@ -100,7 +101,6 @@ class Demuxer {
     bool is_partial;
   };
 
-  bool is_playlist() const { return is_format("hls") || is_format("dash") || is_format("sdp"); }
   bool may_jump() const {
     return camera_ || (!dvd_ && (container_->iformat->flags & AVFMT_TS_DISCONT) != 0);
   }

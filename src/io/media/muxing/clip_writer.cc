@@ -84,6 +84,8 @@ class ClipWriter final : public ClipSink {
 
   std::string open(const std::string& wanted_stem, Time start) override {
     forget_before(start);
+    // A script that deletes old clips may take an empty folder too.
+    make_output_folder(std::filesystem::path(wanted_stem).parent_path());
     std::string stem = wanted_stem;
     for (int number = 2; is_taken(stem); ++number) stem = fmt::format("{}_{}", wanted_stem, number);
     const std::string path = fmt::format("{}.{}", stem, extension_);

@@ -100,6 +100,7 @@ void VideoCopier::describe(AVStream& video, const StreamFormat& shown) const {
 
 std::vector<Packet> VideoCopier::copy_until(Time end, Rational rate) {
   std::vector<Packet> copies = packets_.copy_until(end, next_);
+  packets_.forget_before(end - std::chrono::seconds(1));
   // The pictures that lead an open GOP need the one before it.
   std::erase_if(copies,
                 [&](const Packet& packet) { return packet->pts < key_frame_.time.count(); });

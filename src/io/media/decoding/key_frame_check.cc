@@ -1,0 +1,94 @@
+#include "io/media/decoding/key_frame_check.h"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <numeric>
+
+namespace headrace::media {
+namespace {
+
+// Of the luma in the lowest quarter, as damage runs on to the picture's end.
+std::vector<uint8_t> samples_of_foot(const AVFrame& frame) {
+  constexpr int kAcross = 64;
+  constexpr int kDown = 8;
+  const AVPixFmtDescriptor* pixels = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  std::vector<uint8_t> samples;
+  for (int i = 0; i < kAcross * kDown; ++i) {
+    uint16_t sample = 0;
+    av_read_image_line(&sample, const_cast<const uint8_t**>(frame.data), frame.linesize, pixels,
+                       i % kAcross * frame.width / kAcross,
+                       frame.height - 1 - i / kAcross * frame.height / (4 * kDown), 0, 1, 0);
+    samples.push_back(static_cast<uint8_t>(sample >> (pixels->comp[0].depth - 8)));
+  }
+  return samples;
+}
+
+bool are_alike(const std::vector<uint8_t>& a, const std::vector<uint8_t>& b) {
+  constexpr int kStep = 16;
+  const auto differs = [](int one, int other) { return std::abs(one - other) > kStep ? 1 : 0; };
+  return a.size() == b.size() &&
+         50 * std::transform_reduce(a.begin(), a.end(), b.begin(), 0, std::plus(), differs) <
+             std::ssize(a);
+}
+
+std::vector<uint8_t> bytes_of_picture(const AVFrame& frame) {
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  const int size = check(av_image_get_buffer_size(format, frame.width, frame.height, 1),
+                         "a picture is too large");
+  std::vector<uint8_t> bytes(size);
+  av_image_copy_to_buffer(bytes.data(), size, frame.data, frame.linesize, format, frame.width,
+                          frame.height, 1);
+  return bytes;
+}
+
+// Null if its last slice is too short to tell.
+Packet with_other_ending(const AVPacket& original, const Framing& framing) {
+  constexpr size_t kChanged = 12;
+  Bytes last;
+  for (Bytes rest = bytes_of(original), unit; !(unit = framing.next_unit(rest)).empty();) {
+    if (is_hevc_slice(unit)) last = framing.trimmed(unit);
+  }
+  // At a constant bit rate, a slice may be stuffed with these.
+  constexpr std::array<uint8_t, 3> kZeroWord{0, 0, 3};
+  while (last.size() > kZeroWord.size() && std::ranges::equal(last.last(3), kZeroWord))
+    last = last.first(last.size() - kZeroWord.size());
+  if (last.size() < 8 * kChanged) return nullptr;
+  Packet changed = make_packet(bytes_of(original));
+  std::fill_n(changed->data + (last.last(kChanged).data() - original.data), kChanged, 0xA5);
+  return changed;
+}
+
+}  // namespace
+
+Frame KeyFrameCheck::decode(const LoggedPacket& entry, Packet packet) const {
+  auto alone = std::make_shared<LoggedPacket>();
+  alone->packet = std::move(packet);
+  alone->prior_headers = entry.prior_headers;
+  VideoDecoder decoder(setup_,
+                       [&] { return std::exchange(alone, std::make_shared<LoggedPacket>()); });
+  DecodedPicture picture = decoder.next();
+  take_logged_error();
+  return picture.damage.is_damaged ? nullptr : std::move(picture.frame);
+}
+
+bool KeyFrameCheck::is_damaged(const LoggedPacket& entry) {
+  // Where all are key frames, damage lasts for one, and that is no event.
+  if (std::exchange(follows_key_frame_, entry.is_access_point) || !entry.is_access_point)
+    return false;
+  const Frame picture = decode(entry, make_packet(bytes_of(*entry.packet)));
+  // The decoder proper will meet the same fault.
+  if (!picture) return false;
+  std::vector<uint8_t> samples = samples_of_foot(*picture);
+  if (has_used_all_bytes_ && are_alike(samples, latest_samples_)) return false;
+  Packet changed = with_other_ending(*entry.packet, Framing(*setup_.parameters));
+  if (!changed) return false;
+  const Frame other = decode(entry, std::move(changed));
+  if (other && bytes_of_picture(*other) == bytes_of_picture(*picture)) return has_used_all_bytes_;
+  has_used_all_bytes_ = true;
+  latest_samples_ = std::move(samples);
+  return false;
+}
+
+}  // namespace headrace::media
