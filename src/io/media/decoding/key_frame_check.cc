@@ -43,21 +43,27 @@ std::vector<uint8_t> bytes_of_picture(const AVFrame& frame) {
   return bytes;
 }
 
-// Null if its last slice is too short to tell.
-Packet with_other_ending(const AVPacket& original, const Framing& framing) {
-  constexpr size_t kChanged = 12;
-  Bytes last;
-  for (Bytes rest = bytes_of(original), unit; !(unit = framing.next_unit(rest)).empty();) {
-    if (is_hevc_slice(unit)) last = framing.trimmed(unit);
-  }
+// Up to its last slice, which loses `cut` bytes and gains others. Null if that is too short to tell.
+Packet with_other_ending(const AVPacket& original, const Framing& framing, size_t cut) {
+  constexpr size_t kShortestSlice = 96;
+  std::vector<Bytes> units;
+  for (Bytes rest = bytes_of(original), unit; !(unit = framing.next_unit(rest)).empty();)
+    units.push_back(framing.trimmed(unit));
+  while (!units.empty() && (units.back().empty() || !is_hevc_slice(units.back()))) units.pop_back();
+  if (units.empty()) return nullptr;
+  Bytes last = units.back();
   // At a constant bit rate, a slice may be stuffed with these.
   constexpr std::array<uint8_t, 3> kZeroWord{0, 0, 3};
   while (last.size() > kZeroWord.size() && std::ranges::equal(last.last(3), kZeroWord))
     last = last.first(last.size() - kZeroWord.size());
-  if (last.size() < 8 * kChanged) return nullptr;
-  Packet changed = make_packet(bytes_of(original));
-  std::fill_n(changed->data + (last.last(kChanged).data() - original.data), kChanged, 0xA5);
-  return changed;
+  if (last.size() < kShortestSlice) return nullptr;
+  std::vector<uint8_t> slice(last.begin(), last.end());
+  slice.resize(slice.size() - cut);
+  slice.resize(slice.size() + kShortestSlice, 0xA5);
+  units.back() = slice;
+  std::vector<uint8_t> packet;
+  for (const Bytes unit : units) framing.append(unit, packet);
+  return make_packet(packet);
 }
 
 }  // namespace
@@ -82,10 +88,18 @@ bool KeyFrameCheck::is_damaged(const LoggedPacket& entry) {
   if (!picture) return false;
   std::vector<uint8_t> samples = samples_of_foot(*picture);
   if (has_used_all_bytes_ && are_alike(samples, latest_samples_)) return false;
-  Packet changed = with_other_ending(*entry.packet, Framing(*setup_.parameters));
-  if (!changed) return false;
-  const Frame other = decode(entry, std::move(changed));
-  if (other && bytes_of_picture(*other) == bytes_of_picture(*picture)) return has_used_all_bytes_;
+  const Framing framing(*setup_.parameters);
+  if (!framing.can_lengthen_units(bytes_of(*entry.packet))) return false;
+  constexpr size_t kLastBytes = 12;
+  Packet cut = with_other_ending(*entry.packet, framing, kLastBytes);
+  if (!cut) return false;
+  const auto gives_the_same = [&](Packet packet) {
+    const Frame other = decode(entry, std::move(packet));
+    return other && bytes_of_picture(*other) == bytes_of_picture(*picture);
+  };
+  if (gives_the_same(std::move(cut))) return has_used_all_bytes_;
+  if (has_used_all_bytes_ && !gives_the_same(with_other_ending(*entry.packet, framing, 0)))
+    return true;
   has_used_all_bytes_ = true;
   latest_samples_ = std::move(samples);
   return false;

@@ -5,8 +5,8 @@
 namespace headrace::media {
 
 // Finds damage in HEVC's key frames that libav decodes with no complaint. Damage leads the entropy
-// decoder astray, and it may then fill the picture before its data is used up. So a key frame is
-// damaged if its last bytes make no difference to it.
+// decoder astray, so that the picture and its data do not end together. So a key frame is damaged
+// if its last bytes make no difference to it, or if bytes after them do.
 class KeyFrameCheck {
  public:
   explicit KeyFrameCheck(const DecoderSetup& setup)
