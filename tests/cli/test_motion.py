@@ -86,6 +86,38 @@ def test_a_shadow_is_not_part_of_its_thing():
     assert f_measure(masks("mask.y4m", truth) == 255, truth) > 0.95
 
 
+def test_a_long_shadow_in_the_sun_is_not_in_the_mask():
+    thing = crossing(1, 2, top=40)
+
+    def shadow(picture, time):
+        if box := thing.box(time):
+            rows, columns = np.indices(picture.shape[1:])
+            reach = ((columns - box[0] - 70) / 60) ** 2 + ((rows - 97) / 8) ** 2
+            lighting(lambda _: 1 - 0.6 * np.clip(3 - 3 * reach, 0, 1))(picture, time)
+
+    truth = film("in.y4m", thing, seconds=2, effect=shadow)
+    scan("in.y4m --mask mask.y4m")
+    assert f_measure(masks("mask.y4m", truth) == 255, truth) > 0.9
+
+
+def test_a_slow_plain_thing_is_not_taken_for_a_ghost():
+    thing = Thing([(0, 20, 20), (4, 80, 20)], (20, 60), (50, 128, 128), 0)
+    truth = film("in.y4m", thing, seconds=4, size=(160, 96))
+    scan("in.y4m --mask mask.y4m")
+    assert f_measure(masks("mask.y4m", truth)[60:] == 255, truth[60:]) > 0.9
+
+
+def test_someone_who_stands_and_sways_is_in_the_mask_but_is_no_event():
+    def sway(picture, time):
+        near = picture[:, 18:82, 57:81]
+        near += min(time, 1) * (np.roll(near, 1, 2) - near)
+
+    thing = Thing([(0, 60, 20), (3, 60, 20)], (18, 60), (60, 128, 128))
+    truth = film("in.y4m", thing, seconds=2, size=(160, 96), effect=sway)
+    assert scan("in.y4m --mask mask.y4m")["events"] == []
+    assert f_measure(masks("mask.y4m", truth)[25:] == 255, truth[25:]) > 0.8
+
+
 def test_a_thing_in_the_first_frame_leaves_no_ghost():
     truth = film("in.y4m", Thing([(0, 40, 80), (1, 40, 80), (3, 280, 80)]), seconds=4)
     found = scan("in.y4m --mask mask.y4m")

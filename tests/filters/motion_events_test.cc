@@ -12,7 +12,7 @@ using testing::ElementsAre;
 
 class Hearer : public motion::Listener {
  public:
-  void event_began(const motion::Event& /*event*/) override {}
+  void event_began(const motion::Event& event) override { began = event; }
   void event_ended(const motion::Event& event) override { add("event", event.padded); }
   void scene_changed(motion::Stretch when, motion::SceneChange /*kind*/) override {
     add("scene", when);
@@ -21,6 +21,7 @@ class Hearer : public motion::Listener {
   void was_not_recorded(motion::Stretch when) override { add("gap", when); }
 
   std::vector<std::string> lines;
+  std::optional<motion::Event> began;
 
  private:
   void add(const char* kind, motion::Stretch when) {
@@ -76,6 +77,30 @@ TEST(MotionEvents, DoNotReachIntoWhatWasNotRead) {
 
 TEST(MotionEvents, LightsThatFlickerOnAreOneChange) {
   EXPECT_THAT(findings_in(".L.LL...L", {}, 1s), ElementsAre("scene 1-5", "scene 8-9"));
+}
+
+motion::Blob pale_blob(Box box) {
+  return {
+      .box = box, .area = box.area() * 3 / 4, .moving_area = box.area() / 4, .pale_percent = 100};
+}
+
+TEST(MotionEvents, APaleWalkerAmongFlakesIsAnnouncedSoonAndDatedBack) {
+  Hearer findings;
+  motion::EventFinder finder({}, findings);
+  Time promised = Time::min();
+  for (int frame = 0; frame < 100 && !findings.began; ++frame) {
+    motion::Report report{.picture_rows = 480};
+    for (int flake = 0; flake < 8; ++flake)
+      report.blobs.push_back(pale_blob({200 + 40 * flake, 2 * frame, 9, 9}));
+    if (frame >= 75) report.blobs.push_back(pale_blob({2 * frame - 150, 300, 20, 60}));
+    finder.add({.time = frame * 40ms, .duration = 40ms}, report);
+    promised = std::max(promised, finder.earliest_start(frame * 40ms));
+  }
+  ASSERT_TRUE(findings.began);
+  EXPECT_EQ(findings.began->motion.start, 3s);
+  EXPECT_EQ(findings.began->first_frame, 75);
+  EXPECT_LE(findings.began->motion.end, 3500ms);
+  EXPECT_LE(promised, findings.began->padded.start);
 }
 
 TEST(MotionTracker, KeepsTwoObjectsApartWhileTheyCross) {

@@ -17,6 +17,10 @@ constexpr Time kTrust = 500ms;
 constexpr Time kLongestLead = 1s;
 constexpr Time kLongestPause = 400ms;
 constexpr Time kWeatherMemory = 10s;
+// In a blob's own lengths a second.
+constexpr double kCreep = 0.08;
+constexpr double kStroll = 0.35;
+constexpr double kDrive = 1.5;
 constexpr int kFramesUnseen = 2;
 constexpr int kCrowd = 4;
 // Pairing is quadratic, so only the largest blobs of a blizzard are followed.
@@ -79,13 +83,19 @@ bool is_upright(const Blob& blob) {
 // What the latest sightings of a trail have in common.
 struct Course {
   bool is_steady = false;
-  Spot velocity;  // in pixels a second
+  Spot velocity;     // of the centre, in pixels a second
+  double speed = 0;  // as far as opposite sides agree
   bool is_upright = false;
   bool is_dark = false;
   bool is_blurred = false;
   bool is_round = false;
   bool is_streak = false;
 };
+
+// A blob that only grows on one side, as when a drop touches it, has gone nowhere.
+double shared_travel(double of_centre, int growth) {
+  return std::max(std::abs(of_centre) - std::abs(growth) / 2.0, 0.0);
+}
 
 template <class Sightings>
 Course course_of(const Sightings& all, Time span, ptrdiff_t fewest) {
@@ -118,12 +128,16 @@ Course course_of(const Sightings& all, Time span, ptrdiff_t fewest) {
            length_of(at.x - from.x - velocity.x * since, at.y - from.y - velocity.y * since) >
                leeway;
   });
+  const Box box = last.blob.box;
   const int64_t missed = last.frame - first->frame + 1 - count;
   return {.is_steady = 5 * (strays + missed) <= count &&
                        4 * std::count_if(first, all.end(),
                                          [](const auto& one) { return is_moving(one.blob); }) >
                            count,
           .velocity = velocity,
+          .speed = length_of(shared_travel(to.x - from.x, box.width - first->blob.box.width),
+                             shared_travel(to.y - from.y, box.height - first->blob.box.height)) /
+                   duration,
           .is_upright = mostly(is_upright),
           .is_dark = mostly(is_dark),
           .is_blurred = mostly(is_blurred),
@@ -224,29 +238,29 @@ bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) 
   const Course course = course_of(trail.sightings, kShortTrial, is_crowded ? 4 : 3);
   if (!course.is_steady) return false;
   const double height = blob.box.height;
-  const auto [across, down] = course.velocity;
-  const double speed = length_of(across, down);
-  const bool is_walking = course.is_upright && speed < 4 * height;
-  const bool goes_down = 2 * down > std::abs(across);
-  const bool is_falling = goes_down && down > height / 4 && 8 * height < picture_rows;
-  const bool travels = speed > std::sqrt(static_cast<double>(blob.area)) / 2;
-  const auto lasts = [&] {
+  const double across = std::abs(course.velocity.x);
+  const double down = course.velocity.y;
+  const bool is_walking = course.is_upright && course.speed < 4 * height;
+  // The nearer a flake, the larger and faster it is.
+  const bool is_falling = 2 * down > across && ((down > height / 4 && 8 * height < picture_rows) ||
+                                                (down > 2 * height && 4 * height < picture_rows));
+  const bool travels = course.speed > std::sqrt(static_cast<double>(blob.area)) / 2;
+  // Through the long trial, at this many of its own lengths a second.
+  const auto lasts = [&](double pace) {
     const Course longer = course_of(trail.sightings, kLongTrial, 6);
     return longer.is_steady && longer.is_upright == course.is_upright &&
-           longer.is_dark == course.is_dark;
+           longer.is_dark == course.is_dark && longer.speed >= pace * diagonal_of(blob.box);
   };
-  if (is_crowded) {
-    const bool goes_across = travels && std::abs(down) < std::abs(across);
-    if (course.is_dark)
-      return goes_across ||
-             (!is_falling && !course.is_blurred && (travels || is_walking) && lasts());
-    return is_walking && travels && 4 * std::abs(down) < std::abs(across) && !course.is_blurred &&
-           lasts();
+  if (course.is_dark && is_crowded) {
+    return (travels && std::abs(down) < across && !course.is_blurred) ||
+           (!is_falling && !course.is_streak && lasts(course.is_blurred ? kStroll : kCreep));
   }
-  if (course.is_dark) return travels || !course.is_blurred || lasts();
+  if (course.is_dark) return !course.is_blurred || (travels && is_dark(blob)) || lasts(kCreep);
+  if (is_crowded)
+    return is_walking && 4 * std::abs(down) < across && !course.is_blurred && lasts(kStroll);
   if (is_falling) return false;
-  if (course.is_blurred) return !course.is_round && (is_walking || travels) && lasts();
-  return !(course.is_round || course.is_streak) || (travels && lasts());
+  if (course.is_blurred) return !course.is_round && lasts(is_walking ? kCreep : kDrive);
+  return (course.is_round || course.is_streak) ? lasts(kStroll) : is_walking || travels || lasts(0);
 }
 
 // A faint object falls into scraps, which come and go.

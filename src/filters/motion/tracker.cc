@@ -78,7 +78,7 @@ bool Tracker::share_out(const Blob& whole) {
   for (Track& track : tracks_) {
     const Box box = track.expected();
     if (track.is_placed || track.unseen > 0 || track.seen < kFramesToTrust ||
-        track.shared >= kMaxFramesShared || 2 * shared_area(box, blob) <= box.area())
+        track.shared >= kMaxFramesShared || 3 * shared_area(box, blob) <= box.area())
       continue;
     members.push_back(&track);
     all = enclosing(all, box);
@@ -136,7 +136,7 @@ bool Tracker::join_as_part(const Blob& part) {
   for (Track& track : tracks_) {
     if (!track.found || 4 * shared_area(track.expected(), part.box) < 3 * part.box.area()) continue;
     const Box joined = enclosing(track.found->box, part.box);
-    if (4 * joined.area() > 5 * (track.found->box.area() + part.box.area())) continue;
+    if (8 * joined.area() > 9 * (track.found->box.area() + part.box.area())) continue;
     track.found = {joined, track.found->area + part.area};
     return true;
   }

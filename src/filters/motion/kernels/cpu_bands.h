@@ -19,8 +19,7 @@ struct Bands : Item {
            row < std::min<int>(end_band(task) * tiles, kSurveySide); ++row) {
         for (int column = 0; column < kSurveySide; ++column) {
           survey_point(&survey, buffer<uchar>(task, 0), buffer<int16_t>(task, 1),
-                       buffer<int16_t>(task, 2), intake.layout, state->scene.level_noise, column,
-                       row);
+                       buffer<int16_t>(task, 2), intake.layout, state->scene, column, row);
         }
       }
       const auto counts = std::bit_cast<std::array<int, kSurveyCounts>>(survey);

@@ -88,8 +88,7 @@ KERNEL survey_and_take_in(INPUT(picture), INPUT(model), INPUT(bits), INPUT(next_
   wait_for_group();
   if (surveys && place.item < kSurveySide) {
     survey_point((LOCAL struct Survey*)counts, BYTES(picture), KNOWN_VALUES(model),
-                 KNOWN_VALUES(bits), layout, KNOWN_STATE(state)->scene.level_noise, place.item,
-                 points_row);
+                 KNOWN_VALUES(bits), layout, KNOWN_STATE(state)->scene, place.item, points_row);
   }
   if (place.band >= 0) {
     LOCAL const uchar* own = luma + (place.row + 1) * kLumaColumns + place.column + 1;
@@ -106,9 +105,9 @@ KERNEL survey_and_take_in(INPUT(picture), INPUT(model), INPUT(bits), INPUT(next_
   }
 }
 
-// A tile's levels are fetched in fours, with two rows and one four all round.
+// A tile's levels are fetched in fours, with two rows and kSideReach columns all round.
 enum {
-  kFoursAcross = kTile / 4 + 2,
+  kFoursAcross = (kTile + 2 * kSideReach) / 4,
   kFours = kFoursAcross * (kBandRows + 4),
   kLevelColumns = 4 * kFoursAcross,
 };
@@ -130,7 +129,7 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
   EACH_JOB (i, place, kStateCounts) counts[turn] = ((GLOBAL const int*)BYTES(state))[i];
   ulong fetched[2][2];
   EACH_JOB (four, place, kFours) {
-    const int at = pixel_at(layout, place.left + 4 * (four % kFoursAcross - 1),
+    const int at = pixel_at(layout, place.left + 4 * (four % kFoursAcross) - kSideReach,
                             place.band * kBandRows + four / kFoursAcross - 2);
     fetched[turn][0] = *(GLOBAL const ulong*)(KNOWN_VALUES(picture) + at);
     fetched[turn][1] = *(GLOBAL const ulong*)(VALUES(model) + at);
@@ -175,7 +174,7 @@ KERNEL SEVEN_AT_ONCE judge_pixels(INPUT(picture), INPUT(state), OUTPUT(next_stat
       usual_levels[i] = (short)adjusted_level(usual_levels[i], levels[i], scene);
   }
   wait_for_group();
-  const int own = (place.row + 2) * kLevelColumns + place.column + 4;
+  const int own = (place.row + 2) * kLevelColumns + place.column + kSideReach;
   if (is_adjusted(scene)) {
     EACH_ITEM_ROW (i) {
       pixels[i].level = levels[own + i * kLevelColumns];

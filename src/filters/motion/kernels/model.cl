@@ -13,6 +13,7 @@ enum {
   // Nothing is found in this many frames after the scene is learned, as its noise is not yet known.
   kBlindFrames = 2,
   kPlainContrast = 96,
+  kSideReach = 8,
   kLeastRain = 16 * 6,
 };
 
@@ -184,6 +185,24 @@ FUNCTION Lanes colour_change_in_shade(const struct Pixel now, const struct Pixel
                                  usual.red + high_product(usual.red + usual.red, shade)));
 }
 
+// Whether the pixel's change stops short a little way to its left or right. That is the side of a
+// plain figure, as a shadow's is soft or lies along the ground.
+FUNCTION Truth has_side_near(const struct Surroundings around, Lanes size, Lanes least) {
+  Lanes steepest = splat(0);
+  UNROLLED for (int way = -1; way <= 1; way += 2) {
+    Lanes inner = size;
+    UNROLLED for (int x = 2; x <= kSideReach; x += 2) {
+      const Lanes outer = magnitude(level_change(around, way * x, 0));
+      // The padding has no level.
+      const Truth is_ground = both(exceeds(size, times(outer, 3)),
+                                   exceeds(load_local(around.usual + way * x), splat(0)));
+      steepest = larger(steepest, choose(is_ground, smaller(inner, size) - outer, splat(0)));
+      inner = outer;
+    }
+  }
+  return exceeds(steepest, larger(least, halved(size, 1)));
+}
+
 // What a pixel's difference from the background amounts to.
 struct Difference {
   Lanes verdict;
@@ -218,8 +237,12 @@ FUNCTION struct Difference difference_of(const struct Pixel now, const struct Pi
 
   const Truth is_no_shadow =
       either(exceeds(splat(kDarkestShadow), change), exceeds(change, splat(kBrightestGlow)));
-  const Truth is_sure =
+  Truth is_sure =
       either(either(difference.is_new_colour, is_new_texture), both(is_new_level, is_no_shadow));
+  if (is_any(unless(is_new_level, is_sure)))
+    is_sure =
+        either(is_sure, both(is_new_level, has_side_near(around, magnitude(change),
+                                                         spread + spread + splat(least.moving))));
   const Truth has_changed = either(is_new_level, difference.is_new_colour);
 
   // An object's edge is where the change falls to about half; the rest is blur.

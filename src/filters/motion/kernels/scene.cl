@@ -65,7 +65,8 @@ FUNCTION void count_drop(LOCAL struct Survey* survey, GLOBAL const short* level,
 
 FUNCTION void survey_point(LOCAL struct Survey* survey, GLOBAL const uchar* picture,
                            GLOBAL const short* model, GLOBAL const short* bits,
-                           const struct Layout layout, int level_noise, int column, int row) {
+                           const struct Layout layout, const struct Scene scene, int column,
+                           int row) {
   const int x = (2 * column + 1) * layout.width / (2 * kSurveySide);
   const int y = (2 * row + 1) * layout.height / (2 * kSurveySide);
   GLOBAL const short* levels = (GLOBAL const short*)picture + pixel_at(layout, x, y);
@@ -78,7 +79,7 @@ FUNCTION void survey_point(LOCAL struct Survey* survey, GLOBAL const uchar* pict
   const int red = 16 * (picture[red_at(layout, x, y)] - 128);
   const int usual_blue = record[kUsualBlue] >> 3;
   const int usual_red = record[kUsualRed] >> 3;
-  const int spread = within(record[kLevelSpread] >> 3, level_noise, kWidestSpread);
+  const int spread = within(record[kLevelSpread] >> 3, scene.level_noise, kWidestSpread);
   const int is_guarded = bits[word_at(layout, kGuard, x, y / kBandRows)] >> (y % kBandRows) & 1;
   tally(&survey->usual_colour, size_of(usual_blue) + size_of(usual_red));
 
@@ -93,8 +94,10 @@ FUNCTION void survey_point(LOCAL struct Survey* survey, GLOBAL const uchar* pict
   if (is_guarded) return;
   tally(&survey->free_points, 1);
   if (has_changed) tally(&survey->changed_background, 1);
-  if (size_of(blue) + size_of(red) > kColoured) tally(&survey->coloured_now, 1);
-  if (size_of(usual_blue) + size_of(usual_red) > kColoured) tally(&survey->usually_coloured, 1);
+  // Noise gives a grey picture colour, which the model averages away.
+  const int coloured = kColoured + scene.colour_noise / 2;
+  if (size_of(blue) + size_of(red) > coloured) tally(&survey->coloured_now, 1);
+  if (size_of(usual_blue) + size_of(usual_red) > coloured) tally(&survey->usually_coloured, 1);
   count_gain(survey, level, usual);
   tally(&survey->blue_shift, within(blue - usual_blue, -32, 32));
   tally(&survey->red_shift, within(red - usual_red, -32, 32));
