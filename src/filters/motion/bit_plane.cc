@@ -3,12 +3,36 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <functional>
 #include <numeric>
 
 #include "filters/motion/kernels/parameters.h"
 
 namespace headrace::motion {
+namespace {
+
+using Block = std::array<uint16_t, kBandRows>;
+
+bool is_blank(const uint16_t* block) {
+  return std::memcmp(block, Block{}.data(), sizeof(Block)) == 0;
+}
+
+// Each pass swaps the off-diagonal quarters of squares half as large as the last.
+void transpose(const uint16_t* block, uint16_t* to) {
+  std::copy_n(block, kBandRows, to);
+  for (int side = kBandRows / 2, low = 0xFF; side > 0; side /= 2, low ^= low << side) {
+    for (int square = 0; square < kBandRows; square += 2 * side) {
+      for (int i = square; i < square + side; ++i) {
+        const int differing = (to[i] >> side ^ to[i + side]) & low;
+        to[i] ^= differing << side;
+        to[i + side] ^= differing;
+      }
+    }
+  }
+}
+
+}  // namespace
 
 int BitPlane::rows() const { return static_cast<int>(words_.size()) / columns_ * kBandRows; }
 
@@ -43,6 +67,7 @@ std::vector<Box> BitPlane::shapes() const {
   std::vector<uint16_t> left = words_;
   std::vector<std::pair<int, unsigned>> steps;
   for (int first = 0; first < std::ssize(left); ++first) {
+    if (first % kBandRows == 0 && is_blank(&left[first])) first += kBandRows - 1;
     while (left[first] != 0) {
       Box& box = boxes.emplace_back();
       for (steps.emplace_back(first, left[first] & -left[first]); !steps.empty();) {
@@ -69,50 +94,56 @@ std::vector<Box> BitPlane::shapes() const {
 }
 
 BitPlane operator&(BitPlane a, const BitPlane& b) {
-  std::ranges::transform(a.words_, b.words_, a.words_.begin(), std::bit_and<uint16_t>());
+  for (size_t i = 0; i < a.words_.size(); ++i) a.words_[i] &= b.words_[i];
   return a;
 }
 
 BitPlane operator|(BitPlane a, const BitPlane& b) {
-  std::ranges::transform(a.words_, b.words_, a.words_.begin(), std::bit_or<uint16_t>());
+  for (size_t i = 0; i < a.words_.size(); ++i) a.words_[i] |= b.words_[i];
   return a;
 }
 
 BitPlane operator~(BitPlane a) {
-  std::ranges::transform(a.words_, a.words_.begin(), std::bit_not<uint16_t>());
+  for (uint16_t& word : a.words_) word = ~word;
   return a;
 }
 
 BitPlane BitPlane::transposed() const {
-  BitPlane turned = *this;
-  turned.columns_ = rows();
+  BitPlane turned(rows(), words_.size());
   for (int top = 0; top < turned.columns_; top += kBandRows) {
     for (int left = 0; left < columns_; left += kBandRows) {
-      std::array<uint16_t, kBandRows> block{};
-      std::copy_n(&words_[top / kBandRows * columns_ + left], kBandRows, block.begin());
-      // Each pass swaps the off-diagonal quarters of squares half as large as the last.
-      if (block != decltype(block){}) {
-        for (int side = kBandRows / 2, low = 0xFF; side > 0; side /= 2, low ^= low << side) {
-          for (int i = 0; i < kBandRows; i = (i + side + 1) & ~side) {
-            const int differing = (block[i] >> side ^ block[i + side]) & low;
-            block[i] ^= differing << side;
-            block[i + side] ^= differing;
-          }
-        }
-      }
-      std::ranges::copy(block, &turned.words_[left / kBandRows * turned.columns_ + top]);
+      const uint16_t* block = &words_[top / kBandRows * columns_ + left];
+      if (!is_blank(block))
+        transpose(block, &turned.words_[left / kBandRows * turned.columns_ + top]);
     }
   }
   return turned;
 }
 
+// Most of a plane is empty. Words further apart than `reach` go to separate calls of
+// `visit(first, end)`, and those of separate bands do.
+template <class Visit>
+void BitPlane::visit_stretches(int reach, Visit visit) const {
+  for (int band = 0; band < std::ssize(words_); band += columns_) {
+    for (int first = band; first < band + columns_; first += kBandRows) {
+      if (is_blank(&words_[first])) continue;
+      int end = first + kBandRows;
+      for (int at = end; at < band + columns_ && at - end <= reach; at += kBandRows) {
+        if (!is_blank(&words_[at])) end = at + kBandRows;
+      }
+      visit(first, end);
+      first = end;
+    }
+  }
+}
+
 template <class Ground>
 BitPlane BitPlane::closed_over(int longest, Ground ground_at) const {
   BitPlane filled = *this;
-  std::array<int, kBandRows> starts{};
-  for (int first = 0; first < std::ssize(words_); first += columns_) {
+  visit_stretches(longest, [&](int first, int end) {
+    std::array<int, kBandRows> starts{};
     unsigned in_gap = 0;
-    for (int at = first + 1; at < first + columns_; ++at) {
+    for (int at = first + 1; at < end; ++at) {
       const unsigned word = words_[at];
       if (word != words_[at - 1]) {
         for (unsigned rows = in_gap & word; rows != 0; rows &= rows - 1) {
@@ -127,7 +158,7 @@ BitPlane BitPlane::closed_over(int longest, Ground ground_at) const {
       }
       in_gap &= ground_at(at);
     }
-  }
+  });
   return filled;
 }
 
@@ -139,29 +170,29 @@ BitPlane BitPlane::closed(int longest, const BitPlane& ground) const {
   return closed_over(longest, [&](int at) { return ground.words_[at]; });
 }
 
-// Each pass shortens the runs by nearly as much as all before it.
+// Each pass shortens the runs by as much as all before it, and one more.
 BitPlane BitPlane::opened(int shortest) const {
   BitPlane seeds = *this;
-  for (int length = 1; length < shortest; length *= 2) {
-    const int step = std::min({length, shortest - length, columns_});
-    for (int first = 0; first < std::ssize(words_); first += columns_) {
-      uint16_t* row = &seeds.words_[first];
-      for (int x = 0; x < columns_ - step; ++x) row[x] &= row[x + step];
-      std::fill(row + columns_ - step, row + columns_, 0);
+  visit_stretches(0, [&](int first, int end) {
+    uint16_t* words = seeds.words_.data();
+    for (int length = 1; length < shortest; length *= 2) {
+      const int step = std::min({length, shortest - length, end - first});
+      for (int at = first; at < end - step; ++at) words[at] &= words[at + step];
+      std::fill(words + end - step, words + end, 0);
     }
-  }
-  return runs_with(seeds);
+  });
+  return runs_with(std::move(seeds));
 }
 
-BitPlane BitPlane::runs_with(const BitPlane& seeds) const {
-  BitPlane found = *this & seeds;
-  for (int first = 0; first < std::ssize(words_); first += columns_) {
+BitPlane BitPlane::runs_with(BitPlane seeds) const {
+  BitPlane found = std::move(seeds) & *this;
+  visit_stretches(0, [&](int first, int end) {
     uint16_t rows = 0;
-    for (int at = first; at < first + columns_; ++at)
+    for (int at = first; at < end; ++at)
       found.words_[at] = rows = found.words_[at] | (rows & words_[at]);
-    for (int at = first + columns_ - 1; at >= first; --at)
+    for (int at = end - 1; at >= first; --at)
       found.words_[at] = rows = found.words_[at] | (rows & words_[at]);
-  }
+  });
   return found;
 }
 

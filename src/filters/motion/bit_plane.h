@@ -34,13 +34,17 @@ class BitPlane {
   // Without the runs that are shorter than this.
   BitPlane opened(int shortest) const;
   // The runs that have a pixel of `seeds`.
-  BitPlane runs_with(const BitPlane& seeds) const;
+  BitPlane runs_with(BitPlane seeds) const;
 
  private:
+  BitPlane(int columns, size_t words) : columns_(columns), words_(words) {}
+
   int rows() const;
   // Calls `visit(index, bits)` for the words in the box, with the bits that are.
   template <class Visit>
   void visit_box(Box box, Visit visit) const;
+  template <class Visit>
+  void visit_stretches(int reach, Visit visit) const;
   template <class Ground>
   BitPlane closed_over(int longest, Ground ground_at) const;
 

@@ -57,7 +57,9 @@ class Listener {
 // Turns the reports of one input into events, scene changes and stretches that were not read.
 class EventFinder {
  public:
-  EventFinder(const EventRules& rules, Listener& listener) : rules_(rules), listener_(listener) {}
+  // Whoever asks for motion of any length wants even a flash, which no trial would pass.
+  EventFinder(const EventRules& rules, Listener& listener)
+      : rules_(rules), listener_(listener), sieve_(rules.min_length == Time::zero()) {}
 
   // Before the first frame, if the scan leaves out the input's first `frames`, up to `time`.
   void start_at(Time time, int64_t frames);

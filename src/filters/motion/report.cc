@@ -59,7 +59,7 @@ Blob ReportFormat::blob_of(const ReportedBlob& found, const Warp& warp) const {
 
 Report ReportFormat::report(std::span<const std::byte> frame) const {
   const auto* head = reinterpret_cast<const ReportHead*>(frame.data());
-  Report report{.picture_rows = pictures_.planes.front().rows};
+  Report report{.picture_rows = pictures_.planes.front().rows, .is_raining = head->is_raining != 0};
   if (head->change != kNoChange) report.change = static_cast<SceneChange>(head->change);
   for (const ReportedBlob& blob :
        std::span(reinterpret_cast<const ReportedBlob*>(head + 1), head->blobs))

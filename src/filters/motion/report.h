@@ -35,6 +35,7 @@ struct Report {
   std::optional<SceneChange> change;
   std::vector<Blob> blobs;  // from left to right
   int picture_rows = 0;
+  bool is_raining = false;  // or snowing
 };
 
 // The parts of the detector's output frames: the report, then the mask, the thumbnail and the

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A doubtful trail must keep its course this long, and a very doubtful one for the second.
-constexpr Time kShortTrial = 360ms;
+constexpr Time kShortTrial = 320ms;
 constexpr Time kLongTrial = 1200ms;
 constexpr Time kTrust = 500ms;
 constexpr Time kLongestLead = 1s;
@@ -69,6 +69,7 @@ bool is_moving(const Blob& blob) {
 bool is_pale(const Blob& blob) { return blob.pale_percent >= 75; }
 bool is_dark(const Blob& blob) { return blob.pale_percent <= 40; }
 bool is_blurred(const Blob& blob) { return blob.blurred_percent >= 75; }
+bool is_sharp(const Blob& blob) { return blob.blurred_percent <= 30; }
 bool is_streak(const Blob& blob) {
   return 8 * static_cast<double>(blob.area) < std::pow(diagonal_of(blob.box), 2);
 }
@@ -195,7 +196,7 @@ void Sieve::extend_trails(const Report& report, Time time, int64_t frame) {
 // The last sighting may be of a mere part, as it leaves the picture.
 Sieve::Particle Sieve::particle_of(const Trail& trail) {
   const Blob& blob = trail.sightings[trail.sightings.size() / 2].blob;
-  return {trail.latest().time, thickness_of(blob), is_pale(blob), blob.box};
+  return {trail.latest().time, thickness_of(blob), is_pale(blob), is_blurred(blob), blob.box};
 }
 
 void Sieve::forget(Time time, int64_t frame) {
@@ -219,12 +220,14 @@ void Sieve::forget(Time time, int64_t frame) {
     particles_.pop_front();
 }
 
-// Whether there have lately been others elsewhere, not much thinner, that came to nothing. Pale
-// ones leave dark traces in the model, but dark ones are no reason to doubt a pale one.
-bool Sieve::is_one_of_many(const Trail& trail) const {
+// Whether there have lately been others elsewhere, with this share of its thickness, that came to
+// nothing. Pale ones leave dark traces in the model, but dark ones are no reason to doubt a pale
+// one, nor blurred ones a sharp one.
+bool Sieve::is_one_of_many(const Trail& trail, double thickness) const {
   const Blob& blob = trail.latest().blob;
   const auto is_like = [&](const Particle& other) {
-    return (other.is_pale || !is_pale(blob)) && other.thickness >= 0.62 * thickness_of(blob) &&
+    return (other.is_pale || !is_pale(blob)) && (!other.is_blurred || !is_sharp(blob)) &&
+           other.thickness >= thickness * thickness_of(blob) &&
            distance_between(other.box, blob.box) > diagonal_of(blob.box);
   };
   const auto in_view = std::ranges::count_if(trails_, [&](const Trail& other) {
@@ -259,6 +262,9 @@ bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) 
   if (is_crowded)
     return is_walking && 4 * std::abs(down) < across && !course.is_blurred && lasts(kStroll);
   if (is_falling) return false;
+  // An insect is blurred along its path, so it is not upright while it goes across.
+  if (is_walking && height >= 2 * blob.box.width && travels && 2 * std::abs(down) < across)
+    return true;
   if (course.is_blurred) return !course.is_round && lasts(is_walking ? kCreep : kDrive);
   return (course.is_round || course.is_streak) ? lasts(kStroll) : is_walking || travels || lasts(0);
 }
@@ -271,12 +277,12 @@ bool Sieve::is_near_lead(const Sighting& sighting) const {
 }
 
 // Whether it counts as an object in this frame.
-bool Sieve::judge(Trail& trail, int picture_rows) const {
+bool Sieve::judge(Trail& trail, const Report& report) const {
   const Sighting& last = trail.latest();
   const Blob& blob = last.blob;
-  if (last.time + kTrust / 2 < trail.trusted_until) return true;
-  const bool is_crowded = is_one_of_many(trail);
-  if (passes_trial(trail, is_crowded, picture_rows)) {
+  if (passes_all_ || last.time + kTrust / 2 < trail.trusted_until) return true;
+  const bool is_crowded = is_one_of_many(trail, 0.62);
+  if (passes_trial(trail, is_crowded, report.picture_rows)) {
     trail.is_proven = true;
     trail.trusted_until = last.time + kTrust;
   }
@@ -284,9 +290,10 @@ bool Sieve::judge(Trail& trail, int picture_rows) const {
     return true;
   // What looks nothing like weather needs no trial. It may be seen only once or twice.
   if (is_blurred(blob) || is_streak(blob)) return false;
-  const bool is_bulky = 20 * thickness_of(blob) > picture_rows && fill_of(blob) > 0.6;
+  const bool is_bulky = 20 * thickness_of(blob) > report.picture_rows && fill_of(blob) > 0.6;
   if (is_bulky && (is_dark(blob) || !is_round(blob))) return true;
-  return !is_crowded && (is_dark(blob) || (is_near_lead(last) && !is_round(blob)));
+  if (report.is_raining) return false;
+  return (is_dark(blob) || (is_near_lead(last) && !is_round(blob))) && !is_one_of_many(trail, 0.35);
 }
 
 std::optional<Movement> Sieve::sift(const Report& report, Time time, int64_t frame) {
@@ -297,10 +304,9 @@ std::optional<Movement> Sieve::sift(const Report& report, Time time, int64_t fra
   for (Trail& trail : trails_) {
     const Sighting& last = trail.latest();
     if (last.frame == frame)
-      trail.is_scrap = particles_.size() < kCrowd && is_near_lead(last) &&
+      trail.is_scrap = !report.is_raining && particles_.size() < kCrowd && is_near_lead(last) &&
                        last.blob.box.area() < lead_->box.area() / 2;
-    if (last.frame != frame || !is_moving(last.blob) || !judge(trail, report.picture_rows))
-      continue;
+    if (last.frame != frame || !is_moving(last.blob) || !judge(trail, report)) continue;
     movement.area += last.blob.area;
     if (last.blob.box.area() > largest.area()) largest = last.blob.box;
     Time since = time;

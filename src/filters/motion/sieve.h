@@ -24,6 +24,8 @@ class Sieve {
   // Movement is never dated further back than this.
   static constexpr Time kLongestDoubt = std::chrono::seconds(2);
 
+  explicit Sieve(bool passes_all) : passes_all_(passes_all) {}
+
   std::optional<Movement> sift(const Report& report, Time time, int64_t frame);
   // Of the movement that may yet turn out to be an object's.
   std::optional<Time> earliest_doubt() const;
@@ -52,6 +54,7 @@ class Sieve {
     Time time{};
     double thickness = 0;
     bool is_pale = false;
+    bool is_blurred = false;
     Box box;
   };
 
@@ -66,10 +69,11 @@ class Sieve {
 
   void extend_trails(const Report& report, Time time, int64_t frame);
   void forget(Time time, int64_t frame);
-  bool is_one_of_many(const Trail& trail) const;
+  bool is_one_of_many(const Trail& trail, double thickness) const;
   bool is_near_lead(const Sighting& sighting) const;
-  bool judge(Trail& trail, int picture_rows) const;
+  bool judge(Trail& trail, const Report& report) const;
 
+  bool passes_all_;
   std::vector<Trail> trails_;
   std::deque<Particle> particles_;
   std::optional<Lead> lead_;

@@ -22,6 +22,8 @@ constexpr int kLeastShake = kWhole;
 constexpr int kHeavyShake = 2 * kWhole;
 // The kernel's reads stay inside a picture's padding.
 constexpr int kFurthestOffset = 96 * kWhole;
+// About 3.5 degrees.
+constexpr int kMostRoll = 4096;
 // In each frame. The model follows so slow a drift, and a camera that was knocked comes to rest.
 constexpr int kRecentring = 2;
 constexpr int kCalming = 4;
@@ -69,7 +71,7 @@ int median_roll(PatchVotes& votes) {
       if (span > 0) slopes[count++] = (axis[i].offset - axis[i - half].offset) * kWhole / span;
     }
   }
-  return median_of(std::span(slopes).first(count));
+  return std::clamp(median_of(std::span(slopes).first(count)), -kMostRoll, kMostRoll);
 }
 
 int towards_zero(int value, int step) { return -std::clamp(value, -step, step); }

@@ -20,7 +20,7 @@ enum {
 // In 65536ths.
 enum {
   kEdgeShare = 28672,
-  kBlurShare = 26000,    // an edge in focus makes all but this of its step within two pixels
+  kBlurShare = 31000,    // an edge in focus makes all but this of its step within two pixels
   kFringeShare = 16384,  // of an edge's contrast may show as false colour beside it
   // How fast a spread rises under a solid object, under a thin one, and in free background.
   kSolidRise = 512,
@@ -57,6 +57,8 @@ enum {
 FUNCTION int plane_of_verdict(int bit, int slot) {
   return bit < 3 ? kLightVotes + bit : of_frame(kMovers + bit - 3, slot);
 }
+
+FUNCTION int is_raining(const struct Scene scene) { return scene.rain >= kLeastRain; }
 
 struct Pixel {
   Lanes level;
@@ -316,7 +318,7 @@ FUNCTION struct Activity judged(const struct Pixel now, const struct Model model
   const struct Activity activity = {
       choose(has_moved, level, before.resting_level), choose(has_moved, none, longer_rest),
       difference.verdict | blink | choose(has_moved, splat(kHasMoved | kIsRestless), rest_bits)};
-  if (scene.rain < kLeastRain) return activity;
+  if (!is_raining(scene)) return activity;
 
   // In rain, a pixel that turns lighter is passed over until it has been so for two frames.
   const Truth was_light =
@@ -398,12 +400,11 @@ FUNCTION struct Model learned(const struct Model model, const struct Pixel now, 
                                     choose(is_guarded, none, splat(kSpreadFall)));
   Truth is_absorbed =
       either(has_bit(cover.ghosts, bit), both(is_guarded, has_bit(verdict, kHasSettled)));
-  const int is_raining = scene.rain >= kLeastRain;
   // The first picture had its drops too.
-  if (is_raining && scene.age >= kBlindFrames && scene.age < 2 * kBlindFrames)
+  if (is_raining(scene) && scene.age >= kBlindFrames && scene.age < 2 * kBlindFrames)
     is_absorbed = either(is_absorbed, unless(has_bit(verdict, kIsDark), is_solid));
   next.usual = choose_pixel(is_absorbed, now, choose_pixel(is_solid, model.usual, next.usual));
-  if (is_raining) {
+  if (is_raining(scene)) {
     const Truth may_be_rain = has_bit(verdict, kMayBeRain);
     next.usual = choose_pixel(may_be_rain, model.usual, next.usual);
     next.level_spread = choose(may_be_rain, model.level_spread, next.level_spread);

@@ -200,6 +200,7 @@ struct SceneState {
 struct ReportHead {
   int change;
   int blobs;
+  int is_raining;
   struct Warp warp;
 };
 

@@ -189,7 +189,7 @@ FUNCTION struct Scene next_scene(LOCAL const struct SceneState* state, int best_
 }
 
 FUNCTION void start_report(GLOBAL uchar* report, const struct Scene scene, const struct Warp warp) {
-  const struct ReportHead head = {scene.change, 0, warp};
+  const struct ReportHead head = {scene.change, 0, is_raining(scene), warp};
   *(GLOBAL struct ReportHead*)report = head;
 }
 

@@ -44,7 +44,7 @@ KERNEL warp_picture(INPUT(picture), OUTPUT(warped), OUTPUT(model), const struct 
   store_doubled_bytes(BYTES(warped) + red_at(layout, x, top), x, red);
   const Lanes columns = columns_from(x);
   const Lanes inset = smaller(columns, splat(layout.width - 1) - columns);
-  UNROLLED for (int y = top; y < top + 2; ++y) {
+  for (int y = top; y < top + 2; ++y) {
     const Lanes level = warped_level(BYTES(picture), layout, x, y, offset);
     store_lanes(VALUES(warped) + pixel_at(layout, x, y), level);
     const int is_row_of_border = y < warp.border_rows || y >= layout.height - warp.border_rows;
