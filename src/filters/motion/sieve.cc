@@ -193,10 +193,30 @@ void Sieve::extend_trails(const Report& report, Time time, int64_t frame) {
   }
 }
 
-// The last sighting may be of a mere part, as it leaves the picture.
 Sieve::Particle Sieve::particle_of(const Trail& trail) {
-  const Blob& blob = trail.sightings[trail.sightings.size() / 2].blob;
-  return {trail.latest().time, thickness_of(blob), is_pale(blob), is_blurred(blob), blob.box};
+  // The last sighting may be of a mere part, as it leaves the picture.
+  const Sighting& middle = trail.sightings[trail.sightings.size() / 2];
+  const Sighting& last = trail.latest();
+  const Blob& blob = middle.blob;
+  Particle particle{last.time, thickness_of(blob), is_pale(blob), is_blurred(blob), blob.box};
+  if (const double span = seconds(last.time - middle.time); span > 0) {
+    particle.across = (centre_of(last.blob).x - centre_of(blob).x) / span;
+    particle.down = (centre_of(last.blob).y - centre_of(blob).y) / span;
+  }
+  return particle;
+}
+
+template <class Test>
+bool Sieve::are_many(const Trail& besides, Test test) const {
+  int count = 0;
+  for (const Particle& particle : particles_) {
+    if (test(particle) && ++count == kCrowd) return true;
+  }
+  for (const Trail& other : trails_) {
+    if (&other == &besides || other.is_proven || other.is_scrap) continue;
+    if (test(particle_of(other)) && ++count == kCrowd) return true;
+  }
+  return false;
 }
 
 void Sieve::forget(Time time, int64_t frame) {
@@ -230,10 +250,27 @@ bool Sieve::is_one_of_many(const Trail& trail, double thickness) const {
            other.thickness >= thickness * thickness_of(blob) &&
            distance_between(other.box, blob.box) > diagonal_of(blob.box);
   };
-  const auto in_view = std::ranges::count_if(trails_, [&](const Trail& other) {
-    return &other != &trail && !other.is_proven && !other.is_scrap && is_like(particle_of(other));
-  });
-  return in_view + std::ranges::count_if(particles_, is_like) >= kCrowd;
+  return are_many(trail, is_like);
+}
+
+// Flakes that touch may look like anything, but they go the way of the rest.
+bool Sieve::drifts_with_many(const Trail& trail) const {
+  const Particle own = particle_of(trail);
+  const double speed = length_of(own.across, own.down);
+  return trail.latest().blob.pale_percent > 15 && are_many(trail, [&](const Particle& other) {
+           return other.is_pale && !other.is_blurred && other.thickness >= 0.4 * own.thickness &&
+                  own.across * other.across + own.down * other.down >
+                      0.8 * speed * length_of(other.across, other.down);
+         });
+}
+
+// The flakes of the first picture are in the model, and leave shapes of any kind as they go.
+bool Sieve::may_be_a_ghost(const Trail& trail) const {
+  const Sighting& last = trail.latest();
+  return last.time - learned_at_.value_or(last.time) < kLongestDoubt &&
+         are_many(trail, [&](const Particle& other) {
+           return other.is_pale && other.thickness >= 0.4 * thickness_of(last.blob);
+         });
 }
 
 bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) {
@@ -255,6 +292,8 @@ bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) 
            longer.is_dark == course.is_dark && longer.speed >= pace * diagonal_of(blob.box);
   };
   if (course.is_dark && is_crowded) {
+    // A flake beside its own ghost is dark in part, and small.
+    if (blob.pale_percent > 15 && 10 * diagonal_of(blob.box) < picture_rows) return false;
     return (travels && std::abs(down) < across && !course.is_blurred) ||
            (!is_falling && !course.is_streak && lasts(course.is_blurred ? kStroll : kCreep));
   }
@@ -282,7 +321,8 @@ bool Sieve::judge(Trail& trail, const Report& report) const {
   const Blob& blob = last.blob;
   if (passes_all_ || last.time + kTrust / 2 < trail.trusted_until) return true;
   const bool is_crowded = is_one_of_many(trail, 0.62);
-  if (passes_trial(trail, is_crowded, report.picture_rows)) {
+  if (passes_trial(trail, is_crowded, report.picture_rows) && !drifts_with_many(trail) &&
+      !may_be_a_ghost(trail)) {
     trail.is_proven = true;
     trail.trusted_until = last.time + kTrust;
   }
@@ -291,12 +331,14 @@ bool Sieve::judge(Trail& trail, const Report& report) const {
   // What looks nothing like weather needs no trial. It may be seen only once or twice.
   if (is_blurred(blob) || is_streak(blob)) return false;
   const bool is_bulky = 20 * thickness_of(blob) > report.picture_rows && fill_of(blob) > 0.6;
-  if (is_bulky && (is_dark(blob) || !is_round(blob))) return true;
+  if (is_bulky && (is_dark(blob) || (!is_round(blob) && (!is_crowded || fill_of(blob) > 0.88))))
+    return true;
   if (report.is_raining) return false;
   return (is_dark(blob) || (is_near_lead(last) && !is_round(blob))) && !is_one_of_many(trail, 0.35);
 }
 
 std::optional<Movement> Sieve::sift(const Report& report, Time time, int64_t frame) {
+  if (!learned_at_ || report.change > SceneChange::exposure) learned_at_ = time;
   forget(time, frame);
   extend_trails(report, time, frame);
   Movement movement{.start = time, .first_frame = frame};

@@ -56,6 +56,9 @@ class Sieve {
     bool is_pale = false;
     bool is_blurred = false;
     Box box;
+    // In pixels a second.
+    double across = 0;
+    double down = 0;
   };
 
   // The largest thing that moved lately.
@@ -69,7 +72,11 @@ class Sieve {
 
   void extend_trails(const Report& report, Time time, int64_t frame);
   void forget(Time time, int64_t frame);
+  template <class Test>
+  bool are_many(const Trail& besides, Test test) const;
   bool is_one_of_many(const Trail& trail, double thickness) const;
+  bool may_be_a_ghost(const Trail& trail) const;
+  bool drifts_with_many(const Trail& trail) const;
   bool is_near_lead(const Sighting& sighting) const;
   bool judge(Trail& trail, const Report& report) const;
 
@@ -77,6 +84,7 @@ class Sieve {
   std::vector<Trail> trails_;
   std::deque<Particle> particles_;
   std::optional<Lead> lead_;
+  std::optional<Time> learned_at_;  // the scene
 };
 
 }  // namespace headrace::motion
