@@ -103,6 +103,15 @@ TEST(MotionEvents, APaleWalkerAmongFlakesIsAnnouncedSoonAndDatedBack) {
   EXPECT_LE(promised, findings.began->padded.start);
 }
 
+TEST(MotionEvents, APaleWalkerNeedsNoTrailBeforeASlowCamera) {
+  Hearer findings;
+  motion::EventFinder finder({}, findings);
+  finder.add({.time = 0s, .duration = 1s}, {});
+  finder.add({.time = 1s, .duration = 1s},
+             {.blobs = {pale_blob({0, 300, 20, 60})}, .picture_rows = 480});
+  EXPECT_TRUE(findings.began);
+}
+
 TEST(MotionTracker, KeepsTwoObjectsApartWhileTheyCross) {
   motion::Tracker tracker;
   for (int frame = 0; frame < 40; ++frame) {

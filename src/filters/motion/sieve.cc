@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 namespace headrace::motion {
 namespace {
@@ -176,7 +177,8 @@ void Sieve::extend_trails(const Report& report, Time time, int64_t frame) {
       const auto [less, more] = std::minmax(blobs[blob].area, last.blob.area);
       const double unlike = 1 - static_cast<double>(less) / static_cast<double>(more);
       if (distance > 1 || unlike > 0.7 ||
-          std::abs(blobs[blob].pale_percent - last.blob.pale_percent) > 60)
+          std::abs(blobs[blob].pale_percent - last.blob.pale_percent) > 60 ||
+          blobs[blob].blurred_percent - last.blob.blurred_percent > 85)
         continue;
       pairs.emplace_back(distance + unlike + (has_speed ? 0 : 0.5), trail, blob);
     }
@@ -273,7 +275,8 @@ bool Sieve::may_be_a_ghost(const Trail& trail) const {
          });
 }
 
-bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) {
+bool Sieve::passes_trial(const Trail& trail, bool is_crowded, const Report& report) {
+  const int picture_rows = report.picture_rows;
   const Blob& blob = trail.latest().blob;
   const Course course = course_of(trail.sightings, kShortTrial, is_crowded ? 4 : 3);
   if (!course.is_steady) return false;
@@ -297,7 +300,9 @@ bool Sieve::passes_trial(const Trail& trail, bool is_crowded, int picture_rows) 
     return (travels && std::abs(down) < across && !course.is_blurred) ||
            (!is_falling && !course.is_streak && lasts(course.is_blurred ? kStroll : kCreep));
   }
-  if (course.is_dark) return !course.is_blurred || (travels && is_dark(blob)) || lasts(kCreep);
+  // Rain makes a ghost seem to move, but not to travel.
+  if (course.is_dark)
+    return !(course.is_blurred || report.is_raining) || (travels && is_dark(blob)) || lasts(kCreep);
   if (is_crowded)
     return is_walking && 4 * std::abs(down) < across && !course.is_blurred && lasts(kStroll);
   if (is_falling) return false;
@@ -321,7 +326,7 @@ bool Sieve::judge(Trail& trail, const Report& report) const {
   const Blob& blob = last.blob;
   if (passes_all_ || last.time + kTrust / 2 < trail.trusted_until) return true;
   const bool is_crowded = is_one_of_many(trail, 0.62);
-  if (passes_trial(trail, is_crowded, report.picture_rows) && !drifts_with_many(trail) &&
+  if (passes_trial(trail, is_crowded, report) && !drifts_with_many(trail) &&
       !may_be_a_ghost(trail)) {
     trail.is_proven = true;
     trail.trusted_until = last.time + kTrust;
@@ -334,11 +339,14 @@ bool Sieve::judge(Trail& trail, const Report& report) const {
   if (is_bulky && (is_dark(blob) || (!is_round(blob) && (!is_crowded || fill_of(blob) > 0.88))))
     return true;
   if (report.is_raining) return false;
-  return (is_dark(blob) || (is_near_lead(last) && !is_round(blob))) && !is_one_of_many(trail, 0.35);
+  return (is_dark(blob) || (is_slow_camera_ && is_upright(blob)) ||
+          (is_near_lead(last) && !is_round(blob))) &&
+         !is_one_of_many(trail, 0.35);
 }
 
 std::optional<Movement> Sieve::sift(const Report& report, Time time, int64_t frame) {
   if (!learned_at_ || report.change > SceneChange::exposure) learned_at_ = time;
+  is_slow_camera_ = time - std::exchange(latest_time_, time) > kLongestPause;
   forget(time, frame);
   extend_trails(report, time, frame);
   Movement movement{.start = time, .first_frame = frame};

@@ -68,7 +68,7 @@ class Sieve {
   };
 
   static Particle particle_of(const Trail& trail);
-  static bool passes_trial(const Trail& trail, bool is_crowded, int picture_rows);
+  static bool passes_trial(const Trail& trail, bool is_crowded, const Report& report);
 
   void extend_trails(const Report& report, Time time, int64_t frame);
   void forget(Time time, int64_t frame);
@@ -84,6 +84,9 @@ class Sieve {
   std::vector<Trail> trails_;
   std::deque<Particle> particles_;
   std::optional<Lead> lead_;
+  Time latest_time_{};
+  // Frames are too far apart for a walker to be followed.
+  bool is_slow_camera_ = false;
   std::optional<Time> learned_at_;  // the scene
 };
 
