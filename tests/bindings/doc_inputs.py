@@ -20,7 +20,7 @@ def tape(size, seconds, *options):
 
 def camera(name):
     Path(name).parent.mkdir(exist_ok=True)
-    media.ffmpeg(media.pattern("640x480", 25), "-preset ultrafast", name.replace("*", "one"))
+    media.ffmpeg(media.pattern("640x480", 25), "-preset ultrafast", name)
 
 
 def folder_of_tapes(name):
@@ -61,7 +61,7 @@ INPUTS = {
     "broadcast.ts": tape("64x48", 0.4, media.MPEG2),
     "in.ts": tape("64x48", 0.4, media.MPEG2),
     "master.mxf": tape("64x48", 0.4, media.MPEG2),
-    "yard/*.mp4": camera,
+    "yard/": lambda name: camera(f"{name}one.mp4"),
     "door.mkv": camera,
     "room.wav": lambda name: media.simulate(
         name, "--array respeaker --direction 30,0 --rate 16000"

@@ -18,7 +18,7 @@ CANNOT_RUN = {
     r"^bench/": "a benchmark takes minutes, gigabytes and its peers",
     r"/media/cdrom": "it needs a drive",
     r"score-restore": "it takes public footage, and minutes",
-    r"rtsp://": "it needs a camera",
+    r"rtsp://": "it needs a camera, as in the suite of cameras",
     r"--backend cuda|--decoder gpu": "it needs a GPU",
 }
 SHORTENED = {

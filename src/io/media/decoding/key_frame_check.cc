@@ -43,8 +43,10 @@ std::vector<uint8_t> bytes_of_picture(const AVFrame& frame) {
   return bytes;
 }
 
-// Up to its last slice, which loses `cut` bytes and gains others. Null if that is too short to tell.
-Packet with_other_ending(const AVPacket& original, const Framing& framing, size_t cut) {
+// Up to its last slice, which loses `cut` bytes and gains others. Null if that is too short to
+// tell.
+Packet with_other_ending(const AVPacket& original, const Framing& framing, size_t cut,
+                         uint8_t filling) {
   constexpr size_t kShortestSlice = 96;
   std::vector<Bytes> units;
   for (Bytes rest = bytes_of(original), unit; !(unit = framing.next_unit(rest)).empty();)
@@ -59,7 +61,7 @@ Packet with_other_ending(const AVPacket& original, const Framing& framing, size_
   if (last.size() < kShortestSlice) return nullptr;
   std::vector<uint8_t> slice(last.begin(), last.end());
   slice.resize(slice.size() - cut);
-  slice.resize(slice.size() + kShortestSlice, 0xA5);
+  slice.resize(slice.size() + kShortestSlice, filling);
   units.back() = slice;
   std::vector<uint8_t> packet;
   for (const Bytes unit : units) framing.append(unit, packet);
@@ -90,16 +92,17 @@ bool KeyFrameCheck::is_damaged(const LoggedPacket& entry) {
   if (has_used_all_bytes_ && are_alike(samples, latest_samples_)) return false;
   const Framing framing(*setup_.parameters);
   if (!framing.can_lengthen_units(bytes_of(*entry.packet))) return false;
-  constexpr size_t kLastBytes = 12;
-  Packet cut = with_other_ending(*entry.packet, framing, kLastBytes);
-  if (!cut) return false;
-  const auto gives_the_same = [&](Packet packet) {
-    const Frame other = decode(entry, std::move(packet));
+  if (!with_other_ending(*entry.packet, framing, 0, 0)) return false;
+  const auto gives_the_same = [&](size_t cut, uint8_t filling) {
+    const Frame other = decode(entry, with_other_ending(*entry.packet, framing, cut, filling));
     return other && bytes_of_picture(*other) == bytes_of_picture(*picture);
   };
-  if (gives_the_same(std::move(cut))) return has_used_all_bytes_;
-  if (has_used_all_bytes_ && !gives_the_same(with_other_ending(*entry.packet, framing, 0)))
-    return true;
+  // In a black bar, one ending may happen to give black too.
+  constexpr size_t kLastBytes = 6;
+  constexpr std::array<uint8_t, 4> kFillings{0xA5, 0xFF, 0x3B, 0xE2};
+  const auto is_ignored = [&](uint8_t filling) { return gives_the_same(kLastBytes, filling); };
+  if (std::ranges::all_of(kFillings, is_ignored)) return has_used_all_bytes_;
+  if (has_used_all_bytes_ && !gives_the_same(0, kFillings[0])) return true;
   has_used_all_bytes_ = true;
   latest_samples_ = std::move(samples);
   return false;
