@@ -20,8 +20,8 @@ def make_footage(clip: Path, path: Path) -> None:
     graph = (
         f"[0]trim=end_frame=1,scale=1920:1080,setsar=1,loop=-1:1,setpts=N/{RATE}/TB,split[a][b];"
         "[b]crop=70:220:900:300,negate[figure];"
-        f"[a][figure]overlay=600+170*(t-{ENTRY}):700:enable='between(t,{ENTRY - 0.01},{ENTRY + 2})',"
-        "noise=alls=4:allf=t,format=yuv420p"
+        f"[a][figure]overlay=600+170*(t-{ENTRY}):700:"
+        f"enable='between(t,{ENTRY - 0.01},{ENTRY + 2})',noise=alls=4:allf=t,format=yuv420p"
     )
     coding = f"-r {RATE} -t {PERIOD} -preset veryfast -b:v 4M -bf 0 -g {2 * RATE} -sc_threshold 0"
     output_of(*FFMPEG, "-i", clip, "-filter_complex", graph, *coding.split(), path)

@@ -58,8 +58,8 @@ def holding_of(process: int, seconds: float) -> Holding:
 def watch(arguments: argparse.Namespace, server: Server, folder: Path) -> Watched:
     command = ["taskset", "-c", f"0-{arguments.cores - 1}"] if arguments.cores else []
     command += [arguments.programs / "headrace", "motion", "--json", "--quiet", *arguments.flags]
-    command += ["--events", folder / "events.csv", "--clips", folder / "clips"]
-    command += ["--stats", folder / "stats.json"]
+    command += ["--events", f"{folder}/events.csv", "--clips", f"{folder}/clips"]
+    command += ["--stats", f"{folder}/stats.json"]
     for camera in range(arguments.cameras):
         command += [server.url(camera % server.sources), "--name", str(camera)]
     watched = Watched()

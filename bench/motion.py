@@ -32,15 +32,36 @@ def time_opencv(footage: Path, frames: int, one_core: bool = False) -> None:
     print(f"| Its model alone | {float(model_rate):,.0f} | | | |", flush=True)
 
 
+def measure_archive(arguments: argparse.Namespace, folder: Path) -> None:
+    """A folder of short recordings, each with an event and a clip."""
+    recording = folder / "one.mp4"
+    source = [arguments.ffmpeg, "-v", "error", "-i", arguments.clip, "-frames:v", 20]
+    output_of(*source, "-s", arguments.size, recording)
+    print("| Files | Clips | Seconds | Peak MiB |\n|--:|--:|--:|--:|")
+    for count in arguments.files:
+        archive, clips = folder / str(count), folder / f"clips{count}"
+        archive.mkdir()
+        for number in range(count):
+            (archive / f"{number}.mp4").write_bytes(recording.read_bytes())
+        outputs = ["--events", folder / f"{count}.csv", "--clips", clips, "--quiet"]
+        run = measuring.timed([arguments.programs / "headrace", "motion", archive, *outputs])
+        made = len(list(clips.glob("*.mp4")))
+        print(f"| {count:,} | {made:,} | {run.seconds:.0f} | {run.peak_mib:.0f} |", flush=True)
+
+
 def main() -> None:
     parser = measuring.make_parser(__doc__, frames=10_000)
     parser.add_argument("clip", help="a short clip from a fixed camera, such as OpenCV's vtest.avi")
     parser.add_argument("--size", default="768x576", help="even both ways")
     parser.add_argument("--peer-frames", type=int, default=2000)
     parser.add_argument("--ffmpeg", default="ffmpeg")
+    parser.add_argument("--files", type=int, nargs="+", help="scan folders of so many instead")
     arguments = parser.parse_args()
     backends = measuring.chosen_backends(arguments)
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
+        if arguments.files:
+            measure_archive(arguments, Path(folder))
+            return
         clip = Path(folder, "clip.y4m")
         source = [arguments.ffmpeg, "-v", "error", "-i", arguments.clip, "-frames:v", 1000]
         output_of(*source, "-s", arguments.size, "-pix_fmt", "yuv420p", clip)

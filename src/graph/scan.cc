@@ -1,5 +1,7 @@
 #include "graph/scan.h"
 
+#include <malloc.h>
+
 #include <filesystem>
 #include <thread>
 
@@ -43,6 +45,8 @@ class InputScan {
     Attempt attempt = try_once();
     for (; may_come_back(attempt); attempt = try_once()) {
       job_.clear_failure();
+      // Each connection's threads take other arenas of glibc's, which would keep what is freed.
+      if (attempt.has_opened) malloc_trim(0);
       if (retries && failures_ >= *retries) break;
       ++failures_;
       report_loss(attempt);

@@ -64,7 +64,8 @@ def test_events_are_on_disk_at_once_and_a_restart_adds_to_them(rtsp):
             job.await_more("motion")
             job.process.send_signal(signal.SIGKILL)
             job.process.wait()
-    rows = [row for row in csv.DictReader(Path("e.csv").open()) if row["kind"] == "motion"]
+    lines = Path("e.csv").read_text().splitlines()
+    rows = [row for row in csv.DictReader(lines) if row["kind"] == "motion"]
     assert len({row["clip"] for row in rows}) == len(rows) >= 2
     assert all(pictures(row["clip"]) and Path(row["thumbnail"]).exists() for row in rows)
     assert {row["camera"] for row in rows} == {f"127.0.0.1_{rtsp.port}_door"}

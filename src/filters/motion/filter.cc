@@ -24,7 +24,7 @@ RecordingTime read_recording_time(const Setting& given) {
 
 // It becomes a part of files' names.
 std::string read_camera_name(const Setting& given) {
-  const std::string name(trimmed(given.text()));
+  std::string name(trimmed(given.text()));
   const auto is_unfit = [](unsigned char letter) { return letter < ' ' || letter == '/'; };
   if (name.empty() || name.size() > 100 || std::ranges::any_of(name, is_unfit))
     given.refuse("a name of up to 100 letters, with no slash");
