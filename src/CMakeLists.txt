@@ -161,7 +161,7 @@ endif()
 # These are long to optimise with a sanitizer's checks, and have no hot loops.
 if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace headrace_bench headrace_filters headrace_io headrace_view
-      headrace_graph headrace_screen)
+      headrace_graph headrace_screen headrace_base)
     target_compile_options(${target} PRIVATE -O0
       $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   endforeach()

@@ -98,7 +98,7 @@ def test_a_scene_file_gives_the_same_however_it_was_saved():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"viscocity": 1}', '"viscocity", which is none of time_step, viscosity'),
+        ('{"viscocity": 1}', '"viscocity", which is none of version, time_step'),
         ('{"viscosity": "0,5"}', "'viscosity' must be a number from 0"),
         ('{"viscosity": 0,5}', 'after "viscosity"'),
         ('{"fading": 1, "Fading": 2}', '"Fading" twice'),
