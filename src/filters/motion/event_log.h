@@ -32,7 +32,7 @@ class EventLog {
   void add(const std::string& kind, const Record& record, const std::string& rows);
   // The same for news that a later record will give in full, which is not stored.
   void announce(const std::string& kind, const Record& record, const std::string& rows);
-  // Not among other inputs' lines.
+  // Unlike those, it is for one thread alone.
   void print(const std::string& text);
   // Waits for the commands.
   void finish();
