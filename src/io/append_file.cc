@@ -36,7 +36,7 @@ AppendFile::AppendFile(std::string path, std::string heading,
     if (heading_.starts_with(bare + ',')) extend_heading(first_line);
   }
   if (const int code = is_new_and_empty_ ? write("", false) : 0; code != 0)
-    throw Error("{}: cannot be written: {}", path_, system_message(code));
+    throw Error("{}", failure(code));
 }
 
 AppendFile::~AppendFile() {
@@ -55,8 +55,7 @@ void AppendFile::extend_heading(const std::string& first_line) const {
   if (text.starts_with("\xEF\xBB\xBF")) file.write(text.substr(0, 3));
   file.write(heading_);
   file.write(text.substr(std::min(first_line.size() + 1, text.size())));
-  if (fdatasync(file.descriptor()) != 0)
-    throw Error("{}: cannot be written: {}", path_, system_message(errno));
+  if (fdatasync(file.descriptor()) != 0) throw Error("{}", failure(errno));
   file.commit();
 }
 
@@ -92,12 +91,15 @@ void AppendFile::append(std::string_view line, bool is_urgent) {
     is_new_and_empty_ = must_replace_ = false;
     return;
   }
-  const std::string failure = fmt::format("{}: cannot be written: {}", path_, system_message(code));
   if (policy_.ending == nullptr || (code != ENOSPC && code != EDQUOT && code != EFBIG))
-    throw Error("{}", failure);
-  policy_.ending->meet_full_disk(failure);
+    throw Error("{}", failure(code));
+  policy_.ending->meet_full_disk(failure(code));
 }
 
 void AppendFile::commit() { append("", false); }
+
+std::string AppendFile::failure(int code) const {
+  return fmt::format("{}: cannot be written: {}", path_, system_message(code));
+}
 
 }  // namespace headrace

@@ -23,6 +23,7 @@ class AppendFile {
   // Zero, or an errno.
   int write(std::string_view line, bool is_urgent) const;
   void extend_heading(const std::string& first_line) const;
+  std::string failure(int code) const;
 
   std::string path_;
   std::string heading_;

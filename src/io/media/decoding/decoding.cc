@@ -46,7 +46,7 @@ Decoding::Decoding(Demuxer& demuxer, const IoContext& context)
       parameters_(copy_parameters(*demuxer.video().codecpar)),
       log_(demuxer, *parameters_),
       setup_{parameters_.get(), demuxer.video().time_base, threads_for(demuxer, context)} {
-  // It costs a tenth more decoding, which is worth it where damage would be taken for motion. A
+  // Key frames are decoded again, which is worth it where damage would be taken for motion. A
   // camera's losses are told by its connection.
   if (context.watched_inputs > 0 && demuxer.camera() == nullptr && codec() == AV_CODEC_ID_HEVC) {
     log_.check_with([check = KeyFrameCheck(setup_)](const LoggedPacket& entry) mutable {
