@@ -30,6 +30,8 @@ struct ChainInput {
   std::string recorded_at;  // as its metadata says; empty if that does not
   // Set for a camera, until its connection is closed: when a recent picture was taken.
   std::function<WallTime(Time)> wall_time;
+  // Likewise: whether the job fell so far behind that it left out pictures between two times.
+  std::function<bool(Time, Time)> has_passed_over;
   TimeRange range;                   // of video, and then:
   const Excerpt* excerpt = nullptr;  // which knows the range's first frame once the run has begun
   int64_t first = 0;                 // the range's first sample or array

@@ -309,8 +309,10 @@ ChainInput JobInput::describe() const {
   if (const media::Demuxer* demuxer = origin().demuxer) {
     const std::string& date = origin().recording_date;
     input.recorded_at = date.empty() ? demuxer->creation_time() : date;
-    if (media::Camera* camera = demuxer->camera())
-      input.wall_time = [camera](Time time) { return camera->wall_time(time); };
+    if (media::Camera* camera = demuxer->camera()) {
+      input.wall_time = std::bind_front(&media::Camera::wall_time, camera);
+      input.has_passed_over = std::bind_front(&media::Camera::has_passed_over, camera);
+    }
   }
   if (!counted_) return input;
   input.first = counted_->first;

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import signal
 import threading
 import time
@@ -35,10 +36,10 @@ def test_one_that_drops_is_opened_again_and_holds_up_no_other(rtsp):
     with Watch(urls, "--name door --name yard --events e.csv --clips clips --stats s.json") as job:
         [before] = job.await_more("motion", camera="door")
         door.kill()
+        wait_until(lambda: job.found("camera_lost", camera="door"))
         job.await_more("motion", camera="yard")
-        assert job.found("camera_lost", camera="door")
         rtsp.switch_on("door")
-        [gap] = job.await_more("unread", camera="door", cause="offline")
+        [gap] = wait_until(lambda: job.found("unread", camera="door", cause="offline"))
         [after] = job.await_more("motion", camera="door")
     assert before["end_s"] <= gap["start_s"] < gap["end_s"] <= after["start_s"]
     assert after["event"] > before["event"]
@@ -108,6 +109,24 @@ def test_a_camera_that_hangs_is_opened_again(footage):
     # The files go on through the gap, with a picture for each that was examined.
     assert len(pictures("m.mkv")) == job.found("file")[0]["frames"]
     assert event["last_frame"] + 1 in np.loadtxt("b.txt", delimiter=",")[:, 0]
+
+
+def test_what_a_stalled_job_passes_over_is_not_called_damage(footage):
+    os.mkfifo("mask.y4m")
+    with (
+        MjpegCamera(footage) as camera,
+        Watch(camera.url, "--mask mask.y4m") as job,
+        Path("mask.y4m").open("rb") as masks,
+    ):
+        time.sleep(25)
+        threading.Thread(target=masks.read, daemon=True).start()
+        [gap] = wait_until(lambda: job.found("unread"))
+        job.await_more("motion")
+        job.process.send_signal(signal.SIGINT)
+    assert gap["cause"] == "overload"
+    assert gap["end_s"] - gap["start_s"] > 14
+    assert "faster than it is examined" in job.messages()
+    assert "damaged or cut off" not in job.messages()
 
 
 def test_retries_back_off_and_run_out(footage):

@@ -140,10 +140,12 @@ void Listing::add(const TrackedBlob& found, int64_t frame, Time time) {
 }
 
 void Listing::add(Stretch when, Unread cause) {
-  const char* name = cause == Unread::damage ? "damage" : cause == Unread::gap ? "gap" : "offline";
+  constexpr std::array kCauseNames{"damage", "gap", "offline", "overload"};
+  const char* name = kCauseNames.at(static_cast<size_t>(cause));
   const char* label = cause == Unread::damage ? "damaged" : name;
-  const char* remark = cause == Unread::damage ? "not scanned" : "no pictures";
-  has_gaps_ = has_gaps_ || cause != Unread::damage;
+  const bool is_gap = cause == Unread::gap || cause == Unread::offline;
+  const char* remark = is_gap ? "no pictures" : "not scanned";
+  has_gaps_ = has_gaps_ || is_gap;
   const bool has_end = when.end > when.start;
   Record record = has_end ? record_of(when) : record_from(when.start);
   if (!has_end) record["end_s"] = nullptr;

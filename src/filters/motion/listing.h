@@ -10,7 +10,7 @@ namespace headrace::motion {
 // Puts one input's findings into words: a record and a row of the table for each.
 class Listing {
  public:
-  enum class Unread { damage, gap, offline };
+  enum class Unread { damage, gap, offline, overload };
   // The paths are empty without clips.
   struct Clip {
     std::string path;

@@ -18,8 +18,11 @@ class Outputs::Connection final : public Sink {
   Connection(Outputs& outputs, const Detector& detector) : outputs_(outputs), detector_(detector) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  // The clips come from the input.
-  ~Connection() override { outputs_.clips_.reset(); }
+  // Both reach into the input, which is about to be closed.
+  ~Connection() override {
+    outputs_.clips_.reset();
+    outputs_.input_->has_passed_over = nullptr;
+  }
 
   void begin(const StreamFormat& /*format*/) override { outputs_.begin(detector_.report_format()); }
   void write(const HostBatch& batch) override { outputs_.write(batch); }
@@ -187,6 +190,14 @@ void Outputs::was_not_read(Stretch when) {
   const auto text_of = [this](Time time) {
     return input_->wall_time ? local_text(*listing_.wall_time(time), "%F %T") : clock_text(time);
   };
+  if (input_->has_passed_over &&
+      input_->has_passed_over(when.start - offset_, when.end - offset_)) {
+    environment_.notices.damage(fmt::format(
+        "{}: comes faster than it is examined, and was not scanned from {} to {}; try --downscale "
+        "2, or the camera's smaller stream",
+        input_->name, text_of(when.start), text_of(when.end)));
+    return listing_.add(when, Listing::Unread::overload);
+  }
   environment_.notices.damage(fmt::format(
       "{}: is damaged or cut off from {} to {}, and was not scanned there", input_->name,
       text_of(when.start), when.end > when.start ? text_of(when.end) : "its end"));

@@ -10,12 +10,12 @@ constexpr size_t kMaxWaitingBytes = size_t{64} << 20;
 
 }  // namespace
 
-Camera::Camera(std::string name, std::function<VideoPacket()> read, bool comes_in_segments,
-               const IoContext& context)
-    : name_(std::move(name)),
-      read_(std::move(read)),
+Camera::Camera(std::function<VideoPacket()> read, bool comes_in_segments, DecodingTally* tally,
+               std::function<Clock::time_point()> now)
+    : read_(std::move(read)),
       comes_in_segments_(comes_in_segments),
-      context_(context),
+      tally_(tally),
+      now_(std::move(now)),
       patience_(comes_in_segments ? kLongestSilence : kShortestSilence) {}
 
 void Camera::close() {
@@ -27,25 +27,33 @@ void Camera::close() {
   if (thread_.joinable()) thread_.join();
 }
 
+// Probing holds back seconds of packets, and a relay starts with its latest GOP. They tell the
+// time too late, so the clock is only known once packets come at the camera's own pace.
 void Camera::start_receiving() {
+  std::unique_lock lock(mutex_);
+  packets_at_pace_ = 0;
   thread_ = std::jthread([this] {
     while (receive_one()) {
     }
   });
+  // Segments never come at that pace, and a slow camera's pictures take long.
+  up_to_date_.wait_for(lock, std::chrono::seconds(1), [this] { return is_up_to_date(); });
 }
 
+// One wait for a packet may be the scheduler's doing.
+bool Camera::is_up_to_date() const { return packets_at_pace_ >= 2 || has_ended_ || was_held_up_; }
+
 VideoPacket Camera::read_by_deadline() {
-  const Clock::time_point start = Clock::now();
+  const Clock::time_point start = now_();
   const bool is_opening = !first_ || start - first_->arrival < std::chrono::seconds(1);
   const Time patience = is_opening ? kLongestSilence : patience_;
   deadline_ = start + patience;
   VideoPacket next = read_();
   // Nothing before a key frame can be decoded, but some streams flag none.
-  while (next.packet && !has_key_frame_ && !next.is_key() &&
-         Clock::now() - start < kShortestSilence)
+  while (next.packet && !has_key_frame_ && !next.is_key() && now_() - start < kShortestSilence)
     next = read_();
   if (!std::exchange(has_key_frame_, true)) next.follows_loss = false;
-  const Time wait = Clock::now() - start;
+  const Time wait = now_() - start;
   // A slow camera is given longer.
   if (first_) patience_ = std::clamp(3 * wait, patience_, kLongestSilence);
   if (!next.packet && wait >= patience)
@@ -61,7 +69,7 @@ bool Camera::receive_one() {
   } catch (...) {
     failure = std::current_exception();
   }
-  const Clock::time_point now = Clock::now();
+  const Clock::time_point now = now_();
   std::unique_lock lock(mutex_);
   if (next.packet) {
     follow_clock(next.time, now);
@@ -73,6 +81,7 @@ bool Camera::receive_one() {
   }
   changed_.notify_all();
   was_held_up_ = was_held_up_ || waiting_bytes_ >= kMaxWaitingBytes;
+  if (is_up_to_date()) up_to_date_.notify_all();
   changed_.wait(lock, [this] {
     return waiting_bytes_ < kMaxWaitingBytes || waiting_.size() == 1 || is_closing_;
   });
@@ -85,7 +94,7 @@ VideoPacket Camera::next() {
   changed_.wait(lock, [this] { return !waiting_.empty() || has_ended_; });
   if (waiting_.empty() && failure_) std::rethrow_exception(failure_);
   if (waiting_.empty()) return {};
-  if (Clock::now() - waiting_.front().time > kLongestBacklog && !has_outrun(first_)) catch_up();
+  if (now_() - waiting_.front().time > kLongestBacklog && !has_outrun(first_)) catch_up();
   if (!undecodable_since_) undecodable_since_ = waiting_.front().time;
   if (waiting_.front().time - *undecodable_since_ > 2 * kLongestSilence) {
     end_cause_ = "all its pictures have been damaged for a minute";
@@ -103,22 +112,26 @@ void Camera::catch_up() {
   size_t count = waiting_.size() - 1;
   while (count > 0 && !waiting_[count].video.is_key()) --count;
   if (count == 0) return;
+  passed_over_ = waiting_[count / 2].video.time;
   for (size_t i = 0; i < count; ++i) {
     waiting_bytes_ -= waiting_.front().video.packet->size;
     waiting_.pop_front();
   }
   waiting_.front().video.follows_loss = true;
   undecodable_since_.reset();
-  if (context_.tally != nullptr) context_.tally->dropped += static_cast<int64_t>(count);
-  context_.notices.warn(
-      fmt::format("{}: comes faster than it is examined, so some of it is passed over; try "
-                  "--downscale 2, or the camera's smaller stream",
-                  name_));
+  if (tally_ != nullptr) tally_->dropped += static_cast<int64_t>(count);
+}
+
+bool Camera::has_passed_over(Time start, Time end) {
+  const std::lock_guard lock(mutex_);
+  return passed_over_ && start <= *passed_over_ && *passed_over_ <= end;
 }
 
 // A packet may be late, but never early.
 void Camera::follow_clock(Time time, Clock::time_point now) {
   constexpr Time kPeriod = std::chrono::seconds(10);
+  if (const Time step = time - latest_.time; step > Time::zero())
+    packets_at_pace_ = 2 * (now - latest_.arrival) >= step ? packets_at_pace_ + 1 : 0;
   latest_ = {time, now};
   if (!first_) first_ = earlier_ = recent_ = latest_;
   if (now - recent_.arrival > std::chrono::milliseconds(400))

@@ -15,22 +15,24 @@ namespace headrace::media {
 // own, so that a busy moment loses none and their arrival tells the time. Thread-safe.
 class Camera {
  public:
-  // `read` gives the packets in order, and then one that is null.
-  Camera(std::string name, std::function<VideoPacket()> read, bool comes_in_segments,
-         const IoContext& context);
+  // `read` gives the packets in order, and then one that is null. `tally` may be null.
+  Camera(std::function<VideoPacket()> read, bool comes_in_segments, DecodingTally* tally,
+         std::function<Clock::time_point()> now = Clock::now);
   ~Camera() { close(); }
 
   // Waits for its thread.
   void close();
-  // Until then, next() reads for itself.
+  // Until then, next() reads for itself. It returns once wall_time() can be relied on.
   void start_receiving();
   // The first is a key frame. If the caller has fallen far behind, it passes over some.
   VideoPacket next();
-  // By the same caller. If none comes of the packets for long, they end.
+  // Whether it last did so between those times.
+  bool has_passed_over(Time start, Time end);
+  // By the caller of next(). If none comes of the packets for long, they end.
   void note_good_picture() { undecodable_since_.reset(); }
 
   // For a read that waits: whether to give up, as the camera has fallen silent or is closed.
-  bool is_given_up() const { return is_closing_ || Clock::now() > deadline_.load(); }
+  bool is_given_up() const { return is_closing_ || now_() > deadline_.load(); }
   // When the picture of that time was taken. It follows the drift of the camera's clock, so it is
   // for recent pictures.
   WallTime wall_time(Time time);
@@ -56,13 +58,14 @@ class Camera {
   bool receive_one();
   VideoPacket read_by_deadline();
   void follow_clock(Time time, Clock::time_point now);
+  bool is_up_to_date() const;
   bool has_outrun(const std::optional<Progress>& since) const;
   void catch_up();
 
-  const std::string name_;
   const std::function<VideoPacket()> read_;
   const bool comes_in_segments_;
-  const IoContext context_;
+  DecodingTally* const tally_;
+  const std::function<Clock::time_point()> now_;
   std::atomic<bool> is_closing_ = false;
   std::atomic<Clock::time_point> deadline_ = Clock::time_point::max();
   Time patience_;
@@ -71,6 +74,7 @@ class Camera {
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable up_to_date_;
   std::deque<Arrival> waiting_;
   size_t waiting_bytes_ = 0;
   bool has_ended_ = false;
@@ -81,7 +85,9 @@ class Camera {
   // The first of these two is at least a moment old.
   std::optional<Progress> earlier_;
   Progress recent_;
+  int64_t packets_at_pace_ = 0;  // in a row
   bool was_held_up_ = false;
+  std::optional<Time> passed_over_;  // the time of a packet amid the latest that were
   // When the stream's time zero was, by the promptest packet of this period and of the one before.
   WallTime zero_ = WallTime::max();
   WallTime earlier_zero_ = WallTime::max();

@@ -123,8 +123,8 @@ bool Demuxer::sends_jpeg_pictures() const {
 void Demuxer::become_camera() {
   is_timed_by_arrival_ = sends_jpeg_pictures();
   if (is_timed_by_arrival_) video_->time_base = {1, 1000};
-  camera_ = std::make_unique<Camera>(
-      name_, [this] { return read_video_packet(); }, is_playlist(), context_);
+  camera_ = std::make_unique<Camera>([this] { return read_video_packet(); }, is_playlist(),
+                                     context_.tally);
 }
 
 void Demuxer::keep_for_clips() {
