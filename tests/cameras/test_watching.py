@@ -40,7 +40,8 @@ def test_one_that_drops_is_opened_again_and_holds_up_no_other(rtsp):
         job.await_more("motion", camera="yard")
         rtsp.switch_on("door")
         [gap] = wait_until(lambda: job.found("unread", camera="door", cause="offline"))
-        [after] = job.await_more("motion", camera="door")
+        # A connection may begin halfway through the first crossing.
+        _, after = job.await_more("motion", 2, camera="door")
     assert before["end_s"] <= gap["start_s"] < gap["end_s"] <= after["start_s"]
     assert after["event"] > before["event"]
     passed = moment(after["start_time"]) - moment(before["start_time"])
@@ -88,7 +89,7 @@ def test_mjpeg_is_timed_by_arrival(footage):
             camera.url, "--events e.jsonl --clips . --boxes b.txt --on-event", ["cat >>log"]
         ) as job,
     ):
-        first, second = job.await_more("motion", 2)
+        _, first, second = job.await_more("motion", 3)
     assert second["motion_start_s"] - first["motion_start_s"] == pytest.approx(PERIOD, abs=0.6)
     began = moment(second["start_time"]) + 0.5 - camera.began
     assert began % PERIOD == pytest.approx(START, abs=0.6)
