@@ -100,10 +100,11 @@ def test_mjpeg_is_timed_by_arrival(footage):
 
 def test_a_camera_that_hangs_is_opened_again(footage):
     with MjpegCamera(footage) as camera, Watch(camera.url, "--mask m.mkv --boxes b.txt") as job:
-        job.await_more("motion_began")
+        # A camera that has just been opened is given longer.
+        job.await_more("motion_began", 2)
         camera.state = "hung"
         [loss] = job.await_more("camera_lost")
-        assert job.found("motion")
+        assert len(job.found("motion")) == len(job.found("motion_began"))
         camera.state = "on"
         [event] = job.await_more("motion")
     assert "no picture for 10 s" in loss["cause"]
