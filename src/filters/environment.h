@@ -8,6 +8,9 @@
 
 namespace headrace {
 
+// Kinds of work that do not wait for each other, so that a slow disk holds up no news.
+enum class Turn { telling, storing };
+
 // It appears under its name once it is committed.
 class TextOutput {
  public:
@@ -65,8 +68,8 @@ class Environment : public FileReader {
   // input. Its destructor waits for them. `name` is for warnings.
   virtual std::unique_ptr<TextOutput> open_command(const std::string& command,
                                                    const std::string& name) = 0;
-  // Runs `work` while the filter of no other input that is scanned at once runs any.
-  virtual void in_turn(const std::function<void()>& work) = 0;
+  // Runs `work` while the filter of no other input that is scanned at once runs any of its kind.
+  virtual void in_turn(Turn kind, const std::function<void()>& work) = 0;
   // The bytes of a PNG file.
   virtual std::string encode_png(std::span<const std::byte> samples,
                                  const StreamFormat& format) = 0;

@@ -103,8 +103,8 @@ void Job::pass_on(const std::string& line) {
   if (viewer_) viewer_->tell(line);
 }
 
-void Job::in_turn(const std::function<void()>& work) {
-  const std::lock_guard lock(whole_.turn_);
+void Job::in_turn(Turn kind, const std::function<void()>& work) {
+  const std::lock_guard lock(kind == Turn::telling ? whole_.telling_ : whole_.storing_);
   work();
 }
 

@@ -28,8 +28,8 @@ class Job {
   // By the caller, by closing the window, or by a full disk.
   bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
   Viewer* viewer() const { return viewer_.get(); }
-  // Runs `work` while no other part of the job runs any.
-  void in_turn(const std::function<void()>& work);
+  // Runs `work` while no other part of the job runs any of its kind.
+  void in_turn(Turn kind, const std::function<void()>& work);
   // Throws UsageError if any two of all so far are one file.
   void reserve_outputs(const std::vector<std::string>& paths);
 
@@ -103,7 +103,8 @@ class Job {
   std::optional<OutputFile> screenshot_file_;
   Statistics own_statistics_;
   Statistics& statistics_;
-  std::mutex turn_;
+  std::mutex telling_;
+  std::mutex storing_;
   std::mutex choosing_device_;
   std::optional<DeviceInfo> chosen_device_;
   std::unique_ptr<Device> device_;

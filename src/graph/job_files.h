@@ -26,7 +26,7 @@ class JobFiles final : public Environment {
   std::unique_ptr<ClipSink> open_clips(const std::string& extension) override;
   std::unique_ptr<TextOutput> open_command(const std::string& command,
                                            const std::string& name) override;
-  void in_turn(const std::function<void()>& work) override { job_.in_turn(work); }
+  void in_turn(Turn kind, const std::function<void()>& work) override { job_.in_turn(kind, work); }
   std::string encode_png(std::span<const std::byte> samples, const StreamFormat& format) override;
   std::string save_thumbnail(const std::string& path, std::span<const std::byte> samples,
                              const StreamFormat& format) override;

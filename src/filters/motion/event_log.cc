@@ -16,19 +16,15 @@ EventLog::EventLog(Printing printing, const Targets& targets, Environment& envir
 }
 
 void EventLog::add(const std::string& kind, const Record& record, const std::string& rows) {
-  if (file_) {
-    // Not in turn, or a slow disk would hold up the news of every camera.
-    const std::lock_guard lock(file_mutex_);
-    file_->store(kind, record);
-  }
-  environment_.in_turn([&] {
+  if (file_) environment_.in_turn(Turn::storing, [&] { file_->store(kind, record); });
+  environment_.in_turn(Turn::telling, [&] {
     events_ += kind == "motion" ? 1 : 0;
     show(kind, record, rows);
   });
 }
 
 void EventLog::announce(const std::string& kind, const Record& record, const std::string& rows) {
-  environment_.in_turn([&] { show(kind, record, rows); });
+  environment_.in_turn(Turn::telling, [&] { show(kind, record, rows); });
 }
 
 void EventLog::show(const std::string& kind, const Record& record, const std::string& rows) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
 #include "filters/motion/events_file.h"
@@ -45,7 +44,6 @@ class EventLog {
   Environment& environment_;
   bool has_other_outputs_;
   std::unique_ptr<TextOutput> out_;
-  std::mutex file_mutex_;
   std::optional<EventsFile> file_;
   std::map<std::string, std::unique_ptr<TextOutput>> commands_;  // by the kind that they get
   int64_t events_ = 0;
