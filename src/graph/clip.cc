@@ -31,6 +31,11 @@ class Clip::Numberer final : public Sink {
     hand_over();
   }
 
+  // The clip's last result is held back until this is called.
+  void hand_over_last() {
+    if (last_) receiver_({&*last_, 1});
+  }
+
  private:
   bool counts() const { return clip_.needs_index_ && clip_.index_.empty(); }
 
@@ -54,6 +59,12 @@ class Clip::Numberer final : public Sink {
   }
 
   void hand_over() {
+    if (!results_.empty() && results_.back().number == clip_.length_ - 1) {
+      last_ = results_.back();
+      results_.pop_back();
+      last_samples_.assign(last_->samples.begin(), last_->samples.end());
+      last_->samples = last_samples_;
+    }
     if (!results_.empty()) receiver_(std::exchange(results_, {}));
   }
 
@@ -63,6 +74,8 @@ class Clip::Numberer final : public Sink {
   std::vector<Result> results_;
   std::optional<Pacer> pacer_;
   std::optional<FrameInfo> latest_;
+  std::optional<Result> last_;
+  std::vector<std::byte> last_samples_;
 };
 
 Clip::Clip(const std::vector<Step>& steps, Opener open, Caller& caller)
@@ -115,6 +128,7 @@ void Clip::make_index() {
     for (const Result& result : results) index.push_back(Numberer::id_of(result.info));
   });
   run(input, plan_timing(chain_, describe(input, true), input), numberer);
+  numberer.hand_over_last();
   index_ = std::move(index);
 }
 
@@ -132,6 +146,7 @@ void Clip::run_from(int64_t first, const Receiver& receiver) {
     Numberer numberer(*this, first, receiver);
     run(input, plan, numberer);
     plan.finish();
+    numberer.hand_over_last();
   } catch (const RunAbandoned&) {
     job_.clear_failure();
   }

@@ -17,7 +17,7 @@ class Clip {
     std::span<const std::byte> samples;  // none if it repeats the one before
     FrameInfo info;
   };
-  // Gets them in order, a few at a time, from another thread.
+  // Gets them in order, a few at a time, from any thread.
   using Receiver = std::function<void(std::span<const Result>)>;
 
   // Runs the filters' analyses. Throws Error.
@@ -29,7 +29,8 @@ class Clip {
   // last.
   int64_t length() const { return length_; }
 
-  // To the end. The source or the receiver may throw RunAbandoned to return sooner.
+  // To the end. The source or the receiver may throw RunAbandoned to return sooner. The last result
+  // comes after the run's warnings, since a frame server may never call again once it has that.
   void run_from(int64_t first, const Receiver& receiver);
 
  private:

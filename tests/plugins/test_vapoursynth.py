@@ -1,7 +1,6 @@
 """The plug-in as pip installs it, beside the command."""
 
 import json
-import queue
 import random
 import re
 import subprocess
@@ -114,14 +113,15 @@ def test_a_cadence_gives_the_films_frames_and_rate(film, function):
     check_any_order(make, (expected + expected[-1:] * 2)[:length])
 
 
-def test_a_cadence_that_loses_pictures_is_warned_of(tape):
-    messages = queue.SimpleQueue()
-    handler = core.add_log_handler(lambda _, text: messages.put(text))
-    all_samples(read(tape).headrace.Deinterlace(cadence="3:3", method="bob"))
-    # It may come only as the node is freed, which a worker may do.
-    logged = iter(lambda: messages.get(timeout=60), None)
-    assert any("pictures a second, and cadence gives" in text for text in logged)
+@pytest.mark.usefixtures("workers")
+@pytest.mark.parametrize("cadence", ["3:3", "8:7"])
+def test_a_cadence_that_loses_pictures_is_warned_of_by_the_last_frame(tape, cadence):
+    messages = []
+    handler = core.add_log_handler(lambda _, text: messages.append(text))
+    clip = read(tape).headrace.Deinterlace(cadence=cadence, method="bob")
+    all_samples(clip)
     core.remove_log_handler(handler)
+    assert any("pictures a second, and cadence gives" in text for text in messages)
 
 
 def test_without_a_cadence_film_is_video(film):

@@ -87,7 +87,7 @@ FilterNode::FilterNode(Core core, std::string function, SharedNode input, const 
   log_messages();
 }
 
-// A run's last warnings come after its last frame.
+// A run that reads ahead may have warned since the last request.
 FilterNode::~FilterNode() {
   engine_ = {};
   log_messages();
