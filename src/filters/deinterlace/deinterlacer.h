@@ -31,7 +31,8 @@ class Deinterlacer final : public Operator {
   void change_method(Method method, Preset preset) { wanted_ = {method, preset}; }
 
  private:
-  struct Way {
+  // Aligned, or Clang would need libatomic for it.
+  struct alignas(8) Way {
     Method method;
     Preset preset;
   };
