@@ -26,6 +26,10 @@ endif()
 add_compile_options(-ffp-contract=off)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # it misfires in a unity build
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # Weights are flat lists, and kernels use & where && would branch.
+  add_compile_options(-Wno-missing-braces -Wno-bitwise-instead-of-logical)
+endif()
 if(HEADRACE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -36,6 +40,12 @@ endif()
 if(HEADRACE_SANITIZE)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
+  add_compile_definitions(HEADRACE_SANITIZED)
+  # Messages for these checks take tens of megabytes, which each run scans for leaks, and the tests
+  # make thousands of runs. A trap is reported as an illegal instruction, with its line.
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT HEADRACE_FUZZ)
+    add_compile_options(-fsanitize-trap=null,alignment,pointer-overflow,object-size)
+  endif()
   # Instrumented kernels take minutes to compile, so only this machine's instruction set is built.
   add_compile_options(-march=native -DHWY_COMPILE_ONLY_STATIC)
 endif()

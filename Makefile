@@ -8,7 +8,7 @@ all: configure
 	cmake --build $(BUILD) --target headrace
 
 configure:
-	scripts/install-packages build
+	scripts/install-packages build $(if $(filter address,$(PRESET)),clang)
 	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
 
 packages:
@@ -52,7 +52,7 @@ lint:
 
 FUZZ_SECONDS ?= 60
 fuzz:
-	scripts/install-packages build fuzz
+	scripts/install-packages build clang
 	cmake --preset fuzz --log-level=NOTICE
 	cmake --build build/fuzz
 	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -37,7 +37,7 @@ if(HEADRACE_SANITIZE STREQUAL "thread")
   set(scope HEADRACE_TEST_BACKENDS=cpu HEADRACE_TEST_THREADS=1)
 elseif(HEADRACE_SANITIZE)
   # PoCL gives the thread that opens it a signal stack, which the sanitizer would take for its own.
-  set(scope "HEADRACE_TEST_BACKENDS=cpu" "ASAN_OPTIONS=use_sigaltstack=0"
+  set(scope "HEADRACE_TEST_BACKENDS=cpu" "ASAN_OPTIONS=use_sigaltstack=0:handle_sigill=1"
     "LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/known-leaks.txt")
 endif()
 

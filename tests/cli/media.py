@@ -67,6 +67,11 @@ smoke = functools.partial(headrace, "smoke")
 bench = functools.partial(headrace, "bench")
 
 
+@functools.cache
+def is_sanitized():
+    return b"__asan_init" in Path(HEADRACE).read_bytes()
+
+
 def backends():
     if named := os.environ.get("HEADRACE_TEST_BACKENDS"):
         return named.split(",")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from jobs import cases, ending_of, files_here, started
-from media import HEADRACE, headrace
+from media import HEADRACE, headrace, is_sanitized
 
 DRIVER = Path(HEADRACE).with_name("libfaulty_opencl.so")
 CAUSES = {
@@ -73,7 +73,7 @@ def test_motion_names_each_input_that_a_failed_device_left_unscanned(data, drive
 
 
 def test_the_cpu_runs_out_of_memory():
-    if b"libasan" in Path(HEADRACE).read_bytes():
+    if is_sanitized():
         pytest.skip("the address sanitizer needs terabytes of address space")
     np.save("in.npy", np.zeros((1, 2048, 2048), "f4"))
     result = headrace(

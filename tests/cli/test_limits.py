@@ -12,16 +12,13 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
-from media import HEADRACE, headrace
+from media import headrace, is_sanitized
 
 MEMORY_CAP = 200 << 20
-# A sanitizer reserves terabytes when the program starts.
-IS_SANITIZED = b"__asan_init" in Path(HEADRACE).read_bytes()
 
 
 def cap_memory():
-    if not IS_SANITIZED:
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
 def npy(*shape):
@@ -126,5 +123,7 @@ def test_refusal(name):
         Path("in").write_bytes(content)
     Path("good.npy").write_bytes(npy(8, 8))
     Path("good.y4m").write_bytes(y4m(b"W16 H16"))
-    result = headrace(arguments, "--backend cpu", status=(1, 2), preexec_fn=cap_memory)
+    # A sanitizer reserves terabytes when the program starts.
+    cap = None if is_sanitized() else cap_memory
+    result = headrace(arguments, "--backend cpu", status=(1, 2), preexec_fn=cap)
     assert limit in result.messages

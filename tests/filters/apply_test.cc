@@ -68,7 +68,7 @@ TEST_P(UserKernelOnDevice, GivesWhatItsTextSaysAndStaysInsideItsBuffers) {
 INSTANTIATE_TEST_SUITE_P(, UserKernelOnDevice, testing::ValuesIn(every_device()),
                          testing::PrintToStringParamName());
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#ifndef HEADRACE_SANITIZED
 TEST(Translator, GivesTextThatNvrtcCompiles) {
   if (!can_compile_for_cuda()) GTEST_SKIP() << "needs NVRTC";
   for (const SampleType type : {SampleType::u16, SampleType::f64}) {

@@ -6,7 +6,7 @@
 #undef FUNCTION
 #undef UNROLLED
 // A whole kernel of emulated or instrumented vectors in one piece takes minutes to compile.
-#if HWY_TARGET == HWY_EMU128 || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if HWY_TARGET == HWY_EMU128 || defined(HEADRACE_SANITIZED)
 #define FUNCTION static HWY_NOINLINE
 #define UNROLLED
 #else
