@@ -8,7 +8,7 @@ all: configure
 	cmake --build $(BUILD) --target headrace
 
 configure:
-	scripts/install-packages build $(if $(filter address,$(PRESET)),clang)
+	scripts/install-packages build $(if $(filter release,$(PRESET)),,clang)
 	cmake --preset $(PRESET) --log-level=NOTICE $(CMAKE_FLAGS)
 
 packages:

@@ -35,6 +35,7 @@ endfunction()
 # Sanitizers cannot see into OpenCL drivers, and the thread sanitizer not into oneTBB's threads.
 if(HEADRACE_SANITIZE STREQUAL "thread")
   set(scope HEADRACE_TEST_BACKENDS=cpu HEADRACE_TEST_THREADS=1)
+  target_compile_definitions(headrace_tests PRIVATE HEADRACE_THREAD_SANITIZED)
 elseif(HEADRACE_SANITIZE)
   # PoCL gives the thread that opens it a signal stack, which the sanitizer would take for its own.
   set(scope "HEADRACE_TEST_BACKENDS=cpu" "ASAN_OPTIONS=use_sigaltstack=0:handle_sigill=1"

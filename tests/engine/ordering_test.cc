@@ -27,7 +27,7 @@ TEST(Engine, IsRightInAnyLegalOrderOfCommands) {
 }
 
 // These two make races on purpose.
-#ifndef __SANITIZE_THREAD__
+#ifndef HEADRACE_THREAD_SANITIZED
 TEST(Engine, AMissingWaitOnAQueueWouldBeCaught) {
   for (const Queue queue : {Queue::upload, Queue::compute, Queue::download}) {
     int caught = 0;

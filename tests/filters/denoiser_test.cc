@@ -245,7 +245,7 @@ TEST(Denoiser, GivesTheSameBytesWithAMatrixUnit) {
 }
 
 TEST(Denoiser, GivesTheSameBytesWhenThreadsShareAPicture) {
-#ifdef __SANITIZE_THREAD__
+#ifdef HEADRACE_THREAD_SANITIZED
   GTEST_SKIP() << "the thread sanitizer cannot see into oneTBB";
 #endif
   const NoisyClip clip({{32, 1000, ColourModel::grey}}, drift(1, 0), steady(12), 3);
