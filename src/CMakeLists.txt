@@ -1,10 +1,8 @@
 # One library a layer, so that an import against the order of the layers does not link.
 
-# With a sanitizer, these are optimised and have their checks inline, as by GCC's default. A call for
-# each vector would take most of the tests' time.
+# With a sanitizer, these are still optimised, or they would take most of the tests' time.
 function(headrace_mark_hot)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
-    "-O1;$<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=7000>")
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O1)
 endfunction()
 
 # A library of all the sources under a folder.
@@ -162,8 +160,7 @@ endif()
 if(HEADRACE_SANITIZE)
   foreach(target headrace_library headrace headrace_bench headrace_filters headrace_io headrace_view
       headrace_graph headrace_screen headrace_base)
-    target_compile_options(${target} PRIVATE -O0
-      $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+    target_compile_options(${target} PRIVATE -O0)
   endforeach()
   # The tests start it thousands of times, and the checks' data is slow to relocate.
   target_link_options(headrace PRIVATE -no-pie)
