@@ -58,6 +58,7 @@ def test_pictures_are_copied_as_they_are(two_things, name, codec, kind):
         starts = range(max(first - 1, 0), first + 2)
         assert any(clip[: end - start] == whole[start:end] for start in starts)
         assert set(clip) <= set(whole)
+        assert (video(event["clip"])["codec_tag_string"] == "hvc1") == (codec == OPEN_GOP_HEVC)
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,8 @@ Object* allocated(Object* object) {
 inline Packet make_packet() { return Packet(allocated(av_packet_alloc())); }
 inline Frame make_frame() { return Frame(allocated(av_frame_alloc())); }
 Packet make_packet(std::span<const uint8_t> data);
+// It shares the data.
+inline Packet clone(const AVPacket& packet) { return Packet(allocated(av_packet_clone(&packet))); }
 CodecParameters copy_parameters(const AVCodecParameters& parameters);
 void set_extradata(AVCodecParameters& parameters, std::span<const uint8_t> data);
 

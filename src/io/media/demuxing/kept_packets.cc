@@ -12,7 +12,7 @@ void KeptPackets::push(const AVPacket& packet, const AVStream& stream, Time time
   const bool is_reordered = stream.codecpar->video_delay > 0;
   lacks_times_ =
       lacks_times_ || (packet.pts == AV_NOPTS_VALUE && is_reordered && !entries_.empty());
-  Packet copy(allocated(av_packet_clone(&packet)));
+  Packet copy = clone(packet);
   av_packet_rescale_ts(copy.get(), stream.time_base, kNanoseconds);
   if (copy->pts == AV_NOPTS_VALUE) copy->pts = time.count();
   // The first few of reordered pictures have none. The muxer moves times that stand still apart.
@@ -67,7 +67,7 @@ std::optional<KeptPackets::KeyFrame> KeptPackets::key_frame_for(Time time) {
   const Entry& entry = at(number);
   return KeyFrame{number, Time(entry.packet->pts),
                   entry.extradata ? *entry.extradata : std::vector<uint8_t>(),
-                  Packet(allocated(av_packet_clone(entry.packet.get())))};
+                  clone(*entry.packet)};
 }
 
 std::vector<Packet> KeptPackets::copy_until(Time end, int64_t& next) {
@@ -78,7 +78,7 @@ std::vector<Packet> KeptPackets::copy_until(Time end, int64_t& next) {
     const AVPacket& packet = *at(number).packet;
     if (packet.dts >= end.count()) break;
     for (; packet.pts < end.count() && next <= number; ++next)
-      copies.emplace_back(allocated(av_packet_clone(at(next).packet.get())));
+      copies.push_back(clone(*at(next).packet));
   }
   return copies;
 }

@@ -147,9 +147,7 @@ AVStream& VideoEncoder::add_stream_to(Muxer& muxer) const {
     const int rate = encoder_->framerate.num;
     stream.time_base = {1, rate * divide_up(10'000, rate)};
   }
-  // Apple's players refuse libav's own choice, hev1.
-  if (encoder_->codec_id == AV_CODEC_ID_HEVC && (container.is("mp4") || container.is("mov")))
-    stream.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+  if (const uint32_t tag = container.tag_for(encoder_->codec_id)) stream.codecpar->codec_tag = tag;
   hdr_.add_to(stream);
   return stream;
 }

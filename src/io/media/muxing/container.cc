@@ -98,6 +98,11 @@ const AVOutputFormat* find_format(const std::string& name) {
 
 }  // namespace
 
+uint32_t Container::tag_for(AVCodecID codec) const {
+  // Apple's players refuse libav's own choice, hev1.
+  return codec == AV_CODEC_ID_HEVC && (is("mp4") || is("mov")) ? MKTAG('h', 'v', 'c', '1') : 0;
+}
+
 bool Container::allows(AVCodecID codec) const {
   if (!codecs.empty()) return std::find(codecs.begin(), codecs.end(), codec) != codecs.end();
   return avformat_query_codec(format, codec, FF_COMPLIANCE_UNOFFICIAL) == 1;

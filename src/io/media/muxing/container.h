@@ -34,6 +34,8 @@ struct Container {
 
   bool is(std::string_view muxer) const { return muxer == format->name; }
   bool allows(AVCodecID codec) const;
+  // Zero leaves the choice to libav.
+  uint32_t tag_for(AVCodecID codec) const;
 };
 
 // By the name of a format or extension if one is given, or else by the file's extension. Throws

@@ -30,7 +30,7 @@ void take_headers_from(const AVPacket& key_frame, AVCodecParameters& parameters)
   AVBSFContext* made = nullptr;
   if (!has_start_codes || av_bsf_list_parse_str("extract_extradata", &made) < 0) return;
   const std::unique_ptr<AVBSFContext, FreeThrough<av_bsf_free>> filter(made);
-  const Packet packet(allocated(av_packet_clone(&key_frame)));
+  const Packet packet = clone(key_frame);
   if (avcodec_parameters_copy(filter->par_in, &parameters) < 0 || av_bsf_init(filter.get()) < 0 ||
       av_bsf_send_packet(filter.get(), packet.get()) < 0 ||
       av_bsf_receive_packet(filter.get(), packet.get()) < 0)
@@ -61,9 +61,7 @@ VideoCopier::VideoCopier(Demuxer& input, const Container& container)
       input_(input.video()),
       parameters_(copy_parameters(*input_.codecpar)),
       has_edit_list_(has_edit_list(container)) {
-  // Apple's players refuse libav's own choice, hev1.
-  const bool is_hevc = parameters_->codec_id == AV_CODEC_ID_HEVC;
-  parameters_->codec_tag = is_hevc && has_edit_list_ ? MKTAG('h', 'v', 'c', '1') : 0;
+  parameters_->codec_tag = container.tag_for(parameters_->codec_id);
 }
 
 bool VideoCopier::is_practical(Time now) const {

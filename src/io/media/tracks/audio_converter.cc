@@ -336,8 +336,7 @@ class ChannelPairs final : public Track {
   AVStream& stream() const override { return pairs_.front().stream(); }
   Fit fit(const AVCodecParameters& format) const override { return pairs_.front().fit(format); }
   void write(TrackPacket given) override {
-    for (AudioConverter& pair : pairs_)
-      pair.write({Packet(allocated(av_packet_clone(given.packet.get()))), given.format});
+    for (AudioConverter& pair : pairs_) pair.write({clone(*given.packet), given.format});
   }
   void pause_until(Time time) override {
     for (AudioConverter& pair : pairs_) pair.pause_until(time);

@@ -63,7 +63,7 @@ class CopiedTrack final : public Track {
     const int64_t due = std::llround(seconds(time) * rate.value());
     for (; packets_ < due; ++packets_) {
       if (!may_fill(time - time_of_frame(packets_, rate), context_)) return false;
-      Packet filler(allocated(av_packet_clone(filler_.get())));
+      Packet filler = clone(*filler_);
       filler->pts = filler->dts = packets_ * filler->duration;
       muxer_.write(stream_, std::move(filler), {1, stream_.codecpar->sample_rate});
     }

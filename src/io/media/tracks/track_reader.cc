@@ -47,7 +47,7 @@ void TrackCatalog::note(const TrackPacket& packet) {
     track.formats.push_back(packet.format);
   }
   if (track.is_audio() && track.formats.size() == 1 && track.opening.size() < kOpeningPackets)
-    track.opening.push_back(Packet(allocated(av_packet_clone(packet.packet.get()))));
+    track.opening.push_back(clone(*packet.packet));
   if (!range_.holds(time) || !track.is_described()) return;
   const Time end = time + to_time(packet.packet->duration, track.time_base);
   span = {span ? span->start : time, span ? std::max(span->end, end) : end};
