@@ -27,11 +27,11 @@ int threads_beside_readers(const Source& source, const Workload& workload) {
 // Each reader pins a batch of its own, and heavy work on video leaves most of them idle.
 int readers_for(const StreamFormat& format, const Workload& workload) {
   constexpr double kBytesPerSecond = 2.5e9;
-  constexpr double kMostCoresInGpu = 400;
+  constexpr double kMaxCoresInGpu = 400;
   if (!format.video || workload.cpu_seconds_per_frame <= 0) return std::numeric_limits<int>::max();
   const double reading = static_cast<double>(format.frame_bytes()) / kBytesPerSecond;
   return static_cast<int>(
-      std::clamp(std::ceil(kMostCoresInGpu * reading / workload.cpu_seconds_per_frame), 4.0, 1e3));
+      std::clamp(std::ceil(kMaxCoresInGpu * reading / workload.cpu_seconds_per_frame), 4.0, 1e3));
 }
 
 }  // namespace

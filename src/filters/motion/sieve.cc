@@ -25,10 +25,10 @@ constexpr double kDrive = 1.5;
 constexpr int kFramesUnseen = 2;
 constexpr int kCrowd = 4;
 // Pairing is quadratic, so only the largest blobs of a blizzard are followed.
-constexpr size_t kMostBlobs = 64;
-constexpr size_t kMostParticles = 256;
+constexpr size_t kMaxBlobs = 64;
+constexpr size_t kMaxParticles = 256;
 // So high a frame rate adds nothing.
-constexpr size_t kMostSightings = 256;
+constexpr size_t kMaxSightings = 256;
 
 struct Spot {
   double x = 0;
@@ -106,7 +106,7 @@ Course course_of(const Sightings& all, Time span, ptrdiff_t fewest) {
   auto first = all.end() - fewest;
   while (last.time - first->time < span && first != all.begin()) --first;
   const double duration = seconds(last.time - first->time);
-  if (duration <= 0 || (last.time - first->time < span && all.size() < kMostSightings)) return {};
+  if (duration <= 0 || (last.time - first->time < span && all.size() < kMaxSightings)) return {};
   const auto count = all.end() - first;
   const auto mostly = [&](auto test) {
     return 2 * std::count_if(first, all.end(), [&](const auto& one) { return test(one.blob); }) >
@@ -152,9 +152,9 @@ Course course_of(const Sightings& all, Time span, ptrdiff_t fewest) {
 // The pairs that are most alike in place and size go first.
 void Sieve::extend_trails(const Report& report, Time time, int64_t frame) {
   std::vector<Blob> blobs = report.blobs;
-  if (blobs.size() > kMostBlobs) {
+  if (blobs.size() > kMaxBlobs) {
     std::ranges::stable_sort(blobs, std::greater(), &Blob::area);
-    blobs.resize(kMostBlobs);
+    blobs.resize(kMaxBlobs);
   }
   std::vector<std::tuple<double, size_t, size_t>> pairs;
   for (size_t trail = 0; trail < trails_.size(); ++trail) {
@@ -231,13 +231,13 @@ void Sieve::forget(Time time, int64_t frame) {
   for (Trail& trail : trails_) {
     std::deque<Sighting>& seen = trail.sightings;
     // A slow camera's trails need a few sightings, however old.
-    while (seen.size() > kMostSightings ||
+    while (seen.size() > kMaxSightings ||
            (seen.size() > 4 && time - seen.front().time > kLongestDoubt))
       seen.pop_front();
     for (auto one = seen.begin(); one != seen.end() && time - one->time > kLongestDoubt; ++one)
       one->is_counted = true;
   }
-  while (particles_.size() > kMostParticles ||
+  while (particles_.size() > kMaxParticles ||
          (!particles_.empty() && time - particles_.front().time > kWeatherMemory))
     particles_.pop_front();
 }

@@ -13,7 +13,7 @@ namespace headrace::motion {
 namespace {
 
 constexpr int kFramesBetweenKeys = 16;
-constexpr int kMostRowsOfCells = 400;
+constexpr int kMaxCellRows = 400;
 // Offsets are in 256ths of a pixel, or of a cell.
 constexpr int kWhole = 256;
 // The model copes with less shake by itself. With more than the second, a doubtful fit is better
@@ -23,7 +23,7 @@ constexpr int kHeavyShake = 2 * kWhole;
 // The kernel's reads stay inside a picture's padding.
 constexpr int kFurthestOffset = 96 * kWhole;
 // About 3.5 degrees.
-constexpr int kMostRoll = 4096;
+constexpr int kMaxRoll = 4096;
 // In each frame. The model follows so slow a drift, and a camera that was knocked comes to rest.
 constexpr int kRecentring = 2;
 constexpr int kCalming = 4;
@@ -53,14 +53,14 @@ int median_of(std::span<int> values) {
 }
 
 int median_shift(const std::vector<PatchVote>& votes, int roll) {
-  std::array<int, kMostPatches> shifts{};
+  std::array<int, kMaxPatches> shifts{};
   for (size_t i = 0; i < votes.size(); ++i) shifts[i] = votes[i].shift_with(roll);
   return median_of(std::span(shifts).first(votes.size()));
 }
 
 // The median slope between patches that are far apart.
 int median_roll(PatchVotes& votes) {
-  std::array<int, kMostPatches> slopes{};
+  std::array<int, kMaxPatches> slopes{};
   size_t count = 0;
   for (std::vector<PatchVote>& axis : votes) {
     std::ranges::sort(axis, {},
@@ -71,7 +71,7 @@ int median_roll(PatchVotes& votes) {
       if (span > 0) slopes[count++] = (axis[i].offset - axis[i - half].offset) * kWhole / span;
     }
   }
-  return std::clamp(median_of(std::span(slopes).first(count)), -kMostRoll, kMostRoll);
+  return std::clamp(median_of(std::span(slopes).first(count)), -kMaxRoll, kMaxRoll);
 }
 
 int towards_zero(int value, int step) { return -std::clamp(value, -step, step); }
@@ -80,15 +80,15 @@ int towards_zero(int value, int step) { return -std::clamp(value, -step, step); 
 
 Stabiliser::Stabiliser(const Intake& intake, Compute& compute)
     : layout_(intake.layout), downscale_(intake.downscale) {
-  const int scale = std::min<int>(
-      divide_up(std::min(intake.width, intake.height), kMostRowsOfCells), kLargestPatchScale);
+  const int scale = std::min<int>(divide_up(std::min(intake.width, intake.height), kMaxCellRows),
+                                  kLargestPatchScale);
   const int columns = intake.width / scale;
   const int rows = intake.height / scale;
   const int across = std::min<int>((columns - 2 * kPatchInset) / kPatchWidth, kPatchesAcross);
   const int down = std::min<int>((rows - 2 * kPatchInset) / kPatchHeight, kPatchesDown);
   if (across < 3 || down < 2) return;
   patches_ = {intake.width, intake.extra_bits, 0, scale, columns, rows, across, down};
-  keys_ = compute.allocate(size_t{kMostPatches} * kPatchWidth * kPatchHeight);
+  keys_ = compute.allocate(size_t{kMaxPatches} * kPatchWidth * kPatchHeight);
 }
 
 void Stabiliser::reset() {

@@ -101,7 +101,7 @@ KERNEL search_patches(INPUT(pictures), INPUT(keys), OUTPUT(results), const struc
   GLOBAL struct Matches* matches = (GLOBAL struct Matches*)BYTES(results) + group_row();
   if (item_in_group() == 0) window.best = window.still_patches = 0;
   wait_for_group();
-  if (item_in_group() < kMostPatches && is_still(matches->probed[item_in_group()]))
+  if (item_in_group() < kMaxPatches && is_still(matches->probed[item_in_group()]))
     tally(&window.still_patches, 1);
   wait_for_group();
   if (!needs_search(matches->probed[group_column()], window.still_patches, patches)) return;

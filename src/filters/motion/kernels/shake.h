@@ -13,7 +13,7 @@ namespace headrace::motion {
 
 // In cells, which are means of the input's pixels.
 enum { kPatchWidth = 32, kPatchHeight = 16, kPatchInset = 8, kSearchReach = 16 };
-enum { kPatchesAcross = 6, kPatchesDown = 5, kMostPatches = kPatchesAcross * kPatchesDown };
+enum { kPatchesAcross = 6, kPatchesDown = 5, kMaxPatches = kPatchesAcross * kPatchesDown };
 enum { kLargestPatchScale = 8 };
 
 // A grid of patches in the first plane of each of some pictures.
@@ -40,8 +40,8 @@ struct Match {
 
 // Of one frame: each patch at its own place, and at the best place if there was a search.
 struct Matches {
-  struct Match probed[kMostPatches];
-  struct Match found[kMostPatches];
+  struct Match probed[kMaxPatches];
+  struct Match found[kMaxPatches];
 };
 
 // In 256ths of a pixel.
