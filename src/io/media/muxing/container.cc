@@ -100,7 +100,7 @@ const AVOutputFormat* find_format(const std::string& name) {
 
 uint32_t Container::tag_for(AVCodecID codec) const {
   // Apple's players refuse libav's own choice, hev1.
-  return codec == AV_CODEC_ID_HEVC && (is("mp4") || is("mov")) ? MKTAG('h', 'v', 'c', '1') : 0;
+  return codec == AV_CODEC_ID_HEVC && is_quicktime() ? MKTAG('h', 'v', 'c', '1') : 0;
 }
 
 bool Container::allows(AVCodecID codec) const {

@@ -33,6 +33,7 @@ struct Container {
   std::vector<AVCodecID> codecs;
 
   bool is(std::string_view muxer) const { return muxer == format->name; }
+  bool is_quicktime() const { return is("mp4") || is("mov"); }
   bool allows(AVCodecID codec) const;
   // Zero leaves the choice to libav.
   uint32_t tag_for(AVCodecID codec) const;

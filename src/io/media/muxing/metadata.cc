@@ -153,7 +153,7 @@ void spell_languages_for_quicktime(AVFormatContext& file) {
 }
 
 std::string lost_details(const Container& container, const Demuxer& input) {
-  const bool is_quicktime = container.is("mp4") || container.is("mov");
+  const bool is_quicktime = container.is_quicktime();
   const bool is_matroska = container.is("matroska") || container.is("webm");
   const bool loses_chapters =
       input.container().nb_chapters > 0 && !is_quicktime && !is_matroska && !container.is("nut");

@@ -11,10 +11,6 @@ extern "C" {
 namespace headrace::media {
 namespace {
 
-bool has_edit_list(const Container& container) {
-  return container.is("mp4") || container.is("mov");
-}
-
 bool plays_from(const Container& container, AVCodecID codec) {
   constexpr std::array kAnywhere{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_MPEG4};
   constexpr std::array kNotInMov{AV_CODEC_ID_AV1, AV_CODEC_ID_VP9};
@@ -50,7 +46,7 @@ std::string obstacle_to_copying(Demuxer& input, const Container& container) {
     return "its packets do not say when they are shown";
   if (!input.kept_packets().key_frame_for(Time::zero())) return "it flags no key frames";
   if (input.crop()) return "its container crops it";
-  if (!orientation_of(input.video()).is_upright() && !has_edit_list(container) &&
+  if (!orientation_of(input.video()).is_upright() && !container.is_quicktime() &&
       !kMatroskaHoldsRotation)
     return "such a file has no place for its rotation";
   return "";
@@ -60,7 +56,7 @@ VideoCopier::VideoCopier(Demuxer& input, const Container& container)
     : packets_(input.kept_packets()),
       input_(input.video()),
       parameters_(copy_parameters(*input_.codecpar)),
-      has_edit_list_(has_edit_list(container)) {
+      has_edit_list_(container.is_quicktime()) {
   parameters_->codec_tag = container.tag_for(parameters_->codec_id);
 }
 

@@ -46,7 +46,7 @@ class CopiedTrack final : public Track {
     Packet& packet = given.packet;
     const AVRational time_base = packet->time_base;
     // The edit list would end where a last packet of no stated length starts.
-    if (packet->duration == 0 && (muxer_.container().is("mp4") || muxer_.container().is("mov")))
+    if (packet->duration == 0 && muxer_.container().is_quicktime())
       packet->duration = to_ticks(std::chrono::milliseconds(100), time_base);
     muxer_.write(stream_, std::move(packet), time_base);
     ++packets_;
