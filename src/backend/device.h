@@ -62,6 +62,7 @@ struct Address {
 };
 
 constexpr size_t kMaxKernelBuffers = 16;
+constexpr int kBandRows = 8;
 
 struct Launch {
   Extent items;
@@ -131,6 +132,9 @@ class Device {
   virtual void copy(Address to, Address from, size_t bytes) = 0;
   virtual void fill(Address to, std::byte value, size_t bytes) = 0;
   virtual void launch(Kernel& kernel, const Launch& launch) = 0;
+  // Until a call with 0: a launch of so many rows depends on other such launches only by the same
+  // band of kBandRows. So a CPU can take a band through them all while it is in the cache.
+  virtual void work_in_bands(size_t /*rows*/) {}
 
   // The event completes when everything now in the queue has finished.
   virtual EventPtr record(Queue queue) = 0;

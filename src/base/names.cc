@@ -60,6 +60,7 @@ DatasetName split_dataset(const std::string& name) {
     const std::string file = name.substr(0, colon);
     // Many formats with names of their own are HDF5 inside.
     const bool holds_datasets = is_hdf5_extension(extension_of(file)) ||
+                                extension_of(file) == "zarr" ||
                                 (name[colon + 1] == '/' && is_plain_file(file) && !is_url(name));
     const size_t path = name.find_first_not_of(':', colon);
     if (holds_datasets) return {file, path != std::string::npos ? name.substr(path) : "/"};

@@ -1,5 +1,7 @@
+#include <filesystem>
 #include <iostream>
 
+#include "base/names.h"
 #include "cli/commands.h"
 
 namespace headrace::cli {
@@ -29,17 +31,23 @@ namespace {
   throw UsageError("{}; see `{} --help`", cause, name);
 }
 
-// Gives each --view its port, so that it never takes a file's name for one.
-std::vector<std::string> with_view_ports(const std::vector<std::string>& words) {
+// Gives each --view and --compress its value, so that they never take a file's name for one.
+std::vector<std::string> with_optional_values(const std::vector<std::string>& words) {
   std::vector<std::string> completed;
   auto word = words.begin();
   for (; word != words.end() && *word != "--"; ++word) {
-    if (*word != "--view") {
+    const std::string next = word + 1 != words.end() ? word[1] : "-";
+    if (*word == "--view") {
+      const bool has_port = parse_number<int64_t>(next).has_value();
+      completed.push_back("--view=" + (has_port ? *++word : std::to_string(view::kUsualPort)));
+    } else if (*word == "--compress") {
+      std::error_code ignored;
+      const bool is_name = next.find_first_of("./") != std::string::npos || next == kNullName ||
+                           std::filesystem::exists(next, ignored);
+      completed.push_back("--compress=" + (is_name || next.starts_with('-') ? "auto" : *++word));
+    } else {
       completed.push_back(*word);
-      continue;
     }
-    const bool has_port = word + 1 != words.end() && parse_number<int64_t>(word[1]);
-    completed.push_back("--view=" + (has_port ? *++word : std::to_string(view::kUsualPort)));
   }
   completed.insert(completed.end(), word, words.end());
   return completed;
@@ -143,7 +151,7 @@ graph::ExitStatus run_command(std::vector<std::string> words, Terminal& terminal
     print_completions(app, std::span(words).subspan(1));
     return graph::kDone;
   }
-  words = with_view_ports(words);
+  words = with_optional_values(words);
   if (!words.empty() && words.front() == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");

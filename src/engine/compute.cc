@@ -13,6 +13,11 @@ Address Compute::allocate(size_t bytes) {
   return address;
 }
 
+void Compute::release(Address buffer) {
+  device_.host_wait(*device_.record(Queue::compute));
+  std::erase_if(resources_, [&](const auto& one) { return one.get() == buffer.buffer; });
+}
+
 void Compute::upload(Address to, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   device_.upload(to, bytes);
@@ -48,6 +53,17 @@ void Compute::submit(Kernel& kernel, const Launch& launch) {
     throw Error("a kernel takes at most {} buffers", kMaxKernelBuffers);
   }
   if (launch.items.columns > 0 && launch.items.rows > 0) device_.launch(kernel, launch);
+}
+
+void Compute::in_bands(size_t rows, const std::function<void()>& work) {
+  device_.work_in_bands(rows);
+  try {
+    work();
+  } catch (...) {
+    device_.work_in_bands(0);
+    throw;
+  }
+  device_.work_in_bands(0);
 }
 
 }  // namespace headrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -21,6 +22,8 @@ class Compute {
 
   // Persistent state or scratch space. Its first contents are undefined.
   Address allocate(size_t bytes);
+  // Frees what allocate() gave. It waits for every command so far.
+  void release(Address buffer);
   // A table that stays on the device. For prepare() only: it waits for the copy.
   template <class Value>
   Address store(std::vector<Value> values) {
@@ -60,6 +63,8 @@ class Compute {
     submit(kernel, {items, inputs, outputs, std::as_bytes(std::span(&parameters, 1))});
   }
   void submit(Kernel& kernel, const Launch& launch);
+  // For the launches that `work` makes, as Device::work_in_bands() says.
+  void in_bands(size_t rows, const std::function<void()>& work);
 
  private:
   void upload(Address to, std::span<const std::byte> bytes);

@@ -110,6 +110,15 @@ enum class FrameKind {
   sample,
 };
 
+// Of a detector's or a microscope's pixel, in metres.
+struct PixelSize {
+  double x = 0;
+  double y = 0;
+  double z = 0;  // from one frame or slice to the next; 0 if that is not a distance
+
+  bool operator==(const PixelSize&) const = default;
+};
+
 // What every frame of a sequence looks like. A frame is its planes one after another, row by row,
 // with no padding. A format with no planes only counts steps, for operators that need no input.
 struct StreamFormat {
@@ -120,6 +129,9 @@ struct StreamFormat {
   std::optional<VideoFormat> video;
   // Of arrays: so many in a row are the channels of one instant, which users count as one frame.
   int channels = 1;
+  std::optional<PixelSize> pixel_size;
+  // Of arrays: values for which is_gap() holds mark pixels with no data, and are to be left out.
+  bool has_gaps = false;
 
   size_t plane_offset(size_t plane) const;
   size_t frame_bytes() const { return plane_offset(planes.size()); }

@@ -26,6 +26,9 @@ struct BorrowedBuffer {
 
 // What is known of a picture besides its samples. It stays on the host.
 struct FrameInfo {
+  // It could not be read, and its values only keep its place.
+  bool is_lost() const { return loss && *loss; }
+
   Time time{};
   Time duration{};
   Time gap_after{};  // from the end of this frame to the start of the next
@@ -33,6 +36,8 @@ struct FrameInfo {
   int fields = 2;  // how many fields long it is shown: 3 with a repeat-field flag
   // The decoder concealed errors in it, or in a reference picture, or one of those was lost.
   bool is_damaged = false;
+  // A source that learns of a loss only in a batch's `complete` raises this there.
+  std::shared_ptr<bool> loss;
   // Input was damaged or lost since the frame before, so any gap there is not the camera's.
   bool follows_loss = false;
   // It lies outside the range that was asked for, and only gives operators their context. No sink

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -45,6 +47,20 @@ constexpr std::optional<SampleType> find_sample_type(char kind, size_t bytes) {
     if (kind_of(type) == kind && sample_bytes(type) == bytes) return type;
   }
   return std::nullopt;
+}
+
+// Detectors mark a pixel with no data by the greatest unsigned value, or by a negative one.
+template <class Sample>
+constexpr Sample gap_value() {
+  if constexpr (std::is_floating_point_v<Sample>) return std::numeric_limits<Sample>::quiet_NaN();
+  return static_cast<Sample>(-1);
+}
+
+template <class Sample>
+constexpr bool is_gap(Sample value) {
+  if constexpr (std::is_floating_point_v<Sample>) return std::isnan(value);
+  if constexpr (std::is_signed_v<Sample>) return value < 0;
+  return value == gap_value<Sample>();
 }
 
 // The smaller floating-point type that holds every value of both.

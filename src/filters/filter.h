@@ -62,6 +62,8 @@ struct FilterInput : ChainInput {
   bool makes_preroll = false;
   // An earlier filter has seen to it that no picture is interlaced.
   bool is_progressive = false;
+  // A later filter takes statistics of its results, so it should not round them to float32.
+  bool feeds_statistics = false;
 };
 
 // What guides the choice of a device.
@@ -113,6 +115,14 @@ struct Plan {
   std::function<void(int64_t)> start_at;
   // It tells frames from channels, so a guess at an array's axes will not do.
   bool relates_frames = false;
+  // Its results are a new stream: they are numbered from 0, and have no pre-roll.
+  bool regroups = false;
+
+  // Its one operator gives a frame for each, by launches that have the result's rows and need no
+  // other rows of each other's results.
+  bool makes_rows_apart = false;
+  // If set, it is handed such an operator of the filter before, and runs that within its own.
+  std::function<void(std::unique_ptr<Operator>)> fuse;
 
   // On the host, at the start of the chain: changes a batch before it is uploaded, as in HostWork.
   std::function<void(std::byte* frames, int64_t position, int64_t count)> condition;
@@ -129,7 +139,8 @@ struct Plan {
   // How the results are written.
   std::vector<int64_t> axes;     // of a result whose rows stand for several
   std::optional<int64_t> count;  // of the results, where that is certain
-  bool is_single = false;        // one result by its nature, so it has no axis for time
+  std::optional<TableLayout> table;
+  bool is_single = false;  // one result by its nature, so it has no axis for time
   // If set, PNG and video show the RGB pictures that this sink draws, and not the values as grey.
   std::function<std::unique_ptr<Sink>(std::unique_ptr<Sink> pictures)> draw;
   Time patience{};  // at a constant rate, show pictures up to this late rather than drop one
@@ -225,6 +236,8 @@ struct FilterDescriptor {
   // It only stands for its precursors. Its job first reports what they find, and may be a batch.
   bool is_recipe = false;
   std::string_view takes_options_of;  // a precursor, whose options are passed on to it
+  bool masks = false;                 // it leaves out a format's gaps, so its input marks them
+  bool takes_statistics = false;
 };
 
 template <class Made>

@@ -78,6 +78,10 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
 
   table.begin_group("Input", Scope::files);
   if (takes == Media::arrays) declare_array_input();
+  if (takes == Media::arrays && std::ranges::any_of(chain, &FilterDescriptor::masks)) {
+    table.choice("file-mask", arrays.marks_gaps, {{"apply", true}, {"ignore", false}},
+                 "The mask and the gaps that a detector's own file has");
+  }
   if (takes == Media::sound) declare_sound_input();
   if (reads_pictures)
     table.integer("title", dvd_title, 1, 99, "Which title of a DVD").by_default("the longest");
@@ -87,7 +91,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   table.begin_group("Output", Scope::files);
   if (gives == Media::findings)
     table.flag("json", is_json, "Print JSON instead of a table").only_for(Scope::command);
-  if (gives_pictures && count(Media::arrays) > 0) declare_display();
+  if (gives_pictures && count(Media::arrays) > 0) declare_array_output();
   if (gives_pictures || chain.back()->writes_video) declare_encoding();
   if (reads_pictures && (gives_pictures || chain.back()->writes_video))
     declare_tracks(gives_pictures);
@@ -189,7 +193,11 @@ void JobOptions::declare_range() {
   table.add("end", Type::frames_or_time, end, read, "Stop just before this").shown_as(unit);
 }
 
-void JobOptions::declare_display() {
+void JobOptions::declare_array_output() {
+  std::vector<std::pair<std::string, frames::Compression>> compressions;
+  for (const std::string_view name : frames::kCompressionNames)
+    compressions.emplace_back(name, static_cast<frames::Compression>(compressions.size()));
+  table.choice("compress", compression, compressions, "Of HDF5, TIFF and Zarr; alone, it is auto");
   table
       .add("range", Type::numbers, levels, read_levels,
            "The values that video and PNG show as black and white")

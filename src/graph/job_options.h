@@ -35,6 +35,8 @@ struct JobOptions {
   VideoOutputOptions video;
   std::optional<frames::Levels> levels;
   std::optional<Rational> fps;
+  frames::Compression compression{};
+  bool is_for_each = false;  // of the inputs
   bool is_json = false;
   std::string comparison_path;
   bool is_untimed = false;
@@ -53,7 +55,7 @@ struct JobOptions {
   void declare_sound_input();
   void declare_cameras(bool scans);
   void declare_range();
-  void declare_display();
+  void declare_array_output();
   void declare_encoding();
   void declare_tracks(bool has_subtitles);
   void declare_screen();

@@ -1,6 +1,7 @@
 #include "graph/output.h"
 
 #include "base/names.h"
+#include "graph/recipe_report.h"
 #include "io/audio/audio_output.h"
 #include "io/frames/file_names.h"
 #include "io/media/encoding/video_encoder.h"
@@ -153,7 +154,9 @@ frames::OutputOptions JobOutput::options_for(const ChainPlan& chain, const JobIn
           .shape = plan.axes,
           .arrangement = input.arrangement(),
           .original = latest_video,
-          .keeps_times = input.format().video && !job.fps};
+          .keeps_times = input.format().video && !job.fps,
+          .command = command_of(job_.caller(), chain_, chain, input.files(), target_.path),
+          .compression = job.compression};
 }
 
 std::unique_ptr<Sink> JobOutput::open_screen(const ChainPlan& chain, const JobInput& input,

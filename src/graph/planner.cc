@@ -226,6 +226,7 @@ class Planner {
     for (size_t later = index + 1; later < links_.size(); ++later) {
       const FilterDescriptor& reader = *links_[later].descriptor;
       input.makes_preroll = input.makes_preroll || (!reader.preroll.empty() && !reader.is_recipe);
+      input.feeds_statistics = input.feeds_statistics || reader.takes_statistics;
     }
 
     const bool is_sound = input.format.kind == FrameKind::sample;

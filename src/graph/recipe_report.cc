@@ -1,6 +1,7 @@
 #include "graph/recipe_report.h"
 
 #include "base/names.h"
+#include "base/passwords.h"
 #include "base/shell_words.h"
 #include "base/text.h"
 
@@ -82,6 +83,14 @@ std::string run_line(const FilterChain& chain, const ChainPlan& plan,
     words.insert(words.end(), {"-f", std::string(link.descriptor->name)});
     add_flag_words(words, link.options, plan.filters[i].settled);
   }
+  return shell_line(words);
+}
+
+std::string command_of(const Caller& caller, const FilterChain& chain, const ChainPlan& plan,
+                       const std::vector<std::string>& inputs, const std::string& output) {
+  std::vector<std::string> words = caller.words();
+  if (words.empty()) return run_line(chain, plan, inputs, output);
+  std::ranges::transform(words, words.begin(), without_passwords);
   return shell_line(words);
 }
 

@@ -2,6 +2,7 @@
 
 // What a recipe tells its user before it runs.
 
+#include "graph/caller.h"
 #include "graph/planner.h"
 
 namespace headrace::graph {
@@ -14,5 +15,9 @@ std::vector<std::string> recipe_report(const FilterChain& chain, const FilterInp
 // The `headrace run` command, quoted for a shell, that writes the same output with no recipe.
 std::string run_line(const FilterChain& chain, const ChainPlan& plan,
                      const std::vector<std::string>& inputs, const std::string& output);
+
+// As it was typed, or else as the command would have it.
+std::string command_of(const Caller& caller, const FilterChain& chain, const ChainPlan& plan,
+                       const std::vector<std::string>& inputs, const std::string& output);
 
 }  // namespace headrace::graph

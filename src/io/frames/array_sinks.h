@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "engine/sink.h"
 #include "io/frames/arrangement.h"
+#include "io/frames/compression.h"
 #include "io/output_file.h"
 
 namespace headrace::frames {
@@ -18,6 +19,10 @@ struct ArrayFile {
   bool is_single = false;  // one frame, with no axis for the frames
   Arrangement arrangement;
   std::vector<int64_t> axes;  // of a frame, if they are not the arrangement's
+  std::string command;        // that made it, as a shell takes it
+  Notices* notices = nullptr;
+  Compression compression = Compression::none;
+  int threads = 0;  // that may compress; 0 is all cores
 
   // `whole` is a frame with all its channels.
   std::vector<int64_t> shape(int64_t frames, Plane whole) const {

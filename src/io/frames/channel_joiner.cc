@@ -13,8 +13,9 @@ class ChannelJoiner final : public Sink {
 
   void begin(const StreamFormat& format) override {
     type_ = format.sample_type;
-    const StreamFormat whole =
+    StreamFormat whole =
         make_array_format(type_, arrangement_.whole(format.planes.front()), format.rate);
+    whole.pixel_size = format.pixel_size;
     frame_.resize(whole.frame_bytes());
     sink_->begin(whole);
   }

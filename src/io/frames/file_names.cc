@@ -15,6 +15,7 @@
 #include "base/number_text.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/output_file.h"
+#include "io/zarr/zarr.h"
 
 namespace headrace::frames {
 namespace {
@@ -229,7 +230,7 @@ std::vector<std::string> expand_name(const std::string& name, std::vector<std::s
   std::error_code ignored;
   const fs::file_status status = fs::status(name, ignored);
   std::vector<std::string> files;
-  if (fs::is_directory(status) && !is_dvd(name)) {
+  if (fs::is_directory(status) && !is_dvd(name) && !zarr::is_store(name)) {
     files = files_in(name);
     std::erase_if(files, [](const std::string& file) {
       const std::string extension = extension_of(file);

@@ -13,6 +13,7 @@
 #include "io/media/muxing/metadata.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
+#include "io/zarr/zarr.h"
 
 namespace headrace::frames {
 namespace {
@@ -37,6 +38,10 @@ StoredFrames open_by_content(const std::string& name, InputOptions options,
   if (is_url(name) || is_dvd(name)) return open_as_video(name, nullptr, options, context);
   const DatasetName parts = split_dataset(name);
   if (!parts.dataset.empty()) options.dataset = parts.dataset;
+  if (zarr::is_store(parts.file)) {
+    context.note_input(false);
+    return zarr::open(parts.file, options, context);
+  }
   auto input = std::make_unique<ByteInput>(parts.file, context.stop);
   context.note_input(!input->size());
   const std::string start(input->peek(y4m::kSignature.size()));
@@ -86,9 +91,9 @@ FrameInput open_file(const std::string& name, const InputOptions& options,
       throw UsageError("{}: has channels of its own; leave out --channels", name);
     arrangement = {.outer_names = "C", .outer = {options.channels}};
   }
-  const media::Origin origin = stored.origin;
-  std::unique_ptr<Source> source = unpack(std::move(stored), name, context);
-  const StreamFormat& format = source->format();
+  FrameInput input{nullptr, arrangement, stored.origin, stored.pixel_size, stored.has_gaps};
+  input.source = unpack(std::move(stored), name, context);
+  const StreamFormat& format = input.source->format();
   if (options.shape.value_or(format.planes.front()) != format.planes.front() ||
       options.type.value_or(format.sample_type) != format.sample_type) {
     throw UsageError(
@@ -96,7 +101,7 @@ FrameInput open_file(const std::string& name, const InputOptions& options,
         "the output's type",
         name, describe(format));
   }
-  return {std::move(source), arrangement, origin};
+  return input;
 }
 
 // A file may fail to open for want of a right or of descriptors, and then it is not damaged. Its
@@ -119,7 +124,9 @@ class BlankFrames final : public Source {
     if (count_ == 0) return {};
     --count_;
     std::ranges::fill(request.frame(0).first(format_.frame_bytes()), std::byte{0});
-    return untimed_frames(1);
+    ReadResult result = losable_frames(1);
+    *result.info.front().loss = true;
+    return result;
   }
 
  private:
@@ -138,6 +145,8 @@ class Series final : public Source {
     arrangement_ = std::move(first.arrangement);
     if (files_.size() == 1) origin_ = first.origin;
     format_ = current_->format();
+    format_.pixel_size = first.pixel_size;
+    format_.has_gaps = first.has_gaps;
     if (!format_.video) format_.rate = options.rate.value_or(format_.rate);
     format_.channels = arrangement_.channels();
     // With --channels, a frame's channels may be in several files.
@@ -240,7 +249,7 @@ class Series final : public Source {
   ReadResult read_across_files(ReadRequest request) {
     request.accepts_borrowed = false;
     request.device = nullptr;
-    size_t count = 0;
+    ReadResult result;
     std::vector<std::pair<std::shared_ptr<Source>, std::function<void()>>> parts;
     // Each file stays open until its part is completed, and several readers may hold a batch.
     constexpr size_t kMaxOpenFiles = 16;
@@ -248,12 +257,12 @@ class Series final : public Source {
       ReadResult part = current_->read(request);
       if (part.count == 0 && !open_next()) break;
       if (part.count > 0 && part.complete) parts.emplace_back(current_, std::move(part.complete));
-      count += part.count;
+      result.count += part.count;
+      for (const FrameInfo& info : part.info) result.info.push_back({.loss = info.loss});
       given_ += static_cast<int64_t>(part.count);
       request.capacity -= part.count;
       request.memory = request.memory.subspan(part.count * request.stride);
     }
-    ReadResult result = untimed_frames(count);
     result.complete = [parts = std::move(parts)] {
       for (const auto& part : parts) part.second();
     };

@@ -14,6 +14,8 @@ struct FrameInput {
   std::shared_ptr<Source> source;  // it gives and counts each channel as a frame
   Arrangement arrangement;
   media::Origin origin;  // of a lone video; valid as long as the source
+  std::optional<PixelSize> pixel_size;
+  bool has_gaps = false;
 };
 
 // The frames of all the files, in order. Each is NPY, TIFF, HDF5 or video, told by its content, or

@@ -27,6 +27,8 @@ struct InputOptions {
   std::optional<Rational> rate;  // of frames that state none
   // For a job's input, which keeps its colours. A table's first plane is used, with a note.
   std::optional<media::VideoRequest> video;
+  // Pixels that a detector's file says have no data are given as gaps, as in StreamFormat.
+  bool marks_gaps = false;
   // For raw input only.
   bool is_big_endian = false;
   uint64_t file_header = 0;
@@ -54,11 +56,20 @@ struct StoredFrames {
   Arrangement arrangement;
   char wide_kind = 0;
   media::Origin origin;
+  std::optional<PixelSize> pixel_size;
+  bool has_gaps = false;  // as in StreamFormat; only if they were asked for
 };
 
 // For a source whose frames have no times.
 inline ReadResult untimed_frames(size_t count) {
   return {.count = count, .info = std::vector<FrameInfo>(count)};
+}
+
+// Such frames, where `complete` may find that one cannot be read, and raise its `loss`.
+inline ReadResult losable_frames(size_t count) {
+  ReadResult result = untimed_frames(count);
+  for (FrameInfo& info : result.info) info.loss = std::make_shared<bool>();
+  return result;
 }
 
 static_assert(std::endian::native == std::endian::little);

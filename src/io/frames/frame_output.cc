@@ -13,14 +13,16 @@
 #include "io/media/encoding/png.h"
 #include "io/media/pixels.h"
 #include "io/media/scaler.h"
+#include "io/zarr/zarr.h"
 
 namespace headrace::frames {
 namespace {
 
 std::string format_of(const VideoOutputOptions& target) {
   const auto [file, dataset] = split_dataset(target.path);
-  if (target.format.empty() && !dataset.empty()) return "h5";
-  std::string format = target.format.empty() ? extension_of(file) : target.format;
+  std::string format = target.format;
+  if (format.empty()) format = extension_of(file.substr(0, file.find_last_not_of('/') + 1));
+  if (target.format.empty() && !dataset.empty() && format != "zarr") return "h5";
   std::error_code ignored;
   if (format.empty() && (file == kPipeName || std::filesystem::is_other(file, ignored)))
     return "raw";
@@ -126,6 +128,10 @@ class FilledSink final : public Sink {
 std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
                                      const OutputPolicy& policy, const ArrayFile& array) {
   if (kind == FileKind::hdf5) return make_hdf5_sink(name, policy, array);
+  if (kind == FileKind::zarr2 || kind == FileKind::zarr3)
+    return zarr::make_sink(name, kind == FileKind::zarr2 ? 2 : 3, policy, array);
+  if (array.compression != Compression::none && kind != FileKind::tiff)
+    throw UsageError("{}: --compress is for HDF5, TIFF and Zarr", name.file);
   if (!name.dataset.empty())
     throw UsageError("{}: only HDF5 has datasets; leave out --format", name.file);
   auto file = std::make_unique<OutputFile>(name.file, policy);
@@ -272,6 +278,8 @@ FileKind kind_of_output(const VideoOutputOptions& target) {
   if (format == "raw" || format == "bin" || format == "dat") return FileKind::raw;
   if (format == "npy") return FileKind::npy;
   if (format == "tif" || format == "tiff" || format == "btf") return FileKind::tiff;
+  if (format == "zarr2") return FileKind::zarr2;
+  if (format == "zarr" || format == "zarr3") return FileKind::zarr3;
   if (format == "png") return FileKind::png;
   return is_hdf5_extension(format) ? FileKind::hdf5 : FileKind::video;
 }
@@ -319,23 +327,29 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
     throw UsageError("{}: only video has a codec or a pixel format", target.path);
 
   const std::vector<int64_t> axes = kind == FileKind::npy ? options.shape : std::vector<int64_t>();
+  ArrayFile array{1,
+                  !arrangement.is_plain(),
+                  arrangement,
+                  axes,
+                  options.command,
+                  &context.notices,
+                  options.compression,
+                  context.threads};
   std::unique_ptr<Sink> sink;
   if (auto numbered = NumberedName::parse(name.file)) {
-    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset,
-                                          ArrayFile{1, !arrangement.is_plain(), arrangement, axes},
+    sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, array,
                                           target.policy, context);
   } else if (kind == FileKind::png && options.draw && !options.is_single) {
     throw UsageError(
         "{}: holds one picture; number the files, as in out_%04d.png, or write a video",
         target.path);
   } else {
-    // HDF5 and TIFF have an axis for time even so.
-    const bool is_single =
-        (options.is_single && kind != FileKind::hdf5 && kind != FileKind::tiff) ||
-        (arrangement.frame_axis == 0 && !arrangement.is_plain());
-    sink = open_file_sink(
-        kind, name, target.policy,
-        {is_single || options.is_single ? 1 : expected_frames, is_single, arrangement, axes});
+    // In HDF5 and TIFF, a map that can be drawn has an axis for time even so.
+    const bool has_axis = options.draw && (kind == FileKind::hdf5 || kind == FileKind::tiff);
+    array.is_single = (options.is_single && !has_axis) ||
+                      (arrangement.frame_axis == 0 && !arrangement.is_plain());
+    if (!array.is_single && !options.is_single) array.expected_frames = expected_frames;
+    sink = open_file_sink(kind, name, target.policy, array);
   }
   sink = std::make_unique<FilledSink>(std::move(sink),
                                       name.file == kPipeName ? "standard output" : name.file);

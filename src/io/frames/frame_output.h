@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "io/frames/arrangement.h"
+#include "io/frames/compression.h"
 #include "io/frames/levels.h"
 #include "io/video_output.h"
 
@@ -23,9 +24,11 @@ struct OutputOptions {
   Arrangement arrangement;              // of the channels, which come one after another
   std::optional<VideoFormat> original;  // what the frames were worked out from
   bool keeps_times = false;             // of that video, and all else that is known of each picture
+  std::string command;                  // that made the frames
+  Compression compression = Compression::none;
 };
 
-enum class FileKind { none, raw, npy, tiff, hdf5, png, video };
+enum class FileKind { none, raw, npy, tiff, hdf5, zarr2, zarr3, png, video };
 
 FileKind kind_of_output(const VideoOutputOptions& target);
 

@@ -78,6 +78,8 @@ class SplitChannels final : public WrappedSource {
   ReadResult read(const ReadRequest& request) override {
     if (next_ == held_) fetch(request);
     ReadResult result = untimed_frames(std::min(request.capacity, held_ - next_));
+    for (size_t i = 0; i < result.count; ++i)
+      result.info[i].loss = block_->info[(next_ + i) / channels_].loss;
     result.complete = [this, block = block_, first = next_, count = result.count, request] {
       std::call_once(block->once, block->complete);
       for (size_t i = 0; i < count; ++i) copy_channel(*block, first + i, request.frame(i).data());
@@ -92,6 +94,7 @@ class SplitChannels final : public WrappedSource {
     std::unique_ptr<std::byte[]> memory;  // NOLINT(*-avoid-c-arrays): a vector would be cleared
     std::function<void()> complete;
     std::once_flag once;
+    std::vector<FrameInfo> info;
   };
 
   void fetch(const ReadRequest& request) {
@@ -102,6 +105,7 @@ class SplitChannels final : public WrappedSource {
     ReadResult result = source_->read(
         {{block_->memory.get(), capacity * stride}, stride, capacity, request.latency});
     block_->complete = result.complete ? std::move(result.complete) : [] {};
+    block_->info = std::move(result.info);
     next_ = 0;
     held_ = result.count * channels_;
   }

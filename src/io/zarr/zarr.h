@@ -1,0 +1,20 @@
+#pragma once
+
+// Zarr arrays of versions 2 and 3, in folders.
+
+#include "io/frames/array_sinks.h"
+#include "io/frames/frame_layout.h"
+
+namespace headrace::zarr {
+
+// Whether it is the folder of an array or a group.
+bool is_store(const std::string& path);
+
+// Of a group, the array is `options.dataset`, or else its main one.
+frames::StoredFrames open(const std::string& path, const frames::InputOptions& options,
+                          const IoContext& context);
+
+std::unique_ptr<Sink> make_sink(const DatasetName& name, int version, const OutputPolicy& policy,
+                                frames::ArrayFile array);
+
+}  // namespace headrace::zarr
