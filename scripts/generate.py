@@ -24,7 +24,7 @@ TYPES = {
     "frames_or_time": "float | str",
     "rate": "Rate",
     "numbers": "Numbers",
-    "sides": "Sequence[int] | str",
+    "sides": "int | Sequence[int] | str",
     "sample_type": "DTypeLike",
     "text": "Text",
     "output": "Name",

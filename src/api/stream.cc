@@ -54,6 +54,8 @@ class Stream::Running final : private graph::Feeder {
       input.length = expected_frames();
       input.channels.resize(input_.planes.front().columns);
       std::iota(input.channels.begin(), input.channels.end(), 0);
+    } else if (whole_ != nullptr && !input_.planes.empty()) {
+      input.length = whole_->count / input_.channels;
     }
     // No file is read but small ones that options name, so any fault is in the request.
     plans_ = as_usage([&] {

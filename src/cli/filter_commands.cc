@@ -24,14 +24,18 @@ Words positionals_of(const FilterDescriptor& filter) {
   const auto files_of = [](Media media) -> std::string {
     return media == Media::video   ? "video or a URL"
            : media == Media::sound ? "WAV, FLAC or raw sound"
-                                   : "raw, NPY, TIFF, HDF5, PNG or video, as in f_%04d.tif";
+                                   : "NPY, TIFF, HDF5, MRC, Zarr, raw, PNG or video";
   };
   const std::string in =
       fmt::format("IN is {}{}", files_of(filter.takes),
-                  filter.takes == Media::sound ? ", HDF5, or a file for each microphone" : "");
+                  filter.takes == Media::sound    ? ", HDF5, or a file for each microphone"
+                  : filter.takes == Media::arrays ? ", CBF or EDF,\nor a series, as in f_%04d.tif"
+                                                  : "");
   const std::string out =
-      fmt::format("OUT is {}; {}null is none", files_of(filter.gives),
-                  filter.gives == Media::sound ? "" : "screen is a window, and ");
+      filter.gives_table
+          ? "OUT is CSV, NPY or HDF5; null is none"
+          : fmt::format("OUT is {}; {}null is none", files_of(filter.gives),
+                        filter.gives == Media::sound ? "" : "screen is a window, and ");
   if (filter.takes == Media::nothing) return {"OUT", out + "\n- is a pipe"};
   if (filter.scans) return {"IN...", "IN is video, a folder of it, or a camera's URL\n- is a pipe"};
   if (filter.gives == Media::findings) return {takes_many ? "IN..." : "IN", in + "\n- is a pipe"};

@@ -82,7 +82,7 @@ void Chain::prepare(std::span<Operator* const> operators) {
     step.contract = op->prepare(links_.back().format, *step.compute);
     const Contract& contract = step.contract;
     if (std::min({contract.past, contract.future, contract.drains}) < 0 ||
-        std::min(contract.consumes, contract.produces) < 1) {
+        std::min({contract.consumes, contract.produces, contract.thinning}) < 1) {
       throw Error("an operator declared a negative history or a rate of zero");
     }
     if (contract.measured_bytes > 0 &&
@@ -102,7 +102,8 @@ void Chain::choose_buffering() {
   bool wants_long_batches = false;
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Contract& contract = steps_[i].contract;
-    frames *= static_cast<double>(contract.produces) / static_cast<double>(contract.consumes);
+    frames *= static_cast<double>(contract.produces) / static_cast<double>(contract.consumes) /
+              static_cast<double>(contract.thinning);
     widest_bytes =
         std::max(widest_bytes, frames * static_cast<double>(contract.output.frame_stride()));
     wants_long_batches = wants_long_batches || contract.wants_long_batches;
@@ -119,9 +120,12 @@ void Chain::choose_buffering() {
                                       history_bytes / static_cast<double>(held + 1));
   const bool is_sound = links_.front().format.kind == FrameKind::sample;
   if (!is_sound) buffering_.check_for_pictures();
+  const bool is_banded = steps_.front().contract.works_in_bands && held == 0;
   if (buffering_.batch_frames == 0) {
-    const double most = is_sound ? 1 << 16 : 16;
+    const double most = is_sound ? 1 << 16 : is_banded ? 256 : 16;
     double batch = batch_bytes / std::max(widest_bytes, 1.0);
+    // Tables and sums are read from memory once a batch.
+    if (is_banded) batch = std::max(batch, std::min(8.0, 64 * kMiB / widest_bytes));
     // Each reader has a pinned slot of its own.
     if (copies) batch = std::min(batch, 8 * kMiB / std::max(input_bytes, 1.0));
     buffering_.batch_frames = static_cast<int64_t>(std::clamp(batch, 1.0, most));
@@ -130,6 +134,15 @@ void Chain::choose_buffering() {
   const auto affordable = static_cast<int>(std::clamp(256 * kMiB / widest_bytes, 2.0, 64.0));
   if (buffering_.depth == 0) buffering_.depth = std::min(copies ? 6 : 2, affordable);
   buffering_.readers = std::clamp(buffering_.readers, 1, affordable);
+  // Results that come seldom never queue, and their slots are slow to pin.
+  output_slots_ = is_thinned() && frames < 0.1 ? std::min(buffering_.depth, 2) : buffering_.depth;
+}
+
+int64_t Chain::max_results(size_t step, int64_t steps) const {
+  const Contract& contract = steps_[step].contract;
+  const int64_t channels = contract.output.channels;
+  const int64_t groups = 1 + (divide_up(steps, channels) - 1) / contract.thinning;
+  return std::min(steps, channels * groups) * contract.produces;
 }
 
 void Chain::allocate() {
@@ -142,8 +155,7 @@ void Chain::allocate() {
     Step& step = steps_[i];
     const Link& link = links_[i];
     step.max_steps = divide_up(link.slot_frames, step.contract.consumes);
-    links_[i + 1].slot_frames =
-        std::max(step.max_steps * step.contract.produces, step.contract.drains);
+    links_[i + 1].slot_frames = std::max(max_results(i, step.max_steps), step.contract.drains);
     step.history = History::create(device_, link.format, step.contract, link.slot_frames);
     if (step.contract.measured_bytes == 0) continue;
     step.measuring = std::make_unique<MeasurementQueue>(device_, timer_, link.format, step.contract,
@@ -169,7 +181,7 @@ void Chain::allocate() {
       link.pool = make_pool(link, held + buffering_.depth + buffering_.readers, host_and_device);
     }
   }
-  links_.back().pool = make_pool(links_.back(), buffering_.depth, host_and_device);
+  links_.back().pool = make_pool(links_.back(), output_slots_, host_and_device);
 }
 
 int64_t Chain::next_batch_frames() const {
@@ -211,8 +223,8 @@ bool Chain::accepts_borrowed(bool lasts) const {
 }
 
 void Chain::start_sequence() {
-  if (std::exchange(in_sequence_, true)) return;
   for (Step& step : steps_) {
+    if (std::exchange(step.in_sequence, true)) continue;
     step.history->restart();
     if (step.measuring) step.measuring->restart();
     step.op->reset(*step.compute);
@@ -247,11 +259,11 @@ void Chain::catch_up() {
   for (size_t i = 0; i < steps_.size(); ++i) drain_measurements(i);
 }
 
-void Chain::drain() {
-  if (!in_sequence_) return;
-  in_sequence_ = false;
+void Chain::drain(bool goes_on) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     Step& step = steps_[i];
+    if (goes_on && step.contract.thinning > 1) return;
+    if (!std::exchange(step.in_sequence, false)) continue;
     drain_measurements(i);
     step.history->end();
     process_ready(i);
@@ -297,7 +309,7 @@ void Chain::process_ready(size_t index) {
   while (history.select(step.max_steps)) {
     Lease slot = links_[index + 1].pool->acquire();
     SlotOutput output(*slot, step.contract.output,
-                      divide_up(history.size(), step.contract.consumes) * step.contract.produces);
+                      max_results(index, divide_up(history.size(), step.contract.consumes)));
     slot->last_use =
         timer_.time(Queue::compute, 0, [&] { step.op->process(history, output, *step.compute); });
     if (observer_ != nullptr && index + 1 < steps_.size()) {

@@ -70,6 +70,12 @@ class Chain {
   // With every choice made.
   const Buffering& buffering() const { return buffering_; }
 
+  int output_slots() const { return output_slots_; }
+  // Whether many frames may go in before a result comes out.
+  bool is_thinned() const {
+    return std::ranges::any_of(steps_, [](const Step& step) { return step.contract.thinning > 1; });
+  }
+
   // Before the first push. The observer must outlive the chain.
   void show_to(Observer& observer);
 
@@ -95,8 +101,9 @@ class Chain {
   bool awaits_measurements() const;
   // Waits for all measurements, and does the work that they allow.
   void catch_up();
-  // Ends the sequence. The next push() starts another.
-  void drain();
+  // Ends the sequence. The next push() starts another. If the stream goes on, an operator that
+  // thins it takes both for one.
+  void drain(bool goes_on = false);
   // Waits until the device has finished, and brings the statistics up to date.
   void flush() { timer_.flush(); }
   // Makes every wait for a slot throw Aborted. Any thread may call it.
@@ -117,11 +124,13 @@ class Chain {
     int64_t max_steps = 0;
     std::unique_ptr<MeasurementQueue> measuring;  // none if it measures nothing
     std::unique_ptr<History> history;
+    bool in_sequence = false;
   };
 
   void prepare(std::span<Operator* const> operators);
   void choose_buffering();
   void allocate();
+  int64_t max_results(size_t step, int64_t steps) const;
   void start_sequence();
   Lease upload(Slot& staged);
   void deliver(size_t link, Lease slot);
@@ -142,7 +151,7 @@ class Chain {
   std::unique_ptr<Kernel> surface_kernel_;  // once a surface has come
   std::vector<Link> links_;
   std::vector<Step> steps_;
-  bool in_sequence_ = false;
+  int output_slots_ = 0;
   bool skips_downloads_ = false;
 };
 

@@ -150,7 +150,7 @@ void Feed::finish() {
 
 // The chain must find a free slot for its next result.
 void Feed::receive(Lease slot) {
-  const int max_slots = chain_.buffering().depth - 1;
+  const int max_slots = chain_.output_slots() - 1;
   if (interpreter_) {
     uninterpreted_.push_back(std::move(slot));
     return interpret_until(max_slots);
@@ -174,7 +174,7 @@ void Feed::interpret_until(size_t left) {
 // That leaves one slot for the caller, one for the next push, and one free.
 int Feed::slots_in_flight(Wait wait) const {
   const bool runs_at_once = device_.info().backend == Backend::cpu;
-  return wait == Wait::for_all || runs_at_once ? 0 : std::max(chain_.buffering().depth - 3, 0);
+  return wait == Wait::for_all || runs_at_once ? 0 : std::max(chain_.output_slots() - 3, 0);
 }
 
 int64_t Feed::available(Wait wait) {

@@ -153,12 +153,12 @@ class Segment {
   void submit() {
     while (auto pending = to_submit_.pop()) {
       Arrival arrival = pending->get();
-      if (arrival.discontinuity) chain_.drain();
+      if (arrival.discontinuity) chain_.drain(true);
       frames_pushed_ += wanted_frames(*arrival.slot);
       latest_read_ = arrival.read_at;
       chain_.push(std::move(arrival.slot));
       // Steps that give no result would show no progress.
-      if (input_.planes.empty()) statistics_.set_frames_done(frames_pushed_);
+      if (input_.planes.empty() || chain_.is_thinned()) statistics_.set_frames_done(frames_pushed_);
       // Live input must not wait for later frames to push it through.
       if (chain_.awaits_measurements() && !to_submit_.is_ready(pipeline_.latency))
         chain_.catch_up();

@@ -238,6 +238,7 @@ struct FilterDescriptor {
   std::string_view takes_options_of;  // a precursor, whose options are passed on to it
   bool masks = false;                 // it leaves out a format's gaps, so its input marks them
   bool takes_statistics = false;
+  bool gives_table = false;  // its plans have one, so it ends a chain
 };
 
 template <class Made>

@@ -17,10 +17,10 @@ constexpr int kBatchFindingsVersion = 1;
 using State = BatchEntry::State;
 
 // The samples in its range. Zero if it states no length, or cannot be read.
-double work_of(const BatchEntry& entry, Job& job) {
+double work_of(const BatchEntry& entry, Media takes, Job& job) {
   Notices unheard([](Severity, const std::string&) {});
   try {
-    const JobInput input(job, Media::video, {.files = {entry.input}}, unheard);
+    const JobInput input(job, takes, {.files = {entry.input}}, unheard);
     const Rational rate = input.format().rate;
     const int64_t end =
         std::min(input.expected_frames().value_or(0),
@@ -34,11 +34,11 @@ double work_of(const BatchEntry& entry, Job& job) {
 }
 
 // An input of unknown length counts as an average one.
-std::vector<double> work_of(const std::vector<const BatchEntry*>& entries, Job& job) {
+std::vector<double> work_of(const std::vector<const BatchEntry*>& entries, Media takes, Job& job) {
   std::vector<double> work;
   work.reserve(entries.size());
   for (const BatchEntry* entry : entries)
-    work.push_back(job.is_stopped() ? 0 : work_of(*entry, job));
+    work.push_back(job.is_stopped() ? 0 : work_of(*entry, takes, job));
   const auto known = static_cast<double>(std::ssize(work) - std::ranges::count(work, 0.0));
   std::ranges::replace(work, 0.0, known > 0 ? std::reduce(work.begin(), work.end()) / known : 1.0);
   return work;
@@ -90,7 +90,7 @@ class BatchRunner {
       job_.tell(fmt::format("{}: skipped, as {} is finished", entry.input, entry.output));
       record(entry, "skipped");
     }
-    work_ = work_of(pending_, job_);
+    work_ = work_of(pending_, batch_.takes, job_);
     const Clock::time_point start = Clock::now();
     for (size_t i = 0; i < pending_.size() && !job_.is_stopped(); ++i) {
       const BatchEntry& entry = *pending_[i];
@@ -100,7 +100,7 @@ class BatchRunner {
                             time_left(portion.done_before, Clock::now() - start)));
       try {
         if (entry.state == State::cut_off) set_cut_off_file_aside(entry.output, job_.io().notices);
-        make_folder_for(entry.output);
+        make_folder_for(split_dataset(entry.output).file);
         make_folder_for(entry.comparison);
         const Summary summary = run_one(entry);
         record(entry, job_.is_stopped() ? "interrupted" : "done");

@@ -17,11 +17,13 @@ struct BatchEntry {
   std::string output;
   std::string comparison;  // empty if none is wanted
   State state = State::to_do;
+  std::string label;  // with --each: what its other files are called
 };
 
 struct Batch {
   std::vector<BatchEntry> entries;       // at least one
   std::vector<std::string> passed_over;  // files that are not video
+  Media takes = Media::video;
 };
 
 // Whether IN... OUT has several inputs, or a folder at either end. A DVD is no folder.

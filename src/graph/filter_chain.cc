@@ -23,6 +23,10 @@ std::vector<const FilterDescriptor*> fitting_descriptors(const std::vector<Step>
 void require_fit(std::span<const FilterDescriptor* const> chain) {
   if (chain.empty()) throw UsageError("a chain needs at least one filter");
   for (size_t i = 1; i < chain.size(); ++i) {
+    if (chain[i - 1]->gives_table) {
+      throw UsageError("{0} cannot follow {1}: {1} gives a table, which ends the chain",
+                       chain[i]->name, chain[i - 1]->name);
+    }
     if (can_take(chain[i]->takes, chain[i - 1]->gives)) continue;
     throw UsageError("{0} cannot follow {1}: {1} gives {2}, and {0} takes {3}", chain[i]->name,
                      chain[i - 1]->name, media_name(chain[i - 1]->gives),

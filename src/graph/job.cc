@@ -115,7 +115,10 @@ void Job::tell(const std::string& line) {
 
 void Job::turn_to(const std::string& input, Portion portion) {
   // An output is marked as a result of the first.
-  std::iter_swap(policy_.inputs.begin(), std::ranges::find(policy_.inputs, input));
+  const auto is_it = [&](const std::string& one) {
+    return one == input || one.starts_with(input + ":/");
+  };
+  std::iter_swap(policy_.inputs.begin(), std::ranges::find_if(policy_.inputs, is_it));
   notices_.forget_delivered();
   portion.frames_before = statistics_.totals().frames_in;
   portion_ = portion;

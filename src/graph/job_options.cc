@@ -91,6 +91,10 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   table.begin_group("Output", Scope::files);
   if (gives == Media::findings)
     table.flag("json", is_json, "Print JSON instead of a table").only_for(Scope::command);
+  if (gives_pictures && takes == Media::arrays) {
+    table.flag("each", is_for_each,
+               "Give each input its own output: OUT is a folder, or has {} for the input's name");
+  }
   if (gives_pictures && count(Media::arrays) > 0) declare_array_output();
   if (gives_pictures || chain.back()->writes_video) declare_encoding();
   if (reads_pictures && (gives_pictures || chain.back()->writes_video))

@@ -6,6 +6,7 @@
 #include "io/frames/file_names.h"
 #include "io/media/encoding/video_encoder.h"
 #include "io/media/muxing/metadata.h"
+#include "io/tables/table_output.h"
 
 namespace headrace::graph {
 namespace {
@@ -54,6 +55,12 @@ JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& ne
   if (sink_) return;
   target_.path = path.empty() ? kNullName : path;
   target_.policy = job.policy();
+  if (chain.links().back().descriptor->gives_table) {
+    destination_ = target_.path == kNullName ? Destination::nowhere : Destination::arrays;
+    return;
+  }
+  if (tables::is_csv(target_))
+    throw UsageError("{}: CSV is for the table that measure gives, and not for frames", path);
   if (is_screen()) {
     open_window();
     return;
@@ -124,6 +131,8 @@ Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input,
   } else if (plan.output.planes.empty()) {
     throw UsageError("{}: the last filter gives findings and no frames; write to null",
                      target_.path);
+  } else if (plan.table) {
+    sink_ = open_table(chain, input);
   } else if (is_screen()) {
     sink_ = open_screen(chain, input, span);
   } else if (plan.output.kind == FrameKind::sample) {
@@ -188,6 +197,13 @@ std::unique_ptr<Sink> JobOutput::open_screen(const ChainPlan& chain, const JobIn
   return sink;
 }
 
+std::unique_ptr<Sink> JobOutput::open_table(const ChainPlan& chain, const JobInput& input) {
+  TableLayout layout = *chain.whole.table;
+  if (input.counted_range() && !chain.whole.regroups && input.format().kind == FrameKind::picture)
+    layout.first_number = input.counted_range()->first - chain.whole.preroll_frames;
+  return tables::open_table_output(options_for(chain, input), std::move(layout));
+}
+
 std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobInput& input) {
   const Plan& plan = chain.whole;
   const JobOptions& job = job_.options();
@@ -220,7 +236,7 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
   }
   std::optional<int64_t> count = plan.count;
   if (const std::optional<int64_t> total = input.expected_frames();
-      total && job.counts_frames && input.counted_range())
+      total && !plan.regroups && job.counts_frames && input.counted_range())
     count = input.counted_range()->count_in(*total / input.format().channels);
   return frames::open_frame_output(options, count, job_.io());
 }

@@ -40,6 +40,7 @@ class JobOutput {
  private:
   void open_window();
   frames::OutputOptions options_for(const ChainPlan& chain, const JobInput& input) const;
+  std::unique_ptr<Sink> open_table(const ChainPlan& chain, const JobInput& input);
   std::unique_ptr<Sink> open_frames(const ChainPlan& chain, const JobInput& input);
   std::unique_ptr<Sink> open_screen(const ChainPlan& chain, const JobInput& input,
                                     const std::optional<TimeRange>& span);

@@ -237,6 +237,11 @@ class Planner {
     } else if (index > 0 && !chain_.options().counts_frames) {
       input.length.reset();
     }
+    for (const Plan& plan : before) {
+      if (!plan.regroups) continue;
+      input.first = 0;
+      input.length = plan.count;
+    }
     if (descriptor.gives == Media::sound && reads_sound_from_start()) input.first = 0;
     return input;
   }
@@ -259,6 +264,10 @@ class Planner {
                                           plan));
       if (index > 0 && plans.back().needs_host_input)
         throw UsageError("only the first filter can have a calibration");
+      if (index > 0 && plans[index].fuse && plans[index - 1].makes_rows_apart) {
+        plans[index].fuse(std::move(plans[index - 1].operators.front()));
+        plans[index - 1].operators.clear();
+      }
     }
   }
 
@@ -316,9 +325,12 @@ class Planner {
       if (plan.output.planes != whole.output.planes || plan.output.video) whole.axes = plan.axes;
       if (plan.output.planes != whole.output.planes || plan.output.sample_type != SampleType::f32)
         whole.draw = plan.draw;
-      if (plan.count || plan.output.rate != whole.output.rate) whole.count = plan.count;
+      if (plan.count || plan.regroups || plan.output.rate != whole.output.rate)
+        whole.count = plan.count;
       whole.output = plan.output;
       whole.framing = whole.framing.then(plan.framing);
+      whole.regroups = whole.regroups || plan.regroups;
+      whole.table = plan.table;
       whole.is_single = whole.is_single || plan.is_single;
       whole.relates_frames = whole.relates_frames || plan.relates_frames;
       whole.patience = std::max(whole.patience, plan.patience);
@@ -330,17 +342,22 @@ class Planner {
     }
   }
 
+  // The range is the whole stream to those that follow a filter which regroups it.
+  static size_t filters_in_range(const ChainPlan& all) {
+    return std::ranges::find_if(all.filters, &Plan::regroups) - all.filters.begin();
+  }
+
   void add_counted_preroll(ChainPlan& all, FrameRange range) const {
     int64_t& before = all.whole.preroll_frames;
     if (reads_sound_from_start()) before = INT64_MAX;
     const bool is_sound = input_.format.kind == FrameKind::sample;
     size_t counted = 0;  // the filters that get the input's own frames
-    while (counted < links_.size() &&
+    while (counted < filters_in_range(all) &&
            (!is_sound || counted == 0 || all.filters[counted - 1].output.kind == FrameKind::sample))
       before = saturated_sum(before, all.filters[counted++].preroll_frames);
     before = std::min(before, range.first);
     const int64_t start = range.first - before;
-    for (size_t i = 0; i < links_.size(); ++i) {
+    for (size_t i = 0; i < filters_in_range(all); ++i) {
       const Plan& plan = all.filters[i];
       if (i < counted && plan.start_at) plan.start_at(start);
       if (i >= counted && range.first > 0 && (plan.start_at || plan.preroll_frames > 0))
@@ -359,7 +376,7 @@ class Planner {
   // From the last filter to the first, each widens the range that the one before must get right.
   void add_timed_preroll(ChainPlan& all) {
     TimeRange range = input_.range;
-    for (size_t index = links_.size(); index-- > 0 && range.has_start();)
+    for (size_t index = filters_in_range(all); index-- > 0 && range.has_start();)
       range.start -= std::min(range.start, preroll_of(all.filters[index], index, range));
     all.whole.preroll.preroll =
         range.has_start() ? input_.range.start - range.start : Preroll::kFromTheStart;

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/shell_words.h"
 #include "graph/batch.h"
+#include "graph/each.h"
 #include "graph/scan.h"
 #include "graph/scan_at_once.h"
 
@@ -97,7 +98,8 @@ Summary run_whole(ChainRun&& run) {
 
 // Each input has filters of its own, since they keep what they have learnt.
 ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& caller) {
-  const Batch batch = list_batch(request.names, chain.options());
+  const Batch batch = chain.options().is_for_each ? list_each(request.names, chain)
+                                                  : list_batch(request.names, chain.options());
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (const BatchEntry& entry : batch.entries) {
@@ -112,10 +114,13 @@ ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& call
                  .is_of_batch = true};
   };
   // A mistake in the options shows once, and not for each input.
-  ChainRun(request, chain, names_of(batch.entries.front()), job).open();
+  const Request trial = request_for("", request, chain);
+  FilterChain tried(trial.steps, trial.settings, trial.use);
+  ChainRun(trial, tried, names_of(batch.entries.front()), job).open();
   const Summary summary = run_batch(batch, job, [&](const BatchEntry& entry) {
-    FilterChain own(request.steps, request.settings, request.use);
-    return run_whole(ChainRun(request, own, names_of(entry), job));
+    const Request own = request_for(entry.label, request, chain);
+    FilterChain filters(own.steps, own.settings, own.use);
+    return run_whole(ChainRun(own, filters, names_of(entry), job));
   });
   return job.finish(summary, false);
 }
@@ -125,8 +130,9 @@ ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& call
 ExitStatus run(const Request& request, Caller& caller) {
   FilterChain chain(request.steps, request.settings, request.use);
   if (chain.takes() != Media::nothing) refuse_scripts(request.names, caller);
-  if (chain.has_recipe() && chain.takes() == Media::video && chain.gives() == Media::video &&
-      request.use == Use::names && is_batch(request.names))
+  const bool is_archive = chain.has_recipe() && chain.takes() == Media::video &&
+                          chain.gives() == Media::video && is_batch(request.names);
+  if (request.use == Use::names && (is_archive || chain.options().is_for_each))
     return run_as_batch(request, chain, caller);
   const Names names = sort_names(request, chain, caller.wants_page());
   Job job(caller, chain.options(), files_read(names.inputs.files, chain),

@@ -14,6 +14,7 @@ from headrace._messages import Error, JobWarning, UsageError
 from headrace._properties import Properties
 from headrace._stream import Stream
 from headrace._whole import (
+    QUANTITIES,
     Motion,
     apply,
     beam_locate,
@@ -21,7 +22,9 @@ from headrace._whole import (
     beam_simulate,
     beam_steer,
     deinterlace,
+    measure,
     motion,
+    reduce,
     remap,
     restore,
     run,
@@ -29,6 +32,7 @@ from headrace._whole import (
 )
 
 __all__ = [
+    "QUANTITIES",
     "Device",
     "Error",
     "Finding",
@@ -49,8 +53,10 @@ __all__ = [
     "devices",
     "files",
     "filters",
+    "measure",
     "motion",
     "options",
+    "reduce",
     "remap",
     "restore",
     "run",

@@ -1,4 +1,4 @@
-"""Arrays with channels, as the planes that remap and apply take, and back."""
+"""Arrays with channels, as the planes that filters of arrays take, and back."""
 
 import math
 import re
@@ -43,6 +43,8 @@ class Axes:
         self._has_colours_last = bool(parts[2])
         rows = names.index("Y")
         self._leading = shape[:rows] + shape[rows + 2 :]
+        self.frames = self._leading[: len(parts[1])]
+        """The lengths of the axes that count frames."""
         self.channels = math.prod(self._leading[len(parts[1]) :])
 
     def planes_of(self, array: Array) -> Array:
@@ -50,6 +52,6 @@ class Axes:
             array = array.swapaxes(-1, -2).swapaxes(-2, -3)
         return array.reshape(math.prod(self._leading), *array.shape[-2:])
 
-    def array_of(self, planes: Array) -> Array:
-        array = planes.reshape(*self._leading, *planes.shape[-2:])
+    def array_of(self, planes: Array, frames: tuple[int, ...]) -> Array:
+        array = planes.reshape(*frames, *self._leading[len(self.frames) :], *planes.shape[-2:])
         return array.swapaxes(-3, -2).swapaxes(-2, -1) if self._has_colours_last else array

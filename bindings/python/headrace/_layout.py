@@ -112,7 +112,7 @@ class Layout:
 
     def to_native(self, arrays: list[Array], is_lent: bool = False) -> _native.Frames:
         count, planes = len(arrays[0]), arrays
-        if self.kind == "sound":
+        if arrays[0].ndim == 2:
             planes = [arrays[0][:, None]]
         elif self.kind == "rgb":
             order = _COLOUR_ORDER[: self.shapes[0][2]]

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from headrace import _arrays, options
 from headrace._axes import Axes
@@ -14,6 +15,9 @@ from headrace._layout import Frames, arrays_in
 from headrace._messages import UsageError
 from headrace._properties import Properties
 from headrace._stream import Stream, sound_in
+
+QUANTITIES = ("sum", "mean", "min", "max", "centroid_x", "centroid_y", "pixels")
+"""What measure gives, in the order of a stream's last axis."""
 
 
 def _placed(chain: Chain, array: _arrays.Array) -> list[Job]:
@@ -59,7 +63,19 @@ def _all_of(stream: Stream, frames: Frames, out: Frames) -> Frames:
     return results
 
 
-def _on_arrays(chain: Chain, frames: Any, axes: str | None, out: Frames) -> Frames:
+def _table_of(rows: _arrays.Array, frames: tuple[int, ...], channels: int) -> NDArray[np.void]:
+    cells = (channels,) * (channels > 1) + tuple(rows.shape[1:-1])
+    fields = np.dtype([(name, np.float64, cells) for name in QUANTITIES])
+    values = _arrays.to_host(rows).reshape(*frames, *cells, len(QUANTITIES))
+    table = np.empty(frames, fields)
+    for column, name in enumerate(QUANTITIES):
+        table[name] = values[..., column]
+    return table
+
+
+def _on_arrays(
+    chain: Chain, frames: Any, axes: str | None, out: Frames, fps: options.Rate = 25
+) -> Frames:
     jobs = steps_of(chain)
     array = _arrays.without_wide_integers(_arrays.as_array(frames))
     layout = Axes(tuple(array.shape), _arrays.type_name(array) == "uint8", axes)
@@ -67,9 +83,17 @@ def _on_arrays(chain: Chain, frames: Any, axes: str | None, out: Frames) -> Fram
     if channels > 1 and jobs[0].options.setdefault("channels", channels) != channels:
         raise UsageError("the frames have channels of their own; leave out channels")
     planes = layout.planes_of(array)
-    is_in_place = channels == 1 and array.ndim <= 3
-    with _pictures(jobs, planes) as stream:
-        results = layout.array_of(_all_of(stream, planes, out if is_in_place else None))
+    reductions = [job for job in jobs if job.name == "reduce"]
+    is_table = jobs[-1].name == "measure"
+    if reductions and len(planes) == 0:
+        raise UsageError("there are no frames to reduce")
+    is_in_place = channels == 1 and array.ndim <= 3 and not (reductions or is_table)
+    with _pictures(jobs, planes, fps=fps) as stream:
+        made = _all_of(stream, planes, out if is_in_place else None)
+    counted = (len(made) // channels,) if reductions else layout.frames
+    if any(job.options.get("every") is None for job in reductions):
+        counted = ()
+    results = _table_of(made, counted, channels) if is_table else layout.array_of(made, counted)
     if out is None or is_in_place:
         return results
     if (tuple(out.shape), out.dtype) != (tuple(results.shape), results.dtype):
@@ -96,7 +120,7 @@ def run(
     jobs = steps_of(chain)
     described = [descriptor_of(job.name) for job in jobs]
     if all(one["takes"] == "arrays" for one in described):
-        return _on_arrays(jobs, frames, axes, out)
+        return _on_arrays(jobs, frames, axes, out, fps)
     if described[0]["takes"] == "nothing":
         stream = Stream(jobs, whole_input=frames)
     elif described[0]["takes"] != "sound":
@@ -174,6 +198,26 @@ def apply(
 ) -> Any:
     """Runs your own `expr` or `kernel` on each frame, or on one."""
     return _on_arrays(Job("apply", **settings), frames, axes, out)
+
+
+def reduce(
+    frames: Any,
+    *,
+    axes: str | None = None,
+    fps: options.Rate = 25,
+    out: Frames = None,
+    **settings: Unpack[options.Reduce],
+) -> Any:
+    """A `statistic` of each pixel over all the frames or, along a first axis, over `every` N."""
+    return _on_arrays(Job("reduce", **settings), frames, axes, out, fps)
+
+
+def measure(
+    frames: Any, *, axes: str | None = None, **settings: Unpack[options.Measure]
+) -> NDArray[np.void]:
+    """A record for each frame, on the host. A field has an axis for any channels, and for regions."""
+    table: NDArray[np.void] = _on_arrays(Job("measure", **settings), frames, axes, None)
+    return table
 
 
 def beam_steer(

@@ -29,6 +29,8 @@ from headrace.options import Name, RestoreFiles
 
 __all__ = ["Result", "local_cluster", "restore_archive", "run_files", "run_ranges"]
 
+_ZARR_METADATA = ("zarr.json", ".zarray")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -113,6 +115,7 @@ def run_ranges(
     """Runs the job on even ranges of one file. `tape.mkv` is written as `tape.01-of-16.mkv` and on.
 
     `length` is needed where the file does not state it: frames for filters of arrays, else seconds.
+    The parts of a chain that ends in reduce are joined, and `output` itself is written.
     """
     jobs = _checked(job)
     if pieces < 1 or any(_option(jobs, key) is not None for key in ("start", "end", "frames")):
@@ -120,6 +123,8 @@ def run_ranges(
     counts_frames = _counts_frames(jobs)
     if length is None:
         length = client.submit(_length_of, jobs, _located(input), pieces, pure=False).result()
+    if any(job.name == "reduce" for job in jobs):
+        return [_reduce_in_parts(client, jobs, input, output, pieces, length)]
     unit = 1 if counts_frames else 1000
     starts = [round(length * unit * i / pieces) for i in range(pieces)]
     if len(set(starts)) < pieces or starts[-1] >= length * unit:
@@ -132,6 +137,53 @@ def run_ranges(
         for n, (a, b) in enumerate(bounds, 1)
     ]
     return _run(client, jobs, tasks)
+
+
+def _reduce_in_parts(
+    client: Client, jobs: list[Job], input: Name, output: Name, pieces: int, length: float
+) -> Result:
+    *earlier, last = jobs
+    every, statistic = last.options.get("every"), last.options.get("statistic")
+    if not _counts_frames(jobs) or any(job.name == "reduce" for job in earlier):
+        raise UsageError("parts are joined only if reduce ends a chain of filters of arrays")
+    if last.options.get("stage") or not (every is None or str(every).removesuffix("f").isdigit()):
+        raise UsageError("give reduce no stage, and every as a number of frames")
+    whole = Path(_located(output))
+    _check_names([_located(input)], [whole])
+    if not _option(jobs, "overwrite") and client.submit(whole.exists, pure=False).result():
+        return Result(whole, was_skipped=True)
+    group = 1 if every is None else int(str(every).removesuffix("f")) or 1
+    starts = sorted({int(length * i / pieces) // group * group for i in range(pieces)})
+    # A median needs all its frames in one place.
+    if (statistic == "median" and every is None) or len(starts) == 1:
+        return _run(client, jobs, [(input, output, {})])[0]
+
+    # Those of the output are for the join alone, and those of the device for all.
+    groups = {key: one["group"] for key, one in options_of("reduce").items()}
+    given = {key: value for job in jobs for key, value in job.options.items() if value is not None}
+    written = {key: value for key, value in given.items() if groups.get(key) == "Output"}
+    running = {key: value for key, value in given.items() if groups.get(key) == "Running"}
+    parts = steps_of(jobs)
+    for job in parts:
+        job.options |= dict.fromkeys(written) | {"overwrite": True}
+    if every is None:
+        parts[-1].options |= {"stage": "partial", "out_dtype": None}
+        own = {"stage": "join", "statistic": statistic, "out_dtype": last.options.get("out_dtype")}
+    else:
+        own = {"statistic": "min", "every": 1}  # which keeps the frames as they are
+    folder = whole.with_name(f".{whole.name}.parts")
+    names = [folder / f"{start}.zarr" for start in starts]
+    bounds = [{"start": start, "end": end} for start, end in pairwise([*starts, None])]
+    try:
+        client.submit(shutil.rmtree, folder, ignore_errors=True, pure=False).result()
+        made = _run(client, parts, list(zip([input] * len(names), names, bounds, strict=True)))
+        join = [Job("reduce", **own, **written, **running)]
+        joined = client.submit(_make, join, list(map(str, names)), whole, {}, pure=False).result()
+    finally:
+        client.submit(shutil.rmtree, folder, ignore_errors=True, pure=False).result()
+    warn_of(map(os.fsencode, joined.warnings))
+    told = [text for result in [*made, joined] for text in result.warnings]
+    return Result(whole, False, any(result.is_damaged for result in made), told)
 
 
 def _located(name: Name) -> str:
@@ -194,6 +246,8 @@ def _checked(chain: Chain) -> list[Job]:
         raise UsageError(f"{jobs[0].name} reads no file, so there is nothing to share out")
     if not isinstance(jobs[-1].options.get("clips", False), bool):
         raise UsageError("clips: is True here, for a folder beside each output")
+    if _option(jobs, "each"):
+        raise UsageError("each: is what run_files does; leave it out")
     for job in jobs:
         for keyword, value in job.options.items():
             if _type_of(job, keyword) == "output" and keyword != "clips" and value is not None:
@@ -220,7 +274,7 @@ def _run(
     located = list(map(_with_paths, jobs))
     shared = client.submit(lambda: located, pure=False)
     futures = [
-        client.submit(_make, shared, input, output, task[2], pure=False)
+        client.submit(_make, shared, [input], output, task[2], pure=False)
         for input, output, task in zip(inputs, outputs, tasks, strict=True)
     ]
     wait(futures)
@@ -236,11 +290,12 @@ def _run(
     return results
 
 
-def _make(jobs: list[Job], input: str, output: Path, bounds: dict[str, Any]) -> Result:
+def _make(jobs: list[Job], inputs: list[str], output: Path, bounds: dict[str, Any]) -> Result:
     """On a worker. Each try has a folder, and the one that succeeds removes those of the killed."""
     tries = output.with_name(f".{output.name}.unfinished")
     # The job itself sees only the draft's name, and a worker may have other links than its client.
-    if output.is_dir() or (output.exists() and os.path.exists(input) and output.samefile(input)):
+    is_folder = output.is_dir() and not any((output / name).exists() for name in _ZARR_METADATA)
+    if is_folder or (output.exists() and any(map(output.samefile, filter(os.path.exists, inputs)))):
         raise UsageError("is a folder, or the input")
     if output.exists() and not _option(jobs, "overwrite"):
         shutil.rmtree(tries, ignore_errors=True)
@@ -256,11 +311,14 @@ def _make(jobs: list[Job], input: str, output: Path, bounds: dict[str, Any]) -> 
         steps = steps_of(jobs)
         for step in steps:
             step.options |= bounds | {"overwrite": True}
-        outcome = _write(steps, input, draft, output)
+        outcome = _write(steps, inputs, draft, output)
         if comparison:
             shutil.move(bounds["compare"], comparison)
         # A job may write more files beside its output, which must come last.
         for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
+            # A Zarr array is a folder, which no rename replaces.
+            if file.is_dir() and output.with_name(file.name).is_dir():
+                output.with_name(file.name).rename(Path(tempfile.mkdtemp(dir=tries), file.name))
             file.replace(output.with_name(file.name))
     except Error as error:
         raise type(error)(str(error).replace(str(draft.parent), str(output.parent))) from None
@@ -272,8 +330,8 @@ def _make(jobs: list[Job], input: str, output: Path, bounds: dict[str, Any]) -> 
     return Result(output, False, outcome.is_damaged, told)
 
 
-def _write(jobs: list[Job], input: str, draft: Path, output: Path) -> Outcome:
-    files: list[Name] = [input]
+def _write(jobs: list[Job], inputs: list[str], draft: Path, output: Path) -> Outcome:
+    files: list[Name] = [*inputs]
     last = jobs[-1]
     only_prints = descriptor_of(last.name)["gives"] == "findings" and last.name != "motion"
     if last.name == "motion":

@@ -15,7 +15,9 @@ __all__ = [
     "beam_steer",
     "deinterlace",
     "inspect",
+    "measure",
     "motion",
+    "reduce",
     "remap",
     "restore",
     "run",
@@ -52,6 +54,14 @@ def remap(inputs: Names, output: Name, **settings: Unpack[options.RemapFiles]) -
 
 def apply(inputs: Names, output: Name, **settings: Unpack[options.ApplyFiles]) -> Outcome:
     return Job("apply", **settings).run(*listed(inputs), output)
+
+
+def reduce(inputs: Names, output: Name, **settings: Unpack[options.ReduceFiles]) -> Outcome:
+    return Job("reduce", **settings).run(*listed(inputs), output)
+
+
+def measure(inputs: Names, output: Name, **settings: Unpack[options.MeasureFiles]) -> Outcome:
+    return Job("measure", **settings).run(*listed(inputs), output)
 
 
 def beam_steer(inputs: Names, output: Name, **settings: Unpack[options.BeamSteerFiles]) -> Outcome:

@@ -18,7 +18,9 @@ __all__ = [
     "beam_simulate",
     "beam_steer",
     "deinterlace",
+    "measure",
     "motion",
+    "reduce",
     "remap",
     "restore",
     "smoke",
@@ -62,6 +64,20 @@ def apply(
     shape: Shape, dtype: DTypeLike, *, fps: options.Rate = 25, **settings: Unpack[options.Apply]
 ) -> Stream:
     return Stream(Job("apply", **settings), shape, dtype, fps=fps)
+
+
+def reduce(
+    shape: Shape, dtype: DTypeLike, *, fps: options.Rate = 25, **settings: Unpack[options.Reduce]
+) -> Stream:
+    """Without `every`, its one result comes with finish()."""
+    return Stream(Job("reduce", **settings), shape, dtype, fps=fps)
+
+
+def measure(
+    shape: Shape, dtype: DTypeLike, *, fps: options.Rate = 25, **settings: Unpack[options.Measure]
+) -> Stream:
+    """It gives (n, [regions,] 7), with headrace.QUANTITIES along the last axis."""
+    return Stream(Job("measure", **settings), shape, dtype, fps=fps)
 
 
 def beam_steer(channels: int, sample_rate: float, **settings: Unpack[options.BeamSteer]) -> Stream:

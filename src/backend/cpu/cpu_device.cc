@@ -14,8 +14,10 @@
 #include <cstring>
 #include <fstream>
 #include <functional>
+#include <utility>
 
 #include "backend/cpu/native_module.h"
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/host_memory.h"
 #include "base/number_text.h"
@@ -53,6 +55,21 @@ struct CpuKernel final : Kernel {
   tbb::affinity_partitioner partitioner;
 };
 
+// A launch that can run later.
+struct CpuLaunch {
+  void run(size_t first_row, size_t end_row) const {
+    kernel->function({std::span(pointers).first(buffers), parameters, first_row, end_row, columns});
+  }
+  double row_cost() const { return static_cast<double>(columns) * kernel->item_cost; }
+
+  CpuKernel* kernel = nullptr;
+  std::array<std::byte*, kMaxKernelBuffers> pointers{};
+  size_t buffers = 0;
+  size_t columns = 0;
+  const void* parameters = nullptr;
+  std::vector<std::byte> kept_parameters;
+};
+
 struct CpuEvent final : Event {
   std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
 };
@@ -78,13 +95,16 @@ class CpuDevice final : public Device {
   }
 
   void upload(Address to, std::span<const std::byte> from) override {
+    run_waiting();
     std::memcpy(pointer(to), from.data(), from.size());
   }
   void download(std::span<std::byte> to, Address from) override {
+    run_waiting();
     std::memcpy(to.data(), pointer(from), to.size());
   }
   void copy(Address to, Address from, size_t bytes) override {
     constexpr size_t kMinBytesPerTask = 1 << 17;
+    run_waiting();
     const auto copy_part = [&](const tbb::blocked_range<size_t>& part) {
       std::memcpy(pointer(to + part.begin()), pointer(from + part.begin()), part.size());
     };
@@ -93,36 +113,37 @@ class CpuDevice final : public Device {
     arena_.execute([&] { tbb::parallel_for(whole, copy_part); });
   }
   void fill(Address to, std::byte value, size_t bytes) override {
+    run_waiting();
     std::fill_n(pointer(to), bytes, value);
   }
 
   void launch(Kernel& kernel, const Launch& launch) override {
-    auto& cpu_kernel = static_cast<CpuKernel&>(kernel);
-    std::array<std::byte*, kMaxKernelBuffers> pointers{};
-    auto* end =
-        std::transform(launch.inputs.begin(), launch.inputs.end(), pointers.data(), pointer);
-    end = std::transform(launch.outputs.begin(), launch.outputs.end(), end, pointer);
-    const auto run_rows = [&](const tbb::blocked_range<size_t>& rows) {
-      cpu_kernel.function({{pointers.data(), end},
-                           launch.parameters.data(),
-                           rows.begin(),
-                           rows.end(),
-                           launch.items.columns});
-    };
-
-    // Less work than this is not worth waking a thread for.
-    constexpr double kMinCostPerTask = 8192;
-    const double row_cost = static_cast<double>(launch.items.columns) * cpu_kernel.item_cost;
-    const tbb::blocked_range<size_t> rows(
-        0, launch.items.rows, static_cast<size_t>(std::ceil(kMinCostPerTask / row_cost)));
-    if (threads_ == 1 || !rows.is_divisible()) {
-      run_rows(rows);
-    } else {
-      arena_.execute([&] { tbb::parallel_for(rows, run_rows, cpu_kernel.partitioner); });
+    CpuLaunch bound{.kernel = &static_cast<CpuKernel&>(kernel),
+                    .columns = launch.items.columns,
+                    .parameters = launch.parameters.data()};
+    for (const auto addresses : {launch.inputs, launch.outputs}) {
+      for (const Address address : addresses) bound.pointers.at(bound.buffers++) = pointer(address);
     }
+    if (launch.items.rows == banded_rows_) {
+      bound.kept_parameters.assign(launch.parameters.begin(), launch.parameters.end());
+      bound.parameters = bound.kept_parameters.data();
+      waiting_.push_back(std::move(bound));
+      return;
+    }
+    run_waiting();
+    share_out(launch.items.rows, bound.row_cost(), bound.kernel->partitioner,
+              [&](const tbb::blocked_range<size_t>& rows) { bound.run(rows.begin(), rows.end()); });
   }
 
-  EventPtr record(Queue /*queue*/) override { return std::make_shared<CpuEvent>(); }
+  void work_in_bands(size_t rows) override {
+    run_waiting();
+    banded_rows_ = rows;
+  }
+
+  EventPtr record(Queue /*queue*/) override {
+    run_waiting();
+    return std::make_shared<CpuEvent>();
+  }
   void queue_wait(Queue /*queue*/, const EventPtr& /*event*/) override {}
   void host_wait(const Event& /*event*/) override {}
   std::chrono::nanoseconds elapsed(const Event& from, const Event& to) override {
@@ -130,8 +151,37 @@ class CpuDevice final : public Device {
   }
 
  private:
+  // Calls `work` for ranges of [0, count), on as many threads as the cost of each makes worthwhile.
+  template <class Work>
+  void share_out(size_t count, double cost, tbb::affinity_partitioner& partitioner,
+                 const Work& work) {
+    // Less work than this is not worth waking a thread for.
+    constexpr double kMinCostPerTask = 8192;
+    const tbb::blocked_range<size_t> all(0, count,
+                                         static_cast<size_t>(std::ceil(kMinCostPerTask / cost)));
+    if (threads_ == 1 || !all.is_divisible()) return work(all);
+    arena_.execute([&] { tbb::parallel_for(all, work, partitioner); });
+  }
+
+  void run_waiting() {
+    if (waiting_.empty()) return;
+    const std::vector<CpuLaunch> launches = std::exchange(waiting_, {});
+    double cost = 0;
+    for (const CpuLaunch& launch : launches) cost += kBandRows * launch.row_cost();
+    share_out(divide_up<size_t>(banded_rows_, kBandRows), cost, band_partitioner_,
+              [&](const tbb::blocked_range<size_t>& bands) {
+                for (size_t band = bands.begin(); band < bands.end(); ++band) {
+                  for (const CpuLaunch& launch : launches)
+                    launch.run(band * kBandRows, std::min((band + 1) * kBandRows, banded_rows_));
+                }
+              });
+  }
+
   int threads_;
   tbb::task_arena arena_;
+  size_t banded_rows_ = 0;
+  std::vector<CpuLaunch> waiting_;  // for the rest that go band by band with them
+  tbb::affinity_partitioner band_partitioner_;
 };
 
 // A container's limit ends a process without a message, so it counts too.

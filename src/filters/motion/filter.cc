@@ -136,7 +136,7 @@ class MotionFilter final : public Scanner {
     declare_detection(options, detector_, paths_.rules);
     const auto regions = [&](const char* name, bool is_ignored, const char* help) {
       const auto add = [this, is_ignored](const Setting& given) {
-        detector_.regions.push_back(parse_region(
+        detector_.regions.push_back(regions::parse_region(
             given.text(), fmt::format("{} '{}'", given.flag(), given.text()), is_ignored));
       };
       options.add(name, Option::Type::numbers, help, add)
@@ -242,7 +242,7 @@ class MotionFilter final : public Scanner {
     shared_->regions = detector_.regions;
     const std::vector<std::string>& labels = shared_->labels;
     for (const OptionFile& file : region_files_) {
-      for (const Region& region : read_regions(file, *environment_)) {
+      for (const Region& region : regions::read_regions(file, *environment_)) {
         if (!region.camera.empty() && std::ranges::count(labels, region.camera) == 0)
           throw UsageError("{} is for the camera '{}', and no input has that name; see --name",
                            region.name, region.camera);
