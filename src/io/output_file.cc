@@ -21,6 +21,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "io/media/demuxing/dvd.h"
+#include "io/source_mark.h"
 
 namespace headrace {
 namespace {
@@ -150,6 +151,17 @@ void OutputFile::write(std::span<const std::byte> bytes) {
       fail(errno);
     }
   }
+}
+
+void OutputFile::rewrite_start(std::string_view text) {
+  if (pwrite(file_.get(), text.data(), text.size(), 0) != std::ssize(text)) fail(errno);
+}
+
+void OutputFile::record_command(const std::string& command) const {
+  // On ext4, all of a file's attributes share 4 KiB.
+  const std::string text = abridged(command, 3000);
+  if (!temporary_.empty() && !text.empty())
+    fsetxattr(file_.get(), "user.headrace.command", text.data(), text.size(), 0);
 }
 
 void OutputFile::refuse_terminal(std::string_view content) const {

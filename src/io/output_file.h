@@ -44,6 +44,10 @@ class OutputFile {
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   // Throws UsageError if the output is a terminal. `content` is such as "video".
   void refuse_terminal(std::string_view content) const;
+  // Puts other bytes in place of the first. Not for a file that is written directly.
+  void rewrite_start(std::string_view text);
+  // In the attribute user.headrace.command, if the file system has such.
+  void record_command(const std::string& command) const;
   // The sum of all write()s.
   uint64_t written() const { return written_; }
 

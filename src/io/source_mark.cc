@@ -61,4 +61,15 @@ std::string marked_source(const std::string& output) {
   return mark;
 }
 
+std::string abridged(const std::string& command, size_t max_bytes) {
+  if (command.size() <= max_bytes) return command;
+  constexpr std::string_view kGap = " ... ";
+  size_t end = max_bytes / 4;
+  size_t start = command.size() - (max_bytes - end - kGap.size());
+  const auto is_within_letter = [&](size_t at) { return (command[at] & 0xc0) == 0x80; };
+  while (end > 0 && is_within_letter(end)) --end;
+  while (is_within_letter(start)) ++start;
+  return fmt::format("{}{}{}", command.substr(0, end), kGap, command.substr(start));
+}
+
 }  // namespace headrace

@@ -14,4 +14,8 @@ void mark_source(const std::string& output, const std::string& input);
 // The fingerprint of its source. Empty if it has no such note.
 std::string marked_source(const std::string& output);
 
+// For an output's record of it. One that is too long loses its middle, where a shell lists the
+// inputs.
+std::string abridged(const std::string& command, size_t max_bytes);
+
 }  // namespace headrace

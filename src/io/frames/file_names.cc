@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/number_text.h"
+#include "io/frames/array_sources.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/output_file.h"
 #include "io/zarr/zarr.h"
@@ -226,19 +227,39 @@ bool are_in_shell_order(const std::vector<std::string>& names) {
   return std::ranges::is_sorted(names) || std::ranges::is_sorted(names, {}, letters);
 }
 
+// TIFF and NPY, or else MRC, CBF and EDF. HDF5 files are often parts of one another.
+std::vector<std::string> frame_files_in(const std::string& folder,
+                                        std::vector<std::string>& warnings) {
+  std::vector<std::string> files;
+  std::vector<std::string> others;
+  for (const std::string& file : files_in(folder)) {
+    const std::string extension = extension_of(file);
+    if (extension.starts_with("tif") || extension == "stk" || extension == "npy") {
+      files.push_back(file);
+    } else if (is_detector_file(file)) {
+      others.push_back(file);
+    }
+  }
+  if (files.empty()) return others;
+  if (!others.empty()) {
+    const std::string extension = fs::path(std::ranges::min(others)).extension();
+    warnings.push_back(
+        fmt::format("{}: only its TIFF and NPY files are read; name the others as '{}'", folder,
+                    (fs::path(folder) / ("*" + extension)).string()));
+  }
+  return files;
+}
+
 std::vector<std::string> expand_name(const std::string& name, std::vector<std::string>& warnings) {
   std::error_code ignored;
   const fs::file_status status = fs::status(name, ignored);
   std::vector<std::string> files;
   if (fs::is_directory(status) && !is_dvd(name) && !zarr::is_store(name)) {
-    files = files_in(name);
-    std::erase_if(files, [](const std::string& file) {
-      const std::string extension = extension_of(file);
-      return !extension.starts_with("tif") && extension != "stk" && extension != "npy";
-    });
+    files = frame_files_in(name, warnings);
     if (files.empty())
-      throw Error("{}: is a folder with no TIFF or NPY files; name the files, as in '{}'", name,
-                  (fs::path(name) / "*.raw").string());
+      throw Error(
+          "{}: is a folder with no TIFF, NPY, MRC, CBF or EDF files; name the files, as in '{}'",
+          name, (fs::path(name) / "*.raw").string());
   } else if (fs::exists(status) || is_url(name) ||
              (!NumberedName::parse(name) && name.find_first_of("*?") == std::string::npos)) {
     return {name};

@@ -29,7 +29,7 @@ struct FileList {
 };
 
 // The files that the names stand for, in order. A name that is no file may be a numbered name, a
-// pattern with * or ?, or a folder of TIFF or NPY files; those are sorted as people count.
+// pattern with * or ?, or a folder of array files; those are sorted as people count.
 // So is a series in the order that a shell gives it.
 FileList expand_names(const std::vector<std::string>& names);
 

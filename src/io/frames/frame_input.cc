@@ -8,9 +8,11 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "io/frames/array_sources.h"
+#include "io/frames/frame_output.h"
 #include "io/frames/npy.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/media/muxing/metadata.h"
+#include "io/mrc/mrc.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
 #include "io/zarr/zarr.h"
@@ -33,6 +35,33 @@ StoredFrames open_as_video(const std::string& name, std::unique_ptr<ByteInput> i
   return {.source = std::move(source), .origin = origin};
 }
 
+// As in "scan.mrc.gz". Archives of maps and of diffraction frames are kept so.
+bool is_compressed_array_file(const std::string& name) {
+  const std::string outer = extension_of(name);
+  const std::string inner = extension_of(with_extension(name, ""));
+  return (outer == "gz" || outer == "bz2" || outer == "xz" || outer == "zst") &&
+         (mrc::is_extension(inner) || inner == "cbf" || inner == "edf" || inner == "npy");
+}
+
+// None unless it is MRC, CBF or EDF.
+std::optional<StoredFrames> open_detector_file(std::unique_ptr<ByteInput>& input,
+                                               const InputOptions& options,
+                                               const IoContext& context) {
+  const std::string extension = extension_of(input->name());
+  // Raw data could start as they do by chance, and a live pipe may be slow to bring a header.
+  const bool goes_by_content = !options.shape;
+  const bool is_cbf =
+      extension == "cbf" || (goes_by_content && input->peek(kCbfSignature.size()) == kCbfSignature);
+  if (is_cbf || extension == "edf" || (goes_by_content && is_edf(*input))) {
+    if (!input->size())
+      throw Error("{}: CBF and EDF cannot be read from a pipe; name the file", input->name());
+    return (is_cbf ? open_cbf : open_edf)(std::move(input), options, context);
+  }
+  if ((goes_by_content || mrc::is_extension(extension)) && mrc::is_file(*input))
+    return mrc::open(std::move(input), options, context);
+  return std::nullopt;
+}
+
 StoredFrames open_by_content(const std::string& name, InputOptions options,
                              const IoContext& context) {
   if (is_url(name) || is_dvd(name)) return open_as_video(name, nullptr, options, context);
@@ -50,6 +79,10 @@ StoredFrames open_by_content(const std::string& name, InputOptions options,
 
   const bool has_raw_layout =
       options.file_header + options.frame_header + options.frame_trailer > 0;
+  if (is_compressed_array_file(parts.file)) {
+    throw Error(
+        "{}: is compressed as a whole; unpack it first, or pipe MRC or NPY in, as from zcat", name);
+  }
   if (!has_raw_layout) {
     if (start.starts_with(kNpySignature) || extension == "npy")
       return open_npy(std::move(input), options, context);
@@ -64,9 +97,10 @@ StoredFrames open_by_content(const std::string& name, InputOptions options,
                      : open_tiff(std::move(input), options, context);
     }
     if (start == y4m::kSignature) return open_as_video(name, std::move(input), options, context);
+    if (auto stored = open_detector_file(input, options, context)) return std::move(*stored);
   }
   if (options.shape && options.type)
-    return {open_raw(std::move(input), options, std::nullopt, context)};
+    return {open_raw(std::move(input), options, std::nullopt, context, FrameNamer(options))};
 
   constexpr std::string_view kRemedy = "raw frames need --shape ROWSxCOLS and --dtype";
   if (options.shape || options.type || has_raw_layout || extension == "raw" || extension == "bin") {
@@ -140,13 +174,14 @@ class Series final : public Source {
   Series(std::vector<std::string> files, const InputOptions& options, const IoContext& context)
       : files_(std::move(files)), options_(options), context_(context) {
     if (options.max_frames) *options_.max_frames *= options.channels;
+    if (files_.size() > 1) options_.frames_before = 0;
     FrameInput first = open_file(files_.front(), options_, context);
     current_ = std::move(first.source);
     arrangement_ = std::move(first.arrangement);
     if (files_.size() == 1) origin_ = first.origin;
     format_ = current_->format();
     format_.pixel_size = first.pixel_size;
-    format_.has_gaps = first.has_gaps;
+    format_.has_gaps = options_.marks_gaps = first.has_gaps;
     if (!format_.video) format_.rate = options.rate.value_or(format_.rate);
     format_.channels = arrangement_.channels();
     // With --channels, a frame's channels may be in several files.
@@ -162,17 +197,21 @@ class Series final : public Source {
   const media::Origin& origin() const { return origin_; }
 
   const StreamFormat& format() const override { return format_; }
-  int useful_readers() const override { return files_.size() > 1 ? 8 : current_->useful_readers(); }
+  int useful_readers() const override {
+    // A batch of small frames holds many files open.
+    constexpr size_t kLargeFrameBytes = 4 << 20;
+    if (files_.size() == 1) return current_->useful_readers();
+    return format_.frame_bytes() < kLargeFrameBytes ? 8 : 16;
+  }
   std::optional<int64_t> expected_frames() const override { return expected_frames_; }
 
   ReadResult read(const ReadRequest& whole_request) override {
     ReadRequest request = whole_request;
     request.capacity = std::min<uint64_t>(request.capacity, left_);
     ReadResult result;
-    if (request.capacity > 0)
-      result = files_.size() == 1 ? current_->read(request) : read_across_files(request);
+    if (request.capacity > 0 && !has_failed_)
+      result = files_.size() == 1 ? read_file(request) : read_across_files(request);
     left_ -= static_cast<int64_t>(result.count);
-    if (files_.size() == 1) given_ += static_cast<int64_t>(result.count);
     // One stream of frames is wanted, whatever a video's clock does.
     result.discontinuity = false;
     if (format_.rate.numerator > 0 && (!format_.video || files_.size() > 1)) {
@@ -184,15 +223,21 @@ class Series final : public Source {
   }
 
   bool next_format() override {
-    if (current_->next_format() && left_ > 0) refuse_change(current_->format(), files_[index_]);
+    if (has_failed_) context_.ending->throw_if_disk_is_full();
+    attempt(given_, [&] {
+      if (current_->next_format() && left_ > 0) refuse_change(current_->format(), files_[index_]);
+    });
     if (const int64_t spare = given_ % format_.channels; spare != 0 && !context_.stop) {
       context_.notices.damage(
-          fmt::format("{}: the last frame has {} of its {} channels, and is left out",
-                      files_[index_], spare, format_.channels));
+          fmt::format("{}: the last frame has {} of its {} channels, so frame {}{} is left out",
+                      files_[index_], spare, format_.channels, given_ / format_.channels,
+                      files_.size() > 1 ? " of the series" : ""));
     }
     return false;
   }
-  void confirm_frames() const override { current_->confirm_frames(); }
+  void confirm_frames() const override {
+    attempt(given_, [&] { current_->confirm_frames(); });
+  }
   void narrow(Time start, Time end) override {
     if (origin_.demuxer != nullptr) current_->narrow(start, end);
   }
@@ -205,32 +250,81 @@ class Series final : public Source {
   }
 
  private:
+  // A failure after the first frames stops the job as a full disk does, so that its outputs are
+  // closed and kept before it fails. `given` came before the work. False if it failed.
+  template <class Work>
+  bool attempt(int64_t given, const Work& work) const {
+    try {
+      work();
+      return true;
+    } catch (const Error& error) {
+      if (format_.video && files_.size() == 1) throw;
+      const Error placed("{}; reading stopped at frame {}{}", error.what(),
+                         given / format_.channels, files_.size() > 1 ? " of the series" : "");
+      const bool is_jobs_input = options_.video && context_.ending != nullptr;
+      if (given == 0 || !is_jobs_input) throw Error(placed);
+      context_.ending->meet_full_disk(placed.what());
+      has_failed_ = true;
+      return false;
+    }
+  }
+
+  // The next frames of the current file. Those that fail in `complete` already have their places.
+  ReadResult read_file(const ReadRequest& request) {
+    ReadResult result;
+    attempt(given_, [&] { result = current_->read(request); });
+    const int64_t first = std::exchange(given_, given_ + static_cast<int64_t>(result.count));
+    if (!result.complete || result.borrowed.first || format_.video) return result;
+    const auto loss = std::make_shared<bool>();
+    std::vector losses{loss};
+    for (FrameInfo& info : result.info) {
+      if (info.loss) losses.push_back(info.loss);
+      if (!info.loss) info.loss = loss;
+    }
+    result.complete = [this, fetch = std::move(result.complete), losses = std::move(losses),
+                       request, first, count = result.count] {
+      if (attempt(first, fetch)) return;
+      for (size_t i = 0; i < count; ++i)
+        std::ranges::fill(request.frame(i).first(format_.frame_bytes()), std::byte{0});
+      for (const std::shared_ptr<bool>& one : losses) *one = true;
+    };
+    return result;
+  }
+
   // Files of one frame come in thousands, and are not all opened. Stacks are few, and differ.
   std::optional<int64_t> count_frames() const {
     if (has_a_file_a_frame_) return files_.size() * file_channels_;
     std::optional<int64_t> total = current_->expected_frames();
+    // Damage is told of when its file is reached.
+    Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
+    const IoContext quiet = context_.reporting_to(unheard);
     for (const std::string& file : std::span(files_).subspan(1)) {
       std::error_code ignored;
       if (!total || std::filesystem::is_other(file, ignored) || file == kPipeName || is_url(file))
         return std::nullopt;
-      const std::optional<int64_t> more = open_later_file(file)->expected_frames();
+      const std::optional<int64_t> more = open_later_file(file, *total, quiet)->expected_frames();
       total = more ? std::optional(*total + *more) : std::nullopt;
     }
     return total;
   }
 
   // The first file has shown that the options fit, so one that fails now is damaged.
-  std::shared_ptr<Source> open_later_file(const std::string& file) const {
+  std::shared_ptr<Source> open_later_file(const std::string& file, int64_t given,
+                                          const IoContext& context) const {
+    InputOptions options = options_;
+    options.frames_before = given / file_channels_;
     FrameInput input;
     try {
-      input = open_file(file, options_, context_);
+      input = open_file(file, options, context);
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
       if (!can_be_opened(split_dataset(file).file)) throw;
-      context_.notices.damage(fmt::format(
-          "{}; {}", error.what(),
-          has_a_file_a_frame_ ? "its frame is taken as zeros" : "its frames are left out"));
+      const std::string place = fmt::format("frame {} of the series", given / format_.channels);
+      context.notices.damage(
+          has_a_file_a_frame_
+              ? fmt::format("{}; {} is taken as zeros", error.what(), place)
+              : fmt::format("{}; its frames are left out, at {}", error.what(), place));
       return std::make_unique<BlankFrames>(format_, has_a_file_a_frame_ ? file_channels_ : 0);
     }
     StreamFormat format = input.source->format();
@@ -254,12 +348,13 @@ class Series final : public Source {
     // Each file stays open until its part is completed, and several readers may hold a batch.
     constexpr size_t kMaxOpenFiles = 16;
     while (request.capacity > 0 && parts.size() < kMaxOpenFiles && !context_.stop) {
-      ReadResult part = current_->read(request);
-      if (part.count == 0 && !open_next()) break;
+      ReadResult part = read_file(request);
+      bool goes_on = part.count > 0;
+      if (!goes_on && !has_failed_) attempt(given_, [&] { goes_on = open_next(); });
+      if (!goes_on) break;
       if (part.count > 0 && part.complete) parts.emplace_back(current_, std::move(part.complete));
       result.count += part.count;
       for (const FrameInfo& info : part.info) result.info.push_back({.loss = info.loss});
-      given_ += static_cast<int64_t>(part.count);
       request.capacity -= part.count;
       request.memory = request.memory.subspan(part.count * request.stride);
     }
@@ -275,7 +370,7 @@ class Series final : public Source {
     // A file that was cut off within a frame must not shift the channels of the next.
     const int64_t spare = given_ % file_channels_;
     current_ = spare != 0 ? std::make_shared<BlankFrames>(format_, file_channels_ - spare)
-                          : open_later_file(files_[++index_]);
+                          : open_later_file(files_[++index_], given_, context_);
     return true;
   }
 
@@ -292,9 +387,29 @@ class Series final : public Source {
   int64_t left_ = INT64_MAX;
   int64_t given_ = 0;
   std::optional<int64_t> expected_frames_;
+  mutable std::atomic<bool> has_failed_ = false;
 };
 
 }  // namespace
+
+bool is_detector_file(const std::string& name) {
+  const std::string extension = extension_of(name);
+  if (extension == "cbf" || extension == "edf") return true;
+  if (!mrc::is_extension(extension)) return false;
+  if (!is_plain_file(name) || !can_be_opened(name)) return extension.starts_with("mrc");
+  const StopFlag never = false;
+  ByteInput input(name, never);
+  return mrc::is_file(input);
+}
+
+bool holds_arrays(const std::string& name) {
+  const FileKind kind = kind_of_output({name});
+  if (kind == FileKind::npy || kind == FileKind::tiff || kind == FileKind::hdf5 ||
+      kind == FileKind::zarr2 || kind == FileKind::zarr3)
+    return true;
+  return !is_url(name) &&
+         (is_detector_file(name) || is_compressed_array_file(name) || zarr::is_store(name));
+}
 
 FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
                        const IoContext& context) {

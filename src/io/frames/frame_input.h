@@ -10,6 +10,9 @@
 
 namespace headrace::frames {
 
+// Whether the name is that of an array file or a Zarr store, and so not of video or raw frames.
+bool holds_arrays(const std::string& name);
+
 struct FrameInput {
   std::shared_ptr<Source> source;  // it gives and counts each channel as a frame
   Arrangement arrangement;
@@ -18,8 +21,9 @@ struct FrameInput {
   bool has_gaps = false;
 };
 
-// The frames of all the files, in order. Each is NPY, TIFF, HDF5 or video, told by its content, or
-// else raw; "-" is a pipe. Video keeps all its planes, of which array jobs read the first.
+// The frames of all the files, in order. Each is of a format for arrays or is video, as its content
+// tells, or else is raw; "-" is a pipe. Video keeps all its planes, of which array jobs read the
+// first.
 FrameInput open_frames(const std::vector<std::string>& files, const InputOptions& options,
                        const IoContext& context);
 

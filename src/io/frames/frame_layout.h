@@ -29,6 +29,8 @@ struct InputOptions {
   std::optional<media::VideoRequest> video;
   // Pixels that a detector's file says have no data are given as gaps, as in StreamFormat.
   bool marks_gaps = false;
+  // For the messages of a file in a series: how many frames the files before it have.
+  std::optional<int64_t> frames_before;
   // For raw input only.
   bool is_big_endian = false;
   uint64_t file_header = 0;

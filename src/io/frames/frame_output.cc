@@ -13,6 +13,7 @@
 #include "io/media/encoding/png.h"
 #include "io/media/pixels.h"
 #include "io/media/scaler.h"
+#include "io/mrc/mrc.h"
 #include "io/zarr/zarr.h"
 
 namespace headrace::frames {
@@ -63,8 +64,7 @@ class PlainSink final : public Sink {
       if (file_->temporary_path().empty())
         throw Error("{}: its NPY header says {} frames, and {} came; write a file", file_->name(),
                     declared_, written_);
-      lseek(file_->descriptor(), 0, SEEK_SET);
-      file_->write(header(written_));
+      file_->rewrite_start(header(written_));
     }
     file_->commit();
   }
@@ -138,6 +138,8 @@ std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
   if (kind == FileKind::png) return std::make_unique<PngSink>(std::move(file));
   if (kind == FileKind::tiff) return make_tiff_sink(std::move(file), array);
   file->refuse_terminal("frames");
+  file->record_command(array.command);
+  if (kind == FileKind::mrc) return mrc::make_sink(std::move(file), array);
   return std::make_unique<PlainSink>(std::move(file), kind == FileKind::npy, array);
 }
 
@@ -278,6 +280,7 @@ FileKind kind_of_output(const VideoOutputOptions& target) {
   if (format == "raw" || format == "bin" || format == "dat") return FileKind::raw;
   if (format == "npy") return FileKind::npy;
   if (format == "tif" || format == "tiff" || format == "btf") return FileKind::tiff;
+  if (mrc::is_extension(format)) return FileKind::mrc;
   if (format == "zarr2") return FileKind::zarr2;
   if (format == "zarr" || format == "zarr3") return FileKind::zarr3;
   if (format == "png") return FileKind::png;
@@ -290,7 +293,8 @@ void require_format_for_frames(const VideoOutputOptions& target) {
     if (format != "y4m") media::find_container(target.path, format);
   } catch (const UsageError&) {
     throw UsageError(
-        "{}: '{}' is no format for frames; use npy, raw, tif, h5, png, mp4, mkv or y4m as its "
+        "{}: '{}' is no format for frames; use npy, raw, tif, mrc, h5, zarr, png, mp4, mkv or y4m "
+        "as its "
         "extension, or with --format",
         target.path, format);
   }
@@ -318,7 +322,8 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   const FileKind kind = kind_of_output(target);
   const Arrangement& arrangement = options.arrangement;
   const DatasetName name = split_dataset(target.path);
-  if (options.shape.size() > 2 && (kind == FileKind::tiff || kind == FileKind::hdf5))
+  if (options.shape.size() > 2 &&
+      (kind == FileKind::tiff || kind == FileKind::mrc || kind == FileKind::hdf5))
     throw UsageError("{}: frames of {} axes can be written only as npy or raw", target.path,
                      options.shape.size());
   if (options.levels && kind != FileKind::png)

@@ -12,7 +12,7 @@ namespace headrace::frames {
 
 struct OutputOptions {
   // Its path may be "null", "-", a numbered name or FILE:/DATASET. Its format, or else the
-  // extension, is raw, npy, tif, h5, png or a kind of video; a pipe's is raw.
+  // extension, is raw, npy, tif, mrc, h5, zarr, png or a kind of video; a pipe's is raw.
   VideoOutputOptions target;
   std::optional<Levels> levels;  // none: chosen from the first frames
   std::optional<Rational> rate;  // none: the input's, or 25
@@ -28,7 +28,7 @@ struct OutputOptions {
   Compression compression = Compression::none;
 };
 
-enum class FileKind { none, raw, npy, tiff, hdf5, zarr2, zarr3, png, video };
+enum class FileKind { none, raw, npy, tiff, mrc, hdf5, zarr2, zarr3, png, video };
 
 FileKind kind_of_output(const VideoOutputOptions& target);
 

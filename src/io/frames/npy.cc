@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "base/error.h"
 #include "io/frames/array_sources.h"
@@ -46,15 +44,6 @@ std::vector<int64_t> parse_shape(std::string_view text) {
     at = end - text.data();
   }
   return shape;
-}
-
-double from_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  double size =
-      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-  return bits >> 15 != 0 ? -size : size;
 }
 
 template <class T>
@@ -232,8 +221,10 @@ class FortranSource final : public Source {
 
   void check_length(uint64_t bytes) const {
     if (bytes / format_.frame_bytes() >= static_cast<uint64_t>(frames_)) return;
-    throw Error("{}: is cut off at {} of {} bytes, and in Fortran order that leaves no frame whole",
-                input_->name(), bytes, frames_ * format_.frame_bytes());
+    throw Error(
+        "{}: is cut off at {} of {} bytes, and in Fortran order that leaves no frame whole, not "
+        "even frame 0",
+        input_->name(), bytes, frames_ * format_.frame_bytes());
   }
 
   void load_block() {
@@ -293,15 +284,17 @@ StoredFrames open_npy(std::unique_ptr<ByteInput> input, const InputOptions& opti
   InputOptions layout{
       .shape = stack.shape, .type = type->type, .is_big_endian = header.is_big_endian};
   if (stack.arrangement.outer.empty()) layout.max_frames = options.max_frames;
+  const FrameNamer namer(options, stack.arrangement);
   const uint64_t frame_bytes = stack.shape.samples() * header.item_bytes;
   if (input->size() &&
       (*input->size() - input->position()) / frame_bytes > static_cast<uint64_t>(stack.planes)) {
     context.notices.damage(fmt::format(
-        "{}: has more after its array of {}, which is not read; save the frames as one array", name,
-        shape_text(header.shape)));
+        "{}: has more after its array of {}, which is not read, so {} is the last; save the frames "
+        "as one array",
+        name, shape_text(header.shape), namer(stack.planes - 1)));
   }
   if (!header.is_fortran_order)
-    return {open_raw(std::move(input), layout, stack.planes, context), stack.arrangement,
+    return {open_raw(std::move(input), layout, stack.planes, context, namer), stack.arrangement,
             type->wide_kind};
   if ((stack.planes > 1 && stack.planes != header.shape.front()) || stack.arrangement.inner > 0) {
     throw Error(

@@ -12,15 +12,17 @@ namespace {
 class RawSource final : public Source {
  public:
   RawSource(std::unique_ptr<ByteInput> input, const InputOptions& layout,
-            std::optional<int64_t> declared, const IoContext& context)
+            std::optional<int64_t> declared, const IoContext& context, FrameNamer namer)
       : input_(std::move(input)),
         layout_(layout),
         context_(context),
+        namer_(namer),
         format_(make_array_format(*layout.type, *layout.shape)),
         record_bytes_(layout.frame_header + format_.frame_bytes() + layout.frame_trailer),
         count_(declared) {
     if (pass(layout.file_header) < layout.file_header) {
-      throw Error("{}: is shorter than its header of {} bytes", input_->name(), layout.file_header);
+      throw Error("{}: is shorter than its header of {} bytes, and ends before frame 0",
+                  input_->name(), layout.file_header);
     }
     if (input_->size()) count_frames(*input_->size() - input_->position());
   }
@@ -64,17 +66,19 @@ class RawSource final : public Source {
                        extra > 0 ? fmt::format(", and {} round it", extra) : "");
   }
 
+  [[noreturn]] void refuse_as_short(uint64_t bytes) const {
+    throw Error("{}: {}has {} bytes of data, less than one frame of {}", input_->name(),
+                count_ ? "is cut off in frame 0: it " : "", bytes, describe_frame());
+  }
+
   void count_frames(uint64_t bytes) {
     const auto whole = static_cast<int64_t>(bytes / record_bytes_);
     const bool has_enough = layout_.max_frames && whole >= *layout_.max_frames;
-    if (whole == 0) {
-      throw Error("{}: has {} bytes of data, less than one frame of {}", input_->name(), bytes,
-                  describe_frame());
-    }
+    if (whole == 0) refuse_as_short(bytes);
     if (!count_ && bytes % record_bytes_ != 0 && !has_enough && layout_.is_shape_proven) {
-      context_.notices.damage(
-          fmt::format("{}: is cut off: after {} whole frames of {}, {} bytes are left over",
-                      input_->name(), whole, describe_frame(), bytes % record_bytes_));
+      context_.notices.damage(fmt::format(
+          "{}: is cut off in {}: after {} whole frames of {}, {} bytes are left over",
+          input_->name(), namer_(whole), whole, describe_frame(), bytes % record_bytes_));
     } else if (!count_ && bytes % record_bytes_ != 0 && !has_enough) {
       throw Error(
           "{}: its {} bytes are not a whole number of frames of {}: they make {} frames, and {} "
@@ -84,8 +88,8 @@ class RawSource final : public Source {
     }
     if (count_ > whole && !has_enough) {
       context_.notices.damage(
-          fmt::format("{}: is cut off: it has {} whole frames of the {} that it declares",
-                      input_->name(), whole, *count_));
+          fmt::format("{}: is cut off in {}: it has {} whole frames of the {} that it declares",
+                      input_->name(), namer_(whole), whole, *count_));
     }
     count_ = std::min(count_.value_or(whole), whole);
   }
@@ -135,13 +139,12 @@ class RawSource final : public Source {
   }
 
   void end_pipe(uint64_t left_over) {
-    if (frames_ == 0)
-      throw Error("{}: has {} bytes of data, less than one frame of {}", input_->name(), left_over,
-                  describe_frame());
+    if (frames_ == 0) refuse_as_short(left_over);
     if ((left_over > 0 || count_) && !context_.stop) {
       context_.notices.damage(fmt::format(
-          "{}: is cut off: after {} whole frames{} of {}, {} bytes are left over", input_->name(),
-          frames_, count_ ? fmt::format(" (not {})", *count_) : "", describe_frame(), left_over));
+          "{}: is cut off in {}: after {} whole frames{} of {}, {} bytes are left over",
+          input_->name(), namer_(frames_), frames_, count_ ? fmt::format(" (not {})", *count_) : "",
+          describe_frame(), left_over));
     }
     count_ = frames_;
   }
@@ -149,6 +152,7 @@ class RawSource final : public Source {
   std::unique_ptr<ByteInput> input_;
   InputOptions layout_;
   IoContext context_;
+  FrameNamer namer_;
   StreamFormat format_;
   uint64_t record_bytes_;
   std::optional<int64_t> count_;
@@ -159,8 +163,9 @@ class RawSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_raw(std::unique_ptr<ByteInput> input, const InputOptions& layout,
-                                 std::optional<int64_t> declared, const IoContext& context) {
-  return std::make_unique<RawSource>(std::move(input), layout, declared, context);
+                                 std::optional<int64_t> declared, const IoContext& context,
+                                 FrameNamer namer) {
+  return std::make_unique<RawSource>(std::move(input), layout, declared, context, namer);
 }
 
 }  // namespace headrace::frames

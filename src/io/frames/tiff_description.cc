@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/number_text.h"
+#include "io/frames/pixel_size.h"
 
 namespace headrace::frames {
 namespace {
@@ -38,8 +39,14 @@ TiffDescription read_imagej(std::string_view text) {
   // Unless it is told otherwise, tifffile calls the frames of any plain stack channels.
   if (description.names == "C" && values["mode"] != "composite" && values["mode"] != "color") {
     constexpr int64_t kMaxUsualChannels = 4;
-    if (description.lengths[0] > kMaxUsualChannels) description.names = "T";
+    if (description.lengths[0] > kMaxUsualChannels) description.names[0] = 'T';
   }
+  const auto unit = [&](std::string_view key) {
+    return metres_in(values[key].empty() ? values["unit"] : values[key]);
+  };
+  description.x_unit = unit("unit");
+  description.y_unit = unit("yunit");
+  description.spacing = parse_number<double>(values["spacing"]).value_or(0) * unit("zunit");
   return description;
 }
 
@@ -72,6 +79,10 @@ TiffDescription read_tifffile(std::string_view text, uint64_t page_values) {
   if (pages > kMaxPages) return {};
   if (names.size() != shape.size()) description.names.clear();
   description.contiguous_pages = static_cast<int64_t>(pages);
+  const auto spacing = json.find("spacing");
+  const auto unit = json.find("unit");
+  if (spacing != json.end() && spacing->is_number() && unit != json.end() && unit->is_string())
+    description.spacing = spacing->get<double>() * metres_in(unit->get<std::string>());
   return description;
 }
 
@@ -117,10 +128,7 @@ TiffDescription read_ome_image(const pugi::xml_node& pixels, std::string_view uu
   return description;
 }
 
-TiffDescription read_ome(std::string_view text) {
-  pugi::xml_document document;
-  document.load_buffer(text.data(), text.size());
-  const pugi::xml_node root = document.document_element();
+TiffDescription read_ome_axes(const pugi::xml_node& root) {
   TiffDescription first;
   for (const pugi::xml_node& image : root.children()) {
     const TiffDescription one =
@@ -137,6 +145,20 @@ TiffDescription read_ome(std::string_view text) {
   return first;
 }
 
+TiffDescription read_ome(std::string_view text) {
+  pugi::xml_document document;
+  document.load_buffer(text.data(), text.size());
+  TiffDescription description = read_ome_axes(document.document_element());
+  const pugi::xml_node pixels = document.find_node(ome_element("Pixels"));
+  const auto length = [&](const std::string& name) {
+    return parse_number<double>(pixels.attribute(name.c_str()).value()).value_or(0) *
+           metres_in(pixels.attribute((name + "Unit").c_str()).as_string("um"));
+  };
+  description.pixel_size = make_pixel_size(length("PhysicalSizeX"), length("PhysicalSizeY"));
+  description.spacing = length("PhysicalSizeZ");
+  return description;
+}
+
 }  // namespace
 
 TiffDescription read_tiff_description(std::string_view text, uint64_t page_values) {
@@ -145,19 +167,33 @@ TiffDescription read_tiff_description(std::string_view text, uint64_t page_value
   return trimmed(text).ends_with("OME>") ? read_ome(text) : TiffDescription();
 }
 
-std::string describe_for_tiff(const std::vector<int64_t>& shape, std::string names,
-                              SampleType type) {
+bool suits_imagej(std::string_view names, SampleType type) {
+  for (const auto& axis : kImageJAxes) {
+    if (names.starts_with(axis.first)) names.remove_prefix(1);
+  }
+  return names == "YX" &&
+         (type == SampleType::u8 || type == SampleType::u16 || type == SampleType::f32);
+}
+
+std::string describe_for_tiff(const std::vector<int64_t>& shape, std::string names, SampleType type,
+                              const std::optional<PixelSize>& pixel_size) {
+  const double spacing = pixel_size.value_or(PixelSize()).z / kMicron;
+  if (!suits_imagej(names, type)) {
+    if (names.back() == 'C') names.back() = 'S';
+    nlohmann::ordered_json json{{"shape", shape}, {"axes", names}};
+    if (spacing > 0) json.update({{"spacing", spacing}, {"unit", "micron"}});
+    return json.dump();
+  }
   // Without `images`, ImageJ reads every page and does not take them for one run of samples.
-  std::string imagej = "ImageJ=1.11a\n";
+  std::string text = "ImageJ=1.11a\n";
   size_t axis = 0;
   for (const auto& [name, key] : kImageJAxes) {
-    if (names[axis] == name) imagej += fmt::format("{}={}\n", key, shape[axis++]);
+    if (names[axis] == name) text += fmt::format("{}={}\n", key, shape[axis++]);
   }
-  const bool is_imagej_type =
-      type == SampleType::u8 || type == SampleType::u16 || type == SampleType::f32;
-  if (names.substr(axis) == "YX" && is_imagej_type) return imagej + "hyperstack=true\nmode=color\n";
-  if (names.back() == 'C') names.back() = 'S';
-  return nlohmann::ordered_json{{"shape", shape}, {"axes", names}}.dump();
+  text += "hyperstack=true\nmode=color\n";
+  if (pixel_size) text += "unit=micron\n";
+  if (spacing > 0) text += fmt::format("spacing={:.9g}\n", spacing);
+  return text;
 }
 
 }  // namespace headrace::frames

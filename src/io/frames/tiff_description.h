@@ -2,11 +2,12 @@
 
 // What ImageJ, tifffile and OME say of a stack in the description of its first page.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engine/sample_type.h"
+#include "engine/format.h"
 
 namespace headrace::frames {
 
@@ -18,13 +19,24 @@ struct TiffDescription {
   // those pages; or 0.
   int64_t contiguous_pages = 0;
   bool has_several_series = false;  // as of a stage's positions
+  std::optional<PixelSize> pixel_size;
+  // ImageJ's way: the metres in the units of the resolution tags, and between slices. 0 if
+  // unstated.
+  double x_unit = 0;
+  double y_unit = 0;
+  double spacing = 0;
 };
+
+constexpr double kMicron = 1e-6;
 
 // `page_values` counts all the samples of one page. Empty if the text says nothing that fits.
 TiffDescription read_tiff_description(std::string_view text, uint64_t page_values);
 
-// For an array of that shape, whose axes have the names T, Z, C, Y and X.
-std::string describe_for_tiff(const std::vector<int64_t>& shape, std::string names,
-                              SampleType type);
+// Whether an array whose axes have those names, of T, Z, C, Y and X, is described as ImageJ does
+// it. Its resolution is then by the micron.
+bool suits_imagej(std::string_view names, SampleType type);
+
+std::string describe_for_tiff(const std::vector<int64_t>& shape, std::string names, SampleType type,
+                              const std::optional<PixelSize>& pixel_size);
 
 }  // namespace headrace::frames

@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 #include "engine/array.h"
+#include "io/frames/dectris_header.h"
+#include "io/frames/pixel_size.h"
 #include "io/frames/tiff_description.h"
 #include "io/frames/tiff_library.h"
 
@@ -150,6 +152,40 @@ Stack stack_of_pages(const Page& page, int64_t count, bool is_cut_off, TiffDescr
   return stack;
 }
 
+std::optional<PixelSize> size_by_resolution(TIFF* tiff, const TiffDescription& described) {
+  const auto x = field<float>(tiff, TIFFTAG_XRESOLUTION);
+  const auto y = field<float>(tiff, TIFFTAG_YRESOLUTION);
+  if (!(x > 0 && y > 0)) return std::nullopt;
+  if (described.x_unit > 0) return make_pixel_size(described.x_unit / x, described.y_unit / y);
+  const auto code = field<uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT);
+  const double unit = metres_in(code == RESUNIT_INCH         ? "in"
+                                : code == RESUNIT_CENTIMETER ? "cm"
+                                                             : "");
+  // Programs that know no size write 1, or a screen's dots to the inch.
+  const auto is_near = [&](double dots) {
+    return std::abs(x * metres_in("in") - dots * unit) < 0.1 * unit;
+  };
+  if (x == 1 || is_near(72) || is_near(96)) return std::nullopt;
+  return make_pixel_size(unit / x, unit / y);
+}
+
+// All but the source and its arrangement.
+StoredFrames properties_of(TIFF* tiff, const Page& page, std::string_view text,
+                           const TiffDescription& described, const InputOptions& options) {
+  const char* model = "";
+  TIFFGetField(tiff, TIFFTAG_MODEL, &model);
+  const DectrisHeader detector =
+      read_dectris_header(fmt::format("# Detector: {}\n{}", model, text));
+  std::optional<PixelSize> size = described.pixel_size ? described.pixel_size : detector.pixel_size;
+  if (!size) size = size_by_resolution(tiff, described);
+  if (size && described.names.find('Z') != std::string::npos)
+    size = make_pixel_size(size->x, size->y, described.spacing);
+  return {
+      .wide_kind = page.type.wide_kind,
+      .pixel_size = size,
+      .has_gaps = options.marks_gaps && detector.names_detector && kind_of(page.type.type) != 'f'};
+}
+
 Tiff open_again(const std::string& path) {
   Tiff tiff = open_tiff_handle(path, "rm");
   if (!tiff) throw Error("{}: cannot be opened again: {}", path, tiff_error.data());
@@ -240,11 +276,8 @@ class TiffSource final : public Source {
       if (is_whole) pages_.push_back(TIFFCurrentDirOffset(tiff.get()));
     } while (is_whole && TIFFLastDirectory(tiff.get()) == 0 &&
              (is_whole = TIFFReadDirectory(tiff.get()) != 0));
-    if (pages_.empty()) throw Error("holds no whole page");
+    if (pages_.empty()) throw Error("is cut off in frame 0, and holds no whole page");
     is_cut_off_ = !is_whole;
-    if (is_cut_off_)
-      context.notices.damage(
-          fmt::format("{}: is damaged or cut off after {} pages", path_, pages_.size()));
     idle_.push_back(std::move(tiff));
   }
 
@@ -253,12 +286,21 @@ class TiffSource final : public Source {
   std::optional<int64_t> expected_frames() const override { return planes(); }
   bool is_cut_off() const { return is_cut_off_; }
 
+  // Once it is known which pages make a frame.
+  void start(FrameNamer namer) {
+    namer_ = namer;
+    if (!is_cut_off_) return;
+    context_.notices.damage(fmt::format("{}: is damaged or cut off in {}, after {} pages", path_,
+                                        namer_(static_cast<int64_t>(planes())), pages_.size()));
+  }
+
   ReadResult read(const ReadRequest& request) override {
-    ReadResult result = untimed_frames(std::min(request.capacity, planes() - next_));
-    result.complete = [this, request, first = next_, count = result.count] {
+    ReadResult result = losable_frames(std::min(request.capacity, planes() - next_));
+    result.complete = [this, request, first = next_, info = result.info] {
       Tiff tiff = take_handle();
-      for (size_t i = 0; i < count; ++i)
-        decode(tiff.get(), first + i, request.frame(i).first(format_.frame_bytes()));
+      for (size_t i = 0; i < info.size(); ++i)
+        *info[i].loss =
+            !decode(tiff.get(), first + i, request.frame(i).first(format_.frame_bytes()));
       const std::lock_guard lock(mutex_);
       idle_.push_back(std::move(tiff));
     };
@@ -278,7 +320,7 @@ class TiffSource final : public Source {
     return tiff;
   }
 
-  void decode(TIFF* tiff, size_t index, std::span<std::byte> to) const {
+  bool decode(TIFF* tiff, size_t index, std::span<std::byte> to) const {
     const size_t page = index / page_.planes();
     const auto plane = static_cast<uint16_t>(index % page_.planes());
     const bool is_found =
@@ -286,14 +328,17 @@ class TiffSource final : public Source {
     if (is_found) current_page(tiff);
     if (is_found && (TIFFIsTiled(tiff) != 0 ? decode_tiles(tiff, page_, plane, to)
                                             : decode_strips(tiff, plane, to)))
-      return;
+      return true;
     std::fill(to.begin(), to.end(), std::byte{0});
-    context_.notices.damage(fmt::format("{}: page {} is damaged, and is taken as zeros ({})", path_,
-                                        page + 1, tiff_error.data()));
+    context_.notices.damage(fmt::format("{}: in {}, page {} is damaged, and is taken as zeros ({})",
+                                        path_, namer_(static_cast<int64_t>(index)), page + 1,
+                                        tiff_error.data()));
+    return false;
   }
 
   std::string path_;
   IoContext context_;
+  FrameNamer namer_;
   Page page_;
   StreamFormat format_;
   bool is_cut_off_ = false;
@@ -322,6 +367,7 @@ StoredFrames open_tiff(std::unique_ptr<ByteInput> input, const InputOptions& opt
   TIFFGetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, &text);
   const TiffDescription described =
       read_tiff_description(text, page.shape.samples() * page.channels);
+  StoredFrames stored = properties_of(tiff.get(), page, text, described, options);
   const auto arrange = [&](int64_t pages, bool is_cut_off) {
     return naming(path,
                   [&] { return stack_of_pages(page, pages, is_cut_off, described, options); });
@@ -344,14 +390,19 @@ StoredFrames open_tiff(std::unique_ptr<ByteInput> input, const InputOptions& opt
                               .type = page.type.type,
                               .is_big_endian = TIFFIsBigEndian(tiff.get()) != 0,
                               .file_header = TIFFGetStrileOffset(tiff.get(), 0)};
-    return {open_raw(std::move(input), layout, stack.planes, context), stack.arrangement,
-            page.type.wide_kind};
+    stored.source = open_raw(std::move(input), layout, stack.planes, context,
+                             FrameNamer(options, stack.arrangement));
+    stored.arrangement = stack.arrangement;
+    return stored;
   }
   auto source = naming(path, [&] {
     return std::make_unique<TiffSource>(path, std::move(tiff), *input->size(), context);
   });
   const Stack stack = arrange(*source->expected_frames() / page.planes(), source->is_cut_off());
-  return {std::move(source), stack.arrangement, page.type.wide_kind};
+  source->start(FrameNamer(options, stack.arrangement));
+  stored.source = std::move(source);
+  stored.arrangement = stack.arrangement;
+  return stored;
 }
 
 }  // namespace headrace::frames

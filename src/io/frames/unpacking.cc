@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <mutex>
 
 namespace headrace::frames {
@@ -57,6 +59,65 @@ class WideIntegers final : public WrappedSource {
   std::string name_;
   Notices& notices_;
 };
+
+// Frames that take more room than they do in the file. Each grows where it was read, from its end.
+class ExpandedFrames final : public WrappedSource {
+ public:
+  using Expand = void (*)(std::span<std::byte> frame, Plane shape);
+
+  ExpandedFrames(std::unique_ptr<Source> source, StreamFormat format, Expand expand)
+      : WrappedSource(std::move(source)), format_(std::move(format)), expand_(expand) {}
+
+  const StreamFormat& format() const override { return format_; }
+
+  ReadResult read(const ReadRequest& whole_request) override {
+    ReadRequest request = whole_request;
+    request.accepts_borrowed = false;
+    request.consumer = Consumer::cores;
+    ReadResult result = source_->read(request);
+    result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
+      if (fetch) fetch();
+      for (size_t i = 0; i < count; ++i) expand_(request.frame(i), format_.planes.front());
+    };
+    return result;
+  }
+
+ private:
+  StreamFormat format_;
+  Expand expand_;
+};
+
+void expand_halves(std::span<std::byte> frame, Plane shape) {
+  static const std::vector<float> values = [] {
+    std::vector<float> all(1 << 16);
+    for (size_t bits = 0; bits < all.size(); ++bits)
+      all[bits] = static_cast<float>(from_half(bits));
+    return all;
+  }();
+  const float* const table = values.data();
+  for (size_t i = shape.samples(); i-- > 0;) {
+    uint16_t bits = 0;
+    std::memcpy(&bits, &frame[i * sizeof bits], sizeof bits);
+    std::memcpy(&frame[i * sizeof(float)], &table[bits], sizeof(float));
+  }
+}
+
+void expand_nibbles(std::span<std::byte> frame, Plane shape) {
+  const size_t columns = shape.columns;
+  // A copy of the row lets the compiler use vectors.
+  std::vector<std::byte> pairs((columns + 1) / 2);
+  for (size_t row = shape.rows; row-- > 0;) {
+    std::memcpy(pairs.data(), &frame[row * pairs.size()], pairs.size());
+    const std::byte* const from = pairs.data();
+    std::byte* const to = &frame[row * columns];
+    for (size_t i = 0; i < columns / 2; ++i) {
+      const std::byte pair = from[i];
+      to[2 * i] = pair & std::byte{15};
+      to[2 * i + 1] = pair >> 4;
+    }
+    if (columns % 2 != 0) to[columns - 1] = pairs.back() & std::byte{15};
+  }
+}
 
 // Gives each of a pixel's channels a plane of its own.
 class SplitChannels final : public WrappedSource {
@@ -129,6 +190,27 @@ class SplitChannels final : public WrappedSource {
 };
 
 }  // namespace
+
+double from_half(uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  double size =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 31) size = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
+  return bits >> 15 != 0 ? -size : size;
+}
+
+std::unique_ptr<Source> widen_halves(std::unique_ptr<Source> halves) {
+  StreamFormat format = halves->format();
+  format.sample_type = SampleType::f32;
+  return std::make_unique<ExpandedFrames>(std::move(halves), format, expand_halves);
+}
+
+std::unique_ptr<Source> split_nibbles(std::unique_ptr<Source> pairs, int columns) {
+  StreamFormat format = pairs->format();
+  format.planes.front().columns = columns;
+  return std::make_unique<ExpandedFrames>(std::move(pairs), format, expand_nibbles);
+}
 
 std::unique_ptr<Source> unpack(StoredFrames stored, const std::string& name,
                                const IoContext& context) {
