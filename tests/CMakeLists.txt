@@ -18,7 +18,7 @@ endif()
 if(HEADRACE_COMMAND)
   target_sources(headrace_tests PRIVATE
     fuzz/findings_test.cc fuzz/seeds.cc fuzz/targets.cc
-    bench/contest_test.cc io/byte_input_test.cc io/camera_test.cc io/media_test.cc
+    bench/contest_test.cc io/byte_input_test.cc io/camera_test.cc io/frame_input_test.cc io/media_test.cc
     io/timing_test.cc io/y4m_test.cc screen/playout_test.cc)
   target_link_libraries(headrace_tests PRIVATE headrace_bench headrace_screen PkgConfig::FrameFiles)
 endif()

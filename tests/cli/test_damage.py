@@ -124,7 +124,7 @@ class TestArrays:
         cut("c.raw", 0.5)
         messages, found = read("a.raw b.raw c.raw d.raw --shape 24x32 --dtype u16")
         assert re.search("b.raw: .*left out", messages)
-        assert "c.raw: is cut off: after 2 whole frames" in messages
+        assert "c.raw: is cut off in frame 2 (frame 7 of the series)" in messages
         assert_same(found, np.concatenate([frames, frames[:2], frames]))
 
     def test_a_missing_file_among_them_is_a_mistake(self, data, read):

@@ -13,10 +13,16 @@ set(parsers
   io/audio/sound_file.cc
   io/byte_input.cc
   io/frames/arrangement.cc
+  io/frames/cbf_source.cc
+  io/frames/dectris_header.cc
+  io/frames/edf_header.cc
+  io/frames/edf_source.cc
   io/frames/npy.cc
+  io/frames/pixel_size.cc
   io/frames/raw_source.cc
   io/frames/sparse_file.cc
   io/frames/tiff_description.cc
+  io/frames/unpacking.cc
   io/hdf5/dataset.cc
   io/hdf5/filters.cc
   io/hdf5/input_file.cc
@@ -32,6 +38,7 @@ set(parsers
   io/media/libav.cc
   io/media/pixels.cc
   io/media/tracks/audio_parser.cc
+  io/mrc/source.cc
   base/names.cc
   base/passwords.cc
   filters/smoke/scene.cc

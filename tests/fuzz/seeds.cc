@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace headrace::fuzz {
 namespace {
 
@@ -55,11 +57,71 @@ std::vector<std::string> npy_seeds() {
           npy_file("|b1", "4, 6", values), npy_file("<f8", "1, 3", values, true)};
 }
 
+std::vector<std::string> mrc_seeds() {
+  const auto file = [](uint64_t mode, uint64_t space_group, bool is_big_endian = false) {
+    std::string bytes(1024, '\0');
+    // By the word: the lengths, the intervals, the cell, the axes and an extended header.
+    for (const auto& [word, value] :
+         std::initializer_list<std::pair<size_t, uint64_t>>{{0, 3},
+                                                            {1, 1},
+                                                            {2, 4},
+                                                            {3, mode},
+                                                            {7, 3},
+                                                            {8, 1},
+                                                            {9, 2},
+                                                            {10, 0x40400000},
+                                                            {11, 0x40400000},
+                                                            {16, 2},
+                                                            {17, 1},
+                                                            {18, 3},
+                                                            {22, space_group},
+                                                            {23, 2}}) {
+      std::string number = little_endian(value, 4);
+      if (is_big_endian) std::ranges::reverse(number);
+      bytes.replace(4 * word, 4, number);
+    }
+    return bytes.replace(152, 4, "IMOD") + std::string(50, 'a');
+  };
+  return {file(0, 0), file(2, 1, true), file(12, 401), file(16, 0), file(101, 0)};
+}
+
+std::vector<std::string> cbf_seeds() {
+  const auto file = [](std::string_view fields, const std::string& values) {
+    return fmt::format(
+        "###CBF\n# Detector: PILATUS\n# Pixel_size 172e-6 m x 172e-6 m\n"
+        "--CIF-BINARY-FORMAT-SECTION--\n{}\nX-Binary-Size: {}\nX-Binary-Size-Second-Dimension: 2\n"
+        "X-Binary-Size-Fastest-Dimension: 2\n\n\x0c\x1a\x04\xd5{}",
+        fields, values.size(), values);
+  };
+  const std::string wide = "\x80" + little_endian(0x8000, 2);
+  return {file("conversions=x-CBF_BYTE_OFFSET\nX-Binary-Element-Type: signed 32-bit integer",
+               "a\x80zz" + wide + "cccc" + wide + little_endian(1U << 31, 4) + "dddddddd"),
+          file("X-Binary-Element-Type: unsigned 8-bit integer\n"
+               "Content-MD5: 4vxxTEcn7pOV8yTNLn8zHw==",
+               "abcd")};
+}
+
+std::vector<std::string> edf_seeds() {
+  const std::string block =
+      "{\nDim_1 = 2 ;\nDim_2 = 1 ;\nDataType = SignedShort ;\nByteOrder = LowByteFirst ;\n}\nabcd";
+  // One stored deflate block, with zlib's header and checksum.
+  const std::string packed = "\x78\x01\x01" + little_endian(0xfffb0004, 4) + "abcd\x03\xd8\x01\x8b";
+  return {
+      block + block + block,
+      "{\nEDF_DataFormatVersion = 2.42 ;\nDim_1 = 4 ;\nDataType = UnsignedByte ;\nDummy = 97 ;\n"
+      "PSize_1 = 1e-4 ;\nPSize_2 = 0.1 mm ;\n}\n{\nDim_3 = 2 ;\n}\nabcdefgh"
+      "{\nEDF_DataBlockID = 1.Image.Error ;\n}\nabcd{\nCompression = Z ;\nSize = 15 ;\n}\n" +
+          packed};
+}
+
 std::vector<std::string> description_seeds() {
-  return {"ImageJ=1.54\nimages=12\nchannels=2\nslices=3\nframes=2\nmode=composite\n",
-          R"({"shape": [5, 2, 3, 4], "axes": "TCYX"})",
-          R"(<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="6" SizeZ="1" SizeT="4">)"
-          R"(<Channel SamplesPerPixel="3"/></Pixels></Image></OME>)"};
+  return {
+      "ImageJ=1.54\nimages=12\nchannels=2\nslices=3\nframes=2\nmode=composite\nunit=nm\nspacing="
+      "2\n",
+      R"({"shape": [5, 2, 3, 4], "axes": "TCYX", "spacing": 2, "unit": "um"})",
+      R"(<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="6" SizeZ="1" SizeT="4")"
+      R"( PhysicalSizeX="2" PhysicalSizeY="3" PhysicalSizeYUnit="nm">)"
+      R"(<Channel SamplesPerPixel="3"/></Pixels></Image></OME>)"};
 }
 
 std::vector<std::string> chunk_seeds() {

@@ -10,6 +10,9 @@ namespace headrace::fuzz {
 std::vector<std::string> y4m_seeds();
 std::vector<std::string> npy_seeds();
 std::vector<std::string> npz_seeds();
+std::vector<std::string> mrc_seeds();
+std::vector<std::string> cbf_seeds();
+std::vector<std::string> edf_seeds();
 std::vector<std::string> description_seeds();
 std::vector<std::string> chunk_seeds();
 std::vector<std::string> wave_seeds();

@@ -24,6 +24,7 @@
 #include "io/media/decoding/bitstream.h"
 #include "io/media/demuxing/container_crop.h"
 #include "io/media/tracks/audio_parser.h"
+#include "io/mrc/mrc.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
 
@@ -92,6 +93,30 @@ std::string read_npy_frames(std::string_view bytes) {
     return read_every_frame(
         *frames::open_npy(std::make_unique<ByteInput>(path, job.stop), {}, job.io).source);
   });
+}
+
+template <auto kOpen>
+std::string read_stored_frames(const std::string& path) {
+  QuietJob job;
+  std::string found;
+  for (const bool marks_gaps : {true, false}) {
+    frames::StoredFrames stored =
+        kOpen(std::make_unique<ByteInput>(path, job.stop), {.marks_gaps = marks_gaps}, job.io);
+    require(marks_gaps || !stored.has_gaps, "gaps come only if they are asked for");
+    if (const std::optional<PixelSize> size = stored.pixel_size)
+      require(std::isnormal(size->x * size->y) && size->z >= 0, "a pixel has a size");
+    found = read_every_frame(*frames::unpack(std::move(stored), path, job.io));
+  }
+  return found;
+}
+
+std::string read_mrc(std::string_view bytes) {
+  return from_pipe_and_file(bytes, read_stored_frames<mrc::open>);
+}
+
+template <auto kOpen>
+std::string read_frame_file(std::string_view bytes) {
+  return read_stored_frames<kOpen>(MemoryFile(bytes).path());
 }
 
 std::string read_description(std::string_view text) {
@@ -351,6 +376,9 @@ constexpr std::array kTargets{
     Target{"npy_frames", read_npy_frames, npy_seeds},
     Target{"npy_table", read_npy_table, npy_seeds},
     Target{"npz", read_npz, npz_seeds},
+    Target{"mrc", read_mrc, mrc_seeds},
+    Target{"cbf", read_frame_file<frames::open_cbf>, cbf_seeds},
+    Target{"edf", read_frame_file<frames::open_edf>, edf_seeds},
     Target{"tiff_description", read_description, description_seeds},
     Target{"hdf5_chunk", decode_filtered, chunk_seeds},
     Target{"wave", read_piped_wave, wave_seeds},

@@ -68,6 +68,7 @@ class EdfIndexer {
                                                 : (left >= block.bytes ? 1 : 0));
     if (whole > 0) index_.entries.push_back({index_.frames, block});
     index_.frames += std::min(whole, block.planes);
+    values_end_ = block.offset + std::min(block.bytes, block.planes * block.plane_bytes());
     if (whole >= block.planes) return true;
     if (index_.frames == 0) throw Error("is cut off in frame 0");
     notices_.damage(fmt::format("{}: is cut off in {}", input_.name(), namer_(index_.frames)));
@@ -105,7 +106,8 @@ class EdfIndexer {
 
   bool has_only_padding_left() const {
     constexpr uint64_t kMaxPadding = 511;
-    if (next_ >= size_) return true;
+    // Too great a size in the last header would hide the frames after it.
+    if (next_ >= size_) return next_ == size_ || size_ - values_end_ <= kMaxPadding;
     if (size_ - next_ > kMaxPadding) return false;
     std::string rest(size_ - next_, '\0');
     input_.read_at(std::as_writable_bytes(std::span(rest)), next_);
@@ -118,8 +120,9 @@ class EdfIndexer {
   Notices& notices_;
   EdfFields defaults_;
   EdfIndex index_;
-  uint64_t next_ = 0;  // where a header should be
-  uint64_t step_ = 0;  // from the header before that
+  uint64_t next_ = 0;        // where a header should be
+  uint64_t step_ = 0;        // from the header before that
+  uint64_t values_end_ = 0;  // of the last frame
   bool has_errors_ = false;
 };
 

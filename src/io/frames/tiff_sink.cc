@@ -63,7 +63,8 @@ std::vector<std::byte> compress_strip(std::span<const std::byte> samples, uint16
   TIFFSetField(tiff.get(), TIFFTAG_IMAGELENGTH, 1);
   TIFFSetField(tiff.get(), TIFFTAG_BITSPERSAMPLE, 8);
   TIFFSetField(tiff.get(), TIFFTAG_COMPRESSION, codec);
-  // Zstd's own default. libtiff's is several times slower, and gains little on noisy frames.
+  // libtiff's own levels are several times slower, and gain little on noisy frames.
+  if (codec == COMPRESSION_ADOBE_DEFLATE) TIFFSetField(tiff.get(), TIFFTAG_ZIPQUALITY, 2);
   if (codec == COMPRESSION_ZSTD) TIFFSetField(tiff.get(), TIFFTAG_ZSTD_LEVEL, 3);
   if (TIFFWriteEncodedStrip(tiff.get(), 0, const_cast<std::byte*>(samples.data()),
                             std::ssize(samples)) < 0)
