@@ -40,15 +40,6 @@ struct Array {
   SampleType precision = SampleType::f64;
 };
 
-// What the values mean, where each frame is a row of a table: it has a row of its own for each
-// channel and region, and a column for each quantity.
-struct TableLayout {
-  std::vector<std::string> quantities;
-  std::vector<std::string> regions;  // none: the whole frame
-  int64_t first_number = 0;          // of the first frame
-  bool has_times = false;
-};
-
 // Compressed by rows: row r has the entries from row_starts[r] to row_starts[r + 1].
 struct SparseMatrix {
   std::string name;  // for messages

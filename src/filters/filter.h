@@ -10,6 +10,7 @@
 #include "engine/framing.h"
 #include "engine/operator.h"
 #include "engine/sources/excerpt.h"
+#include "engine/table_layout.h"
 #include "filters/environment.h"
 
 namespace headrace {

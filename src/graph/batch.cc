@@ -20,14 +20,17 @@ using State = BatchEntry::State;
 double work_of(const BatchEntry& entry, Media takes, Job& job) {
   Notices unheard([](Severity, const std::string&) {});
   try {
-    const JobInput input(job, takes, {.files = {entry.input}}, unheard);
+    const JobInput input(job, takes, {.files = {entry.input}, .wants_times = true}, unheard);
+    const auto frame_bytes = static_cast<double>(input.format().frame_bytes());
+    if (const std::optional<FrameRange>& range = input.counted_range())
+      return frame_bytes * static_cast<double>(range->count_in(input.expected_frames()).value_or(0));
     const Rational rate = input.format().rate;
     const int64_t end =
         std::min(input.expected_frames().value_or(0),
                  input.range().has_end() ? frames_before(input.range().end, rate) : INT64_MAX);
     return static_cast<double>(
                std::max<int64_t>(end - frames_before(input.range().start, rate), 0)) *
-           static_cast<double>(input.format().frame_bytes());
+           frame_bytes;
   } catch (const Error&) {
     return 0;
   }
@@ -103,11 +106,13 @@ class BatchRunner {
         make_folder_for(split_dataset(entry.output).file);
         make_folder_for(entry.comparison);
         const Summary summary = run_one(entry);
+        job_.io().ending->throw_if_failed();
         record(entry, job_.is_stopped() ? "interrupted" : "done");
         if (job_.is_stopped()) break;
         ++done_;
         job_.tell(fmt::format("  {:<10}{}", "done", summary.text));
       } catch (const std::exception&) {
+        job_.forget_unreadable_input();
         if (job_.has_failed_to_open_device() || job_.is_stopped()) throw;
         work_[i] = 0;
         fail(entry, failure_text());

@@ -178,10 +178,7 @@ frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
     video.tracks = {time_in(job_.options().start, Time::zero()),
                     time_in(job_.options().end, Time::max())};
   }
-  const frames::FileKind kind = frames::kind_of_output({files.front()});
-  const bool holds_arrays = kind == frames::FileKind::npy || kind == frames::FileKind::hdf5 ||
-                            kind == frames::FileKind::tiff;
-  if (takes_ == Media::arrays || holds_arrays) {
+  if (takes_ == Media::arrays || frames::holds_arrays(files.front())) {
     frames::InputOptions options = arrays_;
     options.video = video;
     return frames::open_frames(files, options, context);

@@ -202,7 +202,7 @@ void Job::run(Pipeline pipeline, Showing showing) {
     headrace::run(pipeline, opened, statistics_, stop_);
   } catch (const Error& error) {
     failure_ = without_passwords(error.what());
-    ending_.throw_if_disk_is_full();
+    ending_.throw_if_failed();
     throw;
   }
 }
@@ -282,7 +282,7 @@ std::string Job::summary_line(const Totals& totals, const std::string& findings,
 }
 
 void Job::finish_part() {
-  if (ending_.is_disk_full()) whole_.ending_.meet_full_disk(ending_.disk_error());
+  if (ending_.has_failed()) whole_.ending_.meet_full_disk(ending_.error());
   if (notices_.saw_damage() || has_failed_input_) whole_.has_failed_input_ = true;
   if (ending_.is_early()) whole_.ending_.set_live(false);
   if (viewer_) viewer_->close(has_failed_input_, "");
@@ -290,7 +290,7 @@ void Job::finish_part() {
 
 ExitStatus Job::finish(Summary summary, bool gives_findings) {
   Figures& figures = summary.figures;
-  ending_.throw_if_disk_is_full();
+  ending_.throw_if_failed();
   Totals totals = statistics_.totals();
   totals.frames_in /= input_.channels;
   totals.frames_out /= input_.channels;

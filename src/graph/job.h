@@ -25,8 +25,9 @@ class Job {
   const JobOptions& options() const { return options_; }
   const IoContext& io() const { return io_; }
   const OutputPolicy& policy() const { return policy_; }
-  // By the caller, by closing the window, or by a full disk.
-  bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
+  // By the caller, by closing the window, by a full disk, or by an input that failed part-way.
+  bool is_stopped() const { return is_interrupted() || ending_.has_failed(); }
+  void forget_unreadable_input() { ending_.forget_unreadable_input(); }
   Viewer* viewer() const { return viewer_.get(); }
   // Runs `work` while no other part of the job runs any of its kind.
   void in_turn(Turn kind, const std::function<void()>& work);

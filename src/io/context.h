@@ -30,18 +30,25 @@ class Ending {
 
   // A live input has no end of its own, so an interruption is its normal one.
   void set_live(bool is_live) { is_live_ = is_live; }
-  bool is_early() const { return is_disk_full_ || (!is_live_ && is_interrupted_()); }
+  bool is_early() const { return has_failed_ || (!is_live_ && is_interrupted_()); }
 
   // Stops the job as an interruption does, so that all its files are closed in good order.
   void meet_full_disk(const std::string& error) {
-    std::call_once(first_error_, [&] { error_ = error; });
     is_disk_full_ = true;
+    meet_unreadable_input(error);
+  }
+  // Likewise, but a batch can go on to its next input.
+  void meet_unreadable_input(const std::string& error) {
+    const std::lock_guard lock(mutex_);
+    if (!has_failed_) error_ = error;
+    has_failed_ = true;
     stop_ = true;
   }
-  bool is_disk_full() const { return is_disk_full_; }
-  const std::string& disk_error() const { return error_; }
-  void throw_if_disk_is_full() const {
-    if (is_disk_full_) throw Error("{}", error_);
+  void forget_unreadable_input() { has_failed_ = is_disk_full_.load(); }
+  bool has_failed() const { return has_failed_; }
+  const std::string& error() const { return error_; }
+  void throw_if_failed() const {
+    if (has_failed_) throw Error("{}", error_);
   }
 
   void warn(const std::string& text) const { warn_(text); }
@@ -52,7 +59,8 @@ class Ending {
   std::function<void(const std::string&)> warn_;
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> is_disk_full_ = false;
-  std::once_flag first_error_;
+  std::atomic<bool> has_failed_ = false;
+  std::mutex mutex_;
   std::string error_;
 };
 

@@ -30,7 +30,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
     facts["panel"] = "motion";
     facts["camera"] = camera_;
     facts["regions"] = Json::array();
-    for (const motion::Region& region : regions_) {
+    for (const regions::Region& region : regions_) {
       Json corners;
       for (const auto [x, y] : region.corners)
         corners.push_back(region.is_in_pixels ? Json{x / size.columns, y / size.rows} : Json{x, y});
@@ -107,7 +107,7 @@ class MotionPanel final : public Panel, private Sink, private motion::Listener {
   }
 
   const motion::Detector& detector_;
-  motion::Regions regions_;
+  regions::Regions regions_;
   std::string camera_;
   motion::ReportFormat format_;
   size_t stride_ = 0;

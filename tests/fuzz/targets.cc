@@ -242,18 +242,18 @@ std::string read_calibration(std::string_view bytes) {
   return fmt::format("{}", fmt::join(factors, " "));
 }
 
-std::string count_watched(const motion::Regions& regions) {
+std::string count_watched(const regions::Regions& regions) {
   return fmt::format("{} pixels",
                      std::ranges::count(motion::watched_cells(regions, {64, 48}, 1), 1));
 }
 
 std::string read_region_file(std::string_view bytes) {
   QuietJob job;
-  return count_watched(motion::read_regions({MemoryFile(bytes).path()}, job));
+  return count_watched(regions::read_regions({MemoryFile(bytes).path()}, job));
 }
 
 std::string read_region_flag(std::string_view text) {
-  return count_watched({motion::parse_region(text, "--watch", false)});
+  return count_watched({regions::parse_region(text, "--watch", false)});
 }
 
 std::string read_scene_file(std::string_view bytes) {

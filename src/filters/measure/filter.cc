@@ -1,7 +1,6 @@
 #include <set>
 
 #include "base/names.h"
-#include "engine/table_layout.h"
 #include "filters/arrays/colour_planes.h"
 #include "filters/arrays/mask.h"
 #include "filters/measure/meter.h"

@@ -223,7 +223,7 @@ class Series final : public Source {
   }
 
   bool next_format() override {
-    if (has_failed_) context_.ending->throw_if_disk_is_full();
+    if (has_failed_) context_.ending->throw_if_failed();
     attempt(given_, [&] {
       if (current_->next_format() && left_ > 0) refuse_change(current_->format(), files_[index_]);
     });
@@ -263,7 +263,7 @@ class Series final : public Source {
                          given / format_.channels, files_.size() > 1 ? " of the series" : "");
       const bool is_jobs_input = options_.video && context_.ending != nullptr;
       if (given == 0 || !is_jobs_input) throw Error(placed);
-      context_.ending->meet_full_disk(placed.what());
+      context_.ending->meet_unreadable_input(placed.what());
       has_failed_ = true;
       return false;
     }

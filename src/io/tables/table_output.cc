@@ -1,8 +1,5 @@
 #include "io/tables/table_output.h"
 
-#include <unistd.h>
-
-#include "base/arithmetic.h"
 #include "io/frames/file_names.h"
 #include "io/frames/npy.h"
 #include "io/tables/writer.h"
@@ -15,6 +12,7 @@ class CsvWriter final : public Writer {
   CsvWriter(const std::string& path, const OutputPolicy& policy) : file_(path, policy) {}
 
   void begin(const Heading& heading) override {
+    file_.record_command(heading.command);
     has_times_ = heading.layout.has_times;
     std::string line = has_times_ ? "frame,time" : "frame";
     for (const std::string& name : row_names(heading.layout, heading.channels)) {
@@ -55,6 +53,7 @@ class NpyWriter final : public Writer {
 
   void begin(const Heading& heading) override {
     heading_ = heading;
+    file_.record_command(heading.command);
     file_.write(header());
   }
 
@@ -78,8 +77,7 @@ class NpyWriter final : public Writer {
   }
 
   void finish() override {
-    lseek(file_.descriptor(), 0, SEEK_SET);
-    file_.write(header());
+    file_.rewrite_start(header());
     file_.commit();
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "engine/array.h"
 #include "engine/table_layout.h"
 #include "io/frames/compression.h"
 #include "io/output_file.h"
