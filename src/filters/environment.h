@@ -25,7 +25,8 @@ class TextOutput {
 // Reads the small files that options name, unless a program has given their contents.
 class FileReader {
  public:
-  // With `takes_colours`, an RGB picture gives all three planes.
+  // With `takes_colours`, an RGB picture gives all three planes. A stack of one frame is that
+  // frame.
   virtual Array read_table(const OptionFile& file, bool takes_colours) = 0;
   virtual SparseMatrix read_matrix(const OptionFile& file) = 0;
   // Of a file past the limit it gives one byte too many, so that its reader can refuse it.
@@ -43,6 +44,13 @@ class Environment : public FileReader {
 
   Environment(Notices& job_notices, const StopFlag& job_stop)
       : notices(job_notices), stop(job_stop) {}
+
+  // These two read a file once, however often they are called. A table in its own shape:
+  virtual std::shared_ptr<const Array> share_table(const OptionFile& file, bool takes_colours) = 0;
+  // A table that stands for one frame of `input`: (rows, columns), or (channels, rows, columns).
+  // A stack is averaged, with a note.
+  virtual std::shared_ptr<const Array> share_frame(const OptionFile& file,
+                                                   const StreamFormat& input) = 0;
 
   // Throws UsageError if two of the job's outputs are one file.
   virtual void reserve_outputs(const std::vector<std::string>& paths) = 0;

@@ -8,6 +8,7 @@
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/sparse_file.h"
+#include "io/frames/table_input.h"
 #include "io/media/encoding/png.h"
 #include "io/media/muxing/media_target.h"
 
@@ -71,11 +72,34 @@ JobFiles::JobFiles(Job& job) : Environment(job.io().notices, job.io().stop), job
 }
 
 Array JobFiles::read_table(const OptionFile& file, bool takes_colours) {
-  if (file.table) return *file.table;
-  if (piped_tables_.contains(file.name)) return piped_tables_.at(file.name);
-  Array table = frames::load_table(file.name, job_.io(), takes_colours);
-  if (!is_plain_file(split_dataset(file.name).file)) piped_tables_[file.name] = table;
+  // A pipe cannot be read again.
+  Array table = file.table || frames::is_piped_table(file.name)
+                    ? *share_table(file, takes_colours)
+                    : frames::load_table(file.name, job_.io(), takes_colours);
+  while (table.shape.size() > 2 && table.shape.front() == 1) table.shape.erase(table.shape.begin());
   return table;
+}
+
+std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool takes_colours) {
+  if (file.table) return file.table;
+  const bool is_piped = frames::is_piped_table(file.name);
+  std::shared_ptr<const Array>& table = tables_[{file.name, takes_colours || is_piped}];
+  if (!table)
+    table = std::make_shared<Array>(frames::load_table(file.name, job_.io(), takes_colours));
+  return table;
+}
+
+std::shared_ptr<const Array> JobFiles::share_frame(const OptionFile& file,
+                                                   const StreamFormat& input) {
+  std::shared_ptr<const Array>& frame =
+      frames_[{file.name, file.table.get(), input.channels, input.has_gaps}];
+  if (frame) return frame;
+  if (file.table || frames::is_piped_table(file.name)) {
+    frame = frames::mean_frame(share_table(file, input.channels > 1), input, job_.io());
+  } else {
+    frame = frames::load_mean_frame(file.name, input, job_.io());
+  }
+  return frame;
 }
 
 SparseMatrix JobFiles::read_matrix(const OptionFile& file) {

@@ -12,6 +12,9 @@ class JobFiles final : public Environment {
   Array read_table(const OptionFile& file, bool takes_colours) override;
   SparseMatrix read_matrix(const OptionFile& file) override;
   std::string read_text(const OptionFile& file, size_t max_bytes) override;
+  std::shared_ptr<const Array> share_table(const OptionFile& file, bool takes_colours) override;
+  std::shared_ptr<const Array> share_frame(const OptionFile& file,
+                                           const StreamFormat& input) override;
   void reserve_outputs(const std::vector<std::string>& paths) override {
     job_.reserve_outputs(paths);
   }
@@ -44,7 +47,9 @@ class JobFiles final : public Environment {
   OutputPolicy clip_policy() const { return {.ending = job_.policy().ending}; }
 
   Job& job_;
-  std::map<std::string, Array> piped_tables_;  // which cannot be read again
+  std::map<std::pair<std::string, bool>, std::shared_ptr<const Array>> tables_;
+  // By the file's name or the program's table, the input's channels, and whether it has gaps.
+  std::map<std::tuple<std::string, const Array*, int, bool>, std::shared_ptr<const Array>> frames_;
 };
 
 }  // namespace headrace::graph
