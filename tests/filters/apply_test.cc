@@ -65,6 +65,55 @@ TEST_P(UserKernelOnDevice, GivesWhatItsTextSaysAndStaysInsideItsBuffers) {
   EXPECT_EQ(run_on_arrays(*guarded, {&kernel}, format, frames), wanted);
 }
 
+// A frame is one row, and -1 stands for a gap, in the results too.
+std::vector<Values> run_with_gaps(Device& device, const std::string& text, SampleType type,
+                                  std::vector<Values> frames,
+                                  std::optional<SampleType> output = {}) {
+  StreamFormat format = make_array_format(type, {static_cast<int>(frames.front().size()), 1});
+  format.has_gaps = true;
+  for (Values& frame : frames) std::ranges::replace(frame, -1, gap_of(type));
+  apply::Program program = program_of(text);
+  program.result.type = output;
+  const apply::Translation translation = apply::translate(program, format);
+  EXPECT_TRUE(translation.output.has_gaps);
+  apply::UserKernel kernel(translation, format);
+  frames = run_on_arrays(*with_guard_bands(device), {&kernel}, format, frames);
+  for (Values& frame : frames)
+    std::ranges::replace_if(
+        frame, [](double value) { return std::isnan(value); }, -1);
+  return frames;
+}
+
+TEST_P(UserKernelOnDevice, ReadsAGapAsNan) {
+  using Frames = std::vector<Values>;
+  EXPECT_EQ(run_with_gaps(device(), "bilinear(in, x + half, y) + past(1, x, y)", SampleType::i32,
+                          {{2, 4, 6, -1, 2}, {-1, 2, 4, 6, 8}}),
+            Frames({{5, 9, -1, -1, 2}, {-1, 7, 11, -1, 2}}));
+}
+
+TEST_P(UserKernelOnDevice, KeepsGapsInPlaceAndApartFromIntegerResults) {
+  const std::string text = "in(x, y) > 100 ? 1e10 : -3";
+  EXPECT_EQ(run_with_gaps(device(), text, SampleType::u16, {{5, -1, 200}}, SampleType::u8).front(),
+            Values({0, 255, 254}));
+  EXPECT_EQ(run_with_gaps(device(), text, SampleType::f32, {{5, -1, 200}}, SampleType::i16).front(),
+            Values({0, -1, 32767}));
+}
+
+TEST_P(UserKernelOnDevice, KeepsGapsOutOfItsState) {
+  using Frames = std::vector<Values>;
+  const Frames frames{{2, -1, 2}, {-1, 4, 2}, {6, 8, 2}};
+  EXPECT_EQ(run_with_gaps(device(), R"(
+      state real first = in(x, y), sum;
+      state int count;
+      real pixel() { sum += in(x, y); return 10 * first + sum / ++count; })",
+                          SampleType::u32, frames),
+            Frames({{22, -1, 22}, {-1, 44, 22}, {24, 46, 22}}));
+  EXPECT_EQ(
+      run_with_gaps(device(), "state real sum; real pixel() { sum += in(x + 1, y); return sum; }",
+                    SampleType::u8, frames),
+      Frames({{0, 2, 0}, {4, 4, 0}, {12, 6, 0}}));
+}
+
 INSTANTIATE_TEST_SUITE_P(, UserKernelOnDevice, testing::ValuesIn(every_device()),
                          testing::PrintToStringParamName());
 
@@ -72,7 +121,10 @@ INSTANTIATE_TEST_SUITE_P(, UserKernelOnDevice, testing::ValuesIn(every_device())
 TEST(Translator, GivesTextThatNvrtcCompiles) {
   if (!can_compile_for_cuda()) GTEST_SKIP() << "needs NVRTC";
   for (const SampleType type : {SampleType::u16, SampleType::f64}) {
-    EXPECT_THAT(compile_for_cuda(translation_of(kEveryFeature, type).source, chip_for_nvrtc()),
+    StreamFormat format = make_array_format(type, kKernelShape);
+    format.has_gaps = type == SampleType::u16;
+    EXPECT_THAT(compile_for_cuda(apply::translate(program_of(kEveryFeature), format).source,
+                                 chip_for_nvrtc()),
                 testing::StartsWith("\177ELF"));
   }
 }
@@ -87,6 +139,32 @@ TEST(Translator, WorksOutTheHistoryAndThePrecision) {
   EXPECT_EQ(translation_of("in(x, y)", SampleType::u16).output.sample_type, SampleType::f32);
   EXPECT_EQ(translation_of("(double)in(x, y)", SampleType::u8).real, SampleType::f64);
   EXPECT_EQ(translation_of("in(x, y)", SampleType::i32).real, SampleType::f64);
+}
+
+TEST(Translator, KeepsThePixelSizeWithTheShape) {
+  StreamFormat format = make_array_format(SampleType::u16, kKernelShape);
+  format.pixel_size = {1, 2};
+  apply::Program program = program_of("in(x, y)");
+  EXPECT_EQ(apply::translate(program, format).output.pixel_size, format.pixel_size);
+  program.result.shape = {3, 3};
+  EXPECT_FALSE(apply::translate(program, format).output.pixel_size);
+}
+
+TEST(Translator, ChecksATableOfFramesOnlyIfItMayBeTooShort) {
+  const StreamFormat format = make_array_format(SampleType::u16, kKernelShape);
+  apply::Program program = program_of("in(x, y) / t(frame)");
+  EXPECT_FALSE(apply::UserKernel(apply::translate(program, format), format).makes_rows_apart());
+  program.frames = 3;
+  EXPECT_TRUE(apply::UserKernel(apply::translate(program, format), format).makes_rows_apart());
+}
+
+TEST(Translator, SeesWhichTablesStandForOneFrame) {
+  for (const char* text :
+       {"t(x, y)", "t(min(x, 2), t(y, x))", "bilinear(t, x, y) + u(t(x, y), 1, 2)"})
+    EXPECT_TRUE(apply::reads_as_frame(program_of(text), "t")) << text;
+  for (const char* text :
+       {"t(x)", "t(x, y) + t(x, y, 0)", "linear(t, x)", "bilinear(t, x, y, 0)", "u(x, y)"})
+    EXPECT_FALSE(apply::reads_as_frame(program_of(text), "t")) << text;
 }
 
 TEST(Translator, ExplainsEachFaultWhereItIs) {

@@ -37,6 +37,11 @@ inline std::vector<Values> run_on_arrays(Device& device, const std::vector<Opera
   return results;
 }
 
+// As gap_value(), for run_on_arrays().
+inline double gap_of(SampleType type) {
+  return visit_sample_type(type, [](auto zero) -> double { return gap_value<decltype(zero)>(); });
+}
+
 // Whole numbers, which every sample type holds.
 inline std::vector<Values> random_frames(size_t count, Plane shape, std::mt19937& random) {
   std::vector<Values> frames(count, Values(shape.samples()));

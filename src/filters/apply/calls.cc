@@ -103,6 +103,11 @@ void require_arguments(const Context& context, const Token& name, size_t given, 
                       given, form);
 }
 
+std::string_view stored_as(const Symbol* table) {
+  if (table == nullptr) return "sample";
+  return table->stored == SampleType::f64 ? "double" : "float";
+}
+
 // After the bracket of in(), past() or a table, or after the comma that follows one in bilinear().
 Value parse_read(Context& context, const Token& name, const Symbol* table, bool interpolates) {
   const bool is_past = table == nullptr && name.text == "past";
@@ -130,7 +135,10 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
   place.resize(3, literal(0, Type::int32));
   if (table != nullptr) check_covers_output(context, name, *table, shape, place);
   if (table == nullptr) {
-    const bool is_in_place = !is_past && is_just(place[0], "x") && is_just(place[1], "y");
+    const bool is_own_pixel = is_just(place[0], "x") && is_just(place[1], "y");
+    const bool is_in_place = !is_past && is_own_pixel;
+    context.reads_input = true;
+    context.reads_other_pixels = context.reads_other_pixels || !is_own_pixel;
     context.reads_in_place += is_in_place ? 1 : 0;
     context.reads_elsewhere = context.reads_elsewhere || !is_in_place;
     context.reads_other_rows = context.reads_other_rows || !is_just(place[1], "y");
@@ -143,9 +151,13 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
     const Value index = is_real_index ? operations.convert(place[axis], operations.real())
                                       : operations.as_index(place[axis]);
     const int64_t length = shape[2 - axis];
-    const bool is_inside = index.bounds && index.bounds->least >= 0 &&
-                           index.bounds->most <= static_cast<double>(length - 1);
+    const std::optional<int64_t> frames = context.program.frames;
+    const bool is_inside = (index.bounds && index.bounds->least >= 0 &&
+                            index.bounds->most <= static_cast<double>(length - 1)) ||
+                           (is_just(place[axis], "frame") && frames && *frames <= length);
     indices.at(axis) = index.code;
+    if (axis == 0 && (interpolates || !is_inside) && (table == nullptr || !place[0].is_from_data))
+      context.reads_other_columns = true;
     if (table == nullptr || context.program.result.border || place[axis].is_from_data || is_inside)
       continue;
     check_covers_frames(context, name, *table, place[axis], length);
@@ -155,8 +167,8 @@ Value parse_read(Context& context, const Token& name, const Symbol* table, bool 
     context.checks_tables = has_effects = true;
   }
   return {.code = fmt::format("{}_{}({}, {}, {}, {}, {})", interpolates ? "interpolate" : "read",
-                              table != nullptr ? "real" : "sample", start, shape[2], shape[1],
-                              shape[0], fmt::join(indices, ", ")),
+                              stored_as(table), start, shape[2], shape[1], shape[0],
+                              fmt::join(indices, ", ")),
           .type = operations.real(),
           .has_effects = has_effects};
 }

@@ -230,7 +230,8 @@ std::string parse_action(Context& context) {
   const size_t middle = context.accesses.size();
   const size_t reads = context.data_reads;
   Value value = parse_expression(context);
-  variable.holds_data = variable.holds_data || context.data_reads > reads;
+  const bool is_from_data = context.data_reads > reads;
+  variable.holds_data = variable.holds_data || is_from_data;
   context.require_independent(0, middle, sign);
   context.note_access(variable, true);
   const bool is_forward = value.bounds && value.bounds->least >= 0;
@@ -241,8 +242,10 @@ std::string parse_action(Context& context) {
     value = context.operations.binary(sign, sign.text.substr(0, sign.text.size() - 1), target,
                                       std::move(value));
   }
-  return fmt::format("{} = {}", target.code,
-                     context.operations.convert(std::move(value), target.type).code);
+  const std::string code = context.operations.convert(std::move(value), target.type).code;
+  if (context.has_gaps && variable.is_state && is_real(target.type) && is_from_data)
+    return fmt::format("update_{}(&{}, {})", spelling(target.type), target.code, code);
+  return fmt::format("{} = {}", target.code, code);
 }
 
 std::optional<Type> type_named(const Context& context, std::string_view word) {

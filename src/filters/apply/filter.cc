@@ -20,7 +20,8 @@ class ApplyFilter final : public Filter {
     options.add("kernel", Type::document, kernel_, &Setting::file,
                 "A file with `real pixel(int x, int y) { ... }`");
     options
-        .add("table", Type::table, "An NPY, TIFF or HDF5 array",
+        .add("table", Type::table,
+             "An array or frames; a stack that is read as NAME(x,y) is averaged",
              [this](const Setting& given) { tables_.emplace_back(given.key, given.file()); })
         .shown_as("NAME=FILE")
         .takes(Option::Count::keyed);
@@ -57,11 +58,19 @@ class ApplyFilter final : public Filter {
     if (is_rgb) format.channels = static_cast<int>(format.planes.size());
     Program program = program_;
     program.frames = input.length;
-    for (const auto& [name, file] : tables_)
-      program.tables.push_back({name, environment_->read_table(file, format.channels > 1)});
-    if (keeps_video) program.result.type = SampleType::f32;
+    for (const auto& [name, file] : tables_) {
+      program.tables.emplace_back(name, reads_as_frame(program, name)
+                                            ? environment_->share_frame(file, format)
+                                            : environment_->share_table(file, format.channels > 1));
+    }
+    if (keeps_video) {
+      program.result.type = SampleType::f32;
+    } else if (input.feeds_statistics) {
+      program.result.keep_digits();
+    }
     Translation translation = translate(program, format);
     for (const std::string& warning : translation.warnings) input.notices.warn(warning);
+    tell_of_integer_gaps(translation.output, input.notices);
 
     const bool filters_chroma = keeps_video && (is_rgb || must_filter_chroma(translation, format));
     if (filters_chroma) {
@@ -74,6 +83,7 @@ class ApplyFilter final : public Filter {
     UserKernel& kernel =
         plan.add(std::make_unique<UserKernel>(translation, format, input.makes_preroll));
     plan.workload = {kernel.cpu_seconds_per_frame(), translation.needs_float64, true};
+    plan.makes_rows_apart = !keeps_video && kernel.makes_rows_apart();
     plan.preroll_frames = kernel.preroll();
     plan.relates_frames = translation.tells_frames_apart;
     if (translation.uses_frame_number)

@@ -45,7 +45,8 @@ struct Symbol {
   bool is_local = false;
   // It may depend on the values of frames or tables, and not only on position and frame.
   bool holds_data = false;
-  int table_number = 0;  // from 1
+  int table_number = 0;                 // from 1
+  SampleType stored = SampleType::f32;  // of a table, on the device
   std::vector<Argument> arguments;
   // Of a function, with all that it calls.
   double work = 0;  // as in Context::work()
@@ -118,6 +119,7 @@ struct Context {
   Plane input_shape;
   Plane output_shape;
   int channels;
+  bool has_gaps;
 
   std::optional<int> declared_history;
   int deepest_past = 0;
@@ -130,6 +132,10 @@ struct Context {
   int reads_in_place = 0;   // of the input at (x, y), in the frame in hand
   bool reads_elsewhere = false;
   bool reads_other_rows = false;
+  // These two count past frames as well.
+  bool reads_input = false;
+  bool reads_other_pixels = false;
+  bool reads_other_columns = false;  // perhaps past the end of a row, of a table too
   int nesting = 0;
   double repeated_work = 0;
 };

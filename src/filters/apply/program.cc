@@ -21,7 +21,7 @@ namespace {
 // The smallest real type that holds every value read, and the output's.
 SampleType exact_type(const Program& program, const Tokens& tokens, const StreamFormat& input) {
   SampleType real = real_type_for(input.sample_type, program.result.type.value_or(SampleType::f32));
-  for (const Table& table : program.tables) real = real_type_for(real, table.array.precision);
+  for (const Table& table : program.tables) real = real_type_for(real, table.array->precision);
   return tokens.contains("double") ? SampleType::f64 : real;
 }
 
@@ -52,6 +52,8 @@ class Translator {
     const SampleType output = program.result.type.value_or(exact_type(program, tokens_, input));
     result_.output = make_array_format(output, context_.output_shape, input.rate);
     result_.output.channels = input.channels;
+    result_.output.has_gaps = input.has_gaps;
+    if (context_.output_shape == context_.input_shape) result_.output.pixel_size = input.pixel_size;
     result_.needs_float64 =
         real_ == Type::float64 || output == SampleType::f64 || input.sample_type == SampleType::f64;
   }
@@ -75,11 +77,13 @@ class Translator {
     result_.history = context_.declared_history.value_or(context_.deepest_past);
     result_.source = fmt::format(
         "{}{}\n{}FUNCTION void start_state(struct Item item) {{\n{}}}\n"
+        "FUNCTION void restart_state(struct Item item) {{\n{}}}\n"
         "FUNCTION real value_of(struct Item item) {{ return {}; }}\nENTRY_POINT\n",
-        settings(), kApplyRuntimeModule.source, definitions_, state_set_up_, value);
+        settings(), kApplyRuntimeModule.source, definitions_, state_set_up_, state_restart_, value);
     for (const Table& table : program_.tables) {
       if (context_.checks_tables)
-        result_.table_errors.push_back(outside_table_text(context_, table.name, table.array.shape));
+        result_.table_errors.push_back(
+            outside_table_text(context_, table.name, table.array->shape));
     }
     result_.warnings = tokens_.warnings();
     for (const auto& [name, symbol] : given_) {
@@ -138,26 +142,36 @@ class Translator {
   }
 
   void add_table(const Table& table) {
-    const Array& array = table.array;
+    const Array& array = *table.array;
     if (array.shape.empty() || array.shape.size() > 3 || array.values.empty()) {
       throw Error("{}: has the shape {}, and a table has 1, 2 or 3 dimensions, none of them empty",
                   array.name, shape_text(array.shape));
     }
+    // Where float32 holds it, it takes half the cache.
+    const SampleType stored = array.precision == SampleType::f32 ? SampleType::f32 : result_.real;
     add_given("--table", table.name,
               {.kind = Symbol::Kind::table,
-               .code = fmt::format("(item.constants + {}L)", result_.constants.size()),
+               .code = add_constants(table.array, stored),
                .shape = array.shape,
-               .table_number = static_cast<int>(&table - program_.tables.data()) + 1});
-    result_.constants.insert(result_.constants.end(), array.values.begin(), array.values.end());
+               .table_number = static_cast<int>(&table - program_.tables.data()) + 1,
+               .stored = stored});
+  }
+
+  // Gives the code for their address.
+  std::string add_constants(std::shared_ptr<const Array> array, SampleType type) {
+    const size_t offset = result_.constant_bytes;
+    result_.constant_bytes += round_up<size_t>(array->values.size() * sample_bytes(type), 128);
+    result_.constants.push_back({std::move(array), type, offset});
+    return fmt::format("CONSTANTS({}, {}L)", dialect_name(type), offset);
   }
 
   // Integers are written into the code, since loops and arrays depend on them.
   Symbol parameter_symbol(double number, Type type) {
     Symbol symbol = constant(literal(number, type));
     if (!is_real(type)) return symbol;
-    symbol.code =
-        fmt::format("(({})item.constants[{}L])", spelling(type), result_.constants.size());
-    result_.constants.push_back(number);
+    symbol.code = fmt::format(
+        "(({}){}[0])", spelling(type),
+        add_constants(std::make_shared<Array>(Array{.values = {number}}), result_.real));
     return symbol;
   }
 
@@ -252,9 +266,14 @@ class Translator {
     if (tokens_.peek(1).text == "{")
       tokens_.fail(tokens_.peek(1),
                    "state starts with one value for all its elements, as in `= 0`");
+    const size_t reads = context_.data_reads;
     const Value first = tokens_.accept("=") ? parse_as(context_, type) : literal(0, type);
-    state_set_up_ += fmt::format("for (int i = 0; i < {}; ++i) {}[i * OUTPUT_VALUES] = {};\n",
-                                 elements, start, first.code);
+    const std::string each = fmt::format("for (int i = 0; i < {}; ++i)", elements);
+    const std::string element = start + "[i * OUTPUT_VALUES]";
+    state_set_up_ += fmt::format("{} {} = {};\n", each, element, first.code);
+    // One that has started on a gap tries again.
+    if (input_.has_gaps && is_real(type) && context_.data_reads > reads)
+      state_restart_ += fmt::format("{0} if ({1} != {1}) {1} = {2};\n", each, element, first.code);
     symbol.code = symbol.shape.empty() ? start + "[0]" : start;
     declare(context_, name, std::move(symbol));
   }
@@ -366,6 +385,19 @@ class Translator {
     return code;
   }
 
+  // As is_gap() has it.
+  std::string_view gap_test() const {
+    if (!input_.has_gaps) return "0";
+    const char kind = kind_of(input_.sample_type);
+    if (kind == 'f') return "((value) != (value))";
+    return kind == 'i' ? "((value) < 0)" : "((value) == (sample)-1)";
+  }
+
+  bool keeps_gaps() const {
+    return input_.has_gaps && context_.output_shape == context_.input_shape &&
+           context_.reads_input && !context_.reads_other_pixels;
+  }
+
   std::string settings() const {
     const SampleType output = result_.output.sample_type;
     std::string text;
@@ -379,14 +411,25 @@ class Translator {
     define("OUTPUT_COLUMNS", context_.output_shape.columns);
     define("OUTPUT_ROWS", context_.output_shape.rows);
     define("RING_FRAMES", result_.history + 1);
+    define("IS_POINTWISE", context_.reads_other_pixels ? 0 : 1);
+    // With the edges apart, a CPU's compiler can see that reads near x stay inside the frame, and
+    // uses plain vector loads for them.
+    define("EDGE_COLUMNS",
+           context_.reads_other_columns && context_.output_shape.columns >= 128 ? 16 : 0);
+    define("HAS_STATE", result_.state_bytes > 0 ? 1 : 0);
+    define("IS_GAP(value)", gap_test());
+    define("KEEPS_GAPS", keeps_gaps() ? 1 : 0);
     define("BORDER", static_cast<int>(program_.result.border.value_or(Border::constant)));
     define("FILL", literal(program_.result.fill, real_).code);
     visit_sample_type(output, [&](auto zero) {
       using Limits = std::numeric_limits<decltype(zero)>;
       if (!Limits::is_integer) return;
-      define("RESULT_MIN", literal(Limits::min(), real_).code);
-      define("RESULT_MAX", literal(Limits::max(), real_).code);
-      define("GREATEST_RESULT", fmt::format("{}U", +Limits::max()));
+      // No result may look like a gap.
+      const auto greatest = Limits::max() - (input_.has_gaps && !Limits::is_signed ? 1 : 0);
+      define("RESULT_MIN", literal(input_.has_gaps ? 0 : Limits::min(), real_).code);
+      define("RESULT_MAX", literal(greatest, real_).code);
+      define("GREATEST_RESULT", fmt::format("{}U", greatest));
+      define("NAN_RESULT", input_.has_gaps ? "(RESULT)-1" : "0");
     });
     return text;
   }
@@ -400,6 +443,7 @@ class Translator {
   std::vector<std::pair<std::string, const Symbol*>> given_;
   std::string definitions_;
   std::string state_set_up_;
+  std::string state_restart_;
   std::string entry_call_;
 };
 
@@ -412,6 +456,7 @@ Context::Context(const Program& source, const StreamFormat& input)
       input_shape(input.planes.front()),
       output_shape(source.result.shape.value_or(input_shape)),
       channels(input.channels),
+      has_gaps(input.has_gaps),
       declared_history(source.history) {}
 
 void Context::require_independent(size_t first, size_t second, const Token& at) const {
@@ -432,6 +477,27 @@ void Context::add_array_bytes(int64_t bytes, const Token& at) const {
     tokens.fail(at, "with this, a pixel's arrays take {} KiB, and the limit is {} KiB",
                 function->array_bytes >> 10, kMaxArrayBytes >> 10);
   }
+}
+
+bool reads_as_frame(const Program& program, std::string_view table) {
+  Tokens tokens(program);
+  bool is_read = false;
+  for (; !tokens.at_end(); tokens.take()) {
+    // As t(x, y), or as bilinear(t, x, y).
+    const bool is_interpolated =
+        (tokens.sees("bilinear") || tokens.sees("linear")) && tokens.peek(2).text == table;
+    if (tokens.peek(1).text != "(" || (!tokens.sees(table) && !is_interpolated)) continue;
+    int indices = is_interpolated ? 0 : 1;
+    for (int ahead = 2, depth = 0; depth >= 0 && tokens.peek(ahead).kind != Token::Kind::end;
+         ++ahead) {
+      const std::string_view text = tokens.peek(ahead).text;
+      depth += text == "(" ? 1 : text == ")" ? -1 : 0;
+      indices += depth == 0 && text == "," ? 1 : 0;
+    }
+    if (indices != 2) return false;
+    is_read = true;
+  }
+  return is_read;
 }
 
 Translation translate(const Program& program, const StreamFormat& input) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,8 +17,20 @@ struct Parameter {
 };
 
 struct Table {
+  Table(std::string table_name, std::shared_ptr<const Array> values)
+      : name(std::move(table_name)), array(std::move(values)) {}
+  Table(std::string table_name, Array values)
+      : Table(std::move(table_name), std::make_shared<Array>(std::move(values))) {}
+
   std::string name;
-  Array array;
+  std::shared_ptr<const Array> array;
+};
+
+// Values that the kernel finds at an offset in its constants.
+struct Constants {
+  std::shared_ptr<const Array> array;
+  SampleType type = SampleType::f32;  // on the device
+  size_t offset = 0;
 };
 
 constexpr size_t kMaxTextBytes = size_t{1} << 18;
@@ -50,13 +63,17 @@ struct Translation {
   int history = 0;
   size_t state_bytes = 0;   // of one channel
   int64_t array_bytes = 0;  // of the functions' own arrays, for one value
-  // The tables, and then the parameters, so that a new value needs no new compilation.
-  std::vector<double> constants;
+  // The tables and the real parameters, so that a new value needs no new compilation.
+  std::vector<Constants> constants;
+  size_t constant_bytes = 0;
   double work = 0;  // roughly, how many tokens are run for each value
   // The error for each table, which the kernel names from 1. Empty if it has no read to check.
   std::vector<std::string> table_errors;
   std::vector<std::string> warnings;
 };
+
+// Whether the text reads that table, and always with two indices, as in t(x, y).
+bool reads_as_frame(const Program& program, std::string_view table);
 
 // Throws UsageError, with the line and column, for a fault in the text.
 Translation translate(const Program& program, const StreamFormat& input);

@@ -1,5 +1,5 @@
 // What a translated kernel stands on. The translator puts its settings before this text, and after
-// it the user's functions, start_state(), value_of() and ENTRY_POINT.
+// it the user's functions, start_state(), restart_state(), value_of() and ENTRY_POINT.
 
 #if REAL_BITS == 64
 typedef double real;
@@ -79,12 +79,14 @@ MATH1(cbrt) MATH1(erf) MATH2(pow) MATH2(atan2) MATH2(hypot)
   }                                                                                        \
   FUNCTION type shift_right_##type(type a, type b) { return a >> (b & (bits - 1)); }
 
-#define FOR_REALS(type)                                                   \
-  FOR_ANY_TYPE(type)                                                      \
-  FUNCTION type abs_##type(type a) { return EXACT_##type(fabs)(a); }      \
-  FUNCTION type square_##type(type a) { return a * a; }                   \
-  FUNCTION int isnan_##type(type a) { return a != a; }                    \
-  FUNCTION int isinf_##type(type a) { return abs_##type(a) == INFINITE; } \
+// State is updated, not assigned, where the input has gaps: one NaN must not spoil it for ever.
+#define FOR_REALS(type)                                                                     \
+  FOR_ANY_TYPE(type)                                                                        \
+  FUNCTION type abs_##type(type a) { return EXACT_##type(fabs)(a); }                        \
+  FUNCTION type square_##type(type a) { return a * a; }                                     \
+  FUNCTION void update_##type(GLOBAL type* state, type a) { *state = a != a ? *state : a; } \
+  FUNCTION int isnan_##type(type a) { return a != a; }                                      \
+  FUNCTION int isinf_##type(type a) { return abs_##type(a) == INFINITE; }                   \
   FUNCTION int isfinite_##type(type a) { return abs_##type(a) < INFINITE; }
 
     // clang-format off
@@ -135,39 +137,48 @@ FUNCTION real mix_two(real first, real second, real fraction) {
   return fraction == 0 ? first : mixed;
 }
 
-#define READERS(type)                                                                             \
-  FUNCTION real read_##type(GLOBAL const type* start, int columns, int rows, int layers, int x,   \
-                            int y, int z) {                                                       \
-    const real value = start[(border_index(z, layers) * rows + border_index(y, rows)) * columns + \
-                             border_index(x, columns)];                                           \
-    return BORDER > kGridConstant ||                                                              \
-                   (is_inside(x, columns) & is_inside(y, rows) & is_inside(z, layers))            \
-               ? value                                                                            \
-               : FILL;                                                                            \
-  }                                                                                               \
-  FUNCTION real interpolate_##type(GLOBAL const type* start, int columns, int rows, int layers,   \
-                                   real x, real y, int z) {                                       \
-    const int left = index_of(x);                                                                 \
-    const int top = index_of(y);                                                                  \
-    const real across = x - EXACT(floor)(x);                                                      \
-    const real down = y - EXACT(floor)(y);                                                        \
-    const real value = mix_two(mix_two(TAP(type, 0, 0), TAP(type, 0, 1), down),                   \
-                               mix_two(TAP(type, 1, 0), TAP(type, 1, 1), down), across);          \
-    const int has_value = BORDER == kConstant ? (x >= 0) & (x <= columns - 1) & (y >= 0) &        \
-                                                    (y <= rows - 1) & is_inside(z, layers)        \
-                                              : (across == across) & (down == down);              \
-    return has_value ? value : FILL;                                                              \
+FUNCTION real from_sample(sample value) { return IS_GAP(value) ? NOT_A_NUMBER : (real)value; }
+#define from_float(value) ((real)(value))
+#define from_double(value) (value)
+
+#define READERS(type)                                                                           \
+  FUNCTION real read_##type(GLOBAL const type* start, int columns, int rows, int layers, int x, \
+                            int y, int z) {                                                     \
+    const real value =                                                                          \
+        from_##type(start[(border_index(z, layers) * rows + border_index(y, rows)) * columns +  \
+                          border_index(x, columns)]);                                           \
+    return BORDER > kGridConstant ||                                                            \
+                   (is_inside(x, columns) & is_inside(y, rows) & is_inside(z, layers))          \
+               ? value                                                                          \
+               : FILL;                                                                          \
+  }                                                                                             \
+  FUNCTION real interpolate_##type(GLOBAL const type* start, int columns, int rows, int layers, \
+                                   real x, real y, int z) {                                     \
+    const int left = index_of(x);                                                               \
+    const int top = index_of(y);                                                                \
+    const real across = x - EXACT(floor)(x);                                                    \
+    const real down = y - EXACT(floor)(y);                                                      \
+    const real value = mix_two(mix_two(TAP(type, 0, 0), TAP(type, 0, 1), down),                 \
+                               mix_two(TAP(type, 1, 0), TAP(type, 1, 1), down), across);        \
+    const int has_value = BORDER == kConstant ? (x >= 0) & (x <= columns - 1) & (y >= 0) &      \
+                                                    (y <= rows - 1) & is_inside(z, layers)      \
+                                              : (across == across) & (down == down);            \
+    return has_value ? value : FILL;                                                            \
   }
 // With the constant border, a tap outside the frame is never used, so the nearest one will do.
-#define TAP(type, dx, dy)                                                                          \
-  (BORDER == kConstant                                                                             \
-       ? (real)start[(nearest_index(z, layers) * rows + nearest_index(top + dy, rows)) * columns + \
-                     nearest_index(left + dx, columns)]                                            \
+#define TAP(type, dx, dy)                                                                        \
+  (BORDER == kConstant                                                                           \
+       ? from_##type(                                                                            \
+             start[(nearest_index(z, layers) * rows + nearest_index(top + dy, rows)) * columns + \
+                   nearest_index(left + dx, columns)])                                           \
        : read_##type(start, columns, rows, layers, left + dx, top + dy, z))
 
 // clang-format off
 READERS(sample)
-READERS(real)
+READERS(float)
+#if REAL_BITS == 64
+READERS(double)
+#endif
 // clang-format on
 
 struct Moment {
@@ -179,7 +190,7 @@ struct Moment {
 struct Item {
   GLOBAL const sample* in;
   GLOBAL const sample* ring;
-  GLOBAL const real* constants;
+  GLOBAL const uchar* constants;
   GLOBAL uchar* state;
   int x;
   int y;
@@ -199,6 +210,7 @@ FUNCTION real checked_real(struct Item item, int table, real index, int length) 
 }
 
 #define OUTPUT_VALUES ((long)OUTPUT_COLUMNS * OUTPUT_ROWS)
+#define CONSTANTS(type, offset) ((GLOBAL const type*)(item.constants + offset))
 #define STATE(type, offset) \
   ((GLOBAL type*)(item.state + offset) + (item.y * OUTPUT_COLUMNS + item.x))
 
@@ -216,10 +228,21 @@ FUNCTION RESULT to_result(real value) {
   const real shifted = value + (value < 0 ? -almost_half : almost_half);
   // As a float, the limit of a 32-bit type is one too many.
   if (REAL_BITS == 32 && sizeof(RESULT) == 4 && shifted >= RESULT_MAX) return GREATEST_RESULT;
-  return (RESULT)bounded(value != value ? 0 : shifted, RESULT_MIN, RESULT_MAX);
+  const RESULT rounded = (RESULT)bounded(shifted, RESULT_MIN, RESULT_MAX);
+  return value != value ? NAN_RESULT : rounded;
 #else
   return (RESULT)value;
 #endif
+}
+
+FUNCTION real value_of(struct Item item);
+
+// A gap that is kept leaves the state alone. With no state, a choice is cheaper than a branch.
+FUNCTION RESULT result_of(struct Item item) {
+  const int is_gap = KEEPS_GAPS && IS_GAP(item.in[item.y * OUTPUT_COLUMNS + item.x]);
+  if (HAS_STATE && is_gap) return to_result(NOT_A_NUMBER);
+  const real value = value_of(item);
+  return to_result(is_gap ? NOT_A_NUMBER : value);
 }
 
 // The buffers are the frame, the ring of past frames, the constants, the frame that comes next, the
@@ -229,28 +252,27 @@ FUNCTION RESULT to_result(real value) {
 // Reads that a table steers would each wait for memory, so the next frame is fetched bit by bit.
 FUNCTION void fetch_share_of_row(const char* frame, long y) {
   const long bytes = INPUT_VALUES * sizeof(sample);
-  if (INPUT_VALUES > 8 * OUTPUT_VALUES) return;
+  if (IS_POINTWISE || INPUT_VALUES > 8 * OUTPUT_VALUES) return;
   for (long at = bytes * y / OUTPUT_ROWS; at < bytes * (y + 1) / OUTPUT_ROWS; at += 64)
     __builtin_prefetch(frame + at, 0, 2);
 }
 
-// With the edges apart, the compiler can see that reads near x stay inside the frame, and uses
-// plain vector loads for them. Pixels never depend on each other.
-#define EDGE_COLUMNS (OUTPUT_COLUMNS >= 128 ? 16 : 0)
+// Pixels never depend on each other.
 #define ITEM                                                                                    \
   ((struct Item){in, ring, constants, state, x, y, moment.frame, moment.newest, moment.channel, \
                  &overrun})
-#define COLUMNS(first, end)                                  \
-  _Pragma("GCC ivdep") for (int x = first; x < end; ++x) {   \
-    out[y * OUTPUT_COLUMNS + x] = to_result(value_of(ITEM)); \
+#define COLUMNS(first, end)                                \
+  _Pragma("GCC ivdep") for (int x = first; x < end; ++x) { \
+    out[y * OUTPUT_COLUMNS + x] = result_of(ITEM);         \
   }
 #define ENTRY_POINT                                                                              \
   static __attribute__((noinline)) int make_row(                                                 \
-      const sample* restrict in, const sample* restrict ring, const real* restrict constants,    \
+      const sample* restrict in, const sample* restrict ring, const uchar* restrict constants,   \
       uchar* restrict state, RESULT* restrict out, const struct Moment moment, int y) {          \
     if (y < 0 || y >= OUTPUT_ROWS) return 0;                                                     \
     int overrun = 0;                                                                             \
     for (int x = 0; moment.frame == 0 && x < OUTPUT_COLUMNS; ++x) start_state(ITEM);             \
+    _Pragma("GCC ivdep") for (int x = 0; x < OUTPUT_COLUMNS; ++x) restart_state(ITEM);           \
     COLUMNS(0, EDGE_COLUMNS)                                                                     \
     COLUMNS(EDGE_COLUMNS, OUTPUT_COLUMNS - EDGE_COLUMNS)                                         \
     COLUMNS(OUTPUT_COLUMNS - EDGE_COLUMNS, OUTPUT_COLUMNS)                                       \
@@ -274,7 +296,7 @@ FUNCTION void fetch_share_of_row(const char* frame, long y) {
     int overrun = 0;                                                                              \
     const struct Item item = {(GLOBAL const sample*)BYTES(in),                                    \
                               (GLOBAL const sample*)BYTES(ring),                                  \
-                              (GLOBAL const real*)BYTES(constants),                               \
+                              BYTES(constants),                                                   \
                               BYTES(state),                                                       \
                               item_column(),                                                      \
                               item_row(),                                                         \
@@ -284,7 +306,8 @@ FUNCTION void fetch_share_of_row(const char* frame, long y) {
                               &overrun};                                                          \
     if (item.x >= OUTPUT_COLUMNS || item.y >= OUTPUT_ROWS) return;                                \
     if (moment.frame == 0) start_state(item);                                                     \
-    ((GLOBAL RESULT*)BYTES(out))[item.y * OUTPUT_COLUMNS + item.x] = to_result(value_of(item));   \
+    restart_state(item);                                                                          \
+    ((GLOBAL RESULT*)BYTES(out))[item.y * OUTPUT_COLUMNS + item.x] = result_of(item);             \
     if (overrun != 0) *(GLOBAL int*)BYTES(verdict) = overrun;                                     \
   }
 

@@ -12,6 +12,18 @@ struct Moment {
   int channel;
 };
 
+void store_constants(const Constants& constants, Address to, Compute& compute) {
+  const std::vector<double>& values = constants.array->values;
+  if (constants.type == SampleType::f64) return compute.replace(to, values);
+  // Bit by bit, so that the copy stays in the cache.
+  constexpr ptrdiff_t kPart = 1 << 17;
+  std::vector<float> part;
+  for (ptrdiff_t at = 0; at < std::ssize(values); at += kPart) {
+    part.assign(values.begin() + at, values.begin() + std::min(at + kPart, std::ssize(values)));
+    compute.replace(to + at * sizeof(float), part);
+  }
+}
+
 }  // namespace
 
 double UserKernel::cpu_seconds_per_frame() const {
@@ -37,7 +49,9 @@ Contract UserKernel::prepare(const StreamFormat& input, Compute& compute) {
   ring_ = compute.allocate(ring_bytes);
   state_ = compute.allocate(state_bytes);
   overrun_ = compute.allocate(sizeof(int));
-  constants_ = compute.store_as(translation_.real, translation_.constants);
+  constants_ = compute.allocate(translation_.constant_bytes);
+  for (const Constants& constants : translation_.constants)
+    store_constants(constants, constants_ + constants.offset, compute);
   return {.output = translation_.output, .wants_long_batches = true};
 }
 

@@ -22,6 +22,10 @@ class UserKernel final : public Operator {
   int64_t preroll() const {
     return translation_.state_bytes > 0 ? INT64_MAX : translation_.history;
   }
+  // As Plan has it. The ring is filled by copies, and a check of the tables waits for the device.
+  bool makes_rows_apart() const {
+    return translation_.history == 0 && translation_.table_errors.empty();
+  }
   // The number of the first instant that it will get.
   void start_at(int64_t instant) { first_frame_ = instant * input_.channels; }
 

@@ -2,6 +2,7 @@
 
 // What remap and apply have in common in their options.
 
+#include "base/notices.h"
 #include "filters/options.h"
 
 namespace headrace {
@@ -29,6 +30,22 @@ constexpr SampleType working_type(Precision precision, SampleType input, SampleT
 
 constexpr Precision precision_of(SampleType real) {
   return real == SampleType::f64 ? Precision::float64 : Precision::float32;
+}
+
+// An integer type has no NaN, so its gaps take values from the results.
+inline void tell_of_integer_gaps(const StreamFormat& output, Notices& notices) {
+  const SampleType type = output.sample_type;
+  if (!output.has_gaps || kind_of(type) == 'f') return;
+  if (kind_of(type) == 'i') {
+    notices.warn(fmt::format(
+        "as {}, a pixel with no data is -1, and results below 0 are clipped to 0; a real "
+        "--out-dtype keeps them",
+        name_of(type)));
+  } else {
+    const uint64_t gap = (uint64_t{1} << 8 * sample_bytes(type)) - 1;
+    notices.note(fmt::format("as {}, a pixel with no data is {}, and results are clipped to {}",
+                             name_of(type), gap, gap - 1));
+  }
 }
 
 struct ResultOptions {
@@ -59,6 +76,12 @@ struct ResultOptions {
                     {"single", Precision::float32},
                     {"double", Precision::float64}},
                    "Of the arithmetic; single is faster, and rounds long sums");
+  }
+
+  // For results that statistics are taken of: float64, unless the user has chosen otherwise.
+  void keep_digits() {
+    if (precision == Precision::automatic) precision = Precision::float64;
+    if (!type) type = precision == Precision::float64 ? SampleType::f64 : SampleType::f32;
   }
 
   std::optional<Plane> shape;
