@@ -39,6 +39,13 @@ std::vector<double> weights_along(int length, double coordinate, const remap::Sa
   return weights;
 }
 
+// With `absent` for each NaN, and for the rest either `present` or their own values.
+std::vector<double> replace_nans(std::vector<double> frame, double absent,
+                                 std::optional<double> present = {}) {
+  for (double& value : frame) value = std::isnan(value) ? absent : present.value_or(value);
+  return frame;
+}
+
 }  // namespace
 
 double interpolate(const std::vector<double>& frame, Plane shape, double row, double column,
@@ -59,6 +66,29 @@ std::vector<double> multiply(const SparseMatrix& matrix, const std::vector<doubl
   for (int64_t row = 0; row < matrix.rows(); ++row) {
     for (int at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at)
       result[row] += matrix.entry_values[at] * frame[matrix.entry_columns[at]];
+  }
+  return result;
+}
+
+double interpolate_present(const std::vector<double>& frame, Plane shape, double row, double column,
+                           remap::Sampling sampling) {
+  const auto remaining = [&] {
+    return interpolate(replace_nans(frame, 0, 1), shape, row, column,
+                       {sampling.interpolation, sampling.border, 1});
+  };
+  if (sampling.interpolation == remap::Interpolation::cubic && remaining() < 0.5)
+    sampling.interpolation = remap::Interpolation::bilinear;
+  return interpolate(replace_nans(frame, 0), shape, row, column, sampling) / remaining();
+}
+
+std::vector<double> multiply_present(const SparseMatrix& matrix, const std::vector<double>& frame,
+                                     bool averages) {
+  std::vector<double> result = multiply(matrix, replace_nans(frame, 0));
+  const std::vector<double> remaining = multiply(matrix, replace_nans(frame, 0, 1));
+  const std::vector<double> totals = multiply(matrix, replace_nans(frame, 1, 1));
+  for (size_t row = 0; row < result.size(); ++row) {
+    if (averages) result[row] *= totals[row] / remaining[row];
+    if (remaining[row] == 0) result[row] = std::nan("");
   }
   return result;
 }

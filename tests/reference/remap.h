@@ -15,4 +15,10 @@ double interpolate(const std::vector<double>& frame, Plane shape, double row, do
 
 std::vector<double> multiply(const SparseMatrix& matrix, const std::vector<double>& frame);
 
+// These two leave out the values that are NaN.
+double interpolate_present(const std::vector<double>& frame, Plane shape, double row, double column,
+                           remap::Sampling sampling);
+std::vector<double> multiply_present(const SparseMatrix& matrix, const std::vector<double>& frame,
+                                     bool averages);
+
 }  // namespace headrace::reference

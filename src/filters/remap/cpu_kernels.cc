@@ -81,7 +81,7 @@ HWY_INLINE void for_each_tile(const CpuTask& task, const Strides& strides, int f
 }
 
 // The compiler vectorises these loops for each instruction set.
-template <class From, class To>
+template <class From, class To, bool kHasGaps>
 void convert(const CpuTask& task) {
   const Strides& strides = task.parameters_as<ConvertParameters>().strides;
   const size_t end = std::min<size_t>(task.end_row * kTileValues, strides.count);
@@ -91,10 +91,13 @@ void convert(const CpuTask& task) {
     for (size_t at = task.first_row * kTileValues; at < end; ++at) {
       if constexpr (std::is_integral_v<To>) {
         using Limits = std::numeric_limits<To>;
-        to[at] = static_cast<To>(round_into(from[at], static_cast<From>(Limits::min()),
-                                            static_cast<From>(Limits::max())));
+        const auto least = static_cast<From>(Limits::min());
+        const auto most = static_cast<From>(Limits::max());
+        to[at] = static_cast<To>(kHasGaps ? round_with_gaps(from[at], least, most)
+                                          : round_into(from[at], least, most));
       } else {
-        to[at] = static_cast<To>(from[at]);
+        const auto value = static_cast<To>(from[at]);
+        to[at] = kHasGaps && is_gap(from[at]) ? gap_value<To>() : value;
       }
     }
   }
@@ -102,12 +105,13 @@ void convert(const CpuTask& task) {
 
 template <class T, bool kToReal>
 void convert_any(const CpuTask& task) {
-  const auto type = static_cast<SampleType>(task.parameters_as<ConvertParameters>().type);
-  visit_sample_type(type, [](auto other) {
-    if constexpr (kToReal)
-      return &convert<decltype(other), T>;
-    else
-      return &convert<T, decltype(other)>;
+  const auto& parameters = task.parameters_as<ConvertParameters>();
+  visit_sample_type(static_cast<SampleType>(parameters.type), [&](auto other) {
+    using From = std::conditional_t<kToReal, decltype(other), T>;
+    using To = std::conditional_t<kToReal, T, decltype(other)>;
+    // Between reals, NaN stays NaN anyway.
+    constexpr bool kMarksGaps = std::is_integral_v<decltype(other)>;
+    return parameters.has_gaps != 0 ? &convert<From, To, kMarksGaps> : &convert<From, To, false>;
   })(task);
 }
 
@@ -183,6 +187,24 @@ HWY_INLINE V sample(D d, const hn::TFromD<D>* frame, ptrdiff_t pitch, const int3
   }
 }
 
+// A result that has met a gap is NaN. Those are few, and are made again one by one.
+template <class T>
+HWY_NOINLINE void mend_gaps(const CpuTask& task, const T* from, T* to, size_t begin, size_t end) {
+  const int pitch = task.parameters_as<ResampleParameters>().pitch;
+  const hn::ScalableTag<T> d;
+  for (size_t first = begin; first < end; first += hn::Lanes(d)) {
+    const size_t last = first + hn::Lanes(d);
+    if (last <= end && hn::AllTrue(d, hn::Eq(hn::LoadU(d, to + first), hn::LoadU(d, to + first))))
+      continue;
+    for (size_t at = first; at < std::min(last, end); ++at) {
+      const T across = table<T>(task, 3)[at];
+      if (!is_gap(to[at]) || across < 0) continue;
+      to[at] = sample_past_gaps(from + table<int32_t>(task, 1)[at], pitch, table<T>(task, 2)[at],
+                                across);
+    }
+  }
+}
+
 // The table is padded to whole tiles, so the last vector may be read whole.
 template <class T, int kTaps>
 HWY_FLATTEN void resample_with(const CpuTask& task) {
@@ -194,26 +216,29 @@ HWY_FLATTEN void resample_with(const CpuTask& task) {
   const T fill = *table<T>(task, 4);
   const hn::ScalableTag<T> d;
   const size_t lanes = hn::Lanes(d);
-  for_each_tile<T, 1>(task, strides, 0, strides.frames, lanes,
-                      [&](int frame, size_t begin, size_t end, auto fetcher) HWY_ATTR {
-                        const T* from = frame_in<T>(task, strides, frame);
-                        T* to = frame_out<T>(task, strides, frame);
-                        const auto vector_at = [&](size_t at) HWY_ATTR {
-                          fetcher.step();
-                          const auto across = hn::LoadU(d, acrosses + at);
-                          return hn::IfThenElse(
-                              hn::Lt(across, hn::Zero(d)), hn::Set(d, fill),
-                              sample<kTaps>(d, from, parameters.pitch, places + at,
-                                            hn::LoadU(d, downs + at), across));
-                        };
-                        size_t at = begin;
-                        for (; at + lanes <= end; at += lanes)
-                          hn::StoreU(vector_at(at), d, to + at);
-                        if (at == end) return;
-                        std::array<T, hn::MaxLanes(hn::ScalableTag<T>())> last;
-                        hn::StoreU(vector_at(at), d, last.data());
-                        std::copy_n(last.data(), end - at, to + at);
-                      });
+  for_each_tile<T, 1>(
+      task, strides, 0, strides.frames, lanes,
+      [&](int frame, size_t begin, size_t end, auto fetcher) HWY_ATTR {
+        const T* from = frame_in<T>(task, strides, frame);
+        T* to = frame_out<T>(task, strides, frame);
+        const auto vector_at = [&](size_t at) HWY_ATTR {
+          fetcher.step();
+          const auto across = hn::LoadU(d, acrosses + at);
+          const auto unread = hn::IfThenElse(hn::Eq(across, hn::Set(d, T{kFilled})),
+                                             hn::Set(d, fill), hn::Set(d, gap_value<T>()));
+          return hn::IfThenElse(hn::Lt(across, hn::Zero(d)), unread,
+                                sample<kTaps>(d, from, parameters.pitch, places + at,
+                                              hn::LoadU(d, downs + at), across));
+        };
+        size_t at = begin;
+        for (; at + lanes <= end; at += lanes) hn::StoreU(vector_at(at), d, to + at);
+        if (at < end) {
+          std::array<T, hn::MaxLanes(hn::ScalableTag<T>())> last;
+          hn::StoreU(vector_at(at), d, last.data());
+          std::copy_n(last.data(), end - at, to + at);
+        }
+        if (kTaps == 2 && parameters.has_gaps != 0) mend_gaps(task, from, to, begin, end);
+      });
 }
 
 template <class T>
@@ -231,9 +256,9 @@ void resample_edges(const CpuTask& task) {
   for (int frame = 0; frame < strides.frames; ++frame) {
     for (size_t at = task.first_row * kTileValues; at < end; ++at) {
       const EdgeSite* site = table<EdgeSite>(task, 1) + at;
-      frame_out<T>(task, strides, frame)[site->target] =
-          sample_at_edge(frame_in<T>(task, strides, frame), site, parameters.taps, parameters.pitch,
-                         table<T>(task, 2)[at], table<T>(task, 3)[at], *table<T>(task, 4));
+      frame_out<T>(task, strides, frame)[site->target] = sample_at_edge(
+          frame_in<T>(task, strides, frame), site, parameters.taps, parameters.pitch,
+          parameters.has_gaps, table<T>(task, 2)[at], table<T>(task, 3)[at], *table<T>(task, 4));
     }
   }
 }
@@ -288,6 +313,33 @@ void spline_filter(const CpuTask& task) {
   }
 }
 
+template <class T>
+void split_present(const CpuTask& task) {
+  const GapParameters parameters = task.parameters_as<GapParameters>();
+  const T* from = table<T>(task, 0);
+  const auto* mask = table<uint8_t>(task, 1);
+  auto* values = reinterpret_cast<T*>(task.buffers[2]);
+  auto* absent = reinterpret_cast<T*>(task.buffers[3]);
+  const size_t end = std::min<size_t>(task.end_row * kTileValues, parameters.count);
+  for (size_t at = task.first_row * kTileValues; at < end; ++at) {
+    const bool is_absent = (parameters.has_gaps != 0 && is_gap(from[at])) ||
+                           (parameters.has_mask != 0 && mask[at] != 0);
+    values[at] = is_absent ? 0 : from[at];
+    absent[at] = is_absent ? 1 : 0;
+  }
+}
+
+template <class T>
+void join_present(const CpuTask& task) {
+  const T* cubic = table<T>(task, 0);
+  const T* lost = table<T>(task, 1);
+  auto* to = reinterpret_cast<T*>(task.buffers[2]);
+  const size_t end =
+      std::min<size_t>(task.end_row * kTileValues, task.parameters_as<GapParameters>().count);
+  for (size_t at = task.first_row * kTileValues; at < end; ++at)
+    to[at] = cubic_or_bilinear(cubic[at], lost[at], to[at]);
+}
+
 // Rows differ in length, so the lanes are frames: each entry is fetched once for all of them.
 template <class T, int kFrames>
 HWY_FLATTEN void multiply_frames(const CpuTask& task, int first, int last) {
@@ -329,6 +381,9 @@ CpuFunction function_of(Step step) {
     case Step::resample: return resample<T>;
     case Step::resample_edges: return resample_edges<T>;
     case Step::spline_filter: return spline_filter<T>;
+    case Step::split_present: return split_present<T>;
+    case Step::join_present: return join_present<T>;
+    case Step::multiply_samples: return multiply_samples<T>;
     case Step::multiply: break;
   }
   return multiply<T>;

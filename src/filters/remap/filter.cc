@@ -1,4 +1,5 @@
 #include "filters/arrays/colour_planes.h"
+#include "filters/arrays/mask.h"
 #include "filters/remap/remap.h"
 #include "filters/remap/stage.h"
 
@@ -54,6 +55,7 @@ class RemapFilter final : public Filter {
                     {"nearest", Interpolation::nearest},
                     {"cubic", Interpolation::cubic}},
                    "As SciPy's orders 1, 0 and 3");
+    mask_.declare(options);
     result_.declare(options);
   }
 
@@ -78,7 +80,12 @@ class RemapFilter final : public Filter {
       result.precision =
           precision_of(working_type(result.precision, input.format.sample_type, SampleType::f32));
     }
-    Plan plan = has_maps_ ? by_maps(format, result, input.notices) : by_matrices(format, result);
+    const Mask& mask = mask_.load(*environment_, format.planes.front(), input.notices);
+    if (input.feeds_statistics && !keeps_video && !keeps_values(sampling(), format, mask))
+      result.keep_digits();
+    Plan plan = has_maps_ ? by_maps(format, result, mask, input.notices)
+                          : by_matrices(format, result, mask, input.notices);
+    tell_of_integer_gaps(plan.output, input.notices);
     plan.output.rate = format.rate;
     std::vector<Stage*> stages;
     for (const auto& op : plan.operators) stages.push_back(static_cast<Stage*>(op.get()));
@@ -95,13 +102,17 @@ class RemapFilter final : public Filter {
   }
 
  private:
-  Plan by_maps(const StreamFormat& input, const ResultOptions& result, Notices& notices) const {
+  Sampling sampling() const {
+    return {interpolation_, result_.border.value_or(Border::constant), result_.fill};
+  }
+
+  Plan by_maps(const StreamFormat& input, const ResultOptions& result, const Mask& mask,
+               Notices& notices) const {
     std::vector<Array> maps;
     for (const OptionFile& file : tables_) maps.push_back(environment_->read_table(file, false));
     const std::vector<std::string> doubts = doubts_about(maps, input.planes.front());
-    Plan plan = by_coordinates(
-        std::move(maps), {interpolation_, result.border.value_or(Border::constant), result.fill},
-        input, result.type, result.precision);
+    Plan plan =
+        by_coordinates(std::move(maps), sampling(), input, result.type, result.precision, mask);
     const Plane shape = plan.output.planes.front();
     if (result.shape.value_or(shape) != shape) {
       throw UsageError("--out-shape is {}, and {} makes frames of {}", shape_text(*result.shape),
@@ -111,7 +122,8 @@ class RemapFilter final : public Filter {
     return plan;
   }
 
-  Plan by_matrices(const StreamFormat& input, const ResultOptions& result) const {
+  Plan by_matrices(const StreamFormat& input, const ResultOptions& result, const Mask& mask,
+                   Notices& notices) const {
     std::vector<SparseMatrix> matrices;
     for (const OptionFile& file : tables_) matrices.push_back(environment_->read_matrix(file));
     const Plane shape = input.planes.front();
@@ -121,13 +133,20 @@ class RemapFilter final : public Filter {
           "{}: makes {} values a frame; give their arrangement with --out-shape, as in 1x{}",
           tables_.front().name, rows, rows);
     }
+    for (const SparseMatrix& matrix : matrices) {
+      if ((!input.has_gaps && mask.empty()) || averages(matrix)) continue;
+      notices.note(fmt::format(
+          "{} sums and does not average, so the pixels that are left out add nothing to its sums",
+          matrix.name));
+    }
     return by_weights(std::move(matrices), result.shape.value_or(shape), input, result.type,
-                      result.precision);
+                      result.precision, mask);
   }
 
   std::vector<OptionFile> tables_;
   bool has_maps_ = false;
   Interpolation interpolation_{};
+  arrays::MaskOption mask_;
   ResultOptions result_;
   Environment* environment_ = nullptr;
 };
@@ -146,6 +165,9 @@ extern const FilterDescriptor kRemap{
     .examples =
         "Examples:\n"
         "  headrace remap scan.raw out.npy --shape 500x432 --dtype f64 --map coords.npy\n"
-        "  headrace remap scan.h5:/entry/data out.tif --weights table.npz --out-shape 500x256"};
+        "  headrace remap scan.h5:/entry/data out.tif --weights table.npz --out-shape 500x256\n"
+        "  headrace remap scan.h5 curves.npy --weights radial.npz --out-shape 1x1000 --mask "
+        "mask.tif",
+    .masks = true};
 
 }  // namespace headrace::filters

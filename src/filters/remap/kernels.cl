@@ -7,29 +7,41 @@
 
 FUNCTION int item_value(void) { return item_row() * kTileValues + item_column(); }
 
+// With `has_gaps`, a gap is NaN.
+FUNCTION real read_sample(GLOBAL const uchar* frame, int at, int type, int has_gaps) {
+#define READ(type, is_gap)                               \
+  {                                                      \
+    const type value = ((GLOBAL const type*)frame)[at];  \
+    return has_gaps && (is_gap) ? NO_DATA : (real)value; \
+  }
+  switch (type) {
+    case 0: READ(uchar, value == 0xFF)
+    case 1: READ(signed char, value < 0)
+    case 2: READ(ushort, value == 0xFFFF)
+    case 3: READ(short, value < 0)
+    case 4: READ(uint, value == 0xFFFFFFFFU)
+    case 5: READ(int, value < 0)
+    case 6: READ(float, 0)
+    default: READ(real, 0)
+  }
+#undef READ
+}
+
 KERNEL to_real(INPUT(from), OUTPUT(to), const struct ConvertParameters parameters) {
   const int at = item_value();
   if (at >= parameters.strides.count) return;
   EACH_FRAME {
-    real value;
-    switch (parameters.type) {
-      case 0: value = FRAME_IN(uchar)[at]; break;
-      case 1: value = FRAME_IN(signed char)[at]; break;
-      case 2: value = FRAME_IN(ushort)[at]; break;
-      case 3: value = FRAME_IN(short)[at]; break;
-      case 4: value = FRAME_IN(uint)[at]; break;
-      case 5: value = FRAME_IN(int)[at]; break;
-      default: value = FRAME_IN(float)[at]; break;
-    }
-    FRAME_OUT(real)[at] = value;
+    FRAME_OUT(real)[at] = read_sample(FRAME_IN(uchar), at, parameters.type, parameters.has_gaps);
   }
 }
 
 KERNEL from_real(INPUT(from), OUTPUT(to), const struct ConvertParameters parameters) {
   const int at = item_value();
   if (at >= parameters.strides.count) return;
-#define STORE(type, least, most) \
-  FRAME_OUT(type)[at] = (type)round_into(value, (real)(least), (real)(most))
+#define STORE(type, least, most)                                                          \
+  FRAME_OUT(type)                                                                         \
+  [at] = (type)(parameters.has_gaps ? round_with_gaps(value, (real)(least), (real)(most)) \
+                                    : round_into(value, (real)(least), (real)(most)))
   EACH_FRAME {
     const real value = FRAME_IN(real)[at];
     switch (parameters.type) {
@@ -69,11 +81,13 @@ KERNEL resample(INPUT(from), INPUT(places), INPUT(downs), INPUT(acrosses), INPUT
     real value;
     // A call for each count of taps, so that each is unrolled.
     if (across < 0) {
-      value = *TABLE(real, fill);
+      value = across == kFilled ? *TABLE(real, fill) : NO_DATA;
     } else if (parameters.taps == 1) {
       value = *first;
     } else if (parameters.taps == 2) {
       value = sample_inside(first, 2, parameters.pitch, down, across);
+      if (parameters.has_gaps && value != value)
+        value = sample_past_gaps(first, parameters.pitch, down, across);
     } else {
       value = sample_inside(first, 4, parameters.pitch, down, across);
     }
@@ -89,7 +103,7 @@ KERNEL resample_edges(INPUT(from), INPUT(sites), INPUT(downs), INPUT(acrosses), 
   EACH_FRAME {
     FRAME_OUT(real)
     [site->target] =
-        sample_at_edge(FRAME_IN(real), site, parameters.taps, parameters.pitch,
+        sample_at_edge(FRAME_IN(real), site, parameters.taps, parameters.pitch, parameters.has_gaps,
                        TABLE(real, downs)[at], TABLE(real, acrosses)[at], *TABLE(real, fill));
   }
 }
@@ -115,6 +129,25 @@ KERNEL spline_filter(INPUT(from), INPUT(sources), INPUT(weights), OUTPUT(to),
 #undef TAP
 }
 
+KERNEL split_present(INPUT(from), INPUT(mask), OUTPUT(values), OUTPUT(absent),
+                     const struct GapParameters parameters) {
+  const int at = item_value();
+  if (at >= parameters.count) return;
+  const real value = TABLE(real, from)[at];
+  const int is_absent =
+      (parameters.has_gaps && value != value) || (parameters.has_mask && BYTES(mask)[at] != 0);
+  ((GLOBAL real*)BYTES(values))[at] = is_absent ? 0 : value;
+  ((GLOBAL real*)BYTES(absent))[at] = is_absent ? 1 : 0;
+}
+
+// `to` holds the bilinear results.
+KERNEL join_present(INPUT(cubic), INPUT(lost), OUTPUT(to), const struct GapParameters parameters) {
+  const int at = item_value();
+  if (at >= parameters.count) return;
+  GLOBAL real* result = (GLOBAL real*)BYTES(to) + at;
+  *result = cubic_or_bilinear(TABLE(real, cubic)[at], TABLE(real, lost)[at], *result);
+}
+
 struct MultiplyParameters {
   struct Strides strides;
 };
@@ -131,5 +164,38 @@ KERNEL multiply(INPUT(from), INPUT(row_starts), INPUT(columns), INPUT(weights), 
       sum += TABLE(real, weights)[entry] * FRAME_IN(real)[TABLE(int, columns)[entry]];
     }
     FRAME_OUT(real)[at] = sum;
+  }
+}
+
+KERNEL multiply_samples(INPUT(from), INPUT(row_starts), INPUT(columns), INPUT(weights),
+                        INPUT(totals), OUTPUT(to), const struct ProductParameters parameters) {
+  const int at = item_value();
+  if (at >= parameters.strides.count) return;
+  const int first = TABLE(int, row_starts)[at];
+  const int end = TABLE(int, row_starts)[at + 1];
+  EACH_FRAME {
+    real sum = 0;
+    real remaining = 0;
+    for (int entry = first; entry < end; ++entry) {
+      const int column = TABLE(int, columns)[entry];
+      if (parameters.type == kPairs) {
+        sum += FRAME_IN(real)[2 * column];
+        remaining += FRAME_IN(real)[2 * column + 1];
+        continue;
+      }
+      const real weight = TABLE(real, weights)[entry];
+      const real value = read_sample(FRAME_IN(uchar), column, parameters.type, parameters.has_gaps);
+      if (parameters.has_gaps && value != value) continue;
+      sum += weight * value;
+      remaining += fabs(weight);
+    }
+    if (!parameters.has_gaps) {
+      FRAME_OUT(real)[at] = sum;
+    } else if (parameters.is_last) {
+      FRAME_OUT(real)[at] = scaled_to_total(sum, remaining, TABLE(real, totals)[at]);
+    } else {
+      FRAME_OUT(real)[2 * at] = sum;
+      FRAME_OUT(real)[2 * at + 1] = remaining;
+    }
   }
 }

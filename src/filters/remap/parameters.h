@@ -6,8 +6,15 @@
 
 #ifdef FUNCTION
 #define REAL_FUNCTION FUNCTION
+#ifdef __CUDACC__
+#define NO_DATA ((real)__int_as_float(0x7FC00000))
 #else
+#define NO_DATA ((real)NAN)
+#endif
+#else
+#include <limits>
 #define GLOBAL
+#define NO_DATA std::numeric_limits<real>::quiet_NaN()
 #define REAL_FUNCTION   \
   template <class real> \
   inline
@@ -27,21 +34,27 @@ struct Strides {
 
 struct ConvertParameters {
   struct Strides strides;
-  int type;  // the SampleType of the side that is not `real`
+  int type;      // the SampleType of the side that is not `real`
+  int has_gaps;  // as in StreamFormat; a real one is NaN
 };
 
 // The table is three arrays, with an entry for each output value: the index of its first tap, and
-// how far it lies past a whole row and column. A negative column fraction asks for the fill value.
-// The fill is a table of one value.
+// how far it lies past a whole row and column. A column fraction of kFilled asks for the fill
+// value, which is a table of one value, and kMasked for NaN.
+enum { kFilled = -1, kMasked = -2 };
+
 struct ResampleParameters {
   struct Strides strides;
   int taps;  // along each axis: 1, 2 or 4
   int pitch;
+  int has_gaps;  // bilinear leaves NaN out
 };
 
-// A value whose taps do not lie side by side in the frame. A row or column of -1 is outside it.
+// A value whose taps do not lie side by side in the frame, or are partly masked. A row or column of
+// -1 is outside the frame.
 struct EdgeSite {
   int target;
+  int masked;  // of the four bilinear taps: bit 2 * column + row
   int rows[4];
   int columns[4];
 };
@@ -58,6 +71,36 @@ struct SplineParameters {
   int to_columns;
   int along_rows;
 };
+
+// A sparse product that reads samples of any type. With gaps, it sums the weights that remain too.
+// Until the last stage it then gives both sums as a pair, and the next stage adds up pairs.
+enum { kPairs = -1 };
+
+struct ProductParameters {
+  struct Strides strides;
+  int type;  // a SampleType, or kPairs
+  int has_gaps;
+  int is_last;
+};
+
+// For one frame a launch.
+struct GapParameters {
+  int count;
+  int has_gaps;
+  int has_mask;
+};
+
+// `total` is that of a row's weights, or 0 if they are not to be scaled up to it.
+REAL_FUNCTION real scaled_to_total(real sum, real remaining, real total) {
+  if (remaining == 0) return NO_DATA;
+  return total == 0 ? sum : sum * (total / remaining);
+}
+
+// `lost` is the weight of the samples that were left out of `cubic`. Its weights have both signs,
+// so a small remainder would magnify noise without limit.
+REAL_FUNCTION real cubic_or_bilinear(real cubic, real lost, real bilinear) {
+  return lost <= (real)0.5F ? cubic / (1 - lost) : bilinear;
+}
 
 // A sample with no weight does not count, even if it is NaN.
 REAL_FUNCTION real mix_two(real first, real second, real fraction) {
@@ -80,8 +123,48 @@ REAL_FUNCTION real mix_taps(const real* values, int taps, real fraction) {
          inner_weight(1 - fraction) * values[2] + outer_weight(fraction) * values[3];
 }
 
+REAL_FUNCTION real mix_square(const real* taps, real down, real across) {
+  return mix_two(mix_two(taps[0], taps[1], down), mix_two(taps[2], taps[3], down), across);
+}
+
+// Bilinear, without the taps that have a bit in `absent`.
+REAL_FUNCTION real mix_present(const real* taps, int absent, real down, real across) {
+  real values[4];
+  real present[4];
+  real missing[4];
+  for (int i = 0; i < 4; ++i) {
+    missing[i] = (real)(absent >> i & 1);
+    present[i] = 1 - missing[i];
+    values[i] = missing[i] != 0 ? 0 : taps[i];
+  }
+  const real sum = mix_square(values, down, across);
+  if (mix_square(missing, down, across) == 0) return sum;
+  const real remaining = mix_square(present, down, across);
+  return remaining == 0 ? NO_DATA : sum / remaining;
+}
+
+// Bilinear, without the gaps.
+REAL_FUNCTION real sample_past_gaps(GLOBAL const real* first, int pitch, real down, real across) {
+  const real taps[4] = {first[0], first[pitch], first[1], first[pitch + 1]};
+  int absent = 0;
+  for (int i = 0; i < 4; ++i) absent |= (taps[i] != taps[i] ? 1 : 0) << i;
+  return mix_present(taps, absent, down, across);
+}
+
 REAL_FUNCTION real sample_at_edge(GLOBAL const real* frame, GLOBAL const struct EdgeSite* site,
-                                  int taps, int pitch, real down, real across, real fill) {
+                                  int taps, int pitch, int has_gaps, real down, real across,
+                                  real fill) {
+  if (taps == 2 && (has_gaps || site->masked != 0)) {
+    real square[4];
+    int absent = site->masked;
+    for (int i = 0; i < 4; ++i) {
+      const int row = site->rows[i % 2];
+      const int column = site->columns[i / 2];
+      square[i] = row < 0 || column < 0 ? fill : frame[row * pitch + column];
+      if (has_gaps && row >= 0 && column >= 0 && square[i] != square[i]) absent |= 1 << i;
+    }
+    return mix_present(square, absent, down, across);
+  }
   real columns[4] = {0, 0, 0, 0};
   for (int i = 0; i < taps; ++i) {
     real column[4] = {0, 0, 0, 0};
@@ -104,9 +187,16 @@ REAL_FUNCTION real round_into(real value, real least, real most) {
   return bounded >= least ? (bounded > most ? most : bounded) : 0;
 }
 
+// The same where there are gaps: they become gap_value(), and nothing else does.
+REAL_FUNCTION real round_with_gaps(real value, real least, real most) {
+  const real rounded = round_into(value, (real)0, least < 0 ? most : most - 1);
+  return value == value ? rounded : least < 0 ? (real)-1 : most;
+}
+
 #ifndef FUNCTION
 }  // namespace headrace::remap
 #undef GLOBAL
+#undef NO_DATA
 #endif
 
 #undef REAL_FUNCTION

@@ -135,13 +135,17 @@ class SplineFilter final : public Stage {
   Address weights_;
 };
 
+using Maps = std::shared_ptr<const std::vector<Array>>;
+
+// With a mask or gaps, it is nearest or bilinear.
 class Resampler final : public Stage {
  public:
-  Resampler(const StreamFormat& frames, Plane output_shape, std::vector<Array> maps,
-            const Sampling& sampling)
-      : Stage(frames, make_array_format(frames.sample_type, output_shape), maps.size()),
+  Resampler(const StreamFormat& frames, Plane output_shape, Maps maps, const Sampling& sampling,
+            Mask mask = {})
+      : Stage(frames, make_array_format(frames.sample_type, output_shape), maps->size()),
         maps_(std::move(maps)),
         sampling_(sampling),
+        mask_(std::move(mask)),
         taps_(tap_count(sampling.interpolation)) {}
 
  private:
@@ -163,7 +167,7 @@ class Resampler final : public Stage {
     resample_edges_ = &load(Step::resample_edges, compute);
     fill_ = compute.store_as(real_, {sampling_.fill});
     tables_.clear();
-    for (const Array& map : maps_) tables_.push_back(tabulate(map, compute));
+    for (const Array& map : *maps_) tables_.push_back(tabulate(map, compute));
   }
 
   void run(Address from, Address to, Strides strides, size_t table, Compute& compute) override {
@@ -173,7 +177,7 @@ class Resampler final : public Stage {
       compute.launch(
           kernel, tiles_of(sites.count),
           {from, sites.places, sites.downs, sites.acrosses, fill_, tables_[table].fetch_plan}, {to},
-          ResampleParameters{strides, taps_, source.columns});
+          ResampleParameters{strides, taps_, source.columns, from_.has_gaps ? 1 : 0});
     };
     if (!is_too_small_for_taps()) launch(*resample_, tables_[table].all);
     launch(*resample_edges_, tables_[table].edges);
@@ -190,6 +194,18 @@ class Resampler final : public Stage {
     return taps.samples[0] >= 0;
   }
 
+  // As in EdgeSite.
+  int masked_taps(const AxisTaps& rows, const AxisTaps& columns) const {
+    int masked = 0;
+    for (int i = 0; !mask_.empty() && i < taps_ * taps_; ++i) {
+      const int row = rows.samples.at(i % 2);
+      const int column = columns.samples.at(i / 2);
+      if (row >= 0 && column >= 0)
+        masked |= mask_[row * from_.planes.front().columns + column] << i;
+    }
+    return masked;
+  }
+
   // Rounded to 1, a fraction would give a sample no weight and still let its NaN through.
   double stored(double fraction) const {
     return std::min(fraction, 1 - (real_ == SampleType::f64 ? 0x1p-53 : 0x1p-24));
@@ -201,7 +217,7 @@ class Resampler final : public Stage {
     const size_t padded = round_up<size_t>(count, kTileValues);
     std::vector<int32_t> places(padded);
     std::vector<double> downs(padded);
-    std::vector<double> acrosses(padded, -1);
+    std::vector<double> acrosses(padded, kFilled);
     std::vector<EdgeSite> edges;
     std::vector<double> edge_downs;
     std::vector<double> edge_acrosses;
@@ -210,7 +226,12 @@ class Resampler final : public Stage {
       const auto columns = taps_at(map.values[count + at], source.columns, sampling_);
       const bool is_fill = !rows || !columns;
       if (is_fill && !is_too_small_for_taps()) continue;
-      if (!is_fill && lie_side_by_side(*rows) && lie_side_by_side(*columns)) {
+      const int masked = is_fill ? 0 : masked_taps(*rows, *columns);
+      if (masked == (taps_ == 1 ? 1 : 15) && !is_too_small_for_taps()) {
+        acrosses[at] = kMasked;
+        continue;
+      }
+      if (!is_fill && masked == 0 && lie_side_by_side(*rows) && lie_side_by_side(*columns)) {
         places[at] = rows->samples[0] * source.columns + columns->samples[0];
         downs[at] = stored(rows->fraction);
         acrosses[at] = stored(columns->fraction);
@@ -218,7 +239,8 @@ class Resampler final : public Stage {
       }
       const AxisTaps down = is_fill ? AxisTaps() : *rows;
       const AxisTaps across = is_fill ? AxisTaps() : *columns;
-      EdgeSite& edge = edges.emplace_back(EdgeSite{.target = static_cast<int>(at)});
+      EdgeSite& edge =
+          edges.emplace_back(EdgeSite{.target = static_cast<int>(at), .masked = masked});
       std::copy(down.samples.begin(), down.samples.end(), edge.rows);
       std::copy(across.samples.begin(), across.samples.end(), edge.columns);
       edge_downs.push_back(stored(down.fraction));
@@ -245,8 +267,9 @@ class Resampler final : public Stage {
     return plan.table();
   }
 
-  std::vector<Array> maps_;
+  Maps maps_;
   Sampling sampling_;
+  Mask mask_;
   int taps_;
   Kernel* resample_ = nullptr;
   Kernel* resample_edges_ = nullptr;
@@ -254,19 +277,110 @@ class Resampler final : public Stage {
   std::vector<Table> tables_;
 };
 
-}  // namespace
+// The prefilter along both axes, and then the interpolation.
+std::vector<std::unique_ptr<Stage>> cubic_stages(StreamFormat frames, Plane output_shape,
+                                                 const Maps& maps, const Sampling& sampling) {
+  frames.has_gaps = false;
+  std::vector<std::unique_ptr<Stage>> stages;
+  for (const bool along_rows : {false, true}) {
+    const StreamFormat unpadded = frames;
+    Plane& shape = frames.planes.front();
+    (along_rows ? shape.columns : shape.rows) += 2 * spline_padding(sampling);
+    stages.push_back(std::make_unique<SplineFilter>(unpadded, frames, along_rows, sampling));
+  }
+  stages.push_back(std::make_unique<Resampler>(frames, output_shape, maps, sampling));
+  return stages;
+}
 
-void add_resampler(Stages& stages, StreamFormat frames, Plane output_shape, std::vector<Array> maps,
-                   const Sampling& sampling) {
-  if (sampling.interpolation == Interpolation::cubic) {
-    for (const bool along_rows : {false, true}) {
-      const StreamFormat unpadded = frames;
-      Plane& shape = frames.planes.front();
-      (along_rows ? shape.columns : shape.rows) += 2 * spline_padding(sampling);
-      stages.push_back(std::make_unique<SplineFilter>(unpadded, frames, along_rows, sampling));
+// The prefilter gives every sample nearby a weight. So this interpolates the frame with zeros for
+// what is left out, and a frame with ones there, which gives the weight that each result has lost.
+class CubicPastGaps final : public Stage {
+ public:
+  CubicPastGaps(const StreamFormat& frames, Plane output_shape, const Maps& maps,
+                const Sampling& sampling, const Mask& mask)
+      : Stage(frames, make_array_format(frames.sample_type, output_shape), maps->size()),
+        mask_(mask),
+        of_values_(cubic_stages(frames, output_shape, maps, sampling)),
+        of_absence_(
+            cubic_stages(frames, output_shape, maps, {Interpolation::cubic, sampling.border})),
+        bilinear_(std::make_unique<Resampler>(
+            frames, output_shape, maps,
+            Sampling{Interpolation::bilinear, sampling.border, sampling.fill}, mask)),
+        losses_(maps->size()) {}
+
+ private:
+  struct Loss {
+    Address weights;
+    bool is_known = false;  // a mask's is the same in every frame
+  };
+  using Steps = std::vector<std::unique_ptr<Stage>>;
+
+  void set_up(Compute& compute) override {
+    split_ = &load(Step::split_present, compute);
+    join_ = &load(Step::join_present, compute);
+    for (const Steps* steps : {&of_values_, &of_absence_}) {
+      for (const auto& step : *steps) step->set_up(compute);
+    }
+    bilinear_->set_up(compute);
+    stored_mask_ = compute.store(mask_);
+    values_ = compute.allocate(from_.frame_bytes());
+    absent_ = compute.allocate(from_.frame_bytes());
+    for (size_t i = 0; i < filtered_.size(); ++i)
+      filtered_.at(i) = compute.allocate(of_values_[i]->output().frame_bytes());
+    cubic_ = compute.allocate(to_.frame_bytes());
+    for (Loss& loss : losses_) loss = {compute.allocate(to_.frame_bytes())};
+  }
+
+  void run(Address from, Address to, Strides strides, size_t table, Compute& compute) override {
+    const auto interpolate = [&](const Steps& steps, Address frame, Address result) {
+      for (size_t i = 0; i < steps.size(); ++i) {
+        const Address next = i < filtered_.size() ? filtered_.at(i) : result;
+        const auto count = static_cast<int>(steps[i]->output().planes.front().samples());
+        steps[i]->run(std::exchange(frame, next), next, {0, 0, 1, count}, table, compute);
+      }
+    };
+    bilinear_->run(from, to, strides, table, compute);
+    const auto samples = static_cast<int>(from_.planes.front().samples());
+    Loss& loss = losses_[table];
+    for (int frame = 0; frame < strides.frames; ++frame) {
+      compute.launch(*split_, tiles_of(samples), {from + frame * strides.from, stored_mask_},
+                     {values_, absent_},
+                     GapParameters{samples, from_.has_gaps ? 1 : 0, mask_.empty() ? 0 : 1});
+      interpolate(of_values_, values_, cubic_);
+      if (!std::exchange(loss.is_known, !from_.has_gaps))
+        interpolate(of_absence_, absent_, loss.weights);
+      compute.launch(*join_, tiles_of(strides.count), {cubic_, loss.weights},
+                     {to + frame * strides.to}, GapParameters{strides.count});
     }
   }
-  stages.push_back(std::make_unique<Resampler>(frames, output_shape, std::move(maps), sampling));
+
+  Mask mask_;
+  Steps of_values_;
+  Steps of_absence_;
+  std::unique_ptr<Stage> bilinear_;
+  std::vector<Loss> losses_;
+  Kernel* split_ = nullptr;
+  Kernel* join_ = nullptr;
+  Address stored_mask_;
+  Address values_;
+  Address absent_;
+  std::array<Address, 2> filtered_;
+  Address cubic_;
+};
+
+}  // namespace
+
+void add_resampler(Stages& stages, const StreamFormat& frames, Plane output_shape,
+                   std::vector<Array> maps, const Sampling& sampling, const Mask& mask) {
+  const Maps shared = std::make_shared<std::vector<Array>>(std::move(maps));
+  if (sampling.interpolation != Interpolation::cubic) {
+    stages.push_back(std::make_unique<Resampler>(frames, output_shape, shared, sampling, mask));
+  } else if (frames.has_gaps || !mask.empty()) {
+    stages.push_back(std::make_unique<CubicPastGaps>(frames, output_shape, shared, sampling, mask));
+  } else {
+    std::ranges::move(cubic_stages(frames, output_shape, shared, sampling),
+                      std::back_inserter(stages));
+  }
 }
 
 }  // namespace headrace::remap

@@ -21,8 +21,10 @@ Contract Stage::prepare(const StreamFormat& input, Compute& compute) {
   require_same_arrays(from_, input);
   if (real_ == SampleType::f64) require_float64(compute.device());
   set_up(compute);
-  return {.output = make_array_format(to_.sample_type, to_.planes.front(), input.rate),
-          .wants_long_batches = true};
+  StreamFormat output = make_array_format(to_.sample_type, to_.planes.front(), input.rate);
+  output.has_gaps = labelled_.has_gaps;
+  output.pixel_size = labelled_.pixel_size;
+  return {.output = output, .wants_long_batches = true};
 }
 
 void Stage::process(const Window& input, Output& output, Compute& compute) {
@@ -44,7 +46,8 @@ void Stage::process(const Window& input, Output& output, Compute& compute) {
 
 Kernel& Stage::load(Step step, Compute& compute) const {
   constexpr std::array kNames{"to_real",        "from_real",     "resample",
-                              "resample_edges", "spline_filter", "multiply"};
+                              "resample_edges", "spline_filter", "split_present",
+                              "join_present",   "multiply",      "multiply_samples"};
   return compute.load({real_ == SampleType::f64 ? &kRemapFloat64Module : &kRemapFloat32Module,
                        kNames.at(static_cast<size_t>(step)),
                        {64, 4},
