@@ -170,7 +170,9 @@ TEST_P(RemapKernel, ProductsLeaveOutMaskedPixelsAndGaps) {
       const int length = row == 2 ? longest : row % 4;
       for (int entry = 0; entry < length; ++entry) {
         matrix.entry_columns.push_back(pick(random_, 0, static_cast<int>(matrix.columns) - 1));
-        matrix.entry_values.push_back(pick(random_, 1, 7) / (averages ? 4.0 * length : -4.0));
+        // Rows of equal weights are stored in a shorter way.
+        const int weight = i % 5 < 2 ? 1 + row % 7 : pick(random_, 1, 7);
+        matrix.entry_values.push_back(weight / (averages ? 4.0 * length : -4.0));
       }
       matrix.row_starts.push_back(static_cast<int32_t>(matrix.entry_values.size()));
     }

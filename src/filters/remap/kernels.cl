@@ -183,7 +183,7 @@ KERNEL multiply_samples(INPUT(from), INPUT(row_starts), INPUT(columns), INPUT(we
         remaining += FRAME_IN(real)[2 * column + 1];
         continue;
       }
-      const real weight = TABLE(real, weights)[entry];
+      const real weight = TABLE(real, weights)[parameters.has_row_weights ? at : entry];
       const real value = read_sample(FRAME_IN(uchar), column, parameters.type, parameters.has_gaps);
       if (parameters.has_gaps && value != value) continue;
       sum += weight * value;

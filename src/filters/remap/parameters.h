@@ -81,6 +81,7 @@ struct ProductParameters {
   int type;  // a SampleType, or kPairs
   int has_gaps;
   int is_last;
+  int has_row_weights;  // one for each row, and not for each entry
 };
 
 // For one frame a launch.

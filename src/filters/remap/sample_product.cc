@@ -14,21 +14,16 @@ struct SumPair {
   Real remaining = 0;  // of the weights
 };
 
-// Segments come in the order of their first samples, and each reaches some way down the frame. The
-// hardware does not foresee that, so each asks for its share of what lies further on.
-template <class Sample>
-void fetch_beyond(const Sample* frame, int32_t first, int32_t next_first) {
-  constexpr uintptr_t kAheadBytes = 1 << 18;
-  constexpr uintptr_t kMaxBytes = 1024;
-  const uintptr_t start = reinterpret_cast<uintptr_t>(frame + first) + kAheadBytes;
-  const uintptr_t bytes = std::max(next_first - first, 0) * sizeof(Sample);
-  for (uintptr_t at = 0; at < std::min(bytes, kMaxBytes); at += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the frame, and is not read
-    __builtin_prefetch(reinterpret_cast<const void*>(start + at), 0, 2);
-  }
+// Segments go down the frame, and each reaches some way further. The hardware does not foresee
+// that, so each asks for a share of what lies ahead. It may lie past the frame, and is not read.
+void fetch_ahead(const void* frame, size_t offset, size_t bytes) {
+  constexpr size_t kAheadBytes = 1 << 18;
+  const uintptr_t start = reinterpret_cast<uintptr_t>(frame) + offset + kAheadBytes;
+  for (uintptr_t at = start; at < start + bytes; at += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(at), 0, 2);  // NOLINT(*-no-int-to-ptr)
 }
 
-// The task's rows in kFrames frames, which share the cost of reading the table.
+// Those rows in kFrames frames, which share the cost of reading the table.
 template <class Sample, class Real, bool kHasGaps, int kFrames>
 void multiply_rows(const CpuTask& task, int first_frame, size_t first_row, size_t end_row) {
   const ProductParameters parameters = task.parameters_as<ProductParameters>();
@@ -37,24 +32,34 @@ void multiply_rows(const CpuTask& task, int first_frame, size_t first_row, size_
   const auto* columns = reinterpret_cast<const int32_t*>(task.buffers[2]);
   const auto* weights = reinterpret_cast<const Real*>(task.buffers[3]);
   const auto* totals = reinterpret_cast<const Real*>(task.buffers[4]);
+  const ptrdiff_t weight_step = parameters.has_row_weights != 0 ? 0 : 1;
   std::array<const Sample*, kFrames> from;
   for (int i = 0; i < kFrames; ++i)
     from[i] = reinterpret_cast<const Sample*>(task.buffers[0] + (first_frame + i) * strides.from);
 
-  for (size_t row = first_row; row < end_row; ++row) {
+  // The bytes of the frame from the first row's start to the last one's, shared among the rows.
+  size_t offset = 0;
+  size_t share = 0;
+  if (row_starts[end_row - 1] < row_starts[end_row]) {
+    const int32_t first = columns[row_starts[first_row]];
+    offset = first * sizeof(Sample);
+    share = std::max(columns[row_starts[end_row - 1]] - first, 0) * sizeof(Sample) / kTileValues;
+  }
+
+  for (size_t row = first_row; row < end_row; ++row, offset += share) {
     const int32_t end = row_starts[row + 1];
-    for (int i = 0; i < kFrames && end < row_starts[end_row]; ++i)
-      fetch_beyond(from[i], columns[row_starts[row]], columns[end]);
+    for (int i = 0; i < kFrames; ++i) fetch_ahead(from[i], offset, std::min<size_t>(share, 512));
     std::array<SumPair<Real>, kFrames> pairs{};
-    for (int32_t entry = row_starts[row]; entry < end; ++entry) {
+    const Real* weight = weights + (weight_step == 0 ? row : row_starts[row]);
+    for (int32_t entry = row_starts[row]; entry < end; ++entry, weight += weight_step) {
       for (int i = 0; i < kFrames; ++i) {
         const Sample sample = from[i][columns[entry]];
         if constexpr (std::is_same_v<Sample, SumPair<Real>>) {
           pairs[i].sum += sample.sum;
           pairs[i].remaining += sample.remaining;
         } else if (!kHasGaps || !is_gap(sample)) {
-          pairs[i].sum += weights[entry] * static_cast<Real>(sample);
-          if (kHasGaps) pairs[i].remaining += std::abs(weights[entry]);
+          pairs[i].sum += *weight * static_cast<Real>(sample);
+          if (kHasGaps) pairs[i].remaining += std::abs(*weight);
         }
       }
     }

@@ -57,6 +57,19 @@ class SparseProduct final : public Stage {
   std::vector<Table> tables_;
 };
 
+// Each row's one weight, if that is all it has, as in a plain mean of each ring. The weights would
+// be most of what the product reads.
+std::optional<std::vector<double>> row_weights(const SparseMatrix& matrix) {
+  std::vector<double> weights;
+  for (int64_t row = 0; row < matrix.rows(); ++row) {
+    const auto first = matrix.entry_values.begin() + matrix.row_starts[row];
+    const auto end = matrix.entry_values.begin() + matrix.row_starts[row + 1];
+    if (std::adjacent_find(first, end, std::not_equal_to()) != end) return std::nullopt;
+    weights.push_back(first != end ? *first : 0);
+  }
+  return weights;
+}
+
 // Reads samples of any type, or an earlier stage's pairs, and leaves out gaps.
 class SampleProduct final : public Stage {
  public:
@@ -74,6 +87,7 @@ class SampleProduct final : public Stage {
     Address columns;
     Address weights;
     Address totals;
+    bool has_row_weights;
   };
 
   void set_up(Compute& compute) override {
@@ -81,20 +95,22 @@ class SampleProduct final : public Stage {
     tables_.clear();
     for (size_t i = 0; i < matrices_.size(); ++i) {
       const SparseMatrix& matrix = matrices_[i];
+      const std::optional<std::vector<double>> weights = row_weights(matrix);
       tables_.push_back(
           {compute.store(matrix.row_starts), compute.store(matrix.entry_columns),
-           compute.store_as(real_, matrix.entry_values),
-           compute.store_as(real_, totals_.empty() ? std::vector<double>() : totals_[i])});
+           compute.store_as(real_, weights ? *weights : matrix.entry_values),
+           compute.store_as(real_, totals_.empty() ? std::vector<double>() : totals_[i]),
+           weights.has_value()});
     }
   }
 
   void run(Address from, Address to, Strides strides, size_t index, Compute& compute) override {
     const Table& table = tables_[index];
     strides.count = static_cast<int>(matrices_[index].rows());
-    compute.launch(
-        *kernel_, tiles_of(strides.count),
-        {from, table.row_starts, table.columns, table.weights, table.totals}, {to},
-        ProductParameters{strides, type_, from_.has_gaps ? 1 : 0, totals_.empty() ? 0 : 1});
+    compute.launch(*kernel_, tiles_of(strides.count),
+                   {from, table.row_starts, table.columns, table.weights, table.totals}, {to},
+                   ProductParameters{strides, type_, from_.has_gaps ? 1 : 0,
+                                     totals_.empty() ? 0 : 1, table.has_row_weights ? 1 : 0});
   }
 
   int type_;
@@ -165,12 +181,14 @@ SparseMatrix cut_rows(SparseMatrix& matrix) {
   return sums;
 }
 
-// Puts the segments in the order of their first values, so that a frame is read from top to bottom
-// and not ring by ring. Each sum keeps its order, and so its bits.
-void sort_segments(SparseMatrix& segments, SparseMatrix& sums) {
+// Puts the segments in the order of their first values, so that a frame is read band by band and
+// not ring by ring, and neighbours share cache lines. Each sum keeps its order, and so its bits.
+void sort_segments(SparseMatrix& segments, SparseMatrix& sums, int pitch) {
+  constexpr int kRowsInBand = 16;
   std::vector<int32_t> order = sums.entry_columns;
   std::ranges::stable_sort(order, {}, [&](int32_t segment) {
-    return segments.entry_columns[segments.row_starts[segment]];
+    const int32_t first = segments.entry_columns[segments.row_starts[segment]];
+    return std::pair(first / pitch / kRowsInBand, first % pitch);
   });
   SparseMatrix sorted{.columns = segments.columns};
   sorted.entry_columns.reserve(segments.entry_columns.size());
@@ -230,7 +248,7 @@ void add_sparse_product(Stages& stages, const StreamFormat& frames, Plane output
     int64_t segments = 0;
     for (SparseMatrix& matrix : matrices) {
       sums.push_back(cut_rows(matrix));
-      if (takes_samples) sort_segments(matrix, sums.back());
+      if (takes_samples) sort_segments(matrix, sums.back(), frames.planes.front().columns);
       segments = std::max(segments, matrix.rows());
     }
     for (SparseMatrix& matrix : matrices)
