@@ -8,7 +8,6 @@
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
 #include "io/frames/sparse_file.h"
-#include "io/frames/table_input.h"
 #include "io/media/encoding/png.h"
 #include "io/media/muxing/media_target.h"
 
@@ -83,7 +82,7 @@ Array JobFiles::read_table(const OptionFile& file, bool takes_colours) {
 std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool takes_colours) {
   if (file.table) return file.table;
   const bool is_piped = frames::is_piped_table(file.name);
-  std::shared_ptr<const Array>& table = tables_[{file.name, takes_colours || is_piped}];
+  std::shared_ptr<const Array>& table = tables_.whole[{file.name, takes_colours || is_piped}];
   if (!table)
     table = std::make_shared<Array>(frames::load_table(file.name, job_.io(), takes_colours));
   return table;
@@ -92,7 +91,7 @@ std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool 
 std::shared_ptr<const Array> JobFiles::share_frame(const OptionFile& file,
                                                    const StreamFormat& input) {
   std::shared_ptr<const Array>& frame =
-      frames_[{file.name, file.table.get(), input.channels, input.has_gaps}];
+      tables_.frames[{file.name, file.table.get(), input.channels, input.has_gaps}];
   if (frame) return frame;
   if (file.table || frames::is_piped_table(file.name)) {
     frame = frames::mean_frame(share_table(file, input.channels > 1), input, job_.io());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/job.h"
+#include "io/frames/table_input.h"
 
 namespace headrace::graph {
 
@@ -47,9 +48,7 @@ class JobFiles final : public Environment {
   OutputPolicy clip_policy() const { return {.ending = job_.policy().ending}; }
 
   Job& job_;
-  std::map<std::pair<std::string, bool>, std::shared_ptr<const Array>> tables_;
-  // By the file's name or the program's table, the input's channels, and whether it has gaps.
-  std::map<std::tuple<std::string, const Array*, int, bool>, std::shared_ptr<const Array>> frames_;
+  frames::HeldTables tables_;
 };
 
 }  // namespace headrace::graph

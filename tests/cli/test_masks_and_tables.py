@@ -172,6 +172,13 @@ def test_each_channel_has_its_own_mean(arrange):
     assert_same(np.load("out.npy"), frames - darks.mean(0))
 
 
+def test_a_look_up_table_may_be_longer_than_a_frame():
+    frames = saved("in.npy", noise((2, *SHAPE), "u2"))
+    table = saved("t.npy", noise((2**17 + 1, 2), "f4"))
+    apply("in.npy out.npy --expr t(1,2*in(x,y)) --table t=t.npy")
+    assert_same(np.load("out.npy"), table[2 * frames.astype(int), 1])
+
+
 def test_colours_are_not_taken_for_frames():
     np.save("in.npy", noise((2, *SHAPE), "u1"))
     tifffile.imwrite("dark.tif", noise((*SHAPE, 3), "u1"), photometric="rgb")

@@ -118,9 +118,12 @@ class TableFrames {
   }
 
   void refuse_damage() const {
-    // What the text says would stand in for the frames does not.
-    if (!damage_.empty())
-      throw Error("{}; a table must be whole", damage_.substr(0, damage_.find("; its frame")));
+    if (damage_.empty()) return;
+    // Its last clause may say what a job's input would get in place of the frames.
+    const size_t last = damage_.rfind("; ");
+    const bool names_stand_in =
+        std::min(damage_.find("zeros", last), damage_.find("left out", last)) != std::string::npos;
+    throw Error("{}; a table must be whole", names_stand_in ? damage_.substr(0, last) : damage_);
   }
 
   std::string name_;
@@ -340,8 +343,10 @@ std::shared_ptr<const Array> average_frames(TableFrames& frames, const std::stri
   return mean;
 }
 
-bool is_stack(const std::vector<int64_t>& shape, size_t min_rank) {
-  return shape.size() >= min_rank && std::ranges::count(shape, 0) == 0;
+// A look-up table of two dimensions may be longer than any frame.
+bool can_be_streamed(const std::vector<int64_t>& shape) {
+  if (shape.size() < 2 || std::ranges::count(shape, 0) > 0) return false;
+  return shape.size() > 2 || (shape[0] <= kMaxArrayRows && shape[1] <= kMaxArraySamples / shape[0]);
 }
 
 }  // namespace
@@ -386,7 +391,7 @@ std::shared_ptr<const Array> load_mean_frame(const std::string& name, const Stre
                                              const IoContext& context) {
   const std::vector<std::string> files = list_table_files(name, context);
   const TableFile first = examine_table(files.front(), input.channels, context);
-  if (files.size() == 1 && first.kind != TableFile::Kind::frames && !is_stack(first.shape, 2))
+  if (files.size() == 1 && first.kind != TableFile::Kind::frames && !can_be_streamed(first.shape))
     return mean_frame(std::make_shared<Array>(load_table(name, context)), input, context);
   TableFrames frames(name, context, input.channels > 1);
   frames.open(files,
@@ -398,7 +403,7 @@ std::shared_ptr<const Array> load_mean_frame(const std::string& name, const Stre
 
 std::shared_ptr<const Array> mean_frame(std::shared_ptr<const Array> table,
                                         const StreamFormat& input, const IoContext& context) {
-  if (!is_stack(table->shape, 3)) return table;
+  if (table->shape.size() < 3 || table->values.empty()) return table;
   const Stack stack = naming(table->name, [&] {
     return stack_of(table->shape, {.given = axes_of_table(table->shape, input.channels)});
   });
