@@ -86,7 +86,7 @@ KERNEL resample(INPUT(from), INPUT(places), INPUT(downs), INPUT(acrosses), INPUT
       value = *first;
     } else if (parameters.taps == 2) {
       value = sample_inside(first, 2, parameters.pitch, down, across);
-      if (parameters.has_gaps && value != value)
+      if (parameters.has_gaps && is_nan(value))
         value = sample_past_gaps(first, parameters.pitch, down, across);
     } else {
       value = sample_inside(first, 4, parameters.pitch, down, across);
@@ -135,7 +135,7 @@ KERNEL split_present(INPUT(from), INPUT(mask), OUTPUT(values), OUTPUT(absent),
   if (at >= parameters.count) return;
   const real value = TABLE(real, from)[at];
   const int is_absent =
-      (parameters.has_gaps && value != value) || (parameters.has_mask && BYTES(mask)[at] != 0);
+      (parameters.has_gaps && is_nan(value)) || (parameters.has_mask && BYTES(mask)[at] != 0);
   ((GLOBAL real*)BYTES(values))[at] = is_absent ? 0 : value;
   ((GLOBAL real*)BYTES(absent))[at] = is_absent ? 1 : 0;
 }
@@ -185,7 +185,7 @@ KERNEL multiply_samples(INPUT(from), INPUT(row_starts), INPUT(columns), INPUT(we
       }
       const real weight = TABLE(real, weights)[parameters.has_row_weights ? at : entry];
       const real value = read_sample(FRAME_IN(uchar), column, parameters.type, parameters.has_gaps);
-      if (parameters.has_gaps && value != value) continue;
+      if (parameters.has_gaps && is_nan(value)) continue;
       sum += weight * value;
       remaining += fabs(weight);
     }

@@ -91,6 +91,10 @@ struct GapParameters {
   int has_mask;
 };
 
+REAL_FUNCTION int is_nan(real value) {
+  return value != value ? 1 : 0;  // NOLINT(misc-redundant-expression)
+}
+
 // `total` is that of a row's weights, or 0 if they are not to be scaled up to it.
 REAL_FUNCTION real scaled_to_total(real sum, real remaining, real total) {
   if (remaining == 0) return NO_DATA;
@@ -148,7 +152,7 @@ REAL_FUNCTION real mix_present(const real* taps, int absent, real down, real acr
 REAL_FUNCTION real sample_past_gaps(GLOBAL const real* first, int pitch, real down, real across) {
   const real taps[4] = {first[0], first[pitch], first[1], first[pitch + 1]};
   int absent = 0;
-  for (int i = 0; i < 4; ++i) absent |= (taps[i] != taps[i] ? 1 : 0) << i;
+  for (int i = 0; i < 4; ++i) absent |= is_nan(taps[i]) << i;
   return mix_present(taps, absent, down, across);
 }
 
@@ -162,7 +166,7 @@ REAL_FUNCTION real sample_at_edge(GLOBAL const real* frame, GLOBAL const struct 
       const int row = site->rows[i % 2];
       const int column = site->columns[i / 2];
       square[i] = row < 0 || column < 0 ? fill : frame[row * pitch + column];
-      if (has_gaps && row >= 0 && column >= 0 && square[i] != square[i]) absent |= 1 << i;
+      if (has_gaps && row >= 0 && column >= 0 && is_nan(square[i])) absent |= 1 << i;
     }
     return mix_present(square, absent, down, across);
   }
@@ -191,7 +195,7 @@ REAL_FUNCTION real round_into(real value, real least, real most) {
 // The same where there are gaps: they become gap_value(), and nothing else does.
 REAL_FUNCTION real round_with_gaps(real value, real least, real most) {
   const real rounded = round_into(value, (real)0, least < 0 ? most : most - 1);
-  return value == value ? rounded : least < 0 ? (real)-1 : most;
+  return !is_nan(value) ? rounded : least < 0 ? (real)-1 : most;
 }
 
 #ifndef FUNCTION

@@ -91,7 +91,10 @@ class SampleProduct final : public Stage {
   };
 
   void set_up(Compute& compute) override {
-    kernel_ = &load(Step::multiply_samples, compute);
+    // There are few tiles of long rows, and each is worth a thread.
+    const SparseMatrix& first = matrices_.front();
+    const int64_t row_length = 1 + std::ssize(first.entry_values) / first.rows();
+    kernel_ = &load(Step::multiply_samples, compute, static_cast<double>(row_length));
     tables_.clear();
     for (size_t i = 0; i < matrices_.size(); ++i) {
       const SparseMatrix& matrix = matrices_[i];

@@ -44,14 +44,15 @@ void Stage::process(const Window& input, Output& output, Compute& compute) {
   frames_seen_ += input.size();
 }
 
-Kernel& Stage::load(Step step, Compute& compute) const {
+Kernel& Stage::load(Step step, Compute& compute, double cpu_item_cost) const {
   constexpr std::array kNames{"to_real",        "from_real",     "resample",
                               "resample_edges", "spline_filter", "split_present",
                               "join_present",   "multiply",      "multiply_samples"};
   return compute.load({real_ == SampleType::f64 ? &kRemapFloat64Module : &kRemapFloat32Module,
                        kNames.at(static_cast<size_t>(step)),
                        {64, 4},
-                       cpu_function(step, real_)});
+                       cpu_function(step, real_),
+                       cpu_item_cost});
 }
 
 }  // namespace headrace::remap

@@ -58,7 +58,7 @@ class Stage : public Operator {
         std::optional<SampleType> real = {});
 
   // Its buffers are the frame, then its tables, then the result.
-  Kernel& load(Step step, Compute& compute) const;
+  Kernel& load(Step step, Compute& compute, double cpu_item_cost = 1) const;
 
   const StreamFormat from_;
   const StreamFormat to_;
