@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/job.h"
+#include "io/frames/table_input.h"
 
 namespace headrace::graph {
 
@@ -12,6 +13,9 @@ class JobFiles final : public Environment {
   Array read_table(const OptionFile& file, bool takes_colours) override;
   SparseMatrix read_matrix(const OptionFile& file) override;
   std::string read_text(const OptionFile& file, size_t max_bytes) override;
+  std::shared_ptr<const Array> share_table(const OptionFile& file, bool takes_colours) override;
+  std::shared_ptr<const Array> share_frame(const OptionFile& file,
+                                           const StreamFormat& input) override;
   void reserve_outputs(const std::vector<std::string>& paths) override {
     job_.reserve_outputs(paths);
   }
@@ -44,7 +48,7 @@ class JobFiles final : public Environment {
   OutputPolicy clip_policy() const { return {.ending = job_.policy().ending}; }
 
   Job& job_;
-  std::map<std::string, Array> piped_tables_;  // which cannot be read again
+  frames::HeldTables tables_;
 };
 
 }  // namespace headrace::graph
