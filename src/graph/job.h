@@ -4,6 +4,7 @@
 
 #include "graph/caller.h"
 #include "graph/job_options.h"
+#include "io/frames/table_input.h"
 #include "io/run_report.h"
 #include "screen/screen.h"
 
@@ -28,6 +29,10 @@ class Job {
   // By the caller, by closing the window, by a full disk, or by an input that failed part-way.
   bool is_stopped() const { return is_interrupted() || ending_.has_failed(); }
   void forget_unreadable_input() { ending_.forget_unreadable_input(); }
+  // The inputs of a batch share them.
+  frames::HeldTables& tables() { return tables_; }
+  // By the caller, by closing the window, or by a full disk.
+  bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
   Viewer* viewer() const { return viewer_.get(); }
   // Runs `work` while no other part of the job runs any of its kind.
   void in_turn(Turn kind, const std::function<void()>& work);
@@ -98,6 +103,7 @@ class Job {
   DecodingTally decoded_;
   IoContext io_;
   OutputPolicy policy_;
+  frames::HeldTables tables_;
   std::vector<std::string> outputs_;
   std::optional<OutputFile> statistics_file_;
   std::optional<OutputFile> trace_file_;

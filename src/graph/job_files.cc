@@ -82,7 +82,7 @@ Array JobFiles::read_table(const OptionFile& file, bool takes_colours) {
 std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool takes_colours) {
   if (file.table) return file.table;
   const bool is_piped = frames::is_piped_table(file.name);
-  std::shared_ptr<const Array>& table = tables_.whole[{file.name, takes_colours || is_piped}];
+  std::shared_ptr<const Array>& table = job_.tables().whole[{file.name, takes_colours || is_piped}];
   if (!table)
     table = std::make_shared<Array>(frames::load_table(file.name, job_.io(), takes_colours));
   return table;
@@ -91,7 +91,7 @@ std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool 
 std::shared_ptr<const Array> JobFiles::share_frame(const OptionFile& file,
                                                    const StreamFormat& input) {
   std::shared_ptr<const Array>& frame =
-      tables_.frames[{file.name, file.table.get(), input.channels, input.has_gaps}];
+      job_.tables().frames[{file.name, file.table.get(), input.channels, input.has_gaps}];
   if (frame) return frame;
   if (file.table || frames::is_piped_table(file.name)) {
     frame = frames::mean_frame(share_table(file, input.channels > 1), input, job_.io());

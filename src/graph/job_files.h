@@ -1,7 +1,6 @@
 #pragma once
 
 #include "graph/job.h"
-#include "io/frames/table_input.h"
 
 namespace headrace::graph {
 
@@ -48,7 +47,6 @@ class JobFiles final : public Environment {
   OutputPolicy clip_policy() const { return {.ending = job_.policy().ending}; }
 
   Job& job_;
-  frames::HeldTables tables_;
 };
 
 }  // namespace headrace::graph

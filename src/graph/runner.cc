@@ -69,7 +69,8 @@ std::vector<std::string> files_read(std::vector<std::string> inputs, const Filte
   for (std::string& input : inputs) {
     if (!dataset.empty() && is_plain_file(input)) input.append(":/").append(dataset);
   }
-  std::ranges::copy(chain.files_read(), std::back_inserter(inputs));
+  for (const std::string& name : chain.files_read())
+    std::ranges::copy(frames::files_of_table(name), std::back_inserter(inputs));
   return inputs;
 }
 
