@@ -84,7 +84,7 @@ headrace_add_layer(io)
 target_link_libraries(headrace_io
   PUBLIC headrace_engine PkgConfig::Libav
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles PkgConfig::Tables
-    headrace_dvdread)
+    TBB::tbb headrace_dvdread)
 
 headrace_add_layer(bench)
 target_link_libraries(headrace_bench PUBLIC headrace_filters PRIVATE nlohmann_json::nlohmann_json)

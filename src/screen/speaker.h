@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <mutex>
+#include <span>
 
 #include "engine/statistics.h"
 #include "screen/libraries.h"

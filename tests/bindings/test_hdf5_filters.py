@@ -1,11 +1,12 @@
-"""The installed command reads what the filters' own plug-ins write, and needs none of them."""
+"""The installed command reads what the filters' own plug-ins write, needs none of them, and
+writes what they read."""
 
 import h5py
 import hdf5plugin
 import numpy as np
 import pytest
-from arrays import assert_same
-from copying import read
+from arrays import assert_same, noise
+from copying import copy, read
 
 FILTERS = {
     "bitshuffle": hdf5plugin.Bitshuffle(cname="none"),
@@ -49,3 +50,19 @@ def test_a_chunk_that_is_cut_short_is_damage(name):
     assert "frame 2" in result.messages
     frames[2] = 0
     assert_same(result.frames, frames)
+
+
+@pytest.mark.parametrize(
+    ("compression", "number"),
+    [("zstd", 32015), ("lz4", 32004), ("bitshuffle", 32008), ("blosc", 32001)],
+)
+def test_the_plug_ins_read_what_is_written(compression, number):
+    for dtype in ("u1", "u2", "i4", "f8"):
+        frames = save(dtype, SHAPE, {})
+        frames[0] = noise(SHAPE[1:], dtype)
+        np.save("in.npy", frames)
+        copy("in.npy out.h5 --backend cpu --overwrite --compress", compression, shape=SHAPE[1:])
+        with h5py.File("out.h5") as file:
+            assert file["data"].id.get_create_plist().get_filter_by_id(number)
+            assert file["data"].id.get_storage_size() < frames.nbytes
+            assert_same(file["data"][...], frames)

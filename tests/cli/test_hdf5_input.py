@@ -1,5 +1,6 @@
 """HDF5 as detectors and beamlines write it."""
 
+import os
 import resource
 from pathlib import Path
 
@@ -42,6 +43,49 @@ def test_lzf_after_a_filter_that_changes_the_size():
 def test_booleans():
     save("in.h5", {"mask": FRAMES > 9000})
     assert_same(read("in.h5").frames, (FRAMES > 9000).astype("u1"))
+
+
+def save_cut_off(name, frames, whole, path="data", **settings):
+    """The file ends within the frame after the `whole` ones."""
+    with h5py.File(name, "w") as file:
+        dataset = file.create_dataset(path, data=frames, **settings)
+        if dataset.chunks:
+            end = dataset.id.get_chunk_info_by_coord((whole, 0, 0)).byte_offset
+        else:
+            end = dataset.id.get_offset() + frames[:whole].nbytes
+    os.truncate(name, end + 9)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"chunks": (1, 21, 34)},
+        {"chunks": (2, 21, 20), "compression": "gzip"},
+        {"chunks": (1, 21, 34), "fletcher32": True},
+    ],
+    ids=str,
+)
+def test_a_file_that_is_cut_off_gives_the_frames_that_it_holds(settings):
+    save_cut_off("in.h5", FRAMES, 4, **settings)
+    result = read("in.h5", status=3)
+    assert "in.h5: is cut off: it lacks frame 4 " in result.messages
+    assert_same(result.frames, FRAMES[:4])
+
+
+def test_what_is_cut_off_is_no_table_and_takes_no_dataset():
+    np.save("in.npy", FRAMES)
+    save_cut_off("cut.h5", np.ones((2, 4, 4)), 1)
+    assert "cut off" in remap("in.npy null --map cut.h5", status=1).messages
+    assert "cut off" in copy("in.npy cut.h5:/more", status=1).messages
+
+
+def test_chunks_that_were_never_written_hold_the_fill_value():
+    with h5py.File("in.h5", "w") as file:
+        data = file.create_dataset("d", SHAPE, "u2", chunks=(2, 8, 8), compression=1, fillvalue=9)
+        data[2:5, :10] = FRAMES[2:5, :10]
+        wanted = data[...]
+    assert_same(read("in.h5").frames, wanted)
 
 
 class TestNexus:
@@ -108,6 +152,12 @@ class TestMasterFile:
         assert "a_data_000002.h5 is missing" in result.messages
         assert_same(result.frames, np.concatenate([FRAMES[:3], 0 * FRAMES[3:6], FRAMES[6:]]))
 
+    def test_a_part_that_is_cut_off_gives_what_it_holds(self):
+        save_cut_off("run/a_data_000002.h5", FRAMES[3:6], 1, "entry/data/data")
+        result = read("run/a_master.h5", status=3)
+        assert "a_data_000002.h5 is cut off; frames 4 to 5 are zeros" in result.messages
+        assert_same(result.frames, np.concatenate([FRAMES[:4], 0 * FRAMES[4:6], FRAMES[6:]]))
+
     def test_its_parts_are_never_replaced(self):
         before = Path("run/a_data_000002.h5").read_bytes()
         for name in ("run/a_data_000002.h5", "run/a_data_%06d.h5"):
@@ -157,6 +207,20 @@ def test_virtual_datasets_are_read_as_the_library_reads_them(places):
     save_virtual(FRAMES, places)
     with h5py.File("in.h5") as file:
         assert_same(read("in.h5").frames, file["d"][()])
+
+
+def test_a_virtual_dataset_of_compressed_frames():
+    layout = h5py.VirtualLayout(SHAPE, "u2")
+    for name, place, taken in [("a.h5", np.s_[:3], np.s_[4:]), ("b.h5", np.s_[3:], np.s_[:4])]:
+        layout[place] = h5py.VirtualSource(name, "data", SHAPE)[taken]
+    settings = {"chunks": (1, 21, 34), "compression": "gzip"}
+    save_cut_off("a.h5", FRAMES, 6, **settings)
+    save_cut_off("b.h5", FRAMES, 6, **settings)
+    with h5py.File("in.h5", "w") as file:
+        file.create_virtual_dataset("d", layout)
+    result = read("in.h5", status=3)
+    assert "frame 2 is filled in, as it lacks a part: a.h5" in result.messages
+    assert_same(result.frames, np.concatenate([FRAMES[4:6], 0 * FRAMES[:1], FRAMES[:4]]))
 
 
 def rename_dataset():

@@ -7,6 +7,7 @@
 #include <sys/xattr.h>
 
 #include "base/number_text.h"
+#include "io/chunks/frame_encoder.h"
 #include "io/hdf5/input_file.h"
 
 namespace headrace::frames {
@@ -107,6 +108,8 @@ class AddedDataset {
     const auto lock = hdf5::enter();
     const hdf5::Links links(file_, true);
     hdf5::Object at = hdf5::open_root(file_);
+    if (hdf5::StoredFile::holding(at.id).is_cut_off())
+      throw Error("is cut off, so nothing can be added to it; choose another file");
     std::string path;
     for (const std::string_view& part : names) {
       const std::string name(part);
@@ -188,6 +191,7 @@ class Hdf5Sink final : public Sink {
                                    : addition_.emplace(name.file, name.dataset, policy).draft()),
         name_(name.dataset.empty() ? "/data" : name.dataset),
         array_(std::move(array)) {
+    naming(file_.name(), [&] { hdf5::filters_for(array_.compression, 0, 0); });
     if (file_.temporary_path().empty())
       throw UsageError("{}: HDF5 cannot be written to a pipe; try --format npy", file_.name());
     if (!new_file_ || !is_plain_file(name.file)) return;
@@ -195,6 +199,15 @@ class Hdf5Sink final : public Sink {
       if (std::error_code ignored; std::filesystem::equivalent(source.file(), name.file, ignored))
         throw Error("{}: holds frames of the input, and is never replaced", name.file);
     });
+  }
+
+  // The file may be kept though it is unfinished.
+  ~Hdf5Sink() override {
+    try {
+      if (encoder_) encoder_->flush();
+    } catch (const std::exception&) {
+      return;  // the job has failed already, and tells of that
+    }
   }
 
   void begin(const StreamFormat& format) override {
@@ -206,6 +219,14 @@ class Hdf5Sink final : public Sink {
     std::vector<hsize_t> chunk = extent_;
     if (!array_.is_single) limit[0] = H5S_UNLIMITED;
     std::fill_n(chunk.begin(), leading_axes_, 1);
+    const size_t planes = array_.arrangement.outer_channels();
+    const std::vector<hdf5::Filter> filters = hdf5::filters_for(
+        array_.compression, sample_bytes(format.sample_type), format.frame_bytes() / planes);
+    encoder_.emplace(
+        planes,
+        filters.empty() ? chunks::FrameEncoder::Encode()
+                        : std::bind_front(hdf5::encode_chunk, filters),
+        [this](std::span<const chunks::Bytes> chunks) { store(chunks); }, array_.threads);
     naming(file_.name(), [&] {
       const auto rank = static_cast<int>(shape.size());
       const hdf5::Handle space(H5Screate_simple(rank, extent_.data(), limit.data()), kCannotWrite);
@@ -213,37 +234,25 @@ class Hdf5Sink final : public Sink {
       const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), kCannotWrite);
       H5Pset_create_intermediate_group(links, 1);
       H5Pset_chunk(creation, rank, chunk.data());
+      for (const auto& [id, settings] : filters) {
+        hdf5::check(
+            H5Pset_filter(creation, id, H5Z_FLAG_OPTIONAL, settings.size(), settings.data()),
+            kCannotWrite);
+      }
       container_ = {H5Fcreate(file_.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
                               hdf5::access_without_locks()),
                     kCannotWrite};
       dataset_ = {H5Dcreate2(container_, name_.c_str(), hdf5::native_type(format.sample_type),
                              space, links, creation, H5P_DEFAULT),
                   kCannotWrite};
+      hdf5::write_attributes(dataset_, format.pixel_size, array_.command);
     });
   }
 
-  void write(const HostBatch& batch) override {
-    const auto lock = hdf5::enter();
-    const size_t planes = array_.arrangement.outer_channels();
-    const size_t plane_bytes = batch.frame_bytes / planes;
-    // The chunks' index is written last.
-    constexpr uint64_t kHeaderBytes = 12 << 10;
-    const uint64_t stored_bytes = planes * (plane_bytes + 128);
-    const size_t count =
-        file_.room_for(batch.count, stored_bytes, kHeaderBytes + frames_ * stored_bytes);
-    if (!array_.is_single) extent_[0] += count;
-    naming(file_.name(), [&] {
-      hdf5::check(H5Dset_extent(dataset_, extent_.data()), kCannotWrite);
-      for (size_t i = 0; i < count * planes; ++i) {
-        hdf5::check(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, place_of(frames_ * planes + i).data(),
-                                   plane_bytes, &batch.frame(i / planes)[i % planes * plane_bytes]),
-                    kCannotWrite);
-      }
-    });
-    frames_ += count;
-  }
+  void write(const HostBatch& batch) override { encoder_->write(batch); }
 
   void finish() override {
+    encoder_->flush();
     {
       const auto lock = hdf5::enter();
       naming(file_.name(),
@@ -255,6 +264,31 @@ class Hdf5Sink final : public Sink {
   }
 
  private:
+  void store(std::span<const chunks::Bytes> chunks) {
+    const auto lock = hdf5::enter();
+    const size_t planes = array_.arrangement.outer_channels();
+    // The chunks' index and the attributes are written last.
+    constexpr uint64_t kIndexBytes = 128;
+    const uint64_t header_bytes = (20 << 10) + 2 * array_.command.size();
+    size_t count = 0;
+    for (; count < chunks.size(); count += planes) {
+      uint64_t bytes = 0;
+      for (const chunks::Bytes chunk : chunks.subspan(count, planes))
+        bytes += chunk.size() + kIndexBytes;
+      if (file_.room_for(1, bytes, header_bytes + stored_bytes_) == 0) break;
+      stored_bytes_ += bytes;
+    }
+    if (!array_.is_single) extent_[0] += count / planes;
+    naming(file_.name(), [&] {
+      hdf5::check(H5Dset_extent(dataset_, extent_.data()), kCannotWrite);
+      for (const chunks::Bytes chunk : chunks.first(count)) {
+        hdf5::check(H5Dwrite_chunk(dataset_, H5P_DEFAULT, 0, place_of(stored_chunks_++).data(),
+                                   chunk.size(), chunk.data()),
+                    kCannotWrite);
+      }
+    });
+  }
+
   std::vector<hsize_t> place_of(hsize_t plane) const {
     std::vector<hsize_t> place(extent_.size());
     for (size_t i = leading_axes_; i-- > 0; plane /= extent_[i]) place[i] = plane % extent_[i];
@@ -270,7 +304,9 @@ class Hdf5Sink final : public Sink {
   hdf5::Handle dataset_;
   std::vector<hsize_t> extent_;
   size_t leading_axes_ = 0;
-  size_t frames_ = 0;
+  size_t stored_chunks_ = 0;
+  uint64_t stored_bytes_ = 0;
+  std::optional<chunks::FrameEncoder> encoder_;
 };
 
 }  // namespace

@@ -3,10 +3,24 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "io/hdf5/input_file.h"
+#include "io/chunks/plane_reader.h"
+#include "io/chunks/workers.h"
+#include "io/hdf5/detector.h"
 
 namespace headrace::frames {
 namespace {
+
+// The damage that `read` meets, if any.
+std::string trouble_in(const std::string& path, const std::function<void()>& read) {
+  return naming(path, [&]() -> std::string {
+    try {
+      read();
+    } catch (const hdf5::Damage& error) {
+      return error.what();
+    }
+    return "";
+  });
+}
 
 // The planes of one dataset, or of the numbered parts of a detector's master file.
 class Hdf5Source final : public Source {
@@ -21,18 +35,22 @@ class Hdf5Source final : public Source {
     for (const std::string& name : names) add_part(name, options, names.size() > 1);
     if (!current_) throw Error("none of its parts, {} and on, can be read", names.front());
     count_planes();
+    reader_ = reader_for(current_);
+    is_parallel_ = reader_ || is_read_by_chunk(*current_);
   }
 
   const StreamFormat& format() const override { return format_; }
-  int useful_readers() const override { return is_compressed_ ? 16 : 1; }
+  int useful_readers() const override { return is_parallel_ ? 16 : 1; }
   std::optional<int64_t> expected_frames() const override { return planes_; }
 
   const Arrangement& arrangement() const { return arrangement_; }
   char wide_kind() const { return type_.wide_kind; }
+  hdf5::Detector find_detector() const { return {file_, name_, *current_}; }
   // Where the planes start, if they lie in this file as they would in a raw one.
   std::optional<uint64_t> plain_offset() const {
-    return parts_.size() == 1 && current_->file() == path_ ? current_->plain_offset(memory_type_)
-                                                           : std::nullopt;
+    return parts_.size() == 1 && current_->file() == path_ && !current_->is_cut_off()
+               ? current_->plain_offset(memory_type_)
+               : std::nullopt;
   }
 
   int64_t skip(int64_t most) override {
@@ -46,21 +64,49 @@ class Hdf5Source final : public Source {
     while (next_ >= part_start_ + parts_[index_].planes) {
       part_start_ += parts_[index_++].planes;
       current_.reset();
+      reader_.reset();
     }
     const Part& part = parts_[index_];
-    if (!current_ && part.loss.empty())
-      current_ = naming(path_, [&] { return file_.open_dataset(part.name); });
     const int64_t first = next_ - part_start_;
-    ReadResult result = untimed_frames(std::min<size_t>(request.capacity, part.planes - first));
-    result.complete = [this, dataset = part.loss.empty() ? current_ : nullptr, request, first,
-                       number = next_, count = static_cast<int64_t>(result.count)] {
-      for (int64_t i = 0; i < count; ++i)
-        read_plane(dataset.get(), first + i, number + i,
-                   request.frame(i).first(format_.frame_bytes()));
+    const bool is_held = first < part.held;
+    const size_t count =
+        std::min<size_t>(request.capacity, (is_held ? part.held : part.planes) - first);
+    ReadResult result = losable_frames(count);
+    const int64_t number = std::exchange(next_, next_ + static_cast<int64_t>(count));
+    if (!is_held) {
+      for (size_t i = 0; i < count; ++i) {
+        std::ranges::fill(request.frame(i).first(format_.frame_bytes()), std::byte{0});
+        *result.info[i].loss = true;
+      }
+      return result;
+    }
+    if (!current_) {
+      current_ = naming(path_, [&] { return file_.open_dataset(part.name); });
+      reader_ = reader_for(current_);
+    }
+    const auto report = [this, number, info = result.info, holder = holder_of(*current_)](
+                            size_t index, const std::string& reason) {
+      *info[index].loss = true;
+      context_.notices.damage(fmt::format("{}: frame {}{} is filled in, as it {}", path_,
+                                          frame_of(number + static_cast<int64_t>(index)), holder,
+                                          reason));
     };
-    next_ += static_cast<int64_t>(result.count);
+    if (reader_) {
+      result.complete = reader_->read(first, count, request, report);
+      return result;
+    }
     // The library's cache of chunks that span frames serves only readers that go in order.
-    if (!is_compressed_) std::exchange(result.complete, nullptr)();
+    const int threads = is_parallel_ ? context_.threads : 1;
+    result.complete = [this, dataset = current_, request, first, count, threads, report] {
+      chunks::share_out(count, format_.frame_bytes(), threads, [&](size_t i) {
+        const Box box = box_of(*dataset, first + i);
+        const std::string trouble = trouble_in(path_, [&] {
+          dataset->read(box.start, box.count, memory_type_, request.frame(i).data());
+        });
+        if (!trouble.empty()) report(i, trouble);
+      });
+    };
+    if (!is_parallel_) std::exchange(result.complete, nullptr)();
     return result;
   }
 
@@ -69,25 +115,58 @@ class Hdf5Source final : public Source {
     std::string name;
     int64_t planes = 0;
     int64_t first = 0;  // the number of its first frame, if it states one
-    std::string loss;   // why it is missing
+    int64_t held = 0;   // the planes after these are lost
+    std::string loss;   // why
   };
+
+  int64_t frame_of(int64_t plane) const { return plane / arrangement_.outer_channels(); }
+
+  std::string holder_of(const hdf5::Dataset& dataset) const {
+    return dataset.file() == path_ ? "" : fmt::format(", in {},", dataset.file());
+  }
 
   // A detector fills each part but the last, and may link to more than it has needed.
   void count_planes() {
     std::string last_loss;
-    for (; !parts_.back().loss.empty(); parts_.pop_back()) last_loss = parts_.back().loss;
+    for (; parts_.back().planes == 0; parts_.pop_back()) last_loss = parts_.back().loss;
     int64_t full = 0;
     for (int64_t i = 0; i < std::ssize(parts_); ++i)
       full = std::max({full, parts_[i].planes, i > 0 ? parts_[i].first / i : 0});
+    int64_t stated = 0;
     for (Part& part : parts_) {
-      if (!part.loss.empty()) {
-        context_.notices.damage(fmt::format("{}: {}; its frames are zeros", path_, part.loss));
-        part.planes = full;
+      if (part.planes == 0) part.planes = full;
+      stated = planes_ + part.planes;
+      if (part.held < part.planes && &part == &parts_.back()) {
+        if (planes_ + part.held == 0) throw Error("{}, and holds no whole frame", part.loss);
+        context_.notices.damage(fmt::format("{}: {}: it lacks frame {} and those after it, of {}",
+                                            path_, part.loss, frame_of(planes_ + part.held),
+                                            frame_of(stated)));
+        part.planes = part.held;
+      } else if (part.held < part.planes) {
+        context_.notices.damage(fmt::format("{}: {}; frames {} to {} are zeros", path_, part.loss,
+                                            frame_of(planes_ + part.held), frame_of(stated - 1)));
+      } else if (!part.loss.empty()) {
+        context_.notices.damage(fmt::format("{}: {} after its last frame", path_, part.loss));
       }
       planes_ += part.planes;
     }
-    if (!last_loss.empty() && planes_ < file_.stated_frames().value_or(INT64_MAX))
-      context_.notices.damage(fmt::format("{}: {}; the stack ends before it", path_, last_loss));
+    if (!last_loss.empty() && stated < file_.stated_frames().value_or(INT64_MAX)) {
+      context_.notices.damage(fmt::format("{}: {}; the stack ends before it, and lacks frame {}",
+                                          path_, last_loss, frame_of(stated)));
+    }
+    if (file_.is_cut_off() && current_->file() != path_)
+      context_.notices.damage(fmt::format("{}: is cut off, and may have had more parts", path_));
+  }
+
+  // Leaves out the frames that the end of the file took with it. Any before are found when read.
+  void allow_for_cut(const hdf5::Dataset& dataset, Part& part) const {
+    constexpr int64_t kMaxSearched = 1 << 22;
+    part.loss = dataset.file() == path_ ? "is cut off" : dataset.file() + " is cut off";
+    for (; part.held > std::max<int64_t>(part.planes - kMaxSearched, 0); --part.held) {
+      const Box box = box_of(dataset, part.held - 1);
+      if (context_.stop || dataset.holds(box.start, box.count)) break;
+    }
+    part.held -= part.held % arrangement_.outer_channels();
   }
 
   void add_part(const std::string& name, const InputOptions& options, bool is_one_of_many) {
@@ -111,20 +190,48 @@ class Hdf5Source final : public Source {
                                          .shape = options.shape,
                                          .holds_bytes = type->type == SampleType::u8});
     });
-    parts_.push_back(
-        {name, stack.planes, hdf5::number_attribute(dataset->id(), "image_nr_low") - 1});
     const StreamFormat format = make_array_format(type->type, stack.shape);
-    if (current_) return naming(name, [&] { require_same_arrays(format_, format); });
+    if (current_) {
+      naming(name, [&] { require_same_arrays(format_, format); });
+    } else {
+      name_ = name;
+      current_ = dataset;
+      format_ = format;
+      type_ = *type;
+      arrangement_ = stack.arrangement;
+      const auto lock = hdf5::enter();
+      memory_type_ = type_.wide_kind == 0     ? hdf5::native_type(type_.type)
+                     : type_.wide_kind == 'i' ? H5T_NATIVE_INT64
+                                              : H5T_NATIVE_UINT64;
+    }
+    const int64_t first = hdf5::number_attribute(dataset->id(), "image_nr_low") - 1;
+    parts_.push_back({name, stack.planes, first, stack.planes});
+    if (dataset->is_cut_off()) allow_for_cut(*dataset, parts_.back());
+  }
 
-    current_ = dataset;
-    format_ = format;
-    type_ = *type;
-    arrangement_ = stack.arrangement;
-    const auto lock = hdf5::enter();
-    memory_type_ = type_.wide_kind == 0     ? hdf5::native_type(type_.type)
-                   : type_.wide_kind == 'i' ? H5T_NATIVE_INT64
-                                            : H5T_NATIVE_UINT64;
-    is_compressed_ = dataset->decodes_in_parallel(box_of(*dataset, 0).count);
+  // Null where the library must read it, or does that as well.
+  std::shared_ptr<chunks::PlaneReader> reader_for(
+      const std::shared_ptr<hdf5::Dataset>& dataset) const {
+    if (!dataset->has_direct_chunks(memory_type_)) return nullptr;
+    chunks::Grid grid{dataset->shape(),
+                      {dataset->chunk().begin(), dataset->chunk().end()},
+                      sample_bytes(format_.sample_type),
+                      format_.planes.front().samples()};
+    if (!grid.excess().empty() || (grid.spans_planes() && !dataset->is_compressed()))
+      return nullptr;
+    const auto load = [this, dataset](std::span<const int64_t> start, chunks::Space to) {
+      return trouble_in(path_, [&] {
+        dataset->read_chunk(std::vector<hsize_t>(start.begin(), start.end()), memory_type_,
+                            to.data());
+      });
+    };
+    return std::make_shared<chunks::PlaneReader>(std::move(grid), load, context_.threads);
+  }
+
+  // As a virtual dataset is that joins a detector's files.
+  bool is_read_by_chunk(const hdf5::Dataset& dataset) const {
+    const Box box = box_of(dataset, 0);
+    return dataset.is_direct_chunk(box.start, box.count, memory_type_);
   }
 
   struct Box {
@@ -146,43 +253,73 @@ class Hdf5Source final : public Source {
     return box;
   }
 
-  void read_plane(const hdf5::Dataset* dataset, int64_t plane, int64_t number,
-                  std::span<std::byte> to) const {
-    if (dataset == nullptr) return std::fill(to.begin(), to.end(), std::byte{0});
-    const Box box = box_of(*dataset, plane);
-    naming(path_, [&] {
-      try {
-        dataset->read(box.start, box.count, memory_type_, to.data());
-      } catch (const hdf5::Damage& error) {
-        context_.notices.damage(fmt::format("{}: frame {} is filled in, as it {}", path_,
-                                            number / arrangement_.outer_channels(), error.what()));
-      }
-    });
-  }
-
   std::string path_;
   IoContext context_;
   hdf5::InputFile file_;
+  std::string name_;  // of the first dataset that could be opened
   std::vector<Part> parts_;
   StreamFormat format_;
   StoredType type_;
   hid_t memory_type_ = -1;
   Arrangement arrangement_;
-  bool is_compressed_ = false;  // in chunks that many threads can decode
+  bool is_parallel_ = false;  // many threads can read it at once
   int64_t planes_ = 0;
   int64_t next_ = 0;
   size_t index_ = 0;
   int64_t part_start_ = 0;
   std::shared_ptr<hdf5::Dataset> current_;
+  std::shared_ptr<chunks::PlaneReader> reader_;  // of that, if it has one
+};
+
+// Gives the pixels that a detector's mask rejects the value of a gap.
+class GapMarker final : public Source {
+ public:
+  GapMarker(std::unique_ptr<Source> source, std::vector<hdf5::PixelRun> runs)
+      : source_(std::move(source)), runs_(std::move(runs)) {}
+
+  const StreamFormat& format() const override { return source_->format(); }
+  int useful_readers() const override { return source_->useful_readers(); }
+  std::optional<int64_t> expected_frames() const override { return source_->expected_frames(); }
+  int64_t skip(int64_t most) override { return source_->skip(most); }
+
+  ReadResult read(const ReadRequest& whole_request) override {
+    ReadRequest request = whole_request;
+    request.accepts_borrowed = false;
+    ReadResult result = source_->read(request);
+    result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
+      if (fetch) fetch();
+      visit_sample_type(format().sample_type, [&](auto zero) {
+        using Sample = decltype(zero);
+        for (size_t i = 0; i < count; ++i) {
+          auto* values = reinterpret_cast<Sample*>(request.frame(i).data());
+          for (const auto& run : runs_)
+            std::fill_n(values + run.first, run.count, gap_value<Sample>());
+        }
+      });
+    };
+    return result;
+  }
+
+ private:
+  std::unique_ptr<Source> source_;
+  std::vector<hdf5::PixelRun> runs_;
 };
 
 }  // namespace
 
 StoredFrames open_hdf5(std::unique_ptr<ByteInput> input, const InputOptions& options,
                        const IoContext& context) {
-  auto source = naming(
-      input->name(), [&] { return std::make_unique<Hdf5Source>(input->name(), options, context); });
+  const std::string name = input->name();
+  auto source = naming(name, [&] { return std::make_unique<Hdf5Source>(name, options, context); });
   StoredFrames stored{.arrangement = source->arrangement(), .wide_kind = source->wide_kind()};
+  std::optional<std::vector<hdf5::PixelRun>> gaps;
+  naming(name, [&] {
+    const hdf5::Detector detector = source->find_detector();
+    stored.pixel_size = detector.pixel_size();
+    if (options.marks_gaps && stored.arrangement.inner == 0)
+      gaps = detector.find_gaps(source->format().planes.front(), name, context.notices);
+  });
+  stored.has_gaps = gaps.has_value();
   if (const std::optional<uint64_t> offset = source->plain_offset()) {
     const InputOptions layout{.shape = source->format().planes.front(),
                               .type = source->format().sample_type,
@@ -190,6 +327,13 @@ StoredFrames open_hdf5(std::unique_ptr<ByteInput> input, const InputOptions& opt
     stored.source = open_raw(std::move(input), layout, source->expected_frames(), context);
   } else {
     stored.source = std::move(source);
+  }
+  if (gaps && !gaps->empty()) {
+    // Integers of 64 bits must be float64 before they can be NaN.
+    StoredFrames planes{.source = std::move(stored.source),
+                        .wide_kind = std::exchange(stored.wide_kind, 0)};
+    stored.source =
+        std::make_unique<GapMarker>(unpack(std::move(planes), name, context), std::move(*gaps));
   }
   return stored;
 }

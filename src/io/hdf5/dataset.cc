@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/arithmetic.h"
+#include "io/chunks/codecs.h"
 #include "io/hdf5/virtual_parts.h"
 
 namespace headrace::hdf5 {
 
-Dataset::Dataset(Object object, const Links& links, int depth) : object_(std::move(object)) {
+Dataset::Dataset(Object object, const Links& links, int depth)
+    : object_(std::move(object)), stored_(&StoredFile::holding(id())) {
   const auto lock = enter();
   if (H5Iget_type(id()) != H5I_DATASET) throw Damage("a group stands where a dataset should");
   type_ = {H5Dget_type(id()), kCannotRead};
@@ -68,6 +69,14 @@ void Dataset::prepare_for_chunks(hid_t creation) {
     filters_.push_back(
         {filter, {settings.begin(), settings.begin() + std::min(count, settings.size())}});
   }
+  // An option leaves the chunks at the edges unfiltered.
+  unsigned options = 0;
+  H5Pget_chunk_opts(creation, &options);
+  auto chunk_bytes = static_cast<double>(value_bytes());
+  for (const hsize_t side : chunk_) chunk_bytes *= static_cast<double>(side);
+  if (options == 0 && chunk_bytes <= chunks::kMaxChunkBytes &&
+      std::ranges::all_of(filters_, can_decode))
+    direct_chunk_bytes_ = static_cast<size_t>(chunk_bytes);
 
   // A chunk that spans several frames must stay cached, or it is decoded again for each of them.
   // So the cache holds all that share the first axis with one chunk.
@@ -129,41 +138,108 @@ void Dataset::require_filters() const {
   }
 }
 
-bool Dataset::decodes_in_parallel(std::span<const hsize_t> count) const {
-  return std::ranges::equal(count, chunk_) && !filters_.empty() &&
-         std::ranges::all_of(filters_, can_decode);
+bool Dataset::has_direct_chunks(hid_t type) const {
+  const auto lock = enter();
+  return direct_chunk_bytes_ > 0 && H5Tequal(type_, type) > 0;
 }
 
-// The library decodes under its lock, so on one core.
-bool Dataset::read_whole_chunk(std::span<const hsize_t> start, hid_t type, void* to) const {
-  auto lock = enter();
-  const size_t bytes =
-      std::accumulate(chunk_.begin(), chunk_.end(), value_bytes(), std::multiplies());
-  hsize_t stored_bytes = 0;
-  if (H5Tequal(type_, type) <= 0 ||
-      !std::ranges::equal(start, chunk_, [](hsize_t at, hsize_t side) { return at % side == 0; }) ||
-      H5Dget_chunk_storage_size(id(), start.data(), &stored_bytes) < 0 || stored_bytes == 0 ||
-      stored_bytes / 2 > bytes)
-    return false;
-  thread_local std::vector<std::byte> stored;
-  stored.resize(std::max<size_t>(stored.size(), stored_bytes));
-  uint32_t skipped = 0;
+bool Dataset::is_direct_chunk(std::span<const hsize_t> start, std::span<const hsize_t> count,
+                              hid_t type) const {
+  if (parts_) {
+    const auto lock = enter();
+    const auto [source, place] = parts_->lone_source(start, count);
+    return source && source->is_direct_chunk(place, count, type);
+  }
+  return std::ranges::equal(count, chunk_) &&
+         std::ranges::equal(start, chunk_,
+                            [](hsize_t at, hsize_t side) { return at % side == 0; }) &&
+         has_direct_chunks(type);
+}
+
+std::optional<Dataset::StoredChunk> Dataset::find_chunk(std::span<const hsize_t> start,
+                                                        std::span<std::byte> to) const {
+  const auto lock = enter();
+  hsize_t bytes = 0;
+  if (H5Dget_chunk_storage_size(id(), start.data(), &bytes) < 0 || bytes == 0 ||
+      bytes > std::min<uint64_t>(stored_->size, chunks::kMaxChunkBytes))
+    return std::nullopt;
+  thread_local std::vector<std::byte> buffer;
+  StoredChunk chunk{filters_.empty() && bytes == to.size() ? to : chunks::space_in(buffer, bytes)};
+  herr_t status = 0;
+  chunk.offset = put_off_read(chunk.bytes, [&] {
 #if H5_VERSION_GE(2, 0, 0)
-  size_t capacity = stored.size();
-  if (H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, stored.data(), &capacity) < 0)
-    return false;
+    size_t capacity = bytes;
+    status = H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &chunk.skipped_filters,
+                            chunk.bytes.data(), &capacity);
 #else
-  if (H5Dread_chunk(id(), H5P_DEFAULT, start.data(), &skipped, stored.data()) < 0) return false;
+    status =
+        H5Dread_chunk(id(), H5P_DEFAULT, start.data(), &chunk.skipped_filters, chunk.bytes.data());
 #endif
+  });
+  return status >= 0 ? std::optional(chunk) : std::nullopt;
+}
+
+void Dataset::read_chunk(std::span<const hsize_t> start, hid_t type, void* to) const {
+  const std::span values(static_cast<std::byte*>(to), direct_chunk_bytes_);
+  if (const std::optional<StoredChunk> chunk = find_chunk(start, values);
+      chunk && (!chunk->offset || stored_->read(*chunk->offset, chunk->bytes).empty()) &&
+      decode_chunk(filters_, chunk->skipped_filters, chunk->bytes, values))
+    return;
+  // The library fills a chunk that was never written, and says what is wrong with a bad one.
+  const auto lock = enter();
+  const auto rank = static_cast<int>(extent_.size());
+  std::vector<hsize_t> count = chunk_;
+  for (int i = 0; i < rank; ++i) count[i] = std::min(count[i], extent_[i] - start[i]);
+  const Handle in_file(H5Screate_simple(rank, extent_.data(), nullptr), kCannotRead);
+  const Handle in_memory(H5Screate_simple(rank, chunk_.data(), nullptr), kCannotRead);
+  H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
+  H5Sselect_hyperslab(in_memory, H5S_SELECT_SET, std::vector<hsize_t>(rank).data(), nullptr,
+                      count.data(), nullptr);
+  // A dataset may have no fill value.
+  std::ranges::fill(values, std::byte{0});
+  read(in_file, in_memory, type, to);
+}
+
+bool Dataset::holds(std::span<const hsize_t> start, std::span<const hsize_t> count) const {
+  const auto lock = enter();
+  if (parts_) return true;
+  if (chunk_.empty()) {
+    hsize_t last = 0;
+    for (size_t i = 0; i < extent_.size(); ++i) last = last * extent_[i] + start[i] + count[i] - 1;
+    const haddr_t offset = H5Dget_offset(id());
+    return offset == HADDR_UNDEF || offset + (last + 1) * value_bytes() <= stored_->size;
+  }
+  std::vector<hsize_t> first(start.size());
+  for (size_t i = 0; i < first.size(); ++i) first[i] = start[i] - start[i] % chunk_[i];
+  for (std::vector<hsize_t> at = first;;) {
+    const std::optional<StoredChunk> chunk = find_chunk(at, {});
+    if (!chunk || chunk->offset.value_or(0) + chunk->bytes.size() > stored_->size) return false;
+    size_t i = at.size();
+    for (; i-- > 0 && (at[i] += chunk_[i]) >= start[i] + count[i];) at[i] = first[i];
+    if (i > at.size()) return true;
+  }
+}
+
+// The general way holds the library's lock throughout.
+bool Dataset::read_from_lone_source(std::span<const hsize_t> start, std::span<const hsize_t> count,
+                                    hid_t type, void* to) const {
+  auto lock = enter();
+  const auto [source, place] = parts_->lone_source(start, count);
   lock.unlock();
-  return decode_chunk(filters_, skipped, std::span(stored).first(stored_bytes),
-                      {static_cast<std::byte*>(to), bytes});
+  if (!source || !source->is_direct_chunk(place, count, type)) return false;
+  try {
+    source->read(place, count, type, to);
+  } catch (const Damage&) {
+    return false;
+  }
+  return true;
 }
 
 void Dataset::read(std::span<const hsize_t> start, std::span<const hsize_t> count, hid_t type,
                    void* to) const {
   if (std::ranges::count(count, 0) > 0) return;
-  if (decodes_in_parallel(count) && read_whole_chunk(start, type, to)) return;
+  if (parts_ && read_from_lone_source(start, count, type, to)) return;
+  if (!parts_ && is_direct_chunk(start, count, type)) return read_chunk(start, type, to);
   const auto lock = enter();
   const auto rank = static_cast<int>(extent_.size());
   const Handle in_file(H5Screate_simple(rank, extent_.data(), nullptr), kCannotRead);

@@ -1,9 +1,6 @@
 #include "io/hdf5/filters.h"
 
-#include <blosc.h>
 #include <hdf5.h>
-#include <libdeflate.h>
-#include <lz4.h>
 #include <zstd.h>
 extern "C" {
 #include <lzf.h>
@@ -14,15 +11,19 @@ extern "C" {
 #include <cstdint>
 #include <memory>
 
+#include "base/error.h"
+#include "io/chunks/codecs.h"
+
 namespace headrace::hdf5 {
 namespace {
 
-using Stored = std::span<const std::byte>;
-using Decoded = std::span<std::byte>;
+using Stored = chunks::Bytes;
+using Decoded = chunks::Space;
 using FilterSettings = std::span<const unsigned>;
+using chunks::copy_exactly;
+using chunks::kMaxChunkBytes;
 
-// The codecs count in ints.
-constexpr size_t kMaxChunkBytes = INT32_MAX;
+enum FilterId { kLzfId = 32000, kBloscId, kLz4Id = 32004, kBitshuffleId = 32008, kZstdId = 32015 };
 
 // Fewer than `count` at the end.
 template <class Byte>
@@ -43,66 +44,13 @@ unsigned setting_at(FilterSettings settings, size_t index) {
   return index < settings.size() ? settings[index] : 0;
 }
 
-bool copy_exactly(Stored from, Decoded to) {
-  if (from.size() == to.size()) std::ranges::copy(from, to.begin());
-  return from.size() == to.size();
+void put_big_endian(uint64_t number, Decoded to) {
+  for (size_t i = to.size(); i-- > 0; number >>= 8) to[i] = static_cast<std::byte>(number);
 }
 
-template <size_t kBytes>
-void interleave_bytes(const std::byte* __restrict from, std::byte* __restrict to, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    for (size_t byte = 0; byte < kBytes; ++byte) to[i * kBytes + byte] = from[byte * count + i];
-  }
-}
-
-// From all the values' first bytes, then all their second ones, and so on.
-bool unshuffle_bytes(Stored from, size_t value_bytes, Decoded to) {
-  if (value_bytes == 0 || from.size() != to.size() || to.size() % value_bytes != 0) return false;
-  const size_t count = to.size() / value_bytes;
-  switch (value_bytes) {
-    case 1: return copy_exactly(from, to);
-    case 2: interleave_bytes<2>(from.data(), to.data(), count); return true;
-    case 4: interleave_bytes<4>(from.data(), to.data(), count); return true;
-    case 8: interleave_bytes<8>(from.data(), to.data(), count); return true;
-    default: return false;
-  }
-}
-
-// From eight rows of `length` bytes, each with one bit of every byte. The compiler vectorises it.
-void unshuffle_bits(const std::byte* __restrict from, std::byte* __restrict to, size_t length) {
-  for (size_t i = 0; i < length; ++i) {
-    std::array<std::byte, 8> rows;
-#pragma GCC unroll 8
-    for (size_t row = 0; row < 8; ++row) rows[row] = from[row * length + i];
-    // An 8 by 8 matrix of bits is transposed by swapping its quarters, and then theirs.
-    const auto swap_blocks = [&](size_t side, std::byte mask) {
-#pragma GCC unroll 8
-      for (size_t row = 0; row < 8; ++row) {
-        if ((row & side) != 0) continue;
-        const std::byte change = (rows[row] >> side ^ rows[row + side]) & mask;
-        rows[row] ^= change << side;
-        rows[row + side] ^= change;
-      }
-    };
-    swap_blocks(4, std::byte{0x0F});
-    swap_blocks(2, std::byte{0x33});
-    swap_blocks(1, std::byte{0x55});
-#pragma GCC unroll 8
-    for (size_t row = 0; row < 8; ++row) to[8 * i + row] = rows[row];
-  }
-}
-
-bool decode_lz4_block(Stored from, Decoded to) {
-  return LZ4_decompress_safe(reinterpret_cast<const char*>(from.data()),
-                             reinterpret_cast<char*>(to.data()), static_cast<int>(from.size()),
-                             static_cast<int>(to.size())) == std::ssize(to);
-}
-
-bool decode_zstd(Stored from, FilterSettings /*settings*/, Decoded to) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                                  ZSTD_freeDCtx);
-  return context && ZSTD_decompressDCtx(context.get(), to.data(), to.size(), from.data(),
-                                        from.size()) == to.size();
+template <auto kDecode>
+bool without_settings(Stored from, FilterSettings /*settings*/, Decoded to) {
+  return kDecode(from, to);
 }
 
 // The whole size and a block's, and then each block after its stored size.
@@ -112,13 +60,14 @@ bool decode_lz4(Stored from, FilterSettings /*settings*/, Decoded to) {
   while (block_bytes > 0 && !to.empty()) {
     const Decoded block = take_bytes(to, block_bytes);
     const Stored stored = take_bytes(from, take_big_endian(from, 4));
-    if (!copy_exactly(stored, block) && !decode_lz4_block(stored, block)) return false;
+    if (!copy_exactly(stored, block) && !chunks::decode_lz4_block(stored, block)) return false;
   }
   return to.empty();
 }
 
 enum BitshuffleSetting { kValueBytes = 2, kBlockValues, kCodec };
 enum BitshuffleCodec { kNoCodec = 0, kLz4Codec = 2, kZstdCodec };
+constexpr size_t kBitshuffleBlockBytes = 8192;
 
 // With a codec it is framed as LZ4 is. Values past the last multiple of eight are stored as they
 // are.
@@ -129,25 +78,22 @@ bool decode_bitshuffle(Stored from, FilterSettings settings, Decoded to) {
     return false;
   size_t block_values = codec == kNoCodec ? setting_at(settings, kBlockValues)
                                           : take_big_endian(from, 4) / value_bytes;
-  if (block_values == 0) block_values = std::max<size_t>(8192 / value_bytes, 128);
+  if (block_values == 0) block_values = std::max<size_t>(kBitshuffleBlockBytes / value_bytes, 128);
   const size_t eight = 8 * value_bytes;
   const size_t block_bytes = std::min(block_values * value_bytes, to.size()) / eight * eight;
-  std::vector<std::byte> bits(block_bytes);
-  std::vector<std::byte> bytes(block_bytes);
+  thread_local std::vector<std::byte> buffer;
+  const Decoded bits = chunks::space_in(buffer, block_bytes);
   while (block_bytes > 0 && to.size() >= eight) {
     const Decoded block = take_bytes(to, std::min(block_bytes, to.size() / eight * eight));
     const Stored stored =
         take_bytes(from, codec == kNoCodec ? block.size() : take_big_endian(from, 4));
-    const Decoded shuffled = std::span(bits).first(block.size());
-    const bool is_read = codec == kLz4Codec ? decode_lz4_block(stored, shuffled)
+    const Decoded shuffled = bits.first(block.size());
+    const bool is_read = codec == kLz4Codec ? chunks::decode_lz4_block(stored, shuffled)
                          : codec == kZstdCodec
-                             ? decode_zstd(stored, {}, shuffled)
+                             ? chunks::decode_zstd(stored, shuffled)
                              : codec == kNoCodec && copy_exactly(stored, shuffled);
     if (!is_read) return false;
-    const size_t count = block.size() / value_bytes;
-    for (size_t at = 0; at < block.size(); at += count)
-      unshuffle_bits(&bits[at], &bytes[at], count / 8);
-    if (!unshuffle_bytes(std::span(bytes).first(block.size()), value_bytes, block)) return false;
+    chunks::unshuffle_bits(shuffled, value_bytes, block);
   }
   return copy_exactly(take_bytes(from, to.size()), to);
 }
@@ -167,16 +113,35 @@ size_t lzf_size(Stored from, FilterSettings /*settings*/) {
 
 size_t framed_size(Stored from, FilterSettings /*settings*/) { return take_big_endian(from, 8); }
 
-size_t blosc_size(Stored from, FilterSettings /*settings*/) {
-  size_t size = 0;
-  return blosc_cbuffer_validate(from.data(), from.size(), &size) == 0 ? size : 0;
+// The framing of LZ4 and bitshuffle: this, and then append_block() for each block.
+void append_sizes(size_t whole_bytes, size_t block_bytes, std::vector<std::byte>& to) {
+  to.resize(to.size() + 12);
+  put_big_endian(whole_bytes, std::span(to).last(12).first(8));
+  put_big_endian(block_bytes, std::span(to).last(4));
 }
 
-bool decode_deflate(Stored from, FilterSettings /*settings*/, Decoded to) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return inflater && libdeflate_zlib_decompress(inflater.get(), from.data(), from.size(), to.data(),
-                                                to.size(), nullptr) == LIBDEFLATE_SUCCESS;
+void append_block(Stored block, bool may_be_plain, std::vector<std::byte>& to) {
+  const size_t start = to.size() + 4;
+  to.resize(start);
+  chunks::encode_lz4_block(block, to);
+  if (may_be_plain && to.size() - start >= block.size()) {
+    to.resize(start);
+    to.insert(to.end(), block.begin(), block.end());
+  }
+  put_big_endian(to.size() - start, std::span(to).subspan(start - 4, 4));
+}
+
+void encode_bitshuffle(Stored from, size_t value_bytes, std::vector<std::byte>& to) {
+  append_sizes(from.size(), kBitshuffleBlockBytes, to);
+  const size_t eight = 8 * value_bytes;
+  std::array<std::byte, kBitshuffleBlockBytes> buffer;
+  while (from.size() >= eight) {
+    const Decoded bits =
+        std::span(buffer).first(std::min(buffer.size(), from.size() / eight * eight));
+    chunks::shuffle_bits(take_bytes(from, bits.size()), value_bytes, bits);
+    append_block(bits, false, to);
+  }
+  to.insert(to.end(), from.begin(), from.end());
 }
 
 struct Decoder {
@@ -187,29 +152,26 @@ struct Decoder {
 };
 
 constexpr std::array kDecoders{
-    Decoder{H5Z_FILTER_DEFLATE, "deflate", decode_deflate, nullptr},
+    Decoder{H5Z_FILTER_DEFLATE, "deflate", without_settings<chunks::decode_zlib>, nullptr},
     Decoder{H5Z_FILTER_SHUFFLE, "shuffle",
             [](Stored from, FilterSettings settings, Decoded to) {
-              return unshuffle_bytes(from, setting_at(settings, 0), to);
+              return chunks::unshuffle_bytes(from, setting_at(settings, 0), to);
             },
             nullptr},
-    Decoder{32000, "lzf",
+    Decoder{kLzfId, "lzf",
             [](Stored from, FilterSettings, Decoded to) {
               return lzf_decompress(from.data(), from.size(), to.data(), to.size()) == to.size();
             },
             lzf_size},
-    Decoder{32001, "blosc",
-            [](Stored from, FilterSettings, Decoded to) {
-              return blosc_size(from, {}) == to.size() &&
-                     blosc_decompress_ctx(from.data(), to.data(), to.size(), 1) == std::ssize(to);
-            },
-            blosc_size},
-    Decoder{32004, "lz4", decode_lz4, framed_size},
-    Decoder{32008, "bitshuffle", decode_bitshuffle,
+    Decoder{kBloscId, "blosc", without_settings<chunks::decode_blosc>,
+            [](Stored from, FilterSettings) { return chunks::blosc_size(from); }},
+    Decoder{kLz4Id, "lz4", decode_lz4, framed_size},
+    Decoder{kBitshuffleId, "bitshuffle", decode_bitshuffle,
             [](Stored from, FilterSettings settings) {
               return setting_at(settings, kCodec) == kNoCodec ? from.size() : framed_size(from, {});
             }},
-    Decoder{32015, "zstd", decode_zstd, [](Stored from, FilterSettings) -> size_t {
+    Decoder{kZstdId, "zstd", without_settings<chunks::decode_zstd>,
+            [](Stored from, FilterSettings) -> size_t {
               return ZSTD_getFrameContentSize(from.data(), from.size());
             }}};
 
@@ -221,7 +183,7 @@ const Decoder* find_decoder(int id) {
 // As the library calls a filter: it replaces the buffer, and gives the size or 0.
 template <size_t kIndex>
 size_t run_filter(unsigned flags, size_t count, const unsigned* settings, size_t bytes,
-                  size_t* buffer_bytes, void** buffer) noexcept {
+                  size_t* buffer_bytes, void** buffer) noexcept try {
   const Decoder& decoder = kDecoders[kIndex];
   const Stored from(static_cast<const std::byte*>(*buffer), bytes);
   if ((flags & H5Z_FLAG_REVERSE) == 0 || bytes == 0 || bytes > kMaxChunkBytes) return 0;
@@ -233,12 +195,16 @@ size_t run_filter(unsigned flags, size_t count, const unsigned* settings, size_t
   H5free_memory(*buffer);
   *buffer = to.release();
   return *buffer_bytes = size;
+} catch (const std::bad_alloc&) {
+  return 0;
 }
 
 template <size_t kIndex = 0>
 void register_from() {
+  // Without an encoder the library makes no such dataset, though it gets the chunks ready made.
   const H5Z_class2_t filter{.version = H5Z_CLASS_T_VERS,
                             .id = kDecoders[kIndex].id,
+                            .encoder_present = kDecoders[kIndex].id != kLzfId,
                             .decoder_present = 1,
                             .name = kDecoders[kIndex].name,
                             .filter = run_filter<kIndex>};
@@ -259,12 +225,54 @@ bool decode_chunk(std::span<const Filter> filters, unsigned skipped,
   for (size_t i = filters.size(); i-- > 0;) {
     if ((skipped >> i & 1) != 0) continue;
     std::swap(between[0], between[1]);
-    if (i > 0) between[0].resize(to.size());
-    const Decoded result = i > 0 ? std::span(between[0]) : to;
+    const Decoded result = i > 0 ? chunks::space_in(between[0], to.size()) : to;
     if (!find_decoder(filters[i].id)->decode(chunk, filters[i].settings, result)) return false;
     chunk = result;
   }
   return chunk.data() == to.data() || copy_exactly(chunk, to);
+}
+
+std::vector<Filter> filters_for(frames::Compression compression, size_t value_bytes,
+                                size_t chunk_bytes) {
+  using frames::Compression;
+  const auto width = static_cast<unsigned>(value_bytes);
+  const Filter shuffle{H5Z_FILTER_SHUFFLE, {width}};
+  // The settings of Blosc and bitshuffle start with the versions of their formats.
+  switch (compression) {
+    case Compression::none: return {};
+    case Compression::automatic:
+    case Compression::gzip: return {shuffle, {H5Z_FILTER_DEFLATE, {chunks::kDeflateLevel}}};
+    case Compression::zstd: return {shuffle, {kZstdId, {chunks::kZstdLevel}}};
+    case Compression::lz4: return {shuffle, {kLz4Id, {0}}};
+    case Compression::bitshuffle: return {{kBitshuffleId, {0, 4, width, 0, kLz4Codec}}};
+    case Compression::blosc: {
+      constexpr auto kShuffle = static_cast<unsigned>(chunks::BloscShuffle::bytes);
+      constexpr unsigned kLz4 = 1;
+      const auto bytes = static_cast<unsigned>(chunk_bytes);
+      return {{kBloscId, {2, 2, width, bytes, chunks::kBloscLevel, kShuffle, kLz4}}};
+    }
+    default:
+      throw UsageError("HDF5 has no --compress {}; choose gzip, zstd, lz4, bitshuffle or blosc",
+                       compression_name(compression));
+  }
+}
+
+void encode_chunk(std::span<const Filter> filters, std::span<const std::byte> chunk,
+                  std::vector<std::byte>& to) {
+  if (filters.front().id == H5Z_FILTER_SHUFFLE) {
+    thread_local std::vector<std::byte> buffer;
+    const Decoded shuffled = chunks::space_in(buffer, chunk.size());
+    chunks::shuffle_bytes(chunk, filters.front().settings.front(), shuffled);
+    chunk = shuffled;
+  }
+  const size_t value_bytes = setting_at(filters.back().settings, kValueBytes);
+  switch (filters.back().id) {
+    case H5Z_FILTER_DEFLATE: return chunks::encode_zlib(chunk, to);
+    case kZstdId: return chunks::encode_zstd(chunk, to);
+    case kBitshuffleId: return encode_bitshuffle(chunk, value_bytes, to);
+    case kBloscId: return chunks::encode_blosc(chunk, value_bytes, chunks::BloscShuffle::bytes, to);
+    default: append_sizes(chunk.size(), chunk.size(), to); return append_block(chunk, true, to);
+  }
 }
 
 }  // namespace headrace::hdf5

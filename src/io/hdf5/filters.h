@@ -1,11 +1,13 @@
 #pragma once
 
-// Decoders for HDF5's common compression filters. They join the codecs' own libraries to HDF5,
+// HDF5's common compression filters. They join the codecs' own libraries to HDF5,
 // since distributions lack some of its plug-ins and a wheel can load none of theirs.
 
 #include <cstddef>
 #include <span>
 #include <vector>
+
+#include "io/frames/compression.h"
 
 namespace headrace::hdf5 {
 
@@ -23,5 +25,13 @@ bool can_decode(const Filter& filter);
 // so can run on many threads. False unless the result just fills `to`.
 bool decode_chunk(std::span<const Filter> filters, unsigned skipped,
                   std::span<const std::byte> chunk, std::span<std::byte> to);
+
+// Throws UsageError, with the choices, for a compression that HDF5 lacks.
+std::vector<Filter> filters_for(frames::Compression compression, size_t value_bytes,
+                                size_t chunk_bytes);
+
+// Applies such filters, and appends the result to `to`. It needs no lock either.
+void encode_chunk(std::span<const Filter> filters, std::span<const std::byte> chunk,
+                  std::vector<std::byte>& to);
 
 }  // namespace headrace::hdf5

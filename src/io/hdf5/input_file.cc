@@ -3,38 +3,14 @@
 #include <algorithm>
 
 #include "base/names.h"
-#include "base/number_text.h"
 #include "engine/array.h"
 
 namespace headrace::hdf5 {
 namespace {
 
-// Empty if there is none, or it is not one string.
-std::string text_attribute(hid_t object, const char* name) {
-  if (H5Aexists(object, name) <= 0) return "";
-  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kCannotRead);
-  const Handle type(H5Aget_type(attribute), kCannotRead);
-  if (H5Tget_class(type) != H5T_STRING ||
-      H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) != 1)
-    return "";
-  if (H5Tis_variable_str(type) > 0) {
-    char* letters = nullptr;
-    check(H5Aread(attribute, type, static_cast<void*>(&letters)), kCannotRead);
-    const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
-    return letters != nullptr ? letters : "";
-  }
-  std::string text(H5Tget_size(type), '\0');
-  check(H5Aread(attribute, type, text.data()), kCannotRead);
-  return std::string(trimmed(text.substr(0, text.find('\0'))));
-}
-
 // NeXus once marked the dataset itself.
 bool has_old_signal_mark(hid_t dataset) {
   return number_attribute(dataset, "signal") == 1 || text_attribute(dataset, "signal") == "1";
-}
-
-std::string path_in(const std::string& group, const std::string& name) {
-  return (std::filesystem::path("/") / group / name).lexically_normal();
 }
 
 struct Link {
@@ -49,14 +25,8 @@ herr_t note_link(hid_t /*group*/, const char* name, const H5L_info_t* link, void
 
 }  // namespace
 
-int number_attribute(hid_t object, const char* name) {
-  const auto lock = enter();
-  if (H5Aexists(object, name) <= 0) return 0;
-  const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kCannotRead);
-  int number = 0;
-  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute), kCannotRead)) == 1)
-    H5Aread(attribute, H5T_NATIVE_INT, &number);
-  return number;
+std::string path_in(const std::string& group, const std::string& name) {
+  return (std::filesystem::path("/") / group / name).lexically_normal();
 }
 
 InputFile::InputFile(const std::string& path, bool follows_links)
@@ -83,6 +53,16 @@ std::optional<Object> InputFile::try_to_open(const std::string& path) const {
   }
 }
 
+std::vector<std::string> InputFile::members(const std::string& group) const {
+  const auto lock = enter();
+  std::vector<Link> links;
+  if (const std::optional<Object> object = try_to_open(group))
+    H5Literate(object->id, H5_INDEX_NAME, H5_ITER_INC, nullptr, note_link, &links);
+  std::vector<std::string> names(links.size());
+  std::ranges::transform(links, names.begin(), &Link::name);
+  return names;
+}
+
 // The last group on the way that NeXus's `default` attributes show.
 std::string InputFile::default_under(std::string group) const {
   constexpr int kMaxSteps = 8;
@@ -98,14 +78,11 @@ std::string InputFile::default_under(std::string group) const {
 
 // As Dectris's detectors name them: data_000001 and on.
 std::vector<std::string> InputFile::numbered_parts(const std::string& group) const {
-  std::vector<Link> links;
-  if (const std::optional<Object> object = try_to_open(group))
-    H5Literate(object->id, H5_INDEX_NAME, H5_ITER_INC, nullptr, note_link, &links);
   std::vector<std::string> parts;
-  for (const Link& link : links) {
-    if (link.name.starts_with("data_") && link.name.size() == 11 &&
-        link.name.find_first_not_of("0123456789", 5) == std::string::npos)
-      parts.push_back(path_in(group, link.name));
+  for (const std::string& name : members(group)) {
+    if (name.starts_with("data_") && name.size() == 11 &&
+        name.find_first_not_of("0123456789", 5) == std::string::npos)
+      parts.push_back(path_in(group, name));
   }
   return parts;
 }
@@ -114,8 +91,12 @@ std::vector<std::string> InputFile::numbered_parts(const std::string& group) con
 // name, unless it is a signal or there is nothing else.
 std::vector<InputFile::Found> InputFile::find_datasets(const std::string& group, int depth) const {
   std::vector<Link> links;
-  H5Lvisit(links_.open(root_, group).id, H5_INDEX_NAME, H5_ITER_INC, note_link, &links);
+  const Object start = links_.open(root_, group);
   std::vector<Found> found;
+  // What the file has lost may be the stack, so no other may be taken for it.
+  if (H5Lvisit(start.id, H5_INDEX_NAME, H5_ITER_INC, note_link, &links) < 0 &&
+      StoredFile::holding(start.id).is_cut_off())
+    found.push_back({.path = group, .trouble = "the file is cut off, and may have had more"});
   for (const Link& link : links) {
     const std::filesystem::path path = path_in(group, link.name);
     Found one{.path = path,
@@ -185,6 +166,8 @@ std::vector<std::string> InputFile::find_stack(const std::string& name) const {
            is_same_object(links_.open(root_, found.front().path).id,
                           links_.open(root_, one.path).id);
   };
+  if (found.size() == 1 && found.front().path == start)
+    throw Error("is cut off, and has lost the description of its frames");
   if (!found.empty() && std::all_of(found.begin() + 1, found.end(), is_the_first))
     return {found.front().path};
   throw Error("say which dataset to read, as in FILE:/PATH; {}", list_datasets());

@@ -2,12 +2,13 @@
 
 #include <memory>
 
+#include "io/hdf5/attributes.h"
 #include "io/hdf5/dataset.h"
 
 namespace headrace::hdf5 {
 
-// 0 if there is none, or it is not one number.
-int number_attribute(hid_t object, const char* name);
+// From the root, whether or not `group` starts with a slash.
+std::string path_in(const std::string& group, const std::string& name);
 
 // A file that is open for reading, and the choice among its datasets.
 class InputFile {
@@ -18,6 +19,9 @@ class InputFile {
   std::unique_ptr<Dataset> open_dataset(const std::string& name) const;
 
   std::optional<Object> try_to_open(const std::string& path) const;
+  // The names in a group; none if it cannot be opened.
+  std::vector<std::string> members(const std::string& group) const;
+  bool is_cut_off() const { return StoredFile::holding(root_.id).is_cut_off(); }
 
   // The datasets that a name stands for: mostly one, but a detector's master file has a stack in
   // numbered parts. A group, or no name, stands for its NeXus signal, or else for the one dataset

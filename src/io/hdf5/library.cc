@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "io/hdf5/filters.h"
+#include "io/hdf5/read_driver.h"
 
 namespace headrace::hdf5 {
 
@@ -33,8 +34,7 @@ hid_t check(hid_t result, std::string_view failure) {
     reason.erase(0, at + kSystemMessage.size());
     reason = reason.substr(0, reason.find('\''));
   }
-  if (reason.starts_with("truncated file"))
-    reason = "it is cut off, and the HDF5 library opens only whole files";
+  if (reason.starts_with("truncated file")) reason = "the file is cut off";
   throw Damage("{}: {}", failure, reason);
 }
 
@@ -65,11 +65,18 @@ std::vector<hsize_t> extent_of(hid_t space) {
 Handle open_for_reading(const std::string& path) {
   const auto lock = enter();
   const Handle access = access_without_locks();
-  errno = 0;
-  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
-  if (file < 0 && (errno == EMFILE || errno == ENFILE))
-    throw Error("{} cannot be opened: {}; raise `ulimit -n`", path, system_message(errno));
-  return {file, kCannotRead};
+  choose_read_driver(access);
+  const auto open_file = [&] {
+    errno = 0;
+    const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+    if (file < 0 && (errno == EMFILE || errno == ENFILE))
+      throw Error("{} cannot be opened: {}; raise `ulimit -n`", path, system_message(errno));
+    return Handle(file, kCannotRead);
+  };
+  if (Handle file = open_file(); !StoredFile::holding(file).is_cut_off()) return file;
+  // Reading ahead would fail on the last frames that it holds.
+  H5Pset_sieve_buf_size(access, 0);
+  return open_file();
 }
 
 }  // namespace headrace::hdf5

@@ -51,7 +51,8 @@ Handle access_without_locks();
 hid_t native_type(SampleType type);
 std::vector<hsize_t> extent_of(hid_t space);
 
-// Throws Error if the process may open no more files, and otherwise Damage.
+// Throws Error if the process may open no more files, and otherwise Damage. A file that is cut off
+// may open; reads of what it lacks then fail.
 Handle open_for_reading(const std::string& path);
 
 }  // namespace headrace::hdf5

@@ -197,7 +197,7 @@ void VirtualParts::add_numbered(const Part& pattern) {
 // It is as long as its source is by now. Without that, its length is not known.
 void VirtualParts::add_growing(Part part) {
   const Hyperslab in_source(part.source);
-  const Lengths& held = open(part).extent();
+  const Lengths held = open(part)->extent();
   if (held.size() != in_source.start.size())
     throw Damage("{} has another shape than was stated", part.file);
   const hsize_t slices = in_source.slices_before(held[in_source.endless_axis]);
@@ -206,32 +206,63 @@ void VirtualParts::add_growing(Part part) {
   add(std::move(part));
 }
 
-const Dataset& VirtualParts::open(const Part& part) {
+std::shared_ptr<const Dataset> VirtualParts::open(const Part& part) {
   const std::string key = part.file + '\0' + part.dataset;
   for (const auto& [name, dataset] : open_) {
-    if (name == key) return *dataset;
+    if (name == key) return dataset;
   }
   if (open_.size() >= max_open_sources()) open_.pop_front();
   auto dataset =
-      std::make_unique<Dataset>(links_.open_in(part.file, file_, part.dataset), links_, depth_ + 1);
-  return *open_.emplace_back(key, std::move(dataset)).second;
+      std::make_shared<Dataset>(links_.open_in(part.file, file_, part.dataset), links_, depth_ + 1);
+  return open_.emplace_back(key, std::move(dataset)).second;
 }
 
 void VirtualParts::visit_sources(const std::function<void(const Dataset&)>& visit) {
   for (const Part& part : parts_) {
     try {
-      open(part).visit_sources(visit);
+      open(part)->visit_sources(visit);
     } catch (const Damage&) {
       continue;
     }
   }
 }
 
+std::pair<std::shared_ptr<const Dataset>, Lengths> VirtualParts::lone_source(
+    std::span<const hsize_t> start, std::span<const hsize_t> count) try {
+  Lengths last(start.size());
+  for (size_t i = 0; i < last.size(); ++i) last[i] = start[i] + count[i] - 1;
+  const auto touches = [&](const Part& part) {
+    return std::ranges::equal(part.first, last, std::less_equal()) &&
+           std::ranges::equal(part.last, start, std::greater_equal());
+  };
+  const auto part = std::ranges::find_if(parts_, touches);
+  if (part == parts_.end() || std::any_of(part + 1, parts_.end(), touches)) return {};
+  const std::shared_ptr<const Dataset> source = open(*part);
+  if (source->extent().size() != last.size()) return {};
+  const hsize_t values = H5Sget_select_npoints(part->place);
+  const Handle taken = selection_in(*source, part->source, values);
+  auto [place, end] = selection_bounds(taken);
+  hsize_t volume = 1;
+  for (size_t i = 0; i < last.size(); ++i) {
+    if (end[i] - place[i] != part->last[i] - part->first[i] || start[i] < part->first[i] ||
+        last[i] > part->last[i])
+      return {};
+    volume *= end[i] - place[i] + 1;
+    place[i] += start[i] - part->first[i];
+    if (place[i] + count[i] > source->extent()[i]) return {};
+  }
+  if (volume != values || static_cast<hsize_t>(H5Sget_select_npoints(taken)) != values) return {};
+  return {source, place};
+} catch (const Damage&) {
+  return {};
+}
+
 void VirtualParts::read_part(const Part& part, hid_t in_file, hid_t in_memory, hid_t type,
                              void* to) {
   const Handle target(H5Sselect_project_intersection(in_file, in_memory, part.place), kCannotRead);
   if (H5Sget_select_npoints(target) == 0) return;
-  const Dataset& source = open(part);
+  const std::shared_ptr<const Dataset> opened = open(part);
+  const Dataset& source = *opened;
   try {
     const Handle whole = selection_in(source, part.source, H5Sget_select_npoints(part.place));
     const Handle wanted(H5Sselect_project_intersection(part.place, whole, in_file), kCannotRead);

@@ -19,6 +19,11 @@ class VirtualParts {
   void visit_sources(const std::function<void(const Dataset&)>& visit);
   void read(hid_t in_file, hid_t in_memory, hid_t type, void* to);
 
+  // The source that has all of a box, in the same shape, and where the box starts in it. Null if
+  // there is none, or it cannot be opened.
+  std::pair<std::shared_ptr<const Dataset>, std::vector<hsize_t>> lone_source(
+      std::span<const hsize_t> start, std::span<const hsize_t> count);
+
  private:
   struct Part {
     std::string file;
@@ -32,7 +37,7 @@ class VirtualParts {
   void add(Part part);
   void add_numbered(const Part& pattern);
   void add_growing(Part part);
-  const Dataset& open(const Part& part);
+  std::shared_ptr<const Dataset> open(const Part& part);
   void read_part(const Part& part, hid_t in_file, hid_t in_memory, hid_t type, void* to);
 
   std::string file_;
@@ -41,7 +46,7 @@ class VirtualParts {
   Handle creation_;
   std::vector<hsize_t> extent_;
   std::vector<Part> parts_;
-  std::deque<std::pair<std::string, std::unique_ptr<Dataset>>> open_;  // the latest last
+  std::deque<std::pair<std::string, std::shared_ptr<const Dataset>>> open_;  // the latest last
 };
 
 }  // namespace headrace::hdf5

@@ -1,5 +1,7 @@
 #include "io/media/tracks/subtitle_bitmaps.h"
 
+#include <utility>
+
 #include "base/box.h"
 #include "base/number_text.h"
 
