@@ -23,7 +23,8 @@ double work_of(const BatchEntry& entry, Media takes, Job& job) {
     const JobInput input(job, takes, {.files = {entry.input}, .wants_times = true}, unheard);
     const auto frame_bytes = static_cast<double>(input.format().frame_bytes());
     if (const std::optional<FrameRange>& range = input.counted_range())
-      return frame_bytes * static_cast<double>(range->count_in(input.expected_frames()).value_or(0));
+      return frame_bytes *
+             static_cast<double>(range->count_in(input.expected_frames()).value_or(0));
     const Rational rate = input.format().rate;
     const int64_t end =
         std::min(input.expected_frames().value_or(0),

@@ -31,8 +31,6 @@ class Job {
   void forget_unreadable_input() { ending_.forget_unreadable_input(); }
   // The inputs of a batch share them.
   frames::HeldTables& tables() { return tables_; }
-  // By the caller, by closing the window, or by a full disk.
-  bool is_stopped() const { return is_interrupted() || ending_.is_disk_full(); }
   Viewer* viewer() const { return viewer_.get(); }
   // Runs `work` while no other part of the job runs any of its kind.
   void in_turn(Turn kind, const std::function<void()>& work);

@@ -223,6 +223,9 @@ class Planner {
     }
     input.is_progressive = std::ranges::any_of(before, &Plan::makes_progressive);
     if (chain_.takes_video_from(index + 1)) input.destination = Destination::video;
+    // As video, its results would be rounded and clipped before they are summed.
+    if (index + 1 < links_.size() && links_[index + 1].descriptor->takes_statistics)
+      input.destination = Destination::arrays;
     for (size_t later = index + 1; later < links_.size(); ++later) {
       const FilterDescriptor& reader = *links_[later].descriptor;
       input.makes_preroll = input.makes_preroll || (!reader.preroll.empty() && !reader.is_recipe);

@@ -82,7 +82,8 @@ def test_labels_in_npy_and_hdf5():
         measure("in.npy", name, "--labels labels.tif --rate 4 --start 1")
     with h5py.File("out.h5") as file:
         assert list(file["region"].asstr()) == [f"label{number}" for number in numbers]
-        assert file.attrs["version"] == 1 and "--labels labels.tif" in file.attrs["command"]
+        assert file.attrs["headrace_attributes_version"] == 1
+        assert "--labels labels.tif" in file.attrs["headrace_command"]
         for table in (np.load("out.npy"), file):
             assert_close(columns_of(table), wanted[1:])
             assert list(table["frame"]) == [1, 2, 3]
@@ -93,7 +94,8 @@ def test_a_table_is_added_to_the_scans_own_file():
     frames = noise((3, 8, 9), "u2")
     with h5py.File("scan.h5", "w") as file:
         file["entry/data"] = frames
-    measure("scan.h5:/entry/data scan.h5:/entry/curve --compress")
+    measure("scan.h5:/entry/data scan.h5:/entry/curve --end 1")
+    measure("scan.h5:/entry/data scan.h5:/entry/curve --compress --overwrite")
     with h5py.File("scan.h5") as file:
         assert np.array_equal(file["entry/data"], frames)
         assert list(file["entry/curve/sum"]) == list(frames.sum(axis=(1, 2)))

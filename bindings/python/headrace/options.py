@@ -35,6 +35,8 @@ __all__ = [
     "Format",
     "FormatFiles",
     "Inspect",
+    "Measure",
+    "MeasureFiles",
     "Motion",
     "MotionFiles",
     "Name",
@@ -42,6 +44,8 @@ __all__ = [
     "Placement",
     "Polygon",
     "Rate",
+    "Reduce",
+    "ReduceFiles",
     "Remap",
     "RemapFiles",
     "Restore",
@@ -116,7 +120,7 @@ class Restore(Placement, total=False):
     dropouts: Literal["auto", "none"]
     crop: Numbers
     aspect: Literal["auto", "keep", "4:3", "16:9"]
-    size: Sequence[int] | str
+    size: int | Sequence[int] | str
     keep_size: bool
     method: Literal["mc", "bwdif", "yadif", "bob"]
     preset: Literal["normal", "fast", "slow"]
@@ -190,7 +194,7 @@ class DenoiseFiles(Denoise, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _R
 
 class Crop(Placement, total=False):
     edges: Numbers
-    for_size: Sequence[int] | str
+    for_size: int | Sequence[int] | str
     aspect: Literal["keep", "auto", "4:3", "16:9"]
 
 
@@ -199,7 +203,7 @@ class CropFiles(Crop, _RestoreInput, _RestoreRange, _DeinterlaceOutput, _Restore
 
 
 class Scale(Placement, total=False):
-    size: Sequence[int] | str
+    size: int | Sequence[int] | str
     square_pixels: bool
     enlarge: bool
     kernel: Literal["spline36", "spline16", "spline64", "lanczos", "bicubic", "bilinear", "nearest"]
@@ -238,7 +242,7 @@ class FormatFiles(Format, _RestoreInput, _RestoreRange, _FormatOutput, _RestoreR
 
 
 class _RemapInput(TypedDict, total=False):
-    shape: Sequence[int] | str
+    shape: int | Sequence[int] | str
     dtype: DTypeLike
     byte_order: Literal["little", "big"]
     offset: int
@@ -248,11 +252,14 @@ class _RemapInput(TypedDict, total=False):
     dataset: Text
     axes: Text
     frames: int
+    file_mask: Literal["apply", "ignore"]
     title: int
     transport: Literal["tcp", "udp"]
 
 
 class _RemapOutput(TypedDict, total=False):
+    each: bool
+    compress: Literal["none", "auto", "gzip", "zstd", "lz4", "bitshuffle", "blosc", "lzw"]
     range: Numbers
     fps: Rate
     format: Text
@@ -268,9 +275,10 @@ class Remap(Placement, total=False):
     map: Table | Sequence[Table]
     weights: Any
     interpolation: Literal["bilinear", "nearest", "cubic"]
+    mask: Table
     border: Literal["constant", "nearest", "reflect", "mirror", "periodic", "wrap", "grid-constant", "grid-wrap"]
     fill: float
-    out_shape: Sequence[int] | str
+    out_shape: int | Sequence[int] | str
     out_dtype: DTypeLike
     precision: Literal["auto", "single", "double"]
     channels: int
@@ -278,6 +286,21 @@ class Remap(Placement, total=False):
 
 class RemapFiles(Remap, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
+
+
+class _ApplyInput(TypedDict, total=False):
+    shape: int | Sequence[int] | str
+    dtype: DTypeLike
+    byte_order: Literal["little", "big"]
+    offset: int
+    frame_header: int
+    frame_trailer: int
+    rate: Rate
+    dataset: Text
+    axes: Text
+    frames: int
+    title: int
+    transport: Literal["tcp", "udp"]
 
 
 class Apply(Placement, total=False):
@@ -288,15 +311,44 @@ class Apply(Placement, total=False):
     history: int
     border: Literal["constant", "nearest", "reflect", "mirror", "periodic", "wrap", "grid-constant", "grid-wrap"]
     fill: float
-    out_shape: Sequence[int] | str
+    out_shape: int | Sequence[int] | str
     out_dtype: DTypeLike
     precision: Literal["auto", "single", "double"]
     chroma: Literal["auto", "keep", "filter"]
     channels: int
 
 
-class ApplyFiles(Apply, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
+class ApplyFiles(Apply, _ApplyInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
     pass
+
+
+class Reduce(Placement, total=False):
+    statistic: Literal["mean", "sum", "std", "min", "max", "median"]
+    every: float | str
+    bin: int | Sequence[int] | str
+    mask: Table
+    skip_nan: bool
+    out_dtype: DTypeLike
+    stage: Literal["whole", "partial", "join"]
+    channels: int
+
+
+class ReduceFiles(Reduce, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
+    pass
+
+
+class Measure(Placement, total=False):
+    region: Numbers | Sequence[Numbers]
+    ring: Numbers | Sequence[Numbers]
+    regions: Name | Mapping[str, Any]
+    labels: Table
+    mask: Table
+    skip_nan: bool
+    channels: int
+
+
+class MeasureFiles(Measure, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRunning, _RestoreTuning, total=False):
+    plot: Name
 
 
 class _BeamSteerInput(TypedDict, total=False):
@@ -445,13 +497,13 @@ class MotionFiles(Motion, _MotionInput, _RestoreRange, _MotionOutput, _RestoreRu
 
 
 class Smoke(Placement, total=False):
-    size: Sequence[int] | str
+    size: int | Sequence[int] | str
     scene: Name | Mapping[str, Any]
     time_step: float | str
     tolerance: float
     every: float | str
     field: Literal["density", "heat", "pressure", "velocity", "u", "v", "w"]
-    picture: Sequence[int] | str
+    picture: int | Sequence[int] | str
     fps: Rate
 
 

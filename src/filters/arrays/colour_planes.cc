@@ -92,6 +92,7 @@ class Joiner final : public Operator {
 
   Contract prepare(const StreamFormat& input, Compute& compute) override {
     video_ = resized(splitter_.video(), input.planes.front());
+    video_.rate = input.rate;
     kernels_.emplace(load_kernels(compute));
     return {.output = video_, .consumes = std::ssize(video_.planes)};
   }

@@ -2,13 +2,13 @@
 
 #include <cstring>
 #include <filesystem>
-#include <future>
 #include <numeric>
 
 #include "backend/cpu/cpu_device.h"
 #include "base/error.h"
 #include "base/host_memory.h"
 #include "base/names.h"
+#include "io/chunks/workers.h"
 #include "io/frames/array_sources.h"
 #include "io/frames/file_names.h"
 #include "io/frames/frame_input.h"
@@ -18,19 +18,6 @@
 
 namespace headrace::frames {
 namespace {
-
-// Calls work(i) for each i below `count`, on up to so many threads.
-void share_out(size_t count, size_t threads, const std::function<void(size_t)>& work) {
-  std::atomic<size_t> next = 0;
-  const auto take_turns = [&] {
-    for (size_t i = next++; i < count; i = next++) work(i);
-  };
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(count, threads))
-    helpers.push_back(std::async(std::launch::async, take_turns));
-  take_turns();
-  for (std::future<void>& helper : helpers) helper.get();
-}
 
 // Reads a table's frames a few at a time. Where a job's input would be filled in, this throws.
 class TableFrames {
@@ -87,10 +74,11 @@ class TableFrames {
       has_ended_ = result.count == 0;
       if (!has_ended_) batch_.push_back(std::move(result));
     }
-    share_out(batch_.size(), std::min<size_t>(threads(), input_.source->useful_readers()),
-              [&](size_t i) {
-                if (batch_[i].complete) std::exchange(batch_[i].complete, nullptr)();
-              });
+    chunks::share_out(batch_.size(), input_.source->format().frame_bytes(),
+                      std::min(static_cast<int>(threads()), input_.source->useful_readers()),
+                      [&](size_t i) {
+                        if (batch_[i].complete) std::exchange(batch_[i].complete, nullptr)();
+                      });
     if (batch_.empty()) input_.source->next_format();
     if (context_.stop) throw Error("{}: the job was stopped while this table was read", name_);
     refuse_damage();
@@ -274,16 +262,18 @@ class FrameSums {
   void add(const std::vector<const std::byte*>& planes, size_t threads) {
     // A tile of the sums stays in the cache through all the planes.
     constexpr size_t kTile = 1 << 14;
-    share_out(divide_up(pixels_, kTile), threads, [&](size_t tile) {
-      const size_t first = tile * kTile;
-      for (size_t i = 0; i < planes.size(); ++i) {
-        visit_sample_type(type_, [&](auto zero) {
-          const std::span plane(reinterpret_cast<const decltype(zero)*>(planes[i]), pixels_);
-          add_run(plane.subspan(first, std::min(kTile, pixels_ - first)),
-                  (planes_ + i) % channels_ * pixels_ + first);
-        });
-      }
-    });
+    chunks::share_out(divide_up(pixels_, kTile), kTile * sizeof(double), static_cast<int>(threads),
+                      [&](size_t tile) {
+                        const size_t first = tile * kTile;
+                        for (size_t i = 0; i < planes.size(); ++i) {
+                          visit_sample_type(type_, [&](auto zero) {
+                            const std::span plane(
+                                reinterpret_cast<const decltype(zero)*>(planes[i]), pixels_);
+                            add_run(plane.subspan(first, std::min(kTile, pixels_ - first)),
+                                    (planes_ + i) % channels_ * pixels_ + first);
+                          });
+                        }
+                      });
     planes_ += planes.size();
   }
 

@@ -75,13 +75,20 @@ void write_attributes(hid_t dataset, const std::optional<PixelSize>& pixel_size,
                          pixel_size->x * kMicrometres};
     write_attribute(dataset, kElementSize, H5T_NATIVE_DOUBLE, zyx.size(), zyx.data());
   }
-  if (command.empty()) return;
-  // A string of a fixed length could not pass 64 KiB.
-  const Handle text(H5Tcopy(H5T_C_S1), "cannot be written");
+  if (!command.empty()) write_text_attribute(dataset, "headrace_command", command);
+}
+
+// A string of a fixed length could not pass 64 KiB.
+Handle text_type() {
+  Handle text(H5Tcopy(H5T_C_S1), "cannot be written");
   H5Tset_size(text, H5T_VARIABLE);
   H5Tset_cset(text, H5T_CSET_UTF8);
-  const char* letters = command.c_str();
-  write_attribute(dataset, "headrace_command", text, 0, static_cast<const void*>(&letters));
+  return text;
+}
+
+void write_text_attribute(hid_t object, const char* name, const std::string& text) {
+  const char* letters = text.c_str();
+  write_attribute(object, name, text_type(), 0, static_cast<const void*>(&letters));
 }
 
 bool has_own_attributes(hid_t dataset) { return number_attribute(dataset, kVersionName) > 0; }
