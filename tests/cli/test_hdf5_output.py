@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from arrays import assert_same, noise
 from copying import SHAPE, copy, read
+from media import apply
 
 FRAMES = noise(SHAPE, "u2") % 9
 
@@ -62,8 +63,8 @@ def test_the_pixel_size_of_a_detector_is_carried_through():
         for axis, size, unit in [("x", np.float32(75e-6), "m"), ("y", 0.172, "mm")]:
             length = file.create_dataset(f"entry/instrument/detector/{axis}_pixel_size", data=size)
             length.attrs["units"] = unit
-    copy("in.nxs a.h5")
-    copy("a.h5 b.h5")
+    apply("in.nxs a.h5 --expr in(x,y)")
+    apply("a.h5 b.h5 --expr in(x,y)")
     with h5py.File("b.h5") as file:
         np.testing.assert_allclose(file["data"].attrs["element_size_um"], [0, 172, 75], 1e-14)
-        assert "headrace remap a.h5 b.h5" in file["data"].attrs["headrace_command"]
+        assert "headrace apply a.h5 b.h5" in file["data"].attrs["headrace_command"]

@@ -14,13 +14,16 @@ import zarr
 from arrays import assert_same, noise
 from copying import SHAPE, copy, read
 from jobs import ending_of, started, wait_until
+from media import apply
 
 FRAMES = noise(SHAPE, "u2")
 FORMAT_2 = {"zarr_format": 2} if zarr.__version__ >= "3" else {}
 
 
 def create(name, like, **settings):
-    return zarr.open_array(name, mode="w", shape=like.shape, dtype=like.dtype, **settings | FORMAT_2)
+    return zarr.open_array(
+        name, mode="w", shape=like.shape, dtype=like.dtype, **settings | FORMAT_2
+    )
 
 
 def save(name, values, **settings):
@@ -117,8 +120,8 @@ def multiscales(path):
 def test_an_ome_image_gives_its_first_scale_axes_and_pixel_size():
     image = FRAMES[None, None]
     save_group("in.zarr", {"0": image, "1": image[..., ::2, ::2]}, multiscales=multiscales("0"))
-    copy("in.zarr a.zarr")
-    copy("a.zarr b.zarr --format zarr2")
+    apply("in.zarr a.zarr --expr in(x,y)")
+    apply("a.zarr b.zarr --expr in(x,y) --format zarr2 --out-dtype u16")
     assert_same(load("b.zarr"), FRAMES)
     attributes = zarr.open_array("b.zarr", mode="r").attrs
     assert attributes["_ARRAY_DIMENSIONS"] == ["z", "y", "x"]

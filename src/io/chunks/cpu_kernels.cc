@@ -25,7 +25,6 @@ template <size_t kStep, int kSide = 4>
 HWY_INLINE void transpose_bits(Vector* rows) {
   const hn::Repartition<uint16_t, Octets> words;
   const auto mask = hn::Set(words, kSide == 4 ? 0x0F0F : kSide == 2 ? 0x3333 : 0x5555);
-#pragma GCC unroll 8
   for (size_t row = 0; row < 8; ++row) {
     if ((row & kSide) != 0) continue;
     const auto upper = hn::BitCast(words, rows[row * kStep]);
@@ -41,18 +40,16 @@ HWY_INLINE void transpose_bits(Vector* rows) {
 template <size_t kCount, size_t kWays>
 HWY_INLINE void riffle(Vector* vectors) {
   Vector mixed[kCount];
-#pragma GCC unroll 32
   for (size_t i = 0; i < kCount / 2; ++i) {
     mixed[2 * i] = hn::InterleaveLower(Octets(), vectors[i], vectors[i + kCount / 2]);
     mixed[2 * i + 1] = hn::InterleaveUpper(Octets(), vectors[i], vectors[i + kCount / 2]);
   }
-#pragma GCC unroll 64
   for (size_t i = 0; i < kCount; ++i) vectors[i] = mixed[i];
   if constexpr (kWays > 2) riffle<kCount, kWays / 2>(vectors);
 }
 
 // Two vectors exchange blocks, so that one has both the lower ones. Of one block, they stay.
-HWY_INLINE void exchange_blocks(Vector& a, Vector& b) {
+HWY_INLINE HWY_MAYBE_UNUSED void exchange_blocks(Vector& a, Vector& b) {
   if constexpr (kLanes > kBlockLanes) {
     const Vector lower = hn::ConcatLowerLower(Octets(), b, a);
     b = hn::ConcatUpperUpper(Octets(), b, a);
@@ -61,7 +58,7 @@ HWY_INLINE void exchange_blocks(Vector& a, Vector& b) {
 }
 
 // Where a vector lies among the values, once the blocks are exchanged.
-constexpr size_t place_of(size_t vector, size_t count) {
+HWY_MAYBE_UNUSED constexpr size_t place_of(size_t vector, size_t count) {
   return (kLanes > kBlockLanes ? vector / 2 + vector % 2 * count / 2 : vector) * kLanes;
 }
 
@@ -69,16 +66,17 @@ constexpr size_t place_of(size_t vector, size_t count) {
 template <size_t kBytes>
 HWY_INLINE void rows_to_values(const uint8_t* rows, size_t length, uint8_t* values) {
   constexpr size_t kCount = 8 * kBytes;
+  // The memory of the next block then arrives while that block is decompressed.
+  constexpr size_t kLineBytes = 64;
+  for (size_t at = 0; at < kCount * kLanes; at += kLineBytes)
+    __builtin_prefetch(values + kCount * length + at, 1);
   Vector vectors[kCount];
-#pragma GCC unroll 8
   for (size_t byte = 0; byte < kBytes; ++byte) {
-#pragma GCC unroll 8
     for (size_t bit = 0; bit < 8; ++bit)
       vectors[bit * kBytes + byte] = hn::LoadU(Octets(), rows + (8 * byte + bit) * length);
     transpose_bits<kBytes>(vectors + byte);
   }
   riffle<kCount, kCount>(vectors);
-#pragma GCC unroll 32
   for (size_t i = 0; i < kCount; i += 2) {
     exchange_blocks(vectors[i], vectors[i + 1]);
     hn::StoreU(vectors[i], Octets(), values + place_of(i, kCount));
@@ -141,13 +139,17 @@ void transpose(Bytes source, size_t value_bytes, bool makes_rows, Space result) 
   const auto* from = reinterpret_cast<const uint8_t*>(source.data());
   auto* to = reinterpret_cast<uint8_t*>(result.data());
   const size_t length = result.size() / value_bytes / 8;
+// Emulated vectors would be no faster, and take a minute to compile.
+#if HWY_TARGET != HWY_EMU128
   switch (length >= kLanes ? value_bytes : 0) {
     case 1: return transpose_by_vectors<1>(from, length, makes_rows, to);
     case 2: return transpose_by_vectors<2>(from, length, makes_rows, to);
     case 4: return transpose_by_vectors<4>(from, length, makes_rows, to);
     case 8: return transpose_by_vectors<8>(from, length, makes_rows, to);
-    default: return transpose_by_bytes(from, length, value_bytes, makes_rows, to);
+    default: break;
   }
+#endif
+  transpose_by_bytes(from, length, value_bytes, makes_rows, to);
 }
 
 }  // namespace headrace::chunks::HWY_NAMESPACE

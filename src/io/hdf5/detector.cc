@@ -47,6 +47,14 @@ std::vector<PixelRun> runs_of(const std::vector<uint8_t>& rejected) {
 
 Detector::Detector(const InputFile& file, const std::string& name, const Dataset& frames)
     : file_(file), name_(path_in("", name)), frames_(frames) {
+  try {
+    find_groups();
+  } catch (const Damage&) {
+    is_description_lost_ = true;
+  }
+}
+
+void Detector::find_groups() {
   const auto lock = enter();
   const std::string parent = std::filesystem::path(name_).parent_path();
   if (const auto group = open_if_allowed(parent);
@@ -140,6 +148,8 @@ bool Detector::is_eiger() const {
 std::optional<std::vector<PixelRun>> Detector::find_gaps(Plane shape, const std::string& input,
                                                          Notices& notices) const {
   const auto lock = enter();
+  if (is_description_lost_)
+    notices.damage(fmt::format("{}: its description of the detector cannot be read", input));
   std::vector<uint8_t> rejected;
   std::vector<std::string> used;
   std::vector<std::string> masked_groups;

@@ -26,6 +26,7 @@ class Detector {
                                                  Notices& notices) const;
 
  private:
+  void find_groups();
   std::optional<Object> open_if_allowed(const std::string& path) const;
   std::vector<std::string> members_of_class(const std::string& group,
                                             const std::string& kind) const;
@@ -37,6 +38,7 @@ class Detector {
   std::string name_;
   const Dataset& frames_;
   std::vector<std::string> groups_;  // of the detectors that may have taken them
+  bool is_description_lost_ = false;
 };
 
 }  // namespace headrace::hdf5

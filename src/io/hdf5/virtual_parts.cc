@@ -275,14 +275,19 @@ void VirtualParts::read_part(const Part& part, hid_t in_file, hid_t in_memory, h
     if (H5Sselect_valid(wanted) <= 0) throw Damage("holds less than was stated");
     source.read(wanted, target, type, to);
   } catch (const Damage& error) {
+    if (source.is_cut_off()) fill(target, type, to);
     throw Damage("{} {}", part.file, error.what());
   }
 }
 
+void VirtualParts::fill(hid_t in_memory, hid_t type, void* to) const {
+  std::array<std::byte, 16> value{};
+  H5Pget_fill_value(creation_, type, value.data());
+  check(H5Dfill(value.data(), type, to, type, in_memory), kCannotRead);
+}
+
 void VirtualParts::read(hid_t in_file, hid_t in_memory, hid_t type, void* to) {
-  std::array<std::byte, 16> fill{};
-  H5Pget_fill_value(creation_, type, fill.data());
-  check(H5Dfill(fill.data(), type, to, type, in_memory), kCannotRead);
+  fill(in_memory, type, to);
   const auto [first, last] = selection_bounds(in_file);
   std::optional<std::string> loss;
   for (const Part& part : parts_) {

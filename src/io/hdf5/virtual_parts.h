@@ -38,6 +38,7 @@ class VirtualParts {
   void add_numbered(const Part& pattern);
   void add_growing(Part part);
   std::shared_ptr<const Dataset> open(const Part& part);
+  void fill(hid_t in_memory, hid_t type, void* to) const;
   void read_part(const Part& part, hid_t in_file, hid_t in_memory, hid_t type, void* to);
 
   std::string file_;

@@ -122,6 +122,7 @@ void Store::find_arrays(const Node& node, int depth, std::vector<Node>& found) c
   std::error_code ignored;
   std::set<fs::path> members;
   for (const auto& entry : fs::directory_iterator(node.folder, ignored)) {
+    if (entry.path().extension() == ".partial") continue;  // a job is still writing it
     // A link may go round in a circle, so it is followed only to an array.
     if (!entry.is_symlink(ignored) || read_node(entry.path()).kind == NodeKind::array)
       members.insert(entry.path());
