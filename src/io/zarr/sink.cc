@@ -11,7 +11,7 @@ using frames::Compression;
 
 struct Compressor {
   std::string name;  // empty for none
-  Json settings;
+  Json::object_t settings;
   chunks::FrameEncoder::Encode encode;
 };
 
@@ -19,10 +19,11 @@ struct Compressor {
 Compressor choose_compressor(Compression compression, int version, size_t value_bytes) {
   using chunks::BloscShuffle;
   const auto blosc = [&](BloscShuffle shuffle, const char* name) {
-    Json settings{{"cname", "lz4"},
-                  {"clevel", chunks::kBloscLevel},
-                  {"shuffle", version == 2 ? Json(static_cast<int>(shuffle)) : Json(name)},
-                  {"blocksize", 0}};
+    Json::object_t settings{
+        {"cname", "lz4"},
+        {"clevel", chunks::kBloscLevel},
+        {"shuffle", version == 2 ? Json(static_cast<int>(shuffle)) : Json(name)},
+        {"blocksize", 0}};
     if (version == 3) settings["typesize"] = value_bytes;
     return Compressor{"blosc", settings, [=](chunks::Bytes from, std::vector<std::byte>& to) {
                         chunks::encode_blosc(from, value_bytes, shuffle, to);
@@ -32,7 +33,7 @@ Compressor choose_compressor(Compression compression, int version, size_t value_
     case Compression::none: return {};
     case Compression::automatic:
     case Compression::zstd: {
-      Json settings{{"level", chunks::kZstdLevel}};
+      Json::object_t settings{{"level", chunks::kZstdLevel}};
       // Older numcodecs refuses the setting, though it checks the sum.
       if (version == 3) settings["checksum"] = true;
       return {"zstd", settings, chunks::encode_zstd};
@@ -145,7 +146,8 @@ class ZarrSink final : public Sink {
     // xarray takes version 2's fill value to mark missing data, so 0 will not do there.
     if (folder_.version() == 2) {
       Json compressor = compressor_.settings;
-      if (!compressor_.name.empty()) compressor["id"] = compressor_.name;
+      compressor["id"] = compressor_.name;
+      if (compressor_.name.empty()) compressor = nullptr;
       array.update({{"chunks", chunk},
                     {"dtype", fmt::format("{}{}{}", bytes == 1 ? '|' : '<', kind_of(type), bytes)},
                     {"order", "C"},
