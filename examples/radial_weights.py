@@ -24,12 +24,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", metavar="OUT.npz")
     parser.add_argument("--shape", required=True, metavar="ROWSxCOLS", help="of a frame")
-    parser.add_argument("--centre", required=True, metavar="ROW,COL", help="of the beam")
+    parser.add_argument("--centre", required=True, metavar="X,Y", help="the beam's column and row")
     parser.add_argument("--width", type=float, default=1, help="of a ring, in pixels")
     arguments = parser.parse_args()
     try:
         rows, columns = map(int, arguments.shape.split("x"))
-        row, column = map(float, arguments.centre.split(","))
+        column, row = map(float, arguments.centre.split(","))
     except ValueError:
         parser.error("give the shape as in 2048x2048, and the centre as in 1020.5,998")
     if min(rows, columns, arguments.width) <= 0:

@@ -49,17 +49,17 @@ constexpr std::optional<SampleType> find_sample_type(char kind, size_t bytes) {
   return std::nullopt;
 }
 
-// Detectors mark a pixel with no data by the greatest unsigned value, or by a negative one.
+// As detectors mark a pixel with no data: by the integer that is furthest from zero.
 template <class Sample>
 constexpr Sample gap_value() {
-  if constexpr (std::is_floating_point_v<Sample>) return std::numeric_limits<Sample>::quiet_NaN();
-  return static_cast<Sample>(-1);
+  using Limits = std::numeric_limits<Sample>;
+  if constexpr (std::is_floating_point_v<Sample>) return Limits::quiet_NaN();
+  return Limits::is_signed ? Limits::min() : Limits::max();
 }
 
 template <class Sample>
 constexpr bool is_gap(Sample value) {
   if constexpr (std::is_floating_point_v<Sample>) return std::isnan(value);
-  if constexpr (std::is_signed_v<Sample>) return value < 0;
   return value == gap_value<Sample>();
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import discs
 import h5py
 import media
+import mrcfile
 import numpy as np
 import tifffile
 from scipy import sparse
@@ -47,6 +48,12 @@ def dataset(frames):
     return write
 
 
+def flats(name):
+    Path(name).mkdir()
+    for number, frame in enumerate(SCAN):
+        tifffile.imwrite(f"{name}f_{number}.tif", frame + 10)
+
+
 def weights(name):
     sparse.save_npz(name, sparse.eye(500 * 256, 500 * 432, format="csr"), compressed=False)
 
@@ -70,6 +77,10 @@ INPUTS = {
     "scan.npy": lambda name: np.save(name, SCAN),
     "scan.tif": lambda name: tifffile.imwrite(name, SCAN, photometric="minisblack"),
     "scan.h5": dataset(SCAN),
+    "scan.mrc": lambda name: mrcfile.write(name, SCAN.astype("f4")),
+    "darks.h5": dataset(SCAN),
+    "flats/": flats,
+    "mask.tif": lambda name: tifffile.imwrite(name, (SCAN[0] > 2).astype("u1")),
     "dark.npy": lambda name: np.save(name, SCAN[0]),
     "coords.npy": lambda name: np.save(name, MAP),
     "table.npz": weights,
@@ -84,7 +95,10 @@ LONG_INPUTS = {
 
 
 def make_inputs_for(page, samples):
+    Path("examples").symlink_to(media.ROOT / "examples")
+    # This page makes its own.
+    if page.name == "detectors.md":
+        return
     for name, make in (INPUTS | (LONG_INPUTS if page.name == "running.md" else {})).items():
         if name in samples:
             make(name)
-    Path("examples").symlink_to(media.ROOT / "examples")

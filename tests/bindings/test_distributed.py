@@ -6,11 +6,13 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
 import headrace
 import media
 import numpy as np
 import pytest
 import scenes
+import tifffile
 from clips import assert_same_planes, interlaced, read_y4m
 from distributed import Client, LocalCluster
 from headrace import Job
@@ -155,3 +157,45 @@ def test_an_archive_is_restored_as_the_command_does_it(client):
     assert "2 skipped" in media.headrace("restore in out").messages
     media.headrace("restore in/a.y4m alone.mp4 --method bwdif")
     assert Path("out/a.mp4").read_bytes() == Path("alone.mp4").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"statistic": "mean", "mask": np.eye(6, 8), "compress": "auto"},
+        {"statistic": "std", "bin": 2},
+        {"statistic": "max"},
+        {"statistic": "median"},
+        {"statistic": "median", "every": 4},
+    ],
+    ids=str,
+)
+def test_reductions_join_to_the_result_of_one_machine(client, settings):
+    frames = np.random.default_rng(0).integers(0, 4000, (23, 2, 6, 8), "u2")
+    sizes = {"resolution": (4, 4), "metadata": {"axes": "TCYX", "unit": "um"}}
+    tifffile.imwrite("in.tif", frames, imagej=True, **sizes)
+    chain = [Job("apply", expr="in(x,y) - past(1,x,y)"), Job("reduce", **settings)]
+    if settings["statistic"] == "max":
+        chain = chain[1:]
+    assert [one.output.name for one in run_ranges(client, chain, "in.tif", "out/a.h5", pieces=3)] == [
+        "a.h5"
+    ]
+    assert listing() == ["out/a.h5"]
+    headrace.files.run("in.tif", "whole.h5", chain)
+    with h5py.File("out/a.h5") as joined, h5py.File("whole.h5") as whole:
+        got, wanted = joined["data"], whole["data"]
+        assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        assert got.compression == wanted.compression
+        assert got.attrs["element_size_um"] == pytest.approx(wanted.attrs["element_size_um"])
+        np.testing.assert_allclose(got, wanted, rtol=1e-14 if "bin" in settings else 0)
+
+
+def test_a_zarr_output_is_skipped_or_replaced_and_tables_keep_their_numbers(client):
+    np.save("in.npy", np.arange(6.0)[:, None, None] * np.ones((5, 6)))
+    for overwrite, skipped in ((False, False), (False, True), (True, False)):
+        job = Job("reduce", overwrite=overwrite)
+        assert run_ranges(client, job, "in.npy", "a.zarr", pieces=2)[0].was_skipped == skipped
+    parts = run_ranges(client, Job("measure"), "in.npy", "out/b.npy", pieces=2)
+    table = np.concatenate([np.load(part.output) for part in parts])
+    assert list(table["frame"]) == list(table["mean"]) == list(range(6))
+    assert sorted(os.listdir()) == ["a.zarr", "in.npy", "out"]

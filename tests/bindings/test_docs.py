@@ -63,6 +63,7 @@ def run_commands(text):
             continue
         for pattern, shorter in SHORTENED.items():
             line = re.sub(pattern, shorter, line)
+        line = re.sub(r"^python3 ", f"{sys.executable} ", line)
         # Each line is a sample of its own, and may write what an earlier one did.
         command = f'headrace() {{ {media.HEADRACE} "$@" --overwrite; }}'
         shell(f"{STAND_INS}{command}\n{line.removeprefix('build/bin/')}")

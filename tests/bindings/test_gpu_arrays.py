@@ -135,3 +135,10 @@ def test_results_that_wait_stay_right(gpu):
 def test_another_back_end_refuses_them(gpu):
     with pytest.raises(headrace.UsageError, match="in CUDA memory"):
         headrace.apply(gpu.upload(np.zeros((1, 2, 2), "f4")), expr="1", backend="cpu")
+
+
+def test_statistics_are_taken_where_the_frames_lie(gpu):
+    frames = random.normal(size=(40, 33, 65))
+    mean = headrace.reduce(gpu.upload(frames))
+    np.testing.assert_array_equal(fetched(gpu, mean), frames.mean(axis=0))
+    assert headrace.measure(gpu.upload(frames)).tobytes() == headrace.measure(frames).tobytes()

@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from arrays import assert_same, noise
 from copying import SHAPE, copy, read
-from media import apply
+from media import apply, measure
 
 PILATUS = "# Detector: PILATUS 100K\r\n# Pixel_size 172e-6 m x 150e-6 m"
 
@@ -64,7 +64,8 @@ def test_a_folder_of_cbf_files(dtype):
     frames = counts(dtype) >> (12 if dtype == "i8" else 0)
     for number, frame in enumerate(frames, 7):
         write_cbf(f"scan/f_{number}.cbf", frame)
-    assert_same(read("scan").frames, frames.astype("f8") if dtype == "i8" else frames)
+    stored = read("scan", "--file-mask ignore").frames
+    assert_same(stored, frames.astype("f8") if dtype == "i8" else frames)
 
 
 def test_an_uncompressed_cbf_file_under_another_name():
@@ -85,6 +86,16 @@ X-Binary-Size-Second-Dimension: 21
     assert_same(read("in.img").frames, frame[None])
 
 
+def test_a_pilatus_gaps_and_bad_pixels_are_left_out():
+    frames = noise((2, 6, 7), "u1").astype("i4")
+    frames[:, 2], frames[1, 4, 4] = -1, -2
+    for number, frame in enumerate(frames):
+        write_cbf(f"f{number}.cbf", frame)
+    measure("f%d.cbf out.npy")
+    assert list(np.load("out.npy")["sum"]) == list(frames.clip(0).sum(axis=(1, 2)))
+    assert list(np.load("out.npy")["pixels"]) == [35, 34]
+
+
 def test_damaged_cbf_files_are_zeros_and_are_named():
     frames = counts()
     for number, frame in enumerate(frames):
@@ -94,7 +105,7 @@ def test_damaged_cbf_files_are_zeros_and_are_named():
     os.truncate("f13.cbf", 100)
     replace("f15.cbf", b"Content-MD5", b"Content-XYZ")
     replace("f15.cbf", b"\x80\x00\x80", b"\x01\x00\x01")
-    result = read("f%d.cbf", status=3)
+    result = read("f%d.cbf", "--file-mask ignore", status=3)
     for message in (
         "f10.cbf: frame 0 (frame 0 of the series) is cut off",
         "f12.cbf: frame 0 (frame 2 of the series) is damaged (its checksum is wrong)",

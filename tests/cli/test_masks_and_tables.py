@@ -67,14 +67,14 @@ def test_nearest_marks_masked_pixels_in_any_type(mask):
     assert_same(np.load("out.npy"), np.where(mask, np.nan, frames).astype("f4"))
     assert "no data is 65535" in remap(job, "--out-dtype u16").messages
     assert_same(np.load("out.npy"), np.where(mask, 65535, np.minimum(frames, 65534)).astype("u2"))
-    assert "clipped to 0" in remap(job, "--out-dtype i32").messages
+    assert "clipped to -2147483647" in remap(job, "--out-dtype i32").messages
     assert_same(np.load("out.npy"), np.where(mask, -1, frames.astype("i4")))
 
 
 def test_a_radial_average_is_the_mean_of_the_pixels_that_remain(mask):
     frames = spoilt_frames(mask)
     script = [sys.executable, ROOT / "examples/radial_weights.py", "radial.npz"]
-    script += ["--shape", "40x56", "--centre", "19,25.5", "--width", "2"]
+    script += ["--shape", "40x56", "--centre", "25.5,19", "--width", "2"]
     flags = subprocess.run(script, check=True, capture_output=True, text=True).stdout
     got, messages = remap_everywhere(flags, "--mask mask.npy")
     rings = (np.hypot(*(identity_map(*SHAPE) - np.reshape([19, 25.5], (2, 1, 1)))) // 2)[~mask]

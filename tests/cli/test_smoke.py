@@ -131,7 +131,7 @@ def test_a_bad_scene_file_names_the_key(text, message):
         ("o.mp4 --field heat", 2, "--field is for arrays"),
         ("o.mp4 --picture 33x32", 2, "must be even"),
         ("o.png --every 5", 2, "holds one picture"),
-        ("o.h5 --size 4x4x4", 2, "only as npy or raw"),
+        ("o.h5 --size 4x4x4", 2, "only as npy, zarr or raw"),
         ("o.npy --tolerance nan", 2, "--tolerance"),
         ("o.npy --scene cavity --time-step 100", 2, "needs a time step under"),
         ("o.npy --size 32x32 --time-step 50", 1, "blew up in step 1"),

@@ -203,10 +203,9 @@ class TestOutput:
         save("in.zarr", frames, chunks=(1, *SHAPE[1:]))
         Path("in.zarr/59.0.0").unlink()
         Path("in.zarr/59.0.0").symlink_to("../in.npy")
-        copy("in.zarr out.zarr --format zarr2 --compress --batch 1 --threads 1", status=1)
-        kept = load("out.partial.zarr")
-        assert len(kept) > 0 and not Path("out.zarr").exists()
-        assert_same(kept, frames[: len(kept)])
+        told = copy("in.zarr out.zarr --format zarr2 --compress --batch 1 --threads 1", status=1)
+        assert "frame 59" in told.messages and not Path("out.zarr").exists()
+        assert_same(load("out.partial.zarr")[:59], frames[:59])
 
     def test_an_interrupted_job_leaves_a_partial_store(self):
         zarr.open_array("in.zarr", mode="w", shape=(10**8, 4, 4), chunks=(1, 4, 4), **FORMAT_2)

@@ -96,7 +96,7 @@ TEST_P(UserKernelOnDevice, KeepsGapsInPlaceAndApartFromIntegerResults) {
   EXPECT_EQ(run_with_gaps(device(), text, SampleType::u16, {{5, -1, 200}}, SampleType::u8).front(),
             Values({0, 255, 254}));
   EXPECT_EQ(run_with_gaps(device(), text, SampleType::f32, {{5, -1, 200}}, SampleType::i16).front(),
-            Values({0, -1, 32767}));
+            Values({-3, -32768, 32767}));
 }
 
 TEST_P(UserKernelOnDevice, KeepsGapsOutOfItsState) {

@@ -200,7 +200,7 @@ TEST_P(RemapKernel, IntegerResultsAreGapsOnlyWhereThereIsNoData) {
         .front();
   };
   EXPECT_EQ(run_to(SampleType::u8), Values({255, 0, 7, 254}));
-  EXPECT_EQ(run_to(SampleType::i16), Values({-1, 0, 7, 32767}));
+  EXPECT_EQ(run_to(SampleType::i16), Values({-32768, -5, 7, 32767}));
   EXPECT_EQ(run_to(SampleType::u32), Values({4294967295, 0, 7, 4294967294}));
 }
 

@@ -101,6 +101,19 @@ std::vector<std::string> cbf_seeds() {
                "abcd")};
 }
 
+std::vector<std::string> zarr_seeds() {
+  const std::string chunk = '\0' + std::string(24, 'a');
+  return {R"({"zarr_format":2,"shape":[3,4,5],"chunks":[2,2,3],"dtype":">f2","order":"F",
+"fill_value":"NaN","filters":[{"id":"shuffle","elementsize":2}],"compressor":null})" +
+              chunk,
+          R"({"zarr_format":3,"shape":[3,4,5],"data_type":"uint16","fill_value":0,
+"dimension_names":["t","y","x"],"chunk_key_encoding":"default",
+"chunk_grid":{"name":"regular","configuration":{"chunk_shape":[2,2,3]}},
+"codecs":[{"name":"sharding_indexed","configuration":{"chunk_shape":[2,2,3],"index_codecs":["bytes"],
+"codecs":[{"name":"transpose","configuration":{"order":[1,2,0]}},"bytes"]}}]})" +
+              chunk + little_endian(0, 8) + little_endian(24, 8)};
+}
+
 std::vector<std::string> edf_seeds() {
   const std::string block =
       "{\nDim_1 = 2 ;\nDim_2 = 1 ;\nDataType = SignedShort ;\nByteOrder = LowByteFirst ;\n}\nabcd";

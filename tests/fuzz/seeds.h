@@ -13,6 +13,7 @@ std::vector<std::string> npz_seeds();
 std::vector<std::string> mrc_seeds();
 std::vector<std::string> cbf_seeds();
 std::vector<std::string> edf_seeds();
+std::vector<std::string> zarr_seeds();
 std::vector<std::string> description_seeds();
 std::vector<std::string> chunk_seeds();
 std::vector<std::string> wave_seeds();

@@ -27,6 +27,7 @@
 #include "io/mrc/mrc.h"
 #include "io/video_input.h"
 #include "io/y4m/header.h"
+#include "io/zarr/zarr.h"
 
 namespace headrace::fuzz {
 namespace {
@@ -108,6 +109,15 @@ std::string read_stored_frames(const std::string& path) {
     found = read_every_frame(*frames::unpack(std::move(stored), path, job.io));
   }
   return found;
+}
+
+// The metadata, a zero byte, and a chunk.
+std::string read_zarr(std::string_view bytes) {
+  QuietJob job;
+  const size_t end = std::min(bytes.find('\0'), bytes.size());
+  const std::string_view chunk = bytes.substr(std::min(end + 1, bytes.size()));
+  return read_every_frame(
+      *zarr::open_in_memory(bytes.substr(0, end), chunk, 1 << 14, job.io).source);
 }
 
 std::string read_mrc(std::string_view bytes) {
@@ -379,6 +389,7 @@ constexpr std::array kTargets{
     Target{"mrc", read_mrc, mrc_seeds},
     Target{"cbf", read_frame_file<frames::open_cbf>, cbf_seeds},
     Target{"edf", read_frame_file<frames::open_edf>, edf_seeds},
+    Target{"zarr", read_zarr, zarr_seeds},
     Target{"tiff_description", read_description, description_seeds},
     Target{"hdf5_chunk", decode_filtered, chunk_seeds},
     Target{"wave", read_piped_wave, wave_seeds},

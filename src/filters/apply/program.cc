@@ -385,12 +385,17 @@ class Translator {
     return code;
   }
 
+  // Of an integer type.
+  static std::string gap_text(SampleType type) {
+    return visit_sample_type(
+        type, [](auto zero) { return fmt::format("{}L", +gap_value<decltype(zero)>()); });
+  }
+
   // As is_gap() has it.
-  std::string_view gap_test() const {
+  std::string gap_test() const {
     if (!input_.has_gaps) return "0";
-    const char kind = kind_of(input_.sample_type);
-    if (kind == 'f') return "((value) != (value))";
-    return kind == 'i' ? "((value) < 0)" : "((value) == (sample)-1)";
+    if (kind_of(input_.sample_type) == 'f') return "((value) != (value))";
+    return fmt::format("((value) == (sample){})", gap_text(input_.sample_type));
   }
 
   bool keeps_gaps() const {
@@ -426,10 +431,13 @@ class Translator {
       if (!Limits::is_integer) return;
       // No result may look like a gap.
       const auto greatest = Limits::max() - (input_.has_gaps && !Limits::is_signed ? 1 : 0);
-      define("RESULT_MIN", literal(input_.has_gaps ? 0 : Limits::min(), real_).code);
+      const double step = sizeof zero == 4 && result_.real == SampleType::f32 ? 128 : 1;
+      define(
+          "RESULT_MIN",
+          literal(Limits::min() + (input_.has_gaps && Limits::is_signed ? step : 0), real_).code);
       define("RESULT_MAX", literal(greatest, real_).code);
       define("GREATEST_RESULT", fmt::format("{}U", greatest));
-      define("NAN_RESULT", input_.has_gaps ? "(RESULT)-1" : "0");
+      define("NAN_RESULT", input_.has_gaps ? fmt::format("(RESULT){}", gap_text(output)) : "0");
     });
     return text;
   }

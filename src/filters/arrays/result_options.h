@@ -36,16 +36,10 @@ constexpr Precision precision_of(SampleType real) {
 inline void tell_of_integer_gaps(const StreamFormat& output, Notices& notices) {
   const SampleType type = output.sample_type;
   if (!output.has_gaps || kind_of(type) == 'f') return;
-  if (kind_of(type) == 'i') {
-    notices.warn(fmt::format(
-        "as {}, a pixel with no data is -1, and results below 0 are clipped to 0; a real "
-        "--out-dtype keeps them",
-        name_of(type)));
-  } else {
-    const uint64_t gap = (uint64_t{1} << 8 * sample_bytes(type)) - 1;
-    notices.note(fmt::format("as {}, a pixel with no data is {}, and results are clipped to {}",
-                             name_of(type), gap, gap - 1));
-  }
+  const auto gap = static_cast<int64_t>(
+      visit_sample_type(type, [](auto zero) -> double { return gap_value<decltype(zero)>(); }));
+  notices.note(fmt::format("as {}, a pixel with no data is {}, and results are clipped to {}",
+                           name_of(type), gap, gap < 0 ? gap + 1 : gap - 1));
 }
 
 struct ResultOptions {

@@ -23,7 +23,8 @@ FUNCTION double load_sample(GLOBAL const uchar* frame, long at, int type, int ha
                      : type == 3 ? (long)((GLOBAL const short*)frame)[at]
                      : type == 4 ? (long)((GLOBAL const uint*)frame)[at]
                                  : (long)((GLOBAL const int*)frame)[at];
-  const bool is_gap = type % 2 == 1 ? value < 0 : value == (1L << (8 << type / 2)) - 1;
+  const long levels = 1L << (8 << type / 2);
+  const bool is_gap = value == (type % 2 == 1 ? -levels / 2 : levels - 1);
   return has_gaps != 0 && is_gap ? no_value() : (double)value;
 }
 

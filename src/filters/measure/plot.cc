@@ -205,11 +205,12 @@ void Plot::draw_curves(Canvas& canvas, const Axis& across, const Axis& up, int q
   constexpr size_t kMaxDots = 60;
   const double radius = buckets_.size() <= kMaxDots ? 2.3 : 0.8;
   for (size_t i = 0; i < series(); ++i) {
-    std::optional<Spot> last;
+    Spot last;
+    bool is_joined = false;
     for (const Bucket& bucket : buckets_) {
       const Range range = bucket.values[quantity * series() + i];
       if (range.is_empty()) {
-        last.reset();
+        is_joined = false;
         continue;
       }
       const double x = across.pixel(std::midpoint(bucket.places.least, bucket.places.greatest));
@@ -217,8 +218,9 @@ void Plot::draw_curves(Canvas& canvas, const Axis& across, const Axis& up, int q
       const Spot bottom{x, up.pixel(range.least)};
       const Spot middle{x, std::midpoint(top.y, bottom.y)};
       draw_stroke(canvas, top, bottom, radius, kCurveColours.at(i));
-      if (last) draw_stroke(canvas, *last, middle, 0.7, kCurveColours.at(i));
+      if (is_joined) draw_stroke(canvas, last, middle, 0.7, kCurveColours.at(i));
       last = middle;
+      is_joined = true;
     }
   }
 }

@@ -16,11 +16,11 @@ FUNCTION real read_sample(GLOBAL const uchar* frame, int at, int type, int has_g
   }
   switch (type) {
     case 0: READ(uchar, value == 0xFF)
-    case 1: READ(signed char, value < 0)
+    case 1: READ(signed char, value == -128)
     case 2: READ(ushort, value == 0xFFFF)
-    case 3: READ(short, value < 0)
+    case 3: READ(short, value == -32768)
     case 4: READ(uint, value == 0xFFFFFFFFU)
-    case 5: READ(int, value < 0)
+    case 5: READ(int, value == -2147483648L)
     case 6: READ(float, 0)
     default: READ(real, 0)
   }

@@ -194,8 +194,9 @@ REAL_FUNCTION real round_into(real value, real least, real most) {
 
 // The same where there are gaps: they become gap_value(), and nothing else does.
 REAL_FUNCTION real round_with_gaps(real value, real least, real most) {
-  const real rounded = round_into(value, (real)0, least < 0 ? most : most - 1);
-  return !is_nan(value) ? rounded : least < 0 ? (real)-1 : most;
+  if (is_nan(value)) return least < 0 ? least : most;
+  const real step = least + 1 > least ? 1 : 128;
+  return least < 0 ? round_into(value, least + step, most) : round_into(value, least, most - 1);
 }
 
 #ifndef FUNCTION

@@ -215,7 +215,8 @@ StoredFrames open_cbf(std::unique_ptr<ByteInput> input, const InputOptions& opti
         .arrangement = stack.arrangement,
         .wide_kind = image.type.wide_kind,
         .pixel_size = detector.pixel_size,
-        .has_gaps = options.marks_gaps && detector.names_detector && image.type.wide_kind == 0};
+        .has_gaps = options.marks_gaps && detector.names_detector && image.type.wide_kind == 0,
+        .are_gaps_negative = true};
   });
 }
 

@@ -142,7 +142,7 @@ void mark_dummies(std::span<std::byte> frame, size_t count, EdfBlock::Dummy dumm
 
 class EdfSource final : public Source {
  public:
-  // With `marks_gaps` the values are real, since a dummy is one integer, and is_gap() takes others.
+  // With `marks_gaps` the values are real, since a dummy may be any integer.
   EdfSource(std::unique_ptr<ByteInput> input, EdfIndex index, bool marks_gaps, FrameNamer namer,
             Notices& notices)
       : input_(std::move(input)),

@@ -4,9 +4,11 @@
 
 #include <filesystem>
 
+#include "base/arithmetic.h"
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "base/number_text.h"
 #include "io/frames/array_sources.h"
 #include "io/frames/frame_output.h"
 #include "io/frames/npy.h"
@@ -253,14 +255,18 @@ class Series final : public Source {
   // A failure after the first frames stops the job as a full disk does, so that its outputs are
   // closed and kept before it fails. `given` came before the work. False if it failed.
   template <class Work>
-  bool attempt(int64_t given, const Work& work) const {
+  bool attempt(int64_t given, const Work& work, size_t zeroed = 0) const {
     try {
       work();
       return true;
     } catch (const Error& error) {
       if (format_.video && files_.size() == 1) throw;
-      const Error placed("{}; reading stopped at frame {}{}", error.what(),
-                         given / format_.channels, files_.size() > 1 ? " of the series" : "");
+      const Error placed(
+          "{}; reading stopped at frame {}{}{}", error.what(), given / format_.channels,
+          files_.size() > 1 ? " of the series" : "",
+          zeroed > 0 ? fmt::format(", and zeros stand for {} from there",
+                                   counted(divide_up<size_t>(zeroed, format_.channels), "frame"))
+                     : "");
       const bool is_jobs_input = options_.video && context_.ending != nullptr;
       if (given == 0 || !is_jobs_input) throw Error(placed);
       context_.ending->meet_unreadable_input(placed.what());
@@ -283,7 +289,7 @@ class Series final : public Source {
     }
     result.complete = [this, fetch = std::move(result.complete), losses = std::move(losses),
                        request, first, count = result.count] {
-      if (attempt(first, fetch)) return;
+      if (attempt(first, fetch, count)) return;
       for (size_t i = 0; i < count; ++i)
         std::ranges::fill(request.frame(i).first(format_.frame_bytes()), std::byte{0});
       for (const std::shared_ptr<bool>& one : losses) *one = true;

@@ -59,7 +59,8 @@ struct StoredFrames {
   char wide_kind = 0;
   media::Origin origin;
   std::optional<PixelSize> pixel_size;
-  bool has_gaps = false;  // as in StreamFormat; only if they were asked for
+  bool has_gaps = false;           // as in StreamFormat; only if they were asked for
+  bool are_gaps_negative = false;  // any such value is one, and is yet to be made gap_value()
 };
 
 // For a source whose frames have no times.

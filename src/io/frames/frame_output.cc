@@ -125,11 +125,12 @@ class FilledSink final : public Sink {
   bool is_empty_ = true;
 };
 
+bool is_zarr(FileKind kind) { return kind == FileKind::zarr2 || kind == FileKind::zarr3; }
+
 std::unique_ptr<Sink> open_file_sink(FileKind kind, const DatasetName& name,
                                      const OutputPolicy& policy, const ArrayFile& array) {
   if (kind == FileKind::hdf5) return make_hdf5_sink(name, policy, array);
-  if (kind == FileKind::zarr2 || kind == FileKind::zarr3)
-    return zarr::make_sink(name, kind == FileKind::zarr2 ? 2 : 3, policy, array);
+  if (is_zarr(kind)) return zarr::make_sink(name, kind == FileKind::zarr2 ? 2 : 3, policy, array);
   if (array.compression != Compression::none && kind != FileKind::tiff)
     throw UsageError("{}: --compress is for HDF5, TIFF and Zarr", name.file);
   if (!name.dataset.empty())
@@ -166,7 +167,8 @@ class NumberedSink final : public Sink {
     }
     for (const auto& [number, file] : earlier_) {
       // Its own checks give the messages.
-      if (!policy.overwrite || inputs.contains(std::filesystem::canonical(file, ignored))) {
+      if (!policy.overwrite || is_zarr(kind) ||
+          inputs.contains(std::filesystem::canonical(file, ignored))) {
         open_file_sink(kind_, {file, dataset_}, policy, array_);
       }
     }
@@ -324,14 +326,16 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   const DatasetName name = split_dataset(target.path);
   if (options.shape.size() > 2 &&
       (kind == FileKind::tiff || kind == FileKind::mrc || kind == FileKind::hdf5))
-    throw UsageError("{}: frames of {} axes can be written only as npy or raw", target.path,
+    throw UsageError("{}: frames of {} axes can be written only as npy, zarr or raw", target.path,
                      options.shape.size());
   if (options.levels && kind != FileKind::png)
     throw UsageError("{}: holds the values as they are; --range is for PNG and video", target.path);
   if (target.sets_encoding())
     throw UsageError("{}: only video has a codec or a pixel format", target.path);
 
-  const std::vector<int64_t> axes = kind == FileKind::npy ? options.shape : std::vector<int64_t>();
+  const std::vector<int64_t> axes =
+      kind == FileKind::npy || (is_zarr(kind) && options.shape.size() > 2) ? options.shape
+                                                                           : std::vector<int64_t>();
   ArrayFile array{1,
                   !arrangement.is_plain(),
                   arrangement,

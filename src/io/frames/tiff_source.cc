@@ -183,7 +183,8 @@ StoredFrames properties_of(TIFF* tiff, const Page& page, std::string_view text,
   return {
       .wide_kind = page.type.wide_kind,
       .pixel_size = size,
-      .has_gaps = options.marks_gaps && detector.names_detector && kind_of(page.type.type) != 'f'};
+      .has_gaps = options.marks_gaps && detector.names_detector && kind_of(page.type.type) != 'f',
+      .are_gaps_negative = true};
 }
 
 Tiff open_again(const std::string& path) {

@@ -60,13 +60,13 @@ class WideIntegers final : public WrappedSource {
   Notices& notices_;
 };
 
-// Frames that take more room than they do in the file. Each grows where it was read, from its end.
-class ExpandedFrames final : public WrappedSource {
+// Frames that are changed where they were read. One that takes more room grows from its end.
+class ConvertedFrames final : public WrappedSource {
  public:
-  using Expand = void (*)(std::span<std::byte> frame, Plane shape);
+  using Convert = void (*)(std::span<std::byte> frame, Plane shape);
 
-  ExpandedFrames(std::unique_ptr<Source> source, StreamFormat format, Expand expand)
-      : WrappedSource(std::move(source)), format_(std::move(format)), expand_(expand) {}
+  ConvertedFrames(std::unique_ptr<Source> source, StreamFormat format, Convert convert)
+      : WrappedSource(std::move(source)), format_(std::move(format)), convert_(convert) {}
 
   const StreamFormat& format() const override { return format_; }
 
@@ -77,14 +77,14 @@ class ExpandedFrames final : public WrappedSource {
     ReadResult result = source_->read(request);
     result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
       if (fetch) fetch();
-      for (size_t i = 0; i < count; ++i) expand_(request.frame(i), format_.planes.front());
+      for (size_t i = 0; i < count; ++i) convert_(request.frame(i), format_.planes.front());
     };
     return result;
   }
 
  private:
   StreamFormat format_;
-  Expand expand_;
+  Convert convert_;
 };
 
 void expand_halves(std::span<std::byte> frame, Plane shape) {
@@ -116,6 +116,14 @@ void expand_nibbles(std::span<std::byte> frame, Plane shape) {
       to[2 * i + 1] = pair >> 4;
     }
     if (columns % 2 != 0) to[columns - 1] = pairs.back() & std::byte{15};
+  }
+}
+
+template <class Sample>
+void mark_negatives(std::span<std::byte> frame, Plane shape) {
+  if constexpr (std::is_integral_v<Sample> && std::is_signed_v<Sample>) {
+    for (Sample& value : std::span(reinterpret_cast<Sample*>(frame.data()), shape.samples()))
+      value = value < 0 ? gap_value<Sample>() : value;
   }
 }
 
@@ -203,18 +211,25 @@ double from_half(uint16_t bits) {
 std::unique_ptr<Source> widen_halves(std::unique_ptr<Source> halves) {
   StreamFormat format = halves->format();
   format.sample_type = SampleType::f32;
-  return std::make_unique<ExpandedFrames>(std::move(halves), format, expand_halves);
+  return std::make_unique<ConvertedFrames>(std::move(halves), format, expand_halves);
 }
 
 std::unique_ptr<Source> split_nibbles(std::unique_ptr<Source> pairs, int columns) {
   StreamFormat format = pairs->format();
   format.planes.front().columns = columns;
-  return std::make_unique<ExpandedFrames>(std::move(pairs), format, expand_nibbles);
+  return std::make_unique<ConvertedFrames>(std::move(pairs), format, expand_nibbles);
 }
 
 std::unique_ptr<Source> unpack(StoredFrames stored, const std::string& name,
                                const IoContext& context) {
   std::unique_ptr<Source> source = std::move(stored.source);
+  if (const StreamFormat format = source->format();
+      stored.has_gaps && stored.are_gaps_negative && kind_of(format.sample_type) == 'i') {
+    source = std::make_unique<ConvertedFrames>(std::move(source), format,
+                                               visit_sample_type(format.sample_type, [](auto zero) {
+                                                 return &mark_negatives<decltype(zero)>;
+                                               }));
+  }
   if (stored.wide_kind == 'i')
     source = std::make_unique<WideIntegers<int64_t>>(std::move(source), name, context.notices);
   if (stored.wide_kind == 'u')

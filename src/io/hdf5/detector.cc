@@ -183,7 +183,7 @@ std::optional<std::vector<PixelRun>> Detector::find_gaps(Plane shape, const std:
   }
   if (used.empty() && !is_eiger()) return std::nullopt;
   const std::string_view marked = frames_.kind() == 'u'   ? "at the type's greatest value"
-                                  : frames_.kind() == 'i' ? "that are negative"
+                                  : frames_.kind() == 'i' ? "at the type's least value"
                                                           : "that are NaN";
   if (used.empty()) {
     notices.note(fmt::format("pixels {} are the detector's gaps, and are left out", marked));
