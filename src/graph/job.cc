@@ -258,10 +258,12 @@ std::string Job::summary_line(const Totals& totals, const std::string& findings,
                               bool gives_findings) const {
   const auto frames = static_cast<double>(totals.frames_in);
   if (!chosen_device_) return findings;
+  // A reduction's pace is that of its input.
+  const double pace =
+      (options_.counts_frames ? frames : static_cast<double>(totals.frames_out)) / taken;
   if (portion_) {
     return fmt::format("{}; {} out in {:.2f} s: {:.0f} frames/s", findings,
-                       counted(totals.frames_out, "frame"), taken,
-                       static_cast<double>(totals.frames_out) / taken);
+                       counted(totals.frames_out, "frame"), taken, pace);
   }
   if (input_.kind == FrameKind::sample) {
     const double length = frames / input_.rate.value();
@@ -277,8 +279,7 @@ std::string Job::summary_line(const Totals& totals, const std::string& findings,
                        findings, taken, frames / taken);
   }
   return fmt::format("{} in ({}), {} out in {:.2f} s: {:.0f} frames/s",
-                     counted(totals.frames_in, "frame"), findings, totals.frames_out, taken,
-                     static_cast<double>(totals.frames_out) / taken);
+                     counted(totals.frames_in, "frame"), findings, totals.frames_out, taken, pace);
 }
 
 void Job::finish_part() {

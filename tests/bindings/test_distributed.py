@@ -177,9 +177,9 @@ def test_reductions_join_to_the_result_of_one_machine(client, settings):
     chain = [Job("apply", expr="in(x,y) - past(1,x,y)"), Job("reduce", **settings)]
     if settings["statistic"] == "max":
         chain = chain[1:]
-    assert [one.output.name for one in run_ranges(client, chain, "in.tif", "out/a.h5", pieces=3)] == [
-        "a.h5"
-    ]
+    assert [
+        one.output.name for one in run_ranges(client, chain, "in.tif", "out/a.h5", pieces=3)
+    ] == ["a.h5"]
     assert listing() == ["out/a.h5"]
     headrace.files.run("in.tif", "whole.h5", chain)
     with h5py.File("out/a.h5") as joined, h5py.File("whole.h5") as whole:

@@ -16,6 +16,8 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 try:
     from distributed import Client, Nanny, Scheduler, SpecCluster, wait
 except ModuleNotFoundError as error:
@@ -166,6 +168,7 @@ def _reduce_in_parts(
     parts = steps_of(jobs)
     for job in parts:
         job.options |= dict.fromkeys(written) | {"overwrite": True}
+    sample = steps_of(parts)
     if every is None:
         parts[-1].options |= {"stage": "partial", "out_dtype": None}
         own = {"stage": "join", "statistic": statistic, "out_dtype": last.options.get("out_dtype")}
@@ -177,6 +180,10 @@ def _reduce_in_parts(
     try:
         client.submit(shutil.rmtree, folder, ignore_errors=True, pure=False).result()
         made = _run(client, parts, list(zip([input] * len(names), names, bounds, strict=True)))
+        if every is None and statistic in ("min", "max"):
+            # A partial result is float64, and an extreme may have its input's type.
+            first = _run(client, sample, [(input, folder / "first.npy", {"end": 1})])[0].output
+            own["out_dtype"] = client.submit(lambda: np.load(first).dtype, pure=False).result()
         join = [Job("reduce", **own, **written, **running)]
         joined = client.submit(_make, join, list(map(str, names)), whole, {}, pure=False).result()
     finally:

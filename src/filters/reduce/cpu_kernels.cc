@@ -56,7 +56,8 @@ HWY_INLINE void add_values(Tag tag, const double* values, double* state, size_t 
     const auto squares = load(kSquares);
     const auto above = hn::Sub(value, next);
     const auto apart = hn::Sub(above, mean_before);
-    const auto mean = hn::Add(mean_before, hn::Div(apart, count));
+    const auto share = kSkips ? hn::Div(hn::Set(tag, 1), count) : hn::Set(tag, 1 / (seen + 1));
+    const auto mean = hn::Add(mean_before, hn::Mul(apart, share));
     store(kMeanAbove, mean, mean_before);
     store(kSquares, hn::Add(squares, hn::Mul(apart, hn::Sub(above, mean))), squares);
   }

@@ -19,7 +19,7 @@ KERNEL accumulate(INPUT(frames), OUTPUT(state), const struct Reduction job) {
     if (job.statistic != kStd) continue;
     const double above = value - all.level;
     const double apart = above - all.mean_above;
-    all.mean_above += apart / all.count;
+    all.mean_above += apart * (1 / all.count);
     all.squares += apart * (above - all.mean_above);
   }
   store_moments(planes, at, (long)job.columns * job.rows, all, job.skips != 0,
