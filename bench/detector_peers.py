@@ -84,7 +84,7 @@ def libertem_mean(file: Path, count: int) -> Timed:
 
         def work() -> Values:
             found = context.run_udf(dataset=scan, udf=SumUDF(), corrections=corrections)
-            return np.asarray(found["intensity"].data) / count
+            return np.asarray(found["intensity"].data / count)
 
         work()
         return timed(work)

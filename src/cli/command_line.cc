@@ -43,7 +43,8 @@ std::vector<std::string> with_optional_values(const std::vector<std::string>& wo
     } else if (*word == "--compress") {
       std::error_code ignored;
       const bool is_name = next.find_first_of("./") != std::string::npos || next == kNullName ||
-                           std::filesystem::exists(next, ignored);
+                           (std::ranges::count(frames::kCompressionNames, lower_case(next)) == 0 &&
+                            std::filesystem::exists(next, ignored));
       completed.push_back("--compress=" + (is_name || next.starts_with('-') ? "auto" : *++word));
     } else {
       completed.push_back(*word);

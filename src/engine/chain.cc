@@ -82,7 +82,7 @@ void Chain::prepare(std::span<Operator* const> operators) {
     step.contract = op->prepare(links_.back().format, *step.compute);
     const Contract& contract = step.contract;
     if (std::min({contract.past, contract.future, contract.drains}) < 0 ||
-        std::min({contract.consumes, contract.produces, contract.thinning}) < 1) {
+        std::min({contract.consumes, contract.produces, contract.decimation}) < 1) {
       throw Error("an operator declared a negative history or a rate of zero");
     }
     if (contract.measured_bytes > 0 &&
@@ -103,7 +103,7 @@ void Chain::choose_buffering() {
   for (size_t i = 0; i < steps_.size(); ++i) {
     const Contract& contract = steps_[i].contract;
     frames *= static_cast<double>(contract.produces) / static_cast<double>(contract.consumes) /
-              static_cast<double>(contract.thinning);
+              static_cast<double>(contract.decimation);
     widest_bytes =
         std::max(widest_bytes, frames * static_cast<double>(contract.output.frame_stride()));
     wants_long_batches = wants_long_batches || contract.wants_long_batches;
@@ -135,13 +135,13 @@ void Chain::choose_buffering() {
   if (buffering_.depth == 0) buffering_.depth = std::min(copies ? 6 : 2, affordable);
   buffering_.readers = std::clamp(buffering_.readers, 1, affordable);
   // Results that come seldom never queue, and their slots are slow to pin.
-  output_slots_ = is_thinned() && frames < 0.1 ? std::min(buffering_.depth, 2) : buffering_.depth;
+  output_slots_ = is_decimated() && frames < 0.1 ? std::min(buffering_.depth, 2) : buffering_.depth;
 }
 
 int64_t Chain::max_results(size_t step, int64_t steps) const {
   const Contract& contract = steps_[step].contract;
   const int64_t channels = contract.output.channels;
-  const int64_t groups = 1 + (divide_up(steps, channels) - 1) / contract.thinning;
+  const int64_t groups = 1 + (divide_up(steps, channels) - 1) / contract.decimation;
   return std::min(steps, channels * groups) * contract.produces;
 }
 
@@ -262,7 +262,7 @@ void Chain::catch_up() {
 void Chain::drain(bool goes_on) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     Step& step = steps_[i];
-    if (goes_on && step.contract.thinning > 1) return;
+    if (goes_on && step.contract.decimation > 1) return;
     if (!std::exchange(step.in_sequence, false)) continue;
     drain_measurements(i);
     step.history->end();

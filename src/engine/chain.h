@@ -72,8 +72,9 @@ class Chain {
 
   int output_slots() const { return output_slots_; }
   // Whether many frames may go in before a result comes out.
-  bool is_thinned() const {
-    return std::ranges::any_of(steps_, [](const Step& step) { return step.contract.thinning > 1; });
+  bool is_decimated() const {
+    return std::ranges::any_of(steps_,
+                               [](const Step& step) { return step.contract.decimation > 1; });
   }
 
   // Before the first push. The observer must outlive the chain.

@@ -24,7 +24,7 @@ struct Contract {
   // What measure() writes for each picture: a few numbers for the host. It needs a `past`.
   size_t measured_bytes = 0;
   // Of arrays: it gives a result for only one in so many frames of each channel.
-  int64_t thinning = 1;
+  int64_t decimation = 1;
   // On the CPU its batches stay in the cache however long they are, as it works band by band.
   bool works_in_bands = false;
 };

@@ -158,7 +158,8 @@ class Segment {
       latest_read_ = arrival.read_at;
       chain_.push(std::move(arrival.slot));
       // Steps that give no result would show no progress.
-      if (input_.planes.empty() || chain_.is_thinned()) statistics_.set_frames_done(frames_pushed_);
+      if (input_.planes.empty() || chain_.is_decimated())
+        statistics_.set_frames_done(frames_pushed_);
       // Live input must not wait for later frames to push it through.
       if (chain_.awaits_measurements() && !to_submit_.is_ready(pipeline_.latency))
         chain_.catch_up();

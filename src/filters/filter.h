@@ -121,7 +121,7 @@ struct Plan {
 
   // Its one operator gives a frame for each, by launches that have the result's rows and need no
   // other rows of each other's results.
-  bool makes_rows_apart = false;
+  bool has_independent_rows = false;
   // If set, it is handed such an operator of the filter before, and runs that within its own.
   std::function<void(std::unique_ptr<Operator>)> fuse;
 

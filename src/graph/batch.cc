@@ -20,7 +20,7 @@ using State = BatchEntry::State;
 double work_of(const BatchEntry& entry, Media takes, Job& job) {
   Notices unheard([](Severity, const std::string&) {});
   try {
-    const JobInput input(job, takes, {.files = {entry.input}, .wants_times = true}, unheard);
+    const JobInput input(job, takes, {.files = entry.files(), .wants_times = true}, unheard);
     const auto frame_bytes = static_cast<double>(input.format().frame_bytes());
     if (const std::optional<FrameRange>& range = input.counted_range())
       return frame_bytes *
@@ -59,13 +59,6 @@ void set_cut_off_file_aside(const std::string& output, Notices& notices) {
       fmt::format("{}: is no whole video, so it is moved to {} and made again", output, name));
 }
 
-void make_folder_for(const std::string& output) {
-  const std::filesystem::path folder = std::filesystem::path(output).parent_path();
-  std::error_code failure;
-  if (!folder.empty()) std::filesystem::create_directories(folder, failure);
-  if (failure) throw Error("{}: cannot be made: {}", folder.string(), failure.message());
-}
-
 class BatchRunner {
  public:
   BatchRunner(const Batch& batch, Job& job) : batch_(batch), job_(job) {
@@ -99,7 +92,7 @@ class BatchRunner {
     for (size_t i = 0; i < pending_.size() && !job_.is_stopped(); ++i) {
       const BatchEntry& entry = *pending_[i];
       const Portion portion = portion_of(i);
-      job_.turn_to(entry.input, portion);
+      job_.turn_to(entry.files().front(), portion);
       job_.tell(fmt::format("[{}/{}] {} -> {}{}", i + 1, pending_.size(), entry.input, entry.output,
                             time_left(portion.done_before, Clock::now() - start)));
       try {
@@ -177,6 +170,13 @@ class BatchRunner {
 };
 
 }  // namespace
+
+void make_folder_for(const std::string& output) {
+  const std::filesystem::path folder = std::filesystem::path(output).parent_path();
+  std::error_code failure;
+  if (!folder.empty()) std::filesystem::create_directories(folder, failure);
+  if (failure) throw Error("{}: cannot be made: {}", folder.string(), failure.message());
+}
 
 Summary run_batch(const Batch& batch, Job& job,
                   const std::function<Summary(const BatchEntry&)>& run) {

@@ -17,7 +17,10 @@ struct BatchEntry {
   std::string output;
   std::string comparison;  // empty if none is wanted
   State state = State::to_do;
-  std::string label;  // with --each: what its other files are called
+  std::string label;                // with --each: what its other files are called
+  std::vector<std::string> series;  // the files that `input` stands for, if it is no file
+
+  std::vector<std::string> files() const { return series.empty() ? std::vector{input} : series; }
 };
 
 struct Batch {

@@ -10,8 +10,8 @@ namespace headrace::graph {
 // The last name is a folder, or has {} for each input's name. It changes nothing on the disk.
 Batch list_each(const std::vector<std::string>& names, const FilterChain& chain);
 
-// The request for one entry: a file that a filter writes, such as a plot, gets the entry's label.
-// Without a label, those files are left out.
+// The request for one entry: a file that a filter writes, such as a plot, gets the entry's label,
+// and its folder is made. Without a label, those files are left out.
 Request request_for(const std::string& label, Request request, const FilterChain& chain);
 
 }  // namespace headrace::graph

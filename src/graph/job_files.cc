@@ -91,12 +91,16 @@ std::shared_ptr<const Array> JobFiles::share_table(const OptionFile& file, bool 
 std::shared_ptr<const Array> JobFiles::share_frame(const OptionFile& file,
                                                    const StreamFormat& input) {
   std::shared_ptr<const Array>& frame =
-      job_.tables().frames[{file.name, file.table.get(), input.channels, input.has_gaps}];
+      job_.tables().frames[{file.name, file.table.get(), input.channels}];
   if (frame) return frame;
   if (file.table || frames::is_piped_table(file.name)) {
     frame = frames::mean_frame(share_table(file, input.channels > 1), input, job_.io());
   } else {
-    frame = frames::load_mean_frame(file.name, input, job_.io());
+    const JobOptions& job = job_.options();
+    const bool has_choice = std::ranges::count(job.table.all(), "file-mask", &Option::name) > 0;
+    frame = frames::load_mean_frame(
+        file.name, input, has_choice ? std::optional(job.arrays.marks_gaps) : std::nullopt,
+        job_.io());
   }
   return frame;
 }

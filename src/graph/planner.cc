@@ -267,7 +267,7 @@ class Planner {
                                           plan));
       if (index > 0 && plans.back().needs_host_input)
         throw UsageError("only the first filter can have a calibration");
-      if (index > 0 && plans[index].fuse && plans[index - 1].makes_rows_apart) {
+      if (index > 0 && plans[index].fuse && plans[index - 1].has_independent_rows) {
         plans[index].fuse(std::move(plans[index - 1].operators.front()));
         plans[index - 1].operators.clear();
       }

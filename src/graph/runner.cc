@@ -104,12 +104,12 @@ ExitStatus run_as_batch(const Request& request, FilterChain& chain, Caller& call
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (const BatchEntry& entry : batch.entries) {
-    inputs.push_back(entry.input);
+    std::ranges::copy(entry.files(), std::back_inserter(inputs));
     outputs.insert(outputs.end(), {entry.output, entry.comparison});
   }
   Job job(caller, chain.options(), files_read(inputs, chain), outputs);
   const auto names_of = [&](const BatchEntry& entry) {
-    return Names{.inputs = {{entry.input}},
+    return Names{.inputs = {entry.files()},
                  .output = entry.output,
                  .comparison = entry.comparison,
                  .is_of_batch = true};

@@ -195,6 +195,8 @@ def test_a_zarr_output_is_skipped_or_replaced_and_tables_keep_their_numbers(clie
     for overwrite, skipped in ((False, False), (False, True), (True, False)):
         job = Job("reduce", overwrite=overwrite)
         assert run_ranges(client, job, "in.npy", "a.zarr", pieces=2)[0].was_skipped == skipped
+    with pytest.raises(headrace.UsageError, match="also an input"):
+        run_files(client, job, ["a.zarr:/"], ["a.zarr"])
     parts = run_ranges(client, Job("measure"), "in.npy", "out/b.npy", pieces=2)
     table = np.concatenate([np.load(part.output) for part in parts])
     assert list(table["frame"]) == list(table["mean"]) == list(range(6))

@@ -59,6 +59,13 @@ JOBS = [
     ),
     Job("apply", "apply {input} {output} --expr in(x,y)+1", "in.npy", ("out.npy",), ("-",)),
     Job(
+        "measure",
+        "measure {input} {output}",
+        "in.npy",
+        ("out.npy", "out.csv", "out.h5"),
+        ("-",),
+    ),
+    Job(
         "steer",
         f"beam steer {{input}} {{output}} {ARRAY} --azimuth 30",
         "in.wav",
@@ -120,7 +127,9 @@ def frames_in(name):
             return len(tifffile.imread(name))
         case ".h5":
             with h5py.File(name) as file:
-                return len(file["data"][:])
+                return len(file["data" if "data" in file else "sum"][:])
+        case ".csv":
+            return len(np.loadtxt(name, delimiter=",", skiprows=1, ndmin=2))
         case ".wav":
             return len(wavfile.read(name)[1])
         case ".raw":

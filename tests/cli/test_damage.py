@@ -91,7 +91,41 @@ class TestArrays:
         assert "cut off" in messages
         assert_same(found, frames[:3])
 
-    class TestSound:
+    def test_a_damaged_hdf5_chunk_is_zeros(self, frames, read):
+        with h5py.File("in.h5", "w") as file:
+            stack = file.create_dataset("d", data=frames, chunks=(1, 24, 32), fletcher32=True)
+            offset = stack.id.get_chunk_info(2).byte_offset
+        overwrite("in.h5", offset, 40)
+        messages, found = read("in.h5")
+        frames[2] = 0
+        assert "frame 2 is filled in" in messages
+        assert_same(found, frames)
+
+    def test_a_broken_file_among_files_of_one_frame_is_zeros(self, frames, read):
+        for number, frame in enumerate(frames):
+            tifffile.imwrite(f"f{number}.tif", frame)
+        cut("f2.tif")
+        os.truncate("f4.tif", 0)
+        messages, found = read("f%d.tif")
+        frames[[2, 4]] = 0
+        assert re.findall(r"(f\d).tif: .*taken as zeros", messages) == ["f2", "f4"]
+        assert_same(found, frames)
+
+    def test_broken_files_among_stacks_give_what_they_have(self, frames, read):
+        for name in "abcd":
+            frames.tofile(f"{name}.raw")
+        os.truncate("b.raw", 100)
+        cut("c.raw", 0.5)
+        messages, found = read("a.raw b.raw c.raw d.raw --shape 24x32 --dtype u16")
+        assert re.search("b.raw: .*left out", messages)
+        assert re.search(r"c.raw: is cut off in frame 2 .*: after 2 whole frames", messages)
+        assert_same(found, np.concatenate([frames, frames[:2], frames]))
+
+    def test_a_missing_file_among_them_is_a_mistake(self, data, read):
+        assert "No such file" in read(data / "in.npy", "typo.npy", status=1)[0]
+
+
+class TestSound:
     @pytest.fixture
     def samples(self):
         values = noise(3 * RATE, "i2") // 4

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import tifffile
@@ -29,8 +30,9 @@ def test_outputs_have_their_inputs_names_and_formats_and_shapes():
 def test_a_pattern_names_the_outputs_and_each_has_its_plot():
     for name in "ab":
         np.save(name, noise((3, 5, 6)))
-    measure("a.npy b.npy out/{}_curve.csv --each --plot out/curve.png")
-    assert listing("out") == ["a_curve.csv", "b_curve.csv", "curve.a.png", "curve.b.png"]
+    measure("a.npy b.npy out/{}/{}_curve.csv --each --plot plots/curve.png")
+    assert listing("out/a") + listing("out/b") == ["a_curve.csv", "b_curve.csv"]
+    assert listing("plots") == ["curve.a.png", "curve.b.png"]
 
 
 def test_it_goes_on_after_a_bad_input_and_replaces_nothing():
@@ -50,3 +52,20 @@ def test_no_input_is_taken_for_an_output(output):
     reduce("a.npy b.npy", output, "--each --overwrite", status=(1, 2))
     assert listing(".") == ["a.npy", "b.npy"]
     assert np.array_equal([np.load("a.npy"), np.load("b.npy")], frames)
+
+
+def test_a_series_of_single_frames_is_one_scan_and_a_master_file_stands_for_its_parts():
+    frames = noise((3, 5, 6))
+    for folder in ("run.1", "eiger"):
+        Path(folder).mkdir()
+    for number, frame in enumerate(frames):
+        np.save(f"run.1/dark_{number}.npy", frame)
+    with h5py.File("eiger/a_data_000001.h5", "w") as file:
+        file["entry/data/data"] = frames
+    with h5py.File("eiger/a_master.h5", "w") as file:
+        file["entry/data/data_000001"] = h5py.ExternalLink("a_data_000001.h5", "entry/data/data")
+    reduce("run.1/ run.1/dark_%d.npy eiger eiger/a_data_000001.h5:/entry/data out/{}.npy --each")
+    names = ["a_data_000001_entry_data.npy", "a_master.npy", "dark.npy", "run.1.npy"]
+    assert listing("out") == names
+    for name in names:
+        assert_close(np.load(f"out/{name}"), frames.mean(axis=0))

@@ -61,6 +61,18 @@ def test_without_a_mask_the_greatest_value_is_a_gap(master):
     assert_left_out("a_data_000002.h5", GAP, FRAMES[4:])
 
 
+def test_its_gaps_are_left_out_of_a_table_too(master):
+    np.save("scan.npy", np.zeros(SHAPE))
+    headrace("apply scan.npy out.npy --expr dark(x,y) --table", f"dark={master}")
+    np.testing.assert_allclose(np.load("out.npy")[0], np.where(GAP, np.nan, FRAMES.mean(0)))
+
+
+def test_negative_values_are_data():
+    frames = FRAMES.astype("i4") - 50
+    save("in.h5", {"entry/data/data": frames, f"{DETECTOR}/pixel_mask": MASK})
+    assert_left_out("in.h5", REJECTED, frames)
+
+
 def test_a_mask_that_is_lost_is_damage(master):
     save(master, {f"{DETECTOR}/pixel_mask": h5py.ExternalLink("a_meta.h5", "mask")})
     assert "a_meta.h5 is missing" in assert_left_out(master, GAP, status=3)

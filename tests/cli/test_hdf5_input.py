@@ -141,20 +141,23 @@ class TestMasterFile:
             link = h5py.ExternalLink(name, "entry/data/data")
             save("run/a_master.h5", {f"entry/data/data_{part:06}": link})
 
+    def read(self, name, *flags, **options):
+        return read(name, "--file-mask ignore", *flags, **options)
+
     def test_it_is_one_stack(self):
-        assert_same(read("run/a_master.h5").frames, FRAMES)
-        assert_same(read("run/a_master.h5", "--start 2 --frames 5").frames, FRAMES[2:])
-        assert_same(read("run/a_master.h5:/entry/data/data_000002").frames, FRAMES[3:6])
+        assert_same(self.read("run/a_master.h5").frames, FRAMES)
+        assert_same(self.read("run/a_master.h5", "--start 2 --frames 5").frames, FRAMES[2:])
+        assert_same(self.read("run/a_master.h5:/entry/data/data_000002").frames, FRAMES[3:6])
 
     def test_a_missing_part_is_named_and_later_frames_keep_their_numbers(self):
         Path("run/a_data_000002.h5").unlink()
-        result = read("run/a_master.h5", status=3)
+        result = self.read("run/a_master.h5", status=3)
         assert "a_data_000002.h5 is missing" in result.messages
         assert_same(result.frames, np.concatenate([FRAMES[:3], 0 * FRAMES[3:6], FRAMES[6:]]))
 
     def test_a_part_that_is_cut_off_gives_what_it_holds(self):
         save_cut_off("run/a_data_000002.h5", FRAMES[3:6], 1, "entry/data/data")
-        result = read("run/a_master.h5", status=3)
+        result = self.read("run/a_master.h5", status=3)
         assert "a_data_000002.h5 is cut off; frames 4 to 5 are zeros" in result.messages
         assert_same(result.frames, np.concatenate([FRAMES[:4], 0 * FRAMES[4:6], FRAMES[6:]]))
 
@@ -174,14 +177,14 @@ class TestMasterFile:
         assert "later.h5 is missing" in read("run/a_master.h5", status=3).messages
         settings = "entry/instrument/detector/detectorSpecific"
         save("run/a_master.h5", {f"{settings}/nimages": 7, f"{settings}/ntrigger": 1})
-        assert_same(read("run/a_master.h5").frames, FRAMES)
+        assert_same(self.read("run/a_master.h5").frames, FRAMES)
 
     def test_a_short_last_part_keeps_its_number(self):
         with h5py.File("run/a_data_000003.h5", "a") as file:
             file["entry/data/data"].attrs["image_nr_low"] = 7
         Path("run/a_data_000001.h5").unlink()
         Path("run/a_data_000002.h5").unlink()
-        assert_same(read("run/a_master.h5", status=3).frames[6:], FRAMES[6:])
+        assert_same(self.read("run/a_master.h5", status=3).frames[6:], FRAMES[6:])
 
 
 def save_virtual(frames, places):

@@ -68,7 +68,7 @@ def test_nearest_marks_masked_pixels_in_any_type(mask):
     assert "no data is 65535" in remap(job, "--out-dtype u16").messages
     assert_same(np.load("out.npy"), np.where(mask, 65535, np.minimum(frames, 65534)).astype("u2"))
     assert "clipped to -2147483647" in remap(job, "--out-dtype i32").messages
-    assert_same(np.load("out.npy"), np.where(mask, -1, frames.astype("i4")))
+    assert_same(np.load("out.npy"), np.where(mask, -(2**31), frames).astype("i4"))
 
 
 def test_a_radial_average_is_the_mean_of_the_pixels_that_remain(mask):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from arrays import assert_close, noise, saved
-from media import backends, headrace, measure, samples
+from media import backends, ffmpeg, headrace, measure, samples
 from scipy import ndimage
 
 QUANTITIES = ("sum", "mean", "min", "max", "centroid_x", "centroid_y", "pixels")
@@ -100,6 +100,16 @@ def test_a_table_is_added_to_the_scans_own_file():
         assert np.array_equal(file["entry/data"], frames)
         assert list(file["entry/curve/sum"]) == list(frames.sum(axis=(1, 2)))
         assert file["entry/curve/sum"].compression == "gzip"
+
+
+def test_a_mask_may_be_painted_in_red_and_labels_in_colour_are_refused():
+    np.save("in.npy", np.ones((2, 20, 30)))
+    ffmpeg(
+        "-f lavfi -i color=black:30x20,format=rgb24,drawbox=0:0:4:5:red:fill -frames:v 1 red.png"
+    )
+    measure("in.npy out.npy --mask red.png")
+    assert list(np.load("out.npy")["pixels"]) == [580, 580]
+    assert "has colours" in measure("in.npy null --labels red.png", status=2).messages
 
 
 def test_channels_have_columns_of_their_own():

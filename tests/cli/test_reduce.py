@@ -159,6 +159,35 @@ def test_a_frame_that_cannot_be_read_is_left_out_and_not_taken_as_zeros():
     told = reduce("f_%d.tif out.npy", status=3).messages
     assert "f_2.tif" in told and "left out 1 frame" in told
     assert_close(np.load("out.npy"), frames[[0, 1, 3]].mean(axis=0))
+    headrace("run f_%d.tif change.npy -f apply --expr in(x,y)-past(1,x,y) -f reduce", status=3)
+    assert_close(np.load("change.npy"), (frames[1] - frames[0].astype(float)) / 2)
+    Path("count.kernel").write_text("state real n; real pixel(int x, int y) { n += 1; return n; }")
+    headrace(
+        "run f_%d.tif n.npy -f apply --kernel count.kernel -f reduce --statistic max", status=3
+    )
+    assert (np.load("n.npy") == 3).all()
+
+
+def test_masked_pixels_stay_left_out_in_an_integer_type():
+    np.save("in.npy", np.full((4, 5, 11), 40000, "u2"))
+    tifffile.imwrite("mask.tif", np.eye(5, 11, 5, dtype=bool))
+    chain = "-f reduce --mask mask.tif --statistic sum --out-dtype u16"
+    assert "no data is 65535" in headrace("run in.npy out.npy", chain).messages
+    assert_same(np.load("out.npy"), (65534 + np.eye(5, 11, 5)).astype("u2"))
+    headrace("run in.npy table.npy", chain, "-f measure")
+    assert np.load("table.npy")[["pixels", "max"]].tolist() == [(50, 65534)]
+
+
+def test_a_stack_that_is_labelled_as_channels_gets_a_warning():
+    tifffile.imwrite("in.tif", noise((4, 8, 9), "u2"), imagej=True)
+    assert "add --axes TYX" in reduce("in.tif out.npy").messages
+
+
+def test_a_folder_with_a_codecs_name_is_no_input():
+    frames = saved("in.npy", noise((3, 5, 6)))
+    Path("gzip").mkdir()
+    reduce("--compress gzip in.npy gzip/out.tif")
+    assert_close(tifffile.imread("gzip/out.tif"), frames.mean(axis=0))
 
 
 def test_video_stays_video_in_colour_at_the_lower_rate():
@@ -179,6 +208,7 @@ def test_video_stays_video_in_colour_at_the_lower_rate():
         ("out.npy --mask ones.npy", "leaves out every pixel"),
         ("out.npy --stage partial --statistic median", "cannot be joined"),
         ("out.csv", "measure"),
+        ("out.png --every 2", "number the files"),
     ],
 )
 def test_mistakes_are_named(flags, cause):

@@ -153,9 +153,9 @@ TEST(Translator, KeepsThePixelSizeWithTheShape) {
 TEST(Translator, ChecksATableOfFramesOnlyIfItMayBeTooShort) {
   const StreamFormat format = make_array_format(SampleType::u16, kKernelShape);
   apply::Program program = program_of("in(x, y) / t(frame)");
-  EXPECT_FALSE(apply::UserKernel(apply::translate(program, format), format).makes_rows_apart());
+  EXPECT_FALSE(apply::UserKernel(apply::translate(program, format), format).has_independent_rows());
   program.frames = 3;
-  EXPECT_TRUE(apply::UserKernel(apply::translate(program, format), format).makes_rows_apart());
+  EXPECT_TRUE(apply::UserKernel(apply::translate(program, format), format).has_independent_rows());
 }
 
 TEST(Translator, SeesWhichTablesStandForOneFrame) {

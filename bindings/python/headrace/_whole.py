@@ -215,7 +215,7 @@ def reduce(
 def measure(
     frames: Any, *, axes: str | None = None, **settings: Unpack[options.Measure]
 ) -> NDArray[np.void]:
-    """A record for each frame, on the host. A field has an axis for any channels, and for regions."""
+    """A record for each frame, on the host. A field has axes for any channels and regions."""
     table: NDArray[np.void] = _on_arrays(Job("measure", **settings), frames, axes, None)
     return table
 

@@ -31,6 +31,7 @@ from headrace.options import Name, RestoreFiles
 
 __all__ = ["Result", "local_cluster", "restore_archive", "run_files", "run_ranges"]
 
+_ARRAY_FORMATS = ("npy", "tif", "h5", "hdf", "nx", "mrc", "zarr", "raw")
 _ZARR_METADATA = ("zarr.json", ".zarray")
 
 
@@ -151,13 +152,14 @@ def _reduce_in_parts(
     if last.options.get("stage") or not (every is None or str(every).removesuffix("f").isdigit()):
         raise UsageError("give reduce no stage, and every as a number of frames")
     whole = Path(_located(output))
-    _check_names([_located(input)], [whole])
+    _check_names(jobs, [_located(input)], [whole])
     if not _option(jobs, "overwrite") and client.submit(whole.exists, pure=False).result():
         return Result(whole, was_skipped=True)
     group = 1 if every is None else int(str(every).removesuffix("f")) or 1
     starts = sorted({int(length * i / pieces) // group * group for i in range(pieces)})
-    # A median needs all its frames in one place.
-    if (statistic == "median" and every is None) or len(starts) == 1:
+    # A median needs all its frames in one place, and parts would lose a video's colour and times.
+    is_of_arrays = (_option(jobs, "format") or whole.suffix[1:]).lower().startswith(_ARRAY_FORMATS)
+    if (statistic == "median" and every is None) or not is_of_arrays or len(starts) == 1:
         return _run(client, jobs, [(input, output, {})])[0]
 
     # Those of the output are for the join alone, and those of the device for all.
@@ -262,8 +264,17 @@ def _checked(chain: Chain) -> list[Job]:
     return jobs
 
 
-def _check_names(inputs: list[str], outputs: list[Path]) -> None:
-    taken = Counter([*set(map(os.path.realpath, inputs)), *map(os.path.realpath, outputs)])
+def _files_read(jobs: list[Job], inputs: Iterable[str]) -> set[str]:
+    """With the folders that they lie in, since a Zarr output is one."""
+    values = [value for job in map(_with_paths, jobs) for value in job.options.values()]
+    values += [one for value in values if isinstance(value, Mapping) for one in value.values()]
+    tables = [value for value in values if isinstance(value, str) and os.path.isabs(value)]
+    paths = [Path(os.path.realpath(name.split(":/")[0])) for name in [*inputs, *tables]]
+    return {str(one) for path in paths for one in (path, *path.parents)}
+
+
+def _check_names(jobs: list[Job], inputs: list[str], outputs: list[Path]) -> None:
+    taken = Counter([*_files_read(jobs, inputs), *map(os.path.realpath, outputs)])
     for output in outputs:
         if "%0" in output.name or output.parent.name.endswith(":") or not output.suffix:
             raise UsageError(f"{output}: each output must be one file, with an extension")
@@ -276,7 +287,7 @@ def _run(
 ) -> list[Result]:
     inputs = [_located(task[0]) for task in tasks]
     outputs = [Path(_located(task[1])) for task in tasks]
-    _check_names(inputs, outputs)
+    _check_names(jobs, inputs, outputs)
     # Its tables travel once. Unlike scattered data, a task's result is made again if it is lost.
     located = list(map(_with_paths, jobs))
     shared = client.submit(lambda: located, pure=False)
@@ -302,7 +313,8 @@ def _make(jobs: list[Job], inputs: list[str], output: Path, bounds: dict[str, An
     tries = output.with_name(f".{output.name}.unfinished")
     # The job itself sees only the draft's name, and a worker may have other links than its client.
     is_folder = output.is_dir() and not any((output / name).exists() for name in _ZARR_METADATA)
-    if is_folder or (output.exists() and any(map(output.samefile, filter(os.path.exists, inputs)))):
+    read = filter(os.path.exists, _files_read(jobs, inputs))
+    if is_folder or (output.exists() and any(map(output.samefile, read))):
         raise UsageError("is a folder, or the input")
     if output.exists() and not _option(jobs, "overwrite"):
         shutil.rmtree(tries, ignore_errors=True)

@@ -83,7 +83,7 @@ class ApplyFilter final : public Filter {
     UserKernel& kernel =
         plan.add(std::make_unique<UserKernel>(translation, format, input.makes_preroll));
     plan.workload = {kernel.cpu_seconds_per_frame(), translation.needs_float64, true};
-    plan.makes_rows_apart = !keeps_video && kernel.makes_rows_apart();
+    plan.has_independent_rows = !keeps_video && kernel.has_independent_rows();
     plan.preroll_frames = kernel.preroll();
     plan.relates_frames = translation.tells_frames_apart;
     if (translation.uses_frame_number)

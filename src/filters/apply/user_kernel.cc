@@ -57,6 +57,7 @@ Contract UserKernel::prepare(const StreamFormat& input, Compute& compute) {
 
 void UserKernel::reset(Compute& compute) {
   frames_ = first_frame_;
+  spoilt_until_.assign(input_.channels, 0);
   compute.fill(overrun_, std::byte{0}, sizeof(int));
 }
 
@@ -70,7 +71,15 @@ void UserKernel::process(const Window& input, Output& output, Compute& compute) 
                         static_cast<int>(frames_ % input_.channels)};
     const Address ring = ring_ + moment.channel * ring_frames() * frame_bytes;
     if (ring_frames() > 0) compute.copy(ring + moment.newest * frame_bytes, input[i], frame_bytes);
-    const Address result = output.add_picture(input.info(i));
+    FrameInfo info = input.info(i);
+    if (info.is_lost()) spoilt_until_[moment.channel] = instant + translation_.history + 1;
+    if (instant < spoilt_until_[moment.channel]) info.loss = std::make_shared<bool>(true);
+    const Address result = output.add_picture(std::move(info));
+    // Its zeros are no data for a state, though a state must start with the first frame.
+    if (input.info(i).is_lost() && translation_.state_bytes > 0 && instant > 0) {
+      compute.fill(result, std::byte{0}, translation_.output.frame_bytes());
+      continue;
+    }
     // Without state, the pre-roll only fills the ring.
     if (input.info(i).is_preroll && translation_.state_bytes == 0 && !makes_preroll_) continue;
     compute.launch(*kernel_, {static_cast<size_t>(shape.columns), static_cast<size_t>(shape.rows)},

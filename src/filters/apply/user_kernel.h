@@ -23,7 +23,7 @@ class UserKernel final : public Operator {
     return translation_.state_bytes > 0 ? INT64_MAX : translation_.history;
   }
   // As Plan has it. The ring is filled by copies, and a check of the tables waits for the device.
-  bool makes_rows_apart() const {
+  bool has_independent_rows() const {
     return translation_.history == 0 && translation_.table_errors.empty();
   }
   // The number of the first instant that it will get.
@@ -46,6 +46,8 @@ class UserKernel final : public Operator {
   Address overrun_;
   int64_t first_frame_ = 0;
   int64_t frames_ = 0;
+  std::vector<int64_t>
+      spoilt_until_;  // the instant, in each channel, for as long as past() sees a lost frame
 };
 
 }  // namespace headrace::apply

@@ -9,7 +9,7 @@ void MaskOption::declare(OptionTable& options) {
 
 const std::vector<uint8_t>& MaskOption::load(FileReader& files, Plane frame, Notices& notices) {
   if (file_.name.empty() || frame == shape_) return pixels_;
-  const Array mask = files.read_table(file_, false);
+  const Array mask = files.read_table(file_, true);
   const size_t axes = mask.shape.size();
   if (axes < 2 || mask.shape[axes - 2] != frame.rows || mask.shape[axes - 1] != frame.columns ||
       mask.values.empty()) {
@@ -25,6 +25,10 @@ const std::vector<uint8_t>& MaskOption::load(FileReader& files, Plane frame, Not
   if (left_out > pixels_.size() / 2) {
     notices.warn(fmt::format("--mask: {} leaves out {}% of the pixels; those that are 0 are kept",
                              file_.name, 100 * left_out / pixels_.size()));
+  }
+  if (mask.values.size() > pixels_.size()) {
+    notices.note(fmt::format("--mask: {} has {} frames or colours, and a pixel in any is left out",
+                             file_.name, mask.values.size() / pixels_.size()));
   }
   shape_ = frame;
   return pixels_;

@@ -28,8 +28,10 @@ FUNCTION double load_sample(GLOBAL const uchar* frame, long at, int type, int ha
   return has_gaps != 0 && is_gap ? no_value() : (double)value;
 }
 
-// Integers are rounded with halves away from zero, and clipped. NaN becomes 0.
-FUNCTION void store_sample(GLOBAL uchar* frame, long at, int type, double value) {
+// Integers are rounded with halves away from zero, and clipped. NaN becomes 0 or, with `has_gaps`,
+// a gap. With `spares_gap` no other value does.
+FUNCTION void store_sample(GLOBAL uchar* frame, long at, int type, int has_gaps, int spares_gap,
+                           double value) {
   // Devices differ in the bits of the NaN that their arithmetic makes.
   if (type == 7) ((GLOBAL double*)frame)[at] = isnan(value) ? no_value() : value;
   if (type == 6 && isnan(value)) ((GLOBAL uint*)frame)[at] = 0x7FC00000U;
@@ -37,7 +39,11 @@ FUNCTION void store_sample(GLOBAL uchar* frame, long at, int type, double value)
   if (type >= 6) return;
   const double levels = (double)(1L << (8 << type / 2));
   const double least = type % 2 == 1 ? -levels / 2 : 0;
-  const long whole = isnan(value) ? 0 : (long)fmin(fmax(round(value), least), least + levels - 1);
+  const double most = least + levels - 1;
+  const double gap = has_gaps == 0 ? 0 : least < 0 ? least : most;
+  const double clipped = least < 0 ? fmin(fmax(round(value), least + spares_gap), most)
+                                   : fmin(fmax(round(value), least), most - spares_gap);
+  const long whole = (long)(isnan(value) ? gap : clipped);
   if (type / 2 == 0) frame[at] = (uchar)whole;
   if (type / 2 == 1) ((GLOBAL ushort*)frame)[at] = (ushort)whole;
   if (type / 2 == 2) ((GLOBAL uint*)frame)[at] = (uint)whole;

@@ -44,10 +44,17 @@ std::vector<Run> runs_of(const Ring& ring, Plane frame) {
 }
 
 std::vector<Area> labelled_areas(const Array& labels, Plane frame) {
-  if (labels.values.size() != frame.samples() || labels.shape.size() < 2 ||
-      labels.shape.back() != frame.columns) {
+  const size_t axes = labels.shape.size();
+  if (axes < 2 || labels.shape[axes - 2] != frame.rows || labels.shape.back() != frame.columns ||
+      labels.values.empty()) {
     throw UsageError("--labels: {} has the shape {}, and the frames are {}", labels.name,
                      shape_text(labels.shape), shape_text(frame));
+  }
+  const auto later = std::span(labels.values).subspan(frame.samples());
+  if (!std::equal(later.begin(), later.end(), labels.values.begin())) {
+    throw UsageError(
+        "--labels: {} has colours, or frames that differ; save its numbers as one grey image",
+        labels.name);
   }
   std::map<int64_t, std::vector<Run>> found;
   for (int y = 0; y < frame.rows; ++y) {

@@ -204,7 +204,7 @@ class MeasureFilter final : public Filter {
                     run.end - run.first, 1);
     }
     if (!labels_.name.empty()) {
-      std::ranges::move(labelled_areas(environment_->read_table(labels_, false), frame),
+      std::ranges::move(labelled_areas(environment_->read_table(labels_, true), frame),
                         std::back_inserter(areas));
     }
     if (areas.empty()) areas.push_back({"", runs_of_frame(frame)});

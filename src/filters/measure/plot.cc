@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "base/arithmetic.h"
 
@@ -74,8 +75,15 @@ struct Plot::Axis {
     const double more = is_level ? std::max(std::abs(low) / 100, 1.0) : margin * (high - low);
     low -= more;
     high += more;
+    // Ticks that differ only in late digits are counted from a round number.
+    const double power = std::pow(10, std::ceil(std::log10(high - low)));
+    if (std::abs(low) > 1e4 * power) offset = std::round(low / power) * power;
   }
 
+  std::string title(std::string_view name) const {
+    if (offset == 0) return std::string(name);
+    return fmt::format("{} {} {:.15g}", name, offset < 0 ? '+' : '-', std::abs(offset));
+  }
   double share(double value) const { return std::clamp((value - low) / (high - low), 0.0, 1.0); }
   double pixel(double value) const { return std::lerp(from, to, share(value)); }
 
@@ -87,19 +95,21 @@ struct Plot::Axis {
                                  : rough <= 2 * power ? 2
                                  : rough <= 5 * power ? 5
                                                       : 10);
-    const double largest = std::max(std::abs(low), std::abs(high));
+    const double largest = std::max(std::abs(low - offset), std::abs(high - offset));
     const int digits =
         std::max(static_cast<int>(std::log10(largest / power)) + 1, largest < 1e7 ? 7 : 1);
     std::vector<std::pair<int, std::string>> all;
-    for (auto i = std::llround(std::ceil(low / step)); static_cast<double>(i) * step <= high; ++i) {
+    for (auto i = std::llround(std::ceil((low - offset) / step));
+         static_cast<double>(i) * step <= high - offset; ++i) {
       const double value = static_cast<double>(i) * step;
-      all.emplace_back(std::lround(pixel(value)), fmt::format("{:.{}g}", value, digits));
+      all.emplace_back(std::lround(pixel(offset + value)), fmt::format("{:.{}g}", value, digits));
     }
     return all;
   }
 
   double low;
   double high;
+  double offset = 0;
   int from;
   int to;
 };
@@ -144,20 +154,31 @@ void Plot::add(double place, std::span<const double> rows) {
 Canvas Plot::draw(const std::string& title) const {
   const int column_pitch =
       kLeftMargin + kPanel.columns + (is_heat_map() ? kLeftMargin : kRightMargin);
-  const Plane size{2 * column_pitch, kHeadingHeight + 3 * kPanelPitch - 24};
+  constexpr int kLineHeight = 20;
+  std::vector<std::pair<int, int>> keys;
+  int top = kHeadingHeight;
+  for (int i = 0, x = kLeftMargin; i < std::ssize(names_) && !is_heat_map() && !names_[i].empty();
+       ++i) {
+    const int width = width_of(names_[i]) + 52;
+    if (x > kLeftMargin && x + width > 2 * column_pitch) {
+      x = kLeftMargin;
+      top += kLineHeight;
+    }
+    keys.emplace_back(std::exchange(x, x + width), top - 38);
+  }
+  const Plane size{2 * column_pitch, top + 3 * kPanelPitch - 24};
   Canvas canvas(size);
   canvas.fill({0, 0, size.columns, size.rows}, {255, 255, 255});
   canvas.write(title, kLeftMargin, 22, Align::left, 1.3 * kTextHeight, kText);
-  int x = kLeftMargin;
-  for (size_t i = 0; i < names_.size() && !is_heat_map() && !names_[i].empty(); ++i) {
-    canvas.fill({x, 45, 22, 3}, kCurveColours.at(i));
-    canvas.write(names_[i], x + 28, 46, Align::left, kTextHeight, kText);
-    x += width_of(names_[i]) + 52;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto [x, y] = keys[i];
+    canvas.fill({x, y - 1, 22, 3}, kCurveColours.at(i));
+    canvas.write(names_[i], x + 28, y, Align::left, kTextHeight, kText);
   }
   for (int quantity = 0; quantity < std::ssize(kPanelTitles); ++quantity) {
     draw_panel(canvas,
-               {kLeftMargin + quantity % 2 * column_pitch,
-                kHeadingHeight + quantity / 2 * kPanelPitch, kPanel.columns, kPanel.rows},
+               {kLeftMargin + quantity % 2 * column_pitch, top + quantity / 2 * kPanelPitch,
+                kPanel.columns, kPanel.rows},
                quantity);
   }
   return canvas;
@@ -175,10 +196,10 @@ void Plot::draw_panel(Canvas& canvas, Box box, int quantity) const {
       is_heat_map() ? 0.5 / std::max(static_cast<double>(frames_) - 1, 1.0) : 0.02;
   const Axis across(places, margin, box.left, box.right() - 1);
   const Axis up(values, is_heat_map() ? 0 : 0.06, box.bottom() - 1, box.top);
-  canvas.write(kPanelTitles.at(quantity), box.left, box.top - 14, Align::left, 1.1 * kTextHeight,
-               kText);
-  canvas.write(is_by_time_ ? "time (s)" : "frame", box.left + box.width / 2.0, box.bottom() + 36,
-               Align::centre, kTextHeight, kText);
+  canvas.write(up.title(kPanelTitles.at(quantity)), box.left, box.top - 14, Align::left,
+               1.1 * kTextHeight, kText);
+  canvas.write(across.title(is_by_time_ ? "time (s)" : "frame"), box.left + box.width / 2.0,
+               box.bottom() + 36, Align::centre, kTextHeight, kText);
   for (const auto& [x, text] : across.ticks(8, is_by_time_ ? 0 : 1)) {
     canvas.fill({x, box.top, 1, box.height + 5}, kGrid);
     canvas.write(text, x, box.bottom() + 15, Align::centre, kTextHeight, kText);

@@ -198,7 +198,8 @@ class Strip {
       const double found = counts[i % lanes];
       const bool has_median = found > 0 && (job_.skips != 0 || found == wanted_[i]);
       store_sample(buffer_of(task_, 2), static_cast<long>(y) * job_.result_columns + x + i,
-                   job_.result_type, has_median ? medians[i % lanes] : no_value());
+                   job_.result_type, job_.marks_gaps, job_.spares_gap,
+                   has_median ? medians[i % lanes] : no_value());
     }
   }
 

@@ -75,6 +75,11 @@ class ReduceFilter final : public Filter {
     Plan plan{.regroups = true, .is_single = !every_ && request.stage != Stage::partial};
     Reducer& reducer = plan.add(std::make_unique<Reducer>(request, format));
     plan.output = reducer.output();
+    tell_of_integer_gaps(plan.output, input.notices);
+    if (!keeps_video && request.every != 1) check_axes(input, request.frames);
+    if (every_ && input.destination == Destination::picture &&
+        request.frames.value_or(0) > *request.every)
+      throw UsageError("--every gives several pictures; number the files, as in out_%04d.png");
     const double seconds_per_value = request.statistic == kMedian ? 3e-9 : 0.4e-9;
     plan.workload = {
         .cpu_seconds_per_frame = seconds_per_value * static_cast<double>(shape.samples()),
@@ -119,6 +124,17 @@ class ReduceFilter final : public Filter {
         notices,
         fmt::format("--bin {} does not divide frames of {}, so the last bins have fewer pixels",
                     shape_text(bin), shape_text(shape)));
+  }
+
+  // Stacks are often labelled as channels, or as volumes.
+  static void check_axes(const FilterInput& input, std::optional<int64_t> frames) {
+    constexpr int kMaxColours = 4;
+    const int channels = input.format.channels;
+    if (channels == 1 || (frames != 1 && channels <= kMaxColours)) return;
+    const std::string text = fmt::format(
+        "{}: its {} channels or slices are reduced apart; if they are frames, add --axes {}YX",
+        input.title(), channels, frames == 1 ? "T" : "TT");
+    frames == 1 ? input.notices.warn(text) : input.notices.note(text);
   }
 
   Summary summary_of(const Reducer& reducer, std::optional<int64_t> every) const {

@@ -97,6 +97,6 @@ KERNEL median(INPUT(frames), INPUT(mask), OUTPUT(result), const struct Reduction
   }
   // The sum with 0 gives a zero one sign, whichever was met first.
   const double value = (low == high ? low : (low + high) * 0.5) + 0.0;
-  store_sample(BYTES(result), (long)y * job.result_columns + x, job.result_type,
-               has_median ? value : no_value());
+  store_sample(BYTES(result), (long)y * job.result_columns + x, job.result_type, job.marks_gaps,
+               job.spares_gap, has_median ? value : no_value());
 }

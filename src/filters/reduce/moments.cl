@@ -89,5 +89,6 @@ FUNCTION void finish_pixel(GLOBAL const double* state, GLOBAL const uchar* mask,
   const double value = job.statistic == kMean  ? all.level / all.count
                        : job.statistic == kStd ? sqrt(all.squares / all.count)
                                                : all.level;
-  store_sample(result, at, job.result_type, all.count > 0 ? value : no_value());
+  store_sample(result, at, job.result_type, job.marks_gaps, job.spares_gap,
+               all.count > 0 ? value : no_value());
 }

@@ -32,6 +32,8 @@ struct Reduction {
   int result_columns;
   int result_rows;
   int result_type;
+  int marks_gaps;  // these two are store_sample()'s
+  int spares_gap;
   int partial_tag;  // if not 0, the result is a state's planes, and a row of this number
 };
 

@@ -44,7 +44,8 @@ Reducer::Reducer(Request request, const StreamFormat& input)
       type, is_partial ? checked_shape(kStatePlanes * result.rows + 1, result.columns) : result,
       input.rate * Rational{1, request_.every.value_or(1)});
   output_.channels = input.channels;
-  output_.has_gaps = leaves_out && kind_of(type) == 'f';
+  // Parts do not say whether anything was left out, so their integers are not clipped for it.
+  output_.has_gaps = leaves_out && (!joins || kind_of(type) == 'f');
   if (const std::optional<PixelSize>& size = input.pixel_size) {
     output_.pixel_size = {size->x * bin.columns, size->y * bin.rows,
                           size->z * static_cast<double>(request_.every.value_or(0))};
@@ -61,6 +62,8 @@ Reducer::Reducer(Request request, const StreamFormat& input)
           .result_columns = result.columns,
           .result_rows = result.rows,
           .result_type = static_cast<int>(type),
+          .marks_gaps = leaves_out ? 1 : 0,
+          .spares_gap = output_.has_gaps ? 1 : 0,
           .partial_tag = is_partial ? partial_tag_of(request_.statistic) : 0};
 
   if (request_.every)
@@ -117,7 +120,7 @@ Contract Reducer::prepare(const StreamFormat& input, Compute& compute) {
   return {.output = output_,
           .drains = request_.every == 1 ? 0 : input_.channels,
           .wants_long_batches = true,
-          .thinning = request_.every.value_or(INT64_MAX),
+          .decimation = request_.every.value_or(INT64_MAX),
           .works_in_bands = true};
 }
 

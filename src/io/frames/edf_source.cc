@@ -1,8 +1,7 @@
 #include "io/frames/array_sources.h"
 
-#include <libdeflate.h>
-
 #include "base/number_text.h"
+#include "io/chunks/codecs.h"
 #include "io/frames/edf_header.h"
 
 namespace headrace::frames {
@@ -228,13 +227,8 @@ class EdfSource final : public Source {
     constexpr uint64_t kMaxOverhead = 1 << 16;
     std::vector<std::byte> packed(std::min(block.bytes, 2 * to.size() + kMaxOverhead));
     input_->read_at(packed, block.offset);
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-        inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!inflater) throw std::bad_alloc();
-    const auto run = block.packing == EdfBlock::Packing::gzip ? libdeflate_gzip_decompress
-                                                              : libdeflate_zlib_decompress;
-    return run(inflater.get(), packed.data(), packed.size(), to.data(), to.size(), nullptr) ==
-           LIBDEFLATE_SUCCESS;
+    return block.packing == EdfBlock::Packing::gzip ? chunks::decode_gzip(packed, to)
+                                                    : chunks::decode_zlib(packed, to);
   }
 
   std::unique_ptr<ByteInput> input_;

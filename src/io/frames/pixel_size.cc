@@ -13,14 +13,16 @@ double metres_in(std::string_view unit) {
       {0.0254, "in inch inches"},
       {1e-2, "cm centimeter centimetre"},
       {1e-3, "mm millimeter millimetre"},
-      {1e-6, "um \u00b5m \u03bcm \xb5m \\u00b5m \\u03bcm micron microns micrometer micrometre"},
+      {1e-6, "um \u00b5m \u03bcm \xb5m \\u00b5m \\u03bcm micron micrometer micrometre"},
       {1e-9, "nm nanometer nanometre"},
       {1e-10, "a \u00c5 \u212b \xc5 \\u00c5 \\u212b angstrom"},
       {1e-12, "pm picometer picometre"},
   }};
   const std::string name = lower_case(std::string(trimmed(unit)));
   for (const auto& [metres, names] : kUnits) {
-    if (std::ranges::count(split(names, " "), name) > 0) return metres;
+    for (const std::string_view known : split(names, " ")) {
+      if (name == known || (known.size() > 2 && name == fmt::format("{}s", known))) return metres;
+    }
   }
   return 0;
 }

@@ -17,15 +17,17 @@ namespace headrace::frames {
 struct HeldTables {
   // By the file's name, and whether its colours were taken.
   std::map<std::pair<std::string, bool>, std::shared_ptr<const Array>> whole;
-  // By the file's name or the program's table, the input's channels, and whether it has gaps.
-  std::map<std::tuple<std::string, const Array*, int, bool>, std::shared_ptr<const Array>> frames;
+  // By the file's name or the program's table, and the input's channels.
+  std::map<std::tuple<std::string, const Array*, int>, std::shared_ptr<const Array>> frames;
 };
 
 // Both give (rows, columns), or (channels, rows, columns) if the table has the channels of `input`.
 // A stack gives its mean in float64, with a note. They throw Error if any of it is damaged.
 
-// It streams the file. If `input` has gaps, the file's own are left out of the mean.
+// It streams the file. With `marks_gaps` a detector's gaps are left out, and are NaN if no frame
+// has the pixel. Where the job does not say, they are for a stack, whose mean they would spoil.
 std::shared_ptr<const Array> load_mean_frame(const std::string& name, const StreamFormat& input,
+                                             std::optional<bool> marks_gaps,
                                              const IoContext& context);
 std::shared_ptr<const Array> mean_frame(std::shared_ptr<const Array> table,
                                         const StreamFormat& input, const IoContext& context);

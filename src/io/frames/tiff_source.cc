@@ -28,7 +28,8 @@ struct Page {
   StoredType type;
   Plane shape;
   int channels = 1;
-  bool is_planar = false;  // each channel has strips or tiles of its own
+  bool is_planar = false;   // each channel has strips or tiles of its own
+  bool is_bilevel = false;  // a bit a pixel, as masks are saved
 
   int planes() const { return is_planar ? channels : 1; }
   // Of one plane.
@@ -50,7 +51,10 @@ Page current_page(TIFF* tiff) {
   const auto codec = field<uint16_t>(tiff, TIFFTAG_COMPRESSION);
   if (field<uint32_t>(tiff, TIFFTAG_IMAGEDEPTH) > 1)
     throw Error("is a volume in one page; save it with a page for each frame");
-  const auto type = kind < kTiffKinds.size() && bits % 8 == 0
+  const bool is_bilevel =
+      bits == 1 && TIFFIsTiled(tiff) == 0 && field<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) <= 1;
+  const auto type = is_bilevel ? StoredType::find('u', 1)
+                    : kind < kTiffKinds.size() && bits % 8 == 0
                         ? StoredType::find(kTiffKinds[kind], bits / 8)
                         : std::nullopt;
   if (!type)
@@ -69,7 +73,8 @@ Page current_page(TIFF* tiff) {
           checked_shape(field<uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
                         field<uint32_t>(tiff, TIFFTAG_IMAGEWIDTH)),
           channels,
-          channels > 1 && field<uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE};
+          channels > 1 && field<uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
+          is_bilevel};
 }
 
 bool is_page_whole(TIFF* tiff, uint64_t file_bytes) {
@@ -233,6 +238,16 @@ bool decode_strips(TIFF* tiff, uint16_t plane, std::span<std::byte> to) {
   return true;
 }
 
+bool decode_bits(TIFF* tiff, Plane shape, std::span<std::byte> to) {
+  const size_t columns = shape.columns;
+  const size_t pitch = (columns + 7) / 8;
+  std::vector<std::byte> bits(pitch * shape.rows);
+  if (!decode_strips(tiff, 0, bits)) return false;
+  for (size_t at = 0; at < to.size(); ++at)
+    to[at] = bits[at / columns * pitch + at % columns / 8] >> (7 - at % columns % 8) & std::byte{1};
+  return true;
+}
+
 bool decode_tiles(TIFF* tiff, const Page& page, uint16_t plane, std::span<std::byte> to) {
   const size_t bytes = to.size() / page.shape.samples();
   const size_t columns = page.shape.columns;
@@ -269,7 +284,7 @@ class TiffSource final : public Source {
       if ((field<uint32_t>(tiff.get(), TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) continue;
       const Page page = current_page(tiff.get());
       if (page.text() != page_.text() || page.is_planar != page_.is_planar ||
-          page.type.wide_kind != page_.type.wide_kind) {
+          page.is_bilevel != page_.is_bilevel || page.type.wide_kind != page_.type.wide_kind) {
         throw Error("page {} is {}, and the first is {}; all frames must be alike",
                     pages_.size() + 1, page.text(), page_.text());
       }
@@ -327,8 +342,9 @@ class TiffSource final : public Source {
     const bool is_found =
         TIFFCurrentDirOffset(tiff) == pages_[page] || TIFFSetSubDirectory(tiff, pages_[page]) != 0;
     if (is_found) current_page(tiff);
-    if (is_found && (TIFFIsTiled(tiff) != 0 ? decode_tiles(tiff, page_, plane, to)
-                                            : decode_strips(tiff, plane, to)))
+    if (is_found && (page_.is_bilevel         ? decode_bits(tiff, page_.shape, to)
+                     : TIFFIsTiled(tiff) != 0 ? decode_tiles(tiff, page_, plane, to)
+                                              : decode_strips(tiff, plane, to)))
       return true;
     std::fill(to.begin(), to.end(), std::byte{0});
     context_.notices.damage(fmt::format("{}: in {}, page {} is damaged, and is taken as zeros ({})",
@@ -383,7 +399,7 @@ StoredFrames open_tiff(std::unique_ptr<ByteInput> input, const InputOptions& opt
   // tifffile's description may have been copied, with one page, by a program that knows no better.
   const bool is_one_page = text[0] == '{' && TIFFLastDirectory(tiff.get()) != 0 &&
                            std::strstr(text, R"("truncated": true)") == nullptr;
-  if (pages > 1 && !is_one_page && (is_plain || planes > 1) &&
+  if (pages > 1 && !is_one_page && !page.is_bilevel && (is_plain || planes > 1) &&
       TIFFReadDirectory(open_again(path).get()) == 0) {
     if (!is_plain) throw Error("{}: is a compressed MetaMorph stack; save it uncompressed", path);
     const Stack stack = arrange(pages, false);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/number_text.h"
-#include "io/chunks/pixel_sizes.h"
+#include "io/frames/pixel_size.h"
 
 namespace headrace::hdf5 {
 namespace {
@@ -61,8 +61,8 @@ std::optional<PixelSize> read_element_size(hid_t dataset) {
   std::array<double, 3> zyx{};
   if (count < 2 || count > 3 || H5Aread(attribute, H5T_NATIVE_DOUBLE, &zyx[3 - count]) < 0)
     return std::nullopt;
-  return chunks::if_plausible(
-      {zyx[2] / kMicrometres, zyx[1] / kMicrometres, zyx[0] / kMicrometres});
+  return frames::make_pixel_size(zyx[2] / kMicrometres, zyx[1] / kMicrometres,
+                                 zyx[0] / kMicrometres);
 }
 
 void write_attributes(hid_t dataset, const std::optional<PixelSize>& pixel_size,

@@ -4,7 +4,7 @@
 
 #include "base/number_text.h"
 #include "engine/array.h"
-#include "io/chunks/pixel_sizes.h"
+#include "io/frames/pixel_size.h"
 
 namespace headrace::hdf5 {
 namespace {
@@ -105,10 +105,7 @@ double Detector::read_length(const std::string& path) const {
   if (dataset->kind() == 0 || std::ranges::count(extent, 1) != std::ssize(extent)) return 0;
   double length = 0;
   dataset->read(std::vector<hsize_t>(extent.size()), extent, H5T_NATIVE_DOUBLE, &length);
-  // Eiger's 75 um is a float32, whose further digits mean nothing.
-  if (dataset->kind() == 'f' && dataset->value_bytes() == 4)
-    length = parse_number<double>(fmt::to_string(static_cast<float>(length))).value_or(0);
-  return chunks::in_metres(length, text_attribute(dataset->id(), "units"));
+  return length * frames::metres_in(text_attribute(dataset->id(), "units"));
 }
 
 std::optional<PixelSize> Detector::pixel_size() const {
@@ -117,8 +114,8 @@ std::optional<PixelSize> Detector::pixel_size() const {
     if (const std::optional<PixelSize> own = read_element_size(frames_.id())) return own;
     // A result that was added to a detector's file may have other pixels.
     if (groups_.size() != 1 || has_own_attributes(frames_.id())) return std::nullopt;
-    return chunks::if_plausible({read_length(path_in(groups_.front(), "x_pixel_size")),
-                                 read_length(path_in(groups_.front(), "y_pixel_size"))});
+    return frames::make_pixel_size(read_length(path_in(groups_.front(), "x_pixel_size")),
+                                   read_length(path_in(groups_.front(), "y_pixel_size")));
   } catch (const Error&) {
     return std::nullopt;
   }

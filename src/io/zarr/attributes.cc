@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "io/chunks/pixel_sizes.h"
+#include "base/number_text.h"
+#include "io/frames/pixel_size.h"
 
 namespace headrace::zarr {
 namespace {
@@ -50,8 +51,8 @@ Description describe_array(const Json& attributes, const Json& names, size_t ran
       letters_of(names.is_null() ? member(attributes, kNamesAttribute) : names, rank)};
   const Json& own = member(attributes, "headrace");
   if (const Json& size = member(own, "pixel_size_m"); member(own, "version") == kOwnVersion) {
-    description.pixel_size = chunks::if_plausible(
-        {number_of(member(size, "x")), number_of(member(size, "y")), number_of(member(size, "z"))});
+    description.pixel_size = frames::make_pixel_size(
+        number_of(member(size, "x")), number_of(member(size, "y")), number_of(member(size, "z")));
   }
   return description;
 }
@@ -74,11 +75,10 @@ std::optional<Description> describe_scale(const Json& group_attributes, const st
     const auto side = [&](char letter) {
       const size_t axis = letters.find(letter);
       if (axis == std::string::npos) return 0.0;
-      return chunks::in_metres(
-          scale_along(scale, axis).value_or(0) * scale_along(image, axis).value_or(1),
-          text_of(member(axes[axis], "unit")));
+      return scale_along(scale, axis).value_or(0) * scale_along(image, axis).value_or(1) *
+             frames::metres_in(text_of(member(axes[axis], "unit")));
     };
-    return Description{letters, chunks::if_plausible({side('X'), side('Y'), side('Z')}), true};
+    return Description{letters, frames::make_pixel_size(side('X'), side('Y'), side('Z')), true};
   }
   return std::nullopt;
 }

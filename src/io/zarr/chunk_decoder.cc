@@ -7,6 +7,7 @@ extern "C" {
 #include <algorithm>
 #include <cstring>
 
+#include "io/frames/array_sources.h"
 #include "io/frames/frame_layout.h"
 
 namespace headrace::zarr {
@@ -74,7 +75,7 @@ void undo_delta(const Metadata& array, Space values) {
 // In place, from the first half of `values`.
 void widen_halves(Space values) {
   for (size_t i = values.size() / sizeof(float); i-- > 0;) {
-    const float value = widen_half(value_at<uint16_t>(values, i));
+    const auto value = static_cast<float>(frames::from_half(value_at<uint16_t>(values, i)));
     std::memcpy(&values[i * sizeof value], &value, sizeof value);
   }
 }

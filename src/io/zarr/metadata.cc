@@ -7,6 +7,7 @@
 
 #include "base/number_text.h"
 #include "engine/array.h"
+#include "io/frames/array_sources.h"
 
 namespace headrace::zarr {
 namespace {
@@ -77,7 +78,9 @@ void read_fill(const Json& value, Metadata& array) {
   if (text.starts_with("0x")) {
     const std::optional<uint64_t> bits = parse_number<uint64_t>(text.substr(2), 16);
     if (!bits) refuse_field("fill_value", value);
-    return array.value_bytes() != array.stored_bytes ? keep(widen_half(*bits)) : keep(*bits);
+    return array.value_bytes() != array.stored_bytes
+               ? keep(static_cast<float>(frames::from_half(*bits)))
+               : keep(*bits);
   }
   const std::optional<double> real =
       value.is_number() ? value.get<double>() : parse_number<double>(text);
@@ -270,15 +273,6 @@ Metadata read_metadata(const Json& document) {
   version == 2 ? read_version2(document, array) : read_version3(document, array);
   read_fill(member(document, "fill_value"), array);
   return array;
-}
-
-float widen_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const uint32_t fraction = bits & 1023;
-  const uint32_t wide_exponent = exponent == 31 ? 255 : exponent + 112;
-  const float size = exponent == 0 ? static_cast<float>(fraction) * 0x1p-24F
-                                   : std::bit_cast<float>(wide_exponent << 23 | fraction << 13);
-  return bits >> 15 != 0 ? -size : size;
 }
 
 }  // namespace headrace::zarr

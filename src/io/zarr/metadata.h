@@ -67,6 +67,4 @@ struct Metadata {
 // From a .zarray or a zarr.json. Throws Error for what cannot be read, by its name.
 Metadata read_metadata(const Json& document);
 
-float widen_half(uint16_t bits);
-
 }  // namespace headrace::zarr
