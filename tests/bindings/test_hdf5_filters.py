@@ -3,6 +3,7 @@ writes what they read."""
 
 import h5py
 import hdf5plugin
+import headrace
 import numpy as np
 import pytest
 from arrays import assert_same, noise
@@ -66,3 +67,12 @@ def test_the_plug_ins_read_what_is_written(compression, number):
             assert file["data"].id.get_create_plist().get_filter_by_id(number)
             assert file["data"].id.get_storage_size() < frames.nbytes
             assert_same(file["data"][...], frames)
+
+
+@pytest.mark.parametrize("compression", ["bitshuffle", "blosc"])
+def test_the_library_and_the_plug_ins_work_in_one_process(compression):
+    frames = save("u2", (2, 30, 50), FILTERS["bitshuffle and lz4"])
+    headrace.files.reduce("in.h5", "out.h5", statistic="max", every=1, compress=compression)
+    with h5py.File("out.h5") as file:
+        assert_same(file["data"][...], frames)
+    save("u2", (2, 30, 50), FILTERS[compression])

@@ -12,7 +12,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -269,7 +269,11 @@ def _files_read(jobs: list[Job], inputs: Iterable[str]) -> set[str]:
     values = [value for job in map(_with_paths, jobs) for value in job.options.values()]
     values += [one for value in values if isinstance(value, Mapping) for one in value.values()]
     tables = [value for value in values if isinstance(value, str) and os.path.isabs(value)]
-    paths = [Path(os.path.realpath(name.split(":/")[0])) for name in [*inputs, *tables]]
+    # Any colon may be the one before a dataset's name.
+    names = [
+        one for name in [*inputs, *tables] for one in accumulate(name.split(":"), "{}:{}".format)
+    ]
+    paths = [Path(os.path.realpath(name)) for name in names]
     return {str(one) for path in paths for one in (path, *path.parents)}
 
 

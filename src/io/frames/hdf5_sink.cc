@@ -54,11 +54,7 @@ class Hdf5Sink final : public Sink {
       const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), kCannotWrite);
       H5Pset_create_intermediate_group(links, 1);
       H5Pset_chunk(creation, rank, chunk.data());
-      for (const auto& [id, settings] : filters) {
-        hdf5::check(
-            H5Pset_filter(creation, id, H5Z_FLAG_OPTIONAL, settings.size(), settings.data()),
-            kCannotWrite);
-      }
+      for (const hdf5::Filter& filter : filters) hdf5::add_filter(creation, filter);
       container_ = draft_.create();
       dataset_ = {H5Dcreate2(container_, name_.c_str(), hdf5::native_type(format.sample_type),
                              space, links, creation, H5P_DEFAULT),

@@ -199,16 +199,33 @@ size_t run_filter(unsigned flags, size_t count, const unsigned* settings, size_t
   return 0;
 }
 
+// As the plug-in does, it puts its version and the values' size before the settings that were
+// given.
+herr_t complete_bitshuffle(hid_t creation, hid_t type, hid_t /*space*/) {
+  std::array<unsigned, kCodec + 1> settings{0, 4, static_cast<unsigned>(H5Tget_size(type))};
+  size_t count = settings.size() - kBlockValues;
+  unsigned flags = 0;
+  if (H5Pget_filter_by_id2(creation, kBitshuffleId, &flags, &count, &settings[kBlockValues], 0,
+                           nullptr, nullptr) < 0)
+    return -1;
+  return H5Pmodify_filter(creation, kBitshuffleId, flags, settings.size(), settings.data());
+}
+
 template <size_t kIndex = 0>
 void register_from() {
   // Without an encoder the library makes no such dataset, though it gets the chunks ready made.
-  const H5Z_class2_t filter{.version = H5Z_CLASS_T_VERS,
-                            .id = kDecoders[kIndex].id,
-                            .encoder_present = kDecoders[kIndex].id != kLzfId,
-                            .decoder_present = 1,
-                            .name = kDecoders[kIndex].name,
-                            .filter = run_filter<kIndex>};
-  if (filter.id >= H5Z_FILTER_RESERVED) H5Zregister(&filter);
+  const H5Z_class2_t filter{
+      .version = H5Z_CLASS_T_VERS,
+      .id = kDecoders[kIndex].id,
+      .encoder_present = kDecoders[kIndex].id != kLzfId,
+      .decoder_present = 1,
+      .name = kDecoders[kIndex].name,
+      .set_local = kDecoders[kIndex].id == kBitshuffleId ? complete_bitshuffle : nullptr,
+      .filter = run_filter<kIndex>};
+  // A program that shares the library keeps the filters that it has, which can also encode.
+  if (unsigned known = 0;
+      H5Zget_filter_info(filter.id, &known) < 0 && filter.id >= H5Z_FILTER_RESERVED)
+    H5Zregister(&filter);
   if constexpr (kIndex + 1 < kDecoders.size()) register_from<kIndex + 1>();
 }
 
@@ -255,6 +272,13 @@ std::vector<Filter> filters_for(frames::Compression compression, size_t value_by
       throw UsageError("HDF5 has no --compress {}; choose gzip, zstd, lz4, bitshuffle or blosc",
                        compression_name(compression));
   }
+}
+
+void add_filter(hid_t creation, const Filter& filter) {
+  const auto given =
+      std::span(filter.settings).subspan(filter.id == kBitshuffleId ? kBlockValues : 0);
+  check(H5Pset_filter(creation, filter.id, H5Z_FLAG_OPTIONAL, given.size(), given.data()),
+        "cannot be written");
 }
 
 void encode_chunk(std::span<const Filter> filters, std::span<const std::byte> chunk,

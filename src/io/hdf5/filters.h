@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/frames/compression.h"
+#include "io/hdf5/library.h"
 
 namespace headrace::hdf5 {
 
@@ -29,6 +30,9 @@ bool decode_chunk(std::span<const Filter> filters, unsigned skipped,
 // Throws UsageError, with the choices, for a compression that HDF5 lacks.
 std::vector<Filter> filters_for(frames::Compression compression, size_t value_bytes,
                                 size_t chunk_bytes);
+
+// To the properties of a new dataset.
+void add_filter(hid_t creation, const Filter& filter);
 
 // Applies such filters, and appends the result to `to`. It needs no lock either.
 void encode_chunk(std::span<const Filter> filters, std::span<const std::byte> chunk,
