@@ -199,6 +199,7 @@ void JobOptions::declare_range() {
 
 void JobOptions::declare_array_output() {
   std::vector<std::pair<std::string, frames::Compression>> compressions;
+  compressions.reserve(frames::kCompressionNames.size());
   for (const std::string_view name : frames::kCompressionNames)
     compressions.emplace_back(name, static_cast<frames::Compression>(compressions.size()));
   table.choice("compress", compression, compressions, "Of HDF5, TIFF and Zarr; alone, it is auto");
