@@ -29,7 +29,7 @@ Words positionals_of(const FilterDescriptor& filter) {
   const std::string in =
       fmt::format("IN is {}{}", files_of(filter.takes),
                   filter.takes == Media::sound    ? ", HDF5, or a file for each microphone"
-                  : filter.takes == Media::arrays ? ", CBF or EDF,\nor a series, as in f_%04d.tif"
+                  : filter.takes == Media::arrays ? ",\nor CBF, EDF, or a series, as in f_%04d.tif"
                                                   : "");
   const std::string out =
       filter.gives_table

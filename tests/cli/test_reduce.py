@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+import zarr
 from arrays import assert_close, assert_same, noise, saved
 from media import backends, ffmpeg, headrace, pattern, reduce, samples, times
 
@@ -181,6 +182,13 @@ def test_masked_pixels_stay_left_out_in_an_integer_type():
 def test_a_stack_that_is_labelled_as_channels_gets_a_warning():
     tifffile.imwrite("in.tif", noise((4, 8, 9), "u2"), imagej=True)
     assert "add --axes TYX" in reduce("in.tif out.npy").messages
+
+
+def test_a_store_that_was_only_partly_written_is_told_of():
+    layout = {"shape": (4, 5, 6), "chunks": (1, 5, 6), "dtype": "u2", "fill_value": 0}
+    zarr.open_array("in.zarr", mode="w", **layout)[:3] = 4
+    assert "chunks that are not stored" in reduce("in.zarr out.npy").messages
+    assert (np.load("out.npy") == 3).all()
 
 
 def test_a_folder_with_a_codecs_name_is_no_input():

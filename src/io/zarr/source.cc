@@ -105,8 +105,15 @@ frames::StoredFrames open(const std::string& path, const frames::InputOptions& o
   if (inside != "/" && inside != options.dataset)
     context.notices.note(fmt::format("reading the Zarr array {}", inside));
   const std::string name = inside == "/" ? path : path + ":" + inside;
-  const auto open_key = [store, name, folder = node.folder](const std::string& key) {
-    return naming(name, [&] { return store.open(folder / key); });
+  const auto open_key = [store, name, folder = node.folder, &notices = context.notices,
+                         told = std::make_shared<std::atomic<bool>>()](const std::string& key) {
+    std::optional<Blob> blob = naming(name, [&] { return store.open(folder / key); });
+    // Writers leave out empty chunks, but so does a copy that was interrupted.
+    if (!blob && !told->exchange(true)) {
+      notices.note(fmt::format("{}: chunks that are not stored, such as {}, have the fill value",
+                               name, key));
+    }
+    return blob;
   };
   return naming(name, [&] {
     const Metadata array = read_metadata(node.metadata);
