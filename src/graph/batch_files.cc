@@ -7,6 +7,7 @@
 #include "io/frames/file_names.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/media/demuxing/glance.h"
+#include "io/output_file.h"
 #include "io/source_mark.h"
 
 namespace headrace::graph {
@@ -26,12 +27,6 @@ bool has_video_extension(const std::string& name) {
 bool is_folder_of_files(const std::string& name) {
   std::error_code ignored;
   return name != kNullName && fs::is_directory(name, ignored) && !is_dvd(name);
-}
-
-fs::path real_path(const fs::path& path) {
-  std::error_code ignored;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path), ignored);
-  return real.has_filename() ? real : real.parent_path();
 }
 
 // Without following links, so that it keeps the name that its user knows.

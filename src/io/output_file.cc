@@ -339,6 +339,13 @@ void refuse_shared_outputs(const std::vector<std::string>& paths) {
   }
 }
 
+std::filesystem::path real_path(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const auto real =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  return real.has_filename() ? real : real.parent_path();
+}
+
 void make_output_folder(const std::string& folder) {
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);

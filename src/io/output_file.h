@@ -110,6 +110,9 @@ bool is_result_of(const std::vector<std::string>& inputs, const std::string& fil
 // Throws UsageError if two of them are one file.
 void refuse_shared_outputs(const std::vector<std::string>& paths);
 
+// With links followed as far as it exists, and no slash at its end.
+std::filesystem::path real_path(const std::filesystem::path& path);
+
 void make_output_folder(const std::string& folder);
 
 }  // namespace headrace

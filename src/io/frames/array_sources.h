@@ -82,6 +82,14 @@ StoredFrames open_hdf5(std::unique_ptr<ByteInput> input, const InputOptions& opt
 Array read_hdf5_array(const std::string& path, const std::string& name, bool follows_links);
 
 double from_half(uint16_t bits);
+// In place, from the float16 values that fill the first half.
+void expand_halves(std::span<std::byte> singles);
+
+// It changes a frame where that was read, on any thread. One that takes more room grows from its
+// end.
+using ConvertFrame = std::function<void(std::span<std::byte> frame, Plane shape)>;
+// For frames that keep their format.
+std::unique_ptr<Source> convert_frames(std::unique_ptr<Source> source, ConvertFrame convert);
 // As f32, from u16 that hold the bits of 16-bit floats.
 std::unique_ptr<Source> widen_halves(std::unique_ptr<Source> halves);
 // As u8, from bytes that hold two values, the first in their low bits. Each row starts a byte.

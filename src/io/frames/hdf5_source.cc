@@ -272,38 +272,14 @@ class Hdf5Source final : public Source {
 };
 
 // Gives the pixels that a detector's mask rejects the value of a gap.
-class GapMarker final : public Source {
- public:
-  GapMarker(std::unique_ptr<Source> source, std::vector<hdf5::PixelRun> runs)
-      : source_(std::move(source)), runs_(std::move(runs)) {}
-
-  const StreamFormat& format() const override { return source_->format(); }
-  int useful_readers() const override { return source_->useful_readers(); }
-  std::optional<int64_t> expected_frames() const override { return source_->expected_frames(); }
-  int64_t skip(int64_t most) override { return source_->skip(most); }
-
-  ReadResult read(const ReadRequest& whole_request) override {
-    ReadRequest request = whole_request;
-    request.accepts_borrowed = false;
-    ReadResult result = source_->read(request);
-    result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
-      if (fetch) fetch();
-      visit_sample_type(format().sample_type, [&](auto zero) {
-        using Sample = decltype(zero);
-        for (size_t i = 0; i < count; ++i) {
-          auto* values = reinterpret_cast<Sample*>(request.frame(i).data());
-          for (const auto& run : runs_)
-            std::fill_n(values + run.first, run.count, gap_value<Sample>());
-        }
-      });
-    };
-    return result;
-  }
-
- private:
-  std::unique_ptr<Source> source_;
-  std::vector<hdf5::PixelRun> runs_;
-};
+ConvertFrame gap_marker(std::vector<hdf5::PixelRun> runs, SampleType type) {
+  return [runs = std::move(runs), type](std::span<std::byte> frame, Plane /*shape*/) {
+    visit_sample_type(type, [&]<class Sample>(Sample) {
+      auto* values = reinterpret_cast<Sample*>(frame.data());
+      for (const auto& run : runs) std::fill_n(values + run.first, run.count, gap_value<Sample>());
+    });
+  };
+}
 
 }  // namespace
 
@@ -332,8 +308,8 @@ StoredFrames open_hdf5(std::unique_ptr<ByteInput> input, const InputOptions& opt
     // Integers of 64 bits must be float64 before they can be NaN.
     StoredFrames planes{.source = std::move(stored.source),
                         .wide_kind = std::exchange(stored.wide_kind, 0)};
-    stored.source =
-        std::make_unique<GapMarker>(unpack(std::move(planes), name, context), std::move(*gaps));
+    const ConvertFrame mark = gap_marker(std::move(*gaps), planes.source->format().sample_type);
+    stored.source = convert_frames(unpack(std::move(planes), name, context), mark);
   }
   return stored;
 }

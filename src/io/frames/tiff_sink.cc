@@ -1,11 +1,8 @@
 #include "io/frames/array_sinks.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
-#include "backend/cpu/cpu_device.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "io/chunks/workers.h"
 #include "io/frames/tiff_description.h"
 #include "io/frames/tiff_library.h"
 
@@ -81,8 +78,7 @@ class TiffSink final : public Sink {
       : file_(std::move(file)),
         array_(std::move(array)),
         pages_(array_.arrangement.outer_channels()),
-        codec_(tiff_codec_for(array_.compression, file_->name())),
-        arena_(usable_threads(array_.threads)) {
+        codec_(tiff_codec_for(array_.compression, file_->name())) {
     if (file_->temporary_path().empty())
       throw UsageError("{}: TIFF cannot be written to a pipe; try --format npy", file_->name());
   }
@@ -117,10 +113,8 @@ class TiffSink final : public Sink {
       strips.push_back(strip_of(batch.frame(i / frame_strips), i % frame_strips));
     std::vector<std::vector<std::byte>> compressed(is_compressed() ? strips.size() : 0);
     if (is_compressed()) {
-      arena_.execute([&] {
-        tbb::parallel_for(size_t{0}, strips.size(), [&](size_t i) {
-          strips[i] = compressed[i] = compress_strip(strips[i], codec_);
-        });
+      chunks::share_out(strips.size(), strip_rows_ * row_bytes_, array_.threads, [&](size_t i) {
+        strips[i] = compressed[i] = compress_strip(strips[i], codec_);
       });
     }
     for (size_t i = 0; i < batch.count; ++i, ++frames_) {
@@ -239,7 +233,6 @@ class TiffSink final : public Sink {
   ArrayFile array_;
   size_t pages_;  // of a frame
   uint16_t codec_;
-  tbb::task_arena arena_;
   StreamFormat format_;
   Plane shape_;  // of a page
   size_t row_bytes_ = 0;

@@ -24,49 +24,12 @@ class WrappedSource : public Source {
   const std::unique_ptr<Source> source_;
 };
 
-template <class Integer>
-class WideIntegers final : public WrappedSource {
- public:
-  WideIntegers(std::unique_ptr<Source> source, std::string name, Notices& notices)
-      : WrappedSource(std::move(source)), name_(std::move(name)), notices_(notices) {}
-
-  ReadResult read(const ReadRequest& whole_request) override {
-    ReadRequest request = whole_request;
-    request.accepts_borrowed = false;
-    request.consumer = Consumer::cores;
-    ReadResult result = source_->read(request);
-    result.complete = [this, fetch = std::move(result.complete), request, count = result.count] {
-      if (fetch) fetch();
-      for (size_t i = 0; i < count; ++i) convert(request.frame(i).first(format().frame_bytes()));
-    };
-    return result;
-  }
-
- private:
-  void convert(std::span<std::byte> frame) const {
-    bool are_exact = true;
-    for (size_t at = 0; at < frame.size(); at += sizeof(Integer)) {
-      Integer whole = 0;
-      std::memcpy(&whole, &frame[at], sizeof whole);
-      const auto value = static_cast<double>(whole);
-      are_exact &= std::abs(value) < 0x1p53;
-      std::memcpy(&frame[at], &value, sizeof value);
-    }
-    if (!are_exact)
-      notices_.warn(fmt::format("{}: its integers from 2^53 on are rounded to float64", name_));
-  }
-
-  std::string name_;
-  Notices& notices_;
-};
-
-// Frames that are changed where they were read. One that takes more room grows from its end.
 class ConvertedFrames final : public WrappedSource {
  public:
-  using Convert = void (*)(std::span<std::byte> frame, Plane shape);
-
-  ConvertedFrames(std::unique_ptr<Source> source, StreamFormat format, Convert convert)
-      : WrappedSource(std::move(source)), format_(std::move(format)), convert_(convert) {}
+  ConvertedFrames(std::unique_ptr<Source> source, StreamFormat format, ConvertFrame convert)
+      : WrappedSource(std::move(source)),
+        format_(std::move(format)),
+        convert_(std::move(convert)) {}
 
   const StreamFormat& format() const override { return format_; }
 
@@ -84,22 +47,23 @@ class ConvertedFrames final : public WrappedSource {
 
  private:
   StreamFormat format_;
-  Convert convert_;
+  ConvertFrame convert_;
 };
 
-void expand_halves(std::span<std::byte> frame, Plane shape) {
-  static const std::vector<float> values = [] {
-    std::vector<float> all(1 << 16);
-    for (size_t bits = 0; bits < all.size(); ++bits)
-      all[bits] = static_cast<float>(from_half(bits));
-    return all;
-  }();
-  const float* const table = values.data();
-  for (size_t i = shape.samples(); i-- > 0;) {
-    uint16_t bits = 0;
-    std::memcpy(&bits, &frame[i * sizeof bits], sizeof bits);
-    std::memcpy(&frame[i * sizeof(float)], &table[bits], sizeof(float));
-  }
+template <class Integer>
+ConvertFrame wide_integers_to_reals(const std::string& name, Notices& notices) {
+  return [name, &notices](std::span<std::byte> frame, Plane shape) {
+    bool are_exact = true;
+    for (size_t at = 0; at < shape.samples() * sizeof(Integer); at += sizeof(Integer)) {
+      Integer whole = 0;
+      std::memcpy(&whole, &frame[at], sizeof whole);
+      const auto value = static_cast<double>(whole);
+      are_exact &= std::abs(value) < 0x1p53;
+      std::memcpy(&frame[at], &value, sizeof value);
+    }
+    if (!are_exact)
+      notices.warn(fmt::format("{}: its integers from 2^53 on are rounded to float64", name));
+  };
 }
 
 void expand_nibbles(std::span<std::byte> frame, Plane shape) {
@@ -208,10 +172,33 @@ double from_half(uint16_t bits) {
   return bits >> 15 != 0 ? -size : size;
 }
 
+void expand_halves(std::span<std::byte> singles) {
+  static const std::vector<float> values = [] {
+    std::vector<float> all(1 << 16);
+    for (size_t bits = 0; bits < all.size(); ++bits)
+      all[bits] = static_cast<float>(from_half(bits));
+    return all;
+  }();
+  const float* const table = values.data();
+  for (size_t i = singles.size() / sizeof(float); i-- > 0;) {
+    uint16_t bits = 0;
+    std::memcpy(&bits, &singles[i * sizeof bits], sizeof bits);
+    std::memcpy(&singles[i * sizeof(float)], &table[bits], sizeof(float));
+  }
+}
+
+std::unique_ptr<Source> convert_frames(std::unique_ptr<Source> source, ConvertFrame convert) {
+  const StreamFormat format = source->format();
+  return std::make_unique<ConvertedFrames>(std::move(source), format, std::move(convert));
+}
+
 std::unique_ptr<Source> widen_halves(std::unique_ptr<Source> halves) {
   StreamFormat format = halves->format();
   format.sample_type = SampleType::f32;
-  return std::make_unique<ConvertedFrames>(std::move(halves), format, expand_halves);
+  return std::make_unique<ConvertedFrames>(
+      std::move(halves), format, [](std::span<std::byte> frame, Plane shape) {
+        expand_halves(frame.first(shape.samples() * sizeof(float)));
+      });
 }
 
 std::unique_ptr<Source> split_nibbles(std::unique_ptr<Source> pairs, int columns) {
@@ -223,17 +210,18 @@ std::unique_ptr<Source> split_nibbles(std::unique_ptr<Source> pairs, int columns
 std::unique_ptr<Source> unpack(StoredFrames stored, const std::string& name,
                                const IoContext& context) {
   std::unique_ptr<Source> source = std::move(stored.source);
-  if (const StreamFormat format = source->format();
-      stored.has_gaps && stored.are_gaps_negative && kind_of(format.sample_type) == 'i') {
-    source = std::make_unique<ConvertedFrames>(std::move(source), format,
-                                               visit_sample_type(format.sample_type, [](auto zero) {
-                                                 return &mark_negatives<decltype(zero)>;
-                                               }));
+  const SampleType type = source->format().sample_type;
+  if (stored.has_gaps && stored.are_gaps_negative && kind_of(type) == 'i') {
+    source = convert_frames(std::move(source), visit_sample_type(type, [](auto zero) {
+                              return &mark_negatives<decltype(zero)>;
+                            }));
   }
   if (stored.wide_kind == 'i')
-    source = std::make_unique<WideIntegers<int64_t>>(std::move(source), name, context.notices);
+    source =
+        convert_frames(std::move(source), wide_integers_to_reals<int64_t>(name, context.notices));
   if (stored.wide_kind == 'u')
-    source = std::make_unique<WideIntegers<uint64_t>>(std::move(source), name, context.notices);
+    source =
+        convert_frames(std::move(source), wide_integers_to_reals<uint64_t>(name, context.notices));
   if (stored.arrangement.inner > 1)
     source = std::make_unique<SplitChannels>(std::move(source), stored.arrangement.inner);
   return source;

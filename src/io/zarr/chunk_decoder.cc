@@ -72,14 +72,6 @@ void undo_delta(const Metadata& array, Space values) {
   array.stored_bytes == 4 ? add_up(0.0F) : add_up(0.0);
 }
 
-// In place, from the first half of `values`.
-void widen_halves(Space values) {
-  for (size_t i = values.size() / sizeof(float); i-- > 0;) {
-    const auto value = static_cast<float>(frames::from_half(value_at<uint16_t>(values, i)));
-    std::memcpy(&values[i * sizeof value], &value, sizeof value);
-  }
-}
-
 void put_in_c_order(const Metadata& array, Bytes from, Space to) {
   const size_t last = array.chunk.size() - 1;
   std::vector<int64_t> strides(last + 1);
@@ -176,7 +168,7 @@ bool ChunkDecoder::decode(const Blob& blob, uint64_t offset, uint64_t length, Sp
   if (array_.is_big_endian) frames::swap_bytes(values, array_.stored_bytes);
   if (array_.is_delta) undo_delta(array_, values);
   if (is_transposed) put_in_c_order(array_, values, to);
-  if (bytes < to.size()) widen_halves(to);
+  if (bytes < to.size()) frames::expand_halves(to);
   return true;
 }
 

@@ -14,12 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path real_path(const fs::path& path) {
-  std::error_code ignored;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  return real.has_filename() ? real : real.parent_path();
-}
-
 bool is_taken(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));
