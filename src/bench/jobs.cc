@@ -4,8 +4,8 @@
 
 #include "bench/trial.h"
 #include "filters/apply/user_kernel.h"
-#include "filters/beam/delay_sum.h"
-#include "filters/beam/time_map.h"
+#include "filters/beam/mapping/time_map.h"
+#include "filters/beam/steering/delay_sum.h"
 #include "filters/deinterlace/deinterlacer.h"
 #include "filters/motion/detector.h"
 #include "filters/remap/remap.h"

@@ -152,6 +152,10 @@ struct Plan {
   // and gives the flags for that. None if it has no such way. Any thread may call it.
   std::function<std::optional<std::string>()> speed_up;
 
+  // If set, a running stream may give some options new values, which hold from input frame `first`
+  // of the sequence on. It throws UsageError, and changes nothing, if they will not do.
+  std::function<void(const Settings& settings, int64_t first)> adjust;
+
   std::any exhibit;                 // for the live page, if that has a panel for this filter
   std::function<Summary()> finish;  // after the run
 };

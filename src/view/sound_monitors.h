@@ -4,8 +4,8 @@
 // of the page's own thread, and never on the job's device.
 
 #include "engine/feed.h"
-#include "filters/beam/delay_sum.h"
-#include "filters/beam/spectral_map.h"
+#include "filters/beam/mapping/spectral_map.h"
+#include "filters/beam/steering/delay_sum.h"
 
 namespace headrace::view {
 

@@ -1,7 +1,7 @@
 #include "reference/beam.h"
 
-#include "filters/beam/mvdr_beams.h"
-#include "filters/beam/time_map.h"
+#include "filters/beam/mapping/time_map.h"
+#include "filters/beam/steering/mvdr_beams.h"
 #include "support/array_stream.h"
 #include "support/chaos_device.h"
 #include "support/guarded_device.h"

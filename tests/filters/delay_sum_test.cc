@@ -1,4 +1,4 @@
-#include "filters/beam/delay_sum.h"
+#include "filters/beam/steering/delay_sum.h"
 
 #include "support/array_stream.h"
 #include "support/guarded_device.h"

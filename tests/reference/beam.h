@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "filters/beam/spectral_map.h"
+#include "filters/beam/mapping/spectral_map.h"
 
 namespace headrace::reference {
 

@@ -2,9 +2,9 @@
 
 // What the filters of a microphone array have in common.
 
-#include "filters/beam/delay_sum.h"
 #include "filters/beam/directions.h"
-#include "filters/beam/spectral_map.h"
+#include "filters/beam/mapping/spectral_map.h"
+#include "filters/beam/steering/delay_sum.h"
 #include "filters/filter.h"
 
 namespace headrace::beam {

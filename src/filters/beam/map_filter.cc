@@ -1,6 +1,6 @@
-#include "filters/beam/level_plot.h"
+#include "filters/beam/drawing/level_plot.h"
 #include "filters/beam/listening.h"
-#include "filters/beam/time_map.h"
+#include "filters/beam/mapping/time_map.h"
 
 namespace headrace::beam {
 namespace {

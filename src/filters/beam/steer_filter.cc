@@ -1,6 +1,6 @@
 #include "filters/beam/geometry/microphones.h"
 #include "filters/beam/listening.h"
-#include "filters/beam/mvdr_beams.h"
+#include "filters/beam/steering/mvdr_beams.h"
 
 namespace headrace::beam {
 namespace {

@@ -1,4 +1,4 @@
-#include "filters/beam/mvdr_beams.h"
+#include "filters/beam/steering/mvdr_beams.h"
 
 #include <algorithm>
 #include <bit>

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/sink.h"
-#include "filters/beam/windowed_map.h"
+#include "filters/beam/mapping/windowed_map.h"
 
 namespace headrace::beam {
 

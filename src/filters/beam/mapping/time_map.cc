@@ -1,4 +1,4 @@
-#include "filters/beam/time_map.h"
+#include "filters/beam/mapping/time_map.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "filters/beam/windowed_map.h"
+#include "filters/beam/mapping/windowed_map.h"
 
 namespace headrace::beam {
 namespace {

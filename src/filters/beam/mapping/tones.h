@@ -10,7 +10,7 @@
 
 #include "filters/beam/cross_spectra.h"
 #include "filters/beam/fourier.h"
-#include "filters/beam/windowed_map.h"
+#include "filters/beam/mapping/windowed_map.h"
 
 namespace headrace::beam {
 

@@ -1,4 +1,4 @@
-#include "filters/beam/spectral_map.h"
+#include "filters/beam/mapping/spectral_map.h"
 
 #include <algorithm>
 #include <cfloat>

@@ -1,4 +1,4 @@
-#include "filters/beam/tones.h"
+#include "filters/beam/mapping/tones.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "filters/beam/level_plot.h"
+#include "filters/beam/drawing/level_plot.h"
 
 #include <fmt/format.h>
 

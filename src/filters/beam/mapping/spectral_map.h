@@ -2,8 +2,8 @@
 
 #include "filters/beam/cross_spectra.h"
 #include "filters/beam/fourier.h"
-#include "filters/beam/tones.h"
-#include "filters/beam/windowed_map.h"
+#include "filters/beam/mapping/tones.h"
+#include "filters/beam/mapping/windowed_map.h"
 
 namespace headrace::beam {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filters/beam/windowed_map.h"
+#include "filters/beam/mapping/windowed_map.h"
 
 namespace headrace::beam {
 
