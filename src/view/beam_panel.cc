@@ -70,9 +70,9 @@ class BeamPanel final : public Panel, private Sink {
   void hear(const HostBatch& samples) override {
     if (scene_.sources.empty() && is_first_) heard_.add(samples);
     std::unique_lock lock(mutex_);
-    const std::function<void()> change = std::exchange(change_, {});
+    const std::function<void(int64_t)> change = std::exchange(change_, {});
     lock.unlock();
-    if (change) change();
+    if (change) change(0);
   }
 
   bool answer(std::string_view request, const Query& query, Reply& reply) override {
@@ -221,7 +221,7 @@ class BeamPanel final : public Panel, private Sink {
     moved[index] = target_in(query);
     // It throws for a point on a microphone.
     scene_.microphones.arrivals_from(moved[index]);
-    std::function<void()> change;
+    std::function<void(int64_t)> change;
     if (is_the_jobs) {
       change = scene_.retarget(moved);
       was_altered_ = true;
@@ -244,7 +244,7 @@ class BeamPanel final : public Panel, private Sink {
   std::condition_variable mapped_;
   std::vector<float> map_;
   int64_t maps_ = 0;
-  std::function<void()> change_;
+  std::function<void(int64_t)> change_;
   std::vector<beam::Target> beams_;
   std::vector<beam::Target> sources_;
 

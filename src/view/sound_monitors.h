@@ -44,7 +44,7 @@ class BeamMonitor {
   BeamMonitor(const beam::Microphones& microphones, double rate, const beam::Target& target);
 
   // Throws Error for a point on a microphone.
-  void aim_at(const beam::Target& target) { sum_.adopt(sum_for(target)); }
+  void aim_at(const beam::Target& target) { sum_.fade_to(sum_for(target), 0); }
   std::vector<float> sound_of(std::span<const float> samples) { return feed_->run(samples, false); }
 
  private:

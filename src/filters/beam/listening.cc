@@ -10,8 +10,8 @@ namespace headrace::beam {
 Retarget retarget_sum(DelaySum& sum, const Microphones& microphones, double rate,
                       Mix (*mix_of)(const Microphones&, const std::vector<Target>&)) {
   return [=, &sum](const std::vector<Target>& targets) {
-    return [&sum, next = DelaySum(mix_of(microphones, targets), rate,
-                                  microphones.longest_delay())] { sum.adopt(next); };
+    return [&sum, next = DelaySum(mix_of(microphones, targets), rate, microphones.longest_delay())](
+               int64_t first) { sum.fade_to(next, first); };
   };
 }
 

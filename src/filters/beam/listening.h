@@ -10,8 +10,8 @@
 namespace headrace::beam {
 
 // Checks new targets on any thread, and throws Error if they will not do. What it returns gives
-// them to the operator, between two of its steps.
-using Retarget = std::function<std::function<void()>(const std::vector<Target>&)>;
+// them to the operator, between two of its steps, for the samples from `first` on.
+using Retarget = std::function<std::function<void(int64_t first)>(const std::vector<Target>&)>;
 
 // For a sum that was made with a reach for any delay across the array.
 Retarget retarget_sum(DelaySum& sum, const Microphones& microphones, double rate,

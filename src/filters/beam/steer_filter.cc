@@ -1,5 +1,6 @@
 #include "filters/beam/geometry/microphones.h"
 #include "filters/beam/listening.h"
+#include "filters/beam/steering/aims.h"
 #include "filters/beam/steering/mvdr_beams.h"
 
 namespace headrace::beam {
@@ -8,21 +9,7 @@ namespace {
 class SteerFilter final : public ListeningFilter {
  public:
   void declare(OptionTable& options) override {
-    const auto angles = [&](const char* name, std::vector<double>& all,
-                            const char* help) -> Option& {
-      const auto add = [&all](const Setting& given) {
-        std::ranges::copy(given.numbers(1, SIZE_MAX, "degrees, as in 45 or 0,90,180"),
-                          std::back_inserter(all));
-      };
-      return declare_lists(options, name, "DEG", help, add);
-    };
-    angles("azimuth", azimuths_, "Counter-clockwise from +x; a list makes a channel for each");
-    angles("elevation", elevations_, "Above the x-y plane").by_default("0");
-    const auto add_point = [this](const Setting& given) {
-      const std::vector<double> place = given.numbers(3, 3, "X,Y,Z in metres");
-      targets_.push_back({{place[0], place[1], place[2]}});
-    };
-    declare_lists(options, "point", "X,Y,Z", "A focus, in metres", add_point);
+    aims_.declare(options);
     options.choice("method", is_mvdr_, {{"delay-and-sum", false}, {"mvdr", true}},
                    "MVDR adapts, to shut out other sources");
     options.number("loading", mvdr_.loading, 1e-4, 1e3, "Of MVDR; more is gentler")
@@ -35,19 +22,8 @@ class SteerFilter final : public ListeningFilter {
   Needs open(const OptionTable& options, Environment& environment) override {
     require_for(options, {"loading", "memory", "block"}, is_mvdr_, "mvdr");
     // With nothing to write, the page does the aiming.
-    if (environment.is_only_watched && azimuths_.empty() && targets_.empty()) azimuths_ = {0};
-    if (azimuths_.empty() == targets_.empty())
-      throw UsageError("give either --azimuth DEG or --point X,Y,Z");
-    if (elevations_.size() > 1 ? elevations_.size() != azimuths_.size()
-                               : elevations_.size() > azimuths_.size()) {
-      throw UsageError("there are {} elevations for {} azimuths; give one for all, or one for each",
-                       elevations_.size(), azimuths_.size());
-    }
-    elevations_.resize(azimuths_.size(), elevations_.empty() ? 0.0 : double{elevations_.front()});
-    for (size_t i = 0; i < azimuths_.size(); ++i)
-      targets_.push_back(far_target(azimuths_[i], elevations_[i]));
-    if (targets_.size() > kMaxChannels)
-      throw UsageError("there are {} beams, and the limit is {}", targets_.size(), kMaxChannels);
+    if (environment.is_only_watched && !aims_.is_given()) aims_.point_ahead();
+    targets_ = aims_.targets();
     return open_listening(environment);
   }
 
@@ -70,15 +46,17 @@ class SteerFilter final : public ListeningFilter {
       // The page may ask after the operator has gone, so a copy does the checking.
       scene.retarget = [&beams, spare = beams](const std::vector<Target>& next) {
         spare.check_reach(next);
-        return [&beams, next] { beams.aim_at(next); };
+        return [&beams, next](int64_t first) { beams.fade_to(next, first); };
       };
     } else {
+      const bool may_move = has_page_ || input.name.empty();
       DelaySum delays(steering_mix(microphones_, targets_), rate,
-                      has_page_ ? microphones_.longest_delay() : 0);
+                      may_move ? microphones_.longest_delay() : 0);
       delays.leave_out({microphones_, rate, fault_report(input)});
       scene.retarget = retarget_sum(take(std::move(delays)), microphones_, rate, steering_mix);
     }
     plan.exhibit = scene;
+    plan.adjust = adjuster(scene.retarget);
     const int64_t latency = plan.preroll.postroll_frames;
     input.notices.note(fmt::format(
         "the latency is {} samples ({:.2f} ms), plus a batch; the output is aligned with the input",
@@ -87,8 +65,21 @@ class SteerFilter final : public ListeningFilter {
   }
 
  private:
-  std::vector<double> azimuths_;
-  std::vector<double> elevations_;
+  std::function<void(const Settings&, int64_t)> adjuster(const Retarget& retarget) const {
+    return [retarget, aims = aims_, count = targets_.size()](const Settings& settings,
+                                                             int64_t first) mutable {
+      const Aims next = aims.with(settings);
+      const std::vector<Target> targets = next.targets();
+      if (targets.size() != count) {
+        throw UsageError("the stream has {}, and cannot change to {}", counted(count, "beam"),
+                         targets.size());
+      }
+      retarget(targets)(first);
+      aims = next;
+    };
+  }
+
+  Aims aims_;
   std::vector<Target> targets_;
   bool is_mvdr_ = false;
   MvdrOptions mvdr_;

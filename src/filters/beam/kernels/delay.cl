@@ -54,7 +54,15 @@ KERNEL sum_delayed(INPUT(from), INPUT(starts), INPUT(paths), OUTPUT(to),
   }
   GLOBAL float* result =
       WRITE(float, to) + (long)output * parameters.runs * kDelayLanes * kDelayVectors + first;
-  for (int v = 0; v < kDelayVectors; ++v) store_lanes(result + v * kDelayLanes, sums[v]);
+  for (int v = 0; v < kDelayVectors; ++v) {
+    if (parameters.fade_length > 0) {
+      const Lanes done = count_from(parameters.faded + first + v * kDelayLanes) /
+                         splat((float)parameters.fade_length);
+      const Lanes before = load_lanes(result + v * kDelayLanes);
+      sums[v] = multiply_add(done * done * (splat(3) - done - done), sums[v] - before, before);
+    }
+    store_lanes(result + v * kDelayLanes, sums[v]);
+  }
 }
 
 // Items: a segment, and a time in it.

@@ -31,6 +31,9 @@ struct DelayParameters {
   int runs;
   int outputs;
   int from_pitch;
+  // If not 0, the sums fade in over what the result holds. The first is `faded` samples into that.
+  int fade_length;
+  int faded;
 };
 
 // Most kernels have kTile columns of items, which work on neighbouring bins, points or signals.

@@ -10,6 +10,7 @@ namespace headrace::beam {
 namespace {
 
 constexpr int kRunSamples = kDelayLanes * kDelayVectors;
+constexpr double kFadeSeconds = 0.02;
 
 // A sinc under a Kaiser window, at `distance` samples from its centre.
 double delay_tap(double distance) {
@@ -46,7 +47,8 @@ Mix hearing_mix(const Microphones& microphones, const std::vector<Target>& sourc
 }
 
 DelaySum::DelaySum(const Mix& mix, double rate, double reach)
-    : outputs_(static_cast<int>(mix.size())) {
+    : fade_length_(static_cast<int>(std::ceil(kFadeSeconds * rate))),
+      outputs_(static_cast<int>(mix.size())) {
   constexpr int kMaxSamples = 1 << 18;
   if (reach > 0) {
     past_ = future_ =
@@ -56,18 +58,19 @@ DelaySum::DelaySum(const Mix& mix, double rate, double reach)
     for (const Term& term : terms) {
       const double lead = term.lead_seconds * rate;
       require_near_origin(lead, kMaxSamples, rate);
-      DelayPath& path = paths_.emplace_back(
+      DelayPath& path = delays_.paths.emplace_back(
           DelayPath{term.input, static_cast<int>(std::floor(lead)) - kDelayTaps / 2 + 1});
       for (int tap = 0; tap < kDelayTaps; ++tap)
         path.taps[tap] = static_cast<float>(term.gain * delay_tap(path.first + tap - lead));
-      gains_.push_back(term.gain);
+      delays_.gains.push_back(term.gain);
       past_ = std::max(past_, -path.first);
-      future_ = std::max(future_, path.first + kDelayTaps - 1);
+      first_future_ = std::max(first_future_, path.first + kDelayTaps - 1);
       inputs_ = std::max(inputs_, term.input + 1);
     }
-    starts_.push_back(static_cast<int32_t>(paths_.size()));
+    starts_.push_back(static_cast<int32_t>(delays_.paths.size()));
   }
-  for (DelayPath& path : paths_) path.first += past_;
+  future_ = std::max(future_, first_future_);
+  for (DelayPath& path : delays_.paths) path.first += past_;
   is_left_out_.resize(inputs_);
 }
 
@@ -81,14 +84,14 @@ int64_t DelaySum::start_before(int64_t first) {
 }
 
 // A beam's weights are the gains of its target's sound, over the sum of their squares.
-std::vector<DelayPath> DelaySum::working_paths() const {
-  std::vector<DelayPath> paths = paths_;
+std::vector<DelayPath> DelaySum::working_paths(const Delays& delays) const {
+  std::vector<DelayPath> paths = delays.paths;
   for (int output = 0; output < outputs_; ++output) {
     double all = 0;
     double working = 0;
     for (int i = starts_[output]; i < starts_[output + 1]; ++i) {
-      all += gains_[i] * gains_[i];
-      if (!is_left_out_[paths[i].input]) working += gains_[i] * gains_[i];
+      all += delays.gains[i] * delays.gains[i];
+      if (!is_left_out_[paths[i].input]) working += delays.gains[i] * delays.gains[i];
     }
     for (int i = starts_[output]; working < all && i < starts_[output + 1]; ++i) {
       const double scale = is_left_out_[paths[i].input] ? 0 : all / working;
@@ -98,18 +101,22 @@ std::vector<DelayPath> DelaySum::working_paths() const {
   return paths;
 }
 
-void DelaySum::adopt(const DelaySum& other) {
+void DelaySum::store_paths() const {
+  kernels_->compute().replace(stored_paths_, working_paths(delays_));
+  if (fade_end_ > 0) kernels_->compute().replace(stored_fading_paths_, working_paths(fading_out_));
+}
+
+void DelaySum::fade_to(const DelaySum& other, int64_t first) {
   if (other.starts_ != starts_ || other.past_ != past_ || other.future_ != future_)
     throw Error("the new delays do not fit in the room that was left for them");
-  paths_ = other.paths_;
-  gains_ = other.gains_;
-  if (kernels_) kernels_->compute().replace(stored_paths_, working_paths());
+  moves_.add(first, other.delays_);
 }
 
 Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, inputs_);
   kernels_.emplace(compute);
-  stored_paths_ = compute.store(working_paths());
+  stored_paths_ = compute.store(working_paths(delays_));
+  stored_fading_paths_ = compute.allocate(sizeof(DelayPath) * delays_.paths.size());
   if (dead_) dead_->prepare(*kernels_);
   stored_starts_ = compute.store(starts_);
   // A GPU wants many items in a launch, and a CPU wants its rows to stay in the cache.
@@ -125,28 +132,46 @@ Contract DelaySum::prepare(const StreamFormat& input, Compute& compute) {
 }
 
 void DelaySum::reset(Compute& /*compute*/) {
+  fade_end_ = 0;
   if (dead_) dead_->reset();
 }
 
-void DelaySum::process(const Window& input, Output& output, Compute& compute) {
+void DelaySum::process(const Window& input, Output& output, Compute& /*compute*/) {
   int64_t done = 0;
   if (dead_) {
-    dead_->measure(input, future_);
+    dead_->measure(input, first_future_);
     // A verdict holds from the first output that may read the last sample of its slice.
-    const int64_t reach = input.position() + future_ + 1;
+    const int64_t reach = input.position() + first_future_ + 1;
     for (int64_t at = 0; at < input.size(); at = dead_->next_end() - reach) {
       dead_->judge_until(reach + at);
       if (dead_->now() == is_left_out_) continue;
-      sum(input, std::exchange(done, at), at, output);
+      sum_with_fades(input, std::exchange(done, at), at, output);
       is_left_out_ = dead_->now();
-      compute.replace(stored_paths_, working_paths());
+      store_paths();
     }
   }
-  sum(input, done, input.size(), output);
+  sum_with_fades(input, done, input.size(), output);
 }
 
 void DelaySum::drain(Output& /*output*/, Compute& /*compute*/) {
   if (dead_) dead_->finish();
+  // The next sequence starts with the latest delays.
+  if (std::optional<Delays> latest = moves_.take(INT64_MAX)) moves_.add(0, std::move(*latest));
+}
+
+void DelaySum::sum_with_fades(const Window& input, int64_t first, int64_t end, Output& output) {
+  while (first < end) {
+    const int64_t sample = input.position() + first;
+    std::optional<Delays> next = sample < fade_end_ ? std::nullopt : moves_.take(sample);
+    if (next) {
+      fading_out_ = std::exchange(delays_, std::move(*next));
+      if (sample > 0) fade_end_ = sample + fade_length_;
+      store_paths();
+    }
+    const int64_t until = sample < fade_end_ ? fade_end_ : moves_.next();
+    const int64_t stop = first + std::min(end - first, until - sample);
+    sum(input, std::exchange(first, stop), stop, output);
+  }
 }
 
 void DelaySum::sum(const Window& input, int64_t first, int64_t end, Output& output) const {
@@ -159,9 +184,17 @@ void DelaySum::sum(const Window& input, int64_t first, int64_t end, Output& outp
     const int runs = divide_up(count, kRunSamples);
     transpose(input[first - past_], channels_in_,
               {past_ + count + future_, inputs_, inputs_, pitch});
-    kernels_->run("sum_delayed", kDelayLanes, runs * outputs_,
-                  {channels_in_, stored_starts_, stored_paths_}, {channels_out_},
-                  DelayParameters{runs, outputs_, pitch});
+    DelayParameters parameters{runs, outputs_, pitch};
+    const auto add_up = [&](Address paths) {
+      kernels_->run("sum_delayed", kDelayLanes, runs * outputs_,
+                    {channels_in_, stored_starts_, paths}, {channels_out_}, parameters);
+    };
+    if (const int64_t left = fade_end_ - input.position() - first; left > 0) {
+      add_up(stored_fading_paths_);
+      parameters.fade_length = fade_length_;
+      parameters.faded = fade_length_ - static_cast<int>(left);
+    }
+    add_up(stored_paths_);
     transpose(channels_out_, output.add_samples(count),
               {outputs_, count, runs * kRunSamples, outputs_});
   }

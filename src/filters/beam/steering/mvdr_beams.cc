@@ -110,7 +110,10 @@ void MvdrBeams::leave_out_dead() {
   renew_weights();
 }
 
-void MvdrBeams::drain(Output& /*output*/, Compute& /*compute*/) { dead_.finish(); }
+void MvdrBeams::drain(Output& /*output*/, Compute& /*compute*/) {
+  dead_.finish();
+  if (const auto latest = moves_.take(INT64_MAX)) aim_at(*latest);
+}
 
 void MvdrBeams::renew_weights() {
   cross_->leave_out(array_);
@@ -128,14 +131,22 @@ void MvdrBeams::process(const Window& input, Output& output, Compute& /*compute*
     dead_.judge_until(input.position() + first + 2 * hop_);
     return dead_.now() == array_.is_left_out;
   };
-  if (!judge_block(0)) leave_out_dead();
+  const auto adjust_for = [&](int64_t first) {
+    if (!judge_block(first)) leave_out_dead();
+    if (const auto targets = moves_.take(input.position() + first)) {
+      aim_at(*targets);
+      renew_weights();
+    }
+  };
+  adjust_for(0);
   // The first hop needs the tail of a block that starts before the sound.
   if (input.position() == 0) run_blocks(input[-hop_], 2 * hop_, 1, result, 0);
   for (int64_t first = 0; first < input.size();) {
     const int64_t left = input.size() - first;
-    if (!judge_block(first)) leave_out_dead();
+    adjust_for(first);
+    const int64_t unmoved = std::min(left, moves_.next() - input.position() - first);
     const int64_t most =
-        std::min<int64_t>(kBlocksPerRenewal - held_blocks_, divide_up<int64_t>(left, hop_));
+        std::min<int64_t>(kBlocksPerRenewal - held_blocks_, divide_up<int64_t>(unmoved, hop_));
     int blocks = 1;
     while (blocks < most && judge_block(first + blocks * hop_)) ++blocks;
     run_blocks(input[first], std::min<int64_t>(left, blocks * hop_) + hop_, blocks,

@@ -5,6 +5,7 @@
 #include "filters/beam/cross_spectra.h"
 #include "filters/beam/dead_microphones.h"
 #include "filters/beam/fourier.h"
+#include "filters/beam/steering/schedule.h"
 
 namespace headrace::beam {
 
@@ -31,8 +32,11 @@ class MvdrBeams final : public Operator {
 
   // Throws UsageError if their delays do not fit in a block.
   void check_reach(const std::vector<Target>& targets) const;
-  // Between calls of process(): as many targets as before. What it has learnt of the sound stays.
-  void aim_at(const std::vector<Target>& targets);
+  // Between calls of process(): as many targets as before, for the blocks from sample `first` on.
+  // Their overlap is the fade. What it has learnt of the sound stays.
+  void fade_to(std::vector<Target> targets, int64_t first) {
+    moves_.add(first, std::move(targets));
+  }
 
   Contract prepare(const StreamFormat& input, Compute& compute) override;
   void reset(Compute& compute) override;
@@ -41,6 +45,7 @@ class MvdrBeams final : public Operator {
 
  private:
   double longest_delay(const std::vector<Target>& targets) const;  // in samples
+  void aim_at(const std::vector<Target>& targets);
   void renew_weights();
   void leave_out_dead();
   void run_blocks(Address samples, int64_t length, int blocks, Address result,
@@ -49,6 +54,7 @@ class MvdrBeams final : public Operator {
   Microphones array_;
   DeadMicrophones dead_;
   std::vector<Target> targets_;
+  Schedule<std::vector<Target>> moves_;
   double rate_;
   int microphones_;
   int beams_;
