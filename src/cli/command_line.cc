@@ -40,6 +40,8 @@ std::vector<std::string> with_optional_values(const std::vector<std::string>& wo
     if (*word == "--view") {
       const bool has_port = parse_number<int64_t>(next).has_value();
       completed.push_back("--view=" + (has_port ? *++word : std::to_string(view::kUsualPort)));
+    } else if (*word == "--follow") {
+      completed.push_back("--follow=" + (parse_number<double>(next) ? *++word : "1"));
     } else if (*word == "--compress") {
       std::error_code ignored;
       const bool is_name = next.find_first_of("./") != std::string::npos || next == kNullName ||

@@ -71,6 +71,7 @@ class BeamPanel final : public Panel, private Sink {
     if (scene_.sources.empty() && is_first_) heard_.add(samples);
     std::unique_lock lock(mutex_);
     const std::function<void(int64_t)> change = std::exchange(change_, {});
+    if (scene_.followed) beams_ = scene_.followed();
     lock.unlock();
     if (change) change(0);
   }
@@ -216,7 +217,9 @@ class BeamPanel final : public Panel, private Sink {
 
   void move(std::vector<beam::Target>& targets, bool is_the_jobs, const Query& query) {
     const std::lock_guard monitor_lock(beam_monitor_mutex_);
+    std::unique_lock lock(mutex_);
     std::vector<beam::Target> moved = targets;
+    lock.unlock();
     const int index = query.number("index", 0, static_cast<int>(moved.size()) - 1);
     moved[index] = target_in(query);
     // It throws for a point on a microphone.
@@ -228,7 +231,7 @@ class BeamPanel final : public Panel, private Sink {
     } else if (beam_monitor_) {
       beam_monitor_->aim_at(moved.front());
     }
-    const std::lock_guard lock(mutex_);
+    lock.lock();
     targets = std::move(moved);
     if (change) change_ = std::move(change);
   }

@@ -8,12 +8,22 @@
 
 namespace headrace::beam {
 
+// Never minus zero, which would be printed with its sign.
+inline double to_decimals(double value, int decimals) {
+  const double scale = std::pow(10, decimals);
+  return std::round(value * scale) / scale + 0.0;
+}
+
 struct Bearing {
   Point direction;
   double power = 0;
 
   // In degrees, as for direction_of().
   double azimuth() const { return std::atan2(direction.y, direction.x) / kDegree; }
+  // From 0 up to 360.
+  double rounded_azimuth(int decimals) const {
+    return std::fmod(to_decimals(azimuth(), decimals) + 360, 360);
+  }
   double elevation() const {
     return std::atan2(direction.z, std::hypot(direction.x, direction.y)) / kDegree;
   }

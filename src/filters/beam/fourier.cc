@@ -30,6 +30,12 @@ std::vector<double> make_taper(Taper taper, int block) {
   return weights;
 }
 
+std::vector<double> make_sine_taper(int block) {
+  std::vector<double> weights(block);
+  for (int n = 0; n < block; ++n) weights[n] = std::sin(std::numbers::pi * (n + 0.5) / block);
+  return weights;
+}
+
 Bins Bins::between(double low, double high, int block) {
   const auto first_from = [&](double cycles) {
     return static_cast<int>(std::clamp(std::ceil(cycles), 0.0, block / 2.0 + 1));
@@ -74,7 +80,7 @@ Fourier::Fourier(const Kernels& kernels, const std::vector<double>& taper, int h
                  [](double weight) { return weight / 2; });
 
   Compute& compute = kernels.compute();
-  cells_ = kernels.allocate_floats(starts.size() * taper.size());
+  cells_ = kernels.allocate_zeros(starts.size() * taper.size());
   starts_ = compute.store(std::move(starts));
   taper_ = compute.store(std::move(halved));
   reversed_ = compute.store(std::move(reversed));
@@ -92,12 +98,18 @@ FourierParameters Fourier::parameters_for(int blocks, int64_t length) const {
   return parameters;
 }
 
+// A live packet has only a few signals, and a CPU is spared the rest of their tile.
+int Fourier::columns_for(int signals) const {
+  return kernels_.wants_many_items() ? kTile : std::min<int>(signals, kTile);
+}
+
 void Fourier::transform(int signals) const {
   const int stages = parameters_.log_half;
   const int parts = kernels_.wants_many_items() ? 1 << (stages - kStagesInPass) : 1;
   const int at_once = kernels_.wants_many_items() ? int{kStagesInPass} : stages;
   for (int stage = 0; stage < stages; stage += at_once) {
-    kernels_.run("butterflies", kTile, tiles_for(signals) * parts, {roots_}, {cells_},
+    kernels_.run("butterflies", columns_for(signals), tiles_for(signals) * parts, {roots_},
+                 {cells_},
                  ButterflyParameters{stages, tiles_for(signals), parts, stage,
                                      std::min(stage + at_once, stages)});
   }
@@ -105,7 +117,7 @@ void Fourier::transform(int signals) const {
 
 void Fourier::forward(Address samples, int64_t length, int blocks, Address spectra) const {
   const FourierParameters p = parameters_for(blocks, length);
-  kernels_.run("cut_blocks", kTile, tiles_for(p.signals) << p.log_half,
+  kernels_.run("cut_blocks", columns_for(p.signals), tiles_for(p.signals) << p.log_half,
                {samples, starts_, taper_, reversed_}, {cells_}, p);
   transform(p.signals);
   extract({p.first_bin, p.bins}, blocks, spectra);
@@ -127,8 +139,8 @@ void Fourier::inverse(Address spectra, int blocks, Address tails, Address sample
                       int64_t length) const {
   FourierParameters p = parameters_for(blocks, length);
   p.signal_pitch = p.signals;
-  kernels_.run("tangle", kTile, tiles_for(p.signals) << p.log_half, {spectra, roots_, reversed_},
-               {cells_}, p);
+  kernels_.run("tangle", columns_for(p.signals), tiles_for(p.signals) << p.log_half,
+               {spectra, roots_, reversed_}, {cells_}, p);
   transform(p.signals);
   kernels_.run("overlap_blocks", p.channels, 1 << p.log_half, {cells_, taper_}, {tails, samples},
                p);

@@ -11,6 +11,8 @@ enum class Taper { rectangular, hann, hamming, blackman, bartlett };
 // Symmetric, as NumPy's are, and scaled so that a spectrum's squares add up to the mean square of
 // the sound.
 std::vector<double> make_taper(Taper taper, int block);
+// For blocks that overlap by half and are tapered twice: its squares add up to one.
+std::vector<double> make_sine_taper(int block);
 
 // In hertz, up to but not including `high`.
 struct Band {
@@ -52,6 +54,7 @@ class Fourier {
 
  private:
   FourierParameters parameters_for(int blocks, int64_t length) const;
+  int columns_for(int signals) const;
   void transform(int signals) const;
 
   const Kernels& kernels_;

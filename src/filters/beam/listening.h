@@ -32,6 +32,8 @@ struct Scene {
   std::vector<Target> sources;
   std::vector<std::string> source_sounds;  // what follows each one's place in its flag
   Retarget retarget;
+  // If the beams steer themselves: where they point now. Only between two of the operator's steps.
+  std::function<std::vector<Target>()> followed;
 };
 
 // In degrees.

@@ -3,12 +3,6 @@
 namespace headrace::beam {
 namespace {
 
-// Never minus zero, which would be printed with its sign.
-double to_decimals(double value, int decimals) {
-  const double scale = std::pow(10, decimals);
-  return std::round(value * scale) / scale + 0.0;
-}
-
 std::string vector_text(Point way) {
   return fmt::format("{:.4f}, {:.4f}, {:.4f}", to_decimals(way.x, 4), to_decimals(way.y, 4),
                      to_decimals(way.z, 4));
@@ -48,7 +42,7 @@ class BearingPrinter final : public Sink {
   std::string line_for(const FrameInfo& window, int source, const Bearing& bearing) const {
     const Point way = bearing.direction;
     const int decimals = is_json_ ? 2 : 1;
-    const double azimuth = std::fmod(to_decimals(bearing.azimuth(), decimals) + 360, 360);
+    const double azimuth = bearing.rounded_azimuth(decimals);
     const double elevation = to_decimals(bearing.elevation(), decimals);
     const double cone = bearing.angle_from(search_.directions.axis());
     if (!is_json_) {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "filters/beam/kernels/following_parameters.h"
 #include "filters/beam/kernels/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -67,11 +68,13 @@ struct Item : ItemPlace {
 
 #include "filters/beam/kernels/numbers.cl"
 // The rest build on that one.
+#include "filters/beam/kernels/bearings.cl"
 #include "filters/beam/kernels/clean.cl"
 #include "filters/beam/kernels/delay.cl"
 #include "filters/beam/kernels/fourier.cl"
 #include "filters/beam/kernels/maps.cl"
 #include "filters/beam/kernels/matrices.cl"
+#include "filters/beam/kernels/separation.cl"
 };
 
 }  // namespace
@@ -91,7 +94,8 @@ std::vector<KernelCode> describe_kernels() {
       DESCRIBE(find_peaks, lanes, 8),       DESCRIBE(weigh_bins, only_one, 1),
       DESCRIBE(add_bins, lanes, 4),         DESCRIBE(pick_component, only_one, 4096),
       DESCRIBE(take_component, lanes, 8),   DESCRIBE(measure_swings, lanes, 32),
-      DESCRIBE(leave_out, lanes, 1),
+      DESCRIBE(leave_out, lanes, 1),        DESCRIBE(find_bearings, lanes, 64),
+      DESCRIBE(separate, lanes, 256),
   };
 }
 

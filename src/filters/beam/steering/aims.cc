@@ -24,7 +24,7 @@ void Aims::declare(OptionTable& options) {
 
 std::vector<Target> Aims::targets() const {
   if (azimuths_.empty() == points_.empty())
-    throw UsageError("give either --azimuth DEG or --point X,Y,Z");
+    throw UsageError("give either --azimuth DEG or --point X,Y,Z, or else --follow");
   if (elevations_.size() > 1 ? elevations_.size() != azimuths_.size()
                              : elevations_.size() > azimuths_.size()) {
     throw UsageError("there are {} elevations for {} azimuths; give one for all, or one for each",

@@ -70,9 +70,7 @@ Contract MvdrBeams::prepare(const StreamFormat& input, Compute& compute) {
   require_sound(input, microphones_);
   kernels_.emplace(compute);
   dead_.prepare(*kernels_);
-  // The squares of this taper add up to one.
-  std::vector<double> taper(2 * hop_);
-  for (int n = 0; n < 2 * hop_; ++n) taper[n] = std::sin(std::numbers::pi * (n + 0.5) / (2 * hop_));
+  const std::vector<double> taper = make_sine_taper(2 * hop_);
   const Bins bins{0, hop_ + 1};
   analysis_.emplace(*kernels_, taper, hop_, microphones_, kBlocksPerRenewal, bins);
   synthesis_.emplace(*kernels_, taper, hop_, beams_, kBlocksPerRenewal, bins);
