@@ -37,6 +37,29 @@ TEST_P(DelaySumKernel, DelaysTonesUpToItsStatedFrequency) {
   }
 }
 
+TEST_P(DelaySumKernel, FadesToOtherDelaysAtTheirSampleAndOneFadeAtATime) {
+  constexpr double kRate = 1000;
+  constexpr int kFade = 20;
+  const auto with_gain = [](double gain) { return beam::DelaySum({{{0, 0, gain}}}, kRate, 0.01); };
+  beam::DelaySum sum = with_gain(5);
+  sum.fade_to(with_gain(1), 0);
+  sum.fade_to(with_gain(3), 290);
+  // Both wait for that fade, and the later one wins.
+  sum.fade_to(with_gain(9), 295);
+  sum.fade_to(with_gain(2), 300);
+  const std::unique_ptr<Device> guarded = with_guard_bands(device());
+  const auto got =
+      run_on_arrays(*guarded, {&sum}, make_sound_format(1, kRate), std::vector(350, Values{1}));
+  ASSERT_EQ(got.size(), 350);
+  for (int n = 0; n < 350; ++n) {
+    const auto done = [n](int first) {
+      const double share = std::clamp(1.0 * (n - first) / kFade, 0.0, 1.0);
+      return share * share * (3 - 2 * share);
+    };
+    ASSERT_NEAR(got[n][0], 1 + 2 * done(290) - done(290 + kFade), 1e-5) << "sample " << n;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, DelaySumKernel, testing::ValuesIn(every_device_and_simd_target()),
                          testing::PrintToStringParamName());
 

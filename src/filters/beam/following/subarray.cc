@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 
 namespace headrace::beam {
 namespace {
@@ -90,6 +91,13 @@ double Subarray::aliasing_hertz() const {
   for (const Point& place : places_) spacings.push_back(spacing_from(place, places_));
   std::ranges::sort(spacings);
   return speed_of_sound_ / (2 * spacings[spacings.size() / 2]);
+}
+
+double Subarray::likeness(Point first, Point second, double hertz) const {
+  std::complex<double> sum;
+  for (const Point& place : places_)
+    sum += std::polar(1.0 / size(), wavenumber(hertz) * place.dot(first - second));
+  return std::norm(sum);
 }
 
 double Subarray::coherence(int first, int second, double hertz) const {

@@ -24,6 +24,8 @@ class Subarray {
   double phase_spread(double hertz) const { return wavenumber(hertz) * radius_; }
   // From there on, two directions may give the same phases.
   double aliasing_hertz() const;
+  // From 0 to 1: how alike the phases of two ways are.
+  double likeness(Point first, Point second, double hertz) const;
   // Of diffuse sound at two of them.
   double coherence(int first, int second, double hertz) const;
 

@@ -25,7 +25,7 @@ Tracker::Tracker(const Subarray& array, int channels)
     : array_(array),
       channels_(channels),
       min_distance_(std::clamp(0.27 / std::sqrt(array.phase_spread(1000)), 0.25, 0.45) *
-                    (array.dimensions() == 1 ? 0.7 : 1)),
+                    (array.dimensions() == 1 ? 0.85 : 1)),
       freed_(channels) {}
 
 // The floor and the ceiling echo a talker from the same azimuth, so elevation counts for less.
@@ -121,7 +121,9 @@ void Tracker::count(const Votes& votes, Weight weight, std::vector<Candidate>& c
     for (size_t i = 0; tracks_[s].serial > 0 && i < votes.size(); ++i) {
       const float backing = votes[i].backing(tracks_[s].way);
       scales[i] += claims[s].emplace_back(backing * backing);
-      unclaimed[i] = std::max(unclaimed[i], backing);
+      const double hertz = votes[i].aliased_hertz;
+      const bool is_alias = hertz > 0 && array_.likeness(votes[i].way, tracks_[s].way, hertz) > 0.7;
+      unclaimed[i] = std::max(unclaimed[i], is_alias ? 1 : backing);
     }
   }
   for (size_t i = 0; i < votes.size(); ++i) {

@@ -21,11 +21,11 @@ constexpr double kPhaseError = 0.09;
 constexpr double kFullSpread = 0.4;
 
 // Reverberation comes from all sides at once, so its ways crowd round zero. This is their density,
-// half of which is taken to be even, over an even one.
+// with a floor, over an even one.
 float diffuse_crowding(const Vote& vote) {
   const float width = 1.0F / 6 + vote.variance;
   const float spread = width + static_cast<float>(vote.way.dot(vote.way));
-  return 0.5F + 0.5F * width / (spread * spread);
+  return 0.3F + width / (spread * spread);
 }
 
 }  // namespace
@@ -56,7 +56,8 @@ Voters::Voters(const Kernels& kernels, const Subarray& whole, int channels, int 
     const double weight = whole.hertz_of(1) / kUsualHertz * whole.hop_seconds() / kUsualHop *
                           std::min(1.0, std::pow(spread / kFullSpread, 2));
     voters_.push_back({.bin = bin,
-                       .usual = {.variance = static_cast<float>(variance),
+                       .usual = {.aliased_hertz = hertz > aliasing ? hertz : 0,
+                                 .variance = static_cast<float>(variance),
                                  .chance = static_cast<float>(chance),
                                  .weight = static_cast<float>(weight)},
                        .misfit = static_cast<float>(std::min(0.4, 0.03 + 0.05 * spread * spread))});

@@ -12,8 +12,9 @@ struct Vote {
   float backing(Point source) const;
 
   Point way;
-  float variance = 0;  // of the way, along an axis
-  float chance = 0;    // the backing that it gives to any way, on average
+  double aliased_hertz = 0;  // its frequency, if other ways may fit as well there
+  float variance = 0;        // of the way, along an axis
+  float chance = 0;          // the backing that it gives to any way, on average
   float weight = 0;
   // The part of that which is the start of a sound. That has come straight, ahead of its echoes.
   float onset = 0;
