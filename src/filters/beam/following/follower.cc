@@ -172,11 +172,14 @@ void Follower::tell(int64_t block, const CueQueue::Block& known) const {
 
 void Follower::separate(int64_t first, int blocks, const std::vector<SourceCue>& cues,
                         Address result, int64_t length) {
+  // Speech has little above that, and at 48 kHz it is two thirds of the bins.
+  constexpr double kTrebleHertz = 8000;
+  const int treble_tile = tiles_for(static_cast<int>(kTrebleHertz / whole_.hertz_of(1)));
   kernels_->compute().replace(cues_, cues);
   kernels_->run("separate", kTile, tiles(), {spectra_of(first), layout_, coherences_, cues_},
                 {states_, beams_},
                 SeparationParameters{channels_in(), analysis_->signal_pitch(), tiles(), blocks,
-                                     options_.channels + 1, options_.channels});
+                                     options_.channels + 1, options_.channels, treble_tile});
   synthesis_->inverse(beams_, blocks, tails_, result, length);
 }
 

@@ -51,10 +51,9 @@ void Subarray::choose(const Microphones& microphones) {
   for (int m = 0; m < std::ssize(microphones.places); ++m) {
     if (microphones.works(m) || microphones.working() == 0) left.push_back(m);
   }
-  const bool takes_all = std::ssize(left) <= kMaxSubarray;
   const auto spacing = [&](int m) { return spacing_from(microphones.places[m] - centre, places_); };
   while (!left.empty() && size() < kMaxSubarray) {
-    const auto next = takes_all ? left.begin() : std::ranges::max_element(left, {}, spacing);
+    const auto next = std::ranges::max_element(left, {}, spacing);
     layout_.channels[layout_.count++] = *next;
     places_.push_back(microphones.places[*next] - centre);
     left.erase(next);

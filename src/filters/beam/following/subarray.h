@@ -5,8 +5,8 @@
 
 namespace headrace::beam {
 
-// The microphones that following uses: those that work or, of a large array, some that are spread
-// over it. Places are from the centre of the whole array.
+// The microphones that following uses: those that work or, of a large array, some. Any first few
+// are spread over it. Places are from the centre of the whole array.
 //
 // A `way` is the part of a direction that the array can tell: all of it, that in a flat array's
 // plane, or that along a line.

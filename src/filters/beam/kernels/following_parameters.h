@@ -8,7 +8,7 @@ namespace headrace::beam {
 #endif
 
 // A source more than there are channels is kept, so that it can be shut out or take over.
-enum { kMaxFollowed = 8, kMaxSources = kMaxFollowed + 1, kMaxSubarray = 16 };
+enum { kMaxFollowed = 8, kMaxSources = kMaxFollowed + 1, kMaxSubarray = 16, kTrebleSubarray = 4 };
 
 // The microphones that following uses.
 struct SubarrayLayout {
@@ -48,6 +48,7 @@ struct SeparationParameters {
   int blocks;
   int sources;
   int outputs;
+  int treble_tile;  // from there on, kTrebleSubarray microphones will do
 };
 
 #ifndef FUNCTION

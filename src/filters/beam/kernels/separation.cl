@@ -20,9 +20,9 @@ struct SpatialModel {
 // That of the noise has no wave.
 FUNCTION void open_model(struct SpatialModel* model, GLOBAL float* cells,
                          GLOBAL const struct SourceCue* cue, int is_noise,
-                         GLOBAL const struct SubarrayLayout* array, Lanes bin) {
+                         GLOBAL const struct SubarrayLayout* array, int size, Lanes bin) {
   // How many blocks the starting covariance counts for.
-  const float trust = 6.0F * (float)array->count;
+  const float trust = 6.0F * (float)size;
   const float diffuse = is_noise ? 1 : 0.08F;
   model->cells = cells;
   model->keep = splat(cue->keep);
@@ -30,7 +30,7 @@ FUNCTION void open_model(struct SpatialModel* model, GLOBAL float* cells,
   model->diffuse = splat(trust * diffuse);
   model->own_noise = splat(trust * (is_noise ? 0.018F : 0.006F));
   const Lanes gain = splat(sqrt(trust * (1 - diffuse)));
-  for (int m = 0; m < array->count; ++m) {
+  for (int m = 0; m < size; ++m) {
     GLOBAL const float* delay = array->delays[m];
     const float turns =
         cue->direction[0] * delay[0] + cue->direction[1] * delay[1] + cue->direction[2] * delay[2];
@@ -148,13 +148,14 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
   const int tile = item_row();
   if (tile >= p.tiles) return;
   GLOBAL const struct SubarrayLayout* array = READ(struct SubarrayLayout, subarray);
-  const int size = array->count;
-  const int model_floats = kCell * (1 + (int)triangle(size));
+  const int size =
+      tile < p.treble_tile || array->count < kTrebleSubarray ? array->count : kTrebleSubarray;
+  const int model_floats = kCell * (1 + (int)triangle(array->count));
   GLOBAL float* state =
       WRITE(float, states) + (long)tile * (kCell + (p.sources + 1) * model_floats) + item_column();
   const Lanes bin = count_from(tile * kTile + item_column());
   struct SpatialModel model;
-  model.coherence = READ(float, coherences) + tile * triangle(size) * kTile + item_column();
+  model.coherence = READ(float, coherences) + tile * triangle(array->count) * kTile + item_column();
   struct Complex matrix[kTriangle];
 
   for (int block = 0; block < p.blocks; ++block) {
@@ -178,7 +179,8 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     Lanes all = splat(0);
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, bin);
+      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
+                 bin);
       shares[s] = multiply_add(likelihood_of(&model, heard, size, matrix, distances + s),
                                splat(cue[s].prior), splat(1e-20F));
       all = all + shares[s];
@@ -199,7 +201,8 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     for (int at = 0; at < triangle(size); ++at) matrix[at] = complex_zero();
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, bin);
+      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
+                 bin);
       powers[s] = powers[s] / total * model.scale;
       for (int row = 0, at = 0; row < size; ++row) {
         for (int column = 0; column <= row; ++column, ++at) {
@@ -219,7 +222,8 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     int has_given = 0;
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, bin);
+      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
+                 bin);
       if (cue[s].channel >= 0) {
         // A little more of what another source owns is taken off.
         const Lanes gain = powers[s] * amplitude * square_root(shares[s] / sourced);
