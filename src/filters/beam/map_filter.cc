@@ -1,17 +1,12 @@
 #include "filters/beam/drawing/level_plot.h"
 #include "filters/beam/listening.h"
-#include "filters/beam/mapping/time_map.h"
+#include "filters/beam/mapping/map_method.h"
 
 namespace headrace::beam {
 namespace {
 
 // The square of 20 µPa.
 constexpr double kHearingThreshold = 4e-10;
-
-struct MapMethod {
-  std::optional<SpectralMethod> spectral;  // none: in the time domain
-  std::string title;
-};
 
 std::vector<double> read_grid(const Setting& given) {
   std::vector<double> numbers = given.numbers(6, 6, "XMIN,XMAX,YMIN,YMAX,Z,STEP in metres");
@@ -36,7 +31,7 @@ class MapFilter final : public WindowingFilter {
              "The points of the map, in metres, with both ends")
         .shown_as("XMIN,XMAX,YMIN,YMAX,Z,STEP")
         .required();
-    declare_method(options);
+    method_.declare(options);
     declare_spectrum(options);
     declare_listening(options);
     options.begin_group("Output", Option::Scope::files);
@@ -49,15 +44,9 @@ class MapFilter final : public WindowingFilter {
   }
 
   Needs open(const OptionTable& options, Environment& environment) override {
-    using enum SpectralMethod;
-    const std::optional<SpectralMethod> method = method_.spectral;
     require_for(options, {"band", "bands-per-octave", "frequencies", "block", "window", "overlap"},
-                method.has_value(), "conventional, mvdr, music or clean-sc");
-    require_for(options, {"diagonal"}, method != mvdr && method != music,
-                "conventional, time or clean-sc");
-    require_for(options, {"loading"}, method == mvdr, "mvdr");
-    require_for(options, {"sources"}, method == music, "music");
-    require_for(options, {"damping", "iterations"}, method == clean_sc, "clean-sc");
+                method_.is_spectral(), MapMethod::kSpectralNames);
+    method_.check(options);
     // With nothing to write, the maps are for the page.
     if (environment.is_only_watched && !every_) every_ = std::chrono::milliseconds(100);
     return open_listening(environment);
@@ -70,8 +59,8 @@ class MapFilter final : public WindowingFilter {
     LevelPlot plot = plot_;
     plot.x = grid.x;
     plot.y = grid.y;
-    plot.reference = method_.spectral == SpectralMethod::music ? 1 : kHearingThreshold;
-    plot.title = fmt::format("{}, z = {:g} m", method_.title, grid.z);
+    plot.reference = method_.gives_levels() ? kHearingThreshold : 1;
+    plot.title = fmt::format("{}, z = {:g} m", method_.title(), grid.z);
     const WindowedMap& map = plan.add(make_map(survey, input, plot.title));
     plan.output = map.output_format(input.format.rate);
     plan.workload = {map.cpu_seconds_per_frame(input.length.value_or(INT64_MAX))};
@@ -88,32 +77,6 @@ class MapFilter final : public WindowingFilter {
   }
 
  private:
-  void declare_method(OptionTable& options) {
-    options.choice("method", method_,
-                   {{"conventional", {SpectralMethod::conventional, "Conventional"}},
-                    {"time", {std::nullopt, "Delay and sum"}},
-                    {"mvdr", {SpectralMethod::mvdr, "MVDR"}},
-                    {"music", {SpectralMethod::music, "MUSIC"}},
-                    {"clean-sc", {SpectralMethod::clean_sc, "CLEAN-SC"}}},
-                   "All but time work in the frequency domain");
-    options.choice("steering", spectral_.steering,
-                   {{"true-level", Steering::true_level},
-                    {"true-location", Steering::true_location},
-                    {"classic", Steering::classic},
-                    {"inverse", Steering::inverse}},
-                   "Acoular's four forms");
-    options.choice("diagonal", removes_diagonal_,
-                   {{"auto", std::nullopt}, {"remove", true}, {"keep", false}},
-                   "Each microphone's own power; auto keeps it only for time");
-    options.number("loading", spectral_.loading, 1e-6, 1e3, "Of MVDR, as a share of the mean power")
-        .shown_as("SHARE")
-        .by_default("more for shorter windows");
-    options.integer("sources", spectral_.sources, 1, 255, "That MUSIC assumes");
-    options.number("damping", spectral_.damping, 0.01, 1, "Of CLEAN-SC").shown_as("SHARE");
-    options.integer("iterations", spectral_.iterations, 1, 10'000, "Of CLEAN-SC at most")
-        .by_default("twice the microphones");
-  }
-
   void declare_spectrum(OptionTable& options) {
     declare_windows(options, "1024", "all");
     options.number("band", centre_, 0.001, 5e6, "The third of an octave round that frequency")
@@ -157,12 +120,8 @@ class MapFilter final : public WindowingFilter {
   // Adds its frequencies to `title`.
   std::unique_ptr<WindowedMap> make_map(const Survey& survey, const FilterInput& input,
                                         std::string& title) const {
-    if (!method_.spectral)
-      return std::make_unique<TimeMap>(survey, spectral_.steering,
-                                       removes_diagonal_.value_or(false));
+    if (!method_.is_spectral()) return method_.make_map(survey, {});
     SpectralOptions options = spectral_;
-    options.method = *method_.spectral;
-    options.removes_diagonal = removes_diagonal_.value_or(true);
     options.block = choose_block(options.block, input);
     options.hop = static_cast<int>(std::lround(options.block * (1 - overlap_ / 100)));
     const double bin_width = survey.rate / options.block;
@@ -171,12 +130,11 @@ class MapFilter final : public WindowingFilter {
     if (options.bins.count > 1)
       title += fmt::format(" to {:.0f}", (options.bins.first + options.bins.count - 1) * bin_width);
     title += " Hz";
-    return std::make_unique<SpectralMap>(survey, options);
+    return method_.make_map(survey, options);
   }
 
   std::vector<double> corners_;
   MapMethod method_;
-  std::optional<bool> removes_diagonal_;
   std::optional<double> centre_;
   int bands_per_octave_ = 3;
   double overlap_ = 50;  // in per cent

@@ -54,8 +54,8 @@ FUNCTION void solve_component(GLOBAL struct CleanState* state, float peak,
 }
 
 // Items: one, and a bin. The states and the clean maps start as zeros.
-KERNEL pick_component(INPUT(peaks), INPUT(steering), OUTPUT(forms), OUTPUT(states), OUTPUT(clean),
-                      const struct CleanParameters p) {
+KERNEL pick_component(INPUT(peaks), INPUT(steering), INPUT(numbers), OUTPUT(forms), OUTPUT(states),
+                      OUTPUT(clean), const struct CleanParameters p) {
   const int bin = item_row();
   if (bin >= p.form.bins) return;
   GLOBAL struct CleanState* state = WRITE(struct CleanState, states) + bin;
@@ -76,7 +76,7 @@ KERNEL pick_component(INPUT(peaks), INPUT(steering), OUTPUT(forms), OUTPUT(state
   GLOBAL const float* cell =
       READ(float, steering) + (long)(point / kTile) * p.form.microphones * kCell + point % kTile;
   for (int m = 0; m < p.form.microphones; ++m, cell += kCell) {
-    const float turns = (float)(p.form.bin_offset + p.form.first_bin + bin) * cell[kTile];
+    const float turns = (float)READ(int, numbers)[bin] * cell[kTile];
     const float angle = 6.28318531F * (rint(turns) - turns);
     state->weights[2 * m] = cell[0] * cos(angle);
     state->weights[2 * m + 1] = cell[0] * sin(angle);
@@ -88,7 +88,8 @@ KERNEL pick_component(INPUT(peaks), INPUT(steering), OUTPUT(forms), OUTPUT(state
 }
 
 // Items: a point of a tile; a bin and the tile.
-KERNEL take_component(INPUT(states), INPUT(steering), OUTPUT(maps), const struct FormParameters p) {
+KERNEL take_component(INPUT(states), INPUT(steering), INPUT(numbers), OUTPUT(maps),
+                      const struct FormParameters p) {
   const int tiles = p.points / kTile;
   const int bin = item_row() / tiles;
   if (bin >= p.bins) return;
@@ -100,7 +101,7 @@ KERNEL take_component(INPUT(states), INPUT(steering), OUTPUT(maps), const struct
   Lanes squares = splat(0);
   for (int m = 0; m < p.microphones; ++m) {
     const struct Complex term = add_conjugate_product(
-        complex_zero(), steering_weight(cells, m, splat((float)(p.bin_offset + p.first_bin + bin))),
+        complex_zero(), steering_weight(cells, m, splat((float)READ(int, numbers)[bin])),
         complex_of(splat(state->component[2 * m]), splat(state->component[2 * m + 1])));
     sum = complex_of(sum.re + term.re, sum.im + term.im);
     squares = add_dot(squares, term, term);

@@ -91,7 +91,7 @@ std::vector<KernelCode> describe_kernels() {
       DESCRIBE(find_peaks, lanes, 8),       DESCRIBE(weigh_bins, only_one, 1),
       DESCRIBE(add_bins, lanes, 4),         DESCRIBE(pick_component, only_one, 4096),
       DESCRIBE(take_component, lanes, 8),   DESCRIBE(measure_swings, lanes, 32),
-      DESCRIBE(leave_out, lanes, 1),
+      DESCRIBE(leave_out, lanes, 1),        DESCRIBE(pack_maps, scalars, 0.25),
   };
 }
 

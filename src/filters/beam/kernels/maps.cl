@@ -6,12 +6,13 @@ struct RowPair {
 } __attribute__((aligned(16)));
 
 // Items: a row; a microphone and a bin. `source` is the cross-spectra, their factors or a basis.
-KERNEL make_forms(INPUT(source), INPUT(levels), OUTPUT(forms), const struct FormParameters p) {
+KERNEL make_forms(INPUT(source), INPUT(levels), INPUT(numbers), OUTPUT(forms),
+                  const struct FormParameters p) {
   const int row = item_column();
   const int m = item_row() / p.bins;
   if (row >= p.pitch || m >= p.microphones) return;
   const int own_bin = item_row() - m * p.bins;
-  const int bin = p.first_bin + own_bin;
+  const int bin = READ(int, numbers)[own_bin] - p.first_bin;
   const long tile = bin / kTile;
   GLOBAL const float* cells = READ(float, source) + bin % kTile;
   float re = 0;
@@ -47,7 +48,8 @@ FUNCTION Lanes pseudo_spectrum(Lanes in_subspace, float least) {
 }
 
 // Items: a point of a tile; a bin and the tile.
-KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct FormParameters p) {
+KERNEL evaluate_forms(INPUT(forms), INPUT(steering), INPUT(numbers), OUTPUT(maps),
+                      const struct FormParameters p) {
   enum { kRows = kSumsAtOnce / 2 };
   const int tiles = p.points / kTile;
   const int bin = item_row() / tiles;
@@ -57,7 +59,7 @@ KERNEL evaluate_forms(INPUT(forms), INPUT(steering), OUTPUT(maps), const struct 
   GLOBAL const struct RowPair* form =
       READ(struct RowPair, forms) + (long)bin * p.microphones * p.pitch / 2;
   GLOBAL float* to = WRITE(float, maps) + item_row() * kTile + item_column();
-  const Lanes cycles = splat((float)(p.bin_offset + p.first_bin + bin));
+  const Lanes cycles = splat((float)READ(int, numbers)[bin]);
   // MUSIC mostly seeks one or two sources, and then need not keep the weights.
   if (p.kind == kSubspaceForm && p.rows <= 2) {
     struct Complex a = complex_zero();
@@ -128,24 +130,39 @@ FUNCTION int highest_column(GLOBAL const struct Peaks* peaks) {
 }
 
 // Items: one, and a bin. What a bin's map is multiplied by in the sum.
-KERNEL weigh_bins(INPUT(levels), INPUT(peaks), OUTPUT(weights), const struct BinSumParameters p) {
+KERNEL weigh_bins(INPUT(levels), INPUT(peaks), INPUT(numbers), OUTPUT(weights),
+                  const struct BinWeightParameters p) {
   const int bin = item_row();
   if (bin >= p.bins) return;
-  float weight = READ(float, levels)[p.first_bin + bin];
+  float weight = READ(float, levels)[READ(int, numbers)[bin] - p.first_bin];
   GLOBAL const struct Peaks* own = READ(struct Peaks, peaks) + bin;
   if (p.is_relative) weight = weight > 1e-30F ? 1 / own->values[highest_column(own)] : 0;
   WRITE(float, weights)[bin] = weight * p.scale;
 }
 
-// Items: a point of a tile, and the tile.
-KERNEL add_bins(INPUT(maps), INPUT(weights), OUTPUT(sums), const struct BinSumParameters p) {
-  const int point = item_row() * kTile + item_column();
-  if (point >= p.points) return;
-  Lanes sum = p.first_bin == 0 ? splat(0) : load_lanes(WRITE(float, sums) + point);
-  for (int bin = 0; bin < p.bins; ++bin) {
+// Items: a point of a tile; a band and the tile.
+KERNEL add_bins(INPUT(maps), INPUT(weights), INPUT(spans), OUTPUT(sums),
+                const struct BandSumParameters p) {
+  const int tiles = p.points / kTile;
+  const int band = item_row() / tiles;
+  if (band >= p.bands) return;
+  const int point = item_row() % tiles * kTile + item_column();
+  const struct BandSpan span = READ(struct BandSpan, spans)[band];
+  const int first = span.first - p.first;
+  const int end = span.end - p.first < p.bins ? span.end - p.first : p.bins;
+  GLOBAL float* to = WRITE(float, sums) + band * p.points + point;
+  Lanes sum = first >= 0 ? splat(0) : load_lanes(to);
+  for (int bin = first > 0 ? first : 0; bin < end; ++bin) {
     const Lanes value =
         larger(load_lanes(READ(float, maps) + bin * p.points + point), splat(p.least));
-    sum = multiply_add(value, splat(READ(float, weights)[bin]), sum);
+    sum = multiply_add(value, splat(READ(float, weights)[bin] * span.scale), sum);
   }
-  store_lanes(WRITE(float, sums) + point, sum);
+  store_lanes(to, sum);
+}
+
+// Items: a target, and a map.
+KERNEL pack_maps(INPUT(maps), OUTPUT(packed), const struct PackParameters p) {
+  if (item_column() >= p.targets || item_row() >= p.maps) return;
+  const float value = READ(float, maps)[item_row() * p.points + item_column()];
+  WRITE(float, packed)[item_row() * p.targets + item_column()] = value;
 }

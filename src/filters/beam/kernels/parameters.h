@@ -144,10 +144,9 @@ struct FormParameters {
   int kind;
   int microphones;
   int rows;
-  int pitch;      // the rows, padded with zeros
-  int first_bin;  // among those of the cross-spectra
-  int bins;
-  int bin_offset;  // of those, in the whole spectrum
+  int pitch;       // the rows, padded with zeros
+  int bins;        // in hand. A table gives their numbers
+  int first_bin;   // of the cross-spectra
   int points;      // whole tiles
   float diagonal;  // its factor in a cross form
   float least;     // a subspace form's divisor
@@ -160,13 +159,32 @@ struct Peaks {
   float points[kTile];
 };
 
-struct BinSumParameters {
-  int points;
+struct BinWeightParameters {
   int bins;
-  int first_bin;
+  int first_bin;    // of the cross-spectra
   int is_relative;  // to each bin's peak
-  float least;
   float scale;
+};
+
+// A band's place among all the bins that are mapped.
+struct BandSpan {
+  int first;
+  int end;
+  float scale;
+};
+
+struct BandSumParameters {
+  int points;
+  int bands;
+  int first;  // the place of the bins in hand
+  int bins;
+  float least;
+};
+
+struct PackParameters {
+  int targets;
+  int points;
+  int maps;
 };
 
 // Of one bin. The component is that of the last step.

@@ -13,15 +13,31 @@ double loading_for(int microphones, int64_t blocks) {
                     4.0 * microphones);
 }
 
+// With the rows of a map for each band.
+Survey stacked(Survey survey, size_t bands) {
+  constexpr size_t kMaxValues = size_t{1} << 26;
+  if (bands * survey.targets.size() > kMaxValues) {
+    throw UsageError(
+        "{} bands are too many for {} points, for which the limit is {}; take a larger step, or "
+        "fewer bands",
+        bands, survey.targets.size(), kMaxValues / survey.targets.size());
+  }
+  survey.shape.rows *= std::max(1, static_cast<int>(bands));
+  return survey;
+}
+
 }  // namespace
 
 SpectralMap::SpectralMap(Survey survey, const SpectralOptions& options)
-    : WindowedMap(std::move(survey)), options_(options) {
+    : WindowedMap(stacked(std::move(survey), options.bands.size())), options_(options) {
+  if (options.bands.empty()) options_.bands = {options.bins};
+  mapped_bins_ = bins_in(options_.bands);
+  options_.bins = {mapped_bins_.front(), mapped_bins_.back() + 1 - mapped_bins_.front()};
   if (is(SpectralMethod::music) && options.sources >= microphones()) {
     throw UsageError("MUSIC finds at most {} sources with {} microphones, not {}",
                      microphones() - 1, microphones(), options.sources);
   }
-  check_matrix_size(options.bins.count, microphones(), microphones());
+  check_matrix_size(options_.bins.count, microphones(), microphones());
   if (is(SpectralMethod::mvdr) || is(SpectralMethod::music)) options_.removes_diagonal = false;
   if (is(SpectralMethod::srp_phat)) options_.removes_diagonal = true;
 }
@@ -31,7 +47,8 @@ double SpectralMap::cpu_seconds_per_frame(int64_t length) const {
   const double per_point = is(SpectralMethod::music)      ? 40
                            : is(SpectralMethod::clean_sc) ? 30 * size
                                                           : 20 + 2 * size;
-  const double map = 1.2e-11 * options_.bins.count * points() * size * per_point;
+  const double map =
+      1.2e-11 * static_cast<double>(mapped_bins_.size()) * points() * size * per_point;
   const int bins = options_.bins.count + (options_.tone_band ? options_.block / 2 : 0);
   const double transforms = options_.tone_band ? 1.5 : 1;
   const double block = 4e-9 * size * options_.block * transforms + 6e-11 * size * size * bins;
@@ -69,7 +86,7 @@ FormParameters SpectralMap::describe_forms() const {
           .microphones = microphones(),
           .rows = rows,
           .pitch = round_up<int>(rows, kRowPadding),
-          .bin_offset = options_.bins.first,
+          .first_bin = options_.bins.first,
           .points = points(),
           .diagonal = options_.removes_diagonal ? 0.0F : 1.0F,
           .least = static_cast<float>(options_.min_divisor)};
@@ -95,11 +112,14 @@ WindowedMap::Cutting SpectralMap::set_up() {
                    *options_.tone_band);
   }
   steering_ = kernels().compute().store(steering_cells());
-  total_ = kernels().allocate_floats(points());
+  bin_numbers_ = kernels().compute().store(mapped_bins_);
+  band_sums_.emplace(kernels(), options_.bands,
+                     is(SpectralMethod::music) || is(SpectralMethod::srp_phat),
+                     static_cast<int>(survey().targets.size()));
 
   const int form_floats = 2 * microphones() * describe_forms().pitch;
-  bins_at_once_ =
-      std::min({options_.bins.count, 512, 2 * floats_at_once / std::max(points(), form_floats)});
+  bins_at_once_ = std::min({static_cast<int>(mapped_bins_.size()), 512,
+                            2 * floats_at_once / std::max(points(), form_floats)});
   forms_ = kernels().allocate_floats(bins_at_once_ * form_floats);
   maps_ = kernels().allocate_floats(bins_at_once_ * points());
   peaks_ = kernels().compute().allocate(bins_at_once_ * sizeof(Peaks));
@@ -121,8 +141,8 @@ void SpectralMap::add(Address samples, int blocks, int64_t earlier) {
 Address SpectralMap::finish(int64_t blocks) {
   const bool has_changed = leave_out_dead();
   if (!has_working(is(SpectralMethod::music) ? options_.sources + 1 : 2)) {
-    kernels().clear(total_, points());
-    return total_;
+    band_sums_->clear();
+    return band_sums_->packed();
   }
   const Microphones& array = survey().microphones;
   if (has_changed) kernels().compute().replace(steering_, steering_cells());
@@ -134,42 +154,39 @@ Address SpectralMap::finish(int64_t blocks) {
   if (is(SpectralMethod::mvdr)) source = cross_->factor(forms.loading);
   if (is(SpectralMethod::music)) source = cross_->find_basis();
 
-  BinSumParameters sum{.points = points(),
-                       .is_relative = is(SpectralMethod::music) ? 1 : 0,
-                       .least = is(SpectralMethod::srp_phat) ? -FLT_MAX : 0,
-                       .scale = is(SpectralMethod::music) ? 1 : 1 / static_cast<float>(blocks)};
-  if (is(SpectralMethod::music) || is(SpectralMethod::srp_phat))
-    sum.scale /= static_cast<float>(options_.bins.count);
-  const int tiles = points() / kTile;
-  for (; forms.first_bin < options_.bins.count; forms.first_bin += bins_at_once_) {
-    forms.bins = std::min(bins_at_once_, options_.bins.count - forms.first_bin);
-    sum.first_bin = forms.first_bin;
-    sum.bins = forms.bins;
-    kernels().run("make_forms", forms.pitch, microphones() * forms.bins, {source, cross_->levels()},
-                  {forms_}, forms);
-    kernels().run("evaluate_forms", kTile, forms.bins * tiles, {forms_, steering_}, {maps_}, forms);
-    if (is(SpectralMethod::music))
-      kernels().run("find_peaks", kTile, forms.bins, {maps_}, {peaks_}, forms);
-    if (is(SpectralMethod::clean_sc)) clean(forms);
-    kernels().run("weigh_bins", 1, forms.bins, {cross_->levels(), peaks_}, {weights_}, sum);
-    kernels().run("add_bins", kTile, tiles,
-                  {is(SpectralMethod::clean_sc) ? clean_maps_ : maps_, weights_}, {total_}, sum);
+  const bool is_relative = is(SpectralMethod::music);
+  const auto count = static_cast<int>(mapped_bins_.size());
+  for (int first = 0; first < count; first += bins_at_once_) {
+    forms.bins = std::min(bins_at_once_, count - first);
+    const Address numbers = bin_numbers_ + first * sizeof(int32_t);
+    kernels().run("make_forms", forms.pitch, microphones() * forms.bins,
+                  {source, cross_->levels(), numbers}, {forms_}, forms);
+    kernels().run("evaluate_forms", kTile, forms.bins * points() / kTile,
+                  {forms_, steering_, numbers}, {maps_}, forms);
+    if (is_relative) kernels().run("find_peaks", kTile, forms.bins, {maps_}, {peaks_}, forms);
+    if (is(SpectralMethod::clean_sc)) clean(forms, numbers);
+    kernels().run("weigh_bins", 1, forms.bins, {cross_->levels(), peaks_, numbers}, {weights_},
+                  BinWeightParameters{forms.bins, forms.first_bin, is_relative ? 1 : 0,
+                                      is_relative ? 1 : 1 / static_cast<float>(blocks)});
+    band_sums_->add(is(SpectralMethod::clean_sc) ? clean_maps_ : maps_, weights_, first, forms.bins,
+                    is(SpectralMethod::srp_phat) ? -FLT_MAX : 0);
   }
-  if (tones_) tones_->add_to(total_, options_.bins, options_.sources);
-  return total_;
+  const Address maps = band_sums_->packed();
+  if (tones_) tones_->add_to(maps, options_.bins, options_.sources);
+  return maps;
 }
 
 // The host never learns when a bin is done. Its items then return at once.
-void SpectralMap::clean(const FormParameters& forms) const {
+void SpectralMap::clean(const FormParameters& forms, Address numbers) const {
   kernels().compute().fill(clean_states_, std::byte{0}, forms.bins * sizeof(CleanState));
   kernels().clear(clean_maps_, forms.bins * points());
   const int steps = options_.iterations.value_or(2 * survey().microphones.working());
   for (int step = 0; step < steps; ++step) {
     if (step > 0)
       kernels().run("take_component", kTile, forms.bins * points() / kTile,
-                    {clean_states_, steering_}, {maps_}, forms);
+                    {clean_states_, steering_, numbers}, {maps_}, forms);
     kernels().run("find_peaks", kTile, forms.bins, {maps_}, {peaks_}, forms);
-    kernels().run("pick_component", 1, forms.bins, {peaks_, steering_},
+    kernels().run("pick_component", 1, forms.bins, {peaks_, steering_, numbers},
                   {forms_, clean_states_, clean_maps_},
                   CleanParameters{forms, step, static_cast<float>(options_.damping)});
   }

@@ -2,6 +2,7 @@
 
 #include "filters/beam/cross_spectra.h"
 #include "filters/beam/fourier.h"
+#include "filters/beam/mapping/band_sums.h"
 #include "filters/beam/mapping/tones.h"
 #include "filters/beam/mapping/windowed_map.h"
 
@@ -26,6 +27,9 @@ struct SpectralOptions {
   int hop = 512;
   Taper taper = Taper::hann;
   Bins bins;
+  // If any, a map for each in place of that of `bins`. They rise by their first bins, and may
+  // overlap or leave gaps.
+  std::vector<Bins> bands;
   std::optional<double> loading;  // of MVDR; none: more for fewer blocks
   int sources = 1;                // of MUSIC
   // Added to MUSIC's divisor, which is from 0 to 1. More makes its peaks wider.
@@ -36,7 +40,7 @@ struct SpectralOptions {
   std::optional<Band> tone_band;
 };
 
-// Maps from the cross-spectra of each window.
+// Maps from the cross-spectra of each window. A frame has the rows of each band in turn.
 class SpectralMap final : public WindowedMap {
  public:
   SpectralMap(Survey survey, const SpectralOptions& options);
@@ -51,16 +55,18 @@ class SpectralMap final : public WindowedMap {
   bool is(SpectralMethod method) const { return options_.method == method; }
   std::vector<float> steering_cells() const;
   FormParameters describe_forms() const;
-  void clean(const FormParameters& forms) const;
+  void clean(const FormParameters& forms, Address numbers) const;
 
-  SpectralOptions options_;
+  SpectralOptions options_;  // its bins span its bands, of which it has one at least
+  std::vector<int32_t> mapped_bins_;
   std::optional<Fourier> fourier_;
   std::optional<CrossSpectra> cross_;
   std::optional<ToneSearch> tones_;
+  std::optional<BandSums> band_sums_;
   int bins_at_once_ = 0;
   Address spectra_;
   Address steering_;
-  Address total_;
+  Address bin_numbers_;
   // For each of the bins in hand.
   Address forms_;
   Address maps_;

@@ -1,0 +1,61 @@
+#include "filters/beam/mapping/map_method.h"
+
+#include "filters/beam/listening.h"
+#include "filters/beam/mapping/time_map.h"
+
+namespace headrace::beam {
+
+void MapMethod::declare(OptionTable& options) {
+  options.choice("method", choice_,
+                 {{"conventional", {SpectralMethod::conventional, "Conventional"}},
+                  {"time", {std::nullopt, "Delay and sum"}},
+                  {"mvdr", {SpectralMethod::mvdr, "MVDR"}},
+                  {"music", {SpectralMethod::music, "MUSIC"}},
+                  {"clean-sc", {SpectralMethod::clean_sc, "CLEAN-SC"}}},
+                 "All but time work in the frequency domain");
+  options.choice("steering", options_.steering,
+                 {{"true-level", Steering::true_level},
+                  {"true-location", Steering::true_location},
+                  {"classic", Steering::classic},
+                  {"inverse", Steering::inverse}},
+                 "Acoular's four forms");
+  options.choice("diagonal", removes_diagonal_,
+                 {{"auto", std::nullopt}, {"remove", true}, {"keep", false}},
+                 "Each microphone's own power; auto keeps it only for time");
+  options.number("loading", options_.loading, 1e-6, 1e3, "Of MVDR, as a share of the mean power")
+      .shown_as("SHARE")
+      .by_default("more for shorter windows");
+  options.integer("sources", options_.sources, 1, 255, "That MUSIC assumes");
+  options.number("damping", options_.damping, 0.01, 1, "Of CLEAN-SC").shown_as("SHARE");
+  options.integer("iterations", options_.iterations, 1, 10'000, "Of CLEAN-SC at most")
+      .by_default("twice the microphones");
+}
+
+void MapMethod::check(const OptionTable& options) const {
+  using enum SpectralMethod;
+  const std::optional<SpectralMethod> method = choice_.spectral;
+  require_for(options, {"diagonal"}, method != mvdr && method != music,
+              "conventional, time or clean-sc");
+  require_for(options, {"loading"}, method == mvdr, "mvdr");
+  require_for(options, {"sources"}, method == music, "music");
+  require_for(options, {"damping", "iterations"}, method == clean_sc, "clean-sc");
+}
+
+bool MapMethod::is_deconvolution() const { return choice_.spectral == SpectralMethod::clean_sc; }
+
+std::unique_ptr<WindowedMap> MapMethod::make_map(const Survey& survey,
+                                                 const SpectralOptions& spectrum) const {
+  if (!choice_.spectral)
+    return std::make_unique<TimeMap>(survey, options_.steering, removes_diagonal_.value_or(false));
+  SpectralOptions options = options_;
+  options.method = *choice_.spectral;
+  options.removes_diagonal = removes_diagonal_.value_or(true);
+  options.block = spectrum.block;
+  options.hop = spectrum.hop;
+  options.taper = spectrum.taper;
+  options.bins = spectrum.bins;
+  options.bands = spectrum.bands;
+  return std::make_unique<SpectralMap>(survey, options);
+}
+
+}  // namespace headrace::beam
