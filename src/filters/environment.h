@@ -8,6 +8,10 @@
 
 namespace headrace {
 
+namespace pictures {
+class Photo;
+}  // namespace pictures
+
 // Kinds of work that do not wait for each other, so that a slow disk holds up no news.
 enum class Turn { telling, storing };
 
@@ -51,6 +55,9 @@ class Environment : public FileReader {
   // A stack is averaged, with a note.
   virtual std::shared_ptr<const Array> share_frame(const OptionFile& file,
                                                    const StreamFormat& input) = 0;
+
+  // Throws Error unless it is a file with a picture or a video.
+  virtual std::unique_ptr<pictures::Photo> open_photo(const std::string& path) = 0;
 
   // Throws UsageError if two of the job's outputs are one file.
   virtual void reserve_outputs(const std::vector<std::string>& paths) = 0;

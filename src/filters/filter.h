@@ -19,7 +19,17 @@ namespace headrace {
 enum class Media { nothing, video, arrays, sound, findings, any };
 
 // Where a filter's results go: video, if a later filter takes that, or else as the chain's do.
-enum class Destination { arrays, video, picture, numbered_pictures, pipe, nowhere, program };
+// A `report` is a CSV file, which the filter writes itself in place of its results.
+enum class Destination {
+  arrays,
+  video,
+  picture,
+  numbered_pictures,
+  pipe,
+  report,
+  nowhere,
+  program
+};
 
 // What holds for the input and the output of a whole chain.
 struct ChainInput {
@@ -139,6 +149,7 @@ struct Plan {
 
   // How the results are written.
   std::vector<int64_t> axes;     // of a result whose rows stand for several
+  std::vector<double> bands;     // in hertz, if the first of those axes is for them
   std::optional<int64_t> count;  // of the results, where that is certain
   std::optional<TableLayout> table;
   bool is_single = false;  // one result by its nature, so it has no axis for time
@@ -195,6 +206,7 @@ class Filter {
     bool is_endless = false;
     bool keeps_pixel_format = false;  // of its results, whatever plays best from the output
     std::vector<Precursor> precursors;
+    std::string reporting_flag;  // one with which it interprets its results, and so ends a chain
   };
 
   virtual ~Filter() = default;
@@ -244,6 +256,7 @@ struct FilterDescriptor {
   bool masks = false;                 // it leaves out a format's gaps, so its input marks them
   bool takes_statistics = false;
   bool gives_table = false;  // its plans have one, so it ends a chain
+  bool reports = false;      // it may have findings beside its results
 };
 
 template <class Made>

@@ -97,6 +97,11 @@ Filter::Needs FilterChain::open(Environment& environment) {
   Filter::Needs all;
   for (size_t i = 0; i < links_.size(); ++i) {
     const Filter::Needs needs = links_[i].filter->open(links_[i].options, environment);
+    if (!needs.reporting_flag.empty() && i + 1 < links_.size()) {
+      throw UsageError("{} cannot follow {} with {}, which ends the chain",
+                       links_[i + 1].descriptor->name, links_[i].descriptor->name,
+                       needs.reporting_flag);
+    }
     if (i == 0) all = needs;
     all.tracks = all.tracks || needs.tracks;
     all.keeps_pixel_format = all.keeps_pixel_format || needs.keeps_pixel_format;

@@ -10,6 +10,7 @@
 #include "io/frames/sparse_file.h"
 #include "io/media/encoding/png.h"
 #include "io/media/muxing/media_target.h"
+#include "io/media/photo_reader.h"
 
 namespace headrace::graph {
 namespace {
@@ -111,6 +112,10 @@ SparseMatrix JobFiles::read_matrix(const OptionFile& file) {
 
 std::string JobFiles::read_text(const OptionFile& file, size_t max_bytes) {
   return file.text ? *file.text : ByteInput(file.name, stop).read_text(max_bytes + 1);
+}
+
+std::unique_ptr<pictures::Photo> JobFiles::open_photo(const std::string& path) {
+  return media::open_photo(path, job_.io());
 }
 
 void JobFiles::refuse_if_globbed(const std::string& path) {

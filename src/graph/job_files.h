@@ -15,6 +15,7 @@ class JobFiles final : public Environment {
   std::shared_ptr<const Array> share_table(const OptionFile& file, bool takes_colours) override;
   std::shared_ptr<const Array> share_frame(const OptionFile& file,
                                            const StreamFormat& input) override;
+  std::unique_ptr<pictures::Photo> open_photo(const std::string& path) override;
   void reserve_outputs(const std::vector<std::string>& paths) override {
     job_.reserve_outputs(paths);
   }

@@ -89,7 +89,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   if (takes != Media::nothing) declare_range();
 
   table.begin_group("Output", Scope::files);
-  if (gives == Media::findings)
+  if (gives == Media::findings || chain.back()->reports)
     table.flag("json", is_json, "Print JSON instead of a table").only_for(Scope::command);
   if (gives_pictures && takes == Media::arrays) {
     table.flag("each", is_for_each,

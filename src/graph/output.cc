@@ -59,6 +59,10 @@ JobOutput::JobOutput(Job& job, const FilterChain& chain, const Filter::Needs& ne
     destination_ = target_.path == kNullName ? Destination::nowhere : Destination::arrays;
     return;
   }
+  if (tables::is_csv(target_) && chain.links().back().descriptor->reports) {
+    destination_ = Destination::report;
+    return;
+  }
   if (tables::is_csv(target_))
     throw UsageError("{}: CSV is for the table that measure gives, and not for frames", path);
   if (is_screen()) {
@@ -126,7 +130,7 @@ Sink& JobOutput::open(const ChainPlan& chain, const JobInput& input,
 
   if (sink_) {
     // A program's own.
-  } else if (destination_ == Destination::nowhere) {
+  } else if (destination_ == Destination::nowhere || destination_ == Destination::report) {
     sink_ = std::make_shared<NullSink>();
   } else if (plan.output.planes.empty()) {
     throw UsageError("{}: the last filter gives findings and no frames; write to null",
@@ -161,6 +165,7 @@ frames::OutputOptions JobOutput::options_for(const ChainPlan& chain, const JobIn
           .is_single = plan.is_single,
           .are_pictures = is_video,
           .shape = plan.axes,
+          .bands = plan.bands,
           .arrangement = input.arrangement(),
           .original = latest_video,
           .keeps_times = input.format().video && !job.fps,

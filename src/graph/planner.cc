@@ -325,7 +325,10 @@ class Planner {
     whole.interpret = all.filters.back().interpret;
     for (const Plan& plan : all.filters) {
       // A filter that works value by value keeps the meaning of the rows.
-      if (plan.output.planes != whole.output.planes || plan.output.video) whole.axes = plan.axes;
+      if (plan.output.planes != whole.output.planes || plan.output.video) {
+        whole.axes = plan.axes;
+        whole.bands = plan.bands;
+      }
       if (plan.output.planes != whole.output.planes || plan.output.sample_type != SampleType::f32)
         whole.draw = plan.draw;
       if (plan.count || plan.regroups || plan.output.rate != whole.output.rate)

@@ -97,8 +97,12 @@ class BeamPanel final : public Panel, private Sink {
     if (beams_heard_) beams_heard_->add(batch);
     if (!scene_.sources.empty()) heard_.add(batch);
     if (!scene_.search && !scene_.grid) return;
-    const std::span<const std::byte> bytes = batch.frame(batch.count - 1);
-    const std::span map(reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float));
+    const std::span values(reinterpret_cast<const float*>(batch.frame(batch.count - 1).data()),
+                           batch.frame_bytes / sizeof(float));
+    // The page shows the sum of the bands.
+    std::vector<float> map(scene_.grid ? scene_.grid->shape().samples() : values.size());
+    for (size_t i = 0; i < values.size(); ++i) map[i % map.size()] += values[i];
+    const std::span bytes = std::as_bytes(std::span(map));
     if (!scene_.maps_often) {
       // Only a grid has the quick map's points.
       return journal_.put(0, {{"found", sources_in(map, scene_.search)}},

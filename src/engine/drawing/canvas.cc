@@ -9,6 +9,16 @@ namespace {
 // The colour that each plane of a picture holds.
 constexpr std::array<size_t, 3> kPlaneColours{1, 2, 0};
 
+Colour colour_among(const std::array<Colour, 6>& stops, double level) {
+  const double place = (level > 0 ? std::min(level, 1.0) : 0) * (stops.size() - 1);
+  const size_t stop = std::min(static_cast<size_t>(place), stops.size() - 2);
+  Colour colour{};
+  for (size_t i = 0; i < colour.size(); ++i)
+    colour[i] = static_cast<uint8_t>(std::lround(
+        std::lerp(stops[stop][i], stops[stop + 1][i], place - static_cast<double>(stop))));
+  return colour;
+}
+
 }  // namespace
 
 StreamFormat Canvas::format(Rational rate) const {
@@ -25,6 +35,15 @@ void Canvas::fill(Box box, Colour colour) {
     for (int y = std::max(box.top, 0); y < std::min(box.bottom(), size_.rows); ++y)
       std::fill_n(planes_.data() + plane * size_.samples() + y * size_.columns + left, width,
                   colour[kPlaneColours[plane]]);
+  }
+}
+
+void Canvas::paste(Box box, std::span<const Colour> pixels) {
+  for (size_t plane = 0; plane < 3; ++plane) {
+    for (int y = 0; y < box.height; ++y) {
+      uint8_t* row = &planes_[plane * size_.samples() + (box.top + y) * size_.columns + box.left];
+      for (int x = 0; x < box.width; ++x) row[x] = pixels[y * box.width + x][kPlaneColours[plane]];
+    }
   }
 }
 
@@ -60,13 +79,17 @@ Colour heat_colour(double level) {
                                           {56, 184, 128},
                                           {226, 214, 64},
                                           {255, 250, 226}}};
-  const double place = (level > 0 ? std::min(level, 1.0) : 0) * (kStops.size() - 1);
-  const size_t stop = std::min(static_cast<size_t>(place), kStops.size() - 2);
-  Colour colour{};
-  for (size_t i = 0; i < colour.size(); ++i)
-    colour[i] = static_cast<uint8_t>(std::lround(
-        std::lerp(kStops[stop][i], kStops[stop + 1][i], place - static_cast<double>(stop))));
-  return colour;
+  return colour_among(kStops, level);
+}
+
+Colour rainbow_colour(double level) {
+  constexpr std::array<Colour, 6> kStops{{{40, 60, 220},
+                                          {20, 170, 235},
+                                          {40, 205, 90},
+                                          {245, 230, 30},
+                                          {250, 135, 20},
+                                          {220, 20, 30}}};
+  return colour_among(kStops, level);
 }
 
 }  // namespace headrace::pictures

@@ -22,6 +22,10 @@ struct Lettering {
 // ASCII in DejaVu Sans, with a blank for any other byte. Thread-safe.
 Lettering draw_letters(std::string_view text, double capital_height);
 
+inline int text_width(std::string_view text, double capital_height) {
+  return draw_letters(text, capital_height).size.columns;
+}
+
 enum class Align { left, centre, right };
 
 // A picture to draw on. What falls outside it is left out.
@@ -34,6 +38,8 @@ class Canvas {
   std::span<const std::byte> samples() const { return std::as_bytes(std::span(planes_)); }
 
   void fill(Box box, Colour colour);
+  // A colour for each pixel of the box, which must lie within the picture, row by row.
+  void paste(Box box, std::span<const Colour> pixels);
   // `cover` is from 0 to 1.
   void blend(int x, int y, Colour colour, double cover);
   // `y` is the middle of the capitals, which are `height` pixels tall.
@@ -46,5 +52,7 @@ class Canvas {
 
 // From near black at 0, through blue, green and yellow, to near white at 1. It only gets lighter.
 Colour heat_colour(double level);
+// From blue at 0, through green and yellow, to red at 1. All of it stands out from a photograph.
+Colour rainbow_colour(double level);
 
 }  // namespace headrace::pictures

@@ -1,12 +1,10 @@
 #include "filters/beam/drawing/level_plot.h"
 #include "filters/beam/listening.h"
 #include "filters/beam/mapping/map_method.h"
+#include "filters/beam/spectra/sector_options.h"
 
 namespace headrace::beam {
 namespace {
-
-// The square of 20 µPa.
-constexpr double kHearingThreshold = 4e-10;
 
 std::vector<double> read_grid(const Setting& given) {
   std::vector<double> numbers = given.numbers(6, 6, "XMIN,XMAX,YMIN,YMAX,Z,STEP in metres");
@@ -23,6 +21,22 @@ double read_overlap(const Setting& given) {
   return percent;
 }
 
+// Of the bins at its ends, as in "3609 to 4453 Hz".
+std::string frequencies_of(Bins bins, double bin_width) {
+  const double first = bins.first * bin_width;
+  return bins.count > 1
+             ? fmt::format("{:.0f} to {:.0f} Hz", first, first + (bins.count - 1) * bin_width)
+             : fmt::format("{:.0f} Hz", first);
+}
+
+// That of a video under the maps, unless the maps come faster.
+std::optional<Rational> rate_of_pictures(const pictures::Photo& photo, Rational of_maps) {
+  constexpr double kFastest = 61;
+  std::optional<Rational> rate = photo.rate();
+  if (rate) rate = *rate * Rational{1, static_cast<int64_t>(std::ceil(rate->value() / kFastest))};
+  return rate && rate->value() > of_maps.value() ? rate : std::nullopt;
+}
+
 class MapFilter final : public WindowingFilter {
  public:
   void declare(OptionTable& options) override {
@@ -33,40 +47,63 @@ class MapFilter final : public WindowingFilter {
         .required();
     method_.declare(options);
     declare_spectrum(options);
+    sectors_.declare(options);
     declare_listening(options);
     options.begin_group("Output", Option::Scope::files);
+    sectors_.declare_outputs(options);
     options.number("dynamic-range", plot_.range, 0.1, 200, "That pictures show").shown_as("DB");
     options.number("top", plot_.top, -300, 400, "Of the pictures' scale")
         .shown_as("DB")
         .by_default("the peak");
-    options.choice("seen-from", plot_.is_from_behind, {{"front", false}, {"behind", true}},
-                   "From +z, with x to the right; or from -z, as a camera on the array sees");
+    options.choice(
+        "seen-from", is_from_behind_, {{"auto", std::nullopt}, {"front", false}, {"behind", true}},
+        "From +z, with x to the right; or from -z, as a camera on the array sees. auto is "
+        "front, or the array's side with --photo");
+    photo_.declare(options);
   }
 
   Needs open(const OptionTable& options, Environment& environment) override {
-    require_for(options, {"band", "bands-per-octave", "frequencies", "block", "window", "overlap"},
+    require_for(options,
+                {"band", "bands-per-octave", "frequencies", "block", "window", "overlap", "sector"},
                 method_.is_spectral(), MapMethod::kSpectralNames);
     method_.check(options);
+    if (is_a_weighted_)
+      require_for(options, {"weighting"}, method_.is_spectral(), MapMethod::kSpectralNames);
+    if (!method_.gives_levels() && (is_a_weighted_ || sectors_.are_given())) {
+      throw UsageError("--{} needs levels, and the map of {} has none; take another --method",
+                       sectors_.are_given() ? "sector" : "weighting", method_.title());
+    }
+    maps_bands_ = bands_.is_given();
+    if (!maps_bands_ && !band_ && sectors_.are_given()) bands_.take_all();
+    if (options.is_given("bands-per-octave") && !bands_.is_given())
+      throw UsageError("--bands-per-octave requires --band or --sector");
     // With nothing to write, the maps are for the page.
     if (environment.is_only_watched && !every_) every_ = std::chrono::milliseconds(100);
-    return open_listening(environment);
+    environment_ = &environment;
+    photo_.open(environment);
+    sectors_.open(environment);
+    Needs needs = open_listening(environment);
+    needs.reporting_flag = sectors_.are_given() ? "--sector" : photo_.is_given() ? "--photo" : "";
+    return needs;
   }
 
   Plan plan(const FilterInput& input) override {
+    suit_output(input.destination);
     Plan plan = listen(input);
     const Grid grid = make_grid(input.notices);
     const Survey survey = survey_of(input, grid.targets(), grid.shape());
-    LevelPlot plot = plot_;
-    plot.x = grid.x;
-    plot.y = grid.y;
-    plot.reference = method_.gives_levels() ? kHearingThreshold : 1;
-    plot.title = fmt::format("{}, z = {:g} m", method_.title(), grid.z);
-    const WindowedMap& map = plan.add(make_map(survey, input, plot.title));
-    plan.output = map.output_format(input.format.rate);
+    LevelPlot plot = plot_for(grid, input);
+    const WindowedMap& map = method_.is_spectral() ? plan_spectra(plan, survey, grid, input, plot)
+                                                   : plan.add(method_.make_map(survey, {}));
+    if (plan.output.planes.empty()) plan.output = map.output_format(input.format.rate);
     plan.workload = {map.cpu_seconds_per_frame(input.length.value_or(INT64_MAX))};
     plan.is_single = !every_;
-    plan.draw = [plot](std::unique_ptr<Sink> pictures) {
-      return make_level_plots(std::move(pictures), plot);
+    if (plot.backdrop && input.destination == Destination::video)
+      plot.rate = rate_of_pictures(*plot.backdrop->photo, plan.output.rate);
+    plan.draw = [this, plot](std::unique_ptr<Sink> pictures) {
+      LevelPlot own = plot;
+      if (own.backdrop) own.backdrop->photo = photo_.rewound();
+      return make_level_plots(std::move(pictures), std::move(own));
     };
     plan.exhibit = Scene{.microphones = microphones_,
                          .rate = survey.rate,
@@ -79,12 +116,9 @@ class MapFilter final : public WindowingFilter {
  private:
   void declare_spectrum(OptionTable& options) {
     declare_windows(options, "1024", "all");
-    options.number("band", centre_, 0.001, 5e6, "The third of an octave round that frequency")
-        .shown_as("HZ")
-        .excludes({"frequencies"});
-    options
-        .integer("bands-per-octave", bands_per_octave_, 0, 96, "1 is an octave, and 0 a single bin")
-        .needs("band");
+    bands_.declare(options);
+    options.choice("weighting", is_a_weighted_, {{"none", false}, {"z", false}, {"a", true}},
+                   "Of the frequencies; a gives dB(A)");
     options.choice("window", spectral_.taper,
                    {{"hann", Taper::hann},
                     {"hanning", Taper::hann},
@@ -110,36 +144,130 @@ class MapFilter final : public WindowingFilter {
     return grid;
   }
 
-  Band chosen_band(double bin_width) const {
-    if (!centre_) return band_.value_or(Band{0, HUGE_VAL});
-    if (bands_per_octave_ == 0) return {*centre_, *centre_ + bin_width};
-    const double half_width = std::exp2(0.5 / bands_per_octave_);
-    return {*centre_ / half_width, *centre_ * half_width};
+  void suit_output(Destination destination) {
+    if (destination == Destination::report && !sectors_.are_given())
+      throw UsageError("{}: CSV is for the table that --sector gives, and not for maps",
+                       environment_->output);
+    if (!photo_.is_given()) return;
+    const bool is_sequence =
+        destination == Destination::video || destination == Destination::numbered_pictures;
+    if (!is_sequence && destination != Destination::picture)
+      throw UsageError("--photo is for pictures, so the output must be PNG, a video or screen");
+    if (is_sequence && photo_.is_video() && !every_) every_ = std::chrono::milliseconds(100);
   }
 
-  // Adds its frequencies to `title`.
-  std::unique_ptr<WindowedMap> make_map(const Survey& survey, const FilterInput& input,
-                                        std::string& title) const {
-    if (!method_.is_spectral()) return method_.make_map(survey, {});
+  LevelPlot plot_for(const Grid& grid, const FilterInput& input) const {
+    LevelPlot plot = plot_;
+    plot.x = grid.x;
+    plot.y = grid.y;
+    plot.title = fmt::format("{}, z = {:g} m", method_.title(), grid.z);
+    plot.unit = is_a_weighted_ ? "dB(A)" : "dB";
+    plot.reference = method_.gives_levels() ? kHearingThreshold : 1;
+    plot.is_from_behind = is_from_behind_.value_or(photo_.is_given() && grid.z >= 0);
+    plot.sectors = sectors_.all();
+    if (photo_.is_given()) plot.backdrop = photo_.place(grid, input.notices);
+    return plot;
+  }
+
+  // Longer than usual if a band needs that, and a window still holds several.
+  int block_for(const Survey& survey, const FilterInput& input) const {
+    const int usual = choose_block(spectral_.block, input);
+    const std::optional<int> longer = bands_.longer_block(usual, survey.rate);
+    const int64_t window =
+        std::min(survey.window.value_or(INT64_MAX), input.length.value_or(INT64_MAX));
+    if (!longer || window < 4 * *longer) return usual;
+    const int block = choose_block(*longer, input);
+    if (block != usual)
+      input.notices.note(fmt::format("--block is {}, so that the lowest band is resolved", block));
+    return block;
+  }
+
+  const WindowedMap& plan_spectra(Plan& plan, const Survey& survey, const Grid& grid,
+                                  const FilterInput& input, LevelPlot& plot) {
     SpectralOptions options = spectral_;
-    options.block = choose_block(options.block, input);
+    options.block = block_for(survey, input);
     options.hop = static_cast<int>(std::lround(options.block * (1 - overlap_ / 100)));
+    if (is_a_weighted_) options.weighting = a_weight;
     const double bin_width = survey.rate / options.block;
-    options.bins = Bins::in(chosen_band(bin_width), options.block, survey.rate);
-    title += fmt::format(", {:.0f}", options.bins.first * bin_width);
-    if (options.bins.count > 1)
-      title += fmt::format(" to {:.0f}", (options.bins.first + options.bins.count - 1) * bin_width);
-    title += " Hz";
-    return method_.make_map(survey, options);
+    std::vector<NamedBand> bands;
+    if (bands_.is_given()) bands = bands_.resolve(options.block, survey.rate, input.notices);
+    const std::vector<NamedBand> mapped =
+        maps_bands_ ? bands
+                    : std::vector{band_between(band_.value_or(Band{0, HUGE_VAL}), options.block,
+                                               survey.rate)};
+    if (bands.empty()) bands = mapped;
+
+    if (mapped.size() == 1) {
+      plot.title += ", " + frequencies_of(mapped.front().bins, bin_width);
+    } else {
+      plan.axes = {std::ssize(mapped), grid.x.count, grid.y.count};
+      plot.title += ", " + bands_.kind();
+      plot.parts_bands = input.destination == Destination::numbered_pictures && !every_;
+      for (const NamedBand& band : mapped) {
+        plan.bands.push_back(band.centre.value_or(0));
+        plot.bands.push_back(band.name() + " Hz");
+      }
+    }
+    if (!sectors_.are_given()) {
+      if (mapped.size() > 1) list_bands(mapped, input);
+      for (const NamedBand& band : mapped) options.bands.push_back(band.bins);
+      return plan.add(method_.make_map(survey, options));
+    }
+
+    for (const Sector& sector : sectors_.all()) sector.check_within(grid, input.notices);
+    const SourceRule rule = method_.is_conventional()    ? SourceRule::power_integration
+                            : method_.is_deconvolution() ? SourceRule::sum
+                                                         : SourceRule::peak;
+    const SectorMeter meter({sectors_.all(), bands, grid, rule, microphones_, method_.steering(),
+                             !method_.keeps_diagonal(), bin_width},
+                            mapped.front().bins);
+    options.bands = meter.pieces();
+    const WindowedMap& map = plan.add(method_.make_map(survey, options));
+    plan.output = make_array_format(SampleType::f32,
+                                    {grid.y.count, grid.x.count * static_cast<int>(mapped.size())},
+                                    map.output_format(input.format.rate).rate);
+    const SectorTable table{sectors_.all(), meter.point_counts(), bands,
+                            rule,           is_a_weighted_,       every_.has_value()};
+    const std::string title = fmt::format("{}, z = {:g} m", method_.title(), grid.z);
+    plan.interpret =
+        [this, destination = input.destination,
+         report = SectorReport{meter, table, {table, title, bands_.kind()}, mapped, plan.output}](
+            Sink& results) {
+          return report.open(results, sectors_.open_outputs(destination, every_.has_value()),
+                             *environment_);
+        };
+    return map;
+  }
+
+  // An array does not say which they are.
+  void list_bands(const std::vector<NamedBand>& bands, const FilterInput& input) {
+    constexpr size_t kMaxListed = 40;
+    std::vector<std::string> names(bands.size());
+    std::ranges::transform(bands, names.begin(), &NamedBand::name);
+    if (names.size() > kMaxListed) names = {names[0], names[1], "...", names.back()};
+    if (environment_->audience == Environment::Audience::person) {
+      input.notices.note(
+          fmt::format("{} {}: {} Hz", bands.size(), bands_.kind(), fmt::join(names, ", ")));
+    } else if (!std::exchange(has_listed_bands_, true)) {
+      const std::unique_ptr<TextOutput> findings = environment_->open_findings();
+      findings->write(bands_json(bands));
+      findings->commit();
+    }
   }
 
   std::vector<double> corners_;
   MapMethod method_;
-  std::optional<double> centre_;
-  int bands_per_octave_ = 3;
+  BandChoice bands_;
+  bool maps_bands_ = false;  // and they are not only for the sectors
+  bool has_listed_bands_ = false;
+  bool is_a_weighted_ = false;
   double overlap_ = 50;  // in per cent
   SpectralOptions spectral_;
+  SectorOptions sectors_;
+  std::optional<bool> is_from_behind_;
+  PhotoOption photo_;
   LevelPlot plot_;
+  Environment* environment_ = nullptr;
 };
 
 }  // namespace
@@ -147,16 +275,22 @@ class MapFilter final : public WindowingFilter {
 
 namespace headrace::filters {
 
-extern const FilterDescriptor kBeamMap{.name = "beam map",
-                                       .help = "See where on a plane sound comes from",
-                                       .takes = Media::sound,
-                                       .gives = Media::arrays,
-                                       .make = make_filter<beam::MapFilter>,
-                                       .examples =
-                                           "Examples:\n"
-                                           "  headrace beam map fan.h5 fan.png --array mics.xml "
-                                           "--grid -0.5,0.5,-0.5,0.5,1,0.01 --band 4000\n"
-                                           "  headrace beam map pass.wav pass.mp4 --array mics.csv "
-                                           "--grid -2,2,-1,1,3,0.05 --every 0.04"};
+extern const FilterDescriptor kBeamMap{
+    .name = "beam map",
+    .help = "See where on a plane sound comes from",
+    .takes = Media::sound,
+    .gives = Media::arrays,
+    .make = make_filter<beam::MapFilter>,
+    .examples =
+        "With --sector, OUT may be the table, as CSV.\n\n"
+        "Examples:\n"
+        "  headrace beam map fan.h5 fan.png --array mics.xml "
+        "--grid -0.5,0.5,-0.5,0.5,1,0.01 --band 4000\n"
+        "  headrace beam map fan.h5 levels.csv --array mics.xml "
+        "--grid -0.5,0.5,-0.5,0.5,1,0.02 \\\n"
+        "      --sector hub=0,0,0.1 --weighting a --plot levels.png\n"
+        "  headrace beam map pass.wav pass.mp4 --array mics.csv "
+        "--grid -2,2,-1,1,3,0.05 --photo camera.mp4",
+    .reports = true};
 
 }  // namespace headrace::filters

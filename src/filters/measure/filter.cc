@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "filters/arrays/colour_planes.h"
 #include "filters/arrays/mask.h"
+#include "filters/common/column_name.h"
 #include "filters/measure/meter.h"
 #include "filters/measure/plot.h"
 
@@ -15,21 +16,6 @@ struct Shape {
   std::string origin;  // for messages
   std::variant<regions::Region, Ring> outline;
 };
-
-// A name is part of a column's heading, which a spreadsheet must not take for anything else.
-std::string take_name(Setting& given) {
-  const std::string text = given.text();
-  const size_t mark = text.find('=');
-  if (mark == std::string::npos) return "";
-  std::string name(trimmed(std::string_view(text).substr(0, mark)));
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_';
-  };
-  if (name.empty() || !std::ranges::all_of(name, is_plain))
-    given.refuse("named by letters, digits and _, as in peak=...");
-  given.value = text.substr(mark + 1);
-  return name;
-}
 
 Ring read_ring(const Setting& given) {
   constexpr std::string_view kForm = "X,Y,RADIUS or X,Y,INNER,OUTER, in pixels";
@@ -107,7 +93,7 @@ class MeasureFilter final : public Filter {
     const auto add_shapes = [&](const char* name, const char* help, const auto& read) -> Option& {
       const auto add = [this, read](Setting given) {
         const std::string origin = fmt::format("{} '{}'", given.flag(), given.text());
-        std::string own_name = take_name(given);
+        std::string own_name = take_column_name(given, "peak");
         shapes_.push_back({std::move(own_name), origin, read(given, origin)});
       };
       return options.add(name, Type::numbers, help, add).takes(Option::Count::repeated);

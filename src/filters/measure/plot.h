@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/drawing/canvas.h"
+#include "engine/drawing/chart.h"
 #include "filters/measure/parameters.h"
 
 namespace headrace::measure {
@@ -19,27 +19,21 @@ class Plot {
   pictures::Canvas draw(const std::string& title) const;
 
  private:
-  // Of finite values; it is empty while `least` is the greater.
-  struct Range {
-    void add(Range other);
-    bool is_empty() const { return least > greatest; }
+  using Range = pictures::ValueRange;
+  using ChartAxis = pictures::ChartAxis;
 
-    double least = INFINITY;
-    double greatest = -INFINITY;
-  };
   // Some frames in a row, with a range for each quantity of each series that is shown.
   struct Bucket {
     Range places;
     std::vector<Range> values;
   };
-  struct Axis;
 
   size_t series() const;
   bool is_heat_map() const;
   void draw_panel(pictures::Canvas& canvas, Box box, int quantity) const;
-  void draw_curves(pictures::Canvas& canvas, const Axis& across, const Axis& up,
+  void draw_curves(pictures::Canvas& canvas, const ChartAxis& across, const ChartAxis& up,
                    int quantity) const;
-  void draw_heat(pictures::Canvas& canvas, Box box, const Axis& up, int quantity) const;
+  void draw_heat(pictures::Canvas& canvas, Box box, const ChartAxis& up, int quantity) const;
 
   std::vector<std::string> names_;
   bool is_by_time_;

@@ -22,7 +22,8 @@ struct ArrayFile {
   std::string command;        // that made it, as a shell takes it
   Notices* notices = nullptr;
   Compression compression = Compression::none;
-  int threads = 0;  // that may compress; 0 is all cores
+  int threads = 0;            // that may compress; 0 is all cores
+  std::vector<double> bands;  // in hertz, of the channels
 
   // `whole` is a frame with all its channels.
   std::vector<int64_t> shape(int64_t frames, Plane whole) const {

@@ -324,7 +324,7 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
   const FileKind kind = kind_of_output(target);
   const Arrangement& arrangement = options.arrangement;
   const DatasetName name = split_dataset(target.path);
-  if (options.shape.size() > 2 &&
+  if (options.shape.size() > 2 && options.bands.empty() &&
       (kind == FileKind::tiff || kind == FileKind::mrc || kind == FileKind::hdf5))
     throw UsageError("{}: frames of {} axes can be written only as npy, zarr or raw", target.path,
                      options.shape.size());
@@ -343,7 +343,12 @@ std::unique_ptr<Sink> open_frame_output(const OutputOptions& options,
                   options.command,
                   &context.notices,
                   options.compression,
-                  context.threads};
+                  context.threads,
+                  options.bands};
+  // These formats know the bands as channels, which each frame already holds in turn.
+  if (!options.bands.empty() &&
+      (kind == FileKind::tiff || kind == FileKind::mrc || kind == FileKind::hdf5))
+    array.arrangement = {.outer_names = "C", .outer = {std::ssize(options.bands)}};
   std::unique_ptr<Sink> sink;
   if (auto numbered = NumberedName::parse(name.file)) {
     sink = std::make_unique<NumberedSink>(kind, std::move(*numbered), name.dataset, array,

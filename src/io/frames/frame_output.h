@@ -21,6 +21,7 @@ struct OutputOptions {
   bool is_single = false;               // one frame by its nature, so NPY has no axis for time
   bool are_pictures = false;            // already fit to be shown, for PNG or video
   std::vector<int64_t> shape;           // of a frame whose rows stand for several axes
+  std::vector<double> bands;            // in hertz, if the first of those axes is for them
   Arrangement arrangement;              // of the channels, which come one after another
   std::optional<VideoFormat> original;  // what the frames were worked out from
   bool keeps_times = false;             // of that video, and all else that is known of each picture

@@ -10,6 +10,9 @@ namespace {
 
 using hdf5::kCannotWrite;
 
+// An attribute holds under 64 KiB.
+constexpr size_t kMaxListedBands = 8000;
+
 // It has a chunk for each plane.
 class Hdf5Sink final : public Sink {
  public:
@@ -60,6 +63,8 @@ class Hdf5Sink final : public Sink {
                              space, links, creation, H5P_DEFAULT),
                   kCannotWrite};
       hdf5::write_attributes(dataset_, format.pixel_size, array_.command);
+      if (!array_.bands.empty() && array_.bands.size() <= kMaxListedBands)
+        hdf5::write_numbers_attribute(dataset_, "band_hz", array_.bands);
     });
   }
 
@@ -83,7 +88,8 @@ class Hdf5Sink final : public Sink {
     const size_t planes = array_.arrangement.outer_channels();
     // The chunks' index and the attributes are written last.
     constexpr uint64_t kIndexBytes = 128;
-    const uint64_t header_bytes = (20 << 10) + 2 * array_.command.size();
+    const uint64_t header_bytes =
+        (20 << 10) + 2 * array_.command.size() + array_.bands.size() * sizeof(double);
     size_t count = 0;
     for (; count < chunks.size(); count += planes) {
       uint64_t bytes = 0;

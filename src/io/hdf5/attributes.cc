@@ -91,6 +91,10 @@ void write_text_attribute(hid_t object, const char* name, const std::string& tex
   write_attribute(object, name, text_type(), 0, static_cast<const void*>(&letters));
 }
 
+void write_numbers_attribute(hid_t object, const char* name, const std::vector<double>& numbers) {
+  write_attribute(object, name, H5T_NATIVE_DOUBLE, numbers.size(), numbers.data());
+}
+
 bool has_own_attributes(hid_t dataset) { return number_attribute(dataset, kVersionName) > 0; }
 
 }  // namespace headrace::hdf5

@@ -141,7 +141,7 @@ KERNEL weigh_bins(INPUT(levels), INPUT(peaks), INPUT(numbers), OUTPUT(weights),
 }
 
 // Items: a point of a tile; a band and the tile.
-KERNEL add_bins(INPUT(maps), INPUT(weights), INPUT(spans), OUTPUT(sums),
+KERNEL add_bins(INPUT(maps), INPUT(weights), INPUT(gains), INPUT(spans), OUTPUT(sums),
                 const struct BandSumParameters p) {
   const int tiles = p.points / kTile;
   const int band = item_row() / tiles;
@@ -155,7 +155,8 @@ KERNEL add_bins(INPUT(maps), INPUT(weights), INPUT(spans), OUTPUT(sums),
   for (int bin = first > 0 ? first : 0; bin < end; ++bin) {
     const Lanes value =
         larger(load_lanes(READ(float, maps) + bin * p.points + point), splat(p.least));
-    sum = multiply_add(value, splat(READ(float, weights)[bin] * span.scale), sum);
+    const float weight = READ(float, weights)[bin] * READ(float, gains)[p.first + bin];
+    sum = multiply_add(value, splat(weight * span.scale), sum);
   }
   store_lanes(to, sum);
 }

@@ -14,7 +14,7 @@ std::vector<int32_t> bins_in(const std::vector<Bins>& bands) {
 }
 
 BandSums::BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean,
-                   int targets)
+                   int targets, const std::vector<float>& gains)
     : kernels_(kernels), targets_(targets), points_(tiles_for(targets) * kTile) {
   const std::vector<int32_t> bins = bins_in(bands);
   for (const Bins& band : bands) {
@@ -22,6 +22,7 @@ BandSums::BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool 
     spans_.push_back({first, first + band.count, is_mean ? 1 / static_cast<float>(band.count) : 1});
   }
   stored_spans_ = kernels.compute().store(spans_);
+  gains_ = kernels.compute().store(gains);
   sums_ = kernels.allocate_floats(bands.size() * points_);
   if (bands.size() > 1) packed_ = kernels.allocate_floats(bands.size() * targets_);
 }
@@ -32,7 +33,7 @@ void BandSums::add(Address maps, Address weights, int first, int count, float le
   const size_t skipped = from - spans_.begin();
   const BandSumParameters sum{points_, static_cast<int>(to - from), first, count, least};
   kernels_.run("add_bins", kTile, sum.bands * points_ / kTile,
-               {maps, weights, stored_spans_ + skipped * sizeof(BandSpan)},
+               {maps, weights, gains_, stored_spans_ + skipped * sizeof(BandSpan)},
                {sums_ + skipped * points_ * sizeof(float)}, sum);
 }
 

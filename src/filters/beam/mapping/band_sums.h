@@ -10,8 +10,10 @@ std::vector<int32_t> bins_in(const std::vector<Bins>& bands);
 // Adds the maps of single bins into a map for each band.
 class BandSums {
  public:
-  // A band of `is_mean` is divided by its count of bins. Each map has `targets` values.
-  BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean, int targets);
+  // A band of `is_mean` is divided by its count of bins. Each map has `targets` values. There is
+  // a gain for each of bins_in().
+  BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean, int targets,
+           const std::vector<float>& gains);
 
   // `maps` and `weights` are those of `count` of bins_in(), from the one at `first`. Calls go
   // through them in order. Each value is raised to `least` before it is weighed.
@@ -28,6 +30,7 @@ class BandSums {
   int points_;
   std::vector<BandSpan> spans_;
   Address stored_spans_;
+  Address gains_;
   Address sums_;
   Address packed_;
 };

@@ -21,8 +21,12 @@ class MapMethod {
   bool gives_levels() const { return choice_.spectral != SpectralMethod::music; }
   // Whether it gathers each source into a few points, whose sum is then the source's mean square.
   bool is_deconvolution() const;
+  bool is_conventional() const { return choice_.spectral == SpectralMethod::conventional; }
+  Steering steering() const { return options_.steering; }
+  bool keeps_diagonal() const { return removes_diagonal_ == false; }
 
-  // Of `spectrum` it takes the block, the hop, the taper, and the bins or bands, if is_spectral().
+  // Of `spectrum` it takes the block, the hop, the taper, the weighting, and the bins or bands, if
+  // is_spectral().
   std::unique_ptr<WindowedMap> make_map(const Survey& survey,
                                         const SpectralOptions& spectrum) const;
 

@@ -113,9 +113,13 @@ WindowedMap::Cutting SpectralMap::set_up() {
   }
   steering_ = kernels().compute().store(steering_cells());
   bin_numbers_ = kernels().compute().store(mapped_bins_);
+  std::vector<float> gains(mapped_bins_.size(), 1);
+  for (size_t i = 0; i < gains.size() && options_.weighting != nullptr; ++i)
+    gains[i] =
+        static_cast<float>(options_.weighting(mapped_bins_[i] * survey().rate / options_.block));
   band_sums_.emplace(kernels(), options_.bands,
                      is(SpectralMethod::music) || is(SpectralMethod::srp_phat),
-                     static_cast<int>(survey().targets.size()));
+                     static_cast<int>(survey().targets.size()), gains);
 
   const int form_floats = 2 * microphones() * describe_forms().pitch;
   bins_at_once_ = std::min({static_cast<int>(mapped_bins_.size()), 512,

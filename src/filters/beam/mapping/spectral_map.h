@@ -30,8 +30,9 @@ struct SpectralOptions {
   // If any, a map for each in place of that of `bins`. They rise by their first bins, and may
   // overlap or leave gaps.
   std::vector<Bins> bands;
-  std::optional<double> loading;  // of MVDR; none: more for fewer blocks
-  int sources = 1;                // of MUSIC
+  double (*weighting)(double hertz) = nullptr;  // the factor on each bin's map
+  std::optional<double> loading;                // of MVDR; none: more for fewer blocks
+  int sources = 1;                              // of MUSIC
   // Added to MUSIC's divisor, which is from 0 to 1. More makes its peaks wider.
   double min_divisor = 1e-6;
   double damping = 0.6;           // of CLEAN-SC

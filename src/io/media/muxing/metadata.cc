@@ -128,11 +128,14 @@ bool is_rotated(const AVStream& video) {
 }
 
 Orientation orientation_of(const AVStream& video) {
+  return orientation_of(side_data(video, AV_PKT_DATA_DISPLAYMATRIX));
+}
+
+Orientation orientation_of(std::span<const uint8_t> display_matrix) {
   // It shows (x, y) at (a x + c y, b x + d y).
   std::array<int32_t, 5> matrix{};
-  const auto bytes = side_data(video, AV_PKT_DATA_DISPLAYMATRIX);
-  if (bytes.size() < sizeof matrix) return {};
-  std::memcpy(matrix.data(), bytes.data(), sizeof matrix);
+  if (display_matrix.size() < sizeof matrix) return {};
+  std::memcpy(matrix.data(), display_matrix.data(), sizeof matrix);
   const auto [a, b, unused, c, d] = matrix;
   const bool swaps = std::llabs(b) > std::llabs(a);
   const int left = swaps ? (c < 0 ? 3 : 1) : (a < 0 ? 2 : 0);

@@ -23,6 +23,7 @@ bool is_same_language(const std::string& a, const std::string& b);
 bool is_rotated(const AVStream& video);
 // To the nearest quarter turn.
 Orientation orientation_of(const AVStream& video);
+Orientation orientation_of(std::span<const uint8_t> display_matrix);
 
 // The MOV muxer knows only one of them, and drops the other.
 void spell_languages_for_quicktime(AVFormatContext& file);
