@@ -70,6 +70,8 @@ INPUTS = {
     "master.mxf": tape("64x48", 0.4, media.MPEG2),
     "yard/": lambda name: camera(f"{name}one.mp4"),
     "door.mkv": camera,
+    "rig.mp4": camera,
+    "rig.jpg": lambda name: media.ffmpeg(media.pattern("640x480"), "-frames:v 1", name),
     "room.wav": lambda name: media.simulate(
         name, "--array respeaker --direction 30,0 --rate 16000"
     ),

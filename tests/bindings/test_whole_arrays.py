@@ -139,6 +139,18 @@ def test_mapping(sound, every):
     np.testing.assert_array_equal(maps, np.load("out.npy"))
 
 
+def test_bands_and_sectors(sound):
+    options = "--grid -1,1,-1,0,1,0.25 --band 1000,2000 --sector a=0,0,0.3 --sector 0,-1,1,0 --json"
+    printed = media.beam_map(f"in.wav out.npy --array {RING}", options).stdout.splitlines()
+    settings = {"array": RING, "grid": (-1, 1, -1, 0, 1, 0.25), "band": [1000, 2000]}
+    found = headrace.beam_spectra(sound, 16000, sector=["a=0,0,0.3", (0, -1, 1, 0)], **settings)
+    np.testing.assert_array_equal(found.maps, np.load("out.npy"))
+    assert found.sectors == list(map(json.loads, printed))
+    plain = headrace.beam_spectra(sound, 16000, every=0.125, **settings)
+    assert plain.maps.shape[1:] == (2, 9, 5)
+    assert plain.bands == found.bands == [1000, 2000]
+
+
 def test_locating(sound):
     lines = media.locate(f"in.wav --array {RING} --every 0.25 --json").stdout.splitlines()
     found = headrace.beam_locate(sound, 16000, array=RING, every=0.25)

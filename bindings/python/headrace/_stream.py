@@ -181,7 +181,7 @@ class Stream:
         return self._native.available(wait)
 
     def findings(self, *, wait: bool = True) -> list[Finding]:
-        """What motion or beam_locate has found since this was last called."""
+        """What motion, beam_locate or beam_map has found since this was last called."""
         return parse_findings(self._native.take_findings(wait))
 
     def _take(self, frames: Frames, lend: bool = False) -> _native.Frames:

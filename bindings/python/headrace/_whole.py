@@ -229,14 +229,36 @@ def beam_steer(
         return _all_of(stream, samples, out)
 
 
-def beam_map(sound: Any, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Any:
-    """Mean squares of shape (x, y) or, with `every`, (windows, x, y)."""
+@dataclass(frozen=True)
+class Spectra:
+    """What beam_spectra gives."""
+
+    maps: Any
+    """As from beam_map."""
+    bands: list[float]
+    """The centres in Hz of the sectors' bands or, with no sector, of several maps."""
+    sectors: list[Finding]
+    """Each sector's spectrum in each window, as `beam map --json` prints it."""
+
+
+def beam_spectra(sound: Any, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Spectra:
+    """The maps, with the bands that they are of and the levels of each `sector`."""
     samples = sound_in(sound)
     if len(samples) == 0:
         raise UsageError("the sound has no samples")
     with _sound(Job("beam map", **settings), samples, sample_rate) as stream:
         maps = stream.process(samples, finish=True)
-    return maps[0] if settings.get("every") is None else maps
+        findings = stream.findings()
+    return Spectra(
+        maps[0] if settings.get("every") is None else maps,
+        [centre for one in findings[:1] for centre in one["band_hz"] if centre is not None],
+        [finding for finding in findings if "sector" in finding],
+    )
+
+
+def beam_map(sound: Any, sample_rate: float, **settings: Unpack[options.BeamMap]) -> Any:
+    """Mean squares of shape (x, y), after an axis for `every` and one for several bands."""
+    return beam_spectra(sound, sample_rate, **settings).maps
 
 
 def beam_locate(

@@ -100,10 +100,8 @@ class MapFilter final : public WindowingFilter {
     plan.is_single = !every_;
     if (plot.backdrop && input.destination == Destination::video)
       plot.rate = rate_of_pictures(*plot.backdrop->photo, plan.output.rate);
-    plan.draw = [this, plot](std::unique_ptr<Sink> pictures) {
-      LevelPlot own = plot;
-      if (own.backdrop) own.backdrop->photo = photo_.rewound();
-      return make_level_plots(std::move(pictures), std::move(own));
+    plan.draw = [plot](std::unique_ptr<Sink> pictures) {
+      return make_level_plots(std::move(pictures), plot);
     };
     plan.exhibit = Scene{.microphones = microphones_,
                          .rate = survey.rate,

@@ -42,7 +42,6 @@ void PhotoOption::declare(OptionTable& options) {
 void PhotoOption::open(Environment& environment) {
   if (!is_given()) return;
   if (file_.is_in_memory()) throw UsageError("--photo: takes the name of a file");
-  environment_ = &environment;
   try {
     photo_ = environment.open_photo(file_.name);
   } catch (const UsageError& error) {
@@ -81,10 +80,6 @@ Backdrop PhotoOption::place(const Grid& grid, Notices& notices) const {
         extent.width() / extent.height(), aspect));
   }
   return {photo_, extent};
-}
-
-std::shared_ptr<pictures::Photo> PhotoOption::rewound() const {
-  return is_video() ? environment_->open_photo(file_.name) : photo_;
 }
 
 }  // namespace headrace::beam

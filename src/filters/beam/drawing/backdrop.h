@@ -22,14 +22,11 @@ class PhotoOption {
   bool is_video() const { return photo_ && photo_->rate(); }
   // Throws UsageError if it cannot lie under that grid.
   Backdrop place(const Grid& grid, Notices& notices) const;
-  // For another run, which may begin earlier in a video.
-  std::shared_ptr<pictures::Photo> rewound() const;
 
  private:
   OptionFile file_;
   std::optional<Extent> extent_;
   std::optional<double> field_of_view_;
-  Environment* environment_ = nullptr;
   std::shared_ptr<pictures::Photo> photo_;
 };
 

@@ -15,7 +15,7 @@ constexpr int kPlotTop = 76;
 
 // Several fill a page's width, in rows.
 std::vector<Box> panel_boxes(const LevelPlot& plot) {
-  if (plot.bands.empty() || plot.parts_bands) {
+  if (!plot.has_panels()) {
     const Plane size = MapPanel::size_for(plot, plot.backdrop ? 800 : 606);
     return {{kPlotLeft, kPlotTop, size.columns, size.rows}};
   }

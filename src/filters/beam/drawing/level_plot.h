@@ -13,6 +13,8 @@ namespace headrace::beam {
 constexpr size_t kMaxPanels = 64;
 
 struct LevelPlot {
+  bool has_panels() const { return !bands.empty() && !parts_bands; }
+
   Axis x;  // a row of a map for each
   Axis y;
   std::string title;

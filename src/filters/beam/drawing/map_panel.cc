@@ -36,9 +36,9 @@ std::vector<Tick> ticks_between(double low, double high, double spacing) {
   return ticks;
 }
 
-std::vector<Tick> ticks_on(const Axis& axis, double low, double high, int pixels) {
+std::vector<Tick> ticks_on(const Axis& axis, double low, double high, double spacing) {
   if (axis.count == 1) return {{0.5, fmt::format("{:g}", axis.first)}};
-  return ticks_between(low, high, 48.0 / pixels);
+  return ticks_between(low, high, spacing);
 }
 
 // Each point is the middle of its cell. A photo is shown whole, and so is the grid.
@@ -74,7 +74,7 @@ Plane MapPanel::size_for(const LevelPlot& plot, int longest) {
   }
   // Cells are square, unless that would leave a sliver.
   const double exact = 1.0 * longest / std::max(plot.x.count, plot.y.count);
-  const double cell = exact >= 3 && plot.bands.empty() ? std::floor(exact) : exact;
+  const double cell = exact >= 3 && !plot.has_panels() ? std::floor(exact) : exact;
   return {at_least(160, plot.x.count * cell), at_least(160, plot.y.count * cell)};
 }
 
@@ -117,13 +117,14 @@ void MapPanel::draw_frame(Canvas& canvas, double top) const {
 }
 
 void MapPanel::draw_axes(Canvas& canvas) const {
-  for (const Tick& tick : ticks_on(plot_.x, view_.x_min, view_.x_max, box_.width)) {
+  for (const Tick& tick : ticks_on(plot_.x, view_.x_min, view_.x_max, 48.0 / box_.width)) {
     const double share = plot_.is_from_behind ? 1 - tick.share : tick.share;
     const int x = box_.left + static_cast<int>(share * (box_.width - 1));
     canvas.fill({x, box_.bottom(), 1, kTickLength}, kMapInk);
     label(canvas, tick.label, x, box_.bottom() + 17, Align::centre);
   }
-  for (const Tick& tick : ticks_on(plot_.y, view_.y_min, view_.y_max, box_.height)) {
+  const double row_pitch = is_alone() ? 48 : 28;
+  for (const Tick& tick : ticks_on(plot_.y, view_.y_min, view_.y_max, row_pitch / box_.height)) {
     const int y = box_.bottom() - 1 - static_cast<int>(tick.share * (box_.height - 1));
     canvas.fill({box_.left - kTickLength, y, kTickLength, 1}, kMapInk);
     label(canvas, tick.label, box_.left - 9, y, Align::right);
@@ -132,8 +133,7 @@ void MapPanel::draw_axes(Canvas& canvas) const {
 }
 
 void MapPanel::draw_scale(Canvas& canvas, double top) const {
-  const bool is_alone = plot_.bands.empty() || plot_.parts_bands;
-  const Box bar{box_.right() + (is_alone ? 22 : 10), box_.top, is_alone ? 18 : 12, box_.height};
+  const Box bar{box_.right() + (is_alone() ? 22 : 10), box_.top, is_alone() ? 18 : 12, box_.height};
   for (int row = 0; row < bar.height; ++row)
     canvas.fill({bar.left, bar.top + row, bar.width, 1}, colour_of(1 - row / (bar.height - 1.0)));
   for (const Tick& tick : ticks_between(top - plot_.range, top, 40.0 / bar.height)) {
@@ -141,7 +141,7 @@ void MapPanel::draw_scale(Canvas& canvas, double top) const {
     canvas.fill({bar.right(), y, kTickLength, 1}, kMapInk);
     label(canvas, tick.label, bar.right() + 9, y, Align::left);
   }
-  label(canvas, plot_.unit, bar.left + bar.width / 2.0 + (is_alone ? 0 : 12), bar.top - 14,
+  label(canvas, plot_.unit, bar.left + bar.width / 2.0 + (is_alone() ? 0 : 12), bar.top - 14,
         Align::centre);
 }
 

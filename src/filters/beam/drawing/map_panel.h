@@ -27,6 +27,7 @@ class MapPanel {
   void draw_map(pictures::Canvas& canvas, std::span<const pictures::Colour> photo) const;
 
  private:
+  bool is_alone() const { return !plot_.has_panels(); }
   // Of the picture, where a pixel's left or top edge is a whole number.
   double column_of(double x) const;
   double row_of(double y) const;

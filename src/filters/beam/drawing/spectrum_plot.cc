@@ -29,12 +29,15 @@ struct SpectrumPlot::Chart {
     canvas.write(unit, box.left - 8, box.top - 14, Align::right, kChartText, kChartInk);
     for (size_t curve = 0; curve < curves.size(); ++curve) {
       const std::vector<double>& values = curves[curve];
-      const auto spot = [&](size_t i) { return Spot{across.pixel(places[i]), up.pixel(values[i])}; };
+      const auto spot = [&](size_t i) {
+        return Spot{across.pixel(places[i]), up.pixel(values[i])};
+      };
       for (size_t i = 0; i < places.size(); ++i) {
         if (!(values[i] >= up.low)) continue;
         const bool is_joined = i > 0 && values[i - 1] >= up.low;
         draw_stroke(canvas, spot(is_joined ? i - 1 : i), spot(i), 0.9, curve_colour(curve));
-        if (places.size() <= kMaxDots) draw_stroke(canvas, spot(i), spot(i), 3, curve_colour(curve));
+        if (places.size() <= kMaxDots)
+          draw_stroke(canvas, spot(i), spot(i), 3, curve_colour(curve));
       }
     }
     draw_outline(canvas, box);

@@ -168,6 +168,8 @@ std::vector<NamedBand> BandChoice::resolve(int block, double rate, Notices& noti
     if (centres.empty())
       throw UsageError("a block of {} samples is too short for {}; raise --block or --every", block,
                        kind());
+    notices.note(fmt::format("the {} start at {:g} Hz; a longer --block than {} gives lower ones",
+                             kind(), std::ranges::min(centres), block));
   }
   std::ranges::sort(centres);
   centres.erase(std::unique(centres.begin(), centres.end()), centres.end());

@@ -37,10 +37,8 @@ void SectorOptions::open(Environment& environment) {
   environment.reserve_outputs({table_path_, plot_path_});
 }
 
-SectorOutputs SectorOptions::open_outputs(Destination destination, bool has_times) {
+SectorOutputs SectorOptions::open_outputs(Destination destination, bool has_times) const {
   SectorOutputs outputs;
-  // After a seek on the screen or the page, the report of the first run stands.
-  if (std::exchange(has_opened_, true)) return outputs;
   if (destination == Destination::report)
     outputs.tables.push_back(environment_->open_text(environment_->output));
   if (!table_path_.empty()) outputs.tables.push_back(environment_->open_text(table_path_));
