@@ -54,7 +54,7 @@ def test_files_have_an_axis_for_the_bands():
     wanted = mapped(options)
     assert wanted.shape == (2, 3, 13, 9)
     for name in ("out.h5", "out.tif"):
-        assert "3 octaves: 1000, 2000, 4000 Hz" in beam_map("in.wav", name, GRID, options).messages
+        assert "octaves: 1000, 2000, 4000 Hz" in beam_map("in.wav", name, GRID, options).messages
     with h5py.File("out.h5") as file:
         assert_same(file["data"][:], wanted)
         assert list(file["data"].attrs["band_hz"]) == [1000, 2000, 4000]
@@ -80,6 +80,8 @@ def test_bands_are_panels_or_numbered_pictures():
 def test_a_sector_sums_the_points_that_acoular_picks():
     record()
     maps = mapped("--band all").astype(float)
+    # The total has each bin once, though the bands overlap and leave gaps.
+    maps = np.append(maps, [mapped("--frequencies 71.3,7071.5")], axis=0)
     x, y = np.meshgrid(np.arange(-6, 7), np.arange(-4, 5), indexing="ij")
     sectors = {
         "0.1,-0.2,0.3,0": (x >= 2) & (y <= 0),
@@ -95,8 +97,8 @@ def test_a_sector_sums_the_points_that_acoular_picks():
     for number, picked in enumerate(sectors.values(), 1):
         sums = maps[:, picked].sum(axis=1)
         got = [float(row[f"sector{number}_integral_db"]) for row in rows]
-        np.testing.assert_allclose(got, level(np.append(sums, sums.sum())), atol=0.002)
-    assert f"{level(sums.sum()):.2f}" in result.stdout.decode()
+        np.testing.assert_allclose(got, level(sums), atol=0.002)
+    assert f"{level(sums[-1]):.2f}" in result.stdout.decode()
 
 
 @pytest.mark.parametrize(

@@ -162,6 +162,7 @@ class MapFilter final : public WindowingFilter {
     plot.unit = is_a_weighted_ ? "dB(A)" : "dB";
     plot.reference = method_.gives_levels() ? kHearingThreshold : 1;
     plot.is_from_behind = is_from_behind_.value_or(photo_.is_given() && grid.z >= 0);
+    plot.has_point_sources = method_.is_deconvolution();
     plot.sectors = sectors_.all();
     if (photo_.is_given()) plot.backdrop = photo_.place(grid, input.notices);
     return plot;
@@ -244,8 +245,8 @@ class MapFilter final : public WindowingFilter {
     std::ranges::transform(bands, names.begin(), &NamedBand::name);
     if (names.size() > kMaxListed) names = {names[0], names[1], "...", names.back()};
     if (environment_->audience == Environment::Audience::person) {
-      input.notices.note(
-          fmt::format("{} {}: {} Hz", bands.size(), bands_.kind(), fmt::join(names, ", ")));
+      input.notices.note(fmt::format("the {} maps are of {}: {} Hz", bands.size(), bands_.kind(),
+                                     fmt::join(names, ", ")));
     } else if (!std::exchange(has_listed_bands_, true)) {
       const std::unique_ptr<TextOutput> findings = environment_->open_findings();
       findings->write(bands_json(bands));

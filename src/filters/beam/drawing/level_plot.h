@@ -27,6 +27,7 @@ struct LevelPlot {
   std::optional<double> top;
   // From -z, so that x runs to the left.
   bool is_from_behind = false;
+  bool has_point_sources = false;  // which are enlarged over a photo
   std::vector<Sector> sectors;
   std::optional<Backdrop> backdrop;
   // If set, each map stays for several pictures at this rate, while its backdrop moves.

@@ -123,7 +123,7 @@ void MapPanel::draw_axes(Canvas& canvas) const {
     canvas.fill({x, box_.bottom(), 1, kTickLength}, kMapInk);
     label(canvas, tick.label, x, box_.bottom() + 17, Align::centre);
   }
-  const double row_pitch = is_alone() ? 48 : 28;
+  const double row_pitch = is_alone() || box_.height > 300 ? 48 : 28;
   for (const Tick& tick : ticks_on(plot_.y, view_.y_min, view_.y_max, row_pitch / box_.height)) {
     const int y = box_.bottom() - 1 - static_cast<int>(tick.share * (box_.height - 1));
     canvas.fill({box_.left - kTickLength, y, kTickLength, 1}, kMapInk);
@@ -188,11 +188,16 @@ std::vector<float> MapPanel::interpolated(std::span<const float> map) const {
           std::lerp(std::lerp(low[0], low[1], up), std::lerp(low[rows], low[rows + 1], up), along);
     }
   }
+  const int reach = plot_.has_point_sources ? std::max(box_.width, box_.height) / 120 + 2 : 1;
   for (int point = 0; point < std::ssize(map); ++point) {
+    if (map[point] <= 0) continue;
     const auto column = static_cast<int>(column_of(plot_.x.at(point / rows)));
     const auto row = static_cast<int>(row_of(plot_.y.at(point % rows)));
-    for (int y = std::max(row - 1, mapped.top); y < std::min(row + 2, mapped.bottom()); ++y) {
-      for (int x = std::max(column - 1, mapped.left); x < std::min(column + 2, mapped.right()); ++x)
+    for (int y = std::max(row - reach, mapped.top); y <= std::min(row + reach, mapped.bottom() - 1);
+         ++y) {
+      const auto half = static_cast<int>(std::sqrt(reach * (reach + 1) - (y - row) * (y - row)));
+      for (int x = std::max(column - half, mapped.left);
+           x <= std::min(column + half, mapped.right() - 1); ++x)
         at(x, y) = std::max(at(x, y), map[point]);
     }
   }

@@ -79,16 +79,16 @@ SpectrumPlot::SpectrumPlot(SectorTable table, std::string title, std::string ban
     : table_(std::move(table)),
       title_(std::move(title)),
       band_kind_(std::move(band_kind)),
-      energies_(table_.sectors.size(), std::vector<Reading>(table_.bands.size())),
+      energies_(table_.sectors.size(), std::vector<Reading>(table_.bands.size() + 1)),
       totals_(table_.sectors.size()) {}
 
 void SpectrumPlot::add(const FrameInfo& window, const Readings& readings) {
   seconds_ += seconds(window.duration);
   times_.push_back(seconds(window.time + window.duration / 2));
   for (size_t sector = 0; sector < readings.size(); ++sector) {
-    for (size_t band = 0; band < table_.bands.size(); ++band)
+    for (size_t band = 0; band < readings[sector].size(); ++band)
       energies_[sector][band].add(readings[sector][band], seconds(window.duration));
-    totals_[sector].push_back(level_of(total_of(readings[sector]).source));
+    totals_[sector].push_back(level_of(readings[sector].back().source));
   }
 }
 
@@ -108,13 +108,13 @@ SpectrumPlot::Chart SpectrumPlot::spectra(std::string title, double Reading::*va
                                                : band.name());
   }
   for (size_t sector = 0; sector < energies_.size(); ++sector) {
-    const double total = level_of(total_of(energies_[sector]).*value / seconds_);
+    const double total = level_of(energies_[sector].back().*value / seconds_);
     chart.names.push_back(table_.sectors[sector].name +
                           (std::isfinite(total)
                                ? fmt::format(": total {:.1f} {}", total, table_.unit())
                                : ": silence"));
     std::vector<double>& curve = chart.curves.emplace_back();
-    for (const Reading& energy : energies_[sector])
+    for (const Reading& energy : std::span(energies_[sector]).first(bands.size()))
       curve.push_back(level_of(energy.*value / seconds_));
   }
   return chart;

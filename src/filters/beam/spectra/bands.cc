@@ -25,7 +25,7 @@ double nominal_centre(int band, int per_octave) {
     return scaled(kThirds.at(third - 10 * static_cast<int>(decade)), decade + 1);
   }
   const double exponent = 3 + 0.3 * (band + (per_octave % 2 == 0 ? 0.5 : 0)) / per_octave;
-  const double power = std::floor(exponent) - (per_octave > 24 ? 3 : 2);
+  const double power = std::floor(exponent) - (per_octave > 12 ? 3 : 2);
   return scaled(std::round(std::pow(10, exponent - power)), power);
 }
 
@@ -39,6 +39,14 @@ std::vector<double> nominal_centres(Band span, int per_octave) {
     if (centre >= span.low && centre <= span.high) centres.push_back(centre);
   }
   return centres;
+}
+
+void share_out(std::vector<NamedBand>& bands) {
+  constexpr double kWidestGap = 1.02;
+  for (size_t i = 0; i + 1 < bands.size(); ++i) {
+    if (bands[i + 1].edges.low < kWidestGap * bands[i].edges.high)
+      bands[i].share.count = bands[i + 1].bins.first - bands[i].bins.first;
+  }
 }
 
 double unscaled_a_weight(double hertz) {
@@ -189,6 +197,7 @@ std::vector<NamedBand> BandChoice::resolve(int block, double rate, Notices& noti
         "--band {:g}: reaches past the Nyquist frequency, and has only its part below {:g} Hz",
         centre, nyquist));
   }
+  share_out(bands);
   if (!narrow.empty()) {
     notices.warn(fmt::format(
         "--band {:g}: narrower than a bin of {:.3g} Hz, so noise reads high there; raise --block",

@@ -20,6 +20,8 @@ struct NamedBand {
   std::optional<double> centre;  // none for one that was given by its edges
   Band edges;
   Bins bins;
+  // Its part of a total. Bands round nominal centres overlap or leave gaps, and these do neither.
+  Bins share = bins;
 };
 
 // The band of all the bins that lie between those edges.

@@ -21,17 +21,11 @@ std::complex<double> phasor_of(double cycles) {
 
 }  // namespace
 
-Reading total_of(const std::vector<Reading>& bands) {
-  Reading total;
-  for (const Reading& band : bands) total.add(band);
-  return total;
-}
-
 SectorMeter::SectorMeter(Setup setup, Bins more) : setup_(std::move(setup)) {
   // Over a twelfth of an octave, a main lobe's area changes by half a decibel.
   constexpr double kPieceWidth = 0.06;
   std::vector<Bins> wholes{more};
-  for (const NamedBand& band : setup_.bands) wholes.push_back(band.bins);
+  for (const NamedBand& band : setup_.bands) wholes.insert(wholes.end(), {band.bins, band.share});
   std::set<int> cuts;
   for (const Bins bins : wholes) cuts.insert({bins.first, bins.first + bins.count});
   for (auto cut = cuts.begin(); std::next(cut) != cuts.end(); ++cut) {
@@ -71,11 +65,17 @@ void SectorMeter::join(std::span<const float> maps, Bins bins, std::span<float> 
 Readings SectorMeter::read(std::span<const float> maps) {
   Readings readings(setup_.sectors.size());
   std::vector<float> map(setup_.grid.shape().samples());
+  std::vector<Reading> totals(readings.size());
   for (const NamedBand& band : setup_.bands) {
     join(maps, band.bins, map);
     for (size_t sector = 0; sector < readings.size(); ++sector)
       readings[sector].push_back(read(sector, band.bins, maps, map));
+    join(maps, band.share, map);
+    for (size_t sector = 0; sector < readings.size(); ++sector)
+      totals[sector].add(read(sector, band.share, maps, map));
   }
+  for (size_t sector = 0; sector < readings.size(); ++sector)
+    readings[sector].push_back(totals[sector]);
   return readings;
 }
 

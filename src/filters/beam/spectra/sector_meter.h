@@ -28,10 +28,8 @@ struct Reading {
   bool is_slope = false;  // the map rises beyond the sector's edge
 };
 
-// For each sector, a reading for each band.
+// For each sector, a reading for each band and then the total.
 using Readings = std::vector<std::vector<Reading>>;
-
-Reading total_of(const std::vector<Reading>& bands);
 
 // Reads sectors off maps. It needs the maps of pieces of the bands, since a point spread function
 // changes too much within a band.

@@ -20,10 +20,6 @@ size_t row_count(const std::vector<NamedBand>& bands) {
   return bands.size() + (bands.size() > 1 ? 1 : 0);
 }
 
-Reading reading_in_row(const std::vector<Reading>& bands, size_t row) {
-  return row < bands.size() ? bands[row] : total_of(bands);
-}
-
 std::string json_list(const auto& items, const auto& text_of) {
   std::vector<std::string> texts(items.size());
   std::ranges::transform(items, texts.begin(), text_of);
@@ -66,7 +62,7 @@ std::string SectorTable::text_rows(const FrameInfo& window, const Readings& read
     if (has_times) text += fmt::format("{:10.3f}", seconds(window.time));
     text += fmt::format("{:>{}}", row < bands.size() ? bands[row].name() : "total", kBandColumn);
     for (size_t i = 0; i < sectors.size(); ++i) {
-      const Reading reading = reading_in_row(readings[i], row);
+      const Reading& reading = readings[i][row];
       text += fmt::format("{:>{}}{:>8}{}", level_text(reading.integral, 2, "-"),
                           column_width(sectors[i]) - 8, level_text(reading.source, 2, "-"),
                           reading.is_slope ? '*' : ' ');
@@ -108,7 +104,7 @@ std::string SectorTable::csv_rows(const FrameInfo& window, const Readings& readi
         fmt::format("{},{:.6g},{:.6g}", is_band && bands[row].centre ? bands[row].name() : "total",
                     edges.low, edges.high);
     for (const std::vector<Reading>& sector : readings) {
-      const Reading reading = reading_in_row(sector, row);
+      const Reading& reading = sector[row];
       text += fmt::format(",{},{}", level_text(reading.integral, 3, ""),
                           level_text(reading.source, 3, ""));
     }
@@ -120,10 +116,11 @@ std::string SectorTable::csv_rows(const FrameInfo& window, const Readings& readi
 std::string SectorTable::json_lines(const FrameInfo& window, const Readings& readings) const {
   std::string text;
   for (size_t i = 0; i < sectors.size(); ++i) {
+    const std::span of_bands(readings[i].data(), bands.size());
     const auto levels = [&](std::string_view name, double Reading::*value) {
       const auto level = [&](const Reading& one) { return level_text(one.*value, 3, "null"); };
-      return fmt::format(R"("{0}_db": {1}, "total_{0}_db": {2})", name,
-                         json_list(readings[i], level), level(total_of(readings[i])));
+      return fmt::format(R"("{0}_db": {1}, "total_{0}_db": {2})", name, json_list(of_bands, level),
+                         level(readings[i].back()));
     };
     text += fmt::format(
         R"({{"version": {}, "time_s": {:.6f}, "duration_s": {:.6f}, "sector": "{}", "points": {}, "weighting": "{}", {}, {}, {}, "is_slope": {}}})"
@@ -131,7 +128,7 @@ std::string SectorTable::json_lines(const FrameInfo& window, const Readings& rea
         kSectorTableVersion, seconds(window.time), seconds(window.duration), sectors[i].name,
         points[i], is_a_weighted ? 'A' : 'Z', band_fields(bands),
         levels("integral", &Reading::integral), levels("source", &Reading::source),
-        json_list(readings[i], [](const Reading& one) { return one.is_slope ? "true" : "false"; }));
+        json_list(of_bands, [](const Reading& one) { return one.is_slope ? "true" : "false"; }));
   }
   return text;
 }

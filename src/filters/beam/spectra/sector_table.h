@@ -7,8 +7,7 @@ namespace headrace::beam {
 // In decibels above 20 µPa.
 double level_of(double mean_square);
 
-// The sectors' readings as text: for a person, as CSV, or as lines of JSON. A total is the sum of
-// the bands.
+// The sectors' readings as text: for a person, as CSV, or as lines of JSON.
 struct SectorTable {
   std::string unit() const { return is_a_weighted ? "dB(A)" : "dB"; }
 
