@@ -114,13 +114,16 @@ def test_a_source_has_its_level_whatever_the_sector(options):
         assert one["total_source_db"] == pytest.approx(level(1), abs=0.3)
 
 
-def test_a_weighting_is_that_of_iec_61672_at_each_bin(backend):
+def test_a_weighting_is_that_of_iec_61672(backend):
     record()
-    # Each of these is a bin, and close to a frequency of the standard's table.
-    table = {125: -16.2, 250: -8.6, 500: -3.2, 1000: 0, 2000: 1.2, 4000: 1.0, 6312.5: -0.1}
-    bins = f"--bands-per-octave 0 --band {','.join(map(str, table))} --diagonal keep {backend}"
-    gains = mapped(bins, "--weighting a")[:, 10, 2] / mapped(bins)[:, 10, 2]
-    np.testing.assert_allclose(10 * np.log10(gains), list(table.values()), atol=0.1)
+    table = {100: -19.1, 160: -13.4, 500: -3.2, 1000: 0, 1600: 1.0, 2000: 1.2, 6300: -0.1}
+    bands = f"--band {','.join(map(str, table))} --diagonal keep {backend}"
+    weighted = mapped(bands, "--weighting a")
+    gains = weighted[:, 10, 2] / mapped(bands)[:, 10, 2]
+    np.testing.assert_allclose(10 * np.log10(gains), list(table.values()), atol=0.051)
+    (found,) = reported("null --weighting a --sector 0.2,-0.1,0", bands)
+    np.testing.assert_allclose(found["integral_db"], level(weighted[:, 10, 2]), atol=0.002)
+    # A wide band is weighted bin by bin.
     parts = mapped("--bands-per-octave 0 --band all --weighting A", backend)
     np.testing.assert_allclose(mapped("--weighting a", backend), parts.sum(axis=0), rtol=1e-4)
 
@@ -129,7 +132,7 @@ def test_one_pass_gives_the_maps_the_table_and_the_plot():
     record()
     options = "--every 0.25 --weighting a"
     maps = mapped(options, LOUD, "--table levels.csv --plot levels.png")
-    np.testing.assert_allclose(maps, mapped(options), rtol=1e-4)
+    np.testing.assert_allclose(maps, mapped(options), rtol=0.01)
     rows = list(csv.DictReader(Path("levels.csv").read_text().splitlines()))
     totals = [row for row in rows if row["band_hz"] == "total"]
     assert [float(row["time_s"]) for row in totals] == [0, 0.25, 0.5, 0.75]

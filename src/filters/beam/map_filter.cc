@@ -186,10 +186,11 @@ class MapFilter final : public WindowingFilter {
     SpectralOptions options = spectral_;
     options.block = block_for(survey, input);
     options.hop = static_cast<int>(std::lround(options.block * (1 - overlap_ / 100)));
-    if (is_a_weighted_) options.weighting = a_weight;
     const double bin_width = survey.rate / options.block;
     std::vector<NamedBand> bands;
     if (bands_.is_given()) bands = bands_.resolve(options.block, survey.rate, input.notices);
+    const bool is_by_centre = is_a_weighted_ && bands_.weigh_by_centre(bands);
+    if (is_a_weighted_ && !is_by_centre) options.weighting = a_weight;
     const std::vector<NamedBand> mapped =
         maps_bands_ ? bands
                     : std::vector{band_between(band_.value_or(Band{0, HUGE_VAL}), options.block,
@@ -209,7 +210,10 @@ class MapFilter final : public WindowingFilter {
     }
     if (!sectors_.are_given()) {
       if (mapped.size() > 1) list_bands(mapped, input);
-      for (const NamedBand& band : mapped) options.bands.push_back(band.bins);
+      for (const NamedBand& band : mapped) {
+        options.bands.push_back(band.bins);
+        options.band_gains.push_back(band.gain);
+      }
       return plan.add(method_.make_map(survey, options));
     }
 
@@ -218,7 +222,7 @@ class MapFilter final : public WindowingFilter {
                             : method_.is_deconvolution() ? SourceRule::sum
                                                          : SourceRule::peak;
     const SectorMeter meter({sectors_.all(), bands, grid, rule, microphones_, method_.steering(),
-                             !method_.keeps_diagonal(), bin_width},
+                             !method_.keeps_diagonal(), bin_width, is_by_centre},
                             mapped.front().bins);
     options.bands = meter.pieces();
     const WindowedMap& map = plan.add(method_.make_map(survey, options));

@@ -14,13 +14,16 @@ std::vector<int32_t> bins_in(const std::vector<Bins>& bands) {
 }
 
 BandSums::BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean,
-                   int targets, const std::vector<float>& gains)
+                   int targets, const std::vector<float>& gains,
+                   const std::vector<double>& band_gains)
     : kernels_(kernels), targets_(targets), points_(tiles_for(targets) * kTile) {
   const std::vector<int32_t> bins = bins_in(bands);
   for (const Bins& band : bands) {
     const auto first = static_cast<int>(std::ranges::lower_bound(bins, band.first) - bins.begin());
     spans_.push_back({first, first + band.count, is_mean ? 1 / static_cast<float>(band.count) : 1});
   }
+  for (size_t i = 0; i < band_gains.size(); ++i)
+    spans_[i].scale *= static_cast<float>(band_gains[i]);
   stored_spans_ = kernels.compute().store(spans_);
   gains_ = kernels.compute().store(gains);
   sums_ = kernels.allocate_floats(bands.size() * points_);

@@ -55,6 +55,7 @@ std::unique_ptr<WindowedMap> MapMethod::make_map(const Survey& survey,
   options.taper = spectrum.taper;
   options.bins = spectrum.bins;
   options.bands = spectrum.bands;
+  options.band_gains = spectrum.band_gains;
   options.weighting = spectrum.weighting;
   return std::make_unique<SpectralMap>(survey, options);
 }

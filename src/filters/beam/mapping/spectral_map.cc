@@ -119,7 +119,7 @@ WindowedMap::Cutting SpectralMap::set_up() {
         static_cast<float>(options_.weighting(mapped_bins_[i] * survey().rate / options_.block));
   band_sums_.emplace(kernels(), options_.bands,
                      is(SpectralMethod::music) || is(SpectralMethod::srp_phat),
-                     static_cast<int>(survey().targets.size()), gains);
+                     static_cast<int>(survey().targets.size()), gains, options_.band_gains);
 
   const int form_floats = 2 * microphones() * describe_forms().pitch;
   bins_at_once_ = std::min({static_cast<int>(mapped_bins_.size()), 512,

@@ -30,6 +30,7 @@ struct SpectralOptions {
   // If any, a map for each in place of that of `bins`. They rise by their first bins, and may
   // overlap or leave gaps.
   std::vector<Bins> bands;
+  std::vector<double> band_gains;               // none, or a factor on each one's map
   double (*weighting)(double hertz) = nullptr;  // the factor on each bin's map
   std::optional<double> loading;                // of MVDR; none: more for fewer blocks
   int sources = 1;                              // of MUSIC

@@ -108,6 +108,18 @@ std::string BandChoice::kind() const {
   }
 }
 
+bool BandChoice::weigh_by_centre(std::vector<NamedBand>& bands) const {
+  if (!is_given() || per_octave_ < 3) return false;
+  for (NamedBand& band : bands) {
+    // The standard's table is for the exact frequencies that nominal ones stand for.
+    const double centre = band.centre.value_or(0);
+    const auto third = static_cast<int>(std::lround(10 * std::log10(centre / 1000)));
+    const bool is_nominal = per_octave_ == 3 && centre == nominal_centre(third, 3);
+    band.gain = a_weight(is_nominal ? 1000 * std::pow(10, third / 10.0) : centre);
+  }
+  return true;
+}
+
 Band BandChoice::edges_of(double centre) const {
   const double half_width = std::exp2(0.5 / per_octave_);
   return {centre / half_width, centre * half_width};

@@ -22,6 +22,7 @@ struct NamedBand {
   Bins bins;
   // Its part of a total. Bands round nominal centres overlap or leave gaps, and these do neither.
   Bins share = bins;
+  double gain = 1;  // on its mean squares
 };
 
 // The band of all the bins that lie between those edges.
@@ -36,6 +37,10 @@ class BandChoice {
   void take_all() { has_all_ = true; }
   // As in "third octaves".
   std::string kind() const;
+
+  // Gives third octaves and narrower ones the A-weight of their centres, as reports do. False for
+  // wider ones, which must be weighted bin by bin.
+  bool weigh_by_centre(std::vector<NamedBand>& bands) const;
 
   // If blocks of `block` samples leave a band without a bin, the length that resolves them all.
   std::optional<int> longer_block(int block, double rate) const;

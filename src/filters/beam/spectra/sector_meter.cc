@@ -35,7 +35,7 @@ SectorMeter::SectorMeter(Setup setup, Bins more) : setup_(std::move(setup)) {
     if (std::ranges::none_of(wholes, covers)) continue;
     for (int first = *cut; first < *std::next(cut); first += pieces_.back().count) {
       int count = *std::next(cut) - first;
-      if (setup_.rule == SourceRule::power_integration)
+      if (setup_.rule == SourceRule::power_integration || setup_.weighs_pieces)
         count = std::clamp(static_cast<int>(first * kPieceWidth), 1, count);
       pieces_.push_back({first, count});
     }
@@ -56,10 +56,19 @@ std::pair<size_t, size_t> SectorMeter::pieces_in(Bins bins) const {
   return {from(bins.first), from(bins.first + bins.count)};
 }
 
-void SectorMeter::join(std::span<const float> maps, Bins bins, std::span<float> map) const {
+// In hertz.
+double SectorMeter::middle_of(size_t piece) const {
+  return (pieces_[piece].first + (pieces_[piece].count - 1) / 2.0) * setup_.bin_width;
+}
+
+void SectorMeter::join(std::span<const float> maps, const NamedBand& band,
+                       std::span<float> map) const {
   std::ranges::fill(map, 0.0F);
-  for (auto [piece, end] = pieces_in(bins); piece < end; ++piece)
-    std::ranges::transform(map, maps.subspan(piece * map.size()), map.begin(), std::plus());
+  for (auto [piece, end] = pieces_in(band.bins); piece < end; ++piece) {
+    const auto gain = static_cast<float>(
+        setup_.weighs_pieces && !band.centre ? a_weight(middle_of(piece)) : band.gain);
+    for (size_t i = 0; i < map.size(); ++i) map[i] += gain * maps[piece * map.size() + i];
+  }
 }
 
 Readings SectorMeter::read(std::span<const float> maps) {
@@ -67,26 +76,28 @@ Readings SectorMeter::read(std::span<const float> maps) {
   std::vector<float> map(setup_.grid.shape().samples());
   std::vector<Reading> totals(readings.size());
   for (const NamedBand& band : setup_.bands) {
-    join(maps, band.bins, map);
+    join(maps, band, map);
     for (size_t sector = 0; sector < readings.size(); ++sector)
-      readings[sector].push_back(read(sector, band.bins, maps, map));
-    join(maps, band.share, map);
+      readings[sector].push_back(read(sector, band, maps, map));
+    NamedBand share = band;
+    share.bins = band.share;
+    join(maps, share, map);
     for (size_t sector = 0; sector < readings.size(); ++sector)
-      totals[sector].add(read(sector, band.share, maps, map));
+      totals[sector].add(read(sector, share, maps, map));
   }
   for (size_t sector = 0; sector < readings.size(); ++sector)
     readings[sector].push_back(totals[sector]);
   return readings;
 }
 
-Reading SectorMeter::read(size_t sector, Bins bins, std::span<const float> maps,
+Reading SectorMeter::read(size_t sector, const NamedBand& band, std::span<const float> maps,
                           std::span<const float> map) {
   const std::vector<int>& points = points_[sector];
   const int peak = std::ranges::max(points, {}, [&](int point) { return map[point]; });
   Reading reading{.is_slope = setup_.rule != SourceRule::sum && rises_from(peak, map)};
-  for (auto [piece, end] = pieces_in(bins); piece < end; ++piece) {
+  for (auto [piece, end] = pieces_in(band.bins); piece < end; ++piece) {
     double sum = 0;
-    for (const int point : points) sum += maps[piece * map.size() + point];
+    for (const int point : points) sum += band.gain * maps[piece * map.size() + point];
     reading.integral += sum;
     if (setup_.rule == SourceRule::power_integration && sum > 0)
       reading.source += sum / spread_sum(sector, piece, peak);
@@ -116,7 +127,7 @@ double SectorMeter::spread_sum(size_t sector, size_t piece, int source) {
   if (!is_new) return sum;
 
   const Microphones& array = setup_.microphones;
-  const double hertz = (pieces_[piece].first + (pieces_[piece].count - 1) / 2.0) * setup_.bin_width;
+  const double hertz = middle_of(piece);
   const std::vector<Arrival> arrivals = array.arrivals_from({setup_.grid.place(source)});
   const double count = array.working();
   weights_.resize(setup_.grid.shape().samples());

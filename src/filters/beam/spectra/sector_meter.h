@@ -45,6 +45,8 @@ class SectorMeter {
     Steering steering = Steering::true_level;
     bool removes_diagonal = true;
     double bin_width = 0;
+    // Bands with no centre are A-weighted here, piece by piece.
+    bool weighs_pieces = false;
   };
 
   // The pieces cover the bands, and `more`.
@@ -54,14 +56,16 @@ class SectorMeter {
   const std::vector<Bins>& pieces() const { return pieces_; }
   std::vector<size_t> point_counts() const;
 
-  // Both take a map for each piece. This one adds those within `bins` into `map`.
-  void join(std::span<const float> maps, Bins bins, std::span<float> map) const;
+  // Both take a map for each piece. This one adds those of the band into `map`.
+  void join(std::span<const float> maps, const NamedBand& band, std::span<float> map) const;
   Readings read(std::span<const float> maps);
 
  private:
   // The first and the end.
   std::pair<size_t, size_t> pieces_in(Bins bins) const;
-  Reading read(size_t sector, Bins bins, std::span<const float> maps, std::span<const float> map);
+  double middle_of(size_t piece) const;
+  Reading read(size_t sector, const NamedBand& band, std::span<const float> maps,
+               std::span<const float> map);
   bool rises_from(int point, std::span<const float> map) const;
   double spread_sum(size_t sector, size_t piece, int source);
 

@@ -21,7 +21,7 @@ class SectorSink final : public Sink {
       const std::span pieces(reinterpret_cast<const float*>(batch.frame(i).data()),
                              batch.frame_bytes / sizeof(float));
       for (size_t band = 0; band < report_.mapped.size(); ++band) {
-        report_.meter.join(pieces, report_.mapped[band].bins,
+        report_.meter.join(pieces, report_.mapped[band],
                            std::span(frame_).subspan(band * points, points));
       }
       const std::span bytes = std::as_bytes(std::span(frame_));
