@@ -95,6 +95,10 @@ def _are_several(option: Descriptor, value: Any) -> bool:
         return False
     if option["type"] in ("matrix", "document"):
         return isinstance(value, list | tuple)
+    # Each such text is a whole value, as in ["a=0,0,1", "b=2,2,1"].
+    items = value if option["axes"] == 1 and isinstance(value, list | tuple) else ()
+    if any(isinstance(item, str) and "," in item for item in items):
+        return True
     # A list of tables may be one of names.
     return bool(_depth(value) > option["axes"] or (option["type"], _depth(value)) == ("table", 1))
 
