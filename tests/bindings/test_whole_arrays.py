@@ -140,10 +140,12 @@ def test_mapping(sound, every):
 
 
 def test_bands_and_sectors(sound):
-    options = "--grid -1,1,-1,0,1,0.25 --band 1000,2000 --sector a=0,0,0.3 --sector 0,-1,1,0 --json"
+    options = (
+        "--grid -1,1,-1,0,1,0.25 --band 1000,2000 --sector a=0,-0.5,0.3 --sector 0,-1,1,0 --json"
+    )
     printed = media.beam_map(f"in.wav out.npy --array {RING}", options).stdout.splitlines()
     settings = {"array": RING, "grid": (-1, 1, -1, 0, 1, 0.25), "band": [1000, 2000]}
-    found = headrace.beam_spectra(sound, 16000, sector=["a=0,0,0.3", (0, -1, 1, 0)], **settings)
+    found = headrace.beam_spectra(sound, 16000, sector=["a=0,-0.5,0.3", (0, -1, 1, 0)], **settings)
     np.testing.assert_array_equal(found.maps, np.load("out.npy"))
     assert found.sectors == list(map(json.loads, printed))
     plain = headrace.beam_spectra(sound, 16000, every=0.125, **settings)

@@ -11,6 +11,7 @@ import pytest
 import tifffile
 from arrays import assert_same
 from media import beam_map, ffmpeg, headrace, simulate, video
+from scipy.io import wavfile
 
 RATE = 16_000
 GRID = "--array mics.csv --grid -0.3,0.3,-0.2,0.2,0.4,0.05"
@@ -164,3 +165,11 @@ def test_bad_bands_and_sectors():
     chain = headrace("run in.wav out.npy -f beam map", GRID, LOUD, "-f reduce", status=2)
     assert "with --sector, which ends the chain" in chain.messages
     assert not list(Path().glob("out*"))
+
+
+def test_silence_has_no_level():
+    np.savetxt("mics.csv", reference.spiral(19), delimiter=",")
+    wavfile.write("in.wav", RATE, np.zeros((4000, 19), "f4"))
+    (found,) = reported("out.csv --band 1000,2000 --plot out.png", LOUD)
+    assert found["source_db"] == found["integral_db"] == [None, None]
+    assert Path("out.csv").read_text().endswith(",,,1\n")

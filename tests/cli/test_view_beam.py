@@ -64,9 +64,10 @@ def test_the_map_finds_the_talker(job, talker):
     assert (90 - 90 * ring / (rings - 1), 360 * column / columns) == pytest.approx((30, 120), abs=4)
 
 
-def test_a_map_with_no_output_is_live():
+@pytest.mark.parametrize("bands", ["4000", "3150,4000 --sector 0,0,0.1"])
+def test_a_map_with_no_output_is_live(bands):
     simulate("near.wav", ARRAY, f"--point 0.2,-0.3,0.5 --rate {RATE}")
-    job = "beam map near.wav --grid -0.5,0.5,-0.4,0.4,0.5,0.05 --band 4000 --paused"
+    job = f"beam map near.wav --grid -0.5,0.5,-0.4,0.4,0.5,0.05 --band {bands} --paused"
     with viewed(job, ARRAY) as view:
         reply = await_found(view, np.array([0.2, -0.3, 0.5]))
     assert reply.array(reply["values"], "f4").reshape(21, 17).argmax() == 14 * 17 + 2
