@@ -2,7 +2,8 @@
 """Time `headrace beam` beside Acoular and pyroomacoustics, and compare their results.
 
 The sound is simulated: 64 microphones on a spiral, at 51.2 kHz, with a source off the centre. A map
-has 101x101 points, and there is one for each second. Times are for a second of sound.
+has 101x101 points, or 41x41 for DAMAS, and there is one for each second. Times are for a second of
+sound.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import beam_peers
 import measuring
@@ -21,13 +23,29 @@ from scipy.io import wavfile
 
 SOURCE = (0.2, -0.1, 1.0)
 BEARING = np.degrees([np.arctan2(-0.1, 0.2) + 2 * np.pi, np.arctan2(1, np.hypot(0.2, 0.1))])
-# Method, third-octave band or 0 for all, and the most that it may differ from Acoular, by the peak.
+# The most, in dB, by which the sum over a sector may differ from Acoular's.
+SECTOR_TOLERANCE = 0.1
+
+
+class Map(NamedTuple):
+    method: str
+    band: int  # a third of an octave, or 0 for all
+    tolerance: float | None  # the most that it may differ from Acoular's map, by the peak
+    flags: tuple[object, ...] = ()
+    has_acoulars_sums: bool = True
+
+
 MAPS = [
-    ("time", 0, 1e-2),
-    ("conventional", 0, 1e-4),
-    ("mvdr", 4000, None),
-    ("music", 4000, None),
-    ("clean-sc", 4000, 1e-2),
+    Map("time", 0, 1e-2),
+    Map("conventional", 0, 1e-4),
+    Map("mvdr", 4000, None, has_acoulars_sums=False),
+    Map("music", 4000, None, has_acoulars_sums=False),
+    Map("clean-sc", 4000, 1e-2),
+    Map("damas", 4000, 1e-3, ("--iterations", 100)),
+    Map("damas", 4000, None),
+    # Which point an eigenvector of noise peaks at is a matter of rounding.
+    Map("orthogonal", 4000, 1e-3),
+    Map("functional", 4000, 1e-4),
 ]
 
 
@@ -35,6 +53,12 @@ def spiral(count: int) -> Array:
     turns = np.arange(count) + 0.5
     radius, angle = 0.25 * np.sqrt(turns / count), turns * np.pi * (3 - np.sqrt(5))
     return np.stack([radius * np.cos(angle), radius * np.sin(angle), 0 * angle], axis=1)
+
+
+class Peer(NamedTuple):
+    result: Array
+    sector_sum: float  # of a map
+    cells: str  # of its row
 
 
 class Scene:
@@ -65,44 +89,63 @@ class Scene:
         peak = max(run.peak_mib for run in runs)
         print(f"| {name} | {steady:,.2f} | {overall:,.2f} | {peak:.0f} | {finding} |", flush=True)
 
-    def run_peer(self, job: str, method: str, band: int = 0) -> tuple[Array, str]:
-        """Its result for the first second, and the cells of its row."""
-        sound, result = self.file.with_name("sound.npy"), self.file.with_name("peer.npy")
+    def run_peer(self, job: str, method: str, band: int = 0) -> Peer:
+        """On the first second."""
+        sound, result = self.file.with_name("sound.npy"), self.file.with_name("peer.npz")
         np.save(sound, wavfile.read(self.file, mmap=True)[1][:RATE])
         # Beside a threaded OpenBLAS, Acoular turns its own threads off.
         start = ["env", "OPENBLAS_NUM_THREADS=1"] if job == "map" else []
         start += [sys.executable, beam_peers.__file__]
         run = measuring.timed([*start, job, method, band, sound, self.table, result])
-        return np.load(result), f"{1000 * float(run.output):,.0f} | | {run.peak_mib:.0f}"
+        cells = f"{1000 * float(run.output):,.0f} | | {run.peak_mib:.0f}"
+        with np.load(result) as saved:
+            return Peer(saved["result"], float(saved["sector_sum"]), cells)
 
 
-def peak_of(values: Array) -> tuple[float, ...]:
+def peak_of(values: Array, step: float) -> tuple[float, ...]:
     places = np.unravel_index(np.nanargmax(values), values.shape)
-    return tuple(round(GRID[0] + GRID[5] * int(place), 2) for place in places)
+    return tuple(round(GRID[0] + step * int(place), 2) for place in places)
 
 
-def compare_maps(scene: Scene, backends: list[str]) -> None:
+def sector_sum(values: Array, step: float) -> float:
+    left, bottom, right, top = (round((edge - GRID[0]) / step) for edge in beam_peers.SECTOR)
+    return float(values[left : right + 1, bottom : top + 1].sum())
+
+
+def judge_map(job: Map, got: Array, peer: Peer | None) -> tuple[bool, str]:
+    """Whether it is right, and the finding."""
+    step = beam_peers.grid_of(job.method)[5]
+    is_right, finding = peak_of(got, step) == SOURCE[:2], f"peak at {peak_of(got, step)}"
+    if peer and job.tolerance:
+        error = abs(got - peer.result).max() / peer.result.max()
+        is_right &= error <= job.tolerance
+        finding += f"; within {error:.0e} of Acoular"
+    if peer and job.has_acoulars_sums:
+        excess = 10 * np.log10(sector_sum(got, step) / peer.sector_sum)
+        is_right &= abs(excess) <= SECTOR_TOLERANCE
+        finding += f"; sector {excess:+.3f} dB"
+    return is_right, finding
+
+
+def compare_maps(scene: Scene, backends: list[str], jobs: list[Map]) -> None:
     result = scene.file.with_suffix(".npy")
-    for method, band, tolerance in MAPS:
-        title = f"`map --method {method}{f' --band {band}' if band else ''}`"
-        job = ["--grid", ",".join(map(str, GRID)), "--method", method, "--every", 1]
-        job += ["--band", band] if band else []
-        wanted = None
-        if importlib.util.find_spec("acoular"):
-            wanted, taken = scene.run_peer("map", method, band)
-            finding = f"peak at {peak_of(wanted)}; {np.mean(wanted < 0):.0%} negative"
-            print(f"| {title}, Acoular | {taken} | {finding} |", flush=True)
+    peers: dict[str, Peer] = {}
+    for job in jobs:
+        grid = beam_peers.grid_of(job.method)
+        flags = ["--method", job.method, *(["--band", job.band] if job.band else []), *job.flags]
+        title = f"`map {' '.join(map(str, flags))}`"
+        flags += ["--grid", ",".join(map(str, grid)), "--every", 1]
+        if importlib.util.find_spec("acoular") and job.method not in peers:
+            peer = peers[job.method] = scene.run_peer("map", job.method, job.band)
+            finding = f"peak at {peak_of(peer.result, grid[5])}"
+            finding += f"; {np.mean(peer.result < 0):.0%} negative"
+            print(f"| {title}, Acoular | {peer.cells} | {finding} |", flush=True)
         for backend in backends:
-            measuring.output_of(*scene.command("map", result, *job, "--backend", backend))
-            got = np.load(result)[0]
-            finding = f"peak at {peak_of(got)}"
-            error = 0.0
-            if wanted is not None and tolerance:
-                error = abs(got - wanted).max() / wanted.max()
-                finding += f"; within {error:.0e} of Acoular"
-            if peak_of(got) != SOURCE[:2] or error > (tolerance or 0):
+            measuring.output_of(*scene.command("map", result, *flags, "--backend", backend))
+            is_right, finding = judge_map(job, np.load(result)[0], peers.get(job.method))
+            if not is_right:
                 sys.exit(f"{title} is wrong on {backend}: {finding}")
-            scene.time(f"{title}, {backend}", finding, "map", "null", *job, "--backend", backend)
+            scene.time(f"{title}, {backend}", finding, "map", "null", *flags, "--backend", backend)
 
 
 def compare_bearings(scene: Scene, backends: list[str]) -> None:
@@ -114,7 +157,7 @@ def compare_bearings(scene: Scene, backends: list[str]) -> None:
     for method in ("srp-phat", "music"):
         title = f"`locate --method {method}`"
         if importlib.util.find_spec("pyroomacoustics"):
-            found, taken = scene.run_peer("locate", method)
+            found, _, taken = scene.run_peer("locate", method)
             print(f"| {title}, pyroomacoustics | {taken} | {miss(found):.1f}° off |", flush=True)
         for backend in backends:
             job = ["--method", method, "--resolution", 3, "--every", 1, "--json"]
@@ -140,12 +183,18 @@ def time_beams(scene: Scene, backends: list[str]) -> None:
 
 
 def main() -> None:
-    arguments = measuring.make_parser(__doc__, frames=10, unit="seconds of sound").parse_args()
+    parser = measuring.make_parser(__doc__, frames=10, unit="seconds of sound")
+    methods = list(dict.fromkeys(job.method for job in MAPS))
+    parser.add_argument("--maps", nargs="+", choices=methods, help="time only these methods' maps")
+    arguments = parser.parse_args()
     backends = measuring.chosen_backends(arguments)
     print("| Job | Steady ms | Overall ms | Peak MiB | Result |\n|---|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         scene = Scene(arguments, Path(folder, "wide"), 64, arguments.frames)
-        compare_maps(scene, backends)
+        chosen = arguments.maps or methods
+        compare_maps(scene, backends, [job for job in MAPS if job.method in chosen])
+        if arguments.maps:
+            return
         compare_bearings(scene, backends)
         time_beams(Scene(arguments, Path(folder, "long"), 32, 6 * arguments.frames), backends)
 

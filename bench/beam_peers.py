@@ -1,6 +1,6 @@
 """The beamforming jobs as users of Acoular and pyroomacoustics write them.
 
-usage: beam_peers.py map|locate METHOD BAND SOUND.npy PLACES.csv RESULT.npy
+usage: beam_peers.py map|locate METHOD BAND SOUND.npy PLACES.csv RESULT.npz
 
 Prints the seconds that a second of sound took. Reading it, setting up the steering and compiling
 Acoular's loops are not timed.
@@ -20,6 +20,10 @@ Work = Callable[[], Array]
 
 RATE = 51_200
 GRID = (-0.5, 0.5, -0.5, 0.5, 1.0, 0.01)
+# 41x41 points, as Acoular's DAMAS needs memory and time for every pair.
+COARSE_GRID = (*GRID[:5], 0.025)
+# Round the source: x and y from, and x and y to.
+SECTOR = (0.1, -0.2, 0.3, 0.0)
 BLOCK = 1024
 # Of a half sphere, in steps of 3 degrees.
 DIRECTIONS = 120 * 31
@@ -27,14 +31,32 @@ DIRECTIONS = 120 * 31
 TAIL = 512
 
 
+def grid_of(method: str) -> tuple[float, ...]:
+    return COARSE_GRID if method == "damas" else GRID
+
+
+def acoular_grid(method: str) -> Any:
+    import acoular
+
+    names = ("x_min", "x_max", "y_min", "y_max", "z", "increment")
+    return acoular.RectGrid(**dict(zip(names, grid_of(method), strict=True)))
+
+
+def acoular_sector_sum(method: str, values: Array) -> float:
+    import acoular
+
+    return float(acoular.integrate(values, acoular_grid(method), np.array(SECTOR)))
+
+
 def acoular_map(method: str, sound: Array, places: Array, band: float) -> Work:
     import acoular
 
     acoular.config.global_caching = "none"
+    # Its roots of the negative eigenvalues in the short first run are not used.
+    warnings.filterwarnings("ignore", "invalid value encountered in power")
     # The table tells what comes of its singular matrices.
     warnings.filterwarnings("ignore", "An ill-conditioned matrix")
-    names = ("x_min", "x_max", "y_min", "y_max", "z", "increment")
-    grid = acoular.RectGrid(**dict(zip(names, GRID, strict=True)))
+    grid = acoular_grid(method)
     microphones = acoular.MicGeom(pos_total=places.T)
     steering = acoular.SteeringVector(grid=grid, mics=microphones)
     samples = acoular.TimeSamples(data=sound.astype(float), sample_freq=RATE)
@@ -54,6 +76,9 @@ def acoular_map(method: str, sound: Array, places: Array, band: float) -> Work:
             "mvdr": (acoular.BeamformerCapon, {}),
             "music": (acoular.BeamformerMusic, {"n": 1}),
             "clean-sc": (acoular.BeamformerCleansc, {}),
+            "damas": (acoular.BeamformerDamas, {}),
+            "orthogonal": (acoular.BeamformerOrth, {"n": 16}),
+            "functional": (acoular.BeamformerFunctional, {"gamma": 4}),
         }[method]
         former = kind(freq_data=spectra, steer=steering, **options)
         if band:
@@ -93,7 +118,8 @@ def main() -> None:
     start = time.perf_counter()
     result = work()
     print((time.perf_counter() - start) * RATE / (len(sound) - (TAIL if method == "time" else 0)))
-    np.save(result_file, result)
+    sector_sum = acoular_sector_sum(method, result) if job == "map" else np.nan
+    np.savez(result_file, result=result, sector_sum=sector_sum)
 
 
 if __name__ == "__main__":

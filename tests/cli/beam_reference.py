@@ -79,6 +79,33 @@ def clean_sc(matrix, transfer, steps):
     return clean
 
 
+def damas(matrix, transfer, sweeps, steering="true-level", diagonal="remove"):
+    dirty = conventional(matrix, transfer, steering, diagonal)
+    spread = abs(weights_of(transfer, steering).conj() @ transfer.T) ** 2
+    np.fill_diagonal(spread, 0)
+    sources = dirty.copy()
+    for point in list(range(len(dirty))) * sweeps:
+        sources[point] = max(0, dirty[point] - spread[point] @ sources)
+    return sources
+
+
+def orthogonal(matrix, transfer, sources, steering="true-level", diagonal="remove"):
+    values, vectors = np.linalg.eigh(matrix)
+    result = np.zeros(len(transfer))
+    for value, vector in zip(values[-sources:], vectors.T[-sources:], strict=True):
+        dirty = conventional(np.outer(vector, vector.conj()), transfer, steering, diagonal)
+        result[dirty.argmax()] += value / len(matrix)
+    return result
+
+
+def functional(matrix, transfer, exponent, steering="true-level"):
+    values, vectors = np.linalg.eigh(matrix)
+    weights = weights_of(transfer, steering)
+    energy = (abs(weights) ** 2).sum(axis=1)
+    root = abs(weights.conj() @ vectors) ** 2 @ values.clip(0) ** (1 / exponent)
+    return (root / energy) ** exponent * energy
+
+
 def time_map(sound, rate, places, points, diagonal):
     gains, delays = paths(places, points)
     flights = np.linalg.norm(points, axis=1) / 343 * rate

@@ -124,6 +124,69 @@ TEST_P(BeamKernels, MusicMapsSeveralSources) {
   }
 }
 
+TEST_P(BeamKernels, GiveEachBandWhatItGivesAlone) {
+  const beam::Survey survey = odd_survey();
+  const auto sound = shared_noise(wants_small_cases() ? 48 : 400, survey);
+  for (const SpectralMethod method : {SpectralMethod::music, SpectralMethod::functional}) {
+    beam::SpectralOptions options{
+        .method = method, .block = 32, .hop = 16, .bands = {{1, 4}, {2, 1}, {9, 2}}};
+    beam::SpectralMap together(survey, options);
+    const Values got = run_on_sound(device(), together, sound).at(0);
+    Values wanted;
+    for (const beam::Bins band : std::exchange(options.bands, {})) {
+      options.bins = band;
+      beam::SpectralMap alone(survey, options);
+      const Values map = run_on_sound(device(), alone, sound).at(0);
+      wanted.insert(wanted.end(), map.begin(), map.end());
+    }
+    expect_map(got, wanted, 1e-5);
+    if (wants_small_cases()) break;
+  }
+}
+
+TEST_P(BeamKernels, DeconvolveAndMapByEigenvectors) {
+  const beam::Survey survey = odd_survey();
+  const int block = wants_small_cases() ? 16 : 128;
+  const auto sound = shared_noise((wants_small_cases() ? 3 : 12) * block, survey);
+  for (const SpectralMethod method :
+       {SpectralMethod::damas, SpectralMethod::orthogonal, SpectralMethod::functional}) {
+    SCOPED_TRACE(static_cast<int>(method));
+    const beam::SpectralOptions options{.method = method,
+                                        .block = block,
+                                        .hop = block / 2,
+                                        .taper = beam::Taper::rectangular,
+                                        .bins = {2, wants_small_cases() ? 2 : 33},
+                                        .sources = wants_small_cases() ? 2 : 5,
+                                        .iterations = 3,
+                                        .exponent = 6};
+    beam::SpectralMap map(survey, options);
+    expect_map(run_on_sound(device(), map, sound).at(0),
+               reference::spectral_map(sound, survey, options), 2e-4);
+  }
+}
+
+TEST_P(BeamKernels, DamasConverges) {
+  beam::Survey survey = odd_survey();
+  // Fewer microphones take more rounds.
+  for (int m = 0; wants_small_cases() && m < 6; ++m)
+    survey.microphones.places.push_back(direction_of(60.0 * m, 0) * 0.3);
+  const auto sound = shared_noise(wants_small_cases() ? 48 : 400, survey);
+  const beam::SpectralOptions options{.method = SpectralMethod::damas,
+                                      .block = 16,
+                                      .hop = 16,
+                                      .taper = beam::Taper::rectangular,
+                                      .bins = {2, 1}};
+  beam::SpectralMap map(survey, options);
+  const Values sources = run_on_sound(device(), map, sound).at(0);
+  const double tolerance = 1e-4 * std::ranges::max(sources);
+  ASSERT_GT(tolerance, 0);
+  const Values gains = reference::damas_gains(sound, survey, options, sources);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    EXPECT_GE(sources[i], 0) << "point " << i;
+    EXPECT_LT(sources[i] > 0 ? std::abs(gains[i]) : gains[i], tolerance) << "point " << i;
+  }
+}
+
 TEST_P(BeamKernels, LeaveOutADeadMicrophone) {
   const int block = wants_small_cases() ? 16 : 128;
   beam::Survey working = odd_survey();
@@ -170,8 +233,13 @@ TEST(BeamOperators, GiveTheSameOnADeviceThatReordersAndPoisons) {
   beam::TimeMap in_time(survey, beam::Steering::classic, true);
   beam::SpectralMap in_frequency(
       survey, {.method = SpectralMethod::clean_sc, .block = 64, .hop = 16, .bins = {3, 9}});
+  beam::SpectralMap damas(
+      survey, {.method = SpectralMethod::damas, .block = 64, .hop = 32, .bands = {{3, 2}, {9, 1}}});
+  beam::SpectralMap orthogonal(
+      survey, {.method = SpectralMethod::orthogonal, .block = 64, .hop = 32, .bins = {3, 2}});
   beam::MvdrBeams beams(survey.microphones, {survey.targets[0]}, survey.rate, {});
-  for (Operator* step : std::initializer_list<Operator*>{&in_time, &in_frequency, &beams}) {
+  for (Operator* step :
+       std::initializer_list<Operator*>{&in_time, &in_frequency, &damas, &orthogonal, &beams}) {
     const auto first = run_on_sound(*make_chaos_device({.seed = 1}), *step, sound);
     EXPECT_NE(std::ranges::max(first.back()), 0);
     EXPECT_EQ(run_on_sound(*make_chaos_device({.seed = 2}), *step, sound), first);

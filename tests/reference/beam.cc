@@ -97,7 +97,7 @@ std::vector<double> mvdr(Matrix matrix, const std::vector<Vector>& transfers, do
 std::vector<double> music(Matrix matrix, const std::vector<Vector>& transfers,
                           const beam::SpectralOptions& options) {
   std::vector<double> map(transfers.size(), 1 + options.min_divisor);
-  for (int source = 0; source < options.sources; ++source) {
+  for (int source = 0; source < options.sources.value_or(1); ++source) {
     Vector strongest(matrix.size(), 1);
     for (int step = 0; step < 200; ++step) {
       strongest = times(matrix, strongest);
@@ -128,12 +128,98 @@ std::vector<double> clean_sc(Matrix matrix, const std::vector<Vector>& transfers
   return map;
 }
 
+std::vector<double> damas(const Matrix& matrix, const std::vector<Vector>& transfers,
+                          const beam::SpectralOptions& options) {
+  std::vector<double> dirty = conventional(matrix, transfers, options.removes_diagonal);
+  for (double& value : dirty) value = std::max(value, 0.0);
+  std::vector<double> map = dirty;
+  for (int sweep = 0; sweep < options.iterations; ++sweep) {
+    for (size_t i = 0; i < map.size(); ++i) {
+      const Vector& a = transfers[i];
+      map[i] = 0;
+      double rest = dirty[i];
+      for (size_t j = 0; j < map.size(); ++j)
+        rest -= map[j] * std::norm(inner(a, transfers[j]) / inner(a, a));
+      map[i] = std::max(rest, 0.0);
+    }
+  }
+  return map;
+}
+
+struct Eigenpair {
+  double value = 0;
+  Vector vector;
+};
+
+// Strongest first. A matrix that is squared again and again leaves only its strongest eigenvector.
+std::vector<Eigenpair> eigenpairs(Matrix matrix) {
+  const auto length = [](const Vector& vector) { return std::sqrt(inner(vector, vector).real()); };
+  std::vector<Eigenpair> pairs;
+  while (pairs.size() < matrix.size()) {
+    Matrix power = matrix;
+    for (int step = 0; step < 16; ++step) {
+      const Matrix before = power;
+      const double scale = std::pow(length(std::ranges::max(before, {}, length)), 2);
+      for (size_t i = 0; i < power.size(); ++i) {
+        for (size_t j = 0; j < power.size(); ++j) power[i][j] = inner(before[j], before[i]) / scale;
+      }
+    }
+    Vector vector = std::ranges::max(power, {}, length);
+    for (auto& value : vector) value = std::conj(value);
+    vector = over(vector, length(vector));
+    pairs.push_back({inner(vector, times(matrix, vector)).real(), vector});
+    add_outer(matrix, vector, -pairs.back().value);
+  }
+  return pairs;
+}
+
+std::vector<double> orthogonal(const Matrix& matrix, const std::vector<Vector>& transfers,
+                               const beam::SpectralOptions& options) {
+  const std::vector<Eigenpair> pairs = eigenpairs(matrix);
+  std::vector<double> map(transfers.size());
+  for (int source = 0; source < options.sources; ++source) {
+    Matrix own(matrix.size(), Vector(matrix.size()));
+    add_outer(own, pairs[source].vector, 1);
+    const std::vector<double> dirty = conventional(own, transfers, options.removes_diagonal);
+    map[std::max_element(dirty.begin(), dirty.end()) - dirty.begin()] +=
+        pairs[source].value / static_cast<double>(matrix.size());
+  }
+  return map;
+}
+
+std::vector<double> functional(const Matrix& matrix, const std::vector<Vector>& transfers,
+                               double exponent) {
+  Matrix root(matrix.size(), Vector(matrix.size()));
+  for (const auto& [value, vector] : eigenpairs(matrix))
+    add_outer(root, vector, std::pow(value, 1 / exponent));
+  std::vector<double> map(transfers.size());
+  std::ranges::transform(transfers, map.begin(), [&](const Vector& a) {
+    const double energy = inner(a, a).real();
+    return std::pow(inner(a, times(root, a)).real() / energy, exponent) / energy;
+  });
+  return map;
+}
+
+std::vector<Vector> transfers_at(int bin, const beam::Survey& survey, int block) {
+  std::vector<Vector> transfers;
+  for (const beam::Target& target : survey.targets) {
+    Vector& transfer = transfers.emplace_back();
+    for (const beam::Arrival& arrival : survey.microphones.arrivals_from(target))
+      transfer.push_back(std::polar(
+          arrival.gain, -2 * std::numbers::pi * bin * survey.rate / block * arrival.seconds));
+  }
+  return transfers;
+}
+
 std::vector<double> map_of_bin(const Matrix& matrix, const std::vector<Vector>& transfers,
                                const beam::SpectralOptions& options) {
   switch (options.method) {
     case SpectralMethod::mvdr: return mvdr(matrix, transfers, options.loading.value_or(0));
     case SpectralMethod::music: return music(matrix, transfers, options);
     case SpectralMethod::clean_sc: return clean_sc(matrix, transfers, options);
+    case SpectralMethod::damas: return damas(matrix, transfers, options);
+    case SpectralMethod::orthogonal: return orthogonal(matrix, transfers, options);
+    case SpectralMethod::functional: return functional(matrix, transfers, options.exponent);
     default: return conventional(matrix, transfers, options.removes_diagonal);
   }
 }
@@ -178,19 +264,33 @@ std::vector<double> spectral_map(const Sound& sound, const beam::Survey& survey,
       is_signed || options.method == SpectralMethod::music ? 1.0 / options.bins.count : 1;
   std::vector<double> total(survey.targets.size());
   for (int bin = options.bins.first; bin < options.bins.first + options.bins.count; ++bin) {
-    std::vector<Vector> transfers;
-    for (const beam::Target& target : survey.targets) {
-      Vector& transfer = transfers.emplace_back();
-      for (const beam::Arrival& arrival : survey.microphones.arrivals_from(target))
-        transfer.push_back(std::polar(arrival.gain, -2 * std::numbers::pi * bin * survey.rate /
-                                                        options.block * arrival.seconds));
-    }
+    const std::vector<Vector> transfers = transfers_at(bin, survey, options.block);
     const std::vector<double> map =
         map_of_bin(cross_spectrum(sound, bin, options), transfers, options);
     for (size_t i = 0; i < map.size(); ++i)
       total[i] += share * (is_signed ? map[i] : std::max(map[i], 0.0));
   }
   return total;
+}
+
+std::vector<double> damas_gains(const Sound& sound, const beam::Survey& survey,
+                                const beam::SpectralOptions& options,
+                                const std::vector<double>& sources) {
+  const std::vector<Vector> transfers = transfers_at(options.bins.first, survey, options.block);
+  Matrix left = cross_spectrum(sound, options.bins.first, options);
+  for (size_t i = 0; i < sources.size(); ++i) add_outer(left, transfers[i], -sources[i]);
+  const auto size = static_cast<double>(left.size());
+  double squares = 0;
+  for (size_t m = 0; m < left.size(); ++m) {
+    left[m][m] = 0;
+    squares += inner(left[m], left[m]).real();
+  }
+  std::vector<double> gains = conventional(left, transfers, true);
+  for (size_t i = 0; i < gains.size(); ++i) {
+    const double to_true_location = inner(transfers[i], transfers[i]).real() / size;
+    gains[i] = gains[i] * to_true_location - 2 * std::sqrt(squares) / (size * size);
+  }
+  return gains;
 }
 
 }  // namespace headrace::reference

@@ -20,7 +20,7 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using LaneTag = hn::CappedTag<float, 16>;
-using std::cos, std::rint, std::sin, std::sqrt;
+using std::cos, std::pow, std::rint, std::sin, std::sqrt;
 
 #include "backend/cpu/float_lanes.h"
 
@@ -60,19 +60,42 @@ HWY_INLINE void transpose_lanes([[maybe_unused]] Lanes* rows) {
 #endif
 }
 
+// The words of teams.cl.
+constexpr int kWorkers = 1;
+constexpr int kLaneStep = kWidth;
+constexpr int kTeamItems = 1;
+
+HWY_INLINE Lanes load_shared(const float* from) { return load_lanes(from); }
+HWY_INLINE void store_shared(float* to, Lanes values) { store_lanes(to, values); }
+HWY_INLINE float lane_of(const Lanes* vectors, int lane) {
+  std::array<float, kWidth> values;
+  store_lanes(values.data(), vectors[lane / kWidth]);
+  return values[lane % kWidth];
+}
+HWY_INLINE bool is_any_positive(Lanes values) {
+  return !hn::AllFalse(LaneTag(), hn::Gt(values, splat(0)));
+}
+HWY_INLINE void wait_for_team() {}
+
 #include "backend/cpu/items.h"
+#define SHARED
 
 struct Item : ItemPlace {
   static int lanes() { return static_cast<int>(hn::Lanes(LaneTag())); }
 
 #include "filters/beam/kernels/numbers.cl"
-// The rest build on that one.
+// That one comes first.
+#include "filters/beam/kernels/forms.cl"
+// The rest build on those.
 #include "filters/beam/kernels/clean.cl"
+#include "filters/beam/kernels/damas.cl"
 #include "filters/beam/kernels/delay.cl"
+#include "filters/beam/kernels/eigen.cl"
 #include "filters/beam/kernels/fourier.cl"
 #include "filters/beam/kernels/maps.cl"
 #include "filters/beam/kernels/matrices.cl"
 };
+#undef SHARED
 
 }  // namespace
 
@@ -95,20 +118,46 @@ std::vector<KernelCode> describe_kernels() {
   };
 }
 
+std::vector<KernelCode> describe_solver_kernels() {
+  const auto in_teams = [](KernelCode code) {
+    code.gpu_group = {size_t{kGpuWorkers} * kTile, 1};
+    return code;
+  };
+  return {
+      in_teams(DESCRIBE(model_sources, only_one, 8192)),
+      in_teams(DESCRIBE(sweep_sources, only_one, 8192)),
+      in_teams(DESCRIBE(list_candidates, only_one, 2048)),
+      in_teams(DESCRIBE(settle_sources, only_one, 8192)),
+      DESCRIBE(copy_columns, scalars, 32),
+      DESCRIBE(rotate_columns, lanes, 16),
+      DESCRIBE(measure_columns, scalars, 32),
+      DESCRIBE(compose_roots, lanes, 64),
+      DESCRIBE(raise_maps, scalars, 8),
+      DESCRIBE(rank_columns, scalars, 32),
+      DESCRIBE(find_component_peaks, lanes, 256),
+      DESCRIBE(place_components, only_one, 64),
+  };
+}
+
 }  // namespace headrace::beam::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace headrace {
 extern const GpuModule kBeamModule;
-}
+extern const GpuModule kBeamSolverModule;
+}  // namespace headrace
 
 namespace headrace::beam {
 
 HWY_EXPORT(describe_kernels);
+HWY_EXPORT(describe_solver_kernels);
 
 Kernels::Kernels(Compute& compute)
     : KernelSet(compute, kBeamModule, HWY_DYNAMIC_DISPATCH(describe_kernels)()) {}
+
+SolverKernels::SolverKernels(Compute& compute)
+    : KernelSet(compute, kBeamSolverModule, HWY_DYNAMIC_DISPATCH(describe_solver_kernels)()) {}
 
 }  // namespace headrace::beam
 #endif

@@ -2,11 +2,11 @@
 
 #include "base/arithmetic.h"
 #include "engine/compute.h"
-#include "filters/beam/kernels/parameters.h"
+#include "filters/beam/kernels/solver_parameters.h"
 
 namespace headrace::beam {
 
-// All the beamforming kernels.
+// The kernels that every beamforming job has.
 class Kernels : public KernelSet {
  public:
   explicit Kernels(Compute& compute);
@@ -23,6 +23,21 @@ class Kernels : public KernelSet {
   void clear(Address address, size_t floats) const {
     compute().fill(address, std::byte{0}, floats * sizeof(float));
   }
+};
+
+// Those of DAMAS and the eigendecomposition, which other jobs need not wait for OpenCL to compile.
+class SolverKernels : public KernelSet {
+ public:
+  explicit SolverKernels(Compute& compute);
+};
+
+// The bins in hand, as the kernels of maps take them.
+struct BinMaps {
+  FormParameters shape;
+  Address numbers;
+  Address steering;
+  Address forms;
+  Address maps;
 };
 
 constexpr int tiles_for(int count) { return divide_up<int>(count, kTile); }

@@ -1,10 +1,5 @@
 // Maps of single bins, with the points in lanes, and their sum.
 
-// Two rows of a form, which a GPU fetches in one load.
-struct RowPair {
-  float parts[4];
-} __attribute__((aligned(16)));
-
 // Items: a row; a microphone and a bin. `source` is the cross-spectra, their factors or a basis.
 KERNEL make_forms(INPUT(source), INPUT(levels), INPUT(numbers), OUTPUT(forms),
                   const struct FormParameters p) {
@@ -39,21 +34,17 @@ KERNEL make_forms(INPUT(source), INPUT(levels), INPUT(numbers), OUTPUT(forms),
   to[1] = im;
 }
 
-FUNCTION struct Complex row_of(struct RowPair pair, int row) {
-  return complex_of(splat(pair.parts[2 * row]), splat(pair.parts[2 * row + 1]));
-}
-
 FUNCTION Lanes pseudo_spectrum(Lanes in_subspace, float least) {
   return splat(1) / (larger(splat(1) - in_subspace, splat(0)) + splat(least));
 }
 
-// Items: a point of a tile; a bin and the tile.
+// Items: a point of a tile; a bin and the tile. A bin with a negative number is passed over.
 KERNEL evaluate_forms(INPUT(forms), INPUT(steering), INPUT(numbers), OUTPUT(maps),
                       const struct FormParameters p) {
   enum { kRows = kSumsAtOnce / 2 };
   const int tiles = p.points / kTile;
   const int bin = item_row() / tiles;
-  if (bin >= p.bins) return;
+  if (bin >= p.bins || READ(int, numbers)[bin] < 0) return;
   GLOBAL const float* cells =
       READ(float, steering) + (long)(item_row() % tiles) * p.microphones * kCell + item_column();
   GLOBAL const struct RowPair* form =
@@ -120,13 +111,6 @@ KERNEL find_peaks(INPUT(maps), OUTPUT(peaks), const struct FormParameters p) {
   GLOBAL struct Peaks* own = WRITE(struct Peaks, peaks) + item_row();
   store_lanes(own->values + item_column(), highest);
   store_lanes(own->points + item_column(), place);
-}
-
-FUNCTION int highest_column(GLOBAL const struct Peaks* peaks) {
-  int best = 0;
-  for (int column = 1; column < kTile; ++column)
-    best = peaks->values[column] > peaks->values[best] ? column : best;
-  return best;
 }
 
 // Items: one, and a bin. What a bin's map is multiplied by in the sum.

@@ -1,8 +1,6 @@
 // Cross-spectral matrices and their algebra, with the bins in lanes. A matrix is divided by its
 // level, the mean of its diagonal, wherever it is read, so that loud and faint bins fare alike.
 
-FUNCTION long triangle(int row) { return row * (row + 1) / 2; }
-
 FUNCTION Lanes inverse_level(GLOBAL const float* level) {
   return splat(1) / larger(load_lanes(level), splat(1e-30F));
 }

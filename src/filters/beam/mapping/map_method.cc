@@ -11,7 +11,10 @@ void MapMethod::declare(OptionTable& options) {
                   {"time", {std::nullopt, "Delay and sum"}},
                   {"mvdr", {SpectralMethod::mvdr, "MVDR"}},
                   {"music", {SpectralMethod::music, "MUSIC"}},
-                  {"clean-sc", {SpectralMethod::clean_sc, "CLEAN-SC"}}},
+                  {"clean-sc", {SpectralMethod::clean_sc, "CLEAN-SC"}},
+                  {"damas", {SpectralMethod::damas, "DAMAS"}},
+                  {"orthogonal", {SpectralMethod::orthogonal, "Orthogonal"}},
+                  {"functional", {SpectralMethod::functional, "Functional"}}},
                  "All but time work in the frequency domain");
   options.choice("steering", options_.steering,
                  {{"true-level", Steering::true_level},
@@ -25,23 +28,35 @@ void MapMethod::declare(OptionTable& options) {
   options.number("loading", options_.loading, 1e-6, 1e3, "Of MVDR, as a share of the mean power")
       .shown_as("SHARE")
       .by_default("more for shorter windows");
-  options.integer("sources", options_.sources, 1, 255, "That MUSIC assumes");
+  options
+      .integer("sources", options_.sources, 1, kMaxMicrophones, "That MUSIC or orthogonal assumes")
+      .by_default("1; for orthogonal half the microphones, up to 16");
   options.number("damping", options_.damping, 0.01, 1, "Of CLEAN-SC").shown_as("SHARE");
-  options.integer("iterations", options_.iterations, 1, 10'000, "Of CLEAN-SC at most")
-      .by_default("twice the microphones");
+  options
+      .integer("iterations", options_.iterations, 1, 10'000,
+               "CLEAN-SC's steps at most; or plain sweeps of DAMAS, as in Acoular")
+      .by_default("twice the microphones; DAMAS until it converges");
+  options.number("exponent", options_.exponent, 1, 1000,
+                 "Of functional; more lowers the side lobes, and needs a finer grid");
 }
 
 void MapMethod::check(const OptionTable& options) const {
   using enum SpectralMethod;
   const std::optional<SpectralMethod> method = choice_.spectral;
-  require_for(options, {"diagonal"}, method != mvdr && method != music,
-              "conventional, time or clean-sc");
+  require_for(options, {"diagonal"}, method != mvdr && method != music && method != functional,
+              "conventional, time, clean-sc, damas or orthogonal");
   require_for(options, {"loading"}, method == mvdr, "mvdr");
-  require_for(options, {"sources"}, method == music, "music");
-  require_for(options, {"damping", "iterations"}, method == clean_sc, "clean-sc");
+  require_for(options, {"sources"}, method == music || method == orthogonal, "music or orthogonal");
+  require_for(options, {"damping"}, method == clean_sc, "clean-sc");
+  require_for(options, {"iterations"}, method == clean_sc || method == damas, "clean-sc or damas");
+  require_for(options, {"exponent"}, method == functional, "functional");
 }
 
-bool MapMethod::is_deconvolution() const { return choice_.spectral == SpectralMethod::clean_sc; }
+bool MapMethod::is_deconvolution() const {
+  using enum SpectralMethod;
+  return choice_.spectral == clean_sc || choice_.spectral == damas ||
+         choice_.spectral == orthogonal;
+}
 
 std::unique_ptr<WindowedMap> MapMethod::make_map(const Survey& survey,
                                                  const SpectralOptions& spectrum) const {

@@ -9,7 +9,8 @@ namespace headrace::beam {
 class MapMethod {
  public:
   // Those that work in the frequency domain, for messages.
-  static constexpr std::string_view kSpectralNames = "conventional, mvdr, music or clean-sc";
+  static constexpr std::string_view kSpectralNames =
+      "conventional, mvdr, music, clean-sc, damas, orthogonal or functional";
 
   void declare(OptionTable& options);
   // Throws UsageError for an option that is another method's.
