@@ -13,7 +13,7 @@ constexpr double kTalkRate = 8000;
 
 // Harmonics that come and go, as a function of time so that any delay is exact.
 double hummed(double pitch, double time) {
-  const double swell = std::max(0.0, std::sin(2 * std::numbers::pi * time * pitch / 40 + pitch));
+  const double swell = std::max(0.0, std::sin(2 * std::numbers::pi * time * pitch / 90 + pitch));
   double sum = 0;
   for (int k = 1; k * pitch < 3600; ++k)
     sum += std::sin(2 * std::numbers::pi * k * pitch * time + k * k);
@@ -25,7 +25,7 @@ TEST_P(FollowerKernels, GiveEachOfTwoTalkersAChannel) {
       {{0.03, 0, 0}, {0.01, 0.03, 0}, {-0.03, 0.02, 0}, {-0.02, -0.02, 0}, {0.01, -0.03, 0}}};
   constexpr std::array kPitches{190.0, 277.0};
   constexpr std::array kAzimuths{40.0, 130.0};
-  std::vector<Values> sound(wants_small_cases() ? 500 : 6000);
+  std::vector<Values> sound(wants_small_cases() ? 500 : 12000);
   for (size_t n = 0; n < sound.size(); ++n) {
     for (const Point& place : array.places) {
       double sum = 0;
@@ -54,7 +54,7 @@ TEST_P(FollowerKernels, GiveEachOfTwoTalkersAChannel) {
     EXPECT_NEAR(azimuth, kAzimuths[talker], 5);
     double wanted = 0;
     double error = 0;
-    for (size_t n = 3000; n < 5700; ++n) {
+    for (size_t n = 8000; n < 11700; ++n) {
       const double own = hummed(kPitches[talker], static_cast<double>(n) / kTalkRate);
       wanted += own * own;
       error += std::pow(got[n][channel] - own, 2);
