@@ -80,6 +80,7 @@ if(HEADRACE_COMMAND)
     libdeflate libzip liblzf liblz4 libzstd blosc)
   pkg_check_modules(SoundFiles REQUIRED IMPORTED_TARGET sndfile ogg)
   pkg_check_modules(Sdl REQUIRED sdl2)
+  pkg_check_modules(Alsa REQUIRED IMPORTED_TARGET alsa)
   # Without it there is no plug-in. `make plugins` fetches it, and pip has it in its own prefix.
   find_path(VAPOURSYNTH_INCLUDE_DIR VapourSynth4.h PATHS "${PROJECT_BINARY_DIR}/vapoursynth"
     PATH_SUFFIXES vapoursynth vapoursynth/include)

@@ -49,6 +49,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# Users' kernels are compiled at run time, and OpenCL, SDL and OpenGL are loaded then.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, ocl-icd-libopencl1, libsdl2-2.0-0, libgl1")
+# Users' kernels are compiled at run time, and OpenCL, SDL, OpenGL and ALSA are loaded then.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+  "gcc, libc6-dev, ocl-icd-libopencl1, libsdl2-2.0-0, libgl1, libasound2t64 | libasound2")
 include(CPack)

@@ -84,7 +84,9 @@ headrace_add_layer(io)
 target_link_libraries(headrace_io
   PUBLIC headrace_engine PkgConfig::Libav
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::FrameFiles PkgConfig::SoundFiles PkgConfig::Tables
-    TBB::tbb headrace_dvdread)
+    TBB::tbb headrace_dvdread ${CMAKE_DL_LIBS})
+# libasound is loaded at run time.
+target_include_directories(headrace_io SYSTEM PRIVATE ${Alsa_INCLUDEDIR})
 
 headrace_add_layer(bench)
 target_link_libraries(headrace_bench PUBLIC headrace_filters PRIVATE nlohmann_json::nlohmann_json)

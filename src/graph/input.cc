@@ -5,7 +5,7 @@
 #include "backend/cpu/cpu_device.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "io/audio/recording.h"
+#include "io/audio/alsa.h"
 #include "io/frames/file_names.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/media/muxing/metadata.h"
@@ -142,9 +142,10 @@ JobInput::JobInput(Job& job, Media takes, InputRequest request, Notices& notices
           : !request_.files.empty() && std::ranges::all_of(request_.files, [](const auto& file) {
               return is_plain_file(split_dataset(file).file) || is_dvd(file);
             });
-  channels_.resize(format().kind == FrameKind::sample ? format().planes.front().columns : 0);
-  std::iota(channels_.begin(), channels_.end(), 0);
-  if (!options.channels.empty()) channels_ = options.channels;
+  if (channels_.empty() && format().kind == FrameKind::sample) {
+    channels_.resize(format().planes.front().columns);
+    std::iota(channels_.begin(), channels_.end(), 0);
+  }
   set_range();
   if (counted_) return;
   if (!can_read_twice_) {
@@ -162,8 +163,8 @@ frames::FrameInput JobInput::open(const IoContext& context, bool wants_tracks) {
   }
   const std::vector<std::string>& files = request_.files;
   if (files.empty()) return {std::make_shared<StepSource>()};
-  if (takes_ == Media::sound || (takes_ == Media::any && is_sound_file(files.front())))
-    return open_sound(context);
+  const bool is_sound = is_sound_file(files.front()) || audio::is_alsa_name(files.front());
+  if (takes_ == Media::sound || (takes_ == Media::any && is_sound)) return open_sound(context);
 
   media::VideoRequest video{.follows_aspect = takes_ != Media::arrays,
                             .dvd_title = job_.options().dvd_title};
@@ -191,29 +192,47 @@ frames::FrameInput JobInput::open_sound(const IoContext& context) {
   const JobOptions& options = job_.options();
   const std::vector<std::string>& files = request_.files;
   const int wanted = request_.needs.channels;
-  audio::RawOptions raw = options.pcm;
-  if (raw.channels == 0) raw.channels = files.size() > 1 ? 1 : wanted;
+  const std::string& array = request_.needs.channels_owner;
+  const audio::RawOptions& raw = options.pcm;
+  const audio::RecordingRequest request{.raw = raw,
+                                        .microphones = files.size() > 1 ? 0 : wanted,
+                                        .array = array,
+                                        .channels = options.channels,
+                                        .tracks = options.sound_tracks,
+                                        .is_one_of_several = files.size() > 1,
+                                        .batch = options.buffering.batch_frames};
   std::vector<std::unique_ptr<audio::Recording>> recordings;
   for (const std::string& file : files) {
-    const audio::Recording& opened =
-        *recordings.emplace_back(audio::open_recording(file, raw, context));
+    if (audio::is_alsa_name(file) && files.size() > 1)
+      throw UsageError("{}: a device must be the only input", file);
+    const audio::Recording& opened = *recordings.emplace_back(
+        audio::is_alsa_name(file) ? audio::open_capture(file, request, context)
+                                  : audio::open_recording(file, request, context));
     if ((raw.rate && *raw.rate != opened.rate) ||
-        (options.pcm.channels > 0 && raw.channels != opened.channels)) {
+        (raw.channels > 0 && raw.channels != opened.channels)) {
       throw UsageError(
           "{}: its header says {} channels at {} Hz; --rate and --input-channels are for raw PCM",
           opened.name, opened.channels, opened.rate);
     }
+    if (!request.tracks.empty() && !opened.has_tracks)
+      throw UsageError("{}: has no tracks; --channels picks among its channels", opened.name);
+  }
+  channels_ = options.channels;
+  if (channels_.empty()) channels_ = request.usual_channels(recordings.front()->channels);
+  if (channels_ != options.channels) {
+    context.notices.note(fmt::format("{}: has {} channels, of which {} has its microphones on {}",
+                                     name(), recordings.front()->channels, array,
+                                     fmt::join(channels_, ",")));
   }
   const std::shared_ptr<Source> source =
-      audio::join_recordings(std::move(recordings), options.channels, context);
+      audio::join_recordings(std::move(recordings), channels_, context);
   const int channels = source->format().planes.front().columns;
   if (wanted == 0 || channels == wanted) return {source};
-  const std::string& array = request_.needs.channels_owner;
   if (!options.channels.empty())
     throw UsageError("--channels names {}, and {} has {} microphones", counted(channels, "channel"),
                      array, wanted);
-  throw Error("{} has {} channels, and {} has {} microphones; --channels picks one for each",
-              name(), channels, array, wanted);
+  throw Error("{} has {}, and {} has {} microphones{}", name(), counted(channels, "channel"), array,
+              wanted, channels > wanted ? "; --channels picks one for each" : "");
 }
 
 // It says nothing: the run proper will meet the same damage.
@@ -239,6 +258,11 @@ void JobInput::set_range() {
     FrameRange& range = counted_.emplace();
     if (options.start) range.first = frame_at(start, format(), "--start");
     if (options.end) range.end = frame_at(*options.end, format(), "--end");
+    if (options.duration) {
+      const int64_t length = frame_at(*options.duration, format(), "--duration");
+      if (length < 1) throw UsageError("--duration is less than one sample");
+      range.end = range.first + length;
+    }
     if (range.end <= range.first && format().kind == FrameKind::sample)
       throw UsageError("at {} Hz, no sample lies from --start to --end", format().rate.value());
     require_order(range.first, range.end);

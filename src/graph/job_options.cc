@@ -45,6 +45,12 @@ std::vector<int> read_channels(const Setting& given) {
   return channels;
 }
 
+std::vector<int> read_sound_tracks(const Setting& given) {
+  std::vector<int> tracks = read_channels(given);
+  if (std::ranges::count(tracks, 0) > 0) given.refuse("a list from 1, such as 2 or 1-4");
+  return tracks;
+}
+
 // In the order of audio::Pcm.
 constexpr std::array kPcmNames{"i16", "i24", "i32", "f32", "f64"};
 
@@ -86,7 +92,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   if (reads_pictures)
     table.integer("title", dvd_title, 1, 99, "Which title of a DVD").by_default("the longest");
   if (reads_pictures) declare_cameras(chain.back()->scans);
-  if (takes != Media::nothing) declare_range();
+  if (takes != Media::nothing) declare_range(takes == Media::sound);
 
   table.begin_group("Output", Scope::files);
   if (gives == Media::findings)
@@ -159,14 +165,19 @@ void JobOptions::declare_sound_input() {
       .add("channels", Type::text, channels, read_channels,
            "Each microphone's channel, from 0, as in 1-4")
       .shown_as("LIST");
-  table.integer("rate", pcm.rate, 1, 10'000'000, "Samples a second of raw PCM, which states none")
+  table
+      .add("tracks", Type::text, sound_tracks, read_sound_tracks,
+           "Of a MOV, MP4 or MKV file, from 1, side by side")
+      .shown_as("LIST")
+      .by_default("those that fit the array");
+  table.integer("rate", pcm.rate, 1, 10'000'000, "Samples a second of raw PCM or an alsa: device")
       .shown_as("HZ");
   table
       .add("dtype", Type::sample_type, pcm.encoding, read_pcm,
-           "Of raw PCM, little-endian: i16, i24, i32, f32 or f64")
+           "Of those, little-endian: i16, i24, i32, f32 or f64")
       .suggest({kPcmNames.begin(), kPcmNames.end()});
-  table.integer("input-channels", pcm.channels, 1, 1024, "Of raw PCM")
-      .by_default("one for each microphone");
+  table.integer("input-channels", pcm.channels, 1, 1024, "Of those")
+      .by_default("the device's, or one for each microphone");
 }
 
 void JobOptions::declare_cameras(bool scans) {
@@ -184,7 +195,7 @@ void JobOptions::declare_cameras(bool scans) {
       .by_default("forever if any has answered");
 }
 
-void JobOptions::declare_range() {
+void JobOptions::declare_range(bool is_of_sound) {
   table.begin_group("Range", Scope::files);
   const auto read = [this](const Setting& given) { return given.frames_or_time(counts_frames); };
   const char* unit = counts_frames ? "N|TIME" : "TIME";
@@ -195,6 +206,10 @@ void JobOptions::declare_range() {
                : "Begin at this time in the input, as in 90 or 1:30; or at a frame, as in 100f")
       .shown_as(unit);
   table.add("end", Type::frames_or_time, end, read, "Stop just before this").shown_as(unit);
+  if (!is_of_sound) return;
+  table.add("duration", Type::frames_or_time, duration, read, "Stop after so much sound")
+      .shown_as(unit)
+      .excludes({"end"});
 }
 
 void JobOptions::declare_array_output() {

@@ -23,8 +23,10 @@ struct JobOptions {
   frames::InputOptions arrays;
   audio::RawOptions pcm;
   std::vector<int> channels;  // of sound
+  std::vector<int> sound_tracks;
   std::optional<FramesOrTime> start;
   std::optional<FramesOrTime> end;
+  std::optional<FramesOrTime> duration;  // of sound
   int dvd_title = 0;
   bool follows_links = false;
   bool prefers_udp = false;
@@ -54,7 +56,7 @@ struct JobOptions {
   void declare_array_input();
   void declare_sound_input();
   void declare_cameras(bool scans);
-  void declare_range();
+  void declare_range(bool is_of_sound);
   void declare_array_output();
   void declare_encoding();
   void declare_tracks(bool has_subtitles);

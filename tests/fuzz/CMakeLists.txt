@@ -11,9 +11,11 @@ set(parsers
   filters/beam/geometry/length_units.cc
   filters/beam/geometry/microphones.cc
   filters/beam/geometry/number_table.cc
+  io/audio/container_recording.cc
   io/audio/pcm_recording.cc
   io/audio/recording.cc
   io/audio/sound_file.cc
+  io/audio/sound_tracks.cc
   io/byte_input.cc
   io/chunks/codecs.cc
   io/chunks/cpu_kernels.cc
@@ -41,6 +43,7 @@ set(parsers
   filters/json_file.cc
   io/mapped_file.cc
   io/media/demuxing/container_crop.cc
+  io/media/demuxing/link_guard.cc
   io/media/decoding/picture_memory.cc
   io/media/decoding/bitstream.cc
   io/media/decoding/damage_tracker.cc

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/audio/alsa.h"
 #include "io/frames/array_sinks.h"
 
 namespace headrace::audio {
@@ -129,8 +130,10 @@ std::unique_ptr<Sink> open_audio_output(const std::string& path, const OutputPol
                                         const IoContext& context) {
   const std::string extension = extension_of(path);
   const bool is_raw = path == kPipeName || extension == "raw" || extension == "pcm";
-  if (!is_raw && extension != "wav" && extension != "flac")
-    throw UsageError("{}: sound goes to a wav, flac or raw file, or to -", path);
+  if (!is_raw && extension != "wav" && extension != "flac") {
+    if (is_alsa_name(path)) return open_playback(path, context);
+    throw UsageError("{}: sound goes to a wav, flac or raw file, to - or to alsa:DEVICE", path);
+  }
   auto file = std::make_unique<OutputFile>(path, policy);
   if (!is_raw)
     return std::make_unique<SoundFileSink>(std::move(file), extension == "flac", context);

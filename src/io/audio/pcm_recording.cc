@@ -9,10 +9,6 @@
 namespace headrace::audio {
 namespace {
 
-size_t bytes_of(Pcm encoding) {
-  return std::array<size_t, 5>{2, 3, 4, 4, 8}.at(static_cast<size_t>(encoding));
-}
-
 // A sample of fewer bytes than `Value` becomes its high ones.
 template <class Value, size_t kBytes = sizeof(Value)>
 void scale_samples(std::span<const std::byte> from, float scale, float* to) {
@@ -21,16 +17,6 @@ void scale_samples(std::span<const std::byte> from, float scale, float* to) {
     std::memcpy(reinterpret_cast<std::byte*>(&value) + sizeof value - kBytes, &from[i * kBytes],
                 kBytes);
     to[i] = static_cast<float>(value) * scale;
-  }
-}
-
-void to_floats(Pcm encoding, std::span<const std::byte> from, float* to) {
-  switch (encoding) {
-    case Pcm::s16: return scale_samples<int16_t>(from, 0x1p-15F, to);
-    case Pcm::s24: return scale_samples<int32_t, 3>(from, 0x1p-31F, to);
-    case Pcm::s32: return scale_samples<int32_t>(from, 0x1p-31F, to);
-    case Pcm::f32: return scale_samples<float>(from, 1, to);
-    case Pcm::f64: return scale_samples<double>(from, 1, to);
   }
 }
 
@@ -149,6 +135,20 @@ class PcmRecording final : public Recording {
 };
 
 }  // namespace
+
+size_t bytes_of(Pcm encoding) {
+  return std::array<size_t, 5>{2, 3, 4, 4, 8}.at(static_cast<size_t>(encoding));
+}
+
+void to_floats(Pcm encoding, std::span<const std::byte> from, float* to) {
+  switch (encoding) {
+    case Pcm::s16: return scale_samples<int16_t>(from, 0x1p-15F, to);
+    case Pcm::s24: return scale_samples<int32_t, 3>(from, 0x1p-31F, to);
+    case Pcm::s32: return scale_samples<int32_t>(from, 0x1p-31F, to);
+    case Pcm::f32: return scale_samples<float>(from, 1, to);
+    case Pcm::f64: return scale_samples<double>(from, 1, to);
+  }
+}
 
 std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmLayout& layout,
                                     const IoContext& context) {

@@ -1,11 +1,12 @@
 #include "io/audio/recording.h"
 
 #include <cmath>
-#include <map>
+#include <filesystem>
 #include <numeric>
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/number_text.h"
 #include "io/frames/array_sources.h"
 
 namespace headrace::audio {
@@ -114,6 +115,17 @@ class AudioSource final : public Source {
 
 }  // namespace
 
+bool RecordingRequest::is_served_by(int count) const {
+  if (!channels.empty()) return count > std::ranges::max(channels);
+  return count == microphones || !usual_channels(count).empty();
+}
+
+// The ReSpeaker's first channel is its own beam, and its last is what it plays.
+std::vector<int> RecordingRequest::usual_channels(int count) const {
+  const bool is_respeaker = lower_case(std::filesystem::path(array).stem().string()) == "respeaker";
+  return is_respeaker && microphones == 4 && count == 6 ? std::vector{1, 2, 3, 4} : std::vector<int>();
+}
+
 // A part that is not decoded costs a plain file nothing.
 int64_t Recording::skip(int64_t most) {
   constexpr int64_t kMaxAtOnce = 1 << 14;
@@ -135,30 +147,36 @@ void report_silenced(const Recording& recording, int64_t first, int64_t end, Not
       static_cast<double>(first) / recording.rate, static_cast<double>(end) / recording.rate));
 }
 
-std::unique_ptr<Recording> open_recording(const std::string& name, const RawOptions& raw,
+std::unique_ptr<Recording> open_recording(const std::string& name, const RecordingRequest& request,
                                           const IoContext& context) {
+  const RawOptions& raw = request.raw;
   auto input = std::make_unique<ByteInput>(name, context.stop);
   context.note_input(!input->size());
-  const std::string start(input->peek(frames::kHdf5Signature.size()));
+  const std::string start(input->peek(kSignatureBytes));
   if (start.empty()) throw Error("{}: is empty", input->name());
+  if (starts_like_container(start)) return open_container(name, std::move(input), request, context);
+  const bool is_hdf5 = start.starts_with(frames::kHdf5Signature);
   if (start.starts_with("RIFF") || start.starts_with("RF64")) {
     if (const auto layout = read_wave_header(*input, context.notices))
       return open_pcm(std::move(input), *layout, context);
   }
   const bool is_stream = name == kPipeName || !input->size();
-  const bool has_header = start == frames::kHdf5Signature || start.starts_with("fLaC") ||
+  const bool has_header = is_hdf5 || start.starts_with("fLaC") ||
                           start.starts_with("RIFF") || start.starts_with("RF64");
   if (has_header && is_stream)
     throw Error("{}: only PCM, raw or in WAV, can be read from a pipe", input->name());
-  if (start == frames::kHdf5Signature)
+  if (is_hdf5)
     return naming(name, [&] { return open_acoular(name, context); });
   const std::string extension = extension_of(name);
-  if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm"))
-    return open_decoded(name, context);
+  if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm")) {
+    std::unique_ptr<Recording> decoded = open_decoded(name, context);
+    return decoded ? std::move(decoded) : open_container(name, std::move(input), request, context);
+  }
 
   if (!raw.rate || !raw.encoding)
     throw UsageError("{}: raw PCM needs --rate HZ, and --dtype such as i16 or f32", input->name());
-  return open_pcm(std::move(input), {*raw.encoding, raw.channels, static_cast<double>(*raw.rate)},
+  const int channels = raw.channels > 0 ? raw.channels : request.is_one_of_several ? 1 : request.microphones;
+  return open_pcm(std::move(input), {*raw.encoding, channels, static_cast<double>(*raw.rate)},
                   context);
 }
 

@@ -16,16 +16,6 @@ namespace {
 // How far outside a range its sound and subtitles may begin.
 constexpr Time kTrackReach = std::chrono::seconds(10);
 
-int read_pipe(void* input, uint8_t* buffer, int size) {
-  try {
-    const size_t count =
-        static_cast<ByteInput*>(input)->read_some(std::as_writable_bytes(std::span(buffer, size)));
-    return count > 0 ? static_cast<int>(count) : AVERROR_EOF;
-  } catch (const Error&) {
-    return AVERROR(EIO);
-  }
-}
-
 // The marks of ATSC's and of DVD's captions, which come before a picture's slices.
 bool mentions_captions(const AVPacket& packet) {
   using namespace std::string_view_literals;
@@ -224,13 +214,12 @@ void Demuxer::set_network_options(const std::string& url, bool wants_tracks,
 void Demuxer::open(const std::string& name, bool wants_tracks) {
   std::string url = input_ ? name : with_escaped_password(name);
   if (input_ && input_->size()) {
-    // The prefix keeps a colon in the name from being read as a protocol.
-    url = "file:" + (name == kPipeName ? "/dev/stdin" : name);
+    url = file_url(name);
   } else if (input_) {
     // A pipe's header cannot be read again once libav has had it.
     constexpr size_t kHeaderBytes = 1 << 14;
     opening_ = input_->peek(has_crop_header(input_->peek(8)) ? kHeaderBytes : 0);
-    pipe_ = make_byte_reader(input_.get(), read_pipe);
+    pipe_ = make_pipe_reader(*input_);
   }
   AVFormatContext* container = allocated(avformat_alloc_context());
   container->pb = pipe_.get();

@@ -22,6 +22,9 @@ namespace headrace::media {
 // Returns libav's status, or throws Error for a refusal. `container` is freed on any failure.
 int open_input(AVFormatContext*& container, const std::string& url, Dictionary& options,
                bool follows_links);
+// For that. Its prefix keeps a colon in the name from being read as a protocol.
+std::string file_url(const std::string& name);
+ByteReader make_pipe_reader(ByteInput& input);
 
 class DvdInput;
 

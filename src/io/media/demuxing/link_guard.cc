@@ -7,6 +7,7 @@ extern "C" {
 #include <utility>
 
 #include "base/error.h"
+#include "base/names.h"
 
 namespace headrace::media {
 namespace {
@@ -68,7 +69,23 @@ void forbid_links(AVFormatContext& container, const AVInputFormat* format, Dicti
   options.set("protocol_whitelist", "none");
 }
 
+int read_pipe(void* input, uint8_t* buffer, int size) {
+  try {
+    const size_t count =
+        static_cast<ByteInput*>(input)->read_some(std::as_writable_bytes(std::span(buffer, size)));
+    return count > 0 ? static_cast<int>(count) : AVERROR_EOF;
+  } catch (const Error&) {
+    return AVERROR(EIO);
+  }
+}
+
 }  // namespace
+
+std::string file_url(const std::string& name) {
+  return "file:" + (name == kPipeName ? "/dev/stdin" : name);
+}
+
+ByteReader make_pipe_reader(ByteInput& input) { return make_byte_reader(&input, read_pipe); }
 
 int open_input(AVFormatContext*& container, const std::string& url, Dictionary& options,
                bool follows_links) {

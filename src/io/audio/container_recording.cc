@@ -1,0 +1,374 @@
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "io/audio/sound_tracks.h"
+#include "io/media/demuxing/demuxer.h"
+
+namespace headrace::audio {
+namespace {
+
+template <class Sample>
+void interleave_as_floats(const AVFrame& frame, float zero, float scale, float* to) {
+  const int channels = frame.ch_layout.nb_channels;
+  const bool is_planar = av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0;
+  for (int channel = 0; channel < channels; ++channel) {
+    const auto* from = reinterpret_cast<const Sample*>(frame.extended_data[is_planar ? channel : 0]);
+    for (int64_t n = 0; n < frame.nb_samples; ++n) {
+      const Sample value = from[is_planar ? n : n * channels + channel];
+      to[n * channels + channel] = (static_cast<float>(value) - zero) * scale;
+    }
+  }
+}
+
+// libswresample stops at 64 channels.
+std::vector<float> floats_of(const AVFrame& frame) {
+  std::vector<float> samples(static_cast<size_t>(frame.nb_samples) * frame.ch_layout.nb_channels);
+  float* to = samples.data();
+  switch (av_get_packed_sample_fmt(static_cast<AVSampleFormat>(frame.format))) {
+    case AV_SAMPLE_FMT_U8: interleave_as_floats<uint8_t>(frame, 128, 0x1p-7F, to); break;
+    case AV_SAMPLE_FMT_S16: interleave_as_floats<int16_t>(frame, 0, 0x1p-15F, to); break;
+    case AV_SAMPLE_FMT_S32: interleave_as_floats<int32_t>(frame, 0, 0x1p-31F, to); break;
+    case AV_SAMPLE_FMT_S64: interleave_as_floats<int64_t>(frame, 0, 0x1p-63F, to); break;
+    case AV_SAMPLE_FMT_DBL: interleave_as_floats<double>(frame, 0, 1, to); break;
+    default: interleave_as_floats<float>(frame, 0, 1, to);
+  }
+  return samples;
+}
+
+// Decodes a track, and gives each sample its place. Timestamps are often rounded or come from
+// another clock, so samples follow each other unless those jump. Times are in samples.
+class TimedTrack {
+ public:
+  using Range = std::pair<int64_t, int64_t>;
+
+  // No gap is believed that goes on past `latest_seconds`.
+  TimedTrack(const AVStream& stream, double latest_seconds)
+      : stream_(&stream),
+        channels_(stream.codecpar->ch_layout.nb_channels),
+        rate_(stream.codecpar->sample_rate),
+        tick_(av_q2d(stream.time_base) * rate_),
+        latest_(latest_seconds * rate_),
+        decoder_(media::make_decoder(*stream.codecpar, stream.time_base)) {
+    if (channels_ < 1 || rate_ < 1 || !(tick_ > 0))
+      throw Error("its sound track is empty, or has a damaged header");
+    // Silence is better than what a decoder makes of a damaged packet.
+    decoder_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+    media::check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its sound cannot be decoded");
+  }
+
+  const AVStream& stream() const { return *stream_; }
+  int channels() const { return channels_; }
+  double tick() const { return tick_; }
+  // On the file's clock, once it is known.
+  std::optional<double> start() const { return start_; }
+  int64_t end() const { return delay_ + end_; }
+  // Since its last good samples.
+  bool has_lost_packets() const { return has_lost_packets_; }
+
+  void delay_by(int64_t samples) { delay_ = samples; }
+  void trim_to(int64_t length) { end_ = std::min(end_, length); }
+
+  // Null drains it.
+  void decode(const AVPacket* packet) {
+    const bool is_cut = packet != nullptr && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+    int status = is_cut ? AVERROR_INVALIDDATA : avcodec_send_packet(decoder_.get(), packet);
+    while (status >= 0 && (status = avcodec_receive_frame(decoder_.get(), frame_.get())) >= 0) {
+      if (frame_->ch_layout.nb_channels == channels_ && frame_->sample_rate == rate_) {
+        add(*frame_);
+      } else {
+        lose(frame_->best_effort_timestamp);
+      }
+    }
+    if (status != AVERROR(EAGAIN) && status != AVERROR_EOF && packet != nullptr) lose(packet->pts);
+  }
+
+  // Writes its samples from `first` on into rows of `width`, and forgets them.
+  void move_out(int64_t first, int64_t count, float* to, int width) {
+    first -= delay_;
+    for (; !pieces_.empty() && pieces_.front().first < first + count; pieces_.pop_front()) {
+      const auto& [start, samples] = pieces_.front();
+      const int64_t stop = start + std::ssize(samples) / channels_;
+      for (int64_t n = std::max(start, first); n < std::min(stop, first + count); ++n)
+        std::copy_n(&samples[(n - start) * channels_], channels_, to + (n - first) * width);
+      if (stop > first + count) break;
+      held_values_ -= samples.size();
+    }
+  }
+  size_t held_values() const { return held_values_; }
+
+  // Where timestamps jumped, of those that begin before `end`. A step back ends before it begins.
+  std::optional<Range> take_jump_before(int64_t end) {
+    if (jumps_.empty() || jumps_.front().first + delay_ >= end) return std::nullopt;
+    const auto [from, to] = jumps_.front();
+    jumps_.pop_front();
+    return Range{from + delay_, to + delay_};
+  }
+
+ private:
+  struct Piece {
+    int64_t first = 0;
+    std::vector<float> samples;
+  };
+
+  std::optional<double> time_of(int64_t ticks) const {
+    return ticks != AV_NOPTS_VALUE ? std::optional(static_cast<double>(ticks) * tick_)
+                                   : std::nullopt;
+  }
+
+  void lose(int64_t ticks) {
+    has_lost_packets_ = true;
+    if (!start_) start_ = next_time_ = time_of(ticks);
+  }
+
+  void add(const AVFrame& frame) {
+    const std::optional<double> time = time_of(frame.best_effort_timestamp);
+    if (!start_) start_ = time.value_or(0);
+    const int64_t jump = time && next_time_ ? jump_to(*time, *time - *next_time_, frame) : 0;
+    if (jump != 0 || has_lost_packets_) jumps_.emplace_back(end_, end_ + jump);
+    has_lost_packets_ = false;
+    pieces_.push_back({end_ + jump, floats_of(frame)});
+    held_values_ += pieces_.back().samples.size();
+    end_ += jump + frame.nb_samples;
+    next_time_ = time ? std::optional(*time + frame.nb_samples) : std::nullopt;
+  }
+
+  int64_t jump_to(double time, double step, const AVFrame& frame) const {
+    constexpr double kMaxJitterSeconds = 0.015;
+    constexpr double kMaxGapSeconds = 3600;
+    // Vorbis is stamped by blocks that overlap, and whose lengths vary.
+    constexpr double kLongestVorbisBlock = 4096;
+    const double length = frame.nb_samples;
+    const double jitter = decoder_->codec_id == AV_CODEC_ID_VORBIS
+                              ? kLongestVorbisBlock / 2
+                              : std::min(length / 2, kMaxJitterSeconds * rate_);
+    // Further back or ahead, the clock was set anew.
+    if (std::abs(step) <= std::max(jitter, 1.5 * tick_) || step < -rate_ ||
+        step > kMaxGapSeconds * rate_ || time > latest_)
+      return 0;
+    // Whole packets are lost, and their length is more exact than Matroska's milliseconds.
+    const double packets = std::round(step / length) * length;
+    return std::llround(std::abs(packets - step) <= tick_ ? packets : step);
+  }
+
+  const AVStream* stream_;
+  int channels_;
+  int rate_;
+  double tick_;
+  double latest_;
+  media::CodecContext decoder_;
+  media::Frame frame_ = media::make_frame();
+  std::deque<Piece> pieces_;
+  std::deque<Range> jumps_;
+  size_t held_values_ = 0;
+  std::optional<double> start_;
+  std::optional<double> next_time_;
+  int64_t delay_ = 0;  // behind the track that starts first
+  int64_t end_ = 0;
+  bool has_lost_packets_ = false;
+};
+
+class ContainerRecording final : public Recording {
+ public:
+  ContainerRecording(const std::string& path, std::unique_ptr<ByteInput> input,
+                     const RecordingRequest& request, const IoContext& context)
+      : input_(std::move(input)), context_(context) {
+    name = input_->name();
+    has_tracks = true;
+    open(path);
+    const std::vector<AVStream*> chosen =
+        choose_sound_tracks(*container_, request, name, context.notices);
+    for (AVStream* stream : std::span(container_->streams, container_->nb_streams))
+      stream->discard = AVDISCARD_ALL;
+    for (AVStream* stream : chosen) {
+      stream->discard = AVDISCARD_DEFAULT;
+      channels += tracks_.emplace_back(*stream, latest_seconds()).channels();
+    }
+    rate = chosen.front()->codecpar->sample_rate;
+    warn_of_lossy_tracks(chosen, name, context.notices);
+    align_tracks();
+    if (input_->size() && states_duration()) length = estimate_length();
+  }
+
+  Part read(const ReadRequest& request) override {
+    // An encoder's padding is known only at the end, so it must still be in hand then.
+    constexpr int64_t kLongestPadding = 4096;
+    const auto capacity = static_cast<int64_t>(request.capacity);
+    const int64_t wanted = done_ + (input_->size() ? capacity + kLongestPadding : 1);
+    demux_until([&](const TimedTrack& track) { return track.end() >= wanted; });
+    const auto ends = std::ranges::minmax_element(tracks_, {}, &TimedTrack::end);
+    // On a pipe, a track that lags has yet to come. In a file it is over.
+    const int64_t end = (ends.min->end() >= wanted ? ends.min : ends.max)->end();
+    const int64_t count = std::clamp<int64_t>(end - done_, 0, capacity);
+
+    std::vector<float> samples(count * channels);
+    int column = 0;
+    for (TimedTrack& track : tracks_) {
+      if (count > 0) track.move_out(done_, count, samples.data() + column, channels);
+      column += track.channels();
+      while (const auto jump = track.take_jump_before(done_ + count)) report(*jump);
+    }
+    done_ += count;
+    if (count < capacity && has_ended_ && !context_.stop) report_end();
+    return already_decoded(std::move(samples), channels);
+  }
+
+ private:
+  void open(const std::string& path) {
+    media::capture_log();
+    if (!input_->size()) pipe_ = media::make_pipe_reader(*input_);
+    AVFormatContext* container = media::allocated(avformat_alloc_context());
+    container->pb = pipe_.get();
+    media::Dictionary options;
+    media::take_logged_error();
+    const int status =
+        media::open_input(container, media::file_url(path), options, context_.follows_links);
+    container_.reset(container);
+    media::check(status, "cannot be read as sound");
+    // Complaints about a header that opens are harmless.
+    media::take_demuxer_error();
+    media::check(avformat_find_stream_info(container, nullptr), "its tracks cannot be read");
+    demuxer_error_ = media::take_demuxer_error();
+    if (pipe_ && is_mov() && !demuxer_error_.empty())
+      throw Error("has its index at the end, so it cannot be read from a pipe; name the file");
+  }
+
+  bool is_mov() const { return std::string_view(container_->iformat->name).starts_with("mov,"); }
+  bool states_duration() const {
+    return container_->duration > 0 &&
+           container_->duration_estimation_method != AVFMT_DURATION_FROM_BITRATE;
+  }
+
+  double latest_seconds() const {
+    if (!states_duration() || pipe_) return HUGE_VAL;
+    const auto start = static_cast<double>(std::max<int64_t>(container_->start_time, 0));
+    return (start + static_cast<double>(container_->duration)) / AV_TIME_BASE;
+  }
+
+  // None if only the whole file's is stated.
+  std::optional<int64_t> stated_length(const TimedTrack& track) const {
+    const double samples = static_cast<double>(track.stream().duration) * track.tick();
+    return is_mov() && samples > 0 && samples < 1e15 ? std::optional(std::llround(samples))
+                                                     : std::nullopt;
+  }
+
+  int64_t estimate_length() const {
+    const double whole = static_cast<double>(container_->duration) / AV_TIME_BASE * rate;
+    int64_t longest = 0;
+    for (const TimedTrack& track : tracks_)
+      longest = std::max(longest, stated_length(track).value_or(std::min(whole, 1e15) + 1));
+    return longest;
+  }
+
+  // Sample 0 is the first that any track presents, after edit lists and the encoder's delay.
+  void align_tracks() {
+    demux_until([](const TimedTrack& track) { return track.start().has_value(); });
+    double first = HUGE_VAL;
+    for (const TimedTrack& track : tracks_) first = std::min(first, track.start().value_or(first));
+    for (TimedTrack& track : tracks_) {
+      const double delay = track.start().value_or(first) - first;
+      if (delay > 3600 * rate) throw Error("its sound tracks start over an hour apart");
+      if (delay >= 1) track.delay_by(std::llround(delay));
+    }
+  }
+
+  template <class IsEnough>
+  void demux_until(const IsEnough& is_enough) {
+    // A track that is this far behind another has ended or paused.
+    constexpr size_t kMaxHeldValues = size_t{32} << 20;
+    const auto is_full = [](const TimedTrack& one) { return one.held_values() > kMaxHeldValues; };
+    while (!has_ended_ && !std::ranges::all_of(tracks_, is_enough) &&
+           std::ranges::none_of(tracks_, is_full)) {
+      const int status = av_read_frame(container_.get(), packet_.get());
+      if (std::string error = media::take_demuxer_error(); !error.empty())
+        demuxer_error_ = std::move(error);
+      if (status < 0) return end_tracks(status);
+      for (TimedTrack& track : tracks_) {
+        if (track.stream().index == packet_->stream_index) track.decode(packet_.get());
+      }
+      av_packet_unref(packet_.get());
+    }
+  }
+
+  void end_tracks(int status) {
+    has_ended_ = true;
+    if (status != AVERROR_EOF && demuxer_error_.empty()) demuxer_error_ = media::describe(status);
+    for (TimedTrack& track : tracks_) {
+      track.decode(nullptr);
+      const std::optional<int64_t> stated = stated_length(track);
+      const int frame = track.stream().codecpar->frame_size;
+      if (stated && is_lossy(track.stream()) && track.end() - *stated < frame)
+        track.trim_to(*stated);
+    }
+  }
+
+  void report(TimedTrack::Range jump) const {
+    if (jump.second > jump.first)
+      return report_silenced(*this, jump.first, jump.second, context_.notices);
+    context_.notices.damage(fmt::format("{}: is damaged at {:.3f} s{}", name,
+                                        static_cast<double>(jump.second) / rate,
+                                        jump.second < jump.first ? ", where its time goes back" : ""));
+  }
+
+  void report_end() const {
+    for (const TimedTrack& track : tracks_) {
+      const double seconds = static_cast<double>(track.end()) / rate;
+      // An edit list may be rounded.
+      const bool is_short = static_cast<double>(stated_length(track).value_or(0)) / rate > seconds + 0.1;
+      if (!demuxer_error_.empty()) {
+        context_.notices.damage(
+            fmt::format("{}: is damaged or cut off ({})", name, demuxer_error_));
+      } else if (is_short || track.has_lost_packets()) {
+        context_.notices.damage(
+            fmt::format("{}: is damaged or cut off after {:.3f} s", name, seconds));
+      } else if (track.end() < done_) {
+        context_.notices.warn(fmt::format(
+            "{}: a track ends after {:.3f} s, and is continued with silence", name, seconds));
+      }
+    }
+  }
+
+  std::unique_ptr<ByteInput> input_;
+  IoContext context_;
+  media::ByteReader pipe_;
+  media::InputContext container_;
+  media::Packet packet_ = media::make_packet();
+  std::vector<TimedTrack> tracks_;
+  std::string demuxer_error_;
+  int64_t done_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+bool starts_like_container(std::string_view start) {
+  constexpr std::array kAtoms{"ftyp", "moov", "mdat", "wide", "free"};
+  if (start.size() < kSignatureBytes) return false;
+  return std::ranges::count(kAtoms, start.substr(4, 4)) > 0 ||
+         start.starts_with("\x1A\x45\xDF\xA3") ||  // Matroska and WebM
+         start.starts_with("\x06\x0E\x2B\x34") ||  // MXF
+         (start.starts_with("RIFF") && start.substr(8, 4) == "AVI ");
+}
+
+std::unique_ptr<Recording> open_container(const std::string& path, std::unique_ptr<ByteInput> input,
+                                          const RecordingRequest& request,
+                                          const IoContext& context) {
+  const bool is_file = input->size().has_value();
+  return naming(std::string(input->name()), [&] {
+    auto recording = std::make_unique<ContainerRecording>(path, std::move(input), request, context);
+    if (!is_file || (recording->length && !request.is_one_of_several)) return recording;
+    // The run proper will meet the same damage.
+    Notices unheard([](Severity /*severity*/, const std::string& /*text*/) {});
+    ContainerRecording counter(path, std::make_unique<ByteInput>(path, context.stop), request,
+                               context.reporting_to(unheard));
+    int64_t total = 0;
+    for (int64_t count = 1; count > 0 && !context.stop; total += count)
+      count = counter.skip(INT64_MAX);
+    recording->length = total;
+    return recording;
+  });
+}
+
+}  // namespace headrace::audio
