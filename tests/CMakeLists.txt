@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS backend/*.cc engine/*.cc filters/*.cc reference/*.cc support/*.cc)
-list(FILTER sources EXCLUDE REGEX "/faulty_[a-z]*\\.cc$")
+list(FILTER sources EXCLUDE REGEX "/(faulty_[a-z]*|sound_card)\\.cc$")
 add_executable(headrace_tests ${sources})
 set_source_files_properties(support/targets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 headrace_add_gpu_module(headrace_tests kDigestModule engine/digest.cl)
@@ -69,6 +69,10 @@ if(HEADRACE_COMMAND)
   add_library(faulty_opencl MODULE support/faulty_opencl.cc)
   target_include_directories(faulty_opencl PRIVATE "${OPENCL_INCLUDE_DIR}")
   set_target_properties(faulty_opencl PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  add_library(sound_card MODULE support/sound_card.cc)
+  target_link_libraries(sound_card PRIVATE PkgConfig::Alsa)
+  set_target_properties(sound_card PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   if(HEADRACE_HAS_NVCC)
     add_library(faulty_cuda MODULE support/faulty_cuda.cc)

@@ -266,6 +266,19 @@ struct Stream
         check(headrace_stream_finish(handle));
     }
 
+    /// Gives a filter's options the values in a job of that filter, from the next frame pushed.
+    /// `occurrence` picks among several filters of that name, from 0.
+    void adjust()(auto ref const Job changes, int occurrence = 0)
+    {
+        check(headrace_stream_adjust(handle, changes.handle, occurrence));
+    }
+
+    /// Turns the one beam of "beam steer" to these degrees.
+    void steer(double azimuth, double elevation = 0)
+    {
+        check(headrace_stream_steer(handle, azimuth, elevation));
+    }
+
     long available()
     {
         long count;
@@ -391,6 +404,8 @@ Status headrace_stream_describe(void* stream, Info*);
 Status headrace_stream_properties(void* stream, Properties*);
 Status headrace_stream_push(void* stream, const Frames*);
 Status headrace_stream_finish(void* stream);
+Status headrace_stream_adjust(void* stream, const void* changes, int occurrence);
+Status headrace_stream_steer(void* stream, double azimuth, double elevation);
 Status headrace_stream_available(void* stream, int wait, long* count);
 Status headrace_stream_pull_into(void* stream, int wait, const Frames* buffer, long* count);
 Status headrace_stream_findings(void* stream, int wait, const(char)** json);

@@ -310,6 +310,10 @@ void bind_stream(nb::module_& module) {
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("finish",
            [](const OpenStream& open) { open.call([](Stream& stream) { stream.finish(); }); })
+      .def("adjust",
+           [](const OpenStream& open, const Job& changes, int occurrence) {
+             open.call([&](Stream& stream) { stream.adjust(changes, occurrence); });
+           })
       .def("available",
            [](const OpenStream& open, bool waits) {
              return open.call([&](Stream& stream) { return stream.available(wait_of(waits)); });

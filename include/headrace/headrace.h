@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define HEADRACE_API_VERSION 2
+#define HEADRACE_API_VERSION 3
 #define HEADRACE_MOST_PLANES 4
 #define HEADRACE_MOST_AXES 4
 
@@ -184,6 +184,13 @@ headrace_status headrace_stream_push_video(headrace_stream* stream, const headra
                                            const headrace_properties* properties);
 /* Makes the last results available, and takes back what is borrowed. A push starts afresh. */
 headrace_status headrace_stream_finish(headrace_stream* stream);
+
+/* Gives a filter's options the values in `changes`, a job of that filter alone. They hold from the
+ * next frame that is pushed. `occurrence` picks among several of that name, from 0. */
+headrace_status headrace_stream_adjust(headrace_stream* stream, headrace_job* changes,
+                                       int32_t occurrence);
+/* Turns the one beam of "beam steer" to these degrees. */
+headrace_status headrace_stream_steer(headrace_stream* stream, double azimuth, double elevation);
 
 headrace_status headrace_stream_available(headrace_stream* stream, int32_t wait, int64_t* count);
 /* Some of those, or none, in host memory where they lie. They stay until the next pull. */

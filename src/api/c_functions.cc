@@ -406,6 +406,17 @@ headrace_status headrace_stream_finish(headrace_stream* stream) {
   return with_stream(stream, [](Stream& open) { open.finish(); });
 }
 
+headrace_status headrace_stream_adjust(headrace_stream* stream, headrace_job* changes,
+                                       int32_t occurrence) {
+  return with_stream(stream, [&](Stream& open) {
+    open.adjust(locking(changes, [](OpenJob& given) { return given.job; }), occurrence);
+  });
+}
+
+headrace_status headrace_stream_steer(headrace_stream* stream, double azimuth, double elevation) {
+  return with_stream(stream, [&](Stream& open) { open.steer(azimuth, elevation); });
+}
+
 headrace_status headrace_stream_available(headrace_stream* stream, int32_t wait, int64_t* count) {
   return ask_stream(stream, count, [&](Stream& open) { return open.available(wait_from_c(wait)); });
 }

@@ -49,25 +49,10 @@ class Stream::Running final : private graph::Feeder {
       options_.device.backend = Backend::cuda;
     input_.channels = options_.arrays.channels;
     files_.audience = Environment::Audience::stream;
-    FilterInput input{{.can_read_twice = whole_ != nullptr}, input_, job_.io().notices};
-    if (input_.kind == FrameKind::sample) {
-      input.length = expected_frames();
-      input.channels.resize(input_.planes.front().columns);
-      std::iota(input.channels.begin(), input.channels.end(), 0);
-    } else if (whole_ != nullptr && !input_.planes.empty()) {
-      input.length = whole_->count / input_.channels;
-    }
     // No file is read but small ones that options name, so any fault is in the request.
-    plans_ = as_usage([&] {
-      chain_.open(files_);
-      return graph::plan_chain(chain_, input, std::nullopt, *this);
-    });
+    as_usage([&] { chain_.open(files_); });
+    start();
     whole_ = nullptr;
-    // The caller is waiting, and no reader needs its core.
-    device->spin_for(std::chrono::microseconds(500));
-    feed.emplace(*device, plans_.operators(), plan().made_input.value_or(input_),
-                 options_.buffering, options_.device.threads,
-                 HostWork{plan().condition, plan().interpret});
   }
 
   const Plan& plan() const { return plans_.whole; }
@@ -79,6 +64,7 @@ class Stream::Running final : private graph::Feeder {
   }
 
   Frames borrow() {
+    forget_start();
     if (input_.planes.empty()) refuse("this stream takes no frames, only their count");
     if (!feed->can_borrow())
       refuse("{} batches are borrowed already; push one, or raise --readers",
@@ -90,6 +76,7 @@ class Stream::Running final : private graph::Feeder {
     require_frames_of(input_, frames);
     if (frames.is_on_gpu && plan().needs_host_input)
       refuse("a calibration is applied on the host; on the GPU, multiply the sound by it first");
+    if (frames.is_on_gpu && may_move_to_gpu()) move_to_gpu();
     const std::vector<Feed::Stamp> stamps = stamps_of(frames, properties_, latest_time_);
     const bool has_times = frames.times != nullptr;
     FrameView view = view_of(frames, *device);
@@ -99,6 +86,7 @@ class Stream::Running final : private graph::Feeder {
     if (plan().made_input) view.is_on_device = false;
     changing([&] { feed->push(view, stamps); });
     if (frames.count > 0) has_times_ = has_times;
+    if (frames.count > 0) forget_start();
     if (!stamps.empty()) latest_time_ = stamps.back().time;
   }
 
@@ -106,6 +94,15 @@ class Stream::Running final : private graph::Feeder {
     changing([&] { feed->finish(); });
     has_times_.reset();
     latest_time_.reset();
+  }
+
+  void adjust(const graph::Step& changes, int occurrence) {
+    const size_t link = find_link(changes.descriptor->name, occurrence);
+    const auto& adjust = plans_.filters[link].adjust;
+    if (!adjust) refuse("{} has no option that can change while it runs", changes.descriptor->name);
+    if (changes.settings.empty()) refuse("no option of {} is given", changes.descriptor->name);
+    as_usage([&] { adjust(changes.settings, feed->position()); });
+    if (is_fresh_) early_changes_.emplace_back(link, changes.settings);
   }
 
   int64_t available(Wait wait) {
@@ -148,10 +145,57 @@ class Stream::Running final : private graph::Feeder {
   graph::Job job_;
   graph::JobFiles files_;
   const Frames* whole_;  // until the chain is planned
+  std::unique_ptr<headrace::Device> gpu_;  // in place of the job's device
   graph::ChainPlan plans_;
+  // Until it has lent or taken frames, it can be planned anew, with these changes to its links.
+  bool is_fresh_ = true;
+  std::vector<std::pair<size_t, Settings>> early_changes_;
   std::optional<bool> has_times_;
   std::optional<Time> latest_time_;
   PictureNotes pulled_;
+
+  void start() {
+    FilterInput input{{.can_read_twice = whole_ != nullptr}, input_, job_.io().notices};
+    if (input_.kind == FrameKind::sample) {
+      input.length = expected_frames();
+      input.channels.resize(input_.planes.front().columns);
+      std::iota(input.channels.begin(), input.channels.end(), 0);
+    } else if (whole_ != nullptr && !input_.planes.empty()) {
+      input.length = whole_->count / input_.channels;
+    }
+    plans_ = as_usage([&] { return graph::plan_chain(chain_, input, std::nullopt, *this); });
+    // The caller is waiting, and no reader needs its core.
+    device->spin_for(std::chrono::microseconds(500));
+    feed.emplace(*device, plans_.operators(), plan().made_input.value_or(input_),
+                 options_.buffering, options_.device.threads,
+                 HostWork{plan().condition, plan().interpret});
+  }
+
+  // Light work on live sound gets the CPU, before it is known where the sound lies.
+  bool may_move_to_gpu() const { return is_fresh_ && !gpu_ && job_.has_chosen_cpu_for_latency(); }
+
+  void move_to_gpu() {
+    gpu_ = headrace::open_device({.backend = Backend::cuda}).device;
+    changing([&] {
+      feed.reset();
+      start();
+      for (const auto& [link, settings] : early_changes_) plans_.filters[link].adjust(settings, 0);
+    });
+  }
+
+  void forget_start() {
+    is_fresh_ = false;
+    early_changes_.clear();
+  }
+
+  size_t find_link(std::string_view name, int occurrence) const {
+    int seen = 0;
+    for (size_t i = 0; i < chain_.links().size(); ++i) {
+      if (chain_.links()[i].descriptor->name == name && seen++ == occurrence) return i;
+    }
+    if (seen == 0) refuse("the stream has no {}; it has {}", name, chain_.name());
+    refuse("the stream has {} {}, counted from 0, and no occurrence {}", seen, name, occurrence);
+  }
 
   // Work that stops half-way leaves the stream in no known state.
   template <class Work>
@@ -175,7 +219,7 @@ class Stream::Running final : private graph::Feeder {
 
   // These two guard their own errors, which are no faults of the request.
   void open_device(const Workload& workload) override {
-    device = guarded([&] {
+    device = gpu_ ? gpu_.get() : guarded([&] {
       job_.start_device(Pushed(input_, expected_frames()), workload);
       return job_.device();
     });
@@ -266,6 +310,16 @@ void Stream::push(const Frames& frames) {
 
 void Stream::finish() {
   in_turn([](Running& running) { running.finish(); });
+}
+
+void Stream::adjust(const Job& changes, int occurrence) {
+  const std::vector<graph::Step>& steps = request_of(changes).steps;
+  if (steps.size() > 1) refuse("the changes are a chain; adjust one filter at a time");
+  in_turn([&](Running& running) { running.adjust(steps.front(), occurrence); });
+}
+
+void Stream::steer(double azimuth, double elevation) {
+  adjust(Job("beam steer").set_number("azimuth", azimuth).set_number("elevation", elevation));
 }
 
 int64_t Stream::available(Wait wait) {

@@ -39,6 +39,8 @@ class Feed {
 
   const StreamFormat& output_format() const { return results_.format(); }
   int64_t batch_frames() const { return chain_.buffering().batch_frames; }
+  // How many frames have been pushed in this sequence.
+  int64_t position() const { return position_; }
   bool can_borrow() const { return std::ssize(borrowed_) < chain_.buffering().readers; }
 
   // A buffer for a batch. Pushing its first frames copies nothing and gives it back, as finish()

@@ -145,6 +145,10 @@ interface Api extends Library {
 
   int headrace_stream_finish(Pointer stream);
 
+  int headrace_stream_adjust(Pointer stream, Pointer changes, int occurrence);
+
+  int headrace_stream_steer(Pointer stream, double azimuth, double elevation);
+
   int headrace_stream_available(Pointer stream, int wait, LongByReference count);
 
   int headrace_stream_pull_into(Pointer stream, int wait, FramesStruct buffer, LongByReference count);

@@ -93,6 +93,21 @@ public final class FrameStream implements AutoCloseable {
     check(C.headrace_stream_finish(handle));
   }
 
+  /** Gives a filter's options the values in a job of that filter, from the next frame pushed. */
+  public void adjust(Job changes) {
+    adjust(changes, 0);
+  }
+
+  /** {@code occurrence} picks among several filters of that name, from 0. */
+  public void adjust(Job changes, int occurrence) {
+    check(C.headrace_stream_adjust(handle, changes.handle, occurrence));
+  }
+
+  /** Turns the one beam of "beam steer" to these degrees. */
+  public void steer(double azimuth, double elevation) {
+    check(C.headrace_stream_steer(handle, azimuth, elevation));
+  }
+
   /** Copies as many of the results so far as fit in a direct buffer, and says how many. */
   public long pull(ByteBuffer buffer) {
     if (!buffer.isDirect() || buffer.isReadOnly()) {

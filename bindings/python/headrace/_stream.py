@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from headrace import _arrays, _native
 from headrace._collector import Collector
-from headrace._job import Chain, Finding, parse_findings, steps_of
+from headrace._job import Chain, Finding, Job, parse_findings, steps_of
 from headrace._layout import Frames, Layout, Shape, arrays_in
 from headrace._messages import UsageError, warn_of
 from headrace._properties import Properties
 from headrace._settings import native_job, text_of
-from headrace.options import Placement, Rate
+from headrace.options import Numbers, Placement, Rate
 
 _FLOAT32 = np.dtype(np.float32)
 
@@ -160,6 +160,25 @@ class Stream:
         self._native.finish()
         return self.pull()
 
+    def adjust(self, changes: Job, *, occurrence: int = 0) -> None:
+        """Gives a filter's options the values in `changes`, from the next frame that is pushed.
+
+        `occurrence` picks among several filters of that name. A refusal changes nothing.
+        """
+        if not isinstance(changes, Job):
+            raise TypeError("the changes must be a headrace.Job")
+        self._native.adjust(native_job(changes.name, changes.options), occurrence)
+
+    def steer(
+        self,
+        azimuth: Numbers | Sequence[Numbers] | None = None,
+        elevation: Numbers | Sequence[Numbers] | None = None,
+        *,
+        point: Numbers | Sequence[Numbers] | None = None,
+    ) -> None:
+        """Turns the beams of beam_steer, without a click. Their number stays the same."""
+        self.adjust(Job("beam steer", azimuth=azimuth, elevation=elevation, point=point))
+
     def borrow(self) -> Frames:
         """A pinned buffer for a batch. Pushing it, or its start, copies nothing and returns it.
 
@@ -203,6 +222,9 @@ class Stream:
         # With no frames it is still pushed, in case it is borrowed.
         for first in range(0, max(held.count, 1), self.batch):
             self._native.push(held, first, self.batch, stamps)
+            if self.backend == "cpu" and self._make is not np.empty:
+                # Sound that lies on a GPU takes the stream there.
+                self.backend = self._native.describe()[3]
             yield first + self.batch >= held.count
 
     def _results_of(self, collector: Collector, wait: bool) -> Frames:

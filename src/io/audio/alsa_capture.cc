@@ -159,7 +159,7 @@ class CapturedRecording final : public Recording {
   Part read(const ReadRequest& request) override {
     constexpr int kWaitMilliseconds = 100;
     constexpr int kMaxEmptyWaits = 50;
-    if (!read_until_) start();
+    if (!std::exchange(has_started_, true)) start();
     for (int empty_waits = 0; !has_ended_ && !context_.stop;) {
       if (lost_ > 0) return silence(std::min(request.capacity, lost_));
       int64_t status = alsa_.wait(device_.pcm(), kWaitMilliseconds);
@@ -173,7 +173,7 @@ class CapturedRecording final : public Recording {
       } else if (status < 0 && status != -EAGAIN && status != -EINTR) {
         end(status == -ENODEV || status == -EBADFD ? "was unplugged"
                                                    : fmt::format("failed ({})", describe(status)));
-      } else if (Clock::now() - *read_until_ > std::chrono::milliseconds(kWaitMilliseconds) &&
+      } else if (Clock::now() - read_until_ > std::chrono::milliseconds(kWaitMilliseconds) &&
                  ++empty_waits == kMaxEmptyWaits) {
         end("stopped giving sound");
       }
@@ -184,6 +184,7 @@ class CapturedRecording final : public Recording {
  private:
   const char* describe(int64_t status) const { return alsa_.describe(static_cast<int>(status)); }
   double seconds_of(size_t samples) const { return static_cast<double>(samples) / rate; }
+  Time time_of(size_t samples) const { return Time(std::llround(seconds_of(samples) * 1e9)); }
 
   void start() {
     check_alsa(alsa_.start(device_.pcm()), name + ": cannot start to record");
@@ -191,9 +192,9 @@ class CapturedRecording final : public Recording {
   }
 
   Part take(size_t count) {
-    const auto waiting = static_cast<size_t>(std::max<int64_t>(alsa_.available(device_.pcm()), 0));
-    read_until_ =
-        Clock::now() - std::chrono::round<Time>(std::chrono::duration<double>(seconds_of(waiting)));
+    const Clock::time_point now = Clock::now();
+    const int64_t waiting = alsa_.available(device_.pcm());
+    read_until_ = waiting >= 0 ? now - time_of(waiting) : read_until_ + time_of(count);
     done_ += count;
     const auto bytes = std::span(buffer_).first(count * stride_);
     if (format_.format == SND_PCM_FORMAT_S24_LE) {
@@ -217,7 +218,7 @@ class CapturedRecording final : public Recording {
     if (status >= 0) status = alsa_.start(device_.pcm());
     if (status < 0) return end(fmt::format("failed ({})", describe(status)));
     const Clock::time_point now = Clock::now();
-    lost_ = std::llround(seconds(now - std::exchange(read_until_, now).value_or(now)) * rate);
+    lost_ = std::llround(seconds(now - std::exchange(read_until_, now)) * rate);
     context_.notices.damage(fmt::format(
         "{}: overrun, as the job fell behind; the sound from {:.3f} to {:.3f} s is lost, and is "
         "taken as silence",
@@ -237,9 +238,10 @@ class CapturedRecording final : public Recording {
   CaptureFormat format_{};
   size_t stride_ = 0;
   std::vector<std::byte> buffer_;
-  std::optional<Clock::time_point> read_until_;  // when the next sample was recorded
+  Clock::time_point read_until_;  // when the next sample was recorded
   size_t done_ = 0;
   size_t lost_ = 0;  // and not yet given as silence
+  bool has_started_ = false;
   bool has_ended_ = false;
 };
 

@@ -7,6 +7,8 @@
 namespace headrace::audio {
 namespace {
 
+void ignore_alsa_message(const char*, int, const char*, int, const char*, ...) {}
+
 // Frees what libasound has allocated.
 std::string take_alsa_text(char* text) {
   const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
@@ -66,7 +68,7 @@ std::string why_unopened(int status) {
 const Alsa& Alsa::get() {
   static const Alsa alsa = [] {
     Alsa loaded;
-    loaded.set_log([](const char*, int, const char*, int, const char*, ...) {});
+    loaded.set_log(ignore_alsa_message);
     return loaded;
   }();
   return alsa;
