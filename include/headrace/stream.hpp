@@ -220,8 +220,8 @@ class Stream {
   // Makes the last results available, and takes back what is borrowed. A push starts afresh.
   void finish();
 
-  // Gives a filter's options the values in `changes`, a job of that filter alone. They hold from the
-  // next frame that is pushed. `occurrence` picks among several of that name, from 0.
+  // Gives a filter's options the values in `changes`, a job of that filter alone. They hold from
+  // the next frame that is pushed. `occurrence` picks among several of that name, from 0.
   void adjust(const Job& changes, int occurrence = 0);
   // Turns the one beam of "beam steer" to these degrees.
   void steer(double azimuth, double elevation = 0);

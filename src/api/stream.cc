@@ -144,7 +144,7 @@ class Stream::Running final : private graph::Feeder {
   graph::JobOptions& options_;
   graph::Job job_;
   graph::JobFiles files_;
-  const Frames* whole_;  // until the chain is planned
+  const Frames* whole_;                    // until the chain is planned
   std::unique_ptr<headrace::Device> gpu_;  // in place of the job's device
   graph::ChainPlan plans_;
   // Until it has lent or taken frames, it can be planned anew, with these changes to its links.

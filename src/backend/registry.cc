@@ -18,21 +18,25 @@ namespace {
 struct BackendEntry {
   std::string_view name;
   std::vector<DeviceInfo> (*list)();
-  std::unique_ptr<Device> (*open)(const DeviceInfo& info, int threads);
+  std::unique_ptr<Device> (*open)(const DeviceInfo& info, const DeviceRequest& request);
 };
 
 // In the order of Backend.
 constexpr std::array<BackendEntry, kBackends.size()> kEntries{{
-    {"cuda", list_cuda_devices, [](const DeviceInfo& info, int) { return open_cuda_device(info); }},
+    {"cuda", list_cuda_devices,
+     [](const DeviceInfo& info, const DeviceRequest&) { return open_cuda_device(info); }},
     {"opencl", list_opencl_devices,
-     [](const DeviceInfo& info, int) { return open_opencl_device(info); }},
+     [](const DeviceInfo& info, const DeviceRequest&) { return open_opencl_device(info); }},
     {"cpu", [] { return std::vector{describe_cpu()}; },
-     [](const DeviceInfo&, int threads) { return open_cpu_device(threads); }},
+     [](const DeviceInfo&, const DeviceRequest& request) {
+       return request.takes_packets ? open_cpu_device_for_packets(request.threads)
+                                    : open_cpu_device(request.threads);
+     }},
 }};
 
 const BackendEntry& entry_of(Backend backend) { return kEntries.at(static_cast<size_t>(backend)); }
 
-std::unique_ptr<Device> open_named(Backend backend, int index, int threads) {
+std::unique_ptr<Device> open_named(Backend backend, int index, const DeviceRequest& request) {
   const BackendSurvey found = survey(backend);
   if (found.devices.empty()) {
     throw Error("the {} back end is unavailable: {}", backend_name(backend), found.why_unavailable);
@@ -41,7 +45,7 @@ std::unique_ptr<Device> open_named(Backend backend, int index, int threads) {
     throw Error("the {} back end has no device {}; `headrace devices` lists them",
                 backend_name(backend), index);
   }
-  return entry_of(backend).open(found.devices[index], threads);
+  return entry_of(backend).open(found.devices[index], request);
 }
 
 // Empty if it suits the job.
@@ -114,7 +118,7 @@ BackendSurvey survey(Backend backend) {
 
 OpenedDevice open_device(const DeviceRequest& request) {
   if (request.backend) {
-    return {open_named(*request.backend, request.index.value_or(0), request.threads), ""};
+    return {open_named(*request.backend, request.index.value_or(0), request), ""};
   }
   if (!request.index && request.cost && !gpu_pays(*request.cost, usable_threads(request.threads))) {
     return {open_cpu_device(request.threads),
@@ -132,14 +136,13 @@ OpenedDevice open_device(const DeviceRequest& request) {
       pass_over(fmt::format("the {} back end", backend_name(backend)), found.why_unavailable);
     for (const DeviceInfo& gpu : found.devices) {
       if (!gpu.is_gpu) continue;
-      if (request.index)
-        return {open_named(backend, *request.index, request.threads), "", passed_over};
+      if (request.index) return {open_named(backend, *request.index, request), "", passed_over};
       if (const std::string_view why = why_unsuited(gpu, request); !why.empty()) {
         reason = why;
         continue;
       }
       try {
-        std::unique_ptr<Device> device = entry_of(backend).open(gpu, request.threads);
+        std::unique_ptr<Device> device = entry_of(backend).open(gpu, request);
         try_out(*device, request.memory_bytes);
         return {std::move(device), "a GPU is fastest for a job this long", passed_over};
       } catch (const Error& error) {
@@ -148,8 +151,7 @@ OpenedDevice open_device(const DeviceRequest& request) {
       }
     }
   }
-  return {open_named(Backend::cpu, request.index.value_or(0), request.threads), reason,
-          passed_over};
+  return {open_named(Backend::cpu, request.index.value_or(0), request), reason, passed_over};
 }
 
 }  // namespace headrace

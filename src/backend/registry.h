@@ -41,7 +41,8 @@ struct DeviceRequest {
   std::optional<JobCost> cost;  // where its length is known
   bool needs_float64 = false;
   bool compiles_kernels = false;
-  double memory_bytes = 0;  // where it may be more than a GPU has
+  double memory_bytes = 0;     // where it may be more than a GPU has
+  bool takes_packets = false;  // of sound, which may be live
 };
 
 struct OpenedDevice {

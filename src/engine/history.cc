@@ -81,7 +81,8 @@ class PictureHistory final : public History {
 };
 
 // Samples are copied, on the device, to the end of one run of memory. When that is full, the part
-// still needed moves to its start.
+// still needed moves to its start. It does so sooner if that is cheap, so that small packets stay
+// in a few pages and in the cache.
 class SampleHistory final : public History {
  public:
   SampleHistory(Device& device, const StreamFormat& format, const Contract& contract,
@@ -125,8 +126,12 @@ class SampleHistory final : public History {
   Address address_of(int64_t index) const { return run_ + (index - first_held_) * stride_; }
 
   void reserve(int64_t frames) {
-    if (arrived_ + frames - first_held_ <= capacity_) return;
+    constexpr size_t kMinFreedBytes = size_t{32} << 10;
     const int64_t first_needed = position_ - past_;
+    const int64_t freed = first_needed - first_held_;
+    const bool is_cheap =
+        freed >= 4 * (arrived_ - first_needed) && freed * stride_ >= kMinFreedBytes;
+    if (!is_cheap && arrived_ + frames - first_held_ <= capacity_) return;
     compute_.copy(run_, address_of(first_needed), (arrived_ - first_needed) * stride_);
     first_held_ = first_needed;
   }

@@ -35,11 +35,10 @@ int readers_for(const StreamFormat& format, const Workload& workload) {
 }
 
 // A packet of light work is done on the CPU before a GPU has woken and sent it back.
-bool is_light_live_sound(const Source& source, const Workload& workload) {
+bool is_light_in_real_time(const Source& source, const Workload& workload) {
   constexpr double kMaxShareOfCore = 0.03;
   const double share = workload.cpu_seconds_per_frame * source.format().rate.value();
-  return source.format().kind == FrameKind::sample && !source.expected_frames() &&
-         !workload.compiles_kernels && share > 0 && share < kMaxShareOfCore;
+  return !workload.compiles_kernels && share > 0 && share < kMaxShareOfCore;
 }
 
 }  // namespace
@@ -139,8 +138,9 @@ void Job::start_device(const Source& source, const Workload& workload) {
   max_readers_ = readers_for(source.format(), workload);
   DeviceRequest request = options_.device;
   if (request.threads == 0) request.threads = threads_beside_readers(source, workload);
-  has_chosen_cpu_for_latency_ =
-      !request.backend && !request.index && is_light_live_sound(source, workload);
+  request.takes_packets = source.format().kind == FrameKind::sample && !frames;
+  has_chosen_cpu_for_latency_ = request.takes_packets && !request.backend && !request.index &&
+                                is_light_in_real_time(source, workload);
   if (has_chosen_cpu_for_latency_) request.backend = Backend::cpu;
   // Without a cost, any GPU is taken.
   if (frames && options_.decoder != DecoderChoice::gpu) {

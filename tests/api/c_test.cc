@@ -53,6 +53,32 @@ TEST_F(CInterface, TellsItsVersions) {
   EXPECT_THAT(headrace_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
 }
 
+TEST_F(CInterface, SteersARunningBeam) {
+  // Sound takes a sample from one microphone to the origin, and another to the next.
+  constexpr headrace_format kPair{HEADRACE_F32, 1, {{1, 2}}, 343, 1};
+  open_job("beam steer", {{"array", "line:2:2"}, {"azimuth", "90"}});
+  ASSERT_EQ(open_stream(kPair), HEADRACE_OK) << headrace_last_error();
+  const auto peak_of_click = [&] {
+    std::array<float, 16> sound{};
+    sound[2 * 3 + 1] = sound[2 * 5] = 1;
+    headrace_frames frames{};
+    headrace_pack(&kPair, HEADRACE_F32, sound.data(), sizeof sound, &frames);
+    headrace_stream_push(stream_, &frames);
+    headrace_stream_finish(stream_);
+    EXPECT_EQ(headrace_stream_pull(stream_, HEADRACE_WAIT_FOR_ALL, &frames), HEADRACE_OK);
+    return std::ranges::max(std::span(static_cast<float*>(frames.planes[0].data), frames.count));
+  };
+  EXPECT_NEAR(peak_of_click(), 0.5, 0.01);
+  EXPECT_EQ(headrace_stream_steer(stream_, 0, 0), HEADRACE_OK);
+  EXPECT_STATUS(headrace_stream_adjust(stream_, job_, 0), HEADRACE_WRONG_USAGE, "cannot change");
+  EXPECT_STATUS(headrace_stream_adjust(stream_, nullptr, 0), HEADRACE_BAD_HANDLE, "null");
+  EXPECT_NEAR(peak_of_click(), 1, 0.01);
+  headrace_job_close(job_);
+  open_job("beam steer", {{"azimuth", "180"}});
+  EXPECT_EQ(headrace_stream_adjust(stream_, job_, 0), HEADRACE_OK);
+  EXPECT_NEAR(peak_of_click(), 0.5, 0.01);
+}
+
 TEST_F(CInterface, TakesAKernelAndATableFromMemory) {
   const std::array<uint16_t, 2> dark{1, 2};
   const std::array<int64_t, 2> shape{1, 2};

@@ -152,6 +152,78 @@ TEST(PublicStream, SaysWhyOnceItHasFailed) {
               testing::ThrowsMessage<Error>(HasSubstr("has failed: the sound has 10 samples")));
 }
 
+const Format kFourMicrophones = Format::sound(4, 16000);
+
+Job beam_at(double azimuth, const char* method = "delay-and-sum") {
+  return Job("beam steer", {{"array", "respeaker"}, {"method", method}})
+      .set_number("azimuth", azimuth);
+}
+
+// Pushes 4000 samples in packets, and calls `turn` after the first 1000.
+std::vector<float> beam_of(Stream& stream, int packet, const std::function<void()>& turn) {
+  std::vector<float> sound = counting(4 * 4000);
+  for (float& sample : sound) sample = std::sin(sample * sample);
+  for (int first = 0; first < 4000; first += packet) {
+    if (first == 1000) turn();
+    stream.push(Frames::packed(kFourMicrophones, sound).part(first, packet));
+  }
+  stream.finish();
+  return all_results(stream);
+}
+
+TEST(PublicStream, IsSteeredAnewFromTheNextSampleWhateverThePackets) {
+  for (const std::string& backend : backends()) {
+    Stream before(kFourMicrophones, {beam_at(10)}, on(backend));
+    Stream after(kFourMicrophones, {beam_at(200)}, on(backend));
+    const std::vector<float> old_beam = beam_of(before, 1000, [] {});
+    const std::vector<float> new_beam = beam_of(after, 1000, [] {});
+    Stream stream(kFourMicrophones, {beam_at(10)}, on(backend));
+    const std::vector<float> turned =
+        beam_of(stream, 1000, [&] { std::jthread([&] { stream.steer(200); }); });
+    EXPECT_TRUE(std::equal(turned.begin(), turned.begin() + 1000, old_beam.begin()));
+    EXPECT_NE(turned[1020], old_beam[1020]);
+    EXPECT_TRUE(std::equal(turned.begin() + 3000, turned.end(), new_beam.begin() + 3000));
+
+    // A new sequence keeps the aim, and counts from its own start.
+    EXPECT_EQ(beam_of(stream, 1000, [] {}), new_beam);
+    stream.steer(10);
+    EXPECT_EQ(beam_of(stream, 50,
+                      [&] {
+                        stream.adjust(Job("beam steer", {{"azimuth", "200"}}));
+                      }),
+              turned);
+  }
+}
+
+TEST(PublicStream, ARefusedChangeLeavesItAsItWas) {
+  Stream stream(kFourMicrophones, {beam_at(10, "mvdr")}, on("cpu"));
+  const std::vector<float> plain = beam_of(stream, 1000, [] {});
+  const auto try_changes = [&] {
+    EXPECT_REFUSED(stream.steer(0, 100), "an elevation is from -90 to 90");
+    EXPECT_REFUSED(stream.steer(NAN), "--azimuth: 'nan' is not");
+    EXPECT_REFUSED(stream.adjust(Job("beam steer").set_numbers("azimuth", {0, 90})), "has 1 beam");
+    EXPECT_REFUSED(stream.adjust(Job("beam steer", {{"loading", "1"}})), "--loading cannot change");
+    EXPECT_REFUSED(stream.adjust(Job("beam steer")), "no option of beam steer is given");
+    EXPECT_REFUSED(stream.adjust(Job("scale")), "the stream has no scale; it has beam steer");
+    EXPECT_REFUSED(stream.adjust(beam_at(0), 1), "no occurrence 1");
+    EXPECT_REFUSED(stream.adjust(beam_at(0).then(beam_at(0))), "one filter at a time");
+  };
+  EXPECT_EQ(beam_of(stream, 1000, try_changes), plain);
+  Stream pictures(kSmall, {expression("in(x,y)")}, on("cpu"));
+  EXPECT_REFUSED(pictures.adjust(expression("1")), "apply has no option that can change");
+}
+
+TEST(PublicStream, AdjustsOneFilterOfAChain) {
+  const Job two = beam_at(10).set_number("azimuth", 100);
+  const auto second = [](const char* azimuth) {
+    return Job("beam steer", {{"array", "line:2:0.1"}, {"azimuth", azimuth}});
+  };
+  Stream stream(kFourMicrophones, {two, second("90")}, on("cpu"));
+  stream.adjust(Job("beam steer", {{"azimuth", "20"}}), 1);
+  Stream expected(kFourMicrophones, {two, second("20")}, on("cpu"));
+  EXPECT_EQ(beam_of(stream, 1000, [] {}), beam_of(expected, 1000, [] {}));
+}
+
 Reader reader_of(const std::vector<float>& values) {
   return {kSmall, [&values, next = size_t{0}](const Frames& buffer) mutable {
             int64_t count = 0;

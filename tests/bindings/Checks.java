@@ -78,6 +78,27 @@ public final class Checks {
     assert Job.describeFilters().contains("square-pixels");
   }
 
+  /** The click reaches the second microphone two samples before the first. */
+  static float middleOfClick(FrameStream stream) {
+    float[] sound = new float[16];
+    sound[2 * 3 + 1] = sound[2 * 5] = 1;
+    stream.push(sound);
+    stream.finish();
+    return stream.pullFloats()[4];
+  }
+
+  static void steersAnew() {
+    try (var job = new Job("beam steer").set("array", "line:2:2").set("azimuth", 90);
+        var away = new Job("beam steer").set("azimuth", 180);
+        var stream = new FrameStream(Format.sound(2, 343), job)) {
+      stream.steer(0, 0);
+      refuses(IllegalArgumentException.class, "cannot change", () -> stream.adjust(job));
+      assert middleOfClick(stream) > 0.99;
+      stream.adjust(away);
+      assert middleOfClick(stream) < 0.01;
+    }
+  }
+
   static void runsFiles() {
     try (var hear = new Job("beam simulate").set("array", "respeaker");
         var locate = new Job("beam locate").set("array", "respeaker")) {
@@ -93,6 +114,7 @@ public final class Checks {
     chainsJobsWithTablesFromMemory();
     deinterlacesBytes();
     carriesPropertiesThroughAChain();
+    steersAnew();
     runsFiles();
     System.out.println("passed");
   }

@@ -59,6 +59,28 @@ void carriesPropertiesThroughAChain()
     assert(describeFilters.canFind("square-pixels"));
 }
 
+void steersAnew()
+{
+    auto job = Job("beam steer");
+    job.set("array", "line:2:2").set("azimuth", 90);
+    auto stream = Stream(Format.sound(2, 343), job);
+    // The click reaches the second microphone two samples before the first.
+    float middleOfClick()
+    {
+        float[16] sound = 0;
+        sound[2 * 3 + 1] = sound[2 * 5] = 1;
+        stream.push(sound[]);
+        stream.finish();
+        return stream.pull!float[4];
+    }
+
+    stream.steer(0);
+    refuses("cannot change", stream.adjust(job));
+    assert(middleOfClick > 0.99);
+    stream.adjust(Job("beam steer").set("azimuth", 180));
+    assert(middleOfClick < 0.01);
+}
+
 void runsFiles()
 {
     auto hear = Job("beam simulate"), locate = Job("beam locate");
@@ -74,6 +96,7 @@ void main()
     chainsJobsWithTablesFromMemory();
     deinterlacesBytesAndStepsSmoke();
     carriesPropertiesThroughAChain();
+    steersAnew();
     runsFiles();
     writeln("passed");
 }

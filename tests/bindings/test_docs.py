@@ -9,8 +9,9 @@ import headrace
 import media
 import numpy as np
 import pytest
+import sound_cards
 from doc_inputs import make_inputs_for
-from installed import shell
+from installed import BUILD, shell
 
 CANNOT_RUN = {
     r"^make ": "this suite is a part of `make test`, and the fuzzer runs for minutes",
@@ -27,6 +28,8 @@ SHORTENED = {
     r"--start 10:00 --audio eng": "--start 0.1 --audio 1",
     r"smoke (.*--view)": r"smoke --steps 2 \1",
     r"simulate (.*--view)": r"simulate --seconds 0.1 \1",
+    r" --duration \S+": "",
+    r"(beam \w+ alsa:\S+)": r"\1 --duration 0.5",
     r"(smoke .*--steps) \d+": r"\1 2",
     r"headrace bench\b": "headrace bench --jobs smoke --backend cpu --seconds 0.05",
 }
@@ -109,9 +112,11 @@ PAGES = [media.ROOT / "README.md", *sorted((media.ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", list(filter(samples_in, PAGES)), ids=lambda page: page.name)
-def test_a_pages_samples(page):
+def test_a_pages_samples(page, monkeypatch):
     samples = samples_in(page)
     make_inputs_for(page, "".join(text for _, text in samples))
+    if any("alsa:" in text for _, text in samples):
+        monkeypatch.setenv(*sound_cards.talker_at_a_respeaker(BUILD / "bin").popitem())
     for language, text in samples:
         if language != "python":
             RUNNERS[language](text)

@@ -26,6 +26,26 @@ def test_packets_of_any_size_give_the_whole_arrays_result(backend):
     np.testing.assert_array_equal(np.concatenate(beams), whole)
 
 
+@pytest.mark.parametrize(
+    "aim", [{"azimuth": [200, 300], "elevation": 20}, {"point": [(1, 0, 1), (0, -2, 0.5)]}]
+)
+def test_running_beams_are_steered_anew(backend, aim):
+    sound = random.normal(size=(4000, 4)).astype("f4")
+    options = {"array": "respeaker", "backend": backend}
+    with streams.beam_steer(4, 16000, azimuth=[10, 100], **options) as stream:
+        start = stream.process(sound[:1000])
+        stream.steer(**aim)
+        with pytest.raises(headrace.UsageError, match="has 2 beams"):
+            stream.steer(azimuth=0)
+        with pytest.raises(headrace.UsageError, match=r"^speed_of_sound cannot change"):
+            stream.adjust(Job("beam_steer", speed_of_sound=300))
+        beams = np.concatenate([start, stream.process(sound[1000:], finish=True)])
+    before = headrace.beam_steer(sound, 16000, azimuth=[10, 100], **options)
+    after = headrace.beam_steer(sound, 16000, **aim, **options)
+    np.testing.assert_array_equal(beams[:1000], before[:1000])
+    np.testing.assert_array_equal(beams[3000:], after[3000:])
+
+
 def test_borrowed_buffers_and_views(backend):
     planes = interlaced()
     shapes = [plane.shape[1:] for plane in planes]

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from media import simulate
 
 ARGUMENTS = "@args [ CARD DEV ] @args.CARD.type string @args.DEV.type integer"
 
@@ -30,3 +32,11 @@ def machine(folder, hw=None, default=None):
         'namehint.pcm.array "hw:1,0|ReSpeaker"\n'
     )
     return {"ALSA_CONFIG_PATH": str(configuration)}
+
+
+def talker_at_a_respeaker(folder):
+    """A machine whose card hears a source at 70 degrees, as fast as it is read."""
+    made = simulate("- --array respeaker --direction 70,0 --seconds 0.5 --rate 16000").stdout
+    heard = np.pad(np.frombuffer(made, "f4").reshape(-1, 4), ((0, 0), (1, 1)))
+    (heard * 32768).astype("i2").tofile("heard.raw")
+    return machine(folder)

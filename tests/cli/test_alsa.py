@@ -11,7 +11,7 @@ import pytest
 import sound_cards
 from arrays import assert_same, noise
 from jobs import ending_of, started, wait_until
-from media import HEADRACE, locate, simulate, steer
+from media import HEADRACE, locate, steer
 from scipy.io import wavfile
 from sound_cards import card
 
@@ -126,9 +126,7 @@ def test_ctrl_c_leaves_a_whole_file(expected):
 
 
 def test_a_talker_is_located():
-    made = simulate("- --array respeaker --direction 70,0 --seconds 0.25 --rate", RATE).stdout
-    heard = np.pad(np.frombuffer(made, "f4").reshape(-1, 4), ((0, 0), (1, 1)))
-    environment = machine(card(format="FLOAT_LE"), heard=heard)
+    environment = os.environ | sound_cards.talker_at_a_respeaker(Path(HEADRACE).parent)
     found = locate("alsa:hw:1 --array respeaker --duration 0.25 --json", env=environment).stdout
     assert json.loads(found)["azimuth_deg"] == pytest.approx(70, abs=1)
 

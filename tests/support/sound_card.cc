@@ -41,7 +41,8 @@ struct Card {
   static Card& of(snd_pcm_ioplug_t* plug) { return *static_cast<Card*>(plug->private_data); }
 
   long samples_since(Clock::time_point time) const {
-    return static_cast<long>(std::chrono::duration<double>(Clock::now() - time).count() * plug.rate);
+    return static_cast<long>(std::chrono::duration<double>(Clock::now() - time).count() *
+                             plug.rate);
   }
 
   int start() {

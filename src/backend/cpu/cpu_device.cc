@@ -14,6 +14,7 @@
 #include <cstring>
 #include <fstream>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "backend/cpu/native_module.h"
@@ -76,9 +77,31 @@ struct CpuEvent final : Event {
 
 std::byte* pointer(Address address) { return address.buffer->host_bytes().data() + address.offset; }
 
+// After a pause, oneTBB's workers are asleep. Waking them takes longer than a packet of sound does,
+// and they then spin until long after it. So work stays on its own thread until it proves long.
+class PacketGate {
+ public:
+  bool is_worth_sharing(double cost) {
+    constexpr std::chrono::microseconds kShortestPause(1000);
+    constexpr std::chrono::microseconds kLongestPacket(500);
+    constexpr double kMaxCost = 1 << 19;
+    const auto now = std::chrono::steady_clock::now();
+    if (now - latest_ > kShortestPause) busy_since_ = now;
+    return cost > kMaxCost || now - busy_since_ > kLongestPacket;
+  }
+  void end_launch() { latest_ = std::chrono::steady_clock::now(); }
+
+ private:
+  std::chrono::steady_clock::time_point busy_since_;
+  std::chrono::steady_clock::time_point latest_;
+};
+
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(int threads) : Device(describe_cpu()), threads_(threads), arena_(threads) {}
+  CpuDevice(int threads, bool takes_packets)
+      : Device(describe_cpu()), threads_(threads), arena_(threads) {
+    if (takes_packets) gate_.emplace();
+  }
 
   std::unique_ptr<Buffer> allocate(size_t bytes) override {
     return std::make_unique<HostMemory>(bytes);
@@ -160,7 +183,12 @@ class CpuDevice final : public Device {
     const tbb::blocked_range<size_t> all(0, count,
                                          static_cast<size_t>(std::ceil(kMinCostPerTask / cost)));
     if (threads_ == 1 || !all.is_divisible()) return work(all);
-    arena_.execute([&] { tbb::parallel_for(all, work, partitioner); });
+    if (gate_ && !gate_->is_worth_sharing(cost * static_cast<double>(count))) {
+      work(all);
+    } else {
+      arena_.execute([&] { tbb::parallel_for(all, work, partitioner); });
+    }
+    if (gate_) gate_->end_launch();
   }
 
   void run_waiting() {
@@ -179,6 +207,7 @@ class CpuDevice final : public Device {
 
   int threads_;
   tbb::task_arena arena_;
+  std::optional<PacketGate> gate_;
   size_t banded_rows_ = 0;
   std::vector<CpuLaunch> waiting_;  // for the rest that go band by band with them
   tbb::affinity_partitioner band_partitioner_;
@@ -212,7 +241,11 @@ DeviceInfo describe_cpu() {
 }
 
 std::unique_ptr<Device> open_cpu_device(int threads) {
-  return std::make_unique<CpuDevice>(usable_threads(threads));
+  return std::make_unique<CpuDevice>(usable_threads(threads), false);
+}
+
+std::unique_ptr<Device> open_cpu_device_for_packets(int threads) {
+  return std::make_unique<CpuDevice>(usable_threads(threads), true);
 }
 
 }  // namespace headrace

@@ -15,7 +15,8 @@ void interleave_as_floats(const AVFrame& frame, float zero, float scale, float* 
   const int channels = frame.ch_layout.nb_channels;
   const bool is_planar = av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0;
   for (int channel = 0; channel < channels; ++channel) {
-    const auto* from = reinterpret_cast<const Sample*>(frame.extended_data[is_planar ? channel : 0]);
+    const auto* from =
+        reinterpret_cast<const Sample*>(frame.extended_data[is_planar ? channel : 0]);
     for (int64_t n = 0; n < frame.nb_samples; ++n) {
       const Sample value = from[is_planar ? n : n * channels + channel];
       to[n * channels + channel] = (static_cast<float>(value) - zero) * scale;
@@ -307,16 +308,17 @@ class ContainerRecording final : public Recording {
   void report(TimedTrack::Range jump) const {
     if (jump.second > jump.first)
       return report_silenced(*this, jump.first, jump.second, context_.notices);
-    context_.notices.damage(fmt::format("{}: is damaged at {:.3f} s{}", name,
-                                        static_cast<double>(jump.second) / rate,
-                                        jump.second < jump.first ? ", where its time goes back" : ""));
+    context_.notices.damage(
+        fmt::format("{}: is damaged at {:.3f} s{}", name, static_cast<double>(jump.second) / rate,
+                    jump.second < jump.first ? ", where its time goes back" : ""));
   }
 
   void report_end() const {
     for (const TimedTrack& track : tracks_) {
       const double seconds = static_cast<double>(track.end()) / rate;
       // An edit list may be rounded.
-      const bool is_short = static_cast<double>(stated_length(track).value_or(0)) / rate > seconds + 0.1;
+      const bool is_short =
+          static_cast<double>(stated_length(track).value_or(0)) / rate > seconds + 0.1;
       if (!demuxer_error_.empty()) {
         context_.notices.damage(
             fmt::format("{}: is damaged or cut off ({})", name, demuxer_error_));

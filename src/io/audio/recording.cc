@@ -123,7 +123,8 @@ bool RecordingRequest::is_served_by(int count) const {
 // The ReSpeaker's first channel is its own beam, and its last is what it plays.
 std::vector<int> RecordingRequest::usual_channels(int count) const {
   const bool is_respeaker = lower_case(std::filesystem::path(array).stem().string()) == "respeaker";
-  return is_respeaker && microphones == 4 && count == 6 ? std::vector{1, 2, 3, 4} : std::vector<int>();
+  return is_respeaker && microphones == 4 && count == 6 ? std::vector{1, 2, 3, 4}
+                                                        : std::vector<int>();
 }
 
 // A part that is not decoded costs a plain file nothing.
@@ -161,12 +162,11 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const Recordi
       return open_pcm(std::move(input), *layout, context);
   }
   const bool is_stream = name == kPipeName || !input->size();
-  const bool has_header = is_hdf5 || start.starts_with("fLaC") ||
-                          start.starts_with("RIFF") || start.starts_with("RF64");
+  const bool has_header = is_hdf5 || start.starts_with("fLaC") || start.starts_with("RIFF") ||
+                          start.starts_with("RF64");
   if (has_header && is_stream)
     throw Error("{}: only PCM, raw or in WAV, can be read from a pipe", input->name());
-  if (is_hdf5)
-    return naming(name, [&] { return open_acoular(name, context); });
+  if (is_hdf5) return naming(name, [&] { return open_acoular(name, context); });
   const std::string extension = extension_of(name);
   if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm")) {
     std::unique_ptr<Recording> decoded = open_decoded(name, context);
@@ -175,7 +175,9 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const Recordi
 
   if (!raw.rate || !raw.encoding)
     throw UsageError("{}: raw PCM needs --rate HZ, and --dtype such as i16 or f32", input->name());
-  const int channels = raw.channels > 0 ? raw.channels : request.is_one_of_several ? 1 : request.microphones;
+  const int channels = raw.channels > 0            ? raw.channels
+                       : request.is_one_of_several ? 1
+                                                   : request.microphones;
   return open_pcm(std::move(input), {*raw.encoding, channels, static_cast<double>(*raw.rate)},
                   context);
 }

@@ -59,7 +59,8 @@ class Recording {
   std::optional<int64_t> length;  // none for a pipe or a device; a container's is an estimate
 };
 
-// Whatever libsndfile or libav reads, Acoular's HDF5, or raw PCM. On a pipe, of libsndfile's only WAV.
+// Whatever libsndfile or libav reads, Acoular's HDF5, or raw PCM. On a pipe, of libsndfile's only
+// WAV.
 std::unique_ptr<Recording> open_recording(const std::string& name, const RecordingRequest& request,
                                           const IoContext& context);
 
@@ -81,8 +82,8 @@ std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmL
 
 // If the samples are plain PCM, moves the input to the first of them.
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices);
-// A file that libsndfile decodes, or null if it does not know the format. In FLAC, a damaged stretch
-// becomes silence of its own length.
+// A file that libsndfile decodes, or null if it does not know the format. In FLAC, a damaged
+// stretch becomes silence of its own length.
 std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext& context);
 
 constexpr size_t kSignatureBytes = 12;
@@ -90,7 +91,8 @@ constexpr size_t kSignatureBytes = 12;
 bool starts_like_container(std::string_view start);
 // The sound tracks of a file that libav demuxes. What is lost or damaged becomes silence.
 std::unique_ptr<Recording> open_container(const std::string& path, std::unique_ptr<ByteInput> input,
-                                          const RecordingRequest& request, const IoContext& context);
+                                          const RecordingRequest& request,
+                                          const IoContext& context);
 
 // HDF5 with /time_data. Errors do not name the file.
 std::unique_ptr<Recording> open_acoular(const std::string& path, const IoContext& context);

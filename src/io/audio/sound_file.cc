@@ -139,7 +139,9 @@ void report_if_cut_off(ByteInput& input, const SF_INFO& info, Notices& notices) 
 
 class DecodedRecording final : public Recording {
  public:
-  DecodedRecording(const std::string& path, SoundFile file, const SF_INFO& info, const IoContext& context) : context_(context), file_(std::move(file)) {
+  DecodedRecording(const std::string& path, SoundFile file, const SF_INFO& info,
+                   const IoContext& context)
+      : context_(context), file_(std::move(file)) {
     name = path;
     channels = info.channels;
     rate = info.samplerate;

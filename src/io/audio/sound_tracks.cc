@@ -18,8 +18,9 @@ int channels_in(const AVStream* track) { return track->codecpar->ch_layout.nb_ch
 std::string tracks_text(std::span<AVStream* const> tracks) {
   std::vector<std::string> lines;
   for (const AVStream* track : tracks) {
-    lines.push_back(fmt::format("{}: {}, {} at {} Hz", lines.size() + 1,
-                                avcodec_get_name(track->codecpar->codec_id), counted(channels_in(track), "channel"), track->codecpar->sample_rate));
+    lines.push_back(fmt::format(
+        "{}: {}, {} at {} Hz", lines.size() + 1, avcodec_get_name(track->codecpar->codec_id),
+        counted(channels_in(track), "channel"), track->codecpar->sample_rate));
   }
   return fmt::format("its sound tracks are ({})", fmt::join(lines, "; "));
 }
