@@ -29,12 +29,16 @@ def two_talkers(array: str, rate: int, seconds: int) -> Sound:
     times = np.arange(seconds * rate)[:, None] / rate
     sound = np.zeros((), np.float32)
     for seed, azimuth in enumerate((30, 200)):
-        heard = headrace.beam_simulate(seconds, rate, array=array, direction=(azimuth, 10), seed=seed)
+        heard = headrace.beam_simulate(
+            seconds, rate, array=array, direction=(azimuth, 10), seed=seed
+        )
         sound = sound + heard * np.maximum(np.sin(times * (2 + seed)) + 0.5, 0.02)
     return sound.astype(np.float32)
 
 
-def time_packets(process: Callable[[Sound], Sound], packets: list[Sound]) -> tuple[str, list[Sound]]:
+def time_packets(
+    process: Callable[[Sound], Sound], packets: list[Sound]
+) -> tuple[str, list[Sound]]:
     """The figures leave out the first second."""
     results, microseconds, cpu_seconds = [], [], []
     first = time.perf_counter()

@@ -167,8 +167,15 @@ class OpenStream {
 };
 
 // A packet of sound in, and sound out, in one call: with cold caches, each further call through
-// Python takes as long as the beam does. It gives the warnings too.
-auto exchange_sound(const OpenStream& open, const Sound& packet, int beams) {
+// Python takes as long as the beam does. It gives the warnings too, or None for anything but
+// aligned float32 of up to `most` samples of these channels.
+nb::object exchange_sound(const OpenStream& open, nb::handle given, size_t most, size_t microphones,
+                          int beams) {
+  Sound packet;
+  if (!nb::try_cast(given, packet, false) || packet.shape(0) > most ||
+      packet.shape(1) != microphones ||
+      reinterpret_cast<uintptr_t>(packet.data()) % sizeof(float) != 0)
+    return nb::none();
   const auto plane_of = [](const float* samples, size_t channels, int64_t step, int64_t across) {
     constexpr int64_t kBytes = sizeof(float);
     return Plane{const_cast<float*>(samples),
@@ -193,7 +200,7 @@ auto exchange_sound(const OpenStream& open, const Sound& packet, int beams) {
   const nb::capsule owner(results.release(), [](void* kept) noexcept {
     delete static_cast<std::vector<float>*>(kept);
   });
-  return std::pair(
+  return nb::make_tuple(
       nb::ndarray<nb::numpy, float>(samples, {count, static_cast<size_t>(beams)}, owner),
       bytes_of(warnings));
 }

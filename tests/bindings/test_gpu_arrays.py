@@ -95,6 +95,13 @@ def test_the_other_jobs(gpu):
     beam = headrace.beam_steer(gpu.upload(sound), 16000, array="respeaker", azimuth=90)
     expected = headrace.beam_steer(sound, 16000, array="respeaker", azimuth=90)
     np.testing.assert_allclose(fetched(gpu, beam), expected, atol=1e-5)
+    # The stream starts on the CPU, and goes where its sound is.
+    with headrace.streams.beam_steer(4, 16000, array="respeaker", azimuth=0) as stream:
+        stream.steer(90)
+        assert stream.backend == "cpu"
+        steered = stream.process(gpu.upload(sound), finish=True)
+        assert stream.backend == "cuda"
+    assert abs(steered - beam).max() < 1e-5
     found = headrace.beam_locate(gpu.upload(sound), 16000, array="respeaker")
     assert round(found[0]["azimuth_deg"]) == 90
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import headrace
@@ -49,6 +50,11 @@ def test_the_d_examples_beam_hears_its_tone():
     across = abs(np.exp(2j * np.pi * 1500 * np.arange(8) * 0.04 / 343).mean())
     decibels = int(re.search(r"(\d+) dB", run_d(EXAMPLES / "d/steer.d"))[1])
     assert decibels == round(-20 * np.log10(across))
+
+
+def test_the_python_examples_beam_keeps_its_source():
+    printed = shell(f"{sys.executable} {EXAMPLES}/steer_live.py").decode()
+    assert re.findall(r"(\S+) dB", printed) == ["-20"] * 3
 
 
 def test_the_java_binding():

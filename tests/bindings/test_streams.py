@@ -46,6 +46,22 @@ def test_running_beams_are_steered_anew(backend, aim):
     np.testing.assert_array_equal(beams[3000:], after[3000:])
 
 
+def test_a_packet_may_lie_in_memory_in_any_way():
+    sound = random.normal(size=(160, 4)).astype("f4")
+    records = np.zeros(160, [("flag", "u1"), ("sound", "f4", 4)])
+    records["sound"] = sound
+    frozen = np.frombuffer(sound.tobytes(), "f4").reshape(160, 4)
+    others = [np.asfortranarray(sound), sound.astype(">f4"), sound.astype("f8"), records["sound"]]
+    with streams.beam_steer(4, 16000, array="respeaker", azimuth=40) as stream:
+        expected = stream.process(sound, finish=True)
+        for packet in (frozen, *others):
+            np.testing.assert_array_equal(
+                np.vstack([stream.process(packet), stream.finish()]), expected
+            )
+        with pytest.raises(headrace.UsageError, match="has the shape"):
+            stream.process(sound[:, :3])
+
+
 def test_borrowed_buffers_and_views(backend):
     planes = interlaced()
     shapes = [plane.shape[1:] for plane in planes]

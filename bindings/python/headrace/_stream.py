@@ -17,8 +17,6 @@ from headrace._properties import Properties
 from headrace._settings import native_job, text_of
 from headrace.options import Numbers, Placement, Rate
 
-_FLOAT32 = np.dtype(np.float32)
-
 
 def sound_in(sound: Any) -> _arrays.Array:
     array = _arrays.as_array(sound)
@@ -28,16 +26,6 @@ def sound_in(sound: Any) -> _arrays.Array:
     if "float" not in name:
         raise TypeError(f"the sound is {name}; divide it by its full scale, to lie from -1 to 1")
     return array if name == "float32" else _arrays.as_float32(array)
-
-
-def _is_packet(frames: Frames, shape: tuple[int, ...], most: int) -> bool:
-    return (
-        type(frames) is np.ndarray
-        and frames.dtype is _FLOAT32
-        and frames.shape[1:] == shape
-        and len(frames) <= most
-        and frames.flags.aligned
-    )
 
 
 class Stream:
@@ -91,7 +79,7 @@ class Stream:
         output, axes, self.batch, self.backend = self._native.describe()
         self._output = Layout.of_results(output, axes, self._input)
         is_filter = self._input.kind == self._output.kind == "sound"
-        self._beams = axes[0] if is_filter else 0
+        self._packets = (self.batch, self._input.shapes[0][0], axes[0]) if is_filter else None
         self.rate, self.times = output.rate, np.empty(0)
         self._warn()
 
@@ -124,12 +112,14 @@ class Stream:
         which they fill, and any that do not fit wait for the next pull.
         """
         is_plain = times is None and out is None and not finish
-        if is_plain and self._beams and _is_packet(frames, self._input.shapes[0], self.batch):
-            self._make = np.empty
-            sound, messages = self._native.exchange_sound(frames, self._beams)
-            if messages:
-                warn_of(messages)
-            return sound
+        if is_plain and self._packets and type(frames) is np.ndarray:
+            most, microphones, beams = self._packets
+            if exchanged := self._native.exchange_sound(frames, most, microphones, beams):
+                self._make = np.empty
+                sound, messages = exchanged
+                if messages:
+                    warn_of(messages)
+                return sound
         held = self._take(frames, lend)
         has_rate = self._input.kind != "nothing"
         expected = math.ceil(held.count * self.rate / self._input_rate) if has_rate else 0
