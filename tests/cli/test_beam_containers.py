@@ -97,6 +97,11 @@ def test_lossy_sound_keeps_its_timing_and_its_order(name, codec):
     assert (found - plain).std() < 0.15 * plain.std()
 
 
+def test_fragmented_mp4_is_not_taken_for_damaged():
+    ffmpeg(raw(FOUR), VIDEO, "-c:a aac -movflags frag_keyframe+empty_moov a.mp4")
+    assert len(beams("a.mp4")[0]) >= LENGTH
+
+
 def test_a_microphone_in_the_lfe_channel_is_named():
     ffmpeg(raw(noise((4800, 6), "i2")), "-c:a aac a.m4a")
     assert "channel 3, counted from 0, is aac's LFE" in beams("a.m4a", microphones=6)[1]

@@ -128,7 +128,10 @@ class TimedTrack {
     const std::optional<double> time = time_of(frame.best_effort_timestamp);
     if (!start_) start_ = time.value_or(0);
     const int64_t jump = time && next_time_ ? jump_to(*time, *time - *next_time_, frame) : 0;
-    if (jump != 0 || has_lost_packets_) jumps_.emplace_back(end_, end_ + jump);
+    // Fragmented MP4 has no edit list, and stretches the encoder's first packet instead.
+    const bool follows_priming = end_ == frame.nb_samples && is_lossy(*stream_);
+    if ((jump != 0 && !follows_priming) || has_lost_packets_)
+      jumps_.emplace_back(end_, end_ + jump);
     has_lost_packets_ = false;
     pieces_.push_back({end_ + jump, floats_of(frame)});
     held_values_ += pieces_.back().samples.size();
@@ -227,6 +230,11 @@ class ContainerRecording final : public Recording {
     const int status =
         media::open_input(container, media::file_url(path), options, context_.follows_links);
     container_.reset(container);
+    if (status == AVERROR_INVALIDDATA || status == AVERROR_EOF) {
+      const std::string logged = media::take_logged_error();
+      throw Error("cannot be read as sound: its format is unknown, or its header is damaged{}",
+                  logged.empty() ? "" : " (" + logged + ")");
+    }
     media::check(status, "cannot be read as sound");
     // Complaints about a header that opens are harmless.
     media::take_demuxer_error();

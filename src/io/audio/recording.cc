@@ -168,9 +168,13 @@ std::unique_ptr<Recording> open_recording(const std::string& name, const Recordi
     throw Error("{}: only PCM, raw or in WAV, can be read from a pipe", input->name());
   if (is_hdf5) return naming(name, [&] { return open_acoular(name, context); });
   const std::string extension = extension_of(name);
-  if (has_header || (!is_stream && !raw.rate && extension != "raw" && extension != "pcm")) {
-    std::unique_ptr<Recording> decoded = open_decoded(name, context);
-    return decoded ? std::move(decoded) : open_container(name, std::move(input), request, context);
+  if (has_header) return open_decoded(name, context);
+  if (!is_stream && !raw.rate && extension != "raw" && extension != "pcm") {
+    try {
+      return open_decoded(name, context);
+    } catch (const Error&) {
+      return open_container(name, std::move(input), request, context);
+    }
   }
 
   if (!raw.rate || !raw.encoding)

@@ -82,8 +82,7 @@ std::unique_ptr<Recording> open_pcm(std::unique_ptr<ByteInput> input, const PcmL
 
 // If the samples are plain PCM, moves the input to the first of them.
 std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices);
-// A file that libsndfile decodes, or null if it does not know the format. In FLAC, a damaged
-// stretch becomes silence of its own length.
+// A file that libsndfile decodes. In FLAC, a damaged stretch becomes silence of its own length.
 std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext& context);
 
 constexpr size_t kSignatureBytes = 12;

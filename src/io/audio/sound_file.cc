@@ -139,9 +139,10 @@ void report_if_cut_off(ByteInput& input, const SF_INFO& info, Notices& notices) 
 
 class DecodedRecording final : public Recording {
  public:
-  DecodedRecording(const std::string& path, SoundFile file, const SF_INFO& info,
-                   const IoContext& context)
-      : context_(context), file_(std::move(file)) {
+  DecodedRecording(const std::string& path, const IoContext& context) : context_(context) {
+    SF_INFO info{};
+    file_.reset(sf_open(path.c_str(), SFM_READ, &info));
+    if (!file_) throw Error("{}: cannot be read as sound: {}", path, sf_strerror(nullptr));
     name = path;
     channels = info.channels;
     rate = info.samplerate;
@@ -227,7 +228,7 @@ class DecodedRecording final : public Recording {
   }
 
   IoContext context_;
-  SoundFile file_;  // none after the end
+  SoundFile file_{nullptr, sf_close};  // none after the end
   int container_ = 0;
   int64_t done_ = 0;
   int64_t silent_until_ = 0;
@@ -271,11 +272,7 @@ std::optional<PcmLayout> read_wave_header(ByteInput& input, Notices& notices) {
 }
 
 std::unique_ptr<Recording> open_decoded(const std::string& path, const IoContext& context) {
-  SF_INFO info{};
-  SoundFile file(sf_open(path.c_str(), SFM_READ, &info), sf_close);
-  if (file) return std::make_unique<DecodedRecording>(path, std::move(file), info, context);
-  if (sf_error(nullptr) == SF_ERR_UNRECOGNISED_FORMAT) return nullptr;
-  throw Error("{}: cannot be read as sound: {}", path, sf_strerror(nullptr));
+  return std::make_unique<DecodedRecording>(path, context);
 }
 
 }  // namespace headrace::audio
