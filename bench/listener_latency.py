@@ -60,7 +60,7 @@ def time_beam(packets: list[Sound], rate: int, options: dict[str, Any]) -> str:
     with headrace.streams.beam_steer(packets[0].shape[1], rate, **options) as stream:
         figures, results = time_packets(stream.process, packets)
         beams = np.concatenate([*results, stream.finish()])
-        whole = options | {"backend": stream.backend}
+        whole: Any = options | {"backend": stream.backend}
         np.testing.assert_array_equal(beams, headrace.beam_steer(np.vstack(packets), rate, **whole))
         return f"{stream.backend} | {figures}"
 

@@ -122,6 +122,16 @@ def test_the_tracks_that_fit_the_array_are_taken(expected, name, parts, note):
     assert note in messages
 
 
+def test_a_track_that_starts_late_begins_with_silence():
+    late = raw(FOUR[4800:, 2:], "late.raw")
+    ffmpeg(raw(FOUR[:, :2]), "-itsoffset 0.1", late, "-map 0 -map 1 -c copy a.mkv")
+    found, messages = beams("a.mkv")
+    samples = FOUR.copy()
+    samples[:4800, 2:] = 0
+    assert_same(found, beams_of(samples))
+    assert "start 0.100 s apart" in messages
+
+
 def test_a_doubt_is_settled_by_tracks(expected):
     write_tracks("a.mkv", [FOUR[:, 2:], FOUR[::-1], FOUR[:, :2]])
     assert "2: pcm_s16le, 4 channels at 48000 Hz" in beams("a.mkv", status=2)[1]

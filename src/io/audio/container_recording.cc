@@ -279,7 +279,12 @@ class ContainerRecording final : public Recording {
     for (TimedTrack& track : tracks_) {
       const double delay = track.start().value_or(first) - first;
       if (delay > 3600 * rate) throw Error("its sound tracks start over an hour apart");
-      if (delay >= 1) track.delay_by(std::llround(delay));
+      track.delay_by(std::llround(delay));
+      if (delay < 1 || track.tick() <= 1) continue;
+      context_.notices.warn(fmt::format(
+          "{}: its tracks start {:.3f} s apart, by timestamps that are too coarse to keep the "
+          "microphones in phase",
+          name, delay / rate));
     }
   }
 
