@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from headrace import _arrays, _native
 from headrace._collector import Collector
-from headrace._job import Chain, Finding, parse_findings, steps_of
+from headrace._job import Chain, Finding, Job, parse_findings, steps_of
 from headrace._layout import Frames, Layout, Shape, arrays_in
 from headrace._messages import UsageError, warn_of
 from headrace._properties import Properties
 from headrace._settings import native_job, text_of
-from headrace.options import Placement, Rate
-
-_FLOAT32 = np.dtype(np.float32)
+from headrace.options import Numbers, Placement, Rate
 
 
 def sound_in(sound: Any) -> _arrays.Array:
@@ -28,16 +26,6 @@ def sound_in(sound: Any) -> _arrays.Array:
     if "float" not in name:
         raise TypeError(f"the sound is {name}; divide it by its full scale, to lie from -1 to 1")
     return array if name == "float32" else _arrays.as_float32(array)
-
-
-def _is_packet(frames: Frames, shape: tuple[int, ...], most: int) -> bool:
-    return (
-        type(frames) is np.ndarray
-        and frames.dtype is _FLOAT32
-        and frames.shape[1:] == shape
-        and len(frames) <= most
-        and frames.flags.aligned
-    )
 
 
 class Stream:
@@ -91,7 +79,7 @@ class Stream:
         output, axes, self.batch, self.backend = self._native.describe()
         self._output = Layout.of_results(output, axes, self._input)
         is_filter = self._input.kind == self._output.kind == "sound"
-        self._beams = axes[0] if is_filter else 0
+        self._packets = (self.batch, self._input.shapes[0][0], axes[0]) if is_filter else None
         self.rate, self.times = output.rate, np.empty(0)
         self._warn()
 
@@ -124,12 +112,14 @@ class Stream:
         which they fill, and any that do not fit wait for the next pull.
         """
         is_plain = times is None and out is None and not finish
-        if is_plain and self._beams and _is_packet(frames, self._input.shapes[0], self.batch):
-            self._make = np.empty
-            sound, messages = self._native.exchange_sound(frames, self._beams)
-            if messages:
-                warn_of(messages)
-            return sound
+        if is_plain and self._packets and type(frames) is np.ndarray:
+            most, microphones, beams = self._packets
+            if exchanged := self._native.exchange_sound(frames, most, microphones, beams):
+                self._make = np.empty
+                sound, messages = exchanged
+                if messages:
+                    warn_of(messages)
+                return sound
         held = self._take(frames, lend)
         has_rate = self._input.kind != "nothing"
         expected = math.ceil(held.count * self.rate / self._input_rate) if has_rate else 0
@@ -159,6 +149,25 @@ class Stream:
         """Gives the last results, and takes back what is borrowed. A push then starts afresh."""
         self._native.finish()
         return self.pull()
+
+    def adjust(self, changes: Job, *, occurrence: int = 0) -> None:
+        """Gives a filter's options the values in `changes`, from the next frame that is pushed.
+
+        `occurrence` picks among several filters of that name. A refusal changes nothing.
+        """
+        if not isinstance(changes, Job):
+            raise TypeError("the changes must be a headrace.Job")
+        self._native.adjust(native_job(changes.name, changes.options), occurrence)
+
+    def steer(
+        self,
+        azimuth: Numbers | Sequence[Numbers] | None = None,
+        elevation: Numbers | Sequence[Numbers] | None = None,
+        *,
+        point: Numbers | Sequence[Numbers] | None = None,
+    ) -> None:
+        """Turns the beams of beam_steer, without a click. Their number stays the same."""
+        self.adjust(Job("beam steer", azimuth=azimuth, elevation=elevation, point=point))
 
     def borrow(self) -> Frames:
         """A pinned buffer for a batch. Pushing it, or its start, copies nothing and returns it.
@@ -203,6 +212,9 @@ class Stream:
         # With no frames it is still pushed, in case it is borrowed.
         for first in range(0, max(held.count, 1), self.batch):
             self._native.push(held, first, self.batch, stamps)
+            if self.backend == "cpu" and self._make is not np.empty:
+                # Sound that lies on a GPU takes the stream there.
+                self.backend = self._native.describe()[3]
             yield first + self.batch >= held.count
 
     def _results_of(self, collector: Collector, wait: bool) -> Frames:
