@@ -7,8 +7,10 @@ import h5py
 import media
 import mrcfile
 import numpy as np
+import talkers
 import tifffile
 from scipy import sparse
+from scipy.io import wavfile
 
 SCAN = np.random.default_rng(0).normal(size=(3, 500, 432))
 MAP = np.indices((20, 30))
@@ -58,7 +60,13 @@ def weights(name):
     sparse.save_npz(name, sparse.eye(500 * 256, 500 * 432, format="csr"), compressed=False)
 
 
+def meeting(name):
+    images = [talkers.in_free_space(talkers.voice(n, 2), 180 + 45 * n) for n in (0, 1)]
+    wavfile.write(name, 16_000, talkers.recording(images))
+
+
 INPUTS = {
+    "meeting.wav": meeting,
     "tape.avi": tape("720x576", 0.16, "-pix_fmt yuv420p -c:v dvvideo -c:a pcm_s16le -ac 2"),
     "tapes/": folder_of_tapes,
     "VIDEO_TS": disc,
@@ -72,9 +80,6 @@ INPUTS = {
     "door.mkv": camera,
     "rig.mp4": camera,
     "rig.jpg": lambda name: media.ffmpeg(media.pattern("640x480"), "-frames:v 1", name),
-    "room.wav": lambda name: media.simulate(
-        name, "--array respeaker --direction 30,0 --rate 16000"
-    ),
     "scan.raw": SCAN.tofile,
     "scan.npy": lambda name: np.save(name, SCAN),
     "scan.tif": lambda name: tifffile.imwrite(name, SCAN, photometric="minisblack"),

@@ -19,7 +19,7 @@ def follow(sound, *arguments, places=RESPEAKER, rate=RATE):
     """The channels, with their tracks and the job's messages."""
     wavfile.write("in.wav", rate, sound)
     np.savetxt("mics.csv", places, delimiter=",", fmt="%.6f")
-    result = steer("in.wav out.wav --array mics.csv --tracks - --overwrite --follow", *arguments)
+    result = steer("in.wav out.wav --array mics.csv --talkers - --overwrite --follow", *arguments)
     result.channels = wavfile.read("out.wav")[1].reshape(len(sound), -1).T
     result.tracks = [json.loads(line) for line in result.stdout.splitlines()]
     return result
@@ -131,7 +131,7 @@ def test_batches_ranges_and_pipes_change_nothing(look_ahead):
     flags = f"--array mics.csv --follow 2 --look-ahead {look_ahead}"
     piped = steer("- -", flags, "--batch 100", input=Path("in.wav").read_bytes())
     assert_same(np.frombuffer(piped.stdout, "f4").reshape(-1, 2), whole.channels.T)
-    steer("in.wav part.wav --start 0.5 --end 1 --tracks part.jsonl", flags)
+    steer("in.wav part.wav --start 0.5 --end 1 --talkers part.jsonl", flags)
     assert_same(wavfile.read("part.wav")[1], part(whole.channels, 0.5, 1).T)
     lines = [json.loads(line) for line in Path("part.jsonl").read_text().splitlines()]
     assert lines == [line for line in whole.tracks if 0.5 <= line["time_s"] < 1]
@@ -142,8 +142,8 @@ def test_batches_ranges_and_pipes_change_nothing(look_ahead):
     [
         ("--follow 4", "4 microphones can separate at most 3 talkers"),
         ("--follow 2 --azimuth 30", "--azimuth"),
-        ("--azimuth 30 --tracks t.jsonl", "--follow"),
-        ("--follow --tracks out.wav", "two outputs"),
+        ("--azimuth 30 --talkers t.jsonl", "--follow"),
+        ("--follow --talkers out.wav", "two outputs"),
     ],
 )
 def test_mistakes(flags, cause):

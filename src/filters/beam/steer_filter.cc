@@ -1,4 +1,4 @@
-#include "filters/beam/following/track_log.h"
+#include "filters/beam/following/talker_log.h"
 #include "filters/beam/geometry/microphones.h"
 #include "filters/beam/listening.h"
 #include "filters/beam/steering/aims.h"
@@ -32,7 +32,7 @@ class SteerFilter final : public ListeningFilter {
         .by_default("1 for a file, and 0 for a pipe or a device")
         .needs("follow");
     options
-        .add("tracks", Option::Type::output, tracks_path_, &Setting::text,
+        .add("talkers", Option::Type::output, talkers_path_, &Setting::text,
              "Where each followed talker is, as lines of JSON; - prints them")
         .needs("follow");
     options.choice("method", is_mvdr_, {{"delay-and-sum", false}, {"mvdr", true}},
@@ -81,31 +81,31 @@ class SteerFilter final : public ListeningFilter {
       throw UsageError("--follow {}: an array of {} can separate at most {}", followed_,
                        counted(needs.channels, "microphone"), counted(most, "talker"));
     }
-    if (tracks_path_ == "-") {
-      tracks_ = environment.open_findings();
-    } else if (!tracks_path_.empty()) {
-      environment.reserve_outputs({tracks_path_});
-      tracks_ = environment.open_text(tracks_path_);
+    if (talkers_path_ == "-") {
+      talkers_ = environment.open_findings();
+    } else if (!talkers_path_.empty()) {
+      environment.reserve_outputs({talkers_path_});
+      talkers_ = environment.open_text(talkers_path_);
     }
     return needs;
   }
 
   void plan_following(Plan& plan, const FilterInput& input, Scene& scene) const {
     const auto log =
-        std::make_shared<TrackLog>(tracks_.get(), followed_, scene.rate, input.first,
-                                   input.length ? input.first + *input.length : INT64_MAX);
+        std::make_shared<TalkerLog>(talkers_.get(), followed_, scene.rate, input.first,
+                                    input.length ? input.first + *input.length : INT64_MAX);
     const FollowOptions options{followed_, look_ahead_.value_or(input.can_read_twice ? 1 : 0),
-                                mvdr_.block, std::bind_front(&TrackLog::add, log)};
+                                mvdr_.block, std::bind_front(&TalkerLog::add, log)};
     // It reads from the start of the recording.
     add_beams(plan, input,
               Follower(microphones_, scene.rate, options, {&input.notices, input.channels}));
     plan.finish = [this, log, &notices = input.notices, finish = plan.finish] {
-      if (tracks_) tracks_->commit();
+      if (talkers_) talkers_->commit();
       log->tell_summary(notices);
       return finish();
     };
     scene.beams = log->targets();
-    scene.followed = std::bind_front(&TrackLog::targets, log);
+    scene.followed = std::bind_front(&TalkerLog::targets, log);
     scene.retarget = [](const std::vector<Target>& /*targets*/) -> Retarget::result_type {
       throw UsageError("with --follow, the beams steer themselves");
     };
@@ -156,8 +156,8 @@ class SteerFilter final : public ListeningFilter {
   MvdrOptions mvdr_;
   int followed_ = 0;
   std::optional<double> look_ahead_;
-  std::string tracks_path_;
-  std::unique_ptr<TextOutput> tracks_;
+  std::string talkers_path_;
+  std::unique_ptr<TextOutput> talkers_;
 };
 
 }  // namespace

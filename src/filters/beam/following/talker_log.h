@@ -6,10 +6,10 @@
 namespace headrace::beam {
 
 // Tells where each channel's talker is: a line of JSON ten times a second, and a summary.
-class TrackLog {
+class TalkerLog {
  public:
   // `lines` may be null. Only the samples from `first` up to `end` are told of.
-  TrackLog(TextOutput* lines, int channels, double rate, int64_t first, int64_t end)
+  TalkerLog(TextOutput* lines, int channels, double rate, int64_t first, int64_t end)
       : lines_(lines), rate_(rate), first_(first), end_(end), channels_(channels) {}
 
   void add(int64_t sample, std::span<const Talker> talkers);

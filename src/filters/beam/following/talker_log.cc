@@ -1,15 +1,15 @@
-#include "filters/beam/following/track_log.h"
+#include "filters/beam/following/talker_log.h"
 
 #include "base/text.h"
 
 namespace headrace::beam {
 namespace {
 
-constexpr int kTracksVersion = 1;
+constexpr int kTalkersVersion = 1;
 
 }  // namespace
 
-void TrackLog::add(int64_t sample, std::span<const Talker> talkers) {
+void TalkerLog::add(int64_t sample, std::span<const Talker> talkers) {
   if (sample < first_ || sample >= end_) return;
   const double time = static_cast<double>(sample) / rate_;
   const auto tenth = static_cast<int64_t>(10 * time);
@@ -25,19 +25,19 @@ void TrackLog::add(int64_t sample, std::span<const Talker> talkers) {
     text += fmt::format(
         R"({{"version": {}, "time_s": {:.3f}, "channel": {}, "talker": {}, "azimuth_deg": {:.1f}, "elevation_deg": {:.1f}, "activity": {:.2f}}})"
         "\n",
-        kTracksVersion, time, c, talker.serial, bearing.rounded_azimuth(1),
+        kTalkersVersion, time, c, talker.serial, bearing.rounded_azimuth(1),
         to_decimals(bearing.elevation(), 1), talker.activity);
   }
   if (!text.empty() && lines_->has_room(text.size())) lines_->write(text);
 }
 
-std::vector<Target> TrackLog::targets() const {
+std::vector<Target> TalkerLog::targets() const {
   std::vector<Target> targets;
   for (const Channel& channel : channels_) targets.push_back({channel.latest.direction, true});
   return targets;
 }
 
-void TrackLog::tell_summary(Notices& notices) const {
+void TalkerLog::tell_summary(Notices& notices) const {
   for (size_t c = 0; c < channels_.size(); ++c) {
     const auto& [latest, count] = channels_[c];
     const Bearing bearing{latest.direction};
