@@ -353,9 +353,16 @@ class MeasureFiles(Measure, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRu
 
 class _BeamSteerInput(TypedDict, total=False):
     channels: Text
+    tracks: Text
     rate: int
     dtype: DTypeLike
     input_channels: int
+
+
+class _BeamSteerRange(TypedDict, total=False):
+    start: float | str
+    end: float | str
+    duration: float | str
 
 
 class _BeamSteerRunning(TypedDict, total=False):
@@ -369,6 +376,9 @@ class BeamSteer(Placement, total=False):
     azimuth: Numbers | Sequence[Numbers]
     elevation: Numbers | Sequence[Numbers]
     point: Numbers | Sequence[Numbers]
+    follow: int
+    look_ahead: float | str
+    talkers: Name
     method: Literal["delay-and-sum", "mvdr"]
     loading: float
     memory: float | str
@@ -379,7 +389,7 @@ class BeamSteer(Placement, total=False):
     calibration: Table
 
 
-class BeamSteerFiles(BeamSteer, _BeamSteerInput, _RestoreRange, _BeamSteerRunning, total=False):
+class BeamSteerFiles(BeamSteer, _BeamSteerInput, _BeamSteerRange, _BeamSteerRunning, total=False):
     pass
 
 
@@ -392,30 +402,38 @@ class _BeamMapOutput(TypedDict, total=False):
 
 class BeamMap(Placement, total=False):
     grid: Numbers
-    method: Literal["conventional", "time", "mvdr", "music", "clean-sc"]
+    method: Literal["conventional", "time", "mvdr", "music", "clean-sc", "damas", "orthogonal", "functional"]
     steering: Literal["true-level", "true-location", "classic", "inverse"]
     diagonal: Literal["auto", "remove", "keep"]
     loading: float
     sources: int
     damping: float
     iterations: int
+    exponent: float
     every: float | str
     frequencies: Numbers
     block: int
-    band: float
+    band: Numbers | Sequence[Numbers]
     bands_per_octave: int
+    weighting: Literal["none", "z", "a"]
     window: Literal["hann", "hanning", "rectangular", "hamming", "blackman", "bartlett"]
     overlap: float
+    sector: Numbers | Sequence[Numbers]
     array: Table
     array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
     speed_of_sound: float
     calibration: Table
 
 
-class BeamMapFiles(BeamMap, _BeamSteerInput, _RestoreRange, _BeamMapOutput, _BeamSteerRunning, total=False):
+class BeamMapFiles(BeamMap, _BeamSteerInput, _BeamSteerRange, _BeamMapOutput, _BeamSteerRunning, total=False):
+    table: Name
+    plot: Name
     dynamic_range: float
     top: float
-    seen_from: Literal["front", "behind"]
+    seen_from: Literal["auto", "front", "behind"]
+    photo: Name | Mapping[str, Any]
+    field_of_view: float
+    photo_extent: Numbers
 
 
 class BeamLocate(Placement, total=False):
@@ -432,7 +450,7 @@ class BeamLocate(Placement, total=False):
     calibration: Table
 
 
-class BeamLocateFiles(BeamLocate, _BeamSteerInput, _RestoreRange, _BeamSteerRunning, total=False):
+class BeamLocateFiles(BeamLocate, _BeamSteerInput, _BeamSteerRange, _BeamSteerRunning, total=False):
     pass
 
 
