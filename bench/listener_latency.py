@@ -60,9 +60,11 @@ def time_beam(packets: list[Sound], rate: int, options: dict[str, Any]) -> str:
     with headrace.streams.beam_steer(packets[0].shape[1], rate, **options) as stream:
         figures, results = time_packets(stream.process, packets)
         beams = np.concatenate([*results, stream.finish()])
-        whole: Any = options | {"backend": stream.backend}
-        np.testing.assert_array_equal(beams, headrace.beam_steer(np.vstack(packets), rate, **whole))
-        return f"{stream.backend} | {figures}"
+    # A follower looks ahead in a whole array, so the check is another stream.
+    options = options | {"backend": stream.backend}
+    with headrace.streams.beam_steer(packets[0].shape[1], rate, **options) as at_once:
+        np.testing.assert_array_equal(beams, at_once.process(np.vstack(packets), finish=True))
+    return f"{stream.backend} | {figures}"
 
 
 def main() -> None:
@@ -80,9 +82,8 @@ def main() -> None:
         limit, _ = time_packets(lambda packet: packet.mean(axis=1), packets)
         print(f"{row} | NumPy's mean | | {limit} |", flush=True)
         for name in arguments.beams:
-            if BEAMS[name].keys() <= headrace.options.BeamSteer.__annotations__.keys():
-                options = BEAMS[name] | {"array": array, "backend": arguments.backend}
-                print(f"{row} | {name} | {time_beam(packets, rate, options)} |", flush=True)
+            options = BEAMS[name] | {"array": array, "backend": arguments.backend}
+            print(f"{row} | {name} | {time_beam(packets, rate, options)} |", flush=True)
 
 
 if __name__ == "__main__":

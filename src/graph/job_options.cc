@@ -166,8 +166,8 @@ void JobOptions::declare_sound_input() {
            "Each microphone's channel, from 0, as in 1-4")
       .shown_as("LIST");
   table
-      .add("tracks", Type::text, sound_tracks, read_sound_tracks,
-           "Of a MOV, MP4 or MKV file, from 1, side by side")
+      .add("audio", Type::text, sound_tracks, read_sound_tracks,
+           "Sound tracks of a MOV, MP4 or MKV file, from 1, side by side")
       .shown_as("LIST")
       .by_default("those that fit the array");
   table.integer("rate", pcm.rate, 1, 10'000'000, "Samples a second of raw PCM or an alsa: device")

@@ -132,11 +132,11 @@ def test_a_track_that_starts_late_begins_with_silence():
     assert "start 0.100 s apart" in messages
 
 
-def test_a_doubt_is_settled_by_tracks(expected):
+def test_a_doubt_is_settled_by_naming_tracks(expected):
     write_tracks("a.mkv", [FOUR[:, 2:], FOUR[::-1], FOUR[:, :2]])
     assert "2: pcm_s16le, 4 channels at 48000 Hz" in beams("a.mkv", status=2)[1]
-    assert_same(beams("a.mkv --tracks 3,1")[0], expected)
-    assert "has no track 4" in beams("a.mkv --tracks 4", status=2)[1]
+    assert_same(beams("a.mkv --audio 3,1")[0], expected)
+    assert "has no track 4" in beams("a.mkv --audio 4", status=2)[1]
 
 
 def test_a_file_without_sound_is_refused():

@@ -45,7 +45,7 @@ std::set<TrackGroup> likely_groups(std::span<AVStream* const> tracks) {
 
 TrackGroup fitting_group(std::span<AVStream* const> tracks, const RecordingRequest& request) {
   if (request.microphones == 0) {
-    throw UsageError("{}; --tracks picks some, as in --tracks 1", tracks_text(tracks));
+    throw UsageError("{}; --audio picks some, as in --audio 1", tracks_text(tracks));
   }
   std::vector<TrackGroup> fitting;
   for (const TrackGroup& group : likely_groups(tracks)) {
@@ -61,7 +61,7 @@ TrackGroup fitting_group(std::span<AVStream* const> tracks, const RecordingReque
     });
   });
   if (fitting.size() == 1) return fitting.front();
-  throw UsageError("{}, and {} the {} microphones; --tracks picks some, as in --tracks 2 or 1-4",
+  throw UsageError("{}, and {} the {} microphones; --audio picks some, as in --audio 2 or 1-4",
                    tracks_text(tracks),
                    fitting.empty() ? "no choice of them plainly has" : "several could have",
                    request.microphones);
@@ -88,7 +88,7 @@ std::vector<AVStream*> choose_sound_tracks(const AVFormatContext& container,
       throw UsageError("tracks {} and {} differ in rate; {}", numbers[0], number, tracks_text(all));
   }
   if (request.tracks.empty()) {
-    notices.note(fmt::format("{}: of its {} sound tracks, {} {} the array; --tracks picks others",
+    notices.note(fmt::format("{}: of its {} sound tracks, {} {} the array; --audio picks others",
                              name, all.size(), fmt::join(numbers, ", "),
                              numbers.size() == 1 ? "fits" : "side by side fit"));
   }
