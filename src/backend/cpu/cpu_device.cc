@@ -83,7 +83,7 @@ class PacketGate {
  public:
   bool is_worth_sharing(double cost) {
     constexpr std::chrono::microseconds kShortestPause(1000);
-    constexpr std::chrono::microseconds kLongestPacket(500);
+    constexpr std::chrono::microseconds kLongestPacket(2000);
     constexpr double kMaxCost = 1 << 19;
     const auto now = std::chrono::steady_clock::now();
     if (now - latest_ > kShortestPause) busy_since_ = now;
