@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 
 namespace headrace::beam {
 namespace {
@@ -50,10 +51,9 @@ void Subarray::choose(const Microphones& microphones) {
   for (int m = 0; m < std::ssize(microphones.places); ++m) {
     if (microphones.works(m) || microphones.working() == 0) left.push_back(m);
   }
-  const bool takes_all = std::ssize(left) <= kMaxSubarray;
   const auto spacing = [&](int m) { return spacing_from(microphones.places[m] - centre, places_); };
   while (!left.empty() && size() < kMaxSubarray) {
-    const auto next = takes_all ? left.begin() : std::ranges::max_element(left, {}, spacing);
+    const auto next = std::ranges::max_element(left, {}, spacing);
     layout_.channels[layout_.count++] = *next;
     places_.push_back(microphones.places[*next] - centre);
     left.erase(next);
@@ -90,6 +90,13 @@ double Subarray::aliasing_hertz() const {
   for (const Point& place : places_) spacings.push_back(spacing_from(place, places_));
   std::ranges::sort(spacings);
   return speed_of_sound_ / (2 * spacings[spacings.size() / 2]);
+}
+
+double Subarray::likeness(Point first, Point second, double hertz) const {
+  std::complex<double> sum;
+  for (const Point& place : places_)
+    sum += std::polar(1.0 / size(), wavenumber(hertz) * place.dot(first - second));
+  return std::norm(sum);
 }
 
 double Subarray::coherence(int first, int second, double hertz) const {

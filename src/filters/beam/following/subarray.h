@@ -5,8 +5,8 @@
 
 namespace headrace::beam {
 
-// The microphones that following uses: those that work or, of a large array, some that are spread
-// over it. Places are from the centre of the whole array.
+// The microphones that following uses: those that work or, of a large array, some. Any first few
+// are spread over it. Places are from the centre of the whole array.
 //
 // A `way` is the part of a direction that the array can tell: all of it, that in a flat array's
 // plane, or that along a line.
@@ -24,6 +24,8 @@ class Subarray {
   double phase_spread(double hertz) const { return wavenumber(hertz) * radius_; }
   // From there on, two directions may give the same phases.
   double aliasing_hertz() const;
+  // From 0 to 1: how alike the phases of two ways are.
+  double likeness(Point first, Point second, double hertz) const;
   // Of diffuse sound at two of them.
   double coherence(int first, int second, double hertz) const;
 
