@@ -1,16 +1,20 @@
 #!/usr/bin/env python3
 """Times each 10 ms packet of a steered beam through a Stream, at the pace of live sound.
 
-It sleeps between packets, so caches and threads go cold, as they do beside a sound card. It needs
-the Python module. The first row of each array is the limit: NumPy's mean of the channels.
+It sleeps between packets, so caches and threads go cold, as they do beside a sound card. Each beam
+is timed from C++ and from Python, whose module it needs. The first row of each array is what any
+work costs there: NumPy's mean of the channels.
 """
 
 import argparse
+import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import headrace
+import measuring
 import numpy as np
 from numpy.typing import NDArray
 
@@ -67,23 +71,33 @@ def time_beam(packets: list[Sound], rate: int, options: dict[str, Any]) -> str:
     return f"{stream.backend} | {figures}"
 
 
+def time_in_cpp(programs: Path, packets: list[Sound], rate: int, options: dict[str, Any]) -> str:
+    settings = [word for option in options.items() for word in option]
+    command = [programs / "headrace_packets", packets[0].shape[1], rate, *settings]
+    sound = np.vstack(packets).tobytes()
+    done = subprocess.run(list(map(str, command)), input=sound, stdout=subprocess.PIPE, check=True)
+    return done.stdout.decode().strip()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=20, help="of sound to time in each row")
+    parser.add_argument("--programs", type=Path, default=measuring.PROGRAMS)
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--beams", nargs="+", choices=BEAMS, default=list(BEAMS))
     arguments = parser.parse_args()
     seconds = arguments.seconds + 1
-    print("| Array | Beam | Back end | Median, µs | 99th percentile, µs | Share of one core |")
-    print("|---|---|---|--:|--:|--:|")
+    print("| Array | Beam | C++ median, µs | 99% | Back end | Python median | 99% | Of a core |")
+    print("|---|---|--:|--:|---|--:|--:|--:|")
     for array, rate in ARRAYS:
         packets = np.split(two_talkers(array, rate, seconds), seconds * PACKETS_A_SECOND)
         row = f"| `{array}`, {rate // 1000} kHz"
         limit, _ = time_packets(lambda packet: packet.mean(axis=1), packets)
-        print(f"{row} | NumPy's mean | | {limit} |", flush=True)
+        print(f"{row} | NumPy's mean | | | | {limit} |", flush=True)
         for name in arguments.beams:
             options = BEAMS[name] | {"array": array, "backend": arguments.backend}
-            print(f"{row} | {name} | {time_beam(packets, rate, options)} |", flush=True)
+            in_cpp = time_in_cpp(arguments.programs, packets, rate, options)
+            print(f"{row} | {name} | {in_cpp} | {time_beam(packets, rate, options)} |", flush=True)
 
 
 if __name__ == "__main__":

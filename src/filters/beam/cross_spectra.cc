@@ -59,15 +59,20 @@ void CrossSpectra::clear() const {
   kernels_.clear(levels_, tiles_ * kTile);
 }
 
-void CrossSpectra::add(Address spectra, int signal_pitch, int blocks, float keep) const {
+void CrossSpectra::add(Address spectra, int signal_pitch, int blocks, float keep,
+                       std::optional<Tiles> part) const {
+  const auto [first, tiles] = part.value_or(Tiles{0, tiles_});
+  const Address sums = from_tile(sums_, first, triangle_floats() / tiles_);
   // On a GPU, an item that adds to a whole row waits for memory at every column.
   const int span = kernels_.wants_many_items() ? kShortestSpan : microphones_;
-  const CrossParameters parameters{microphones_, tiles_,       blocks, signal_pitch,
+  const CrossParameters parameters{microphones_, tiles,        blocks, signal_pitch,
                                    keep,         microphones_, span};
   kernels_.run("add_cross_spectra", kTile,
-               tiles_ * divide_up<int>(microphones_, kCrossRows) * divide_up(microphones_, span),
-               {spectra}, {sums_, excess_}, parameters);
-  kernels_.run("measure_levels", kTile, tiles_, {sums_}, {levels_}, parameters);
+               tiles * divide_up<int>(microphones_, kCrossRows) * divide_up(microphones_, span),
+               {from_tile(spectra, first, size_t{kCell} * signal_pitch)},
+               {sums, from_tile(excess_, first, triangle_floats() / tiles_)}, parameters);
+  kernels_.run("measure_levels", kTile, tiles, {sums}, {from_tile(levels_, first, kTile)},
+               parameters);
 }
 
 void CrossSpectra::leave_out(const Microphones& microphones) {
@@ -88,10 +93,13 @@ std::vector<float> CrossSpectra::fetch_tile(int tile) const {
   return kernels_.compute().fetch<float>(sums_ + tile * floats * sizeof(float), floats);
 }
 
-Address CrossSpectra::factor(double loading) const {
+Address CrossSpectra::factor(double loading, std::optional<Tiles> part) const {
+  const auto [first, tiles] = part.value_or(Tiles{0, tiles_});
   for (int column = 0; column < microphones_; ++column) {
-    kernels_.run("factor_column", kTile, tiles_ * microphones_, {sums_, levels_}, {factors_},
-                 FactorParameters{microphones_, tiles_, column, static_cast<float>(loading)});
+    kernels_.run(
+        "factor_column", kTile, tiles * microphones_,
+        {from_tile(sums_, first, triangle_floats() / tiles_), from_tile(levels_, first, kTile)},
+        {factors_}, FactorParameters{microphones_, tiles, column, static_cast<float>(loading)});
   }
   return factors_;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <complex>
+#include <optional>
 
 #include "filters/beam/acoustics.h"
 #include "filters/beam/kernels/kernels.h"
@@ -17,20 +18,28 @@ class CrossSpectra {
     int basis_vectors = 0;
   };
 
+  // Some of the tiles of bins. By default, all.
+  struct Tiles {
+    int first;
+    int count;
+  };
+
   // Throws Error if the matrices would be too large.
   CrossSpectra(const Kernels& kernels, int microphones, int bins, Needs needs);
 
   void clear() const;
   // `keep` scales what was summed before.
-  void add(Address spectra, int signal_pitch, int blocks, float keep) const;
+  void add(Address spectra, int signal_pitch, int blocks, float keep,
+           std::optional<Tiles> part = {}) const;
   // Clears the rows and columns of those that are left out. Again after each add().
   void leave_out(const Microphones& microphones);
 
   Address sums() const { return sums_; }
   // The mean of each diagonal, as of the last add().
   Address levels() const { return levels_; }
-  // Of the matrices over their levels, with `loading` added to the diagonal.
-  Address factor(double loading) const;
+  // Of the matrices over their levels, with `loading` added to the diagonal. It starts with
+  // the first tile of `part`.
+  Address factor(double loading, std::optional<Tiles> part = {}) const;
   // Orthonormal vectors that span the strongest eigenvectors.
   Address find_basis() const;
 
@@ -40,6 +49,10 @@ class CrossSpectra {
  private:
   size_t triangle_floats() const {
     return size_t{kCell} * tiles_ * microphones_ * (microphones_ + 1) / 2;
+  }
+  // Of `address`, which has so many floats for each tile.
+  static Address from_tile(Address address, int tile, size_t floats) {
+    return address + sizeof(float) * floats * tile;
   }
 
   const Kernels& kernels_;

@@ -81,7 +81,9 @@ Fourier::Fourier(const Kernels& kernels, const std::vector<double>& taper, int h
 
   Compute& compute = kernels.compute();
   cells_ = kernels.allocate_zeros(starts.size() * taper.size());
-  starts_ = compute.store(std::move(starts));
+  starts_ = compute.store(starts);
+  std::iota(starts.begin(), starts.end(), 0);
+  lone_starts_ = compute.store(std::move(starts));
   taper_ = compute.store(std::move(halved));
   reversed_ = compute.store(std::move(reversed));
   roots_ = compute.store(std::move(roots));
@@ -118,7 +120,7 @@ void Fourier::transform(int signals) const {
 void Fourier::forward(Address samples, int64_t length, int blocks, Address spectra) const {
   const FourierParameters p = parameters_for(blocks, length);
   kernels_.run("cut_blocks", columns_for(p.signals), tiles_for(p.signals) << p.log_half,
-               {samples, starts_, taper_, reversed_}, {cells_}, p);
+               {samples, blocks == 1 ? lone_starts_ : starts_, taper_, reversed_}, {cells_}, p);
   transform(p.signals);
   extract({p.first_bin, p.bins}, blocks, spectra);
 }

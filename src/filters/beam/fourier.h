@@ -60,6 +60,8 @@ class Fourier {
   const Kernels& kernels_;
   FourierParameters parameters_;
   Address starts_;
+  // Those of a lone block, which go on past its channels so that a vector of them is one load.
+  Address lone_starts_;
   Address taper_;
   Address reversed_;
   Address roots_;

@@ -147,6 +147,7 @@ std::vector<SourceCue> Follower::hear(const Window& input, int64_t first, int bl
   analysis_->forward(input[start], std::min<int64_t>(in_hand, (blocks + 1) * hop_), blocks,
                      spectra_of(first));
   std::vector<SourceCue> cues;
+  cues.reserve(blocks * (options_.channels + 2));
   for (Votes& votes : voters_->poll(spectra_of(first), analysis_->signal_pitch(), blocks, layout_,
                                     !tracker_->has_heard_talker())) {
     // They would be there or not by where the batch began.

@@ -97,6 +97,7 @@ Tracker::Tally Tracker::tally(const Votes& votes, const std::vector<float>& weig
 Tracker::Tally Tracker::find_mode(const Votes& votes, const std::vector<float>& weights) const {
   constexpr size_t kSeeds = 8;
   std::vector<size_t> order;
+  order.reserve(votes.size());
   for (size_t i = 0; i < votes.size(); ++i) {
     if (weights[i] > 0) order.push_back(i);
   }
@@ -118,7 +119,9 @@ void Tracker::count(const Votes& votes, Weight weight, std::vector<Candidate>& c
   std::vector<float> unclaimed(votes.size());
   std::vector<float> scales(votes.size(), 1e-20F);
   for (size_t s = 0; s < tracks_.size(); ++s) {
-    for (size_t i = 0; tracks_[s].serial > 0 && i < votes.size(); ++i) {
+    if (tracks_[s].serial == 0) continue;
+    claims[s].reserve(votes.size());
+    for (size_t i = 0; i < votes.size(); ++i) {
       const float backing = votes[i].backing(tracks_[s].way);
       scales[i] += claims[s].emplace_back(backing * backing);
       const double hertz = votes[i].aliased_hertz;

@@ -104,6 +104,7 @@ std::vector<Votes> Voters::poll(Address spectra, int signal_pitch, int blocks, A
       kernels_.compute().fetch<float>(bearings_, size_t{kBearingRows} * kTile * rows);
   std::vector<Votes> all(blocks);
   for (int block = 0; block < blocks; ++block, ++blocks_) {
+    all[block].reserve(voters_.size());
     for (Voter& voter : voters_) {
       const auto read = [&](int row) {
         const int tile = voter.bin / kTile * blocks + block;

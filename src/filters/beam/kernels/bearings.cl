@@ -66,6 +66,6 @@ KERNEL find_bearings(INPUT(spectra), INPUT(subarray), INPUT(directions), OUTPUT(
   GLOBAL float* to =
       WRITE(float, bearings) + (long)item_row() * kBearingRows * kTile + item_column();
   UNROLLED for (int i = 0; i < 3; ++i) store_lanes(to + (kBearingX + i) * kTile, way[i]);
-  store_lanes(to + kBearingFit * kTile, fit);
-  store_lanes(to + kBearingPower * kTile, power * share);
+  store_lanes(to + (int)kBearingFit * kTile, fit);
+  store_lanes(to + (int)kBearingPower * kTile, power * share);
 }

@@ -112,7 +112,7 @@ KERNEL solve_weights(INPUT(factors), INPUT(arrivals), OUTPUT(weights),
       READ(float, factors) + (long)tile * size * size * kCell + item_column();
   GLOBAL const float* arrival = READ(float, arrivals) + item_row() % p.vectors * size * 2;
   GLOBAL float* own = WRITE(float, weights) + (long)item_row() * size * kCell + item_column();
-  const Lanes bin = count_from(tile * kTile + item_column());
+  const Lanes bin = count_from(p.first_bin + tile * kTile + item_column());
   for (int m = 0; m < size; ++m)
     store_cell(own, m, delayed(splat(arrival[2 * m]), bin, splat(arrival[2 * m + 1])));
   Lanes response = splat(0);

@@ -133,6 +133,7 @@ struct VectorParameters {
   int vectors;
   int blocks;
   int signal_pitch;
+  int first_bin;
 };
 
 // A form is a bin's matrix A, in the order microphone, row, real and imaginary part. What it gives

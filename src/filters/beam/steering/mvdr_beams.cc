@@ -76,10 +76,11 @@ Contract MvdrBeams::prepare(const StreamFormat& input, Compute& compute) {
   synthesis_.emplace(*kernels_, taper, hop_, beams_, kBlocksPerRenewal, bins);
   cross_.emplace(*kernels_, microphones_, bins.count, CrossSpectra::Needs{.factors = true});
   spectra_ = analysis_->allocate_spectra();
+  earlier_spectra_ = analysis_->allocate_spectra();
   beam_spectra_ = synthesis_->allocate_spectra();
   stored_arrivals_ = compute.store(arrivals_);
-  weights_ =
-      kernels_->allocate_floats(size_t{kCell} * tiles_for(bins.count) * beams_ * microphones_);
+  weights_ = compute.allocate(weight_bytes(tiles()));
+  next_weights_ = compute.allocate(weight_bytes(tiles()));
   tails_ = kernels_->allocate_floats(hop_ * beams_);
   StreamFormat output = input;
   output.planes = {{beams_, 1}};
@@ -92,20 +93,22 @@ Contract MvdrBeams::prepare(const StreamFormat& input, Compute& compute) {
 
 void MvdrBeams::reset(Compute& /*compute*/) {
   held_blocks_ = 0;
+  learnt_tiles_ = tiles();
   kernels_->clear(tails_, hop_ * beams_);
   dead_.reset();
   if (array_.leave_out(dead_.now())) aim_at(targets_);
   cross_->clear();
-  renew_weights();
+  renew_at_once();
 }
 
 void MvdrBeams::leave_out_dead() {
+  learn_until(tiles());
   const std::vector<bool> before = array_.is_left_out;
   if (!array_.leave_out(dead_.now())) return;
   aim_at(targets_);
   // What was learnt without a microphone would have the others cancel the target.
   if (!std::ranges::equal(before, dead_.now(), std::less_equal())) cross_->clear();
-  renew_weights();
+  renew_at_once();
 }
 
 void MvdrBeams::drain(Output& /*output*/, Compute& /*compute*/) {
@@ -113,12 +116,29 @@ void MvdrBeams::drain(Output& /*output*/, Compute& /*compute*/) {
   if (const auto latest = moves_.take(INT64_MAX)) aim_at(*latest);
 }
 
-void MvdrBeams::renew_weights() {
+void MvdrBeams::solve(CrossSpectra::Tiles part) {
   cross_->leave_out(array_);
-  const int tiles = tiles_for(hop_ + 1);
-  kernels_->run("solve_weights", kTile, tiles * beams_,
-                {cross_->factor(loading_), stored_arrivals_}, {weights_},
-                VectorParameters{microphones_, tiles, beams_});
+  kernels_->run("solve_weights", kTile, part.count * beams_,
+                {cross_->factor(loading_, part), stored_arrivals_},
+                {next_weights_ + weight_bytes(part.first)},
+                VectorParameters{.microphones = microphones_,
+                                 .tiles = part.count,
+                                 .vectors = beams_,
+                                 .first_bin = part.first * kTile});
+}
+
+void MvdrBeams::learn_until(int tile) {
+  if (tile <= learnt_tiles_) return;
+  const CrossSpectra::Tiles part{learnt_tiles_, tile - learnt_tiles_};
+  cross_->add(earlier_spectra_, analysis_->signal_pitch(), kBlocksPerRenewal, keep_, part);
+  solve(part);
+  learnt_tiles_ = tile;
+}
+
+void MvdrBeams::renew_at_once() {
+  learn_until(tiles());
+  solve({0, tiles()});
+  kernels_->compute().copy(weights_, next_weights_, weight_bytes(tiles()));
 }
 
 void MvdrBeams::process(const Window& input, Output& output, Compute& /*compute*/) {
@@ -133,7 +153,7 @@ void MvdrBeams::process(const Window& input, Output& output, Compute& /*compute*
     if (!judge_block(first)) leave_out_dead();
     if (const auto targets = moves_.take(input.position() + first)) {
       aim_at(*targets);
-      renew_weights();
+      renew_at_once();
     }
   };
   adjust_for(0);
@@ -155,17 +175,18 @@ void MvdrBeams::process(const Window& input, Output& output, Compute& /*compute*
 
 void MvdrBeams::run_blocks(Address samples, int64_t length, int blocks, Address result,
                            int64_t result_length) {
-  const int tiles = tiles_for(hop_ + 1);
   const Address spectra = spectra_ + sizeof(float) * kCell * held_blocks_ * microphones_;
   analysis_->forward(samples, length, blocks, spectra);
-  kernels_->run("apply_weights", kTile, tiles * blocks * beams_, {spectra, weights_},
+  kernels_->run("apply_weights", kTile, tiles() * blocks * beams_, {spectra, weights_},
                 {beam_spectra_},
-                VectorParameters{microphones_, tiles, beams_, blocks, analysis_->signal_pitch()});
+                VectorParameters{microphones_, tiles(), beams_, blocks, analysis_->signal_pitch()});
   synthesis_->inverse(beam_spectra_, blocks, tails_, result, result_length);
-  held_blocks_ = (held_blocks_ + blocks) % kBlocksPerRenewal;
-  if (held_blocks_ > 0) return;
-  cross_->add(spectra_, analysis_->signal_pitch(), kBlocksPerRenewal, keep_);
-  renew_weights();
+  held_blocks_ += blocks;
+  learn_until(tiles() * held_blocks_ / kBlocksPerRenewal);
+  if (held_blocks_ < kBlocksPerRenewal) return;
+  std::swap(weights_, next_weights_);
+  std::swap(spectra_, earlier_spectra_);
+  held_blocks_ = learnt_tiles_ = 0;
 }
 
 }  // namespace headrace::beam

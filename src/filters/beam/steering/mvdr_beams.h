@@ -17,7 +17,8 @@ struct MvdrOptions {
 
 // Beams that pass their targets unchanged and as little else as they can. The sound is weighted in
 // blocks that overlap by half. Every few blocks the weights are renewed from the sound before them,
-// so the first are those of delay and sum. Dead microphones are left out.
+// so the first are those of delay and sum. That work is spread over the next few blocks, so that no
+// packet of live sound takes long. Dead microphones are left out.
 class MvdrBeams final : public Operator {
  public:
   // Throws Error if a delay does not fit in a block.
@@ -44,9 +45,15 @@ class MvdrBeams final : public Operator {
   void drain(Output& output, Compute& compute) override;
 
  private:
+  int tiles() const { return tiles_for(hop_ + 1); }
+  size_t weight_bytes(int tiles) const {
+    return sizeof(float) * kCell * tiles * beams_ * microphones_;
+  }
   double longest_delay(const std::vector<Target>& targets) const;  // in samples
   void aim_at(const std::vector<Target>& targets);
-  void renew_weights();
+  void solve(CrossSpectra::Tiles part);
+  void learn_until(int tile);
+  void renew_at_once();
   void leave_out_dead();
   void run_blocks(Address samples, int64_t length, int blocks, Address result,
                   int64_t result_length);
@@ -66,10 +73,13 @@ class MvdrBeams final : public Operator {
   std::optional<Fourier> analysis_;
   std::optional<Fourier> synthesis_;
   std::optional<CrossSpectra> cross_;
-  int held_blocks_ = 0;  // since the weights were renewed
+  int held_blocks_ = 0;   // since the weights were renewed
+  int learnt_tiles_ = 0;  // of the earlier spectra
   Address stored_arrivals_;
   Address spectra_;
+  Address earlier_spectra_;
   Address weights_;
+  Address next_weights_;
   Address beam_spectra_;
   Address tails_;
 };
