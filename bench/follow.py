@@ -49,7 +49,9 @@ def make_scene(voices: list[Array], reverberation: float, seed: int) -> Scene:
     room = pyroomacoustics.ShoeBox(size, RATE, materials=walls, max_order=order)
     for angle in random.uniform(0, 2 * np.pi) + np.radians([0, 45]):
         distance, height = random.uniform((0.8, 0.1), (1.6, 0.5))
-        room.add_source(centre + np.array([distance * np.cos(angle), distance * np.sin(angle), height]))
+        room.add_source(
+            centre + np.array([distance * np.cos(angle), distance * np.sin(angle), height])
+        )
     room.add_microphone_array((centre + PLACES + random.normal(0, 5e-4, PLACES.shape)).T)
     room.compute_rir()
     gains = 10 ** (random.normal(0, 0.7, (len(PLACES), 1)) / 20)
@@ -126,7 +128,9 @@ def main() -> None:
                 rows[name].append(np.append(scores(scene, outputs) - before, cost))
         for name, found in rows.items():
             sir, sdr, clarity, cost = np.mean(found, 0)
-            cells = f"{sir:.1f} | {np.min(found, 0)[0]:.1f} | {sdr:.1f} | {clarity:+.2f} | {cost:.1f}"
+            cells = (
+                f"{sir:.1f} | {np.min(found, 0)[0]:.1f} | {sdr:.1f} | {clarity:+.2f} | {cost:.1f}"
+            )
             print(f"| {reverberation} s | {name} | {cells} |", flush=True)
 
 

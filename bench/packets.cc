@@ -25,12 +25,14 @@ int main(int argc, char** argv) try {
   std::vector<double> microseconds;
   const Clock::time_point first = Clock::now();
   for (int number = 0; std::cin.read(reinterpret_cast<char*>(packet.data()), bytes); ++number) {
-    std::this_thread::sleep_until(first + std::chrono::milliseconds(1000 / kPacketsASecond) * number);
+    std::this_thread::sleep_until(first +
+                                  std::chrono::milliseconds(1000 / kPacketsASecond) * number);
     const Clock::time_point start = Clock::now();
     beam.push(headrace::Frames::packed(sound, packet));
     while (beam.pull().count > 0) continue;
     if (number >= kPacketsASecond)
-      microseconds.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+      microseconds.push_back(
+          std::chrono::duration<double, std::micro>(Clock::now() - start).count());
   }
   std::ranges::sort(microseconds);
   std::cout << std::lround(microseconds.at(microseconds.size() / 2)) << " | "

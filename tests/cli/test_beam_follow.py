@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from arrays import assert_same
+from arrays import assert_close, assert_same
 from beam_reference import RECORDINGS, spiral
 from media import steer
 from scipy import signal
@@ -15,11 +15,12 @@ from talkers import RESPEAKER, decibels_over, in_a_room, in_free_space, recordin
 RATE = 16_000
 
 
-def follow(sound, *arguments, places=RESPEAKER, rate=RATE):
+def follow(sound, *arguments, places=RESPEAKER, rate=RATE, status=0):
     """The channels, with their tracks and the job's messages."""
     wavfile.write("in.wav", rate, sound)
     np.savetxt("mics.csv", places, delimiter=",", fmt="%.6f")
-    result = steer("in.wav out.wav --array mics.csv --talkers - --overwrite --follow", *arguments)
+    flags = "--array mics.csv --directions - --overwrite --follow"
+    result = steer("in.wav out.wav", flags, *arguments, status=status)
     result.channels = wavfile.read("out.wav")[1].reshape(len(sound), -1).T
     result.tracks = [json.loads(line) for line in result.stdout.splitlines()]
     return result
@@ -117,6 +118,48 @@ def test_a_dead_microphone_is_left_out():
     assert_separated(result, images, (180, 225), least=8)
 
 
+def test_a_microphone_that_returns_leaves_no_hole():
+    talker = voice(0, 5)
+    sound = recording([in_free_space(talker, 70)])
+    sound[RATE : 3 * RATE, 0] = 0
+    error = part(follow(sound).channels[0] - talker, 1.5, 4.5)
+    assert error.std() < 0.2 * talker.std()
+
+
+def test_with_too_few_microphones_one_is_passed_on():
+    sound = recording(two_talkers(1))
+    sound[:, :3] = 0
+    result = follow(sound, 2, status=3)
+    assert "only 1 of 4 microphones work" in result.messages
+    assert_close(result.channels, np.stack([sound[:, 3], sound[:, 0]]), 1e-5)
+
+
+def test_unequal_gains_are_evened_out():
+    sound = recording(two_talkers())
+    gains = 10 ** (np.array([0, 3, -3, 1], "f4") / 20)
+    even, uneven = (np.sort(follow(sound * own, 2).channels.std(1)) for own in (1, gains))
+    assert np.abs(20 * np.log10(uneven / even)).max() < 1.5
+
+
+def test_a_loud_talker_takes_the_channel_from_a_faint_one():
+    voices = [voice(0, 5, turns=[(2, 5)]), voice(1, 5) / 8]
+    result = follow(recording(map(in_free_space, voices, (40, 200))))
+    assert part(result.channels[0] - voices[0], 2, 5).std() < 0.2 * voices[0].std()
+    assert "--follow 2" in result.messages
+
+
+def test_a_talker_who_is_drowned_by_a_fan_is_not_taken_out():
+    images = [
+        in_a_room(voice(0, 3), 30),
+        in_a_room(np.random.default_rng(1).normal(0, 0.4, 3 * RATE), 200),
+    ]
+    result = follow(recording(images))
+    assert "steady sound" in result.messages
+    wanted, other = (image[:, 0] for image in images)
+    before = decibels_over(wanted + other, wanted, other)
+    assert decibels_over(result.channels[0], wanted, other) > before - 6
+
+
 def test_silence_stays_silent():
     result = follow(np.zeros((5000, 4), "f4"), 2)
     assert not result.channels.any()
@@ -131,7 +174,7 @@ def test_batches_ranges_and_pipes_change_nothing(look_ahead):
     flags = f"--array mics.csv --follow 2 --look-ahead {look_ahead}"
     piped = steer("- -", flags, "--batch 100", input=Path("in.wav").read_bytes())
     assert_same(np.frombuffer(piped.stdout, "f4").reshape(-1, 2), whole.channels.T)
-    steer("in.wav part.wav --start 0.5 --end 1 --talkers part.jsonl", flags)
+    steer("in.wav part.wav --start 0.5 --end 1 --directions part.jsonl", flags)
     assert_same(wavfile.read("part.wav")[1], part(whole.channels, 0.5, 1).T)
     lines = [json.loads(line) for line in Path("part.jsonl").read_text().splitlines()]
     assert lines == [line for line in whole.tracks if 0.5 <= line["time_s"] < 1]
@@ -141,9 +184,10 @@ def test_batches_ranges_and_pipes_change_nothing(look_ahead):
     ("flags", "cause"),
     [
         ("--follow 4", "4 microphones can separate at most 3 talkers"),
+        ("--follow 0", "count of talkers"),
         ("--follow 2 --azimuth 30", "--azimuth"),
-        ("--azimuth 30 --talkers t.jsonl", "--follow"),
-        ("--follow --talkers out.wav", "two outputs"),
+        ("--azimuth 30 --directions t.jsonl", "--follow"),
+        ("--follow --directions out.wav", "two outputs"),
     ],
 )
 def test_mistakes(flags, cause):

@@ -37,9 +37,8 @@ TEST_P(FollowerKernels, GiveEachOfTwoTalkersAChannel) {
     }
   }
   std::vector<beam::Talker> found;
-  const auto watch = [&](int64_t /*sample*/, std::span<const beam::Talker> talkers) {
-    found.assign(talkers.begin(), talkers.end());
-  };
+  const auto watch = [&](int64_t /*sample*/, std::span<const beam::Talker> talkers,
+                         bool /*has_more*/) { found.assign(talkers.begin(), talkers.end()); };
   const std::unique_ptr<Device> guarded = with_guard_bands(device());
   beam::Follower follower(array, kTalkRate, {2, 0.04, std::nullopt, watch});
   const auto got = run_on_arrays(*guarded, {&follower}, make_sound_format(5, kTalkRate), sound);

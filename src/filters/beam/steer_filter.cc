@@ -1,5 +1,4 @@
 #include "filters/beam/following/talker_log.h"
-#include "filters/beam/geometry/microphones.h"
 #include "filters/beam/listening.h"
 #include "filters/beam/steering/aims.h"
 #include "filters/beam/steering/mvdr_beams.h"
@@ -21,10 +20,16 @@ class SteerFilter final : public ListeningFilter {
  public:
   void declare(OptionTable& options) override {
     aims_.declare(options);
+    // The limit depends on the array, and open() names it.
+    const auto read_count = [](const Setting& given) {
+      if (!(given.number() >= 1)) given.refuse("a count of talkers, from 1 on");
+      return static_cast<int>(given.integer(1, INT32_MAX));
+    };
     options
-        .integer("follow", followed_, 1, kMaxChannels,
-                 "Find up to so many talkers, and give each a channel; 1 if N is left out")
+        .add("follow", Option::Type::integer, followed_, read_count,
+             "Find up to so many talkers, and give each a channel; 1 if N is left out")
         .shown_as("[N]")
+        .by_default("")
         .excludes({"azimuth", "elevation", "point", "method", "loading", "memory"});
     options
         .seconds("look-ahead", look_ahead_, 0, 2,
@@ -32,7 +37,7 @@ class SteerFilter final : public ListeningFilter {
         .by_default("1 for a file, and 0 for a pipe or a device")
         .needs("follow");
     options
-        .add("talkers", Option::Type::output, talkers_path_, &Setting::text,
+        .add("directions", Option::Type::output, directions_path_, &Setting::text,
              "Where each followed talker is, as lines of JSON; - prints them")
         .needs("follow");
     options.choice("method", is_mvdr_, {{"delay-and-sum", false}, {"mvdr", true}},
@@ -81,18 +86,18 @@ class SteerFilter final : public ListeningFilter {
       throw UsageError("--follow {}: an array of {} can separate at most {}", followed_,
                        counted(needs.channels, "microphone"), counted(most, "talker"));
     }
-    if (talkers_path_ == "-") {
-      talkers_ = environment.open_findings();
-    } else if (!talkers_path_.empty()) {
-      environment.reserve_outputs({talkers_path_});
-      talkers_ = environment.open_text(talkers_path_);
+    if (directions_path_ == "-") {
+      directions_ = environment.open_findings();
+    } else if (!directions_path_.empty()) {
+      environment.reserve_outputs({directions_path_});
+      directions_ = environment.open_text(directions_path_);
     }
     return needs;
   }
 
   void plan_following(Plan& plan, const FilterInput& input, Scene& scene) const {
     const auto log =
-        std::make_shared<TalkerLog>(talkers_.get(), followed_, scene.rate, input.first,
+        std::make_shared<TalkerLog>(directions_.get(), followed_, scene.rate, input.first,
                                     input.length ? input.first + *input.length : INT64_MAX);
     const FollowOptions options{followed_, look_ahead_.value_or(input.can_read_twice ? 1 : 0),
                                 mvdr_.block, std::bind_front(&TalkerLog::add, log)};
@@ -100,7 +105,7 @@ class SteerFilter final : public ListeningFilter {
     add_beams(plan, input,
               Follower(microphones_, scene.rate, options, {&input.notices, input.channels}));
     plan.finish = [this, log, &notices = input.notices, finish = plan.finish] {
-      if (talkers_) talkers_->commit();
+      if (directions_) directions_->commit();
       log->tell_summary(notices);
       return finish();
     };
@@ -156,8 +161,8 @@ class SteerFilter final : public ListeningFilter {
   MvdrOptions mvdr_;
   int followed_ = 0;
   std::optional<double> look_ahead_;
-  std::string talkers_path_;
-  std::unique_ptr<TextOutput> talkers_;
+  std::string directions_path_;
+  std::unique_ptr<TextOutput> directions_;
 };
 
 }  // namespace

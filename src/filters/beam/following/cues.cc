@@ -7,6 +7,7 @@ namespace {
 
 constexpr double kActivitySeconds = 0.15;
 constexpr double kSilentPrior = 0.15;
+constexpr double kSurePrior = 1e6;
 constexpr double kForgettingDistance = 0.15;
 
 }  // namespace
@@ -49,6 +50,9 @@ std::array<double, kMaxSources> CueQueue::shares_in(const Tracks& tracks) const 
 const CueQueue::Block& CueQueue::pop(std::vector<SourceCue>& cues) {
   const Tracks& tracks = waiting_.front().tracks;
   const std::array shares = shares_in(tracks);
+  // It may hide a talker who has not been found, so it gets a plain beam, and all that is in that.
+  const bool is_lone_noise = std::ranges::none_of(tracks, &Track::is_talker) &&
+                             std::ranges::count(tracks, 0, &Track::serial) == kMaxSources - 1;
   for (int s = 0; s < sources_; ++s) {
     const Track& track = tracks[s];
     const bool is_new = track.serial != last_.tracks[s].serial;
@@ -57,11 +61,14 @@ const CueQueue::Block& CueQueue::pop(std::vector<SourceCue>& cues) {
         std::max(shares[s], is_new ? 0.5 : activity * std::exp(-hop_seconds_ / kActivitySeconds));
     // The room sounds different from another place.
     const double moved = (track.settled - last_.tracks[s].settled).length();
-    cues.push_back({.prior = track.serial > 0 ? static_cast<float>(kSilentPrior + activity) : 0,
-                    .keep = is_new ? 0 : static_cast<float>(std::exp(-moved / kForgettingDistance)),
-                    .channel = track.channel,
-                    .direction = {static_cast<float>(track.way.x), static_cast<float>(track.way.y),
-                                  static_cast<float>(track.way.z)}});
+    cues.push_back(
+        {.prior = track.serial > 0
+                      ? static_cast<float>(is_lone_noise ? kSurePrior : kSilentPrior + activity)
+                      : 0,
+         .keep = is_new ? 0 : static_cast<float>(std::exp(-moved / kForgettingDistance)),
+         .channel = track.channel,
+         .direction = {static_cast<float>(track.way.x), static_cast<float>(track.way.y),
+                       static_cast<float>(track.way.z)}});
   }
   cues.push_back({.prior = 1, .keep = 1, .channel = -1});
   last_.tracks = tracks;

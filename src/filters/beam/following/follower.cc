@@ -49,7 +49,7 @@ Address Follower::spectra_of(int64_t block) const {
 
 size_t Follower::state_floats() const {
   const int model_cells = 1 + whole_.size() * (whole_.size() + 1) / 2;
-  return size_t{kCell} * tiles() * (1 + (options_.channels + 2) * model_cells);
+  return size_t{kCell} * tiles() * (1 + whole_.size() + (options_.channels + 2) * model_cells);
 }
 
 std::vector<float> Follower::coherences() const {
@@ -94,6 +94,8 @@ Contract Follower::prepare(const StreamFormat& input, Compute& compute) {
 
 void Follower::reset(Compute& /*compute*/) {
   dead_.reset();
+  out_until_.assign(channels_in(), INT64_MIN);
+  is_out_.assign(channels_in(), false);
   voters_->reset();
   tracker_.emplace(whole_, options_.channels);
   queue_.emplace(options_.channels + 1, whole_.hop_seconds());
@@ -101,8 +103,20 @@ void Follower::reset(Compute& /*compute*/) {
   kernels_->clear(tails_, hop_ * options_.channels);
 }
 
-void Follower::use_working_microphones() {
-  if (!microphones_.leave_out(dead_.now())) return;
+// Whether the same are left out for that block as for the one before.
+bool Follower::judge_microphones(int64_t block) {
+  dead_.judge_until((block + lead_ + 2) * hop_);
+  for (size_t m = 0; m < is_out_.size(); ++m) {
+    if (dead_.now()[m]) out_until_[m] = block + lead_ + 1;
+    is_out_[m] = block < out_until_[m];
+  }
+  return is_out_ == microphones_.is_left_out;
+}
+
+void Follower::use_working_microphones(int64_t block) {
+  microphones_.leave_out(is_out_);
+  if (!has_enough_microphones())
+    dead_.tell_too_few(microphones_.working(), std::max<int64_t>(block + lead_, 0) * hop_);
   working_ = Subarray(microphones_, rate_, 2 * hop_);
   kernels_->compute().replace(layout_, std::vector{working_.layout()});
   kernels_->compute().replace(coherences_, coherences());
@@ -117,20 +131,15 @@ void Follower::process(const Window& input, Output& output, Compute& /*compute*/
   const int64_t first = input.position() / hop_;
   const int64_t end = first + divide_up<int64_t>(input.size(), hop_);
   dead_.measure(input, (lead_ + 1) * int64_t{hop_});
-  // Whether the same microphones are dead by the end of what is heard for that block.
-  const auto judge_block = [&](int64_t block) {
-    dead_.judge_until((block + lead_ + 2) * hop_);
-    return dead_.now() == microphones_.is_left_out;
-  };
   for (int64_t block = first > 0 ? first : -1 - lead_; block < end;) {
-    if (!judge_block(block)) use_working_microphones();
+    if (!judge_microphones(block)) use_working_microphones(block);
     const int64_t until = block < -1  ? -1
                           : block < 0 ? 0
                                       : std::min(end, block + ring_blocks_ - place_in_ring(block));
     const auto most = std::min<int64_t>(
         {until - block, max_blocks_, ring_blocks_ - place_in_ring(block + lead_)});
     int blocks = 1;
-    while (blocks < most && judge_block(block + blocks)) ++blocks;
+    while (blocks < most && judge_microphones(block + blocks)) ++blocks;
     const std::vector<SourceCue> cues = hear(input, block + lead_, blocks);
     const int64_t done = std::max<int64_t>(block - first, 0) * hop_;
     if (block >= -1) {
@@ -153,22 +162,29 @@ std::vector<SourceCue> Follower::hear(const Window& input, int64_t first, int bl
     // They would be there or not by where the batch began.
     if (tracker_->has_heard_talker())
       std::erase_if(votes, [](const Vote& vote) { return vote.onset == 0; });
+    if (!has_enough_microphones()) votes.clear();
     tracker_->add(votes);
     queue_->push(std::move(votes), tracker_->tracks());
     if (const int64_t due = first++ - lead_; due >= -1) tell(due, queue_->pop(cues));
+  }
+  if (!has_enough_microphones()) {
+    for (SourceCue& cue : cues) cue.channel = -1;
   }
   return cues;
 }
 
 void Follower::tell(int64_t block, const CueQueue::Block& known) const {
-  if (!options_.watch || block < 0) return;
+  if (!options_.watch || block < 0 || !has_enough_microphones()) return;
   std::vector<Talker> talkers(options_.channels);
+  bool has_more = false;
   for (size_t s = 0; s < known.tracks.size(); ++s) {
     const Track& track = known.tracks[s];
     if (track.channel >= 0)
-      talkers[track.channel] = {track.serial, whole_.direction_of(track.way), known.activities[s]};
+      talkers[track.channel] = {track.serial, whole_.direction_of(track.way), known.activities[s],
+                                !track.is_talker};
+    has_more = has_more || (track.is_talker && track.channel < 0 && known.activities[s] > 0.3);
   }
-  options_.watch(block * hop_, talkers);
+  options_.watch(block * hop_, talkers, has_more);
 }
 
 void Follower::separate(int64_t first, int blocks, const std::vector<SourceCue>& cues,

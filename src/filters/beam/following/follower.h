@@ -11,15 +11,16 @@ namespace headrace::beam {
 struct Talker {
   int64_t serial = 0;  // 0: nobody
   Point direction;
-  double activity = 0;  // from 0 to 1
+  double activity = 0;     // from 0 to 1
+  bool is_steady = false;  // a fan, say
 };
 
 struct FollowOptions {
   int channels = 1;
   double look_ahead_seconds = 0;
   std::optional<int> block;
-  // Is told the talkers of each hop in turn, with its first sample.
-  std::function<void(int64_t sample, std::span<const Talker>)> watch;
+  // Is told of each hop in turn: its first sample, its talkers, and whether another is shut out.
+  std::function<void(int64_t sample, std::span<const Talker>, bool has_more)> watch;
 };
 
 // Finds talkers, follows them, and gives each a channel without the others. The sound is cut into
@@ -48,7 +49,12 @@ class Follower final : public Operator {
   Address spectra_of(int64_t block) const;
   size_t state_floats() const;
   std::vector<float> coherences() const;
-  void use_working_microphones();
+  bool judge_microphones(int64_t block);
+  void use_working_microphones(int64_t block);
+  // For its talkers, and to tell directions in all the array's dimensions.
+  bool has_enough_microphones() const {
+    return microphones_.working() > std::max(options_.channels, whole_.dimensions());
+  }
   // Gives the cues of as many blocks, `lead_` earlier.
   std::vector<SourceCue> hear(const Window& input, int64_t first, int blocks);
   void tell(int64_t block, const CueQueue::Block& known) const;
@@ -63,6 +69,9 @@ class Follower final : public Operator {
   int max_blocks_;
   int ring_blocks_;
   DeadMicrophones dead_;
+  // Separation is behind, so one that returns stays out until it has caught up.
+  std::vector<int64_t> out_until_;
+  std::vector<bool> is_out_;
   Subarray whole_;
   Subarray working_;
   std::optional<Kernels> kernels_;

@@ -12,7 +12,7 @@ class TalkerLog {
   TalkerLog(TextOutput* lines, int channels, double rate, int64_t first, int64_t end)
       : lines_(lines), rate_(rate), first_(first), end_(end), channels_(channels) {}
 
-  void add(int64_t sample, std::span<const Talker> talkers);
+  void add(int64_t sample, std::span<const Talker> talkers, bool has_more);
   // Where each channel was last aimed.
   std::vector<Target> targets() const;
   void tell_summary(Notices& notices) const;
@@ -20,7 +20,8 @@ class TalkerLog {
  private:
   struct Channel {
     Talker latest{.direction = {1, 0, 0}};
-    int64_t talkers = 0;
+    int64_t turns = 0;
+    int64_t last_talker = 0;
   };
 
   TextOutput* lines_;
@@ -29,6 +30,7 @@ class TalkerLog {
   int64_t end_;
   std::vector<Channel> channels_;
   int64_t tenth_ = -1;
+  int64_t crowded_tenths_ = 0;
 };
 
 }  // namespace headrace::beam

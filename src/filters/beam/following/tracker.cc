@@ -13,6 +13,10 @@ constexpr double kMinBacking = 0.3;
 constexpr double kSteadyShare = 0.1;
 // A talker who pauses for less keeps the channel.
 constexpr double kHoldSeconds = 0.5;
+// That is longer against one who is 10 dB fainter, and nothing against one 6 dB louder.
+constexpr double kLongHoldSeconds = 3;
+constexpr double kFaint = 0.1;
+constexpr double kLoud = 4;
 // What a second adds to the variance of a way and of its speed, which suits a walk.
 constexpr double kWayDrift = 0.001;
 constexpr double kSpeedDrift = 0.02;
@@ -34,6 +38,16 @@ bool Tracker::are_apart(Point first, Point second, double share) const {
   if (const Point middle = (first + second) * 0.5; array_.dimensions() == 2)
     offset = offset - middle * (0.8 * offset.dot(middle) / std::max(middle.dot(middle), 0.25));
   return offset.length() > share * min_distance_;
+}
+
+// Reverberation seems to come from straight above a flat array. A source there must outdo what the
+// others have just said.
+double Tracker::echo_at(Point way, const Track* own) const {
+  double echo = 0;
+  for (const Track& other : tracks_) {
+    if (&other != own && other.is_talker) echo = std::max(echo, other.backing);
+  }
+  return array_.dimensions() == 2 ? echo * std::clamp((0.6 - way.length()) / 0.2, 0.0, 1.0) : 0;
 }
 
 void Tracker::add(const Votes& votes) {
@@ -61,6 +75,9 @@ void Tracker::predict(Track& track) const {
     speed = keep * keep * speed + hop * kSpeedDrift;
   }
   track.evidence *= keep_over(0.5);
+  track.backing *= keep_over(0.3);
+  track.energy *= keep_over(0.5);
+  track.loudness *= keep_over(4);
   track.settled = track.way + (track.settled - track.way) * keep_over(0.5);
 }
 
@@ -87,6 +104,7 @@ Tracker::Tally Tracker::tally(const Votes& votes, const std::vector<float>& weig
     const double precision = weights[i] * backing / votes[i].variance;
     sum.backing += weights[i] * (backing - votes[i].chance);
     sum.precision += precision;
+    sum.power += weights[i] * backing * votes[i].power;
     sum.way = sum.way + votes[i].way * precision;
   }
   sum.way = sum.precision > 0 ? array_.nearest_way(sum.way * (1 / sum.precision)) : way;
@@ -147,7 +165,8 @@ void Tracker::count(const Votes& votes, Weight weight, std::vector<Candidate>& c
   const double leader = std::max(rival, stranger.backing);
   for (size_t s = 0; s < tracks_.size(); ++s) {
     Track& track = tracks_[s];
-    const double lead = tallies[s].backing - 0.4 * leader - kMinBacking;
+    const double lead =
+        tallies[s].backing - std::max(0.4 * leader, echo_at(track.way, &track)) - kMinBacking;
     if (lead <= 0) continue;
     // Votes between two that are close may be for either.
     const bool is_crowded = std::ranges::any_of(tracks_, [&](const Track& other) {
@@ -156,7 +175,12 @@ void Tracker::count(const Votes& votes, Weight weight, std::vector<Candidate>& c
     });
     move(track, tally(votes, claims[s], tallies[s].way),
          (is_crowded ? 0.2 : 1) * lead / (lead + 0.5));
-    if (is_speech) track.evidence += lead;
+    if (is_speech) {
+      track.evidence += lead;
+      track.backing = std::max(track.backing, tallies[s].backing);
+      track.energy += tallies[s].power;
+      track.loudness = std::max(track.loudness, track.energy);
+    }
     if (now_ - track.heard > blocks_in(0.3)) track.since = now_;
     track.heard = now_;
     track.is_talker = track.is_talker || track.evidence > kBirthEvidence;
@@ -169,8 +193,8 @@ void Tracker::weigh_stranger(const Tally& best, double rival, std::vector<Candid
                              bool is_talker) {
   for (Candidate& candidate : candidates) candidate.evidence *= keep_over(1);
   std::erase_if(candidates, [](const Candidate& old) { return old.evidence < 0.2; });
-  const double lead =
-      std::min(best.backing - (is_talker ? 0.4 : 0.15) * rival - kMinBacking, 0.5 * kBirthEvidence);
+  const double bar = std::max((is_talker ? 0.4 : 0.15) * rival, echo_at(best.way, nullptr));
+  const double lead = std::min(best.backing - bar - kMinBacking, 0.5 * kBirthEvidence);
   if (lead <= 0) return;
 
   auto nearest = std::ranges::min_element(
@@ -187,10 +211,14 @@ void Tracker::weigh_stranger(const Tally& best, double rival, std::vector<Candid
 
 void Tracker::admit(const Candidate& candidate, bool is_talker) {
   const std::span used = std::span(tracks_).first(channels_ + 1);
-  for (Track& track : used) {
-    if (track.serial == 0 || are_apart(track.way, candidate.way, 1)) continue;
-    // It has moved in a pause.
-    if (now_ - track.heard > blocks_in(0.1)) track.way = candidate.way;
+  Track& nearest = *std::ranges::min_element(used, {}, [&](const Track& old) {
+    return old.serial > 0 ? (old.way - candidate.way).length() : HUGE_VAL;
+  });
+  if (nearest.serial > 0 && !are_apart(nearest.way, candidate.way, 1)) {
+    // It has moved in a pause, unless this is its echo, which is higher up.
+    if (now_ - nearest.heard > blocks_in(0.1) &&
+        candidate.way.length() > nearest.way.length() - 0.2)
+      nearest.way = candidate.way;
     return;
   }
   // One place more than there are channels always leaves one without a channel.
@@ -225,6 +253,12 @@ void Tracker::merge_tracks() {
   }
 }
 
+bool Tracker::may_replace(const Track& track, const Track& holder) const {
+  if (track.loudness > kLoud * holder.loudness) return true;
+  const bool is_faint = track.loudness < kFaint * holder.loudness;
+  return now_ - holder.heard >= blocks_in(is_faint ? kLongHoldSeconds : kHoldSeconds);
+}
+
 void Tracker::hand_out_channels() {
   std::array<Track*, kMaxFollowed> holders{};
   for (Track& track : tracks_) {
@@ -236,17 +270,19 @@ void Tracker::hand_out_channels() {
         track.is_talker ? track.evidence > 0.7 * kBirthEvidence : !has_heard_talker_;
     if (track.serial == 0 || track.channel >= 0 || track.heard < now_ || !is_speaking) continue;
     const auto channel = std::ranges::min_element(
-        holders.begin(), holders.begin() + channels_, {},
-        [](const Track* holder) { return holder == nullptr ? -1 : holder->heard; });
+        holders.begin(), holders.begin() + channels_, {}, [&](const Track* holder) {
+          return holder == nullptr ? -1 : may_replace(track, *holder) ? holder->heard : INT64_MAX;
+        });
     const auto number = static_cast<int>(channel - holders.begin());
     if (Track* holder = *channel) {
-      if (now_ - holder->heard < blocks_in(kHoldSeconds)) continue;
+      if (!may_replace(track, *holder)) continue;
       holder->channel = -1;
-      // Its last sound has no more onsets.
-      freed_[number] = holder->heard + blocks_in(0.2);
+      // A last sound has no more onsets, and a first one may have none yet.
+      freed_[number] = track.loudness > kLoud * holder->loudness ? track.since - blocks_in(0.1)
+                                                                 : holder->heard + blocks_in(0.2);
     }
     track.channel = number;
-    track.holds_from = std::max(freed_[number], track.since - blocks_in(0.1));
+    track.holds_from = std::max(freed_[number], track.since - blocks_in(0.4));
     *channel = &track;
   }
 }

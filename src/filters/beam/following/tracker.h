@@ -18,6 +18,9 @@ struct Track {
   int64_t doubled = 0;                 // for how long it has been where another is
   bool is_talker = false;              // and not a steady sound
   double evidence = 0;                 // of its late onsets
+  double backing = 0;                  // its highest, which fades as a room's echo does
+  double energy = 0;                   // of its late votes
+  double loudness = 0;                 // the highest energy, which fades over seconds
   int64_t since = 0;                   // the start of its latest turn
   int64_t heard = 0;                   // its latest block
   int64_t holds_from = 0;              // its channel is rightly its own from then on
@@ -50,11 +53,14 @@ class Tracker {
     Point way;           // that the backers point to
     double backing = 0;  // beyond chance
     double precision = 0;
+    double power = 0;
   };
 
   int64_t blocks_in(double seconds) const { return std::llround(seconds / array_.hop_seconds()); }
   double keep_over(double seconds) const { return std::exp(-array_.hop_seconds() / seconds); }
   bool are_apart(Point first, Point second, double share) const;
+  double echo_at(Point way, const Track* own) const;
+  bool may_replace(const Track& track, const Track& holder) const;
   void count(const Votes& votes, Weight weight, std::vector<Candidate>& candidates);
   Tally tally(const Votes& votes, const std::vector<float>& weights, Point way) const;
   Tally find_mode(const Votes& votes, const std::vector<float>& weights) const;

@@ -119,6 +119,7 @@ std::vector<Votes> Voters::poll(Address spectra, int signal_pitch, int blocks, A
       if (const Point off = way - array_.nearest_way(way); off.dot(off) > 4 * vote.variance)
         continue;
       vote.way = way;
+      vote.power = read(kBearingPower);
       if (array_.dimensions() < 3) vote.chance *= diffuse_crowding(vote);
       vote.chance /= 1 + vote.chance;
       vote.weight /= 1 + misfit * misfit;

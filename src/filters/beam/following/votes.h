@@ -15,6 +15,7 @@ struct Vote {
   double aliased_hertz = 0;  // its frequency, if other ways may fit as well there
   float variance = 0;        // of the way, along an axis
   float chance = 0;          // the backing that it gives to any way, on average
+  float power = 0;
   float weight = 0;
   // The part of that which is the start of a sound. That has come straight, ahead of its echoes.
   float onset = 0;

@@ -38,9 +38,10 @@ struct SourceCue {
   float direction[3];
 };
 
-// A tile's state is a cell with the bins' mean power, and then a model for each source and one for
-// the noise. A model is a cell with its count and its power, and the triangle of its scatter
-// matrix. The coherence of diffuse sound is a triangle of rows of kTile floats for each tile.
+// A tile's state is a cell with the bins' mean power and a count of blocks, one with each
+// microphone's share of that power, and then a model for each source and one for the noise. A model
+// is a cell with its count and its power, and the triangle of its scatter matrix. The coherence of
+// diffuse sound is a triangle of rows of kTile floats for each tile.
 struct SeparationParameters {
   int channels;
   int signal_pitch;

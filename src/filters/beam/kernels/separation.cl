@@ -141,6 +141,34 @@ FUNCTION struct Complex beam_of(const struct SpatialModel* model, const struct C
   return scaled(sum, reciprocal_size(model->wave[0]) * splat(1.0F / (float)size));
 }
 
+// Microphones differ in gain, and the models take them for alike. This evens out their mean shares
+// of the power, and leaves `heard` with a mean square of 1. It gives the mean square before.
+FUNCTION Lanes level_microphones(struct Complex* heard, int size, GLOBAL float* state) {
+  // In blocks.
+  const float memory = 200;
+  Lanes power = splat(1e-24F);
+  for (int m = 0; m < size; ++m) power = add_dot(power, heard[m], heard[m]);
+  power = power * splat(1.0F / (float)size);
+  const Lanes level = multiply_add(power - load_lanes(state), splat(0.02F), load_lanes(state));
+  const Lanes weight = where_larger(power, splat(1e-22F), power / (power + level), splat(0));
+  const Lanes count = smaller(load_lanes(state + kTile) + weight, splat(memory));
+  store_cell(state, 0, complex_of(level, count));
+  Lanes levelled = splat(1e-24F);
+  for (int m = 0; m < size; ++m) {
+    // Stored less 1, so that it starts as zero.
+    GLOBAL float* stored = state + (1 + m) * kCell;
+    const Lanes excess = add_dot(splat(0), heard[m], heard[m]) / power - splat(1);
+    const Lanes mean =
+        multiply_add(excess - load_lanes(stored), weight / (count + splat(2)), load_lanes(stored));
+    store_lanes(stored, mean);
+    heard[m] = scaled(heard[m], splat(1) / square_root(larger(mean + splat(1), splat(0.01F))));
+    levelled = add_dot(levelled, heard[m], heard[m]);
+  }
+  levelled = levelled * splat(1.0F / (float)size);
+  for (int m = 0; m < size; ++m) heard[m] = scaled(heard[m], splat(1) / square_root(levelled));
+  return levelled;
+}
+
 // Items: a bin of a tile, and the tile. Each block has a cue for each source, and one for the
 // noise. While no source has a channel, the first channel has the first microphone.
 KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues), OUTPUT(states),
@@ -150,9 +178,11 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
   GLOBAL const struct SubarrayLayout* array = READ(struct SubarrayLayout, subarray);
   const int size =
       tile < p.treble_tile || array->count < kTrebleSubarray ? array->count : kTrebleSubarray;
+  const int head_floats = kCell * (1 + array->count);
   const int model_floats = kCell * (1 + (int)triangle(array->count));
-  GLOBAL float* state =
-      WRITE(float, states) + (long)tile * (kCell + (p.sources + 1) * model_floats) + item_column();
+  GLOBAL float* state = WRITE(float, states) +
+                        (long)tile * (head_floats + (p.sources + 1) * model_floats) + item_column();
+  GLOBAL float* models = state + head_floats;
   const Lanes bin = count_from(tile * kTile + item_column());
   struct SpatialModel model;
   model.coherence = READ(float, coherences) + tile * triangle(array->count) * kTile + item_column();
@@ -163,24 +193,16 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     GLOBAL const float* spectrum = READ(float, spectra) + item_column() +
                                    ((long)tile * p.signal_pitch + block * p.channels) * kCell;
     struct Complex heard[kMaxSubarray];
-    Lanes power = splat(1e-24F);
-    for (int m = 0; m < size; ++m) {
-      heard[m] = load_cell(spectrum, array->channels[m]);
-      power = add_dot(power, heard[m], heard[m]);
-    }
-    power = power * splat(1.0F / (float)size);
-    const Lanes amplitude = square_root(power);
-    for (int m = 0; m < size; ++m) heard[m] = scaled(heard[m], splat(1) / amplitude);
-    const Lanes level = multiply_add(power - load_lanes(state), splat(0.02F), load_lanes(state));
-    store_lanes(state, level);
+    for (int m = 0; m < size; ++m) heard[m] = load_cell(spectrum, array->channels[m]);
+    const Lanes power = level_microphones(heard, size, state);
+    const Lanes level = load_lanes(state);
 
     Lanes shares[kMaxSources + 1];
     Lanes distances[kMaxSources + 1];
     Lanes all = splat(0);
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
-                 bin);
+      open_model(&model, models + s * model_floats, cue + s, s == p.sources, array, size, bin);
       shares[s] = multiply_add(likelihood_of(&model, heard, size, matrix, distances + s),
                                splat(cue[s].prior), splat(1e-20F));
       all = all + shares[s];
@@ -192,7 +214,7 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
       shares[s] = larger(shares[s] / all, splat(1e-6F));
-      GLOBAL float* stored = state + kCell + s * model_floats + kTile;
+      GLOBAL float* stored = models + s * model_floats + kTile;
       powers[s] = multiply_add(load_lanes(stored), splat(0.5F * cue[s].keep), shares[s] * power);
       store_lanes(stored, powers[s]);
       total = total + powers[s];
@@ -201,8 +223,7 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     for (int at = 0; at < triangle(size); ++at) matrix[at] = complex_zero();
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
-                 bin);
+      open_model(&model, models + s * model_floats, cue + s, s == p.sources, array, size, bin);
       powers[s] = powers[s] / total * model.scale;
       for (int row = 0, at = 0; row < size; ++row) {
         for (int column = 0; column <= row; ++column, ++at) {
@@ -222,11 +243,10 @@ KERNEL separate(INPUT(spectra), INPUT(subarray), INPUT(coherences), INPUT(cues),
     int has_given = 0;
     for (int s = 0; s <= p.sources; ++s) {
       if (cue[s].prior == 0) continue;
-      open_model(&model, state + kCell + s * model_floats, cue + s, s == p.sources, array, size,
-                 bin);
+      open_model(&model, models + s * model_floats, cue + s, s == p.sources, array, size, bin);
       if (cue[s].channel >= 0) {
         // A little more of what another source owns is taken off.
-        const Lanes gain = powers[s] * amplitude * square_root(shares[s] / sourced);
+        const Lanes gain = powers[s] * square_root(power * shares[s] / sourced);
         store_cell(results, cue[s].channel, scaled(beam_of(&model, solved, size), gain));
         has_given = 1;
       }
