@@ -22,6 +22,7 @@ from beam_peers import GRID, RATE, Array
 from scipy.io import wavfile
 
 SOURCE = (0.2, -0.1, 1.0)
+SOURCE_RMS = 0.1
 BEARING = np.degrees([np.arctan2(-0.1, 0.2) + 2 * np.pi, np.arctan2(1, np.hypot(0.2, 0.1))])
 # The most, in dB, by which the sum over a sector may differ from Acoular's.
 SECTOR_TOLERANCE = 0.1
@@ -42,7 +43,8 @@ MAPS = [
     Map("music", 4000, None, has_acoulars_sums=False),
     Map("clean-sc", 4000, 1e-2),
     Map("damas", 4000, 1e-3, ("--iterations", 100)),
-    Map("damas", 4000, None),
+    # It converges, and so is judged by the source and not by Acoular's 100 sweeps.
+    Map("damas", 4000, None, has_acoulars_sums=False),
     # Which point an eigenvector of noise peaks at is a matter of rounding.
     Map("orthogonal", 4000, 1e-3),
     Map("functional", 4000, 1e-4),
@@ -124,6 +126,12 @@ def judge_map(job: Map, got: Array, peer: Peer | None) -> tuple[bool, str]:
         excess = 10 * np.log10(sector_sum(got, step) / peer.sector_sum)
         is_right &= abs(excess) <= SECTOR_TOLERANCE
         finding += f"; sector {excess:+.3f} dB"
+    if job.method == "damas":
+        hertz = np.fft.rfftfreq(beam_peers.BLOCK, 1 / RATE)[1:]
+        share = np.mean(abs(np.log2(hertz / job.band)) < 1 / 6)
+        excess = 10 * np.log10(sector_sum(got, step) / (SOURCE_RMS**2 * share))
+        is_right &= abs(excess) <= 0.5
+        finding += f"; {excess:+.2f} dB from the source's level"
     return is_right, finding
 
 
@@ -176,10 +184,10 @@ def time_beams(scene: Scene, backends: list[str]) -> None:
             level = np.frombuffer(
                 measuring.bytes_from(*scene.command("steer", "-", *job)), "f4"
             ).std()
-            if abs(level / 0.1 - 1) > 0.15:
+            if abs(level / SOURCE_RMS - 1) > 0.15:
                 sys.exit(f"the beam of {method} has an RMS of {level} on {backend}")
             title = f"`steer --method {method}`, 32 microphones, {backend}"
-            scene.time(title, f"RMS {level:.3f} of 0.1", "steer", "null", *job)
+            scene.time(title, f"RMS {level:.3f} of {SOURCE_RMS}", "steer", "null", *job)
 
 
 def main() -> None:

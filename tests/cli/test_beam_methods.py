@@ -84,7 +84,7 @@ def level_error(values, source, radius):
             reference.orthogonal,
             {"sources": 2, "steering": "inverse", "diagonal": "keep"},
         ),
-        ("functional", reference.functional, {"exponent": 4}),
+        ("functional --diagonal keep", reference.functional, {"exponent": 4}),
         (
             "functional --exponent 50 --steering inverse",
             reference.functional,
@@ -150,7 +150,7 @@ def test_a_few_blocks_give_the_loud_source_its_level(backend, sound, method):
     ("options", "cause"),
     [
         ("damas --exponent 2", "--exponent is only for --method functional"),
-        ("functional --diagonal remove", "--diagonal is only for"),
+        ("functional --diagonal remove", "needs the diagonal"),
         ("orthogonal --sources 20", "only 19 eigenvalues"),
     ],
 )

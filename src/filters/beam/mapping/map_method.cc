@@ -24,7 +24,7 @@ void MapMethod::declare(OptionTable& options) {
                  "Acoular's four forms");
   options.choice("diagonal", removes_diagonal_,
                  {{"auto", std::nullopt}, {"remove", true}, {"keep", false}},
-                 "Each microphone's own power; auto keeps it only for time");
+                 "Each microphone's own power; auto keeps it for time and functional");
   options.number("loading", options_.loading, 1e-6, 1e3, "Of MVDR, as a share of the mean power")
       .shown_as("SHARE")
       .by_default("more for shorter windows");
@@ -43,8 +43,10 @@ void MapMethod::declare(OptionTable& options) {
 void MapMethod::check(const OptionTable& options) const {
   using enum SpectralMethod;
   const std::optional<SpectralMethod> method = choice_.spectral;
-  require_for(options, {"diagonal"}, method != mvdr && method != music && method != functional,
+  require_for(options, {"diagonal"}, method != mvdr && method != music,
               "conventional, time, clean-sc, damas or orthogonal");
+  if (method == functional && removes_diagonal_.value_or(false))
+    throw UsageError("--method functional needs the diagonal, without which a matrix has no root");
   require_for(options, {"loading"}, method == mvdr, "mvdr");
   require_for(options, {"sources"}, method == music || method == orthogonal, "music or orthogonal");
   require_for(options, {"damping"}, method == clean_sc, "clean-sc");
