@@ -70,9 +70,10 @@ class BeamPanel final : public Panel, private Sink {
   void hear(const HostBatch& samples) override {
     if (scene_.sources.empty() && is_first_) heard_.add(samples);
     std::unique_lock lock(mutex_);
-    const std::function<void()> change = std::exchange(change_, {});
+    const std::function<void(int64_t)> change = std::exchange(change_, {});
+    if (scene_.followed) beams_ = scene_.followed();
     lock.unlock();
-    if (change) change();
+    if (change) change(0);
   }
 
   bool answer(std::string_view request, const Query& query, Reply& reply) override {
@@ -97,8 +98,12 @@ class BeamPanel final : public Panel, private Sink {
     if (beams_heard_) beams_heard_->add(batch);
     if (!scene_.sources.empty()) heard_.add(batch);
     if (!scene_.search && !scene_.grid) return;
-    const std::span<const std::byte> bytes = batch.frame(batch.count - 1);
-    const std::span map(reinterpret_cast<const float*>(bytes.data()), bytes.size() / sizeof(float));
+    const std::span values(reinterpret_cast<const float*>(batch.frame(batch.count - 1).data()),
+                           batch.frame_bytes / sizeof(float));
+    // The page shows the sum of the bands.
+    std::vector<float> map(scene_.grid ? scene_.grid->shape().samples() : values.size());
+    for (size_t i = 0; i < values.size(); ++i) map[i % map.size()] += values[i];
+    const std::span bytes = std::as_bytes(std::span(map));
     if (!scene_.maps_often) {
       // Only a grid has the quick map's points.
       return journal_.put(0, {{"found", sources_in(map, scene_.search)}},
@@ -216,19 +221,21 @@ class BeamPanel final : public Panel, private Sink {
 
   void move(std::vector<beam::Target>& targets, bool is_the_jobs, const Query& query) {
     const std::lock_guard monitor_lock(beam_monitor_mutex_);
+    std::unique_lock lock(mutex_);
     std::vector<beam::Target> moved = targets;
+    lock.unlock();
     const int index = query.number("index", 0, static_cast<int>(moved.size()) - 1);
     moved[index] = target_in(query);
     // It throws for a point on a microphone.
     scene_.microphones.arrivals_from(moved[index]);
-    std::function<void()> change;
+    std::function<void(int64_t)> change;
     if (is_the_jobs) {
       change = scene_.retarget(moved);
       was_altered_ = true;
     } else if (beam_monitor_) {
       beam_monitor_->aim_at(moved.front());
     }
-    const std::lock_guard lock(mutex_);
+    lock.lock();
     targets = std::move(moved);
     if (change) change_ = std::move(change);
   }
@@ -244,7 +251,7 @@ class BeamPanel final : public Panel, private Sink {
   std::condition_variable mapped_;
   std::vector<float> map_;
   int64_t maps_ = 0;
-  std::function<void()> change_;
+  std::function<void(int64_t)> change_;
   std::vector<beam::Target> beams_;
   std::vector<beam::Target> sources_;
 

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "filters/beam/kernels/following_parameters.h"
 #include "filters/beam/kernels/kernels.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -87,6 +88,7 @@ struct Item : ItemPlace {
 // That one comes first.
 #include "filters/beam/kernels/forms.cl"
 // The rest build on those.
+#include "filters/beam/kernels/bearings.cl"
 #include "filters/beam/kernels/clean.cl"
 #include "filters/beam/kernels/damas.cl"
 #include "filters/beam/kernels/delay.cl"
@@ -94,6 +96,7 @@ struct Item : ItemPlace {
 #include "filters/beam/kernels/fourier.cl"
 #include "filters/beam/kernels/maps.cl"
 #include "filters/beam/kernels/matrices.cl"
+#include "filters/beam/kernels/separation.cl"
 };
 #undef SHARED
 
@@ -115,6 +118,7 @@ std::vector<KernelCode> describe_kernels() {
       DESCRIBE(add_bins, lanes, 4),         DESCRIBE(pick_component, only_one, 4096),
       DESCRIBE(take_component, lanes, 8),   DESCRIBE(measure_swings, lanes, 32),
       DESCRIBE(leave_out, lanes, 1),        DESCRIBE(pack_maps, scalars, 0.25),
+      DESCRIBE(find_bearings, lanes, 64),   DESCRIBE(separate, lanes, 256),
   };
 }
 

@@ -35,7 +35,9 @@ struct SpectralOptions {
   // If any, a map for each in place of that of `bins`. They rise by their first bins, and may
   // overlap or leave gaps.
   std::vector<Bins> bands;
-  std::optional<double> loading;  // of MVDR; none: more for fewer blocks
+  std::vector<double> band_gains;               // none, or a factor on each one's map
+  double (*weighting)(double hertz) = nullptr;  // the factor on each bin's map
+  std::optional<double> loading;                // of MVDR; none: more for fewer blocks
   // None: one for MUSIC, and for orthogonal half the microphones, up to 16.
   std::optional<int> sources;
   // Added to MUSIC's divisor, which is from 0 to 1. More makes its peaks wider.
