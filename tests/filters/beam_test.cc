@@ -169,7 +169,7 @@ TEST_P(BeamKernels, DamasConverges) {
   beam::Survey survey = odd_survey();
   // Fewer microphones take more rounds.
   for (int m = 0; wants_small_cases() && m < 6; ++m)
-    survey.microphones.places.push_back(direction_of(60.0 * m, 0) * 0.3);
+    survey.microphones.places.push_back(direction_of(60.0 * m, 0) * 0.08);
   const auto sound = shared_noise(wants_small_cases() ? 48 : 400, survey);
   const beam::SpectralOptions options{.method = SpectralMethod::damas,
                                       .block = 16,

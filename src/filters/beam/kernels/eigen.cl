@@ -154,7 +154,8 @@ KERNEL find_component_peaks(INPUT(components), INPUT(steering), INPUT(numbers), 
                             const struct ComponentParameters p) {
   const int first = item_row() * kComponentsAtOnce;
   if (first >= p.bins * p.pitch) return;
-  const Lanes cycles = splat((float)READ(int, numbers)[first / p.pitch]);
+  const int bin = first / p.pitch;
+  const Lanes cycles = splat((float)READ(int, numbers)[bin]);
   GLOBAL const float* vectors = READ(float, components) + 2L * first * p.microphones;
   GLOBAL struct Peaks* own = WRITE(struct Peaks, peaks) + first;
   for (int point = 0; point < p.points; point += kTile) {
