@@ -40,7 +40,7 @@ def in_free_space(sound, azimuth, places=RESPEAKER, rate=16_000):
 def in_a_room(sound, azimuth, places=RESPEAKER, rate=16_000):
     """From 1.2 m, by image sources. The reverberation lasts about 0.3 s."""
     angle = np.radians(azimuth)
-    source = CENTRE + (1.2 * np.cos(angle), 1.2 * np.sin(angle), 0.3)
+    source = CENTRE + np.array([1.2 * np.cos(angle), 1.2 * np.sin(angle), 0.3])
     cells = np.array(list(itertools.product(range(-12, 13), repeat=3)))
     images = cells * ROOM + np.where(cells % 2, ROOM - source, source)
     heard = []

@@ -353,7 +353,7 @@ class MeasureFiles(Measure, _RemapInput, _RestoreRange, _RemapOutput, _RestoreRu
 
 class _BeamSteerInput(TypedDict, total=False):
     channels: Text
-    tracks: Text
+    audio: Text
     rate: int
     dtype: DTypeLike
     input_channels: int
@@ -378,7 +378,7 @@ class BeamSteer(Placement, total=False):
     point: Numbers | Sequence[Numbers]
     follow: int
     look_ahead: float | str
-    talkers: Name
+    directions: Name
     method: Literal["delay-and-sum", "mvdr"]
     loading: float
     memory: float | str
