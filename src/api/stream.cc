@@ -172,7 +172,7 @@ class Stream::Running final : private graph::Feeder {
   }
 
   // Light work on live sound gets the CPU, before it is known where the sound lies.
-  bool may_move_to_gpu() const { return is_fresh_ && !gpu_ && job_.has_chosen_cpu_for_latency(); }
+  bool may_move_to_gpu() const { return is_fresh_ && !gpu_ && job_.has_preferred_cpu(); }
 
   void move_to_gpu() {
     gpu_ = headrace::open_device({.backend = Backend::cuda}).device;

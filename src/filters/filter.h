@@ -84,6 +84,7 @@ struct Workload {
   bool compiles_kernels = false;
   double memory_bytes = 0;
   double launches_per_frame = 0;  // where they are many
+  bool is_too_serial_for_gpu = false;
 };
 
 struct Summary {

@@ -139,9 +139,10 @@ void Job::start_device(const Source& source, const Workload& workload) {
   DeviceRequest request = options_.device;
   if (request.threads == 0) request.threads = threads_beside_readers(source, workload);
   request.takes_packets = source.format().kind == FrameKind::sample && !frames;
-  has_chosen_cpu_for_latency_ = request.takes_packets && !request.backend && !request.index &&
-                                is_light_in_real_time(source, workload);
-  if (has_chosen_cpu_for_latency_) request.backend = Backend::cpu;
+  has_preferred_cpu_ = !request.backend && !request.index &&
+                       (workload.is_too_serial_for_gpu ||
+                        (request.takes_packets && is_light_in_real_time(source, workload)));
+  if (has_preferred_cpu_) request.backend = Backend::cpu;
   // Without a cost, any GPU is taken.
   if (frames && options_.decoder != DecoderChoice::gpu) {
     const auto count = static_cast<double>(*frames) / portion_.value_or(Portion()).own;

@@ -55,7 +55,7 @@ class Job {
   // Runs operators for what they learn, outside the job's statistics.
   void analyse(Source& source, const std::vector<Operator*>& operators, bool is_brief);
   bool has_started_device() const { return has_started_device_; }
-  bool has_chosen_cpu_for_latency() const { return has_chosen_cpu_for_latency_; }
+  bool has_preferred_cpu() const { return has_preferred_cpu_; }
   bool has_failed_to_open_device() const {
     return has_started_device_ && !opening_.valid() && !device_;
   }
@@ -116,7 +116,7 @@ class Job {
   std::unique_ptr<Device> device_;
   std::future<OpenedDevice> opening_;
   bool has_started_device_ = false;
-  bool has_chosen_cpu_for_latency_ = false;
+  bool has_preferred_cpu_ = false;
   int max_readers_ = 1;
   std::atomic<bool> has_failed_input_ = false;
   bool is_endless_ = false;

@@ -287,6 +287,7 @@ class Planner {
       all.cpu_seconds_per_frame += frames * plan.workload.cpu_seconds_per_frame;
       all.launches_per_frame += frames * plan.workload.launches_per_frame;
       all.memory_bytes += plan.workload.memory_bytes;
+      all.is_too_serial_for_gpu = all.is_too_serial_for_gpu || plan.workload.is_too_serial_for_gpu;
       all.needs_float64 = all.needs_float64 || plan.workload.needs_float64;
       all.compiles_kernels = all.compiles_kernels || plan.workload.compiles_kernels;
       frames = input_.format.rate.numerator > 0 || input_.format.planes.empty()

@@ -104,6 +104,8 @@ class SteerFilter final : public ListeningFilter {
     // It reads from the start of the recording.
     add_beams(plan, input,
               Follower(microphones_, scene.rate, options, {&input.notices, input.channels}));
+    // Each block waits for the one before, and its few hundred bins do not fill a GPU.
+    plan.workload.is_too_serial_for_gpu = true;
     plan.finish = [this, log, &notices = input.notices, finish = plan.finish] {
       if (directions_) directions_->commit();
       log->tell_summary(notices);

@@ -41,7 +41,9 @@ Follower::Follower(const Microphones& microphones, double rate, FollowOptions op
       whole_(microphones, rate, 2 * hop_),
       working_(whole_) {}
 
-double Follower::cpu_seconds_per_frame() const { return 1e-8 * channels_in(); }
+double Follower::cpu_seconds_per_frame() const {
+  return 1e-8 * channels_in() + 2e-9 * whole_.size() * whole_.size();
+}
 
 Address Follower::spectra_of(int64_t block) const {
   return spectra_ + sizeof(float) * kCell * place_in_ring(block) * channels_in();

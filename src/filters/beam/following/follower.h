@@ -34,7 +34,7 @@ class Follower final : public Operator {
   int64_t latency_samples() const { return (lead_ + 2) * int64_t{hop_} - 1; }
   // The models never quite forget a sample.
   static int64_t start_before(int64_t first) { return first; }
-  // Roughly what one input sample costs one CPU core, less what a GPU would not save.
+  // Roughly what one input sample costs one CPU core.
   double cpu_seconds_per_frame() const;
 
   Contract prepare(const StreamFormat& input, Compute& compute) override;
@@ -45,7 +45,10 @@ class Follower final : public Operator {
  private:
   int channels_in() const { return static_cast<int>(microphones_.places.size()); }
   int tiles() const { return tiles_for(hop_ + 1); }
-  int place_in_ring(int64_t block) const { return static_cast<int>((block + 1) % ring_blocks_); }
+  // With no lead, no block is kept, and live ones stay in the same part of the cache.
+  int place_in_ring(int64_t block) const {
+    return lead_ > 0 ? static_cast<int>((block + 1) % ring_blocks_) : 0;
+  }
   Address spectra_of(int64_t block) const;
   size_t state_floats() const;
   std::vector<float> coherences() const;
