@@ -158,6 +158,8 @@ Summary ChainRun::run_once() {
     pass.comparison.emplace(names_.comparison, policy);
   }
   plan(pass);
+  if (pass.output->wants_soundtrack(pass.plan.whole, *pass.input))
+    pass.input->add_soundtrack(files_.scene_video, pass.plan.whole);
   run_pipeline(pass, pass.output->open(pass.plan, *pass.input, seeks_.span),
                title_of(names_.inputs.files));
   if (pass.comparison) pass.comparison->write();

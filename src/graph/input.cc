@@ -1,5 +1,6 @@
 #include "graph/input.h"
 
+#include <filesystem>
 #include <numeric>
 
 #include "backend/cpu/cpu_device.h"
@@ -9,6 +10,7 @@
 #include "io/frames/file_names.h"
 #include "io/media/demuxing/dvd.h"
 #include "io/media/muxing/metadata.h"
+#include "io/media/tracks/soundtrack.h"
 #include "io/output_file.h"
 #include "io/video_input.h"
 
@@ -413,6 +415,33 @@ bool JobInput::look(const std::vector<Operator*>& operators, const Look& look) {
   return has_seen;
 }
 
+TimeRange JobInput::sound_range() const {
+  const FrameRange range = counted_.value_or(FrameRange());
+  return {time_of_frame(range.first, format().rate),
+          range.end == FrameRange::kNoEnd ? Time::max() : time_of_frame(range.end, format().rate)};
+}
+
+void JobInput::add_soundtrack(const std::string& scene_video, const Plan& plan) {
+  const auto is_scene = [&](const std::string& file) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(file, scene_video, ignored);
+  };
+  if (!scene_video.empty() && std::ranges::none_of(files(), is_scene))
+    opened_.origin.soundtrack = media::open_soundtrack(scene_video, sound_range(), io_);
+  if (opened_.origin.soundtrack) return;
+
+  const FrameRange range = counted_.value_or(FrameRange());
+  microphone_ = std::make_shared<media::MicrophoneSoundtrack>(
+      format().rate, range.first - std::min(range.first, plan.preroll_frames));
+  opened_.origin.soundtrack = microphone_;
+  if (!can_read_twice_ || request_.open_source || std::ranges::count(files(), kPipeName) > 0)
+    return;
+  read_again(Reading::long_run, [&](Source& source) {
+    CountedExcerpt part(source, range, 0, 0, name(), io_.stop);
+    microphone_->survey(part, io_.stop);
+  });
+}
+
 Source& JobInput::start(const Plan& plan, bool is_numbered) {
   const auto wrap = [&](std::unique_ptr<Source> source) -> Source& {
     return *wrappers_.emplace_back(std::move(source));
@@ -423,9 +452,10 @@ Source& JobInput::start(const Plan& plan, bool is_numbered) {
     return *wrappers_.back();
   }
   if (counted_) {
-    Source& part =
+    Source& excerpt =
         wrap(std::make_unique<CountedExcerpt>(*opened_.source, *counted_, plan.preroll_frames,
                                               plan.preroll.postroll_frames, name(), io_.stop));
+    Source& part = microphone_ ? wrap(microphone_->tap(excerpt)) : excerpt;
     return plan.condition ? wrap(std::make_unique<ConditionedSource>(
                                 part, plan, request_.open_source != nullptr))
                           : part;

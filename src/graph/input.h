@@ -5,6 +5,10 @@
 #include "graph/planner.h"
 #include "io/frames/frame_input.h"
 
+namespace headrace::media {
+class MicrophoneSoundtrack;
+}
+
 namespace headrace::graph {
 
 // Whether a file's extension is one of sound.
@@ -52,6 +56,12 @@ class JobInput final : public Feeder {
   void open_device(const Workload& workload) override;
   bool look(const std::vector<Operator*>& operators, const Look& look) override;
 
+  // Of sound: the times of the counted range.
+  TimeRange sound_range() const;
+  // Before start(), for a video that is drawn from sound. Its origin gets the sound of
+  // `scene_video`, if that is another file and has some, or else one of the microphones.
+  void add_soundtrack(const std::string& scene_video, const Plan& plan);
+
   // Once: the range with its pre-roll. With `is_numbered`, its frames are numbered as in the whole.
   Source& start(const Plan& plan, bool is_numbered);
 
@@ -76,6 +86,7 @@ class JobInput final : public Feeder {
   std::optional<FrameRange> counted_;
   TimeRange range_;
   Workload workload_;
+  std::shared_ptr<media::MicrophoneSoundtrack> microphone_;
   std::unique_ptr<Replay> replay_;
   std::optional<Excerpt> excerpt_;
   std::vector<std::unique_ptr<Source>> wrappers_;

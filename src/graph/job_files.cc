@@ -115,7 +115,9 @@ std::string JobFiles::read_text(const OptionFile& file, size_t max_bytes) {
 }
 
 std::unique_ptr<pictures::Photo> JobFiles::open_photo(const std::string& path) {
-  return media::open_photo(path, job_.io());
+  std::unique_ptr<pictures::Photo> photo = media::open_photo(path, job_.io());
+  scene_video = photo->rate() ? path : "";
+  return photo;
 }
 
 void JobFiles::refuse_if_globbed(const std::string& path) {

@@ -105,6 +105,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   if (gives_pictures || chain.back()->writes_video) declare_encoding();
   if (reads_pictures && (gives_pictures || chain.back()->writes_video))
     declare_tracks(gives_pictures);
+  if (takes == Media::sound && gives_pictures && !reads_pictures) declare_tracks(false);
   if (reads_pictures && gives_pictures && !counts_frames) {
     table.flag("constant-rate", video.is_constant_rate,
                "Repeat pictures where film and video mix, instead of varying the timing");

@@ -28,6 +28,11 @@ Destination destination_of(const VideoOutputOptions& target, const FilterChain& 
   return kind == FileKind::video ? Destination::video : Destination::arrays;
 }
 
+// The results are drawn from sound, and keep its times.
+bool follows_sound(const Plan& plan, const JobInput& input) {
+  return input.format().kind == FrameKind::sample && plan.draw;
+}
+
 }  // namespace
 
 bool is_for_players(const VideoOutputOptions& target) {
@@ -96,6 +101,12 @@ void JobOutput::open_window() {
 bool JobOutput::plays_sound() const {
   const media::TrackNames& audio = target_.tracks.audio;
   return is_screen() && !job_.options().is_untimed && !job_.options().fps &&
+         !(audio && audio->empty());
+}
+
+bool JobOutput::wants_soundtrack(const Plan& plan, const JobInput& input) const {
+  const media::TrackNames& audio = target_.tracks.audio;
+  return takes_tracks() && follows_sound(plan, input) && !plan.is_single && !job_.options().fps &&
          !(audio && audio->empty());
 }
 
@@ -225,7 +236,8 @@ std::unique_ptr<Sink> JobOutput::open_frames(const ChainPlan& chain, const JobIn
     if (!job.fps) video_->carry_over(origin);
     video_->set_original(input.format().video);
     video_->be_patient(plan.patience);
-    if (!job.fps) video_->set_range(input.range(), plan.preroll.reach_the_start(input.range()));
+    const TimeRange range = follows_sound(plan, input) ? input.sound_range() : input.range();
+    if (!job.fps) video_->set_range(range, plan.preroll.reach_the_start(range));
     return frames::show_as_video(std::move(video_), options, job_.io());
   }
   const frames::FileKind kind = frames::kind_of_output(target_);

@@ -23,6 +23,8 @@ class JobOutput {
   bool is_video() const { return video_ != nullptr || is_screen(); }
   bool plays_sound() const;
   bool takes_tracks() const { return video_ && video_->takes_tracks(); }
+  // Whether it is a video of results that follow a recording in time, and may have sound.
+  bool wants_soundtrack(const Plan& plan, const JobInput& input) const;
   // Adds what filters may know of it.
   void describe(ChainInput& input) const;
 

@@ -9,6 +9,8 @@
 
 namespace headrace::media {
 
+class Soundtrack;
+
 // What a job wants of a video input.
 struct VideoRequest {
   // Sound and subtitles of this range are queued, for an output that must then take them.
@@ -32,6 +34,7 @@ struct Origin {
   std::optional<Reframing> reframing;
   // If the pictures may turn out faster than their format says: their rate, after the last one.
   std::function<Rational()> final_rate;
+  std::shared_ptr<Soundtrack> soundtrack;  // only where there is no demuxer
 };
 
 }  // namespace headrace::media

@@ -16,6 +16,7 @@
 #include "io/media/muxing/metadata.h"
 #include "io/media/muxing/multiplex.h"
 #include "io/media/tracks/input_track.h"
+#include "io/media/tracks/soundtrack.h"
 
 namespace headrace::media {
 namespace {
@@ -156,10 +157,11 @@ class MediaWriter final : public VideoWriter {
     const bool may_change = origin.demuxer != nullptr && origin.demuxer->may_change_tracks();
     if ((may_change || may_restate_rate()) && file && !file->temporary_path().empty())
       spool_.emplace(file->temporary_path());
+    if (origin.soundtrack) suit_soundtrack();
     naming(name_, [&] {
       video_.emplace(target, name_, format, origin.hdr, context);
-      multiplex_ = std::make_unique<Multiplex>(target, std::move(file), *video_, start, context);
-      lay_out(*multiplex_, {target.tracks.audio_codec,
+      multiplex_ = std::make_unique<Multiplex>(target_, std::move(file), *video_, start, context);
+      lay_out(*multiplex_, {target_.tracks.audio_codec,
                             may_change && !spool_ && origin.demuxer->has_loose_tracks()});
     });
     if (origin.demuxer == nullptr) return;
@@ -210,7 +212,7 @@ class MediaWriter final : public VideoWriter {
     }
     for (const auto& [index, misfit] : misfits_)
       multiplex_->report_misfit(misfit.track, misfit.time, misfit.fit, context_.notices);
-    for (const InputTrack& track : choose_tracks(origin_.demuxer, target_.tracks)) {
+    for (const InputTrack& track : chosen_tracks()) {
       if (!track.is_described())
         context_.notices.note(
             fmt::format("{}: {} holds no sound, and is left out", name_, track.label()));
@@ -224,6 +226,30 @@ class MediaWriter final : public VideoWriter {
     Time time;
     Track::Fit fit;
   };
+
+  // It is only for listening, so it takes the form that all players have, or is left out.
+  void suit_soundtrack() {
+    Container& container = target_.container;
+    if (container.sample_rate == 0) container.sample_rate = 48000;
+    if (!target_.tracks.audio_codec.empty()) return;
+    if (avcodec_find_encoder(container.audio) != nullptr && container.allows(container.audio) &&
+        (container.has_timestamps || is_plain_pcm(container.audio))) {
+      target_.tracks.audio_codec = avcodec_get_name(container.audio);
+    } else {
+      origin_.soundtrack.reset();
+    }
+  }
+
+  std::vector<InputTrack> chosen_tracks() const {
+    return origin_.soundtrack ? choose_among({origin_.soundtrack->track()}, target_.tracks)
+                              : choose_tracks(origin_.demuxer, target_.tracks);
+  }
+
+  std::vector<TrackPacket> take_tracks_before(Time time) const {
+    if (origin_.soundtrack) return origin_.soundtrack->take_before(time);
+    if (origin_.demuxer == nullptr) return {};
+    return origin_.demuxer->tracks().take_before(time);
+  }
 
   // Matroska's header states a rate. In other formats it follows from the timestamps.
   bool may_restate_rate() const {
@@ -240,7 +266,7 @@ class MediaWriter final : public VideoWriter {
 
   void lay_out(Multiplex& multiplex, TrackRules rules) const {
     rules.reframing = origin_.reframing;
-    std::vector<InputTrack> tracks = choose_tracks(origin_.demuxer, target_.tracks);
+    std::vector<InputTrack> tracks = chosen_tracks();
     if (origin_.has_captions && !video_->carries_captions() && target_.tracks.takes_captions())
       tracks.push_back(caption_track());
     if (origin_.demuxer != nullptr) {
@@ -292,10 +318,8 @@ class MediaWriter final : public VideoWriter {
   }
 
   void write_tracks_before(Time time) {
-    if (origin_.demuxer == nullptr) return;
     const std::lock_guard lock(mutex_);
-    for (TrackPacket& packet : origin_.demuxer->tracks().take_before(time))
-      write_track(std::move(packet));
+    for (TrackPacket& packet : take_tracks_before(time)) write_track(std::move(packet));
   }
 
   void write_track(TrackPacket packet) {
@@ -303,7 +327,7 @@ class MediaWriter final : public VideoWriter {
     const Time time = packet.time();
     const auto find_track = [&]() -> std::optional<InputTrack> {
       if (index == InputTrack::kCaptions) return caption_track();
-      const std::vector<InputTrack> tracks = choose_tracks(origin_.demuxer, target_.tracks);
+      const std::vector<InputTrack> tracks = chosen_tracks();
       const auto found = std::ranges::find(tracks, index, &InputTrack::index);
       return found != tracks.end() ? std::optional(*found) : std::nullopt;
     };
@@ -331,7 +355,8 @@ class MediaWriter final : public VideoWriter {
   }
 
   void write_last_tracks(Time end) {
-    if (origin_.demuxer == nullptr) return;
+    // A scene's video may go on long after the recording.
+    if (origin_.soundtrack) end = std::min(end, start_ + video_end_);
     // Less than this is the remainder of a last packet, and is not worth a picture.
     Time slack = std::chrono::milliseconds(50);
     const auto repeat_last_picture = [&] {
@@ -339,7 +364,7 @@ class MediaWriter final : public VideoWriter {
       for (; !last_samples_.empty() && until > video_end_ + slack && !context_.stop; slack = {})
         encode({last_samples_, video_end_, last_duration_});
     };
-    for (TrackPacket& packet : origin_.demuxer->tracks().take_before(end)) {
+    for (TrackPacket& packet : take_tracks_before(end)) {
       write_track(std::move(packet));
       repeat_last_picture();
     }

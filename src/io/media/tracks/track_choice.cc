@@ -77,7 +77,12 @@ bool TrackOptions::takes_captions() const {
 }
 
 std::vector<InputTrack> choose_tracks(const Demuxer* input, const TrackOptions& options) {
-  const auto tracks = input != nullptr ? input->known_tracks() : std::vector<InputTrack>();
+  return choose_among(input != nullptr ? input->known_tracks() : std::vector<InputTrack>(),
+                      options);
+}
+
+std::vector<InputTrack> choose_among(const std::vector<InputTrack>& tracks,
+                                     const TrackOptions& options) {
   std::vector<InputTrack> chosen;
   add_named(tracks, true, options.audio, chosen);
   add_named(tracks, false, options.subtitles, chosen);

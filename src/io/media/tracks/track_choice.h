@@ -26,5 +26,7 @@ struct TrackOptions {
 // Those that the options name, in that order; a null input has none. Throws UsageError for a name
 // that fits none.
 std::vector<InputTrack> choose_tracks(const Demuxer* input, const TrackOptions& options);
+std::vector<InputTrack> choose_among(const std::vector<InputTrack>& tracks,
+                                     const TrackOptions& options);
 
 }  // namespace headrace::media
