@@ -52,6 +52,21 @@ def test_maps(backend, method):
     assert_close(np.load("all.npy") / wanted.max(), wanted / wanted.max(), 1e-3)
 
 
+def test_a_sector_s_source(backend):
+    sound = record(seconds=1)
+    unplug(sound[RATE // 2 :])
+    save(sound)
+
+    def levels(array):
+        job = "--band 2000,4000 --sector -0.3,-0.2,0.3,0.2 --every 0.5 --json"
+        lines = beam_map("in.wav null", array, GRID, job, backend).stdout.splitlines()
+        return [json.loads(line)["source_db"] for line in lines]
+
+    got, wanted = levels("--array all.csv"), levels(WORKING)
+    assert got[0] == pytest.approx(wanted[0], abs=0.3)
+    assert got[1] == pytest.approx(wanted[1], abs=0.01)
+
+
 @pytest.mark.parametrize("method", ["srp-phat", "music"])
 @pytest.mark.parametrize("source", ["131,37", "131,37,0.1,900"], ids=["noise", "tone"])
 def test_bearings(method, source):

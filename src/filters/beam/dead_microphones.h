@@ -18,6 +18,13 @@ struct FaultReport {
   int64_t first_sample = 0;    // where the sound starts in its recording
 };
 
+// Goes with a map, and says which microphones it was made without.
+struct LeftOut final : Attachment {
+  explicit LeftOut(std::vector<bool> dead) : marks(std::move(dead)) {}
+
+  std::vector<bool> marks;
+};
+
 // Finds the microphones that are constant, or far fainter than the others. It judges the sound a
 // slice of about 5 ms at a time, by peak-to-peak swings. Those are exact, so a verdict is the same
 // for every batch size and back end.

@@ -1,3 +1,4 @@
+#include "base/names.h"
 #include "filters/beam/drawing/level_plot.h"
 #include "filters/beam/listening.h"
 #include "filters/beam/mapping/map_method.h"
@@ -5,6 +6,9 @@
 
 namespace headrace::beam {
 namespace {
+
+// Where maps must move, and --every does not say how fast.
+constexpr Time kUsualWindow = std::chrono::milliseconds(100);
 
 std::vector<double> read_grid(const Setting& given) {
   std::vector<double> numbers = given.numbers(6, 6, "XMIN,XMAX,YMIN,YMAX,Z,STEP in metres");
@@ -78,7 +82,7 @@ class MapFilter final : public WindowingFilter {
     if (options.is_given("bands-per-octave") && !bands_.is_given())
       throw UsageError("--bands-per-octave requires --band or --sector");
     // With nothing to write, the maps are for the page.
-    if (environment.is_only_watched && !every_) every_ = std::chrono::milliseconds(100);
+    if (environment.is_only_watched && !every_) every_ = kUsualWindow;
     environment_ = &environment;
     photo_.open(environment);
     sectors_.open(environment);
@@ -146,12 +150,14 @@ class MapFilter final : public WindowingFilter {
     if (destination == Destination::report && !sectors_.are_given())
       throw UsageError("{}: CSV is for the table that --sector gives, and not for maps",
                        environment_->output);
+    const bool is_film = destination == Destination::video && environment_->output != kScreenName;
+    if (is_film && !every_) every_ = kUsualWindow;
     if (!photo_.is_given()) return;
     const bool is_sequence =
         destination == Destination::video || destination == Destination::numbered_pictures;
     if (!is_sequence && destination != Destination::picture)
       throw UsageError("--photo is for pictures, so the output must be PNG, a video or screen");
-    if (is_sequence && photo_.is_video() && !every_) every_ = std::chrono::milliseconds(100);
+    if (is_sequence && photo_.is_video() && !every_) every_ = kUsualWindow;
   }
 
   LevelPlot plot_for(const Grid& grid, const FilterInput& input) const {
@@ -221,9 +227,10 @@ class MapFilter final : public WindowingFilter {
     const SourceRule rule = method_.is_conventional()    ? SourceRule::power_integration
                             : method_.is_deconvolution() ? SourceRule::sum
                                                          : SourceRule::peak;
-    const SectorMeter meter({sectors_.all(), bands, grid, rule, microphones_, method_.steering(),
-                             !method_.keeps_diagonal(), bin_width, is_by_centre},
-                            mapped.front().bins);
+    const SectorMeter meter(
+        {sectors_.all(), bands, grid, rule, microphones_, method_.steering(),
+         !method_.keeps_diagonal(), bin_width, is_by_centre, sectors_.picking()},
+        mapped.front().bins);
     options.bands = meter.pieces();
     const WindowedMap& map = plan.add(method_.make_map(survey, options));
     plan.output = make_array_format(SampleType::f32,

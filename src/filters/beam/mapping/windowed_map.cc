@@ -114,8 +114,10 @@ void WindowedMap::give_map(Output& output, int64_t end) {
   };
   const Time start = time_of(window_start_);
   const Address map = finish(blocks_);
-  kernels().compute().copy(output.add_picture({.time = start, .duration = time_of(end) - start}),
-                           map, survey_.shape.samples() * sizeof(float));
+  const auto dead = std::make_shared<LeftOut>(survey_.microphones.is_left_out);
+  kernels().compute().copy(
+      output.add_picture({.time = start, .duration = time_of(end) - start, .attachment = dead}),
+      map, survey_.shape.samples() * sizeof(float));
   window_start_ = end;
   blocks_ = 0;
 }

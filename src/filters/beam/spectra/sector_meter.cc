@@ -40,13 +40,21 @@ SectorMeter::SectorMeter(Setup setup, Bins more) : setup_(std::move(setup)) {
       pieces_.push_back({first, count});
     }
   }
-  for (const Sector& sector : setup_.sectors) points_.push_back(sector.points_in(setup_.grid));
+  for (const Sector& sector : setup_.sectors)
+    points_.push_back(sector.points_in(setup_.grid, setup_.picking));
 }
 
 std::vector<size_t> SectorMeter::point_counts() const {
   std::vector<size_t> counts(points_.size());
   std::ranges::transform(points_, counts.begin(), std::ranges::size);
   return counts;
+}
+
+void SectorMeter::leave_out(std::vector<bool> marks) {
+  marks.resize(setup_.microphones.places.size());
+  if (!setup_.microphones.leave_out(marks)) return;
+  weights_.clear();
+  spread_sums_.clear();
 }
 
 std::pair<size_t, size_t> SectorMeter::pieces_in(Bins bins) const {

@@ -47,6 +47,7 @@ class SectorMeter {
     double bin_width = 0;
     // Bands with no centre are A-weighted here, piece by piece.
     bool weighs_pieces = false;
+    SectorPoints picking = SectorPoints::inside;
   };
 
   // The pieces cover the bands, and `more`.
@@ -55,6 +56,9 @@ class SectorMeter {
   // They rise, and do not overlap.
   const std::vector<Bins>& pieces() const { return pieces_; }
   std::vector<size_t> point_counts() const;
+
+  // For the maps from now on. As in Microphones, empty marks are for none.
+  void leave_out(std::vector<bool> marks);
 
   // Both take a map for each piece. This one adds those of the band into `map`.
   void join(std::span<const float> maps, const NamedBand& band, std::span<float> map) const;

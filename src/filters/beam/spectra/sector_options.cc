@@ -12,6 +12,12 @@ void SectorOptions::declare(OptionTable& options) {
       .shown_as("[NAME=]XMIN,YMIN,XMAX,YMAX|X,Y,R")
       .takes(Option::Count::repeated)
       .of_axes(1);
+  options
+      .choice("sector-points", picking_,
+              {{"inside", SectorPoints::inside}, {"snapped", SectorPoints::snapped}},
+              "As Acoular picks them for its sector classes; or for plain numbers, with corners "
+              "moved to the nearest points")
+      .needs("sector");
 }
 
 void SectorOptions::declare_outputs(OptionTable& options) {

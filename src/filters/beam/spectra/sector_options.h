@@ -14,11 +14,13 @@ class SectorOptions {
 
   bool are_given() const { return !sectors_.empty(); }
   const std::vector<Sector>& all() const { return sectors_; }
+  SectorPoints picking() const { return picking_; }
   // Claims the files. A table with `has_times` is long, and is printed only if it has no file.
   SectorOutputs open_outputs(Destination destination, bool has_times) const;
 
  private:
   std::vector<Sector> sectors_;
+  SectorPoints picking_ = SectorPoints::inside;
   std::string table_path_;
   std::string plot_path_;
   Environment* environment_ = nullptr;

@@ -26,6 +26,8 @@ class SectorSink final : public Sink {
       }
       const std::span bytes = std::as_bytes(std::span(frame_));
       results_.write({bytes, bytes.size(), bytes.size(), 1, batch.info.subspan(i, 1)});
+      if (const auto* dead = dynamic_cast<const LeftOut*>(batch.info[i].attachment.get()))
+        report_.meter.leave_out(dead->marks);
       tell(batch.info[i], report_.meter.read(pieces));
     }
   }

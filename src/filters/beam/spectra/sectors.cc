@@ -24,6 +24,12 @@ Extent read_rectangle(const Setting& given, const std::vector<double>& numbers) 
                               : "");
 }
 
+double nearest_on(const Axis& axis, double place) {
+  if (axis.count == 1) return axis.first;
+  const double index = std::floor((place - axis.first) / axis.step() + 0.5);
+  return axis.at(static_cast<int>(std::clamp<double>(index, 0, axis.count - 1)));
+}
+
 }  // namespace
 
 Extent extent_of(const Grid& grid, double margin) {
@@ -52,6 +58,7 @@ Sector Sector::read(Setting given, const std::vector<Sector>& earlier) {
   sector.extent = sector.is_circle ? Extent{numbers[0] - radius, numbers[0] + radius,
                                             numbers[1] - radius, numbers[1] + radius}
                                    : read_rectangle(given, numbers);
+  if (sector.is_circle) sector.circle = {numbers[0], numbers[1], radius};
   return sector;
 }
 
@@ -84,17 +91,23 @@ void Sector::check_within(const Grid& grid, Notices& notices) const {
   }
 }
 
-std::vector<int> Sector::points_in(const Grid& grid) const {
+std::vector<int> Sector::points_in(const Grid& grid, SectorPoints picking) const {
+  const bool snaps = picking == SectorPoints::snapped;
+  const Extent box =
+      snaps ? Extent{nearest_on(grid.x, extent.x_min), nearest_on(grid.x, extent.x_max),
+                     nearest_on(grid.y, extent.y_min), nearest_on(grid.y, extent.y_max)}
+            : extent;
+  const double x = is_circle ? circle[0] : extent.x_middle();
+  const double y = is_circle ? circle[1] : extent.y_middle();
   std::vector<int> points;
   std::pair nearest(HUGE_VAL, 0);
   for (int index = 0; index < grid.x.count * grid.y.count; ++index) {
     const Point place = grid.place(index);
-    const double square =
-        std::pow(place.x - extent.x_middle(), 2) + std::pow(place.y - extent.y_middle(), 2);
-    const double beyond = is_circle ? square - std::pow(extent.width() / 2, 2)
-                                    : std::max({extent.x_min - place.x, place.x - extent.x_max,
-                                                extent.y_min - place.y, place.y - extent.y_max});
-    if (beyond < kBorderTolerance) points.push_back(index);
+    const double square = std::pow(place.x - x, 2) + std::pow(place.y - y, 2);
+    const double beyond = is_circle ? square - std::pow(circle[2], 2)
+                                    : std::max({box.x_min - place.x, place.x - box.x_max,
+                                                box.y_min - place.y, place.y - box.y_max});
+    if (beyond <= (snaps && is_circle ? 0 : kBorderTolerance)) points.push_back(index);
     nearest = std::min(nearest, {square, index});
   }
   if (points.empty()) points.push_back(nearest.second);

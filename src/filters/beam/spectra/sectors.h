@@ -22,6 +22,15 @@ struct Extent {
 // From its first points to its last, and that share of a step further.
 Extent extent_of(const Grid& grid, double margin = 0);
 
+// Acoular picks a sector's points in two ways.
+enum class SectorPoints {
+  // As for a RectSector or a CircSector: those inside and on its border.
+  inside,
+  // As for plain numbers: corners move to the nearest points, and rounding decides for the points
+  // on a circle's border.
+  snapped
+};
+
 // An area of a map.
 struct Sector {
   // From [NAME=]XMIN,YMIN,XMAX,YMAX or [NAME=]X,Y,R, to follow `earlier` ones.
@@ -30,13 +39,13 @@ struct Sector {
   std::string describe() const;
   // Throws UsageError if it lies outside the grid, and warns if a part does.
   void check_within(const Grid& grid, Notices& notices) const;
-  // As Acoular's RectSector and CircSector pick them: with those on its border, and the nearest one
-  // if it has none. They rise.
-  std::vector<int> points_in(const Grid& grid) const;
+  // The nearest one if it has none. They rise.
+  std::vector<int> points_in(const Grid& grid, SectorPoints picking) const;
 
   std::string name;
   Extent extent;
   bool is_circle = false;
+  std::array<double, 3> circle{};  // X, Y and R as given, which the extent has rounded
 };
 
 }  // namespace headrace::beam
