@@ -45,7 +45,7 @@ def test_each_of_several_bands_is_mapped_as_it_is_alone(backend):
     every = np.load("all.npy")
     assert every.shape == (20, 13, 9)
     np.testing.assert_allclose(every[16], mapped("--band 3150", backend), rtol=1e-4, atol=1e-8)
-    some = mapped("--band 4000,100 --band 1000-1600,1250", backend)
+    some = mapped("--band 4kHz,100 --band 1000-1.6k,1250", backend)
     np.testing.assert_allclose(some, every[[1, 11, 12, 13, 17]], rtol=1e-4, atol=1e-8)
 
 
@@ -102,6 +102,13 @@ def test_a_sector_sums_the_points_that_acoular_picks():
     assert f"{level(sums[-1]):.2f}" in result.stdout.decode()
 
 
+def test_snapped_corners_move_to_the_nearest_points():
+    record()
+    off = reported("null --sector -0.13,-0.01,0.04,0.12 --sector-points snapped")
+    assert off == reported("null --sector -0.15,0,0.05,0.1")
+    assert off[0]["points"] == 15
+
+
 @pytest.mark.parametrize(
     "options", ["", "--steering inverse --diagonal keep", "--method clean-sc", "--method mvdr"]
 )
@@ -143,6 +150,16 @@ def test_one_pass_gives_the_maps_the_table_and_the_plot():
     ]
     pixels = np.frombuffer(ffmpeg("-i levels.png -pix_fmt rgb24 -f rawvideo -"), "u1")
     assert (pixels.reshape(-1, 3) == (25, 105, 180)).all(axis=1).sum() > 1000
+
+
+def test_the_plot_rings_a_level_that_is_a_neighbour_s():
+    record("--point 0.2,-0.1,0.4,1")
+    for sector, is_ringed in [("0.2,-0.1,0.05", False), ("0.1,-0.1,0.05", True)]:
+        beam_map("in.wav null --band 2000 --plot out.png --overwrite --sector", sector, GRID)
+        pixels = np.frombuffer(ffmpeg("-i out.png -pix_fmt rgb24 -f rawvideo -"), "u1")
+        chart = pixels.reshape(-1, video("out.png")["width"], 3)[102:362]
+        rows, columns = np.nonzero((chart == (25, 105, 180)).all(axis=2))
+        assert (chart[round(rows.mean()), round(columns.mean())] == 255).all() == is_ringed
 
 
 def test_bad_bands_and_sectors():

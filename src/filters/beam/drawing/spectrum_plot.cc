@@ -17,6 +17,10 @@ struct SpectrumPlot::Chart {
 
   void draw(Canvas& canvas, int left, int top, const std::string& unit) const {
     canvas.write(title, left, top, Align::left, 1.1 * kChartText, kChartInk);
+    if (!slopes.empty()) {
+      canvas.write("rings: may be the sound of a source outside the sector", left + kSize.columns,
+                   top, Align::right, kChartText, kChartInk);
+    }
     legend().draw(canvas, left, top + 24);
     const Box box{left, top + 44 + legend().extra_height(), kSize.columns, kSize.rows};
     const double margin = labels.empty() ? 0.01 : 0.5 / std::max(places.back(), 1.0);
@@ -38,6 +42,11 @@ struct SpectrumPlot::Chart {
         draw_stroke(canvas, spot(is_joined ? i - 1 : i), spot(i), 0.9, curve_colour(curve));
         if (places.size() <= kMaxDots)
           draw_stroke(canvas, spot(i), spot(i), 3, curve_colour(curve));
+      }
+      for (const auto& [owner, i] : slopes) {
+        if (owner != curve || !(values[i] >= up.low)) continue;
+        draw_stroke(canvas, spot(i), spot(i), 4.5, curve_colour(curve));
+        draw_stroke(canvas, spot(i), spot(i), 3, {255, 255, 255});
       }
     }
     draw_outline(canvas, box);
@@ -73,6 +82,7 @@ struct SpectrumPlot::Chart {
   std::vector<std::string> labels;  // of the places, unless they lie on a linear scale
   std::vector<std::string> names;
   std::vector<std::vector<double>> curves;
+  std::vector<std::pair<size_t, size_t>> slopes;  // a curve and a place
 };
 
 SpectrumPlot::SpectrumPlot(SectorTable table, std::string title, std::string band_kind)
@@ -80,14 +90,19 @@ SpectrumPlot::SpectrumPlot(SectorTable table, std::string title, std::string ban
       title_(std::move(title)),
       band_kind_(std::move(band_kind)),
       energies_(table_.sectors.size(), std::vector<Reading>(table_.bands.size() + 1)),
+      slope_energies_(table_.sectors.size(), std::vector<double>(table_.bands.size() + 1)),
       totals_(table_.sectors.size()) {}
 
 void SpectrumPlot::add(const FrameInfo& window, const Readings& readings) {
   seconds_ += seconds(window.duration);
   times_.push_back(seconds(window.time + window.duration / 2));
   for (size_t sector = 0; sector < readings.size(); ++sector) {
-    for (size_t band = 0; band < readings[sector].size(); ++band)
-      energies_[sector][band].add(readings[sector][band], seconds(window.duration));
+    for (size_t band = 0; band < readings[sector].size(); ++band) {
+      const Reading& reading = readings[sector][band];
+      energies_[sector][band].add(reading, seconds(window.duration));
+      if (reading.is_slope)
+        slope_energies_[sector][band] += reading.source * seconds(window.duration);
+    }
     totals_[sector].push_back(level_of(readings[sector].back().source));
   }
 }
@@ -116,6 +131,10 @@ SpectrumPlot::Chart SpectrumPlot::spectra(std::string title, double Reading::*va
     std::vector<double>& curve = chart.curves.emplace_back();
     for (const Reading& energy : std::span(energies_[sector]).first(bands.size()))
       curve.push_back(level_of(energy.*value / seconds_));
+    for (size_t band = 0; band < bands.size() && value == &Reading::source; ++band) {
+      if (slope_energies_[sector][band] > energies_[sector][band].source / 2)
+        chart.slopes.emplace_back(sector, band);
+    }
   }
   return chart;
 }

@@ -25,6 +25,8 @@ class SpectrumPlot {
   std::string title_;
   std::string band_kind_;
   Readings energies_;  // mean squares times seconds
+  // Likewise of the sources, in the windows in which the map rose beyond the sector.
+  std::vector<std::vector<double>> slope_energies_;
   double seconds_ = 0;
   std::vector<double> times_;
   std::vector<std::vector<double>> totals_;  // of each sector's source, in decibels

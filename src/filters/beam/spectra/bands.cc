@@ -41,6 +41,15 @@ std::vector<double> nominal_centres(Band span, int per_octave) {
   return centres;
 }
 
+// Such as 4000, 4000hz, 4k or 4khz. 0 if it is none.
+double hertz_in(std::string_view text) {
+  text = trimmed(text);
+  if (text.ends_with("hz")) text = trimmed(text.substr(0, text.size() - 2));
+  if (!text.ends_with('k')) return parse_number<double>(text).value_or(0);
+  // A product could miss a nominal centre by a rounding.
+  return parse_number<double>(fmt::format("{}e3", trimmed(text, " k"))).value_or(0);
+}
+
 void share_out(std::vector<NamedBand>& bands) {
   constexpr double kWidestGap = 1.02;
   for (size_t i = 0; i + 1 < bands.size(); ++i) {
@@ -90,8 +99,7 @@ void BandChoice::add(const Setting& given) {
       continue;
     }
     const std::vector ends = parse_number<double>(part) ? std::vector{part} : split(part, "-:");
-    const Band span{parse_number<double>(ends.front()).value_or(0),
-                    parse_number<double>(ends.back()).value_or(0)};
+    const Band span{hertz_in(ends.front()), hertz_in(ends.back())};
     if (ends.size() > 2 ||
         !(span.low >= kLowestCentre && span.low <= span.high && span.high <= kHighestCentre))
       given.refuse("a centre in Hz, a list such as 1000,2000, a range such as 500-8000, or all");
