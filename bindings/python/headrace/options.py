@@ -398,6 +398,8 @@ class _BeamMapOutput(TypedDict, total=False):
     codec: Text
     codec_options: Mapping[str, Text]
     pixel_format: Text
+    audio: Text
+    audio_codec: Text
 
 
 class BeamMap(Placement, total=False):
@@ -419,6 +421,7 @@ class BeamMap(Placement, total=False):
     window: Literal["hann", "hanning", "rectangular", "hamming", "blackman", "bartlett"]
     overlap: float
     sector: Numbers | Sequence[Numbers]
+    sector_points: Literal["inside", "snapped"]
     array: Table
     array_unit: Literal["auto", "m", "cm", "mm", "in", "ft"]
     speed_of_sound: float
@@ -475,15 +478,6 @@ class _MotionInput(TypedDict, total=False):
     retries: Text
 
 
-class _MotionOutput(TypedDict, total=False):
-    format: Text
-    codec: Text
-    codec_options: Mapping[str, Text]
-    pixel_format: Text
-    audio: Text
-    audio_codec: Text
-
-
 class Motion(Placement, total=False):
     sensitivity: int
     min_length: float | str
@@ -500,7 +494,7 @@ class Motion(Placement, total=False):
     field_order: Literal["auto", "tff", "bff"]
 
 
-class MotionFiles(Motion, _MotionInput, _RestoreRange, _MotionOutput, _RestoreRunning, _RestoreTuning, total=False):
+class MotionFiles(Motion, _MotionInput, _RestoreRange, _BeamMapOutput, _RestoreRunning, _RestoreTuning, total=False):
     name: Text | Sequence[Text]
     recorded_at: Text
     events: Name
@@ -514,6 +508,13 @@ class MotionFiles(Motion, _MotionInput, _RestoreRange, _MotionOutput, _RestoreRu
     on_start: Text
 
 
+class _SmokeOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+
+
 class Smoke(Placement, total=False):
     size: int | Sequence[int] | str
     scene: Name | Mapping[str, Any]
@@ -525,5 +526,5 @@ class Smoke(Placement, total=False):
     fps: Rate
 
 
-class SmokeFiles(Smoke, _BeamMapOutput, _BeamSteerRunning, total=False):
+class SmokeFiles(Smoke, _SmokeOutput, _BeamSteerRunning, total=False):
     steps: int
