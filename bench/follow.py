@@ -88,7 +88,7 @@ def scores(scene: Scene, outputs: Array) -> Array:
     outputs = outputs + np.random.default_rng(0).normal(0, 1e-9, outputs.shape)
     distortion, interference, _, order = bss_eval_sources(scene.images, outputs)
     clarity = [stoi(own, outputs[i], RATE) for own, i in zip(scene.direct, order, strict=True)]
-    return np.mean([interference, distortion, clarity], 1)
+    return np.asarray(np.mean([interference, distortion, clarity], 1))
 
 
 def read_voice(path: Path) -> Array:
