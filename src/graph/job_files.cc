@@ -115,7 +115,12 @@ std::string JobFiles::read_text(const OptionFile& file, size_t max_bytes) {
 }
 
 std::unique_ptr<pictures::Photo> JobFiles::open_photo(const std::string& path) {
-  std::unique_ptr<pictures::Photo> photo = media::open_photo(path, job_.io());
+  const auto is_photo = [&](const std::string& input) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(input, path, ignored);
+  };
+  std::unique_ptr<pictures::Photo> photo =
+      media::open_photo(path, std::ranges::any_of(inputs, is_photo), job_.io());
   scene_video = photo->rate() ? path : "";
   return photo;
 }

@@ -105,7 +105,7 @@ JobOptions::JobOptions(std::span<const FilterDescriptor* const> chain) {
   if (gives_pictures || chain.back()->writes_video) declare_encoding();
   if (reads_pictures && (gives_pictures || chain.back()->writes_video))
     declare_tracks(gives_pictures);
-  if (takes == Media::sound && gives_pictures && !reads_pictures) declare_tracks(false);
+  if (takes == Media::sound && gives_pictures && !reads_pictures) declare_audio_codec();
   if (reads_pictures && gives_pictures && !counts_frames) {
     table.flag("constant-rate", video.is_constant_rate,
                "Repeat pictures where film and video mix, instead of varying the timing");
@@ -166,10 +166,19 @@ void JobOptions::declare_sound_input() {
       .add("channels", Type::text, channels, read_channels,
            "Each microphone's channel, from 0, as in 1-4")
       .shown_as("LIST");
+  const auto choose_tracks = [this](const Setting& given) {
+    if (lower_case(given.text()) == "none") {
+      video.tracks.audio.emplace();
+    } else {
+      sound_tracks = read_sound_tracks(given);
+    }
+  };
   table
-      .add("audio", Type::text, sound_tracks, read_sound_tracks,
-           "Sound tracks of a MOV, MP4 or MKV file, from 1, side by side")
-      .shown_as("LIST")
+      .add("audio", Type::text,
+           "Sound tracks of a MOV, MP4 or MKV file, from 1, side by side; none leaves a video of "
+           "maps silent",
+           choose_tracks)
+      .shown_as("LIST|none")
       .by_default("those that fit the array");
   table.integer("rate", pcm.rate, 1, 10'000'000, "Samples a second of raw PCM or an alsa: device")
       .shown_as("HZ");
@@ -247,15 +256,19 @@ void JobOptions::declare_encoding() {
       .by_default("what plays from the file");
 }
 
+void JobOptions::declare_audio_codec() {
+  table
+      .add("audio-codec", Type::text, video.tracks.audio_codec, read_name,
+           "aac, ac3, flac, opus, pcm, or any FFmpeg encoder")
+      .shown_as("NAME|copy");
+}
+
 void JobOptions::declare_tracks(bool has_subtitles) {
   table
       .add("audio", Type::text, video.tracks.audio, read_tracks,
            "all, none, or numbers from 1 and languages, as in 1,3 or eng")
       .shown_as("TRACKS");
-  table
-      .add("audio-codec", Type::text, video.tracks.audio_codec, read_name,
-           "aac, ac3, flac, opus, pcm, or any FFmpeg encoder")
-      .shown_as("NAME|copy");
+  declare_audio_codec();
   if (!has_subtitles) return;
   table
       .add("subtitles", Type::text, video.tracks.subtitles, read_tracks,

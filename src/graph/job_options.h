@@ -59,6 +59,7 @@ struct JobOptions {
   void declare_range(bool is_of_sound);
   void declare_array_output();
   void declare_encoding();
+  void declare_audio_codec();
   void declare_tracks(bool has_subtitles);
   void declare_screen();
   void declare_device();

@@ -117,6 +117,12 @@ def test_damas_separates_two_sources_in_one_main_lobe(backend, microphones, sour
         assert level_error(values, source, radius) == pytest.approx(0, abs=1)
 
 
+def test_a_loud_source_outside_the_grid_does_not_hide_one_from_damas():
+    source = (0.2, -0.1, 1)
+    record(16, [source, (1.5, 0, 2)], noise=0.1)
+    assert level_error(damas_of(1500, 2000, "damas"), source, 0.1) == pytest.approx(0, abs=1)
+
+
 def test_damas_does_not_take_the_microphones_noise_for_sources(backend):
     source = (0.21, -0.11, 1)
     record(40, [source], noise=4)

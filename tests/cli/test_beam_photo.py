@@ -109,3 +109,11 @@ def test_bad_photos():
         assert cause in beam_map("in.wav", arguments, MAP, status=status).messages
     assert Path("scene.png").read_bytes() == before
     assert not list(Path().glob("out*"))
+
+
+def test_a_video_whose_own_sound_starts_late_is_shown_from_there():
+    record()
+    greys = np.repeat(np.array([40, 200], "u1"), 20 * 48 * 64).reshape(40, 48, 64)
+    write("in.mkv", greys, "-itsoffset 1 -i in.wav -c:v ffv1 -c:a copy")
+    beam_map("in.mkv out.png --photo in.mkv", MAP)
+    assert np.abs(corners(pictures("out.png")[0][INSIDE]) - 200).max() < 4

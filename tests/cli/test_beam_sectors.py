@@ -49,6 +49,13 @@ def test_each_of_several_bands_is_mapped_as_it_is_alone(backend):
     np.testing.assert_allclose(some, every[[1, 11, 12, 13, 17]], rtol=1e-4, atol=1e-8)
 
 
+@pytest.mark.parametrize(("weighting", "wanted"), [("none", 0), ("a", -30.3)])
+def test_with_no_band_the_total_has_a_hum_below_the_third_octaves(weighting, wanted):
+    record("--point 0.2,-0.1,0.4,1,50")
+    (found,) = reported("out.npy", LOUD, "--weighting", weighting)
+    assert found["total_source_db"] == pytest.approx(level(1) + wanted, abs=1)
+
+
 def test_files_have_an_axis_for_the_bands():
     record()
     options = "--band 1000-4000 --bands-per-octave 1 --every 0.5"

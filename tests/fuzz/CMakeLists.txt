@@ -16,6 +16,7 @@ set(parsers
   io/audio/recording.cc
   io/audio/sound_file.cc
   io/audio/sound_tracks.cc
+  io/audio/timed_track.cc
   io/byte_input.cc
   io/chunks/codecs.cc
   io/chunks/cpu_kernels.cc

@@ -398,7 +398,6 @@ class _BeamMapOutput(TypedDict, total=False):
     codec: Text
     codec_options: Mapping[str, Text]
     pixel_format: Text
-    audio: Text
     audio_codec: Text
 
 
@@ -478,6 +477,15 @@ class _MotionInput(TypedDict, total=False):
     retries: Text
 
 
+class _MotionOutput(TypedDict, total=False):
+    format: Text
+    codec: Text
+    codec_options: Mapping[str, Text]
+    pixel_format: Text
+    audio: Text
+    audio_codec: Text
+
+
 class Motion(Placement, total=False):
     sensitivity: int
     min_length: float | str
@@ -494,7 +502,7 @@ class Motion(Placement, total=False):
     field_order: Literal["auto", "tff", "bff"]
 
 
-class MotionFiles(Motion, _MotionInput, _RestoreRange, _BeamMapOutput, _RestoreRunning, _RestoreTuning, total=False):
+class MotionFiles(Motion, _MotionInput, _RestoreRange, _MotionOutput, _RestoreRunning, _RestoreTuning, total=False):
     name: Text | Sequence[Text]
     recorded_at: Text
     events: Name

@@ -50,13 +50,15 @@ std::string ChartAxis::title(std::string_view name) const {
   return fmt::format("{} {} {:.15g}", name, offset < 0 ? '+' : '-', std::abs(offset));
 }
 
+double round_step(double least) {
+  const double power = std::pow(10, std::floor(std::log10(least)));
+  return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
+
 ChartTicks ChartAxis::ticks(int most, double least_step) const {
   const double rough = std::max((high - low) / most, least_step);
   const double power = std::pow(10, std::floor(std::log10(rough)));
-  const double step = power * (rough <= power       ? 1
-                               : rough <= 2 * power ? 2
-                               : rough <= 5 * power ? 5
-                                                    : 10);
+  const double step = round_step(rough);
   const double largest = std::max(std::abs(low - offset), std::abs(high - offset));
   const int digits =
       std::max(static_cast<int>(std::log10(largest / power)) + 1, largest < 1e7 ? 7 : 1);

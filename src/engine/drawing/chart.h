@@ -28,6 +28,9 @@ struct ValueRange {
   double greatest = -INFINITY;
 };
 
+// The first of 1, 2 or 5 times a power of ten that is at least that.
+double round_step(double least);
+
 // Each has a pixel and a label.
 using ChartTicks = std::vector<std::pair<int, std::string>>;
 

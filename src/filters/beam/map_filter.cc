@@ -229,7 +229,7 @@ class MapFilter final : public WindowingFilter {
                                                          : SourceRule::peak;
     const SectorMeter meter(
         {sectors_.all(), bands, grid, rule, microphones_, method_.steering(),
-         !method_.keeps_diagonal(), bin_width, is_by_centre, sectors_.picking()},
+         !method_.keeps_diagonal(), bin_width, is_by_centre, sectors_.picking(), !maps_bands_},
         mapped.front().bins);
     options.bands = meter.pieces();
     const WindowedMap& map = plan.add(method_.make_map(survey, options));

@@ -1,178 +1,14 @@
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "io/audio/sound_tracks.h"
+#include "io/audio/timed_track.h"
 #include "io/media/demuxing/demuxer.h"
 
 namespace headrace::audio {
 namespace {
-
-template <class Sample>
-void interleave_as_floats(const AVFrame& frame, float zero, float scale, float* to) {
-  const int channels = frame.ch_layout.nb_channels;
-  const bool is_planar = av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0;
-  for (int channel = 0; channel < channels; ++channel) {
-    const auto* from =
-        reinterpret_cast<const Sample*>(frame.extended_data[is_planar ? channel : 0]);
-    for (int64_t n = 0; n < frame.nb_samples; ++n) {
-      const Sample value = from[is_planar ? n : n * channels + channel];
-      to[n * channels + channel] = (static_cast<float>(value) - zero) * scale;
-    }
-  }
-}
-
-// libswresample stops at 64 channels.
-std::vector<float> floats_of(const AVFrame& frame) {
-  std::vector<float> samples(static_cast<size_t>(frame.nb_samples) * frame.ch_layout.nb_channels);
-  float* to = samples.data();
-  switch (av_get_packed_sample_fmt(static_cast<AVSampleFormat>(frame.format))) {
-    case AV_SAMPLE_FMT_U8: interleave_as_floats<uint8_t>(frame, 128, 0x1p-7F, to); break;
-    case AV_SAMPLE_FMT_S16: interleave_as_floats<int16_t>(frame, 0, 0x1p-15F, to); break;
-    case AV_SAMPLE_FMT_S32: interleave_as_floats<int32_t>(frame, 0, 0x1p-31F, to); break;
-    case AV_SAMPLE_FMT_S64: interleave_as_floats<int64_t>(frame, 0, 0x1p-63F, to); break;
-    case AV_SAMPLE_FMT_DBL: interleave_as_floats<double>(frame, 0, 1, to); break;
-    default: interleave_as_floats<float>(frame, 0, 1, to);
-  }
-  return samples;
-}
-
-// Decodes a track, and gives each sample its place. Timestamps are often rounded or come from
-// another clock, so samples follow each other unless those jump. Times are in samples.
-class TimedTrack {
- public:
-  using Range = std::pair<int64_t, int64_t>;
-
-  // No gap is believed that goes on past `latest_seconds`.
-  TimedTrack(const AVStream& stream, double latest_seconds)
-      : stream_(&stream),
-        channels_(stream.codecpar->ch_layout.nb_channels),
-        rate_(stream.codecpar->sample_rate),
-        tick_(av_q2d(stream.time_base) * rate_),
-        latest_(latest_seconds * rate_),
-        decoder_(media::make_decoder(*stream.codecpar, stream.time_base)) {
-    if (channels_ < 1 || rate_ < 1 || !(tick_ > 0))
-      throw Error("its sound track is empty, or has a damaged header");
-    // Silence is better than what a decoder makes of a damaged packet.
-    decoder_->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
-    media::check(avcodec_open2(decoder_.get(), nullptr, nullptr), "its sound cannot be decoded");
-  }
-
-  const AVStream& stream() const { return *stream_; }
-  int channels() const { return channels_; }
-  double tick() const { return tick_; }
-  // On the file's clock, once it is known.
-  std::optional<double> start() const { return start_; }
-  int64_t end() const { return delay_ + end_; }
-  // Since its last good samples.
-  bool has_lost_packets() const { return has_lost_packets_; }
-
-  void delay_by(int64_t samples) { delay_ = samples; }
-  void trim_to(int64_t length) { end_ = std::min(end_, length); }
-
-  // Null drains it.
-  void decode(const AVPacket* packet) {
-    const bool is_cut = packet != nullptr && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
-    int status = is_cut ? AVERROR_INVALIDDATA : avcodec_send_packet(decoder_.get(), packet);
-    while (status >= 0 && (status = avcodec_receive_frame(decoder_.get(), frame_.get())) >= 0) {
-      if (frame_->ch_layout.nb_channels == channels_ && frame_->sample_rate == rate_) {
-        add(*frame_);
-      } else {
-        lose(frame_->best_effort_timestamp);
-      }
-    }
-    if (status != AVERROR(EAGAIN) && status != AVERROR_EOF && packet != nullptr) lose(packet->pts);
-  }
-
-  // Writes its samples from `first` on into rows of `width`, and forgets them.
-  void move_out(int64_t first, int64_t count, float* to, int width) {
-    first -= delay_;
-    for (; !pieces_.empty() && pieces_.front().first < first + count; pieces_.pop_front()) {
-      const auto& [start, samples] = pieces_.front();
-      const int64_t stop = start + std::ssize(samples) / channels_;
-      for (int64_t n = std::max(start, first); n < std::min(stop, first + count); ++n)
-        std::copy_n(&samples[(n - start) * channels_], channels_, to + (n - first) * width);
-      if (stop > first + count) break;
-      held_values_ -= samples.size();
-    }
-  }
-  size_t held_values() const { return held_values_; }
-
-  // Where timestamps jumped, of those that begin before `end`. A step back ends before it begins.
-  std::optional<Range> take_jump_before(int64_t end) {
-    if (jumps_.empty() || jumps_.front().first + delay_ >= end) return std::nullopt;
-    const auto [from, to] = jumps_.front();
-    jumps_.pop_front();
-    return Range{from + delay_, to + delay_};
-  }
-
- private:
-  struct Piece {
-    int64_t first = 0;
-    std::vector<float> samples;
-  };
-
-  std::optional<double> time_of(int64_t ticks) const {
-    return ticks != AV_NOPTS_VALUE ? std::optional(static_cast<double>(ticks) * tick_)
-                                   : std::nullopt;
-  }
-
-  void lose(int64_t ticks) {
-    has_lost_packets_ = true;
-    if (!start_) start_ = next_time_ = time_of(ticks);
-  }
-
-  void add(const AVFrame& frame) {
-    const std::optional<double> time = time_of(frame.best_effort_timestamp);
-    if (!start_) start_ = time.value_or(0);
-    const int64_t jump = time && next_time_ ? jump_to(*time, *time - *next_time_, frame) : 0;
-    // Fragmented MP4 has no edit list, and stretches the encoder's first packet instead.
-    const bool follows_priming = end_ == frame.nb_samples && is_lossy(*stream_);
-    if ((jump != 0 && !follows_priming) || has_lost_packets_)
-      jumps_.emplace_back(end_, end_ + jump);
-    has_lost_packets_ = false;
-    pieces_.push_back({end_ + jump, floats_of(frame)});
-    held_values_ += pieces_.back().samples.size();
-    end_ += jump + frame.nb_samples;
-    next_time_ = time ? std::optional(*time + frame.nb_samples) : std::nullopt;
-  }
-
-  int64_t jump_to(double time, double step, const AVFrame& frame) const {
-    constexpr double kMaxJitterSeconds = 0.015;
-    constexpr double kMaxGapSeconds = 3600;
-    // Vorbis is stamped by blocks that overlap, and whose lengths vary.
-    constexpr double kLongestVorbisBlock = 4096;
-    const double length = frame.nb_samples;
-    const double jitter = decoder_->codec_id == AV_CODEC_ID_VORBIS
-                              ? kLongestVorbisBlock / 2
-                              : std::min(length / 2, kMaxJitterSeconds * rate_);
-    // Further back or ahead, the clock was set anew.
-    if (std::abs(step) <= std::max(jitter, 1.5 * tick_) || step < -rate_ ||
-        step > kMaxGapSeconds * rate_ || time > latest_)
-      return 0;
-    // Whole packets are lost, and their length is more exact than Matroska's milliseconds.
-    const double packets = std::round(step / length) * length;
-    return std::llround(std::abs(packets - step) <= tick_ ? packets : step);
-  }
-
-  const AVStream* stream_;
-  int channels_;
-  int rate_;
-  double tick_;
-  double latest_;
-  media::CodecContext decoder_;
-  media::Frame frame_ = media::make_frame();
-  std::deque<Piece> pieces_;
-  std::deque<Range> jumps_;
-  size_t held_values_ = 0;
-  std::optional<double> start_;
-  std::optional<double> next_time_;
-  int64_t delay_ = 0;  // behind the track that starts first
-  int64_t end_ = 0;
-  bool has_lost_packets_ = false;
-};
 
 class ContainerRecording final : public Recording {
  public:
@@ -201,7 +37,7 @@ class ContainerRecording final : public Recording {
     constexpr int64_t kLongestPadding = 4096;
     const auto capacity = static_cast<int64_t>(request.capacity);
     const int64_t wanted = done_ + (input_->size() ? capacity + kLongestPadding : 1);
-    demux_until([&](const TimedTrack& track) { return track.end() >= wanted; });
+    demux_until([&](const TimedTrack& track) { return track.end() >= wanted; }, request.capacity);
     const auto ends = std::ranges::minmax_element(tracks_, {}, &TimedTrack::end);
     // On a pipe, a track that lags has yet to come. In a file it is over.
     const int64_t end = (ends.min->end() >= wanted ? ends.min : ends.max)->end();
@@ -289,10 +125,12 @@ class ContainerRecording final : public Recording {
   }
 
   template <class IsEnough>
-  void demux_until(const IsEnough& is_enough) {
+  void demux_until(const IsEnough& is_enough, size_t batch = 0) {
     // A track that is this far behind another has ended or paused.
     constexpr size_t kMaxHeldValues = size_t{32} << 20;
-    const auto is_full = [](const TimedTrack& one) { return one.held_values() > kMaxHeldValues; };
+    const auto is_full = [&](const TimedTrack& one) {
+      return one.held_values() > kMaxHeldValues + batch * one.channels();
+    };
     while (!has_ended_ && !std::ranges::all_of(tracks_, is_enough) &&
            std::ranges::none_of(tracks_, is_full)) {
       const int status = av_read_frame(container_.get(), packet_.get());

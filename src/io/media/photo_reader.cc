@@ -15,10 +15,22 @@ namespace {
 
 using pictures::Colour;
 
+// From the start of the file.
+Time start_of_sound(const AVFormatContext& container) {
+  std::optional<Time> first;
+  for (const AVStream* stream : std::span(container.streams, container.nb_streams)) {
+    if (stream->codecpar->codec_type != AVMEDIA_TYPE_AUDIO || stream->start_time == AV_NOPTS_VALUE)
+      continue;
+    first = std::min(first.value_or(Time::max()), to_time(stream->start_time, stream->time_base));
+  }
+  if (!first || container.start_time == AV_NOPTS_VALUE) return {};
+  return *first - to_time(container.start_time, {1, AV_TIME_BASE});
+}
+
 class PhotoReader final : public pictures::Photo {
  public:
   // The context is not the job's own, whose input this is not.
-  PhotoReader(const std::string& path, const IoContext& context)
+  PhotoReader(const std::string& path, bool has_the_sound, const IoContext& context)
       : context_{context.notices, context.stop, context.threads, context.follows_links,
                  DecoderChoice::cpu},
         demuxer_(path, std::make_unique<ByteInput>(path, context.stop), std::nullopt, context_),
@@ -28,6 +40,7 @@ class PhotoReader final : public pictures::Photo {
     rate_ = from_libav(av_guess_frame_rate(&demuxer_.container(), &stream, nullptr));
     if (rate_.numerator <= 0) rate_ = {25, 1};
     timeline_.set_pace(rate_, to_time(1, stream.time_base));
+    if (has_the_sound) lead_ = start_of_sound(demuxer_.container());
     shown_ = read();
     if (!shown_.frame) throw Error("{}: has no picture", demuxer_.name());
     // A phone's JPEG may have a depth map or a preview after the picture.
@@ -49,7 +62,7 @@ class PhotoReader final : public pictures::Photo {
   }
 
   std::span<const Colour> at(Time time, Plane size) override {
-    if (!is_still_) go_to(time);
+    if (!is_still_) go_to(time + lead_);
     if (pixels_.empty() || size != size_) convert(size);
     return pixels_;
   }
@@ -130,6 +143,7 @@ class PhotoReader final : public pictures::Photo {
   FrameReader frames_;
   Timeline timeline_;
   Rational rate_;
+  Time lead_{};  // by which it starts before the recording
   Orientation orientation_;
   double aspect_ = 1;
   bool is_still_ = false;
@@ -145,11 +159,12 @@ class PhotoReader final : public pictures::Photo {
 
 }  // namespace
 
-std::unique_ptr<pictures::Photo> open_photo(const std::string& path, const IoContext& context) {
+std::unique_ptr<pictures::Photo> open_photo(const std::string& path, bool has_the_sound,
+                                            const IoContext& context) {
   if (std::error_code ignored;
       path == kPipeName || is_url(path) || std::filesystem::is_other(path, ignored))
     throw UsageError("{}: a photo must be a file, and no pipe or URL", shown_name(path));
-  return std::make_unique<PhotoReader>(path, context);
+  return std::make_unique<PhotoReader>(path, has_the_sound, context);
 }
 
 }  // namespace headrace::media

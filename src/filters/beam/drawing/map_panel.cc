@@ -20,12 +20,7 @@ struct Tick {
 
 // At round numbers, no closer than `spacing` of the whole.
 std::vector<Tick> ticks_between(double low, double high, double spacing) {
-  const double least = (high - low) * spacing;
-  const double decade = std::pow(10, std::floor(std::log10(least)));
-  const double step = decade * (least <= decade       ? 1
-                                : least <= 2 * decade ? 2
-                                : least <= 5 * decade ? 5
-                                                      : 10);
+  const double step = pictures::round_step((high - low) * spacing);
   const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 1e-9)));
   std::vector<Tick> ticks;
   for (auto n = static_cast<int64_t>(std::ceil(low / step)); static_cast<double>(n) * step <= high;

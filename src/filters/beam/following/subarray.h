@@ -9,7 +9,7 @@ namespace headrace::beam {
 // are spread over it. Places are from the centre of the whole array.
 //
 // A `way` is the part of a direction that the array can tell: all of it, that in a flat array's
-// plane, or that along a line.
+// plane, or that along a line. Those are its direction cosines.
 class Subarray {
  public:
   Subarray(const Microphones& microphones, double rate, int block);

@@ -12,9 +12,9 @@ constexpr double kMinBacking = 0.3;
 // A steady sound has every bin of every block.
 constexpr double kSteadyShare = 0.1;
 // A talker who pauses for less keeps the channel.
-constexpr double kHoldSeconds = 0.5;
+constexpr double kPauseSeconds = 0.5;
 // That is longer against one who is 10 dB fainter, and nothing against one 6 dB louder.
-constexpr double kLongHoldSeconds = 3;
+constexpr double kLongPauseSeconds = 3;
 constexpr double kFaint = 0.1;
 constexpr double kLoud = 4;
 // What a second adds to the variance of a way and of its speed, which suits a walk.
@@ -256,7 +256,7 @@ void Tracker::merge_tracks() {
 bool Tracker::may_replace(const Track& track, const Track& holder) const {
   if (track.loudness > kLoud * holder.loudness) return true;
   const bool is_faint = track.loudness < kFaint * holder.loudness;
-  return now_ - holder.heard >= blocks_in(is_faint ? kLongHoldSeconds : kHoldSeconds);
+  return now_ - holder.heard >= blocks_in(is_faint ? kLongPauseSeconds : kPauseSeconds);
 }
 
 void Tracker::hand_out_channels() {

@@ -348,7 +348,7 @@ FUNCTION int is_candidate(GLOBAL const float* residuals, GLOBAL const float* sou
   for (int row = point - column - p.columns; row <= point - column + p.columns; row += p.columns) {
     if (row < 0 || row >= p.targets) continue;
     for (int c = column > 0 ? column - 1 : 0; c <= column + 1 && c < p.columns; ++c) {
-      if (residuals[row + c] > own) return 0;
+      if (row + c < p.targets && residuals[row + c] > own) return 0;
     }
   }
   return 1;

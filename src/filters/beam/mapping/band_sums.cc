@@ -14,9 +14,9 @@ std::vector<int32_t> bins_in(const std::vector<Bins>& bands) {
 }
 
 BandSums::BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean,
-                   int targets, const std::vector<float>& gains,
+                   int targets, int points, const std::vector<float>& gains,
                    const std::vector<double>& band_gains)
-    : kernels_(kernels), targets_(targets), points_(tiles_for(targets) * kTile) {
+    : kernels_(kernels), targets_(targets), points_(points) {
   const std::vector<int32_t> bins = bins_in(bands);
   for (const Bins& band : bands) {
     const auto first = static_cast<int>(std::ranges::lower_bound(bins, band.first) - bins.begin());

@@ -10,10 +10,10 @@ std::vector<int32_t> bins_in(const std::vector<Bins>& bands);
 // Adds the maps of single bins into a map for each band.
 class BandSums {
  public:
-  // A band of `is_mean` is divided by its count of bins. Each map has `targets` values. There is
-  // a gain for each of bins_in(), and perhaps for each band.
+  // A band of `is_mean` is divided by its count of bins. Of each map's `points`, the first
+  // `targets` are given. There is a gain for each of bins_in(), and perhaps for each band.
   BandSums(const Kernels& kernels, const std::vector<Bins>& bands, bool is_mean, int targets,
-           const std::vector<float>& gains, const std::vector<double>& band_gains);
+           int points, const std::vector<float>& gains, const std::vector<double>& band_gains);
 
   // `maps` and `weights` are those of `count` of bins_in(), from the one at `first`. Calls go
   // through them in order. Each value is raised to `least` before it is weighed.

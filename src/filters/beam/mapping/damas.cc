@@ -8,17 +8,37 @@ constexpr int kMaxDamasRounds = 32;
 
 }  // namespace
 
-Damas::Damas(const Kernels& kernels, const FormParameters& forms, Plane grid, int max_bins,
-             std::optional<int> sweeps)
+std::vector<Target> surroundings_of(const std::vector<Target>& grid) {
+  // In sines of the angle from the z axis. Narrower main lobes leak little into the grid.
+  constexpr int kSteps = 12;
+  const Point low = grid.front().place;
+  const Point high = grid.back().place;
+  std::vector<Target> more;
+  for (int i = -kSteps; i <= kSteps && std::abs(low.z) > 0.01; ++i) {
+    for (int j = -kSteps; j <= kSteps; ++j) {
+      if (i * i + j * j >= kSteps * kSteps) continue;
+      const double scale = std::abs(low.z) / std::sqrt(kSteps * kSteps - i * i - j * j);
+      const Point place{i * scale, j * scale, low.z};
+      // One that is close to the edge would share a source there.
+      const double margin = scale / 2;
+      if (place.x < low.x - margin || place.x > high.x + margin || place.y < low.y - margin ||
+          place.y > high.y + margin)
+        more.push_back({place});
+    }
+  }
+  return more;
+}
+
+Damas::Damas(const Kernels& kernels, const FormParameters& forms, int targets, int columns,
+             int max_bins, std::optional<int> sweeps)
     : kernels_(kernels),
       solver_(kernels.compute()),
       sweeps_(sweeps),
       parameters_{.microphones = forms.microphones,
-
                   .pitch = forms.pitch,
                   .points = forms.points,
-                  .targets = static_cast<int>(grid.samples()),
-                  .columns = grid.columns,
+                  .targets = targets,
+                  .columns = columns,
                   .diagonal = sweeps ? 1 : forms.diagonal},
       transfers_(kernels.allocate_floats(size_t{2} * forms.points * forms.microphones)),
       scratch_(kernels.allocate_floats(size_t{kDamasCells} * kCell * forms.pitch * max_bins)) {

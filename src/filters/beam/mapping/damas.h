@@ -3,9 +3,14 @@
 #include <optional>
 
 #include "engine/format.h"
+#include "filters/beam/acoustics.h"
 #include "filters/beam/kernels/kernels.h"
 
 namespace headrace::beam {
+
+// Sparse points on the rest of the grid's plane. Without them, DAMAS would explain a source outside
+// the grid by its edge, at the cost of the sources inside.
+std::vector<Target> surroundings_of(const std::vector<Target>& grid);
 
 // Deconvolves conventional maps of single bins. Its memory grows with the points, not their square.
 class Damas {
@@ -13,7 +18,7 @@ class Damas {
   // With `sweeps` it is the textbook's Gauss-Seidel, which starts from the map and whose point
   // spread function always has the diagonal. Without, that function loses the diagonal if the maps
   // do, and the system is solved to convergence, for which the steering must be true location.
-  Damas(const Kernels& kernels, const FormParameters& forms, Plane grid, int max_bins,
+  Damas(const Kernels& kernels, const FormParameters& forms, int targets, int columns, int max_bins,
         std::optional<int> sweeps);
 
   // Roughly how many conventional maps a bin costs as much as.

@@ -13,8 +13,9 @@ double loading_for(int microphones, int64_t blocks) {
                     4.0 * microphones);
 }
 
-// With the rows of a map for each band.
-Survey stacked(Survey survey, size_t bands) {
+// With the rows of a map for each band, and the targets that are solved for and not shown.
+Survey stacked(Survey survey, const SpectralOptions& options) {
+  const size_t bands = options.bands.size();
   constexpr size_t kMaxValues = size_t{1} << 26;
   if (bands * survey.targets.size() > kMaxValues) {
     throw UsageError(
@@ -23,13 +24,15 @@ Survey stacked(Survey survey, size_t bands) {
         bands, survey.targets.size(), kMaxValues / survey.targets.size());
   }
   survey.shape.rows *= std::max(1, static_cast<int>(bands));
+  if (options.method == SpectralMethod::damas && !options.iterations)
+    std::ranges::copy(surroundings_of(survey.targets), std::back_inserter(survey.targets));
   return survey;
 }
 
 }  // namespace
 
 SpectralMap::SpectralMap(Survey survey, const SpectralOptions& options)
-    : WindowedMap(stacked(std::move(survey), options.bands.size())), options_(options) {
+    : WindowedMap(stacked(std::move(survey), options)), options_(options) {
   if (options.bands.empty()) options_.bands = {options.bins};
   mapped_bins_ = bins_in(options_.bands);
   options_.bins = {mapped_bins_.front(), mapped_bins_.back() + 1 - mapped_bins_.front()};
@@ -157,7 +160,8 @@ WindowedMap::Cutting SpectralMap::set_up() {
         static_cast<float>(options_.weighting(mapped_bins_[i] * survey().rate / options_.block));
   band_sums_.emplace(kernels(), options_.bands,
                      is(SpectralMethod::music) || is(SpectralMethod::srp_phat),
-                     static_cast<int>(survey().targets.size()), gains, options_.band_gains);
+                     static_cast<int>(survey().shape.samples() / options_.bands.size()), points(),
+                     gains, options_.band_gains);
 
   const int form_floats = 2 * microphones() * describe_forms().pitch;
   bins_at_once_ = std::min({static_cast<int>(mapped_bins_.size()), 512,
@@ -171,9 +175,8 @@ WindowedMap::Cutting SpectralMap::set_up() {
   if (is(SpectralMethod::clean_sc) || is(SpectralMethod::damas))
     sources_ = kernels().allocate_floats(bins_at_once_ * points());
   if (is(SpectralMethod::damas)) {
-    const Plane grid{survey().shape.columns,
-                     survey().shape.rows / static_cast<int>(options_.bands.size())};
-    damas_.emplace(kernels(), describe_forms(), grid, bins_at_once_, options_.iterations);
+    damas_.emplace(kernels(), describe_forms(), static_cast<int>(survey().targets.size()),
+                   survey().shape.columns, bins_at_once_, options_.iterations);
   }
   if (has_eigenvectors()) {
     eigenvectors_.emplace(kernels(), *cross_, microphones(), bins_at_once_,

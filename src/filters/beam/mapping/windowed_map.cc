@@ -35,7 +35,8 @@ WindowedMap::WindowedMap(Survey survey) : survey_(std::move(survey)) {
   if (microphones() < 2 || microphones() > kMaxMicrophones)
     throw Error("finding where sound comes from takes 2 to {} microphones, not {}",
                 int{kMaxMicrophones}, microphones());
-  check_point_count(static_cast<double>(survey_.targets.size()), microphones());
+  check_point_count(static_cast<double>(std::min(survey_.targets.size(), survey_.shape.samples())),
+                    microphones());
 }
 
 StreamFormat WindowedMap::output_format(Rational sample_rate) const {

@@ -26,6 +26,14 @@ SectorMeter::SectorMeter(Setup setup, Bins more) : setup_(std::move(setup)) {
   constexpr double kPieceWidth = 0.06;
   std::vector<Bins> wholes{more};
   for (const NamedBand& band : setup_.bands) wholes.insert(wholes.end(), {band.bins, band.share});
+  for (const NamedBand& band : setup_.bands) shares_.emplace_back(band).bins = band.share;
+  if (setup_.totals_more) {
+    const int end = shares_.back().bins.first + shares_.back().bins.count;
+    for (const Bins rest : {Bins{more.first, shares_.front().bins.first - more.first},
+                            Bins{end, more.first + more.count - end}}) {
+      if (rest.count > 0) shares_.push_back({.bins = rest});
+    }
+  }
   std::set<int> cuts;
   for (const Bins bins : wholes) cuts.insert({bins.first, bins.first + bins.count});
   for (auto cut = cuts.begin(); std::next(cut) != cuts.end(); ++cut) {
@@ -69,12 +77,15 @@ double SectorMeter::middle_of(size_t piece) const {
   return (pieces_[piece].first + (pieces_[piece].count - 1) / 2.0) * setup_.bin_width;
 }
 
+double SectorMeter::gain_of(const NamedBand& band, size_t piece) const {
+  return setup_.weighs_pieces && !band.centre ? a_weight(middle_of(piece)) : band.gain;
+}
+
 void SectorMeter::join(std::span<const float> maps, const NamedBand& band,
                        std::span<float> map) const {
   std::ranges::fill(map, 0.0F);
   for (auto [piece, end] = pieces_in(band.bins); piece < end; ++piece) {
-    const auto gain = static_cast<float>(
-        setup_.weighs_pieces && !band.centre ? a_weight(middle_of(piece)) : band.gain);
+    const auto gain = static_cast<float>(gain_of(band, piece));
     for (size_t i = 0; i < map.size(); ++i) map[i] += gain * maps[piece * map.size() + i];
   }
 }
@@ -87,8 +98,8 @@ Readings SectorMeter::read(std::span<const float> maps) {
     join(maps, band, map);
     for (size_t sector = 0; sector < readings.size(); ++sector)
       readings[sector].push_back(read(sector, band, maps, map));
-    NamedBand share = band;
-    share.bins = band.share;
+  }
+  for (const NamedBand& share : shares_) {
     join(maps, share, map);
     for (size_t sector = 0; sector < readings.size(); ++sector)
       totals[sector].add(read(sector, share, maps, map));
@@ -105,7 +116,8 @@ Reading SectorMeter::read(size_t sector, const NamedBand& band, std::span<const 
   Reading reading{.is_slope = setup_.rule != SourceRule::sum && rises_from(peak, map)};
   for (auto [piece, end] = pieces_in(band.bins); piece < end; ++piece) {
     double sum = 0;
-    for (const int point : points) sum += band.gain * maps[piece * map.size() + point];
+    for (const int point : points) sum += maps[piece * map.size() + point];
+    sum *= gain_of(band, piece);
     reading.integral += sum;
     if (setup_.rule == SourceRule::power_integration && sum > 0)
       reading.source += sum / spread_sum(sector, piece, peak);

@@ -48,6 +48,8 @@ class SectorMeter {
     // Bands with no centre are A-weighted here, piece by piece.
     bool weighs_pieces = false;
     SectorPoints picking = SectorPoints::inside;
+    // The total also has the rest of `more`, below and above the bands.
+    bool totals_more = false;
   };
 
   // The pieces cover the bands, and `more`.
@@ -67,6 +69,7 @@ class SectorMeter {
  private:
   // The first and the end.
   std::pair<size_t, size_t> pieces_in(Bins bins) const;
+  double gain_of(const NamedBand& band, size_t piece) const;
   double middle_of(size_t piece) const;
   Reading read(size_t sector, const NamedBand& band, std::span<const float> maps,
                std::span<const float> map);
@@ -74,6 +77,7 @@ class SectorMeter {
   double spread_sum(size_t sector, size_t piece, int source);
 
   Setup setup_;
+  std::vector<NamedBand> shares_;  // of the total
   std::vector<Bins> pieces_;
   std::vector<std::vector<int>> points_;
   std::vector<std::vector<Arrival>> weights_;  // of each point, once it is needed

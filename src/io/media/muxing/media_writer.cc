@@ -236,7 +236,7 @@ class MediaWriter final : public VideoWriter {
         (container.has_timestamps || is_plain_pcm(container.audio))) {
       target_.tracks.audio_codec = avcodec_get_name(container.audio);
     } else {
-      origin_.soundtrack.reset();
+      std::exchange(origin_.soundtrack, nullptr)->drop();
     }
   }
 

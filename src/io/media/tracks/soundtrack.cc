@@ -131,7 +131,12 @@ void MicrophoneSoundtrack::add(int64_t position, const float* samples, size_t co
   std::vector<float> own(count);
   for (size_t i = 0; i < count; ++i) own[i] = samples[i * channels + channel_];
   const std::lock_guard lock(mutex_);
-  arrived_.emplace(position, std::move(own));
+  if (!is_dropped_) arrived_.emplace(position, std::move(own));
+}
+
+void MicrophoneSoundtrack::drop() {
+  const std::lock_guard lock(mutex_);
+  is_dropped_ = true;
 }
 
 std::vector<TrackPacket> MicrophoneSoundtrack::take_before(Time time) {

@@ -18,6 +18,8 @@ class Soundtrack {
   virtual InputTrack track() const = 0;
   // Removes the packets before `time`, and gives them in order.
   virtual std::vector<TrackPacket> take_before(Time time) = 0;
+  // No packet will be taken.
+  virtual void drop() {}
 };
 
 // The first mono or stereo track of a video file that can be decoded. Null if it has none.
@@ -38,6 +40,7 @@ class MicrophoneSoundtrack final : public Soundtrack {
 
   InputTrack track() const override { return {.time_base = kNanoseconds, .formats = {format_}}; }
   std::vector<TrackPacket> take_before(Time time) override;
+  void drop() override;
 
  private:
   class Tap;
@@ -53,6 +56,7 @@ class MicrophoneSoundtrack final : public Soundtrack {
   int64_t given_;  // the position of the first of those
 
   std::mutex mutex_;
+  bool is_dropped_ = false;
   std::map<int64_t, std::vector<float>> arrived_;  // by position, as readers finish in any order
 };
 
