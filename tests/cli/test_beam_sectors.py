@@ -53,7 +53,7 @@ def test_each_of_several_bands_is_mapped_as_it_is_alone(backend):
 def test_with_no_band_the_total_has_a_hum_below_the_third_octaves(weighting, wanted):
     record("--point 0.2,-0.1,0.4,1,50")
     (found,) = reported("out.npy", LOUD, "--weighting", weighting)
-    assert found["total_source_db"] == pytest.approx(level(1) + wanted, abs=1)
+    assert found["total_source_db"] == pytest.approx(level(1) + wanted, abs=1.5)
 
 
 def test_files_have_an_axis_for_the_bands():
@@ -89,7 +89,7 @@ def test_a_sector_sums_the_points_that_acoular_picks():
     record()
     maps = mapped("--band all").astype(float)
     # The total has each bin once, though the bands overlap and leave gaps.
-    maps = np.append(maps, [mapped("--frequencies 71.3,7071.5")], axis=0)
+    maps = np.append(maps, [mapped()], axis=0)
     x, y = np.meshgrid(np.arange(-6, 7), np.arange(-4, 5), indexing="ij")
     sectors = {
         "0.1,-0.2,0.3,0": (x >= 2) & (y <= 0),

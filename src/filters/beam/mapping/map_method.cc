@@ -74,7 +74,10 @@ std::unique_ptr<WindowedMap> MapMethod::make_map(const Survey& survey,
   options.bands = spectrum.bands;
   options.band_gains = spectrum.band_gains;
   options.weighting = spectrum.weighting;
-  return std::make_unique<SpectralMap>(survey, options);
+  Survey solved = survey;
+  if (options.method == SpectralMethod::damas && !options.iterations)
+    std::ranges::copy(surroundings_of(survey.targets), std::back_inserter(solved.targets));
+  return std::make_unique<SpectralMap>(std::move(solved), options);
 }
 
 }  // namespace headrace::beam

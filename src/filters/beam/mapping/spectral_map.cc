@@ -13,26 +13,24 @@ double loading_for(int microphones, int64_t blocks) {
                     4.0 * microphones);
 }
 
-// With the rows of a map for each band, and the targets that are solved for and not shown.
-Survey stacked(Survey survey, const SpectralOptions& options) {
-  const size_t bands = options.bands.size();
+// With the rows of a map for each band.
+Survey stacked(Survey survey, size_t bands) {
   constexpr size_t kMaxValues = size_t{1} << 26;
-  if (bands * survey.targets.size() > kMaxValues) {
+  const size_t points = survey.shape.samples();
+  if (bands * points > kMaxValues) {
     throw UsageError(
         "{} bands are too many for {} points, for which the limit is {}; take a larger step, or "
         "fewer bands",
-        bands, survey.targets.size(), kMaxValues / survey.targets.size());
+        bands, points, kMaxValues / points);
   }
   survey.shape.rows *= std::max(1, static_cast<int>(bands));
-  if (options.method == SpectralMethod::damas && !options.iterations)
-    std::ranges::copy(surroundings_of(survey.targets), std::back_inserter(survey.targets));
   return survey;
 }
 
 }  // namespace
 
 SpectralMap::SpectralMap(Survey survey, const SpectralOptions& options)
-    : WindowedMap(stacked(std::move(survey), options)), options_(options) {
+    : WindowedMap(stacked(std::move(survey), options.bands.size())), options_(options) {
   if (options.bands.empty()) options_.bands = {options.bins};
   mapped_bins_ = bins_in(options_.bands);
   options_.bins = {mapped_bins_.front(), mapped_bins_.back() + 1 - mapped_bins_.front()};

@@ -34,6 +34,7 @@ struct Grid {
 };
 
 // What a map is of: a value for each target, in rows of `shape`, for each window of sound.
+// Targets beyond the shape are solved for, and not given.
 struct Survey {
   Microphones microphones;
   std::vector<Target> targets;
