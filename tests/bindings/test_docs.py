@@ -35,7 +35,7 @@ SHORTENED = {
 }
 STAND_INS = """
 export SDL_VIDEODRIVER=offscreen SDL_AUDIODRIVER=dummy
-arecord() { ffmpeg -v error -f lavfi -i anoisesrc=r=16000:d=0.2 -ac 6 -f wav -; }
+arecord() { ffmpeg -v error -f s16le -ar 16000 -ac 6 -i /dev/urandom -t 0.2 -f wav -; }
 aplay() { test "$(wc -c)" -gt 0; }
 x264() { test "$(wc -c)" -gt 0; }
 """

@@ -146,7 +146,7 @@ def test_a_weighting_is_that_of_iec_61672(backend):
 def test_one_pass_gives_the_maps_the_table_and_the_plot():
     record()
     options = "--every 0.25 --weighting a"
-    maps = mapped(options, LOUD, "--table levels.csv --plot levels.png")
+    maps = mapped(options, LOUD, "--csv levels.csv --plot levels.png")
     np.testing.assert_allclose(maps, mapped(options), rtol=0.01)
     rows = list(csv.DictReader(Path("levels.csv").read_text().splitlines()))
     totals = [row for row in rows if row["band_hz"] == "total"]

@@ -428,7 +428,7 @@ class BeamMap(Placement, total=False):
 
 
 class BeamMapFiles(BeamMap, _BeamSteerInput, _BeamSteerRange, _BeamMapOutput, _BeamSteerRunning, total=False):
-    table: Name
+    csv: Name
     plot: Name
     dynamic_range: float
     top: float

@@ -33,7 +33,7 @@ void SectorOptions::declare_outputs(OptionTable& options) {
         .shown_as("FILE." + extension)
         .needs("sector");
   };
-  add("table", table_path_, "csv", "Write the sectors' spectra");
+  add("csv", table_path_, "csv", "Write the sectors' spectra");
   add("plot", plot_path_, "png", "Draw the sectors' spectra");
 }
 
@@ -52,7 +52,7 @@ SectorOutputs SectorOptions::open_outputs(Destination destination, bool has_time
   const bool is_piped = environment_->output == kPipeName;
   if (is_piped && outputs.tables.empty() && !outputs.plot) {
     throw UsageError(
-        "--sector: standard output has the maps; add --table FILE.csv, or --format csv for the "
+        "--sector: standard output has the maps; add --csv FILE.csv, or --format csv for the "
         "table in their place");
   }
   const bool is_long = has_times && !outputs.tables.empty();
