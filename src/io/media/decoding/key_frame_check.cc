@@ -59,9 +59,9 @@ Packet with_other_ending(const AVPacket& original, const Framing& framing, size_
   while (last.size() > kZeroWord.size() && std::ranges::equal(last.last(3), kZeroWord))
     last = last.first(last.size() - kZeroWord.size());
   if (last.size() < kShortestSlice) return nullptr;
-  std::vector<uint8_t> slice(last.begin(), last.end());
-  slice.resize(slice.size() - cut);
-  slice.resize(slice.size() + kShortestSlice, filling);
+  const Bytes kept = last.first(last.size() - cut);
+  std::vector<uint8_t> slice(kept.size() + kShortestSlice, filling);
+  std::ranges::copy(kept, slice.begin());
   units.back() = slice;
   std::vector<uint8_t> packet;
   for (const Bytes unit : units) framing.append(unit, packet);

@@ -15,8 +15,7 @@ constexpr AVRational kDvdTimeBase{1, kDvdTicksPerSecond};
 // it is first shown this: a map that names the video's codec, and an empty packet of each stream.
 std::vector<uint8_t> announce_streams(const std::vector<DvdTrack>& tracks) {
   std::vector<uint8_t> bytes;
-  const auto add = [&](int id, std::vector<uint8_t> body) {
-    body.resize(16);
+  const auto add = [&](int id, const std::array<uint8_t, 16>& body) {
     for (const int byte : {0, 0, 1, id & 0xFF, 0, 16}) bytes.push_back(byte);
     std::ranges::copy(body, std::back_inserter(bytes));
   };
