@@ -9,6 +9,7 @@ from pathlib import Path
 import headrace
 import numpy as np
 import pytest
+import talkers
 from clips import assert_same_planes, interlaced
 from headrace import Job, streams
 
@@ -226,3 +227,14 @@ def test_the_gil_is_released():
         sys.setswitchinterval(interval)
     other.join()
     assert moments == ["other", "pushed"]
+
+
+def test_following_starts_afresh_and_tells_directions():
+    images = [talkers.in_free_space(talkers.voice(n, 1.5), 180 + 45 * n) for n in (0, 1)]
+    sound = talkers.recording(images)
+    with streams.beam_steer(4, 16000, array="respeaker", follow=2, directions="-") as stream:
+        first = stream.process(sound, finish=True)
+        assert {line["channel"] for line in stream.findings()} == {0, 1}
+        with pytest.raises(headrace.UsageError, match="steer themselves"):
+            stream.steer(azimuth=10)
+        np.testing.assert_array_equal(stream.process(sound, finish=True), first)

@@ -94,6 +94,16 @@ def test_a_beam_on_the_talker_is_louder(job, talker):
         assert loudness(view) > 1.5 * away
 
 
+def test_a_beam_that_follows_is_shown_and_cannot_be_steered(talker):
+    with viewed("beam steer", talker, "--follow --look-ahead 0 --paused", ARRAY) as view:
+        await_found(view, towards(120, 30))
+        for _ in range(3):
+            loudness(view)
+        assert view.ask("map", after=-1)["beams"][0]["place"] @ towards(120, 30) > 0.99
+        response = view.fetch(f"{view.root}steer?index=0&far=1&x=1&y=0&z=0", "POST")
+        assert (response.status, b"steer themselves" in response.body) == (400, True)
+
+
 def test_a_simulated_source_is_found_where_it_was_moved_to(backend):
     with viewed("beam simulate --direction 30,40", ARRAY, f"--rate {RATE}", backend) as view:
         await_found(view, towards(30, 40))
