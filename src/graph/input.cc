@@ -1,6 +1,5 @@
 #include "graph/input.h"
 
-#include <filesystem>
 #include <numeric>
 
 #include "backend/cpu/cpu_device.h"
@@ -422,11 +421,7 @@ TimeRange JobInput::sound_range() const {
 }
 
 void JobInput::add_soundtrack(const std::string& scene_video, const Plan& plan) {
-  const auto is_scene = [&](const std::string& file) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(file, scene_video, ignored);
-  };
-  if (!scene_video.empty() && std::ranges::none_of(files(), is_scene))
+  if (!scene_video.empty())
     opened_.origin.soundtrack = media::open_soundtrack(scene_video, sound_range(), io_);
   if (opened_.origin.soundtrack) return;
 

@@ -59,7 +59,7 @@ class JobInput final : public Feeder {
   // Of sound: the times of the counted range.
   TimeRange sound_range() const;
   // Before start(), for a video that is drawn from sound. Its origin gets the sound of
-  // `scene_video`, if that is another file and has some, or else one of the microphones.
+  // `scene_video`, if that has some, or else one of the microphones.
   void add_soundtrack(const std::string& scene_video, const Plan& plan);
 
   // Once: the range with its pre-roll. With `is_numbered`, its frames are numbered as in the whole.

@@ -119,9 +119,9 @@ std::unique_ptr<pictures::Photo> JobFiles::open_photo(const std::string& path) {
     std::error_code ignored;
     return std::filesystem::equivalent(input, path, ignored);
   };
-  std::unique_ptr<pictures::Photo> photo =
-      media::open_photo(path, std::ranges::any_of(inputs, is_photo), job_.io());
-  scene_video = photo->rate() ? path : "";
+  const bool has_the_sound = std::ranges::any_of(inputs, is_photo);
+  std::unique_ptr<pictures::Photo> photo = media::open_photo(path, has_the_sound, job_.io());
+  scene_video = photo->rate() && !has_the_sound ? path : "";
   return photo;
 }
 

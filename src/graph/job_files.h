@@ -36,7 +36,7 @@ class JobFiles final : public Environment {
                              const StreamFormat& format) override;
 
   bool has_live_input = false;
-  std::string scene_video;  // the latest photo to be opened, if it moves
+  std::string scene_video;  // the latest photo to be opened, if it moves and is no input
   // Of the input in hand.
   bool has_own_pictures = false;  // no filter has changed them
   media::Origin origin;

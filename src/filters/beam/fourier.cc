@@ -36,6 +36,13 @@ std::vector<double> make_sine_taper(int block) {
   return weights;
 }
 
+void require_block_within(int block, double shortest, int longest) {
+  if (block < shortest || block > longest) {
+    throw UsageError("--block must be from {:.0f} to {} for this array, not {}",
+                     std::ceil(shortest), longest, block);
+  }
+}
+
 Bins Bins::between(double low, double high, int block) {
   const auto first_from = [&](double cycles) {
     return static_cast<int>(std::clamp(std::ceil(cycles), 0.0, block / 2.0 + 1));

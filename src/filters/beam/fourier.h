@@ -14,6 +14,9 @@ std::vector<double> make_taper(Taper taper, int block);
 // For blocks that overlap by half and are tapered twice: its squares add up to one.
 std::vector<double> make_sine_taper(int block);
 
+// Throws UsageError unless --block is within what the array allows.
+void require_block_within(int block, double shortest, int longest);
+
 // In hertz, up to but not including `high`.
 struct Band {
   double low = 0;

@@ -64,7 +64,7 @@ Backdrop PhotoOption::place(const Grid& grid, Notices& notices) const {
     extent = centred_extent(0, 0, 2 * std::abs(grid.z) * std::tan(half), aspect);
   }
   extent = extent_.value_or(extent);
-  const std::string where = Sector{"", extent}.describe();
+  const std::string where = extent.describe();
   if (extent.x_min >= mapped.x_max || extent.x_max <= mapped.x_min ||
       extent.y_min >= mapped.y_max || extent.y_max <= mapped.y_min)
     throw UsageError("the photo has {}, and so lies outside the grid", where);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "filters/beam/directions.h"
 #include "filters/beam/drawing/map_panel.h"
 
 namespace headrace::beam {
@@ -91,9 +92,8 @@ class LevelPlots final : public Sink {
       panel.draw_frame(canvas_, top);
 
       const std::string finding =
-          map[peak] > 0
-              ? fmt::format("peak {:.1f} {}", std::round(level * 10) / 10 + 0.0, plot_.unit)
-              : "silence";
+          map[peak] > 0 ? fmt::format("peak {:.1f} {}", to_decimals(level, 1), plot_.unit)
+                        : "silence";
       if (!is_alone) {
         label(fmt::format("{}: {}", plot_.bands[band], finding), panel.box().left,
               panel.box().top - 14, Align::left);
@@ -101,8 +101,9 @@ class LevelPlots final : public Sink {
       }
       heading += ": " + finding;
       if (map[peak] > 0) {
-        heading += fmt::format(" at x = {:g}, y = {:g}", rounded(plot_.x.at(peak / plot_.y.count)),
-                               rounded(plot_.y.at(peak % plot_.y.count)));
+        heading +=
+            fmt::format(" at x = {:g}, y = {:g}", to_decimals(plot_.x.at(peak / plot_.y.count), 4),
+                        to_decimals(plot_.y.at(peak % plot_.y.count), 4));
       }
     }
     canvas_.write(plot_.parts_bands ? plot_.title + ", " + plot_.bands[first] : plot_.title,
@@ -114,8 +115,6 @@ class LevelPlots final : public Sink {
     label(plot_.is_from_behind ? "x (m), seen from behind" : "x (m), seen from the front",
           all.left + all.width / 2.0, all.bottom() + 42, Align::centre);
   }
-
-  static double rounded(double metres) { return std::round(metres * 1e4) / 1e4 + 0.0; }
 
   void show(const FrameInfo& window) {
     if (!plot_.rate) return give(window.time, window.time + window.duration / 2);

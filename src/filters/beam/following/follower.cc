@@ -8,7 +8,7 @@ namespace {
 
 // About 30 ms. Shorter blocks smear a voice's harmonics, and longer ones its syllables.
 int following_block(const Microphones& microphones, double rate, std::optional<int> given) {
-  constexpr double kLongest = 8192;
+  constexpr int kLongest = 8192;
   double width = 0;
   for (const Point& place : microphones.places)
     width = std::max(width, (place - microphones.places.front()).length());
@@ -18,11 +18,8 @@ int following_block(const Microphones& microphones, double rate, std::optional<i
     throw UsageError("--follow: the array is {:.3g} m wide, and the limit at this rate is {:.3g} m",
                      width, width * kLongest / shortest);
   }
-  if (given && (*given < shortest || *given > kLongest)) {
-    throw UsageError("--block must be from {:.0f} to {} for this array, not {}",
-                     std::ceil(shortest), kLongest, *given);
-  }
-  const double usual = std::clamp(0.021 * rate, shortest, kLongest);
+  if (given) require_block_within(*given, shortest, kLongest);
+  const double usual = std::clamp<double>(0.021 * rate, shortest, kLongest);
   return given.value_or(static_cast<int>(std::bit_ceil(static_cast<unsigned>(usual))));
 }
 

@@ -6,9 +6,6 @@
 namespace headrace::beam {
 namespace {
 
-// Weights are such that a bin of this width, in a block with this hop, has at most 1.
-constexpr double kUsualHertz = 31.25;
-constexpr double kUsualHop = 0.016;
 // The noise floor is the mean of so many blocks at first.
 constexpr int kSettlingBlocks = 8;
 // The floor is a minimum, and noise often passes twice that.
@@ -53,8 +50,7 @@ Voters::Voters(const Kernels& kernels, const Subarray& whole, int channels, int 
     const double variance = std::pow(kWayError, 2) + std::pow(kPhaseError / spread, 2);
     const double chance = whole.dimensions() == 1 ? 1.4 * std::sqrt(variance)
                                                   : (whole.dimensions() == 2 ? 3 : 1) * variance;
-    const double weight = whole.hertz_of(1) / kUsualHertz * whole.hop_seconds() / kUsualHop *
-                          std::min(1.0, std::pow(spread / kFullSpread, 2));
+    const double weight = std::min(1.0, std::pow(spread / kFullSpread, 2));
     voters_.push_back({.bin = bin,
                        .usual = {.aliased_hertz = hertz > aliasing ? hertz : 0,
                                  .variance = static_cast<float>(variance),

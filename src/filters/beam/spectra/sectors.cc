@@ -32,6 +32,10 @@ double nearest_on(const Axis& axis, double place) {
 
 }  // namespace
 
+std::string Extent::describe() const {
+  return fmt::format("x from {:g} to {:g}, y from {:g} to {:g}", x_min, x_max, y_min, y_max);
+}
+
 Extent extent_of(const Grid& grid, double margin) {
   const double x_more = margin * grid.x.step();
   const double y_more = margin * grid.y.step();
@@ -67,8 +71,7 @@ std::string Sector::describe() const {
     return fmt::format("within {:g} m of x = {:g}, y = {:g}", extent.width() / 2, extent.x_middle(),
                        extent.y_middle());
   }
-  return fmt::format("x from {:g} to {:g}, y from {:g} to {:g}", extent.x_min, extent.x_max,
-                     extent.y_min, extent.y_max);
+  return extent.describe();
 }
 
 void Sector::check_within(const Grid& grid, Notices& notices) const {
@@ -80,8 +83,7 @@ void Sector::check_within(const Grid& grid, Notices& notices) const {
   const bool is_outside = is_circle ? std::hypot(x_gap, y_gap) > extent.width() / 2 + kSlack
                                     : std::abs(x_gap) > extent.width() / 2 + kSlack ||
                                           std::abs(y_gap) > extent.height() / 2 + kSlack;
-  const std::string where =
-      fmt::format("outside the grid, which has {}", Sector{"", all}.describe());
+  const std::string where = fmt::format("outside the grid, which has {}", all.describe());
   if (is_outside) throw UsageError("--sector {} ({}) lies {}", name, describe(), where);
   const Extent cells = extent_of(grid, 0.5);
   if (std::max({cells.x_min - extent.x_min, extent.x_max - cells.x_max, cells.y_min - extent.y_min,

@@ -8,6 +8,7 @@ namespace headrace::beam {
 
 // A rectangle on a map's plane, in metres.
 struct Extent {
+  std::string describe() const;
   double width() const { return x_max - x_min; }
   double height() const { return y_max - y_min; }
   double x_middle() const { return (x_min + x_max) / 2; }

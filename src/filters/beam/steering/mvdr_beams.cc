@@ -25,9 +25,7 @@ MvdrBeams::MvdrBeams(const Microphones& microphones, const std::vector<Target>& 
   // A turn of phase stands for a delay only while that is a small part of the block.
   const int block = options.block.value_or(static_cast<int>(std::bit_ceil(static_cast<unsigned>(
       std::clamp(std::max(0.02 * rate, 32 * longest), 16.0, 1.0 * kLongestBlock)))));
-  if (block < 8 * longest || block > kLongestBlock)
-    throw UsageError("--block must be from {:.0f} to {} for this array, not {}",
-                     std::ceil(8 * longest), kLongestBlock, block);
+  require_block_within(block, 8 * longest, kLongestBlock);
   hop_ = block / 2;
   check_matrix_size(hop_ + 1, std::max(beams_, microphones_), microphones_);
   keep_ = static_cast<float>(std::exp(-kBlocksPerRenewal * hop_ / (options.memory_seconds * rate)));
