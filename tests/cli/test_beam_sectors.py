@@ -102,6 +102,7 @@ def test_a_sector_sums_the_points_that_acoular_picks():
     assert result.messages.count("partly outside the grid") == 1
     rows = list(csv.DictReader(Path("levels.csv").read_text().splitlines()))
     assert [row["band_hz"] for row in rows] == [*map(str, THIRDS), "total"]
+    assert (rows[-1]["low_hz"], rows[-1]["high_hz"]) == ("0", "8000")
     for number, picked in enumerate(sectors.values(), 1):
         sums = maps[:, picked].sum(axis=1)
         got = [float(row[f"sector{number}_integral_db"]) for row in rows]

@@ -236,8 +236,13 @@ class MapFilter final : public WindowingFilter {
     plan.output = make_array_format(SampleType::f32,
                                     {grid.y.count, grid.x.count * static_cast<int>(mapped.size())},
                                     map.output_format(input.format.rate).rate);
-    const SectorTable table{sectors_.all(), meter.point_counts(), bands,
-                            rule,           is_a_weighted_,       every_.has_value()};
+    const SectorTable table{sectors_.all(),
+                            meter.point_counts(),
+                            bands,
+                            rule,
+                            is_a_weighted_,
+                            every_.has_value(),
+                            {mapped.front().edges.low, mapped.back().edges.high}};
     const std::string title = fmt::format("{}, z = {:g} m", method_.title(), grid.z);
     plan.interpret =
         [this, destination = input.destination,

@@ -98,8 +98,7 @@ std::string SectorTable::csv_rows(const FrameInfo& window, const Readings& readi
   for (size_t row = 0; row < row_count(bands); ++row) {
     if (has_times) text += fmt::format("{:.6f},", seconds(window.time));
     const bool is_band = row < bands.size();
-    const Band edges =
-        is_band ? bands[row].edges : Band{bands.front().edges.low, bands.back().edges.high};
+    const Band edges = is_band ? bands[row].edges : total_edges;
     text +=
         fmt::format("{},{:.6g},{:.6g}", is_band && bands[row].centre ? bands[row].name() : "total",
                     edges.low, edges.high);

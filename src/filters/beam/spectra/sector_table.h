@@ -24,6 +24,7 @@ struct SectorTable {
   SourceRule rule = SourceRule::sum;
   bool is_a_weighted = false;
   bool has_times = false;
+  Band total_edges;
 };
 
 // A line of JSON that says which bands a frame of maps holds.
